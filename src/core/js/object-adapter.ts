@@ -1,0 +1,120 @@
+import { type Long, NOT_TEXT, NOT_UTF8, type ValueSink, type ValueSource } from "../codec/adapter.js";
+import type { Adapter } from "../codec/codec.js";
+import { ByteReader } from "./byte-reader.js";
+import { ByteWriter } from "./byte-writer.js";
+import { byteTools, decodeUtf8 } from "./bytes.js";
+
+type Fields = Record<string, unknown>;
+
+const LONGEST_QUOTED = 40;
+
+function describe(value: unknown): string {
+  if (typeof value === "string") return `the string ${JSON.stringify(value.slice(0, LONGEST_QUOTED))}`;
+  if (typeof value === "bigint") return `${value}n`;
+  if (typeof value === "function") return "a function";
+  if (typeof value !== "object" || value === null) return String(value);
+  return Array.isArray(value)
+    ? "an array"
+    : `an object (${Object.prototype.toString.call(value).slice(8, -1)})`;
+}
+
+/** Arrays, maps, dates and promises are objects too, and would otherwise pass as empty messages. */
+function isRecord(value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return value.constructor === Object || Object.prototype.toString.call(value) === "[object Object]";
+}
+
+function getField(message: unknown, name: string): unknown {
+  const value = (message as Fields)[name];
+  // A field may be named like something that every object inherits, such as `constructor`.
+  const mayBeInherited = typeof value === "function" || name === "__proto__";
+  return value === null || (mayBeInherited && !Object.hasOwn(message as Fields, name)) ? undefined : value;
+}
+
+function asLong(value: unknown, unsigned: boolean): Long | undefined {
+  if (typeof value === "bigint") {
+    if (value === 0n) return 0;
+    return (unsigned ? BigInt.asUintN(64, value) : BigInt.asIntN(64, value)) === value ? value : undefined;
+  }
+  return typeof value === "number" && Number.isSafeInteger(value) && !(unsigned && value < 0)
+    ? value
+    : undefined;
+}
+
+const writer = new ByteWriter();
+const reader = new ByteReader();
+
+const source: ValueSource<unknown, Uint8Array> = {
+  writer,
+  firstIndex: 0,
+  describe,
+  identity: (container) => container,
+  isMessage: isRecord,
+  field: getField,
+  hasOnly(message, count) {
+    let keys = 0;
+    for (const _ in message as Fields) keys++;
+    return keys === count;
+  },
+  keys: (message) => Object.keys(message as Fields).filter((key) => (message as Fields)[key] !== undefined),
+  listSize: (value) =>
+    Array.isArray(value) || ArrayBuffer.isView(value) ? (value as ArrayLike<unknown>).length : undefined,
+  item: (list, index) => (list as unknown[])[index] ?? undefined,
+  isMap: (value) => value instanceof Map || isRecord(value),
+  everyEntry(map, visit) {
+    for (const [key, value] of map instanceof Map ? map : Object.entries(map as Fields)) {
+      if (!visit(key, value)) return false;
+    }
+    return true;
+  },
+  asNumber: (value) => (typeof value === "number" ? value : undefined),
+  asLong,
+  asBoolean: (value) => (typeof value === "boolean" ? value : undefined),
+  asName: (value) => (typeof value === "string" ? value : undefined),
+  asBytes: (value) => (value instanceof Uint8Array ? value : undefined),
+  writeText(tag, value, evenIfEmpty) {
+    if (typeof value !== "string") return NOT_TEXT;
+    return value === "" && !evenIfEmpty ? 0 : (writer.text(tag, value) ?? NOT_UTF8);
+  },
+};
+
+const sink: ValueSink<unknown, Uint8Array> = {
+  reader,
+  newMessage: () => ({}),
+  getField,
+  setField(message, name, value) {
+    if (name !== "__proto__") (message as Fields)[name] = value;
+    else
+      Object.defineProperty(message, name, { value, enumerable: true, writable: true, configurable: true });
+  },
+  clearField(message, name) {
+    delete (message as Fields)[name];
+  },
+  getName: (message, name) => getField(message, name) as string | undefined,
+  newList: () => [],
+  listLength: (list) => (list as unknown[]).length,
+  setItem(list, index, value) {
+    (list as unknown[])[index] = value;
+  },
+  newMap: () => new Map(),
+  setEntry(map, key, value) {
+    (map as Map<unknown, unknown>).set(key, value);
+  },
+  replace: (_stale, fresh) => fresh,
+  fromInteger: (value) => value,
+  fromLong: (value) => (typeof value === "bigint" ? value : BigInt(value)),
+  fromDecimal: BigInt,
+  fromFloat: (value) => value,
+  fromBoolean: (value) => value,
+  fromName: (name) => name,
+  fromBytes: byteTools.keep,
+  readText() {
+    const end = reader.length();
+    const from = reader.at;
+    reader.at = end;
+    return decodeUtf8(reader.bytes, from, end);
+  },
+};
+
+/** The codec's adapter for JavaScript objects. */
+export const objectAdapter: Adapter<unknown, Uint8Array> = { tools: byteTools, source, sink };

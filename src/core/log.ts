@@ -1,0 +1,16 @@
+export type LogLevel = "info" | "warn" | "error";
+
+export type Log = (this: void, level: LogLevel, text: string) => void;
+
+/** Peers choose some of what is logged once, so the memory of it has to be bounded. */
+const MOST_REMEMBERED = 1000;
+
+/** Returns a function that logs each distinct warning the first time only. */
+export function warnOnce(log: Log): (this: void, text: string) => void {
+  const said = new Set<string>();
+  return (text) => {
+    if (said.size >= MOST_REMEMBERED || said.has(text)) return;
+    said.add(text);
+    log("warn", text);
+  };
+}

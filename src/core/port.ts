@@ -1,0 +1,147 @@
+import type { Protocol, Route } from "./codec/protocol.js";
+import type { LogLevel } from "./log.js";
+import type { Environment, Outcome } from "./rpc/calls.js";
+import type { ClientEvents, ClientManager } from "./rpc/client-manager.js";
+import type { DsManager, Request } from "./rpc/ds-manager.js";
+import { SUCCESS } from "./rpc/net-error.js";
+import { INT32_MAX, INT32_MIN } from "./settings.js";
+import type { Timer } from "./time/scheduler.js";
+
+// The port is all that `lua/` can do outside Lua, and the script is all that the core asks of `lua/`.
+// Functions, scopes and coroutines stay in Lua, so both are made of numbers, strings and messages.
+
+/** @noSelf */
+export interface CommonScript {
+  onTimer: (handle: number) => void;
+}
+
+/** @noSelf */
+export interface CommonPort {
+  log: (level: LogLevel, text: string) => void;
+  /** In milliseconds, from any start. */
+  now: () => number;
+  startTimer: (handle: number, deadline: number) => void;
+  stopTimer: (handle: number) => void;
+  /** The key of a message id in `MessageEnum`, if it is one. */
+  constantOf: (id: number) => string | undefined;
+}
+
+/** @noSelf */
+export interface DsScript<Value> {
+  onRequest: (id: number, uid: number, replyId: number, ticket: number, message: Value) => void;
+}
+
+/** @noSelf */
+export interface DsPort<Value> {
+  register: (id: number, place: string, concurrent: boolean, warnAfter?: number, timeout?: number) => boolean;
+  unregister: (id: number) => void;
+  reply: (
+    uid: number,
+    replyId: number,
+    ticket: number,
+    error?: number,
+    id?: number,
+    message?: Value,
+  ) => Outcome;
+  fail: (uid: number, replyId: number, ticket: number) => void;
+  send: (uid: number, id: number | undefined, message: Value | undefined, unreliable: boolean) => Outcome;
+  broadcast: (id: number | undefined, message: Value | undefined, unreliable: boolean) => Outcome;
+}
+
+/** @noSelf */
+export interface ClientScript<Value> {
+  onReply: (handle: number, error: number, message: Value | undefined) => void;
+  onPush: (id: number, message: Value) => void;
+}
+
+/** @noSelf */
+export interface ClientPort<Value> {
+  /** Without a handle, no answer is wanted. */
+  send: (id: number | undefined, message: Value | undefined, handle: number | undefined) => Outcome;
+}
+
+export function createCommonPort<Value, Bytes>(
+  { protocol, scheduler, log }: Environment<Value, Bytes>,
+  script: CommonScript,
+  timers: Map<number, Timer>,
+): CommonPort {
+  return {
+    log,
+    now: scheduler.now,
+    startTimer(handle, deadline) {
+      const timer = scheduler.at(deadline, () => {
+        timers.delete(handle);
+        script.onTimer(handle);
+      });
+      timers.set(handle, timer);
+    },
+    stopTimer(handle) {
+      scheduler.cancel(timers.get(handle));
+      timers.delete(handle);
+    },
+    constantOf: (id) => protocol.route(id)?.constant,
+  };
+}
+
+function findRoute(protocol: Protocol, id: number | undefined): Route | undefined {
+  return id === undefined ? undefined : protocol.route(id);
+}
+
+function unknownId(id: number | undefined): string {
+  return id === undefined
+    ? "expected a message id; check the spelling of its name in MessageEnum"
+    : `${id} is not the id of a message in the protocol`;
+}
+
+export function createDsPort<Value, Bytes>(
+  protocol: Protocol,
+  manager: DsManager<Value, Bytes>,
+  script: DsScript<Value>,
+): DsPort<Value> {
+  function run(request: Request, message: Value): void {
+    script.onRequest(request.route.id, request.uid, request.replyId, request.ticket, message);
+  }
+
+  return {
+    register: (id, place, concurrent, warnAfter, timeout) =>
+      manager.register(protocol.route(id)!, { place, concurrent, warnAfter, timeout, run }),
+    unregister: (id) => manager.unregister(id),
+    reply(uid, replyId, ticket, error, id, message) {
+      if (replyId === 0) return SUCCESS;
+      if (error === undefined || error % 1 !== 0 || error < INT32_MIN || error > INT32_MAX) {
+        return "expected an int32 error code first; check the spelling of its name in MessageError";
+      }
+      const route = findRoute(protocol, id);
+      if (route === undefined && message !== undefined) return unknownId(id);
+      return manager.reply(uid, replyId, ticket, error, route, message);
+    },
+    fail: (uid, replyId, ticket) => manager.fail(uid, replyId, ticket),
+    send(uid, id, message, unreliable) {
+      const route = findRoute(protocol, id);
+      return route === undefined ? unknownId(id) : manager.send(uid, route, message, unreliable);
+    },
+    broadcast(id, message, unreliable) {
+      const route = findRoute(protocol, id);
+      return route === undefined ? unknownId(id) : manager.broadcast(route, message, unreliable);
+    },
+  };
+}
+
+export function scriptEvents<Value>(script: ClientScript<Value>): ClientEvents<Value, number> {
+  return {
+    onReply: (handle, error, _route, message) => script.onReply(handle, error, message),
+    onPush: (route, message) => script.onPush(route.id, message),
+  };
+}
+
+export function createClientPort<Value, Bytes>(
+  protocol: Protocol,
+  manager: ClientManager<Value, Bytes, number>,
+): ClientPort<Value> {
+  return {
+    send(id, message, handle) {
+      const route = findRoute(protocol, id);
+      return route === undefined ? unknownId(id) : manager.send(route, message, handle);
+    },
+  };
+}

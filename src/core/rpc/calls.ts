@@ -1,0 +1,62 @@
+import type { Codec } from "../codec/codec.js";
+import type { Fault, MessageLimits } from "../codec/fault.js";
+import type { Protocol, Route } from "../codec/protocol.js";
+import type { Log } from "../log.js";
+import { INT32_MAX, type Limits, type MessagingSettings } from "../settings.js";
+import type { Scheduler } from "../time/scheduler.js";
+import { NetError } from "./net-error.js";
+
+/** The one call from a client to the DS. A `replyId` of 0 wants no answer. */
+export interface ToDs<Bytes> {
+  request(id: number, replyId: number, bytes: Bytes): void;
+}
+
+/** The three calls from the DS to a client. A reply without a body has id 0. */
+export interface ToClient<Bytes> {
+  reply(id: number, replyId: number, error: number, bytes: Bytes | undefined): void;
+  push(id: number, bytes: Bytes, unreliable: boolean): void;
+}
+
+/** What a manager gets from its host. */
+export interface Environment<Value, Bytes> {
+  readonly protocol: Protocol;
+  readonly codec: Codec<Value, Bytes>;
+  readonly scheduler: Scheduler;
+  readonly settings: MessagingSettings;
+  readonly log: Log;
+}
+
+/**
+ * How a send went: `SUCCESS`, a `NetError` code, or the text of a mistake in the calling code,
+ * which the caller's language raises as an error.
+ */
+export type Outcome = number | string;
+
+/**
+ * The library's own push: a request's reply id and its handler's timeout in milliseconds, as two
+ * varints. It keeps the client's backstop from firing under a handler that is allowed longer.
+ */
+export const PATIENCE_ID = -1;
+
+export function upLimits(limits: Limits): MessageLimits {
+  return { bytes: limits.upBytes, nested: limits.upNested, depth: limits.depth };
+}
+
+export function downLimits(limits: Limits): MessageLimits {
+  return { bytes: limits.downBytes, nested: INT32_MAX, depth: limits.depth };
+}
+
+export function describeFault(route: Route, fault: Fault): string {
+  return fault.describe(route.type === undefined ? route.constant : route.type.name);
+}
+
+/** The outcome of a message that could not be encoded. */
+export function encodeFailure<Value, Bytes>(
+  { codec, log }: Environment<Value, Bytes>,
+  route: Route,
+): Outcome {
+  const fault = codec.encodeFault();
+  if (fault.kind === "invalid") return describeFault(route, fault);
+  log("warn", `${route.constant} was not sent: ${fault.reason}`);
+  return NetError.E_TOO_LARGE;
+}

@@ -1,0 +1,211 @@
+import type { Reader } from "../codec/adapter.js";
+import type { MessageLimits } from "../codec/fault.js";
+import type { Route } from "../codec/protocol.js";
+import { Queue } from "../collections.js";
+import { warnOnce } from "../log.js";
+import type { Limits } from "../settings.js";
+import {
+  describeFault,
+  downLimits,
+  encodeFailure,
+  type Environment,
+  type Outcome,
+  PATIENCE_ID,
+  type ToClient,
+  type ToDs,
+  upLimits,
+} from "./calls.js";
+import { InFlight } from "./in-flight.js";
+import { NetError, SUCCESS } from "./net-error.js";
+
+/**
+ * Where a client manager's results go. A `Callback` is whatever the host passed to `send`.
+ * @noSelf
+ */
+export interface ClientEvents<Value, Callback> {
+  /** Exactly once for each callback. There is a route and a message only when the reply has a body. */
+  onReply: (callback: Callback, error: number, route: Route | undefined, message: Value | undefined) => void;
+  onPush: (route: Route, message: Value) => void;
+  /** True for a request that need not be sent any more. */
+  isWithdrawn?: (callback: Callback) => boolean;
+}
+
+interface Unsent<Bytes, Callback> {
+  readonly id: number;
+  readonly bytes: Bytes;
+  readonly callback: Callback | undefined;
+}
+
+/** A client's end of messaging. Its peer must not deliver from inside a call to it. */
+export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
+  readonly inFlight: InFlight<Callback>;
+  private peer: ToDs<Bytes> | undefined = undefined;
+  /** Without a peer, messages wait while a connection is expected, and fail otherwise. */
+  private expectsPeer = true;
+  /** Everything sent before the connection was up, or the requests that `maxInFlight` holds back. */
+  private unsent = new Queue<Unsent<Bytes, Callback>>();
+  private unsentBytes = 0;
+  private up: MessageLimits;
+  private down: MessageLimits;
+  private readonly reader: Reader<Bytes>;
+  private readonly warnOnce: (this: void, text: string) => void;
+
+  constructor(
+    private readonly environment: Environment<Value, Bytes>,
+    private readonly events: ClientEvents<Value, Callback>,
+  ) {
+    const { scheduler, settings, codec, log } = environment;
+    this.up = upLimits(settings.limits);
+    this.down = downLimits(settings.limits);
+    this.reader = codec.tools.newReader();
+    this.warnOnce = warnOnce(log);
+    this.inFlight = new InFlight(scheduler, settings.requestTimeout * 1000, (callback) => {
+      log("warn", "A request timed out with no word from the server");
+      this.finish(callback, NetError.E_TIMEOUT, undefined, undefined);
+    });
+  }
+
+  /** Takes the server's word on what it accepts and how long it may take. */
+  adopt(limits: Limits, requestTimeout: number): void {
+    this.up = upLimits(limits);
+    this.down = downLimits(limits);
+    this.inFlight.timeoutMs = requestTimeout * 1000;
+  }
+
+  expectPeer(): void {
+    this.expectsPeer = true;
+  }
+
+  connect(peer: ToDs<Bytes>): void {
+    this.peer = peer;
+    const early = this.unsent;
+    this.unsent = new Queue();
+    this.unsentBytes = 0;
+    for (let next = early.shift(); next !== undefined; next = early.shift()) {
+      if (this.mustWait(next.callback)) this.queue(next.id, next.bytes, next.callback);
+      else this.transmit(next.id, next.bytes, next.callback);
+    }
+  }
+
+  /** Ends every waiting request. Nothing queued in this session is sent in a later one. */
+  disconnect(): void {
+    this.peer = undefined;
+    this.expectsPeer = false;
+    for (const callback of [...this.inFlight.clear(), ...this.dropUnsent()]) {
+      this.finishSoon(callback, NetError.E_DISCONNECTED);
+    }
+  }
+
+  /** The callback runs exactly once, and later, unless the outcome is a mistake. */
+  send(route: Route, message: Value | undefined, callback: Callback | undefined): Outcome {
+    const bytes = this.environment.codec.encode(route.type, message, this.up);
+    const outcome =
+      bytes === undefined ? encodeFailure(this.environment, route) : this.post(route, bytes, callback);
+    if (callback !== undefined && typeof outcome === "number" && outcome !== SUCCESS) {
+      this.finishSoon(callback, outcome);
+    }
+    return outcome;
+  }
+
+  reply(id: number, replyId: number, error: number, bytes: Bytes | undefined): void {
+    const { protocol, codec, log } = this.environment;
+    const callback = this.inFlight.answer(replyId);
+    if (callback === undefined) {
+      log("warn", `A reply to request ${replyId} was dropped: it is late, or a second reply, or not for us`);
+    } else if (id === 0) this.finish(callback, error, undefined, undefined);
+    else {
+      const route = protocol.route(id);
+      const message = route === undefined ? undefined : codec.decode(route.type, bytes!, this.down);
+      if (message !== undefined) return this.finish(callback, error, route, message);
+      const why =
+        route === undefined ? `its id, ${id}, is unknown` : describeFault(route, codec.decodeFault());
+      log("warn", `The reply to request ${replyId} could not be read: ${why}`);
+      this.finish(callback, NetError.E_BAD_REPLY, undefined, undefined);
+    }
+  }
+
+  push(id: number, bytes: Bytes): void {
+    const { protocol, codec } = this.environment;
+    const route = protocol.route(id);
+    if (route !== undefined) {
+      const message = codec.decode(route.type, bytes, this.down);
+      if (message !== undefined) this.events.onPush(route, message);
+      else
+        this.warnOnce(
+          `A push of ${route.constant} was dropped: ${describeFault(route, codec.decodeFault())}`,
+        );
+    } else if (id === PATIENCE_ID) {
+      this.reader.open(bytes);
+      const replyId = this.reader.varint(false);
+      this.inFlight.allow(replyId, this.reader.varint(false));
+    } else this.warnOnce(`Pushes with the unknown id ${id} are ignored; the server's protocol may be newer`);
+  }
+
+  private post(route: Route, bytes: Bytes, callback: Callback | undefined): number {
+    if (this.peer === undefined && !this.expectsPeer) return NetError.E_DISCONNECTED;
+    const { codec, settings } = this.environment;
+    const mustWait = this.mustWait(callback);
+    if (
+      (mustWait || callback !== undefined) &&
+      (this.inFlight.size + this.unsent.size >= settings.limits.waitingMessages ||
+        this.unsentBytes + codec.tools.size(bytes) > settings.limits.waitingBytes)
+    ) {
+      this.warnOnce(`${route.constant} was not sent: too many messages are waiting`);
+      return NetError.E_QUEUE_FULL;
+    }
+    if (mustWait) this.queue(route.id, bytes, callback);
+    else this.transmit(route.id, bytes, callback);
+    return SUCCESS;
+  }
+
+  private mustWait(callback: Callback | undefined): boolean {
+    return this.peer === undefined || (callback !== undefined && (this.unsent.size > 0 || this.isFull()));
+  }
+
+  private isFull(): boolean {
+    const most = this.environment.settings.maxInFlight;
+    return most > 0 && this.inFlight.size >= most;
+  }
+
+  private queue(id: number, bytes: Bytes, callback: Callback | undefined): void {
+    this.unsent.push({ id, bytes, callback });
+    this.unsentBytes += this.environment.codec.tools.size(bytes);
+  }
+
+  private transmit(id: number, bytes: Bytes, callback: Callback | undefined): void {
+    if (callback === undefined) this.peer!.request(id, 0, bytes);
+    else if (this.events.isWithdrawn?.(callback) !== true)
+      this.peer!.request(id, this.inFlight.add(callback), bytes);
+  }
+
+  private dropUnsent(): Callback[] {
+    const callbacks: Callback[] = [];
+    for (let next = this.unsent.shift(); next !== undefined; next = this.unsent.shift()) {
+      if (next.callback !== undefined) callbacks.push(next.callback);
+    }
+    this.unsentBytes = 0;
+    return callbacks;
+  }
+
+  private finish(
+    callback: Callback,
+    error: number,
+    route: Route | undefined,
+    message: Value | undefined,
+  ): void {
+    // As on the DS: what waits behind a request that timed out never runs.
+    if (error === NetError.E_TIMEOUT) {
+      for (const cancelled of this.dropUnsent()) this.finishSoon(cancelled, NetError.E_CANCELLED);
+    }
+    this.events.onReply(callback, error, route, message);
+    while (this.unsent.size > 0 && this.peer !== undefined && !this.isFull()) {
+      const next = this.unsent.shift()!;
+      this.unsentBytes -= this.environment.codec.tools.size(next.bytes);
+      this.transmit(next.id, next.bytes, next.callback);
+    }
+  }
+
+  private finishSoon(callback: Callback, error: number): void {
+    this.environment.scheduler.soon(() => this.events.onReply(callback, error, undefined, undefined));
+  }
+}

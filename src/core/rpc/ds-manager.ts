@@ -1,0 +1,363 @@
+import type { Writer } from "../codec/adapter.js";
+import type { MessageLimits } from "../codec/fault.js";
+import type { Route } from "../codec/protocol.js";
+import { dictionary, Queue } from "../collections.js";
+import { INT32_MAX } from "../settings.js";
+import type { Timer } from "../time/scheduler.js";
+import {
+  describeFault,
+  downLimits,
+  encodeFailure,
+  type Environment,
+  type Outcome,
+  PATIENCE_ID,
+  type ToClient,
+  upLimits,
+} from "./calls.js";
+import { NetError, SUCCESS } from "./net-error.js";
+
+/** A message whose handler has started. */
+export interface Request {
+  readonly uid: number;
+  readonly route: Route;
+  /** 0 when the client wants no answer. */
+  readonly replyId: number;
+  /** Unlike the reply id, this is never used again, not even by the same player in a later session. */
+  readonly ticket: number;
+  timer: Timer | undefined;
+  /** Told the code when the request ends without its handler's answer. */
+  onAbandoned: ((this: void, code: number) => void) | undefined;
+}
+
+export interface Handler<Value> {
+  /** Where it was registered, as `file:line`. */
+  readonly place: string;
+  /** Its requests hold up no later ones. */
+  readonly concurrent: boolean;
+  readonly warnAfter: number | undefined;
+  readonly timeout: number | undefined;
+  readonly run: (this: void, request: Request, message: Value) => void;
+}
+
+interface Held<Bytes> {
+  readonly id: number;
+  readonly replyId: number;
+  readonly bytes: Bytes;
+}
+
+/** The containers are made when first needed, since most players never need them. */
+interface Player<Bytes> {
+  readonly uid: number;
+  readonly peer: ToClient<Bytes>;
+  /** The unanswered request that holds up the later ones. */
+  blocker: Request | undefined;
+  concurrent: Map<number, Request> | undefined;
+  held: Queue<Held<Bytes>> | undefined;
+  heldBytes: number;
+  complaints: number;
+}
+
+/** Past this many lines about one player's bad messages the log hears no more, so nobody can flood it. */
+const MOST_COMPLAINTS = 50;
+
+/** The server's end of messaging, for one room. Its peers must not deliver from inside a call to them. */
+export class DsManager<Value, Bytes> {
+  private readonly handlers = dictionary<number, Handler<Value>>();
+  private readonly players = new Map<number, Player<Bytes>>();
+  private readonly up: MessageLimits;
+  private readonly down: MessageLimits;
+  private readonly writer: Writer<Bytes>;
+  /** The players in order of joining; made again after a change, so that a broadcast allocates nothing. */
+  private roster: Player<Bytes>[] | undefined = undefined;
+  private released: Player<Bytes>[] = [];
+  private tickets = 0;
+
+  constructor(private readonly environment: Environment<Value, Bytes>) {
+    this.up = upLimits(environment.settings.limits);
+    this.down = downLimits(environment.settings.limits);
+    this.writer = environment.codec.tools.newWriter();
+  }
+
+  register(route: Route, handler: Handler<Value>): boolean {
+    const first = this.handlers[route.id];
+    if (first === undefined) this.handlers[route.id] = handler;
+    else {
+      const text = `${route.constant} already has a handler, registered at ${first.place}, which is kept`;
+      this.environment.log("warn", `${handler.place}: ${text}`);
+    }
+    return first === undefined;
+  }
+
+  unregister(id: number): void {
+    this.handlers[id] = undefined;
+  }
+
+  join(uid: number, peer: ToClient<Bytes>): void {
+    this.leave(uid);
+    this.players.set(uid, {
+      uid,
+      peer,
+      blocker: undefined,
+      concurrent: undefined,
+      held: undefined,
+      heldBytes: 0,
+      complaints: 0,
+    });
+    this.roster = undefined;
+  }
+
+  leave(uid: number): void {
+    const player = this.players.get(uid);
+    if (player === undefined) return;
+    this.players.delete(uid);
+    this.roster = undefined;
+    player.held = undefined;
+    const unanswered = player.concurrent === undefined ? [] : [...player.concurrent.values()];
+    if (player.blocker !== undefined) unanswered.push(player.blocker);
+    for (const request of unanswered) {
+      this.end(player, request);
+      request.onAbandoned?.(NetError.E_DISCONNECTED);
+    }
+  }
+
+  has(uid: number): boolean {
+    return this.players.has(uid);
+  }
+
+  /** The UIDs of the players, in order of joining. */
+  uids(): number[] {
+    return this.everyone().map((player) => player.uid);
+  }
+
+  receive(uid: number, id: number, replyId: number, bytes: Bytes): void {
+    const player = this.players.get(uid);
+    if (player === undefined) return;
+    if (player.held !== undefined && player.blocker === undefined) {
+      this.startHeld(player);
+      // One of those handlers may have removed the player.
+      if (!this.players.has(uid)) return;
+    }
+    if (replyId === 0 || player.blocker === undefined) this.start(player, id, replyId, bytes);
+    else this.hold(player, id, replyId, bytes);
+  }
+
+  /** With a `ticket` of 0, answers whichever request has this reply id. */
+  reply(
+    uid: number,
+    replyId: number,
+    ticket: number,
+    error: number,
+    route: Route | undefined,
+    message: Value | undefined,
+  ): Outcome {
+    if (replyId === 0) return SUCCESS;
+    const { codec, log } = this.environment;
+    const id = route === undefined || message === undefined ? 0 : route.id;
+    const bytes = id === 0 ? undefined : codec.encode(route!.type, message, this.down);
+    const outcome = id !== 0 && bytes === undefined ? encodeFailure(this.environment, route!) : SUCCESS;
+    if (typeof outcome === "string") return outcome;
+    const player = this.players.get(uid);
+    const request = player === undefined ? undefined : findRequest(player, replyId, ticket);
+    if (request === undefined) {
+      const why =
+        player === undefined
+          ? "that player is not in the room"
+          : "it is late, or a second reply, or that player never sent such a request";
+      log("warn", `The reply to request ${replyId} of player ${uid} was dropped: ${why}`);
+      return player === undefined ? NetError.E_DISCONNECTED : NetError.E_BAD_REPLY;
+    }
+    this.end(player!, request);
+    if (outcome === SUCCESS) player!.peer.reply(id, replyId, error, bytes);
+    else player!.peer.reply(0, replyId, outcome, undefined);
+    return outcome;
+  }
+
+  /** Answers for a handler that threw, unless it had answered already. */
+  fail(uid: number, replyId: number, ticket: number): void {
+    const player = this.players.get(uid);
+    if (player === undefined || findRequest(player, replyId, ticket) === undefined) return;
+    this.reply(uid, replyId, ticket, NetError.E_HANDLER_ERROR, undefined, undefined);
+  }
+
+  send(uid: number, route: Route, message: Value | undefined, unreliable: boolean): Outcome {
+    const bytes = this.environment.codec.encode(route.type, message, this.down);
+    if (bytes === undefined) return encodeFailure(this.environment, route);
+    const player = this.players.get(uid);
+    if (player === undefined) return NetError.E_DISCONNECTED;
+    player.peer.push(route.id, bytes, unreliable);
+    return SUCCESS;
+  }
+
+  broadcast(route: Route, message: Value | undefined, unreliable: boolean): Outcome {
+    const bytes = this.environment.codec.encode(route.type, message, this.down);
+    if (bytes === undefined) return encodeFailure(this.environment, route);
+    for (const player of this.everyone()) player.peer.push(route.id, bytes, unreliable);
+    return SUCCESS;
+  }
+
+  /**
+   * Starts the requests that were held behind ones now answered. It happens by itself later in the
+   * turn, and never inside `reply`, so that the code after a reply runs before the next handler.
+   */
+  startReleased(): void {
+    const released = this.released;
+    if (released.length === 0) return;
+    this.released = [];
+    for (const player of released) this.startHeld(player);
+  }
+
+  private everyone(): Player<Bytes>[] {
+    this.roster ??= [...this.players.values()];
+    return this.roster;
+  }
+
+  private hold(player: Player<Bytes>, id: number, replyId: number, bytes: Bytes): void {
+    const { codec, settings } = this.environment;
+    const size = codec.tools.size(bytes);
+    player.held ??= new Queue();
+    if (size > this.up.bytes) {
+      this.refuse(
+        player,
+        id,
+        replyId,
+        NetError.E_TOO_LARGE,
+        `it is over the limit of ${this.up.bytes} bytes`,
+      );
+    } else if (
+      player.held.size >= settings.limits.waitingMessages ||
+      player.heldBytes + size > settings.limits.waitingBytes
+    ) {
+      this.refuse(
+        player,
+        id,
+        replyId,
+        NetError.E_QUEUE_FULL,
+        "too many of that player's requests are waiting",
+      );
+    } else {
+      player.held.push({ id, replyId, bytes: codec.tools.keep(bytes) });
+      player.heldBytes += size;
+    }
+  }
+
+  private takeHeld(player: Player<Bytes>): Held<Bytes> | undefined {
+    const next = player.held?.shift();
+    if (next === undefined) player.held = undefined;
+    else player.heldBytes -= this.environment.codec.tools.size(next.bytes);
+    return next;
+  }
+
+  private startHeld(player: Player<Bytes>): void {
+    while (player.blocker === undefined) {
+      const next = this.takeHeld(player);
+      if (next === undefined) return;
+      this.start(player, next.id, next.replyId, next.bytes);
+    }
+  }
+
+  private start(player: Player<Bytes>, id: number, replyId: number, bytes: Bytes): void {
+    const { protocol, codec, settings } = this.environment;
+    const handler = this.handlers[id];
+    if (handler === undefined)
+      return this.refuse(player, id, replyId, NetError.E_NO_HANDLER, "it has no handler");
+    const concurrent = player.concurrent;
+    if (concurrent !== undefined && replyId !== 0) {
+      if (concurrent.has(replyId)) {
+        return this.refuse(player, id, replyId, NetError.E_BAD_MESSAGE, "its reply id is still in use");
+      }
+      if (handler.concurrent && concurrent.size >= settings.limits.waitingMessages) {
+        return this.refuse(player, id, replyId, NetError.E_QUEUE_FULL, "too many requests are unanswered");
+      }
+    }
+    const route = protocol.route(id)!;
+    const message = codec.decode(route.type, bytes, this.up);
+    if (message === undefined) {
+      const fault = codec.decodeFault();
+      const code = fault.kind === "invalid" ? NetError.E_BAD_MESSAGE : NetError.E_TOO_LARGE;
+      return this.refuse(player, id, replyId, code, describeFault(route, fault));
+    }
+    this.tickets++;
+    const request = {
+      uid: player.uid,
+      route,
+      replyId,
+      ticket: this.tickets,
+      timer: undefined,
+      onAbandoned: undefined,
+    };
+    if (replyId === 0) return handler.run(request, message);
+    if (handler.concurrent) {
+      player.concurrent ??= new Map();
+      player.concurrent.set(replyId, request);
+    } else player.blocker = request;
+    handler.run(request, message);
+    // Most handlers have answered by now, and so never cost a timer.
+    if (findRequest(player, replyId, request.ticket) !== undefined) this.watch(player, request, handler);
+  }
+
+  private refuse(player: Player<Bytes>, id: number, replyId: number, code: number, why: string): void {
+    if (replyId !== 0) player.peer.reply(0, replyId, code, undefined);
+    player.complaints++;
+    if (player.complaints > MOST_COMPLAINTS) return;
+    const name = this.environment.protocol.route(id)?.constant ?? `The unknown message ${id}`;
+    const last =
+      player.complaints === MOST_COMPLAINTS ? " (no more of this player's refusals are logged)" : "";
+    this.environment.log("warn", `${name} from player ${player.uid} was refused: ${why}${last}`);
+  }
+
+  private watch(player: Player<Bytes>, request: Request, handler: Handler<Value>): void {
+    const { scheduler, settings, log } = this.environment;
+    const timeout = handler.timeout ?? settings.requestTimeout;
+    const warnAfter = Math.min(handler.warnAfter ?? settings.requestWarnAfter, timeout);
+    const startedAt = scheduler.now();
+    if (timeout > settings.requestTimeout) this.askForPatience(player, request, timeout);
+    request.timer = scheduler.at(startedAt + warnAfter * 1000, () => {
+      const subject = `${request.route.constant} from player ${player.uid}`;
+      const place = `its handler is at ${handler.place}`;
+      if (warnAfter < timeout) log("warn", `${subject} is still unanswered after ${warnAfter} s; ${place}`);
+      request.timer = scheduler.at(startedAt + timeout * 1000, () => {
+        log("error", `${subject} timed out after ${timeout} s; ${place}`);
+        this.timeOut(player, request);
+      });
+    });
+  }
+
+  private askForPatience(player: Player<Bytes>, request: Request, seconds: number): void {
+    const writer = this.writer;
+    writer.varint(0, request.replyId);
+    writer.varint(0, Math.min(Math.ceil(seconds * 1000), INT32_MAX));
+    player.peer.push(PATIENCE_ID, writer.finish(), false);
+  }
+
+  private timeOut(player: Player<Bytes>, request: Request): void {
+    const wasBlocking = player.blocker === request;
+    this.end(player, request);
+    player.peer.reply(0, request.replyId, NetError.E_TIMEOUT, undefined);
+    // They were sent on the understanding that this one would be done first.
+    while (wasBlocking && player.held !== undefined) {
+      const next = this.takeHeld(player);
+      if (next !== undefined) player.peer.reply(0, next.replyId, NetError.E_CANCELLED, undefined);
+    }
+    request.onAbandoned?.(NetError.E_TIMEOUT);
+  }
+
+  private end(player: Player<Bytes>, request: Request): void {
+    const scheduler = this.environment.scheduler;
+    if (request.timer !== undefined) scheduler.cancel(request.timer);
+    if (player.blocker !== request) {
+      player.concurrent!.delete(request.replyId);
+      return;
+    }
+    player.blocker = undefined;
+    if (player.held === undefined) return;
+    if (this.released.length === 0) scheduler.soon(() => this.startReleased());
+    this.released.push(player);
+  }
+}
+
+function findRequest<Bytes>(player: Player<Bytes>, replyId: number, ticket: number): Request | undefined {
+  const blocker = player.blocker;
+  const request =
+    blocker !== undefined && blocker.replyId === replyId ? blocker : player.concurrent?.get(replyId);
+  return request !== undefined && (ticket === 0 || ticket === request.ticket) ? request : undefined;
+}

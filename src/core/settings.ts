@@ -1,0 +1,42 @@
+export interface Limits {
+  /** Bytes in one message from a client. */
+  upBytes: number;
+  /** Sub-messages in one message from a client: an empty one is two bytes, but a whole table once decoded. */
+  upNested: number;
+  /** Bytes in one message from the server. */
+  downBytes: number;
+  /** Levels of sub-messages below a message. */
+  depth: number;
+  /** Messages of one player that wait, on either end. */
+  waitingMessages: number;
+  /** The bytes of those messages. */
+  waitingBytes: number;
+}
+
+/** What both managers need to know. Durations are in seconds. */
+export interface MessagingSettings {
+  requestWarnAfter: number;
+  requestTimeout: number;
+  /** Requests that a client has on the way at once; 0 for any number. */
+  maxInFlight: number;
+  unknownKeys: "error" | "warn";
+  limits: Limits;
+}
+
+export const DEFAULT_MESSAGING: MessagingSettings = {
+  requestWarnAfter: 3,
+  requestTimeout: 10,
+  maxInFlight: 0,
+  unknownKeys: "error",
+  limits: {
+    upBytes: 256 * 1024,
+    upNested: 20_000,
+    downBytes: 1024 * 1024,
+    depth: 100,
+    waitingMessages: 65_536,
+    waitingBytes: 32 * 1024 * 1024,
+  },
+};
+
+export const INT32_MAX = 2147483647;
+export const INT32_MIN = -2147483648;

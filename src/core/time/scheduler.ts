@@ -1,0 +1,124 @@
+export type Task = (this: void) => void;
+
+export interface Timer {
+  readonly deadline: number;
+  /** Breaks ties, so that timers with one deadline fire in the order they were set. */
+  readonly order: number;
+  readonly task: Task;
+  /** Its place in the heap, or -1 once it has fired or been cancelled. */
+  position: number;
+}
+
+function precedes(first: Timer, second: Timer): boolean {
+  return (
+    first.deadline < second.deadline || (first.deadline === second.deadline && first.order < second.order)
+  );
+}
+
+/**
+ * Every deadline of one host. It has no clock and no loop of its own: the host calls `run` at
+ * `nextDeadline`, and `wake` tells it that this moment has come nearer. Times are in milliseconds.
+ */
+export class Scheduler {
+  private readonly heap: Timer[] = [];
+  private soonTasks: Task[] = [];
+  private lastTasks: Task[] = [];
+  private timersSet = 0;
+
+  constructor(
+    readonly now: (this: void) => number,
+    private readonly wake: (this: void, deadline: number) => void,
+  ) {}
+
+  at(deadline: number, task: Task): Timer {
+    const timer = { deadline, order: this.timersSet, task, position: this.heap.length };
+    this.timersSet++;
+    this.heap.push(timer);
+    this.siftUp(timer);
+    if (timer.position === 0) this.wake(deadline);
+    return timer;
+  }
+
+  after(seconds: number, task: Task): Timer {
+    return this.at(this.now() + seconds * 1000, task);
+  }
+
+  cancel(timer: Timer | undefined): void {
+    if (timer === undefined || timer.position < 0) return;
+    const last = this.heap.pop()!;
+    if (last !== timer) {
+      this.place(last, timer.position);
+      this.siftUp(last);
+      this.siftDown(last);
+    }
+    timer.position = -1;
+  }
+
+  /** Runs a task once the code that is running now has returned. */
+  soon(task: Task): void {
+    if (this.soonTasks.length === 0) this.wake(-Infinity);
+    this.soonTasks.push(task);
+  }
+
+  /** Runs a task after everything else in this turn: the moment to send what the turn has queued. */
+  atEndOfTurn(task: Task): void {
+    if (this.lastTasks.length === 0) this.wake(-Infinity);
+    this.lastTasks.push(task);
+  }
+
+  nextDeadline(): number {
+    if (this.soonTasks.length > 0 || this.lastTasks.length > 0) return -Infinity;
+    return this.heap.length > 0 ? this.heap[0].deadline : Infinity;
+  }
+
+  /** What a task adds waits for the next run; otherwise one that retries at once would never let this end. */
+  run(): void {
+    const timersSetBefore = this.timersSet;
+    if (this.soonTasks.length > 0) {
+      const tasks = this.soonTasks;
+      this.soonTasks = [];
+      for (const task of tasks) task();
+    }
+    const now = this.heap.length > 0 ? this.now() : 0;
+    while (this.heap.length > 0) {
+      const timer = this.heap[0];
+      if (timer.deadline > now || timer.order >= timersSetBefore) break;
+      this.cancel(timer);
+      timer.task();
+    }
+    if (this.lastTasks.length > 0) {
+      const tasks = this.lastTasks;
+      this.lastTasks = [];
+      for (const task of tasks) task();
+    }
+  }
+
+  private place(timer: Timer, position: number): void {
+    this.heap[position] = timer;
+    timer.position = position;
+  }
+
+  private swap(first: Timer, second: Timer): void {
+    const position = first.position;
+    this.place(first, second.position);
+    this.place(second, position);
+  }
+
+  private siftUp(timer: Timer): void {
+    while (timer.position > 0) {
+      const parent = this.heap[Math.floor((timer.position - 1) / 2)];
+      if (!precedes(timer, parent)) return;
+      this.swap(timer, parent);
+    }
+  }
+
+  private siftDown(timer: Timer): void {
+    const heap = this.heap;
+    for (let left = timer.position * 2 + 1; left < heap.length; left = timer.position * 2 + 1) {
+      const child =
+        left + 1 < heap.length && precedes(heap[left + 1], heap[left]) ? heap[left + 1] : heap[left];
+      if (!precedes(child, timer)) return;
+      this.swap(timer, child);
+    }
+  }
+}

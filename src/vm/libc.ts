@@ -1,0 +1,60 @@
+import { readBrokenTime, strftime, writeBrokenTime } from "./calendar.js";
+import type { LuaApi, Pointer } from "./lua-api.js";
+
+/** `ENOSYS`, in WASI's numbering. */
+const NOT_SUPPORTED = 52;
+
+const utf8 = { encoder: new TextEncoder(), decoder: new TextDecoder() };
+
+/** What Lua's C library asks of a system. It gets the time, and no files, processes or environment. */
+export function libcImports(api: () => LuaApi): WebAssembly.ModuleImports {
+  const words = (pointer: Pointer, count: number): Int32Array =>
+    new Int32Array(api().memory.buffer, pointer, count);
+  const brokenTime = (pointer: Pointer): Int32Array => words(pointer, 10);
+  const refuseCall = (): number => -NOT_SUPPORTED;
+  const refuseFile = (): number => NOT_SUPPORTED;
+  const abort = (): never => {
+    throw new WebAssembly.RuntimeError("Lua aborted");
+  };
+  return {
+    abort,
+    exit: abort,
+    system: refuseCall,
+    __syscall_openat: refuseCall,
+    __syscall_fcntl64: refuseCall,
+    __syscall_ioctl: refuseCall,
+    __syscall_dup3: refuseCall,
+    __syscall_unlinkat: refuseCall,
+    __syscall_rmdir: refuseCall,
+    __syscall_renameat: refuseCall,
+    __syscall_readlinkat: refuseCall,
+    fd_write: refuseFile,
+    fd_read: refuseFile,
+    fd_close: refuseFile,
+    fd_seek: refuseFile,
+    environ_get: () => 0,
+    environ_sizes_get(count: Pointer, size: Pointer): number {
+      words(count, 1)[0] = 0;
+      words(size, 1)[0] = 0;
+      return 0;
+    },
+    emscripten_date_now: Date.now,
+    _emscripten_get_now_is_monotonic: () => 1,
+    _tzset_js() {},
+    _gmtime_js: (seconds: bigint, time: Pointer) => writeBrokenTime(brokenTime(time), Number(seconds), "utc"),
+    _localtime_js: (seconds: bigint, time: Pointer) =>
+      writeBrokenTime(brokenTime(time), Number(seconds), "local"),
+    _mktime_js(time: Pointer): bigint {
+      const seconds = readBrokenTime(brokenTime(time));
+      if (Number.isNaN(seconds)) return -1n;
+      writeBrokenTime(brokenTime(time), seconds, "local");
+      return BigInt(seconds);
+    },
+    strftime(out: Pointer, size: number, format: Pointer, time: Pointer): number {
+      const memory = new Uint8Array(api().memory.buffer);
+      const conversion = utf8.decoder.decode(memory.subarray(format, memory.indexOf(0, format)));
+      const text = strftime(conversion, brokenTime(time));
+      return utf8.encoder.encodeInto(`${text}\0`, memory.subarray(out, out + size)).written - 1;
+    },
+  };
+}

@@ -1,0 +1,91 @@
+/** An address in the instance's memory. */
+export type Pointer = number;
+/** A `lua_State*`. */
+export type State = Pointer;
+
+/** The part of Lua 5.4's C API that we call, as the WebAssembly build exports it. */
+export interface LuaApi {
+  memory: WebAssembly.Memory;
+  __indirect_function_table: WebAssembly.Table;
+  __wasm_call_ctors: () => void;
+  emscripten_stack_init: () => void;
+  stackSave: () => Pointer;
+  stackRestore: (top: Pointer) => void;
+  setThrew: (threw: number, value: number) => void;
+  malloc: (size: number) => Pointer;
+  free: (pointer: Pointer) => void;
+
+  luaL_newstate: () => State;
+  luaL_openlibs: (L: State) => void;
+  luaL_loadbufferx: (L: State, code: Pointer, size: number, name: Pointer, mode: Pointer) => number;
+  luaL_ref: (L: State, table: number) => number;
+  luaL_len: (L: State, index: number) => bigint;
+  luaL_getmetafield: (L: State, index: number, name: Pointer) => number;
+  luaL_checkstack: (L: State, slots: number, message: Pointer) => void;
+  luaL_where: (L: State, level: number) => void;
+  luaL_tolstring: (L: State, index: number, size: Pointer) => Pointer;
+
+  lua_gettop: (L: State) => number;
+  lua_settop: (L: State, index: number) => void;
+  lua_pushvalue: (L: State, index: number) => void;
+  lua_copy: (L: State, from: number, to: number) => void;
+  lua_rotate: (L: State, index: number, by: number) => void;
+  lua_type: (L: State, index: number) => LuaType;
+  lua_isinteger: (L: State, index: number) => number;
+  lua_toboolean: (L: State, index: number) => number;
+  lua_tonumberx: (L: State, index: number, isNumber: Pointer) => number;
+  lua_tointegerx: (L: State, index: number, isInteger: Pointer) => bigint;
+  lua_tolstring: (L: State, index: number, size: Pointer) => Pointer;
+  lua_touserdata: (L: State, index: number) => Pointer;
+  lua_topointer: (L: State, index: number) => Pointer;
+  lua_rawlen: (L: State, index: number) => bigint;
+
+  lua_pushnil: (L: State) => void;
+  lua_pushboolean: (L: State, value: number) => void;
+  lua_pushnumber: (L: State, value: number) => void;
+  lua_pushinteger: (L: State, value: bigint) => void;
+  lua_pushlstring: (L: State, text: Pointer, size: number) => Pointer;
+  lua_pushlightuserdata: (L: State, pointer: Pointer) => void;
+  lua_pushcclosure: (L: State, functionIndex: number, upvalues: number) => void;
+
+  lua_createtable: (L: State, items: number, fields: number) => void;
+  lua_getfield: (L: State, table: number, key: Pointer) => LuaType;
+  lua_setfield: (L: State, table: number, key: Pointer) => void;
+  lua_geti: (L: State, table: number, key: bigint) => LuaType;
+  lua_rawgeti: (L: State, table: number, key: bigint) => LuaType;
+  lua_rawseti: (L: State, table: number, key: bigint) => void;
+  lua_rawset: (L: State, table: number) => void;
+  lua_getmetatable: (L: State, index: number) => number;
+  lua_next: (L: State, table: number) => number;
+  lua_concat: (L: State, count: number) => void;
+
+  lua_callk: (L: State, args: number, results: number, context: 0, continuation: 0) => void;
+  lua_pcallk: (
+    L: State,
+    args: number,
+    results: number,
+    handler: number,
+    context: 0,
+    continuation: 0,
+  ) => number;
+  lua_error: (L: State) => never;
+}
+
+export const enum LuaType {
+  None = -1,
+  Nil,
+  Boolean,
+  LightUserdata,
+  Number,
+  String,
+  Table,
+  Function,
+  Userdata,
+  Thread,
+}
+
+export const REGISTRY_INDEX = -1_001_000;
+export const FIRST_UPVALUE = REGISTRY_INDEX - 1;
+export const LUA_OK = 0;
+/** The free stack slots that Lua promises a C function. */
+export const MIN_STACK = 20;

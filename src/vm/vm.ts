@@ -1,0 +1,202 @@
+import { addCFunction, instantiate, LONG_JUMP } from "./instance.js";
+import {
+  FIRST_UPVALUE,
+  LUA_OK,
+  type LuaApi,
+  LuaType,
+  type Pointer,
+  REGISTRY_INDEX,
+  type State,
+} from "./lua-api.js";
+
+/** Reads its arguments from the VM's stack, pushes its results, and returns how many those are. */
+export type HostFunction = () => number;
+
+/** An error that Lua raised and nothing in Lua caught. The VM is still sound. */
+export class LuaError extends Error {
+  override name = "LuaError";
+}
+
+/** Thrown through Lua, where no `pcall` can catch it. The VM cannot be used afterwards. */
+export class Halt extends Error {
+  override name = "Halt";
+}
+
+const encoder = new TextEncoder();
+const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+
+const SCRATCH_BYTES = 4096;
+
+/** Making a bigint is a call into the engine's run time, and most integers that cross are small. */
+const SMALL_INTEGERS = Array.from({ length: 2048 }, (_, value) => BigInt(value));
+
+export function toBigInt(value: number): bigint {
+  return value >= 0 && value < SMALL_INTEGERS.length ? SMALL_INTEGERS[value] : BigInt(value);
+}
+
+/** One Lua 5.4 state in a WebAssembly instance of its own: dropping it frees everything. */
+export class Vm {
+  readonly api: LuaApi;
+  /** The coroutine whose stack is in use: the one that called the running host function, or the main one. */
+  L: State;
+  /** Where the C API writes a size or a flag for us. */
+  readonly outParameter: Pointer;
+  private readonly scratch: Pointer;
+  private readonly hostFunctions: HostFunction[] = [];
+  private readonly dispatcher: number;
+  private readonly cStrings = new Map<string, Pointer>();
+  private byteView: Uint8Array;
+  private wordView: Uint32Array;
+
+  constructor(module: WebAssembly.Module) {
+    const api = (this.api = instantiate(module));
+    this.byteView = new Uint8Array(api.memory.buffer);
+    this.wordView = new Uint32Array(api.memory.buffer);
+    this.outParameter = api.malloc(4);
+    this.scratch = api.malloc(SCRATCH_BYTES);
+    this.dispatcher = addCFunction(api, (L) => this.dispatch(L));
+    this.L = api.luaL_newstate();
+    api.luaL_openlibs(this.L);
+  }
+
+  /** The whole memory. Growing it empties older views, so this must be asked for after any allocation. */
+  memory(): Uint8Array {
+    if (this.byteView.length === 0) this.byteView = new Uint8Array(this.api.memory.buffer);
+    return this.byteView;
+  }
+
+  /** What the last C function that was given `outParameter` wrote there. */
+  outValue(): number {
+    if (this.wordView.length === 0) this.wordView = new Uint32Array(this.api.memory.buffer);
+    return this.wordView[this.outParameter >> 2];
+  }
+
+  /** A C string that lasts as long as the VM: for names, of which there is a fixed number. */
+  cString(text: string): Pointer {
+    let pointer = this.cStrings.get(text);
+    if (pointer === undefined) {
+      const bytes = encoder.encode(`${text}\0`);
+      pointer = this.allocate(bytes.length);
+      this.memory().set(bytes, pointer);
+      this.cStrings.set(text, pointer);
+    }
+    return pointer;
+  }
+
+  pushInteger(value: number): void {
+    this.api.lua_pushinteger(this.L, toBigInt(value));
+  }
+
+  pushText(text: string): void {
+    this.pushBytes(encoder.encode(text));
+  }
+
+  /** Pushes `bytes[from, to)`, which must not be part of the VM's own memory. */
+  pushBytes(bytes: Uint8Array, from = 0, to = bytes.length): void {
+    const size = to - from;
+    const pointer = size <= SCRATCH_BYTES ? this.scratch : this.allocate(size);
+    const memory = this.memory();
+    if (size > 32) memory.set(bytes.subarray(from, to), pointer);
+    else for (let index = 0; index < size; index++) memory[pointer + index] = bytes[from + index];
+    if (pointer === this.scratch) this.api.lua_pushlstring(this.L, pointer, size);
+    else {
+      try {
+        this.api.lua_pushlstring(this.L, pointer, size);
+      } finally {
+        this.api.free(pointer);
+      }
+    }
+  }
+
+  /** A view of a string on the stack, good until Lua next allocates. */
+  bytesAt(index: number): Uint8Array {
+    const pointer = this.api.lua_tolstring(this.L, index, this.outParameter);
+    return this.memory().subarray(pointer, pointer + this.outValue());
+  }
+
+  textAt(index: number): string {
+    return decoder.decode(this.bytesAt(index));
+  }
+
+  numberAt(index: number): number | undefined {
+    const { api, L } = this;
+    return api.lua_type(L, index) === LuaType.Number ? api.lua_tonumberx(L, index, 0) : undefined;
+  }
+
+  booleanAt(index: number): boolean {
+    return this.api.lua_toboolean(this.L, index) !== 0;
+  }
+
+  pushFunction(body: HostFunction): void {
+    this.api.lua_pushlightuserdata(this.L, this.hostFunctions.push(body) - 1);
+    this.api.lua_pushcclosure(this.L, this.dispatcher, 1);
+  }
+
+  /** Pushes a table of host functions. */
+  pushFunctions(functions: Record<string, HostFunction>): void {
+    const { api, L } = this;
+    api.lua_createtable(L, 0, 0);
+    for (const [name, body] of Object.entries(functions)) {
+      this.pushFunction(body);
+      api.lua_setfield(L, -2, this.cString(name));
+    }
+  }
+
+  /** Compiles text, never bytecode, and pushes the function. */
+  load(code: Uint8Array, name: string): void {
+    const { api, L } = this;
+    const pointer = this.allocate(code.length + 1);
+    this.memory().set(code, pointer);
+    const status = api.luaL_loadbufferx(L, pointer, code.length, this.cString(name), this.cString("t"));
+    api.free(pointer);
+    if (status !== LUA_OK) throw this.popError();
+  }
+
+  /** Pops a value into the registry, and returns its key there. */
+  retain(): number {
+    return this.api.luaL_ref(this.L, REGISTRY_INDEX);
+  }
+
+  pushRetained(reference: number): void {
+    this.api.lua_rawgeti(this.L, REGISTRY_INDEX, toBigInt(reference));
+  }
+
+  /** The one way into Lua: calls the function that is on the stack below its arguments. */
+  call(args: number, results: number): void {
+    if (this.api.lua_pcallk(this.L, args, results, 0, 0, 0) !== LUA_OK) throw this.popError();
+  }
+
+  private popError(): LuaError {
+    const isText = this.api.lua_type(this.L, -1) === LuaType.String;
+    const error = new LuaError(isText ? this.textAt(-1) : "the error is not a string");
+    this.api.lua_settop(this.L, -2);
+    return error;
+  }
+
+  private allocate(size: number): Pointer {
+    const pointer = this.api.malloc(size);
+    if (pointer === 0) throw new LuaError("not enough memory");
+    return pointer;
+  }
+
+  private dispatch(L: State): number {
+    const outer = this.L;
+    this.L = L;
+    try {
+      return this.hostFunctions[this.api.lua_touserdata(L, FIRST_UPVALUE)]();
+    } catch (thrown) {
+      if (passesThroughLua(thrown)) throw thrown;
+      // Any other exception would unwind Lua's frames behind its back, so it becomes a Lua error.
+      this.api.luaL_where(L, 1);
+      this.pushText(thrown instanceof Error ? thrown.message : String(thrown));
+      this.api.lua_concat(L, 2);
+      return this.api.lua_error(L);
+    } finally {
+      this.L = outer;
+    }
+  }
+}
+
+function passesThroughLua(thrown: unknown): boolean {
+  return thrown === LONG_JUMP || thrown instanceof Halt || thrown instanceof WebAssembly.RuntimeError;
+}
