@@ -19,13 +19,20 @@ export interface LinkedTypes {
   enums: EnumSchema[];
 }
 
-export function linkProtoFiles(game: ReadonlyMap<string, Uint8Array>): LinkedTypes {
+/** A well-known message that no field reaches is left out, unless `wanted` has its name. */
+export function linkProtoFiles(
+  game: ReadonlyMap<string, Uint8Array>,
+  wanted: ReadonlySet<string>,
+): LinkedTypes {
   const visibility = readProtoFiles(game);
   const names = new Names(visibility);
   const files = [...visibility.keys()].filter((file) => !file.wellKnown);
   const messageIndex = new Map(files.flatMap((file) => file.messages).map((type, index) => [type, index]));
   const enumIndex = new Map(files.flatMap((file) => file.enums).map((type, index) => [type, index]));
   for (const type of enumIndex.keys()) checkEnum(type);
+  for (const type of [...visibility.keys()].flatMap((file) => (file.wellKnown ? file.messages : []))) {
+    if (wanted.has(fullName(type)) || wanted.has(type.name)) indexIn(messageIndex, type);
+  }
   const extensions = resolveExtensions(files, names);
 
   function linkMessage(source: Message): LinkedMessage {

@@ -1,0 +1,85 @@
+import type { FieldSchema, MessageSchema, NamedNumber, Schema, TypeName } from "../../core/codec/schema.js";
+import { NetError } from "../../core/rpc/net-error.js";
+import { declareManagers } from "./lua-managers.js";
+import { membersOf, unionOfNames } from "./members.js";
+import { type Side, type TypeNames, typeNames } from "./type-names.js";
+
+const RESERVED = `
+  Client DS MessageEnum MessageName MessageError NetError _G
+  any async boolean false file fun function integer lightuserdata nil number self string table thread true
+  unknown userdata
+`
+  .trim()
+  .split(/\s+/);
+
+const VISIBILITIES = ["public", "protected", "private", "package"];
+
+/** The text of `generated/protocol.lua`, for lua-language-server. */
+export function luaAnnotations(schema: Schema): string {
+  const names = typeNames(schema, RESERVED);
+  const ids = schema.ids.map(({ constant, id }) => ({ name: constant, number: id }));
+  const netErrors = Object.entries(NetError).map(([name, number]) => ({ name, number }));
+  const carried = schema.ids.map(({ id, message }) =>
+    message === undefined
+      ? { id, read: "string", write: "string" }
+      : { id, read: names.read[message], write: names.write[message] },
+  );
+  const declarations = [
+    "---@meta\n-- Written by `tidewire gen`. Change the .proto files, not this one.",
+    declareConstants("MessageEnum", [{ name: "E_NONE", number: 0 }, ...ids]),
+    "---@type table<integer, string>\nMessageName = {}",
+    declareConstants("MessageError", schema.errors),
+    declareConstants("NetError", netErrors),
+    ...schema.enums.map(
+      ({ values }, i) => `---@alias ${names.enums[i]} ${fold(`integer | ${unionOfNames(values)}`)}`,
+    ),
+    ...schema.messages.flatMap((message, index) => [
+      declareMessage(names.read[index], message, "read", names),
+      declareMessage(names.write[index], message, "write", names),
+    ]),
+    declareManagers(carried),
+  ];
+  return `${declarations.join("\n\n")}\n`;
+}
+
+function declareConstants(table: string, constants: NamedNumber[]): string {
+  const fields = constants.map(({ name, number }) => `---@field ${fieldName(name)} ${number}`);
+  return [`---@class ${table}`, ...fields, `${table} = {}`].join("\n");
+}
+
+/** The server misreads a line of 10,000 characters, so a long union takes a line for each name. */
+function fold(union: string): string {
+  return union.length > 200 ? union.replaceAll(' | "', '\n---| "') : union;
+}
+
+function fieldName(name: string): string {
+  if (VISIBILITIES.includes(name)) return `public ${name}`;
+  return /^[A-Za-z_]\w*$/.test(name) ? name : `[${JSON.stringify(name)}]`;
+}
+
+function declareMessage(name: string, message: MessageSchema, side: Side, names: TypeNames): string {
+  const fields = membersOf(message, side, (field) => fieldType(field, side, names)).map(
+    (member) => `---@field ${fieldName(member.name)}${member.optional ? "?" : ""} ${fold(member.type)}`,
+  );
+  // The server does not look for unknown keys in a table literal, but it does check their values' type.
+  if (side === "write") fields.push('---@field [string] "no such field"');
+  return [`---@class (exact) ${name}`, ...fields].join("\n");
+}
+
+/** Classes match by name, so a message that was read has to be named to be sent again. */
+function messageType(index: number, side: Side, names: TypeNames): string {
+  return side === "read" ? names.read[index] : `${names.write[index]}|${names.read[index]}`;
+}
+
+function fieldType({ type, ref, key, label }: FieldSchema, side: Side, names: TypeNames): string {
+  const value =
+    ref === undefined ? scalarType(type) : type === "enum" ? names.enums[ref] : messageType(ref, side, names);
+  if (label === "list") return value.includes("|") ? `(${value})[]` : `${value}[]`;
+  return key ? `table<${scalarType(key)}, ${value}>` : value;
+}
+
+function scalarType(type: TypeName): string {
+  if (type === "string" || type === "bytes") return "string";
+  if (type === "float" || type === "double") return "number";
+  return type === "bool" ? "boolean" : "integer";
+}
