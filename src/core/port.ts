@@ -22,8 +22,8 @@ export interface CommonPort {
   now: () => number;
   startTimer: (handle: number, deadline: number) => void;
   stopTimer: (handle: number) => void;
-  /** The key of a message id in `MessageEnum`, if it is one. */
-  constantOf: (id: number) => string | undefined;
+  /** Says what is wrong with a message id, if anything is. */
+  checkId: (id: number | undefined) => string | undefined;
 }
 
 /** @noSelf */
@@ -36,15 +36,20 @@ export interface DsPort<Value> {
   register: (id: number, place: string, concurrent: boolean, warnAfter?: number, timeout?: number) => boolean;
   unregister: (id: number) => void;
   reply: (
-    uid: number,
-    replyId: number,
+    uid: number | undefined,
+    replyId: number | undefined,
     ticket: number,
     error?: number,
     id?: number,
     message?: Value,
   ) => Outcome;
   fail: (uid: number, replyId: number, ticket: number) => void;
-  send: (uid: number, id: number | undefined, message: Value | undefined, unreliable: boolean) => Outcome;
+  send: (
+    uid: number | undefined,
+    id: number | undefined,
+    message: Value | undefined,
+    unreliable: boolean,
+  ) => Outcome;
   broadcast: (id: number | undefined, message: Value | undefined, unreliable: boolean) => Outcome;
 }
 
@@ -63,7 +68,7 @@ export interface ClientPort<Value> {
 export function createCommonPort<Value, Bytes>(
   { protocol, scheduler, log }: Environment<Value, Bytes>,
   script: CommonScript,
-  timers: Map<number, Timer>,
+  timers: Map<number, Timer> = new Map(),
 ): CommonPort {
   return {
     log,
@@ -79,7 +84,7 @@ export function createCommonPort<Value, Bytes>(
       scheduler.cancel(timers.get(handle));
       timers.delete(handle);
     },
-    constantOf: (id) => protocol.route(id)?.constant,
+    checkId: (id) => (findRoute(protocol, id) === undefined ? unknownId(id) : undefined),
   };
 }
 
@@ -88,7 +93,7 @@ function findRoute(protocol: Protocol, id: number | undefined): Route | undefine
 }
 
 function unknownId(id: number | undefined): string {
-  return id === undefined
+  return typeof id !== "number"
     ? "expected a message id; check the spelling of its name in MessageEnum"
     : `${id} is not the id of a message in the protocol`;
 }
@@ -108,8 +113,10 @@ export function createDsPort<Value, Bytes>(
     unregister: (id) => manager.unregister(id),
     reply(uid, replyId, ticket, error, id, message) {
       if (replyId === 0) return SUCCESS;
-      if (error === undefined || error % 1 !== 0 || error < INT32_MIN || error > INT32_MAX) {
-        return "expected an int32 error code first; check the spelling of its name in MessageError";
+      if (typeof uid !== "number" || typeof replyId !== "number")
+        return "expected a UID and a reply id first";
+      if (typeof error !== "number" || error % 1 !== 0 || error < INT32_MIN || error > INT32_MAX) {
+        return "expected an int32 error code; check the spelling of its name in MessageError";
       }
       const route = findRoute(protocol, id);
       if (route === undefined && message !== undefined) return unknownId(id);
@@ -117,6 +124,7 @@ export function createDsPort<Value, Bytes>(
     },
     fail: (uid, replyId, ticket) => manager.fail(uid, replyId, ticket),
     send(uid, id, message, unreliable) {
+      if (typeof uid !== "number") return "expected a player's UID first";
       const route = findRoute(protocol, id);
       return route === undefined ? unknownId(id) : manager.send(uid, route, message, unreliable);
     },

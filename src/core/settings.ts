@@ -23,7 +23,17 @@ export interface MessagingSettings {
   limits: Limits;
 }
 
-export const DEFAULT_MESSAGING: MessagingSettings = {
+/** All that a client is told. */
+export interface ClientSettings extends MessagingSettings {
+  autoJoin: boolean;
+  connectTimeout: number;
+  tickRate: number;
+}
+
+export const DEFAULT_SETTINGS: ClientSettings = {
+  autoJoin: true,
+  connectTimeout: 10,
+  tickRate: 20,
   requestWarnAfter: 3,
   requestTimeout: 10,
   maxInFlight: 0,
@@ -37,6 +47,8 @@ export const DEFAULT_MESSAGING: MessagingSettings = {
     waitingBytes: 32 * 1024 * 1024,
   },
 };
+
+export const DEFAULT_PORT = 7777;
 
 export const INT32_MAX = 2147483647;
 export const INT32_MIN = -2147483648;

@@ -19,6 +19,7 @@ export interface LuaApi {
   luaL_openlibs: (L: State) => void;
   luaL_loadbufferx: (L: State, code: Pointer, size: number, name: Pointer, mode: Pointer) => number;
   luaL_ref: (L: State, table: number) => number;
+  luaL_unref: (L: State, table: number, reference: number) => void;
   luaL_len: (L: State, index: number) => bigint;
   luaL_getmetafield: (L: State, index: number, name: Pointer) => number;
   luaL_checkstack: (L: State, slots: number, message: Pointer) => void;
@@ -45,12 +46,14 @@ export interface LuaApi {
   lua_pushnumber: (L: State, value: number) => void;
   lua_pushinteger: (L: State, value: bigint) => void;
   lua_pushlstring: (L: State, text: Pointer, size: number) => Pointer;
+  lua_pushstring: (L: State, text: Pointer) => Pointer;
   lua_pushlightuserdata: (L: State, pointer: Pointer) => void;
   lua_pushcclosure: (L: State, functionIndex: number, upvalues: number) => void;
 
   lua_createtable: (L: State, items: number, fields: number) => void;
   lua_getfield: (L: State, table: number, key: Pointer) => LuaType;
   lua_setfield: (L: State, table: number, key: Pointer) => void;
+  lua_setglobal: (L: State, name: Pointer) => void;
   lua_geti: (L: State, table: number, key: bigint) => LuaType;
   lua_rawgeti: (L: State, table: number, key: bigint) => LuaType;
   lua_rawseti: (L: State, table: number, key: bigint) => void;
@@ -83,6 +86,18 @@ export const enum LuaType {
   Userdata,
   Thread,
 }
+
+export const LUA_TYPE_NAMES = [
+  "nil",
+  "boolean",
+  "userdata",
+  "number",
+  "string",
+  "table",
+  "function",
+  "userdata",
+  "thread",
+];
 
 export const REGISTRY_INDEX = -1_001_000;
 export const FIRST_UPVALUE = REGISTRY_INDEX - 1;

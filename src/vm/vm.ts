@@ -163,7 +163,16 @@ export class Vm {
 
   /** The one way into Lua: calls the function that is on the stack below its arguments. */
   call(args: number, results: number): void {
-    if (this.api.lua_pcallk(this.L, args, results, 0, 0, 0) !== LUA_OK) throw this.popError();
+    let status: number;
+    try {
+      status = this.api.lua_pcallk(this.L, args, results, 0, 0, 0);
+    } catch (thrown) {
+      // Whatever came through a protected call has left Lua's own frames half unwound.
+      throw thrown instanceof Halt
+        ? thrown
+        : new Halt(`the Lua VM crashed: ${String(thrown)}`, { cause: thrown });
+    }
+    if (status !== LUA_OK) throw this.popError();
   }
 
   private popError(): LuaError {

@@ -8,6 +8,8 @@ const strictDecoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true })
 
 /** Up to here, joining characters is quicker than a call to the decoder, and gives a flat string. */
 const SHORT_TEXT = 12;
+/** Up to here, looking at each byte is quicker than that call. */
+const SCANNED_TEXT = 256;
 
 export const byteTools: ByteTools<Uint8Array> = {
   newWriter: () => new ByteWriter(),
@@ -19,7 +21,7 @@ export const byteTools: ByteTools<Uint8Array> = {
   fromHex: (hex) => Uint8Array.from(hex.match(/../g) ?? [], (pair) => parseInt(pair, 16)),
 };
 
-export function isAscii(bytes: Uint8Array, from: number, to: number): boolean {
+function isAscii(bytes: Uint8Array, from: number, to: number): boolean {
   let bits = 0;
   for (let index = from; index < to; index++) bits |= bytes[index];
   return bits < 128;
@@ -37,4 +39,8 @@ export function decodeUtf8(bytes: Uint8Array, from: number, to: number): string 
   } catch {
     return undefined;
   }
+}
+
+export function isUtf8(bytes: Uint8Array, from: number, to: number): boolean {
+  return (to - from <= SCANNED_TEXT && isAscii(bytes, from, to)) || decodeUtf8(bytes, from, to) !== undefined;
 }

@@ -14,7 +14,7 @@ export interface Admission<Bytes> {
   /** Ends, now or later, in the link's `welcome` or `close`. */
   admit(link: ServerLink<Bytes>, hello: Hello): void;
   /** Hears of every link's end. */
-  forget(link: ServerLink<Bytes>, reason: string): void;
+  forget(link: ServerLink<Bytes>): void;
 }
 
 /** The server's end of one connection. */
@@ -75,6 +75,6 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
 
   protected onClosed(reason: string): void {
     this.seat?.leave(reason);
-    this.admission.forget(this, reason);
+    this.admission.forget(this);
   }
 }

@@ -25,8 +25,9 @@ export interface Request {
   /** Unlike the reply id, this is never used again, not even by the same player in a later session. */
   readonly ticket: number;
   timer: Timer | undefined;
-  /** Told the code when the request ends without its handler's answer. */
-  onAbandoned: ((this: void, code: number) => void) | undefined;
+  /** The code with which it ended, if that was without its handler's answer. */
+  abandonedWith: number | undefined;
+  onAbandoned: ((this: void) => void) | undefined;
 }
 
 export interface Handler<Value> {
@@ -106,22 +107,16 @@ export class DsManager<Value, Bytes> {
     this.roster = undefined;
   }
 
+  /** Answers the player's waiting requests, for a peer that can still hear. */
   leave(uid: number): void {
     const player = this.players.get(uid);
     if (player === undefined) return;
     this.players.delete(uid);
     this.roster = undefined;
-    player.held = undefined;
     const unanswered = player.concurrent === undefined ? [] : [...player.concurrent.values()];
     if (player.blocker !== undefined) unanswered.push(player.blocker);
-    for (const request of unanswered) {
-      this.end(player, request);
-      request.onAbandoned?.(NetError.E_DISCONNECTED);
-    }
-  }
-
-  has(uid: number): boolean {
-    return this.players.has(uid);
+    for (const request of unanswered) this.abandon(player, request, NetError.E_DISCONNECTED);
+    this.dropHeld(player, NetError.E_DISCONNECTED);
   }
 
   /** The UIDs of the players, in order of joining. */
@@ -283,6 +278,7 @@ export class DsManager<Value, Bytes> {
       replyId,
       ticket: this.tickets,
       timer: undefined,
+      abandonedWith: undefined,
       onAbandoned: undefined,
     };
     if (replyId === 0) return handler.run(request, message);
@@ -331,14 +327,22 @@ export class DsManager<Value, Bytes> {
 
   private timeOut(player: Player<Bytes>, request: Request): void {
     const wasBlocking = player.blocker === request;
-    this.end(player, request);
-    player.peer.reply(0, request.replyId, NetError.E_TIMEOUT, undefined);
+    this.abandon(player, request, NetError.E_TIMEOUT);
     // They were sent on the understanding that this one would be done first.
-    while (wasBlocking && player.held !== undefined) {
-      const next = this.takeHeld(player);
-      if (next !== undefined) player.peer.reply(0, next.replyId, NetError.E_CANCELLED, undefined);
+    if (wasBlocking) this.dropHeld(player, NetError.E_CANCELLED);
+  }
+
+  private abandon(player: Player<Bytes>, request: Request, code: number): void {
+    this.end(player, request);
+    player.peer.reply(0, request.replyId, code, undefined);
+    request.abandonedWith = code;
+    if (request.onAbandoned !== undefined) this.environment.scheduler.soon(request.onAbandoned);
+  }
+
+  private dropHeld(player: Player<Bytes>, code: number): void {
+    for (let next = this.takeHeld(player); next !== undefined; next = this.takeHeld(player)) {
+      player.peer.reply(0, next.replyId, code, undefined);
     }
-    request.onAbandoned?.(NetError.E_TIMEOUT);
   }
 
   private end(player: Player<Bytes>, request: Request): void {

@@ -66,6 +66,10 @@ export class Scheduler {
     this.lastTasks.push(task);
   }
 
+  hasTasks(): boolean {
+    return this.soonTasks.length > 0;
+  }
+
   nextDeadline(): number {
     if (this.soonTasks.length > 0 || this.lastTasks.length > 0) return -Infinity;
     return this.heap.length > 0 ? this.heap[0].deadline : Infinity;

@@ -1,0 +1,70 @@
+-- Points errors and tracebacks at the game's code, never at the library's.
+
+local getinfo, traceback = debug.getinfo, debug.traceback
+
+local library = getinfo(1, "S")
+local LIBRARY_LINE = "\n\t" .. library.short_src:gsub("%p", "%%%0") .. ":[^\n]*"
+
+local blame = {}
+
+---The innermost line of the game on the running stack. A call in a `return` statement leaves none behind.
+---@return string?
+function blame.caller()
+  for level = 2, math.huge do
+    local frame = getinfo(level, "Sl")
+    if not frame then
+      break
+    end
+    if frame.currentline > 0 and frame.source ~= library.source then
+      return frame.short_src .. ":" .. frame.currentline
+    end
+  end
+  return nil
+end
+
+---@param fn function
+---@return string
+function blame.definition(fn)
+  local info = getinfo(fn, "S")
+  return info.short_src .. ":" .. info.linedefined
+end
+
+---Raises an error at the line that called the library.
+---@param text string
+function blame.raise(text)
+  local place = blame.caller()
+  error(place and place .. ": " .. text or text, 0)
+end
+
+---@param value any
+---@param wanted type
+---@param what string
+function blame.expect(value, wanted, what)
+  if type(value) ~= wanted then
+    blame.raise(("%s must be a %s, not %s"):format(what, wanted, type(value)))
+  end
+end
+
+---Turns the outcome of a send into what the game's code gets.
+---@param outcome tidewire.Outcome
+---@return boolean sent
+---@return integer? errorCode
+function blame.settle(outcome)
+  if outcome == 0 then
+    return true
+  elseif type(outcome) == "string" then
+    blame.raise(outcome)
+  end
+  return false, outcome --[[@as integer]]
+end
+
+---@param thread thread
+---@param problem any
+---@return string
+function blame.report(thread, problem)
+  local printable, text = pcall(tostring, problem)
+  local trace = traceback(thread):gsub(LIBRARY_LINE, ""):gsub("\n\t%[C%]: in [^\n]*", "")
+  return (printable and text or "an error that cannot be shown") .. "\n" .. trace
+end
+
+return blame

@@ -1,0 +1,108 @@
+local Listeners = require("tidewire.listeners")
+local blame = require("tidewire.blame")
+local port = require("tidewire.port")
+local tasks = require("tidewire.tasks")
+
+local settle = blame.settle
+
+---@class tidewire.ClientPort
+---@field send fun(id: any, message: any, handle?: integer): tidewire.Outcome
+
+---@param client tidewire.ClientPort
+---@return table Network
+---@return function onReply
+---@return function onPush
+return function(client)
+  local listeners = Listeners.new()
+  ---@type table<integer, function|thread>
+  local waiting = {}
+  local lastHandle = 0
+
+  ---@param id integer
+  ---@param message? table|string
+  ---@param receiver function|thread
+  ---@return boolean sent
+  ---@return integer? errorCode
+  local function request(id, message, receiver)
+    local handle = lastHandle + 1
+    lastHandle = handle
+    local sent, errorCode = settle(client.send(id, message, handle))
+    waiting[handle] = receiver
+    return sent, errorCode
+  end
+
+  local Network = {}
+
+  ---@param id integer
+  ---@param message? table|string
+  ---@param callback? fun(errorCode: integer, reply: table|string|nil) Runs exactly once, and later.
+  ---@return boolean sent
+  ---@return integer? errorCode
+  function Network:SendMessage(id, message, callback)
+    if callback == nil then
+      return settle(client.send(id, message, nil))
+    end
+    blame.expect(callback, "function", "the callback")
+    return request(id, message, callback)
+  end
+
+  ---Sends a request, and suspends the running handler or `Async` function until it ends.
+  ---@param id integer
+  ---@param message? table|string
+  ---@return integer errorCode
+  ---@return table|string|nil reply
+  function Network:Request(id, message)
+    request(id, message, tasks.current("Request"))
+    return coroutine.yield()
+  end
+
+  ---Calls `method(scope, message)` for each push with this id.
+  ---@param id integer
+  ---@param scope any
+  ---@param method function
+  ---@return boolean registered False if the scope listens to this id already; the first listener is kept.
+  function Network:RegisterMessage(id, scope, method)
+    settle(port.checkId(id) or 0)
+    blame.expect(method, "function", "the listener")
+    local place = blame.caller() or blame.definition(method)
+    local first = listeners:add(id, { scope = scope, method = method, place = place })
+    if first then
+      local text = "%s: this scope already listens to message %d, registered at %s, which is kept"
+      port.log("warn", text:format(place, id, first.place))
+    end
+    return not first
+  end
+
+  ---@param id integer
+  ---@param scope any
+  function Network:UnRegisterMessage(id, scope)
+    settle(port.checkId(id) or 0)
+    listeners:remove(id, scope)
+  end
+
+  ---@param scope any
+  function Network:UnRegisterWithScope(scope)
+    listeners:removeScope(scope)
+  end
+
+  ---@param handle integer
+  ---@param errorCode integer
+  ---@param message? table|string
+  local function onReply(handle, errorCode, message)
+    local receiver = waiting[handle]
+    waiting[handle] = nil
+    if type(receiver) == "thread" then
+      tasks.wake(receiver, errorCode, message)
+    else
+      tasks.start(receiver, errorCode, message)
+    end
+  end
+
+  ---@param id integer
+  ---@param message table|string
+  local function onPush(id, message)
+    listeners:call(id, message)
+  end
+
+  return Network, onReply, onPush
+end

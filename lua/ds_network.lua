@@ -1,0 +1,141 @@
+local blame = require("tidewire.blame")
+local port = require("tidewire.port")
+local tasks = require("tidewire.tasks")
+
+local start, settle = tasks.start, blame.settle
+
+---@class tidewire.DsPort
+---@field register fun(id: integer, place: string, concurrent: boolean, warnAfter?: number, timeout?: number): boolean
+---@field unregister fun(id: integer)
+---@field reply fun(uid: any, replyId: any, ticket: number, errorCode: any, id: any, message: any): tidewire.Outcome
+---@field fail fun(uid: integer, replyId: integer, ticket: number)
+---@field send fun(uid: any, id: any, message: any, unreliable: boolean): tidewire.Outcome
+---@field broadcast fun(id: any, message: any, unreliable: boolean): tidewire.Outcome
+
+---@class tidewire.HandlerOptions
+---@field Concurrent? boolean Its requests hold up no later ones.
+---@field WarnAfter? number Seconds until an unanswered request is logged.
+---@field Timeout? number Seconds until it is answered with `NetError.E_TIMEOUT`.
+
+local OPTION_TYPES = { Concurrent = "boolean", WarnAfter = "number", Timeout = "number" }
+
+---@param options tidewire.HandlerOptions
+local function checkOptions(options)
+  blame.expect(options, "table", "the handler's options")
+  for name, value in pairs(options) do
+    if not OPTION_TYPES[name] then
+      blame.raise(("a handler has no option %s; it has Concurrent, WarnAfter and Timeout"):format(name))
+    end
+    blame.expect(value, OPTION_TYPES[name], name)
+    if type(value) == "number" and (value <= 0 or value ~= value) then
+      blame.raise(name .. " must be more than 0 seconds")
+    end
+  end
+end
+
+---@return true
+local function replyToNobody()
+  return true
+end
+
+---@param ds tidewire.DsPort
+---@return table Network
+---@return function onRequest
+return function(ds)
+  ---@type table<integer, { scope: any, method: function }>
+  local handlers = {}
+  local sendReply = ds.reply
+
+  local Network = {}
+
+  ---Calls `method(scope, uid, message, reply, replyId)` for each message with this id.
+  ---@param id integer
+  ---@param scope any
+  ---@param method function
+  ---@param options? tidewire.HandlerOptions
+  ---@return boolean registered False if the id has a handler already, which is kept.
+  function Network:RegisterMessage(id, scope, method, options)
+    settle(port.checkId(id) or 0)
+    blame.expect(method, "function", "the handler")
+    options = options or {}
+    checkOptions(options)
+    local place = blame.caller() or blame.definition(method)
+    if not ds.register(id, place, options.Concurrent == true, options.WarnAfter, options.Timeout) then
+      return false
+    end
+    handlers[id] = { scope = scope, method = method }
+    return true
+  end
+
+  ---@param id integer
+  function Network:UnRegisterMessage(id)
+    settle(port.checkId(id) or 0)
+    handlers[id] = nil
+    ds.unregister(id)
+  end
+
+  ---@param scope any
+  function Network:UnRegisterWithScope(scope)
+    for id, handler in pairs(handlers) do
+      if rawequal(handler.scope, scope) then
+        Network:UnRegisterMessage(id)
+      end
+    end
+  end
+
+  ---@param uid integer
+  ---@param replyId integer
+  ---@param errorCode integer
+  ---@param id? integer
+  ---@param message? table|string
+  ---@return boolean sent
+  ---@return integer? errorCode
+  function Network:ReplyMessage(uid, replyId, errorCode, id, message)
+    return settle(sendReply(uid, replyId, 0, errorCode, id, message))
+  end
+
+  ---@param uid integer
+  ---@param id integer
+  ---@param message? table|string
+  ---@param unreliable? boolean
+  ---@return boolean sent
+  ---@return integer? errorCode
+  function Network:SendMessage(uid, id, message, unreliable)
+    return settle(ds.send(uid, id, message, not not unreliable))
+  end
+
+  ---@param id integer
+  ---@param message? table|string
+  ---@param unreliable? boolean
+  ---@return boolean sent
+  ---@return integer? errorCode
+  function Network:BroadcastMessage(id, message, unreliable)
+    return settle(ds.broadcast(id, message, not not unreliable))
+  end
+
+  ---@param id integer
+  ---@param uid integer
+  ---@param replyId integer
+  ---@param ticket number
+  ---@param message table|string
+  local function onRequest(id, uid, replyId, ticket, message)
+    local handler = handlers[id]
+    if replyId == 0 then
+      start(handler.method, handler.scope, uid, message, replyToNobody, 0)
+      return
+    end
+    local function reply(errorCode, replyMessageId, body)
+      return settle(sendReply(uid, replyId, ticket, errorCode, replyMessageId, body))
+    end
+    local result = start(handler.method, handler.scope, uid, message, reply, replyId)
+    if result == "failed" then
+      ds.fail(uid, replyId, ticket)
+    elseif result ~= "done" then
+      tasks.onError(result, function()
+        ds.fail(uid, replyId, ticket)
+      end)
+    end
+  end
+
+  return Network, onRequest
+end

@@ -1,0 +1,89 @@
+-- The entry of a client's Lua, in a page or in a bot.
+
+local blame = require("tidewire.blame")
+local createNetwork = require("tidewire.client_network")
+local game = require("tidewire.hosted.game")
+local tasks = require("tidewire.tasks")
+
+---@class tidewire.SessionPort: tidewire.ClientPort
+---@field isHeadless fun(): boolean
+---@field join fun(handle: integer, room?: string, token?: string)
+---@field leave fun()
+
+---@class tidewire.JoinOptions
+---@field Room? string
+---@field Token? string
+
+---@param commonPort tidewire.Port
+---@param host tidewire.Host
+---@param session tidewire.SessionPort
+---@return table script
+return function(commonPort, host, session)
+  local script = game.create(commonPort, host)
+  local Client = { Headless = session.isHeadless() }
+  Client.Network, script.onReply, script.onPush = createNetwork(session)
+  _G.Client = Client
+
+  ---@type table<integer, function>
+  local joinCallbacks = {}
+  local lastJoin = 0
+
+  ---Joins a room, leaving the present one.
+  ---@param options? tidewire.JoinOptions
+  ---@param callback? fun(errorCode: integer, reason?: string)
+  function Client:Join(options, callback)
+    options = options or {}
+    blame.expect(options, "table", "Join's options")
+    for name, value in pairs(options) do
+      if name ~= "Room" and name ~= "Token" then
+        blame.raise(("Join has no option %s; it has Room and Token"):format(name))
+      end
+      blame.expect(value, "string", name)
+    end
+    if callback ~= nil then
+      blame.expect(callback, "function", "the callback")
+    end
+    lastJoin = lastJoin + 1
+    joinCallbacks[lastJoin] = callback
+    Client.UID, Client.Room = nil, nil
+    session.join(lastJoin, options.Room, options.Token)
+  end
+
+  function Client:Leave()
+    session.leave()
+  end
+
+  ---@param handle integer
+  ---@return boolean hadCallback
+  local function answerJoin(handle, ...)
+    local callback = joinCallbacks[handle]
+    joinCallbacks[handle] = nil
+    if callback then
+      tasks.start(callback, ...)
+    end
+    return callback ~= nil
+  end
+
+  ---@param handle integer
+  ---@param uid integer
+  ---@param room string
+  function script.joined(handle, uid, room)
+    Client.UID, Client.Room = uid, room
+    game.call("OnJoin", room)
+    answerJoin(handle, 0)
+  end
+
+  ---@param handle integer
+  ---@param errorCode integer
+  ---@param reason string
+  function script.ended(handle, errorCode, reason)
+    if handle == lastJoin then
+      Client.UID, Client.Room = nil, nil
+    end
+    if not answerJoin(handle, errorCode, reason) then
+      game.call("OnDisconnect", reason)
+    end
+  end
+
+  return script
+end

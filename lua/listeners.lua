@@ -1,0 +1,87 @@
+-- A client's listeners for pushes: for each id, one per scope, in order of registration.
+
+local tasks = require("tidewire.tasks")
+
+---@class tidewire.Listener
+---@field scope any
+---@field method? function Nil once it is unregistered.
+---@field place string
+
+---@class tidewire.ListenerList: { [integer]: tidewire.Listener }
+---@field removed integer
+
+---@class tidewire.Listeners
+---@field package byId table<integer, tidewire.ListenerList>
+---@field package byScope table<any, table<integer, tidewire.Listener>>
+local Listeners = {}
+Listeners.__index = Listeners
+
+local NO_SCOPE = {}
+
+---@return tidewire.Listeners
+function Listeners.new()
+  return setmetatable({ byId = {}, byScope = {} }, Listeners)
+end
+
+---@param id integer
+---@param listener tidewire.Listener
+---@return tidewire.Listener? first The scope's earlier listener, which is kept instead.
+function Listeners:add(id, listener)
+  local key = listener.scope or NO_SCOPE
+  local own = self.byScope[key] or {}
+  if own[id] then
+    return own[id]
+  end
+  self.byScope[key], own[id] = own, listener
+  self.byId[id] = self.byId[id] or { removed = 0 }
+  table.insert(self.byId[id], listener)
+  return nil
+end
+
+---@param id integer
+---@param scope any
+function Listeners:remove(id, scope)
+  local key = scope or NO_SCOPE
+  local own = self.byScope[key]
+  local listener = own and own[id]
+  if not listener then
+    return
+  end
+  own[id], listener.method, listener.scope = nil, nil, nil
+  if next(own) == nil then
+    self.byScope[key] = nil
+  end
+  -- A push may be going through the list, so it is never edited, only replaced when half of it is dead.
+  local list = self.byId[id]
+  list.removed = list.removed + 1
+  if list.removed * 2 > #list then
+    local living = { removed = 0 }
+    for _, other in ipairs(list) do
+      if other.method then
+        living[#living + 1] = other
+      end
+    end
+    self.byId[id] = living
+  end
+end
+
+---@param scope any
+function Listeners:removeScope(scope)
+  for id in pairs(self.byScope[scope or NO_SCOPE] or {}) do
+    self:remove(id, scope)
+  end
+end
+
+---@param id integer
+---@param message table|string
+function Listeners:call(id, message)
+  local list = self.byId[id]
+  for index = 1, list and #list or 0 do
+    local listener = list[index]
+    if listener.method then
+      tasks.start(listener.method, listener.scope, message)
+    end
+  end
+end
+
+return Listeners

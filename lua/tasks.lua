@@ -1,0 +1,84 @@
+-- Runs the game's functions in coroutines, so that they can wait, and so that an error ends only one of them.
+
+local blame = require("tidewire.blame")
+local port = require("tidewire.port")
+
+local create, resume, status = coroutine.create, coroutine.resume, coroutine.status
+
+---@class tidewire.Suspended
+---@field fn function
+---@field onError? fun()
+
+---@type table<thread, tidewire.Suspended>
+local suspended = setmetatable({}, { __mode = "k" })
+
+local tasks = {}
+
+---@param thread thread
+---@param problem any
+---@param fn? function
+local function report(thread, problem, fn)
+  local text = blame.report(thread, problem)
+  -- After a tail call Lua has no frame left of the function that the game gave us.
+  if fn and (text:find("(...tail calls...)", 1, true) or text:find("traceback:$")) then
+    text = text .. "\n\t" .. blame.definition(fn) .. ": in the function defined here"
+  end
+  port.log("error", text)
+  coroutine.close(thread)
+end
+
+---Starts `fn` at once. Returns "failed", or "done", or the coroutine if it is waiting.
+---@param fn function
+---@return "failed"|"done"|thread
+function tasks.start(fn, ...)
+  local thread = create(fn)
+  local ok, problem = resume(thread, ...)
+  if not ok then
+    report(thread, problem, fn)
+    return "failed"
+  elseif status(thread) == "dead" then
+    return "done"
+  end
+  suspended[thread] = { fn = fn }
+  return thread
+end
+
+---@param thread thread A coroutine that `start` returned.
+---@param onError fun()
+function tasks.onError(thread, onError)
+  suspended[thread].onError = onError
+end
+
+---@param thread thread
+function tasks.wake(thread, ...)
+  if status(thread) == "dead" then
+    return
+  end
+  local ok, problem = resume(thread, ...)
+  if not ok then
+    local task = suspended[thread] or {}
+    report(thread, problem, task.fn)
+    if task.onError then
+      task.onError()
+    end
+  end
+end
+
+---The running coroutine, for a function that is about to suspend it.
+---@param name string
+---@return thread
+function tasks.current(name)
+  if not coroutine.isyieldable() then
+    blame.raise(name .. " waits, so call it in a handler, in a callback or inside Async(function() ... end)")
+  end
+  return (coroutine.running())
+end
+
+---Runs `fn` at once, in a coroutine of its own.
+---@param fn function
+function tasks.Async(fn, ...)
+  blame.expect(fn, "function", "Async's argument")
+  tasks.start(fn, ...)
+end
+
+return tasks

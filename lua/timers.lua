@@ -1,0 +1,99 @@
+local blame = require("tidewire.blame")
+local port = require("tidewire.port")
+local tasks = require("tidewire.tasks")
+
+---@class tidewire.Timer
+---@field package handle integer
+---@field package deadline number
+---@field package period? number
+---@field package scope any
+---@field package method? function
+---@field package thread? thread
+local Handle = {}
+Handle.__index = Handle
+
+---@type table<integer, tidewire.Timer>
+local running = {}
+local lastHandle = 0
+
+local timers = { Timer = {} }
+
+function Handle:Cancel()
+  if running[self.handle] then
+    running[self.handle] = nil
+    port.stopTimer(self.handle)
+  end
+end
+
+---@param seconds number
+---@param timer table
+---@return tidewire.Timer
+local function start(seconds, timer)
+  if type(seconds) ~= "number" or seconds ~= seconds or seconds < 0 then
+    blame.raise("expected a number of seconds, 0 or more, got " .. tostring(seconds))
+  end
+  lastHandle = lastHandle + 1
+  timer.handle, timer.deadline = lastHandle, port.now() + seconds * 1000
+  running[lastHandle] = setmetatable(timer, Handle)
+  port.startTimer(lastHandle, timer.deadline)
+  return timer
+end
+
+---@param scope any
+---@param method? function
+---@return table
+local function calling(scope, method)
+  if method == nil and type(scope) == "function" then
+    return { method = scope }
+  end
+  blame.expect(method, "function", "the timer's method")
+  return { scope = scope, method = method }
+end
+
+---Calls `method(scope)` once. A plain function may stand in place of both.
+---@param seconds number
+---@param scope any
+---@param method? function
+---@return tidewire.Timer
+function timers.Timer.After(seconds, scope, method)
+  return start(seconds, calling(scope, method))
+end
+
+---Calls `method(scope)` until the timer is cancelled. A plain function may stand in place of both.
+---@param seconds number
+---@param scope any
+---@param method? function
+---@return tidewire.Timer
+function timers.Timer.Every(seconds, scope, method)
+  local timer = start(seconds, calling(scope, method))
+  timer.period = seconds * 1000
+  return timer
+end
+
+---Suspends the running handler or `Async` function.
+---@param seconds number
+function timers.Wait(seconds)
+  start(seconds, { thread = tasks.current("Wait") })
+  coroutine.yield()
+end
+
+---@param handle integer
+function timers.onTimer(handle)
+  local timer = running[handle]
+  if timer.period then
+    -- Counting from the deadline keeps the rate; after a stall the missed calls are not made up.
+    local now = port.now()
+    local due = timer.deadline + timer.period
+    timer.deadline = due > now and due or now + timer.period
+    port.startTimer(handle, timer.deadline)
+  else
+    running[handle] = nil
+  end
+  if timer.thread then
+    tasks.wake(timer.thread)
+  else
+    tasks.start(timer.method, timer.scope)
+  end
+end
+
+return timers

@@ -1,0 +1,58 @@
+import { readFileSync } from "node:fs";
+import { Command, InvalidArgumentError } from "commander";
+import { InputError } from "../core/js/input-error.js";
+import { DEFAULT_PORT } from "../core/settings.js";
+import { asLogText } from "../script/node-output.js";
+
+function integerFrom(least: number, most: number): (text: string) => number {
+  return (text) => {
+    const value = Number(text);
+    if (!/^\d+$/.test(text) || value < least || value > most) {
+      throw new InvalidArgumentError(`Expected a whole number from ${least} to ${most}.`);
+    }
+    return value;
+  };
+}
+
+const manifest = readFileSync(new URL("../../package.json", import.meta.url), "utf8");
+const { version, description } = JSON.parse(manifest) as { version: string; description: string };
+const program = new Command("tidewire").description(description).version(version);
+
+/** A command's code is loaded only when it runs, so that none pays for another's dependencies. */
+function gameCommand<Flags>(
+  name: string,
+  load: () => Promise<{ run: (game: string, flags: Flags) => unknown }>,
+): Command {
+  return program
+    .command(name)
+    .argument("[game]", "the game's folder", ".")
+    .action(async (game: string, flags: Flags) => void (await (await load()).run(game, flags)));
+}
+
+gameCommand("serve", () => import("./serve.js"))
+  .description("run the game's rooms, and serve its page")
+  .option("--port <number>", "the port; 0 picks a free one", integerFrom(0, 65535), DEFAULT_PORT)
+  .option("--host <address>", "the address to listen on; 0.0.0.0 lets other machines in", "127.0.0.1");
+
+gameCommand("bot", () => import("./bot.js"))
+  .description("run the game's client without a window")
+  .option("--url <address>", "the server", `ws://127.0.0.1:${DEFAULT_PORT}`)
+  .option("--room <name>", "the room to join", "main")
+  .option("--token <text>", "the token to join with", "")
+  .option("--count <number>", "how many clients to run", integerFrom(1, 10_000), 1)
+  .option("--script <file>", "a Lua file to run in place of client/main.lua");
+
+gameCommand("gen", () => import("./gen.js"))
+  .description("write the protocol's types for TypeScript and lua-language-server")
+  .option("--out <folder>", "where to write them (default: generated/ in the game's folder)");
+
+// A reader such as `head` may close its end early, which is no reason to stop a game.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  // The system's own errors name the path and the cause.
+  if (!(error instanceof InputError || (error instanceof Error && "syscall" in error))) throw error;
+  process.stderr.write(`error: ${asLogText(error.message)}\n`, () => process.exit(1));
+}

@@ -1,0 +1,91 @@
+import type { Protocol } from "../core/codec/protocol.js";
+import { byteTools } from "../core/js/bytes.js";
+import type { Dial } from "../core/link/client-link.js";
+import type { Hello } from "../core/link/frames.js";
+import { createLinkContext, type LinkContext } from "../core/link/link.js";
+import type { ClientSettings } from "../core/settings.js";
+import type { Scheduler } from "../core/time/scheduler.js";
+import { startTicker } from "../core/time/ticker.js";
+import { ClientScript, Exit } from "../script/client-script.js";
+import type { Modules } from "../script/modules.js";
+import type { Output, Runtime } from "../script/script.js";
+
+export interface BotsOptions {
+  runtime: Runtime;
+  protocol: Protocol;
+  settings: ClientSettings;
+  modules: Modules;
+  /** The module that each bot runs. */
+  entry: string;
+  count: number;
+  scheduler: Scheduler;
+  dial: Dial<Uint8Array>;
+  hello: Hello;
+  output: Output;
+  random: () => number;
+  /** Called once: with the first status that is not 0, or with 0 when every bot has ended. */
+  onDone: (status: number) => void;
+}
+
+/** Clients without a window. A bot ends by `os.exit`, or when it is in no room and has no timer or `Update`. */
+export class Bots {
+  private readonly running = new Map<ClientScript, () => void>();
+  private readonly links: LinkContext<Uint8Array>;
+  private unfinished: number;
+
+  /** Throws if the entry script fails. */
+  constructor(private readonly options: BotsOptions) {
+    this.links = createLinkContext(options.scheduler, byteTools);
+    this.unfinished = options.count;
+    for (let number = 1; number <= options.count && this.unfinished > 0; number++) this.start(number);
+  }
+
+  stop(reason: string, status: number): void {
+    if (this.unfinished === 0) return;
+    this.unfinished = 0;
+    for (const [bot, stopTicking] of this.running) {
+      stopTicking();
+      bot.stop(reason);
+    }
+    this.running.clear();
+    this.options.onDone(status);
+  }
+
+  private start(number: number): void {
+    const { output, scheduler, settings, count, entry } = this.options;
+    const log: Output["log"] =
+      count === 1 ? output.log : (level, text) => output.log(level, `[bot ${number}] ${text}`);
+    let status = 0;
+    const bot: ClientScript = new ClientScript({
+      ...this.options,
+      links: this.links,
+      output: { ...output, log },
+      isHeadless: true,
+      onJoined: () => (status = 0),
+      onEnded(reason, hadJoined) {
+        status = reason === "left" ? 0 : 1;
+        if (status !== 0) log("warn", `${hadJoined ? "Disconnected" : "Could not join"}: ${reason}`);
+      },
+      onHalt: (halt) => {
+        if (!(halt instanceof Exit)) log("error", halt.message);
+        this.end(bot, halt instanceof Exit ? halt.status : 1);
+      },
+    });
+    const stopTicking = startTicker(scheduler, settings.tickRate, (seconds) => {
+      if (bot.isIdle()) this.end(bot, status);
+      else bot.script.update(seconds);
+    });
+    this.running.set(bot, stopTicking);
+    bot.start(entry);
+  }
+
+  private end(bot: ClientScript, status: number): void {
+    const stopTicking = this.running.get(bot);
+    if (stopTicking === undefined) return;
+    stopTicking();
+    this.running.delete(bot);
+    bot.stop("done");
+    if (status !== 0 || this.unfinished === 1) this.stop("another bot failed", status);
+    else if (this.unfinished > 0) this.unfinished--;
+  }
+}

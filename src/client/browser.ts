@@ -1,0 +1,14 @@
+import type { MessageTypes, Untyped } from "../core/js/typed.js";
+import { browserPlatform } from "../transport/browser.js";
+import { connectOn, type ConnectOptions } from "./connect.js";
+import type { Client } from "./typed-client.js";
+
+export * from "./common.js";
+
+/** Starts to join a room. It returns at once, so that listeners are in place before the first push. */
+export function connect<P extends MessageTypes<P> = Untyped>(
+  address: string,
+  options: ConnectOptions,
+): Client<P> {
+  return connectOn(browserPlatform, address, options);
+}

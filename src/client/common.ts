@@ -1,0 +1,6 @@
+export type { Schema } from "../core/codec/schema.js";
+export { type Named, RequestError } from "../core/js/typed.js";
+export type { Log, LogLevel } from "../core/log.js";
+export { NetError } from "../core/rpc/net-error.js";
+export { type ConnectOptions, fetchSchema } from "./connect.js";
+export type { Client, RequestOptions } from "./typed-client.js";

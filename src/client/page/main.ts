@@ -1,0 +1,87 @@
+import { Protocol } from "../../core/codec/protocol.js";
+import { byteTools } from "../../core/js/bytes.js";
+import { unpackGame } from "../../core/js/game-pack.js";
+import { createLinkContext } from "../../core/link/link.js";
+import type { Host } from "../../host/index.js";
+import { ClientScript } from "../../script/client-script.js";
+import { expose } from "../../script/expose.js";
+import { Modules } from "../../script/modules.js";
+import { randomInt31 } from "../../script/random.js";
+import type { Output } from "../../script/script.js";
+import { browserPlatform } from "../../transport/browser.js";
+import { showNotice } from "./notices.js";
+
+/** `lua/` as one chunk, which the build puts here. */
+declare const LUA_LIBRARY: string;
+
+/** A tab that was hidden gets no frames, and must not make up for them in one step. */
+const LONGEST_FRAME_SECONDS = 0.25;
+
+async function download(name: string): Promise<Response> {
+  const response = await fetch(new URL(name, import.meta.url));
+  if (!response.ok) throw new Error(`${response.url} answered with status ${response.status}`);
+  return response;
+}
+
+function print(bytes: Uint8Array): void {
+  const text = byteTools.toText(bytes);
+  document.getElementById("tidewire-output")?.append(text);
+  console.log("%s", text.replace(/\n$/, ""));
+}
+
+const output: Output = {
+  print,
+  printError: print,
+  log(level, text) {
+    console[level]("%s", text);
+    if (level === "error") showNotice(text);
+  },
+};
+
+function runFrames(client: ClientScript): void {
+  let previous: number | undefined;
+  requestAnimationFrame(function frame(now) {
+    client.script.update(Math.min((now - (previous ?? now)) / 1000, LONGEST_FRAME_SECONDS));
+    previous = now;
+    if (client.script.isRunning) requestAnimationFrame(frame);
+  });
+}
+
+async function boot(): Promise<void> {
+  const [module, pack] = await Promise.all([
+    WebAssembly.compileStreaming(download("lua.wasm")),
+    download("game.bin").then(async (response) => unpackGame(new Uint8Array(await response.arrayBuffer()))),
+  ]);
+  const host = pack.hasHost
+    ? ((await import(new URL("host.js", import.meta.url).href)) as { default?: Host })
+    : undefined;
+  const scheduler = browserPlatform.createScheduler();
+  const client = new ClientScript({
+    runtime: { module, library: byteTools.fromText(LUA_LIBRARY) },
+    protocol: new Protocol(pack.schema),
+    settings: pack.settings,
+    modules: new Modules(pack.scripts, "client"),
+    scheduler,
+    links: createLinkContext(scheduler, byteTools),
+    dial: browserPlatform.dial(new URL("..", import.meta.url).href.replace(/^http/, "ws")),
+    hello: { room: new URLSearchParams(location.search).get("room") ?? "", token: "" },
+    output,
+    random: randomInt31,
+    isHeadless: false,
+    onHalt: (halt) => output.log("error", halt.message),
+    onEnded(reason, hadJoined) {
+      if (reason === "left" || client.script.defines("OnDisconnect")) return;
+      showNotice(
+        `${hadJoined ? "Disconnected" : "Could not join"}: ${reason}. Reload the page to try again.`,
+      );
+    },
+  });
+  expose(client.script, host?.default?.expose ?? {});
+  client.start("main");
+  runFrames(client);
+  addEventListener("pagehide", () => client.stop("the page was closed"));
+  // The Back button can bring the page back as it was, with its game stopped.
+  addEventListener("pageshow", (event) => event.persisted && location.reload());
+}
+
+boot().catch((error: unknown) => output.log("error", error instanceof Error ? error.message : String(error)));

@@ -1,0 +1,192 @@
+import { Protocol, type Route } from "../core/codec/protocol.js";
+import type { Schema } from "../core/codec/schema.js";
+import { byteTools } from "../core/js/bytes.js";
+import {
+  guarded,
+  type MessageTypes,
+  type Named,
+  type NameOf,
+  objectCodec,
+  RequestError,
+  routeFinder,
+  settle,
+  type Untyped,
+} from "../core/js/typed.js";
+import type { Dial } from "../core/link/client-link.js";
+import { ClientSession } from "../core/link/client-session.js";
+import { createLinkContext } from "../core/link/link.js";
+import type { Log } from "../core/log.js";
+import { ClientManager } from "../core/rpc/client-manager.js";
+import { NetError, SUCCESS } from "../core/rpc/net-error.js";
+import { type ClientSettings, DEFAULT_SETTINGS } from "../core/settings.js";
+import type { Scheduler } from "../core/time/scheduler.js";
+
+export interface ClientOptions extends Partial<
+  Pick<ClientSettings, "maxInFlight" | "unknownKeys" | "connectTimeout">
+> {
+  /** By default `main`. */
+  room?: string;
+  token?: string;
+  /** By default the console. */
+  log?: Log;
+}
+
+export interface RequestOptions {
+  /** Stops the wait. A request that has been sent still runs. */
+  signal?: AbortSignal;
+}
+
+interface Pending {
+  readonly expected: Route | undefined;
+  readonly signal: AbortSignal | undefined;
+  readonly resolve: (reply: unknown) => void;
+  readonly reject: (error: unknown) => void;
+  onAbort: (() => void) | undefined;
+}
+
+type Listener = (message: unknown) => unknown;
+
+const consoleLog: Log = (level, text) => console[level]("%s", text);
+
+/** A player's connection to one room. */
+export class Client<P extends MessageTypes<P> = Untyped> {
+  /** 0 until the server has admitted this client. */
+  uid = 0;
+  room = "";
+  /** Resolves when the server has admitted this client, and rejects with a `RequestError` if it does not. */
+  readonly joined: Promise<void>;
+  /** Resolves with the reason when the session has ended. */
+  readonly closed: Promise<string>;
+  private readonly manager: ClientManager<unknown, Uint8Array, Pending>;
+  private readonly session: ClientSession<unknown, Uint8Array, Pending>;
+  private readonly route: (name: string) => Route;
+  /** Each list is replaced and never edited, since a push may be going through it. */
+  private readonly listeners = new Map<number, { listener: Listener | undefined }[]>();
+  private readonly log: Log;
+
+  /** Use `connect`. */
+  constructor(schema: Schema, scheduler: Scheduler, dial: Dial<Uint8Array>, options: ClientOptions) {
+    const { room = "", token = "", log = consoleLog } = options;
+    const settings = {
+      ...DEFAULT_SETTINGS,
+      maxInFlight: options.maxInFlight ?? DEFAULT_SETTINGS.maxInFlight,
+      unknownKeys: options.unknownKeys ?? DEFAULT_SETTINGS.unknownKeys,
+    };
+    const protocol = link(schema);
+    this.log = log;
+    this.route = routeFinder(protocol);
+    this.manager = new ClientManager(
+      { protocol, codec: objectCodec(settings, log), scheduler, settings, log },
+      {
+        onReply,
+        onPush: (route, message) => this.onPush(route, message),
+        isWithdrawn: (pending) => pending.signal?.aborted === true,
+      },
+    );
+    const timeout = options.connectTimeout ?? DEFAULT_SETTINGS.connectTimeout;
+    this.session = new ClientSession(createLinkContext(scheduler, byteTools), this.manager, dial, timeout);
+    let onClosed: (reason: string) => void;
+    this.closed = new Promise((resolve) => (onClosed = resolve));
+    this.joined = new Promise((resolve, reject) => {
+      this.session.join(
+        { room, token },
+        {
+          onJoined: (welcome) => {
+            this.uid = welcome.uid;
+            this.room = welcome.room;
+            resolve();
+          },
+          onEnded(code, reason) {
+            reject(new RequestError(code, undefined, `could not join: ${reason}`));
+            onClosed(reason);
+          },
+        },
+      );
+    });
+    // A program that watches `closed` alone has not overlooked anything.
+    this.joined.catch(() => undefined);
+  }
+
+  /** Sends a message that wants no answer. Returns 0, or a `NetError` code if it cannot go. */
+  send<Name extends NameOf<P>>(name: Name, message: P[Name]["write"]): number {
+    return settle(this.manager.send(this.route(name), message, undefined));
+  }
+
+  /** Resolves with the reply that is named, and rejects with a `RequestError` for any code but 0. */
+  request<Name extends NameOf<P>, Reply extends NameOf<P>>(
+    name: Name,
+    message: P[Name]["write"],
+    options: RequestOptions & { reply: Reply },
+  ): Promise<P[Reply]["read"]>;
+  /** Resolves with whichever reply comes, or with nothing if it has no body. */
+  request<Name extends NameOf<P>>(
+    name: Name,
+    message: P[Name]["write"],
+    options?: RequestOptions,
+  ): Promise<Named<P> | undefined>;
+  request(name: string, message: unknown, options?: RequestOptions & { reply?: string }): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      const signal = options?.signal;
+      signal?.throwIfAborted();
+      const expected = options?.reply === undefined ? undefined : this.route(options.reply);
+      const pending: Pending = { expected, signal, resolve, reject, onAbort: undefined };
+      settle(this.manager.send(this.route(name), message, pending));
+      signal?.addEventListener("abort", (pending.onAbort = () => reject(signal.reason)), { once: true });
+    });
+  }
+
+  /** Listens to a push, until the returned function is called or the signal is aborted. */
+  on<Name extends NameOf<P>>(
+    name: Name,
+    listener: (message: P[Name]["read"]) => unknown,
+    { signal }: RequestOptions = {},
+  ): () => void {
+    const id = this.route(name).id;
+    const entry = { listener: listener as Listener | undefined };
+    const off = (): void => {
+      entry.listener = undefined;
+      signal?.removeEventListener("abort", off);
+      this.listeners.set(
+        id,
+        this.listeners.get(id)!.filter((other) => other !== entry),
+      );
+    };
+    this.listeners.set(id, [...(this.listeners.get(id) ?? []), entry]);
+    if (signal?.aborted) off();
+    else signal?.addEventListener("abort", off);
+    return off;
+  }
+
+  /** Leaves the room. What was sent still goes out, and waiting requests end in `E_DISCONNECTED`. */
+  close(): Promise<string> {
+    this.session.leave();
+    return this.closed;
+  }
+
+  private onPush(route: Route, message: unknown): void {
+    for (const { listener } of this.listeners.get(route.id) ?? []) {
+      if (listener !== undefined) guarded(this.log, listener, message);
+    }
+  }
+}
+
+function onReply(pending: Pending, code: number, route: Route | undefined, message: unknown): void {
+  const { expected, onAbort } = pending;
+  if (onAbort !== undefined) pending.signal!.removeEventListener("abort", onAbort);
+  if (code === SUCCESS && expected !== undefined && route === expected) return pending.resolve(message);
+  const reply = route && { name: route.constant, message };
+  if (code !== SUCCESS) pending.reject(new RequestError(code, reply));
+  else if (expected === undefined) pending.resolve(reply);
+  else {
+    const text = `expected the reply ${expected.constant}, got ${reply?.name ?? "one without a body"}`;
+    pending.reject(new RequestError(NetError.E_BAD_REPLY, reply, text));
+  }
+}
+
+const linked = new WeakMap<Schema, Protocol>();
+
+function link(schema: Schema): Protocol {
+  const protocol = linked.get(schema) ?? new Protocol(schema);
+  linked.set(schema, protocol);
+  return protocol;
+}

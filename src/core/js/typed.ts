@@ -1,0 +1,86 @@
+import { type Codec, createCodec } from "../codec/codec.js";
+import type { Protocol, Route } from "../codec/protocol.js";
+import type { Log } from "../log.js";
+import { didYouMean } from "../nearest.js";
+import type { Outcome } from "../rpc/calls.js";
+import { NetError } from "../rpc/net-error.js";
+import type { MessagingSettings } from "../settings.js";
+import { objectAdapter } from "./object-adapter.js";
+
+// What the TypeScript client and server have in common.
+
+/** The shape of the `Protocol` interface that `tidewire gen` writes. */
+export type MessageTypes<P> = { [Name in keyof P]: { read: unknown; write: unknown } };
+
+/** For a program without generated types. */
+// oxlint-disable-next-line typescript/no-explicit-any
+export type Untyped = Record<string, { read: any; write: any }>;
+
+export type NameOf<P> = keyof P & string;
+
+/** A message of the protocol with its name, such as `{ name: "E_DEMO_RSP", message: { ... } }`. */
+export type Named<P extends MessageTypes<P>> = {
+  [Name in NameOf<P>]: { name: Name; message: P[Name]["read"] };
+}[NameOf<P>];
+
+/** A request that ended in an error code: a game's own, or a `NetError`. A handler throws one to send its code. */
+export class RequestError extends Error {
+  override name = "RequestError";
+
+  constructor(
+    readonly code: number,
+    /** The reply's body, if it has one. */
+    readonly reply?: { name: string; message: unknown },
+    message = `the request ended with ${nameOfCode(code)}`,
+  ) {
+    super(message);
+  }
+}
+
+function nameOfCode(code: number): string {
+  const entry = Object.entries(NetError).find(([, known]) => known === code);
+  return entry === undefined ? `error code ${code}` : `NetError.${entry[0]}`;
+}
+
+const idsByName = new WeakMap<Protocol, Map<string, number>>();
+
+/** Returns the function that finds a message by its key in `MessageEnum`, and throws if there is none. */
+export function routeFinder(protocol: Protocol): (name: string) => Route {
+  const ids =
+    idsByName.get(protocol) ?? new Map(protocol.schema.ids.map(({ constant, id }) => [constant, id]));
+  idsByName.set(protocol, ids);
+  return (name) => {
+    const id = ids.get(name);
+    if (id === undefined)
+      throw new TypeError(`The protocol has no message ${name}${didYouMean(String(name), [...ids.keys()])}`);
+    return protocol.route(id)!;
+  };
+}
+
+export function objectCodec(settings: MessagingSettings, log: Log): Codec<unknown, Uint8Array> {
+  return createCodec(objectAdapter, settings.unknownKeys, log);
+}
+
+/** Throws for a mistake in the calling code, and otherwise returns 0 or a `NetError` code. */
+export function settle(outcome: Outcome): number {
+  if (typeof outcome === "string") throw new TypeError(outcome);
+  return outcome;
+}
+
+/** Logs what a game's callback throws or rejects with, so that one callback never disturbs the rest. */
+export function guarded<Args extends unknown[]>(
+  log: Log,
+  callback: (...args: Args) => unknown,
+  ...args: Args
+): void {
+  try {
+    const result = callback(...args);
+    if (result instanceof Promise) result.catch((error: unknown) => logThrown(log, error));
+  } catch (error) {
+    logThrown(log, error);
+  }
+}
+
+export function logThrown(log: Log, error: unknown): void {
+  log("error", error instanceof Error ? (error.stack ?? error.message) : String(error));
+}

@@ -1,0 +1,58 @@
+import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { join, relative, sep } from "node:path";
+import { InputError } from "../core/js/input-error.js";
+import type { Log } from "../core/log.js";
+import { SETTINGS_FILE } from "./settings.js";
+
+const FOLDERS = ["proto", "shared", "server", "client", "assets"];
+
+function isIgnored(name: string): boolean {
+  return name.startsWith(".") || name === "node_modules";
+}
+
+/** Whether a real path is under the game's `server/`, wherever that folder itself really is. */
+export function isServerFile(root: string, realPath: string): boolean {
+  const server = join(root, "server");
+  const real =
+    statSync(server, { throwIfNoEntry: false }) === undefined ? server : realpathSync.native(server);
+  return realPath === real || realPath.startsWith(real + sep);
+}
+
+/** Reads a game's files, by their paths with `/`. Dotfiles are no part of a game. */
+export function readGameFolder(folder: string, log: Log): Map<string, Uint8Array> {
+  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() !== true) {
+    throw new InputError(
+      `${folder}: there is no such folder. Name the game's folder, or run the command inside it.`,
+    );
+  }
+  const root = realpathSync.native(folder);
+  const files = new Map<string, Uint8Array>();
+
+  function read(path: string, ancestors: string[], isLinked: boolean): void {
+    const full = join(root, path);
+    const stats = statSync(full, { throwIfNoEntry: false });
+    if (stats === undefined) return;
+    const real = isLinked || stats.isDirectory() ? realpathSync.native(full) : full;
+    const isHidden = relative(root, real)
+      .split(sep)
+      .some((name) => name.startsWith(".") && name !== "..");
+    if (isLinked && !/^server(\/|$)/.test(path) && (isHidden || isServerFile(root, real))) {
+      log(
+        "warn",
+        `${path} is left out: it is a link to a dotfile or into server/, which players must not get`,
+      );
+    } else if (stats.isFile()) files.set(path, readFileSync(full));
+    else if (stats.isDirectory() && !ancestors.includes(real)) {
+      const entries = readdirSync(full, { withFileTypes: true }).filter(({ name }) => !isIgnored(name));
+      for (const entry of entries.sort((first, second) => (first.name < second.name ? -1 : 1))) {
+        read(`${path}/${entry.name}`, [...ancestors, real], isLinked || entry.isSymbolicLink());
+      }
+    }
+  }
+
+  for (const entry of readdirSync(root, { withFileTypes: true })) {
+    if (entry.name === SETTINGS_FILE || FOLDERS.includes(entry.name))
+      read(entry.name, [root], entry.isSymbolicLink());
+  }
+  return files;
+}

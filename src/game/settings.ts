@@ -1,0 +1,120 @@
+import { parse, type ParseError, printParseErrorCode } from "jsonc-parser";
+import { z } from "zod";
+import { InputError } from "../core/js/input-error.js";
+import { didYouMean } from "../core/nearest.js";
+import { type ClientSettings, DEFAULT_SETTINGS, INT32_MAX } from "../core/settings.js";
+
+export const SETTINGS_FILE = "tidewire.json";
+
+const seconds = z.number().positive().max(2_000_000);
+const count = z.int().min(1).max(INT32_MAX);
+const messageBytes = z
+  .int()
+  .min(1)
+  .max(256 * 1024 * 1024);
+const { limits: defaultLimits } = DEFAULT_SETTINGS;
+
+const limits = z.strictObject({
+  upBytes: messageBytes.default(defaultLimits.upBytes).describe("Bytes in one message from a client."),
+  upNested: count.default(defaultLimits.upNested).describe("Sub-messages in one message from a client."),
+  downBytes: messageBytes.default(defaultLimits.downBytes).describe("Bytes in one message from the server."),
+  depth: count.max(1000).default(defaultLimits.depth).describe("Levels of sub-messages in one message."),
+  waitingMessages: count.default(defaultLimits.waitingMessages).describe("Messages of one player that wait."),
+  waitingBytes: count
+    .default(defaultLimits.waitingBytes)
+    .describe("Bytes of one player's messages that wait."),
+  unsentBytes: count
+    .default(64 * 1024 * 1024)
+    .describe("Bytes that the server keeps for a client that does not read, before it drops that client."),
+  rooms: count.default(2000).describe("Rooms open at once."),
+});
+
+const settingsSchema = z.strictObject({
+  $schema: z.string().optional(),
+  package: z
+    .string()
+    .optional()
+    .describe("The protobuf package that is meant when a message's name occurs twice."),
+  unknownKeys: z
+    .enum(["error", "warn"])
+    .default(DEFAULT_SETTINGS.unknownKeys)
+    .describe("What a key that is no field does to the message that is sent with it."),
+  maxInFlight: z
+    .int()
+    .min(0)
+    .optional()
+    .describe("Requests that a client has on the way at once; 0 for any number."),
+  requestWarnAfter: seconds
+    .default(DEFAULT_SETTINGS.requestWarnAfter)
+    .describe("Seconds until an unanswered request is logged."),
+  requestTimeout: seconds
+    .default(DEFAULT_SETTINGS.requestTimeout)
+    .describe("Seconds until an unanswered request ends in E_TIMEOUT."),
+  connectTimeout: seconds
+    .default(DEFAULT_SETTINGS.connectTimeout)
+    .describe("Seconds that a connection gets to open and finish its handshake."),
+  autoJoin: z
+    .boolean()
+    .default(DEFAULT_SETTINGS.autoJoin)
+    .describe("Whether a client joins a room by itself."),
+  tickRate: z
+    .number()
+    .positive()
+    .max(1000)
+    .default(DEFAULT_SETTINGS.tickRate)
+    .describe("Calls of Update a second, on the server and in a bot."),
+  limits: limits.prefault({}),
+});
+
+export type Settings = z.output<typeof settingsSchema>;
+
+/** For editors, to complete and check `tidewire.json`. */
+export function settingsJsonSchema(): object {
+  return z.toJSONSchema(settingsSchema, { io: "input" });
+}
+
+function describeIssue(issue: z.core.$ZodIssue): string {
+  const path = issue.path.join(".");
+  if (issue.code !== "unrecognized_keys") return path === "" ? issue.message : `"${path}": ${issue.message}`;
+  const known = Object.keys(path === "" ? settingsSchema.shape : limits.shape);
+  const prefix = path === "" ? "" : `${path}.`;
+  return issue.keys.map((key) => `there is no setting "${prefix}${key}"${didYouMean(key, known)}`).join(" ");
+}
+
+function checkSettings(input: unknown): Settings {
+  const result = settingsSchema.safeParse(input);
+  if (result.success) return result.data;
+  throw new InputError(
+    result.error.issues.map((issue) => `${SETTINGS_FILE}: ${describeIssue(issue)}`).join("\n"),
+  );
+}
+
+export function parseSettings(file: Uint8Array | undefined): Settings {
+  const text = new TextDecoder().decode(file);
+  const errors: ParseError[] = [];
+  const input: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  if (errors.length === 0) return checkSettings(input ?? {});
+  const line = text.slice(0, errors[0].offset).split("\n").length;
+  throw new InputError(
+    `${SETTINGS_FILE}:${line}: this is not JSON in UTF-8 (${printParseErrorCode(errors[0].error)})`,
+  );
+}
+
+/** The settings that the managers and players get. Each is named, so that a new one stays on the server. */
+export function clientSettings(
+  settings: Settings,
+  defaultMaxInFlight = DEFAULT_SETTINGS.maxInFlight,
+): ClientSettings {
+  const { autoJoin, connectTimeout, tickRate, requestWarnAfter, requestTimeout, unknownKeys } = settings;
+  const { upBytes, upNested, downBytes, depth, waitingMessages, waitingBytes } = settings.limits;
+  return {
+    autoJoin,
+    connectTimeout,
+    tickRate,
+    requestWarnAfter,
+    requestTimeout,
+    unknownKeys,
+    maxInFlight: settings.maxInFlight ?? defaultMaxInFlight,
+    limits: { upBytes, upNested, downBytes, depth, waitingMessages, waitingBytes },
+  };
+}

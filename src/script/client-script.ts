@@ -1,0 +1,147 @@
+import { InputError } from "../core/js/input-error.js";
+import type { Dial } from "../core/link/client-link.js";
+import { ClientSession } from "../core/link/client-session.js";
+import type { Hello } from "../core/link/frames.js";
+import type { LinkContext } from "../core/link/link.js";
+import { createClientPort, scriptEvents } from "../core/port.js";
+import { ClientManager } from "../core/rpc/client-manager.js";
+import type { ClientSettings } from "../core/settings.js";
+import { LuaType } from "../vm/lua-api.js";
+import { Halt, type HostFunction } from "../vm/vm.js";
+import { Script, type ScriptOptions } from "./script.js";
+
+/** What `os.exit` throws. */
+export class Exit extends Halt {
+  constructor(readonly status: number) {
+    super(`the script exited with status ${status}`);
+  }
+}
+
+export interface ClientScriptOptions extends ScriptOptions {
+  settings: ClientSettings;
+  links: LinkContext<Uint8Array>;
+  dial: Dial<Uint8Array>;
+  /** The room and token of a join that names none. */
+  hello: Hello;
+  /** A headless client can also call `os.exit`. */
+  isHeadless: boolean;
+  onJoined?: () => void;
+  /** A join has failed or a session has ended. The script has heard already. */
+  onEnded?: (reason: string, hadJoined: boolean) => void;
+}
+
+/** A client's logic in Lua, with its connection. */
+export class ClientScript {
+  readonly script: Script;
+  readonly manager: ClientManager<number, Uint8Array, number>;
+  private readonly session: ClientSession<number, Uint8Array, number>;
+  private hasChosen = false;
+
+  constructor(private readonly options: ClientScriptOptions) {
+    const script = (this.script = new Script({
+      ...options,
+      onHalt: (halt) => {
+        this.session.leave();
+        options.onHalt(halt);
+      },
+    }));
+    this.manager = new ClientManager(script.environment, this.events());
+    this.session = new ClientSession(
+      options.links,
+      this.manager,
+      options.dial,
+      options.settings.connectTimeout,
+    );
+    const exit = (): never => {
+      throw new Exit(script.vm.numberAt(1)!);
+    };
+    script.boot("tidewire.hosted.client", this.port(), options.isHeadless ? { exit } : {});
+  }
+
+  /** Runs the entry script and `OnStart`, and then joins, unless the script has joined or left by itself. */
+  start(entry: string): void {
+    const problem = this.script.load(entry);
+    if (problem !== undefined) {
+      this.script.dispose();
+      this.session.leave();
+      throw new InputError(problem);
+    }
+    this.script.call("start");
+    if (this.script.isRunning && this.options.settings.autoJoin && !this.hasChosen) this.join(0, {});
+  }
+
+  /** True when nothing can happen any more: no session, no timer and no `Update`. */
+  isIdle(): boolean {
+    const { script, session, options } = this;
+    if (session.isActive() || script.timers.size > 0 || options.scheduler.hasTasks()) return false;
+    return !script.defines("Update");
+  }
+
+  /** What `OnStop` sends still goes out, and the callbacks of waiting requests run before the VM ends. */
+  stop(reason: string): void {
+    this.script.call("stop", reason);
+    this.session.leave();
+    this.options.scheduler.soon(() => this.script.dispose());
+  }
+
+  private join(handle: number, { room, token }: Partial<Hello>): void {
+    const { script, options } = this;
+    let hasJoined = false;
+    this.session.join(
+      { room: room ?? options.hello.room, token: token ?? options.hello.token },
+      {
+        onJoined(welcome) {
+          hasJoined = true;
+          options.onJoined?.();
+          script.call("joined", handle, welcome.uid, welcome.room);
+        },
+        onEnded(code, reason) {
+          script.call("ended", handle, code, reason);
+          if (script.isRunning) options.onEnded?.(reason, hasJoined);
+        },
+      },
+    );
+  }
+
+  private events(): ReturnType<typeof scriptEvents<number>> {
+    const script = this.script;
+    const vm = script.vm;
+    return scriptEvents<number>({
+      onReply(handle, error, message) {
+        if (!script.isRunning) return;
+        script.push("onReply");
+        vm.pushInteger(handle);
+        vm.pushInteger(error);
+        if (message === undefined) script.enter(2);
+        else script.enterWithMessage(2, message);
+      },
+      onPush(id, message) {
+        script.push("onPush");
+        vm.pushInteger(id);
+        script.enterWithMessage(1, message);
+      },
+    });
+  }
+
+  private port(): Record<string, HostFunction> {
+    const { script, options } = this;
+    const vm = script.vm;
+    const port = createClientPort(options.protocol, this.manager);
+    const optionalText = (index: number): string | undefined =>
+      vm.api.lua_type(vm.L, index) === LuaType.String ? vm.textAt(index) : undefined;
+    return {
+      send: () => script.returnOutcome(port.send(vm.numberAt(1), script.messageAt(2), vm.numberAt(3))),
+      isHeadless: () => script.returnValue(options.isHeadless),
+      join: () => {
+        this.hasChosen = true;
+        this.join(vm.numberAt(1)!, { room: optionalText(2), token: optionalText(3) });
+        return 0;
+      },
+      leave: () => {
+        this.hasChosen = true;
+        this.session.leave();
+        return 0;
+      },
+    };
+  }
+}

@@ -1,0 +1,89 @@
+import { InputError } from "../core/js/input-error.js";
+import { createDsPort } from "../core/port.js";
+import { DsManager } from "../core/rpc/ds-manager.js";
+import type { HostFunction } from "../vm/vm.js";
+import { Script, type ScriptOptions } from "./script.js";
+
+export interface RoomScriptOptions extends ScriptOptions {
+  name: string;
+  kick: (uid: number, reason: string) => boolean;
+}
+
+/** A room's logic in Lua. */
+export class RoomScript {
+  readonly manager: DsManager<number, Uint8Array>;
+  readonly script: Script;
+
+  constructor(options: RoomScriptOptions) {
+    this.script = new Script(options);
+    this.manager = new DsManager(this.script.environment);
+    this.script.boot("tidewire.hosted.room", this.port(options));
+  }
+
+  start(): void {
+    const problem = this.script.load("main");
+    if (problem !== undefined) {
+      this.script.dispose();
+      throw new InputError(problem);
+    }
+    this.script.call("start");
+  }
+
+  tick(seconds: number): void {
+    this.script.update(seconds);
+  }
+
+  join(uid: number): void {
+    this.script.call("join", uid);
+  }
+
+  leave(uid: number, reason: string): void {
+    this.script.call("leave", uid, reason);
+  }
+
+  stop(reason: string): void {
+    this.script.call("stop", reason);
+    this.script.dispose();
+  }
+
+  private port({ protocol, name, kick }: RoomScriptOptions): Record<string, HostFunction> {
+    const { script, manager } = this;
+    const vm = script.vm;
+    const port = createDsPort(protocol, manager, {
+      onRequest(id, uid, replyId, ticket, message) {
+        script.push("onRequest");
+        vm.pushInteger(id);
+        vm.pushInteger(uid);
+        vm.pushInteger(replyId);
+        vm.api.lua_pushnumber(vm.L, ticket);
+        script.enterWithMessage(4, message);
+      },
+    });
+    return {
+      register: () =>
+        script.returnValue(
+          port.register(vm.numberAt(1)!, vm.textAt(2), vm.booleanAt(3), vm.numberAt(4), vm.numberAt(5)),
+        ),
+      unregister: () => (port.unregister(vm.numberAt(1)!), 0),
+      reply: () =>
+        script.returnOutcome(
+          port.reply(
+            vm.numberAt(1),
+            vm.numberAt(2),
+            vm.numberAt(3)!,
+            vm.numberAt(4),
+            vm.numberAt(5),
+            script.messageAt(6),
+          ),
+        ),
+      fail: () => (port.fail(vm.numberAt(1)!, vm.numberAt(2)!, vm.numberAt(3)!), 0),
+      send: () =>
+        script.returnOutcome(port.send(vm.numberAt(1), vm.numberAt(2), script.messageAt(3), vm.booleanAt(4))),
+      broadcast: () =>
+        script.returnOutcome(port.broadcast(vm.numberAt(1), script.messageAt(2), vm.booleanAt(3))),
+      name: () => script.returnValue(name),
+      players: () => script.returnValue(manager.uids()),
+      kick: () => script.returnValue(kick(vm.numberAt(1)!, vm.textAt(2))),
+    };
+  }
+}

@@ -1,0 +1,216 @@
+import type { Protocol } from "../core/codec/protocol.js";
+import type { Log, LogLevel } from "../core/log.js";
+import { createCommonPort } from "../core/port.js";
+import type { Environment, Outcome } from "../core/rpc/calls.js";
+import { NetError } from "../core/rpc/net-error.js";
+import type { MessagingSettings } from "../core/settings.js";
+import type { Scheduler, Timer } from "../core/time/scheduler.js";
+import { LuaType } from "../vm/lua-api.js";
+import { luaSource } from "../vm/source.js";
+import { pushValue } from "../vm/values.js";
+import { type Halt, type HostFunction, LuaError, Vm } from "../vm/vm.js";
+import type { Modules } from "./modules.js";
+import { stackCodec } from "./stack-codec.js";
+
+/** Lua in WebAssembly, and `lua/` bundled into one chunk. */
+export interface Runtime {
+  module: WebAssembly.Module;
+  library: Uint8Array;
+}
+
+/** Where a script's text goes. The bytes are good only during the call. */
+export interface Output {
+  print: (bytes: Uint8Array) => void;
+  printError: (bytes: Uint8Array) => void;
+  log: Log;
+}
+
+export interface ScriptOptions {
+  runtime: Runtime;
+  protocol: Protocol;
+  settings: MessagingSettings;
+  modules: Modules;
+  scheduler: Scheduler;
+  output: Output;
+  /** An integer from 0 to 2^31-1, to seed `math.random`. */
+  random: () => number;
+  /** The VM has crashed, or was halted by a host function, and will run nothing more. */
+  onHalt: (halt: Halt) => void;
+}
+
+/** One VM that runs `lua/` over the port: the part that rooms and clients share. */
+export class Script {
+  readonly vm: Vm;
+  readonly environment: Environment<number, Uint8Array>;
+  readonly timers = new Map<number, Timer>();
+  isRunning = true;
+  private table = 0;
+  private readonly entries = new Map<string, number>();
+
+  constructor(private readonly options: ScriptOptions) {
+    const { runtime, protocol, settings, scheduler, output } = options;
+    this.vm = new Vm(runtime.module);
+    const codec = stackCodec(this.vm, this.enter.bind(this), settings.unknownKeys, output.log);
+    this.environment = { protocol, codec, scheduler, settings, log: output.log };
+  }
+
+  /** Runs one of the library's entry modules, with the rest of the port. */
+  boot(entry: string, port: Record<string, HostFunction>, host: Record<string, HostFunction> = {}): void {
+    const vm = this.vm;
+    vm.load(this.options.runtime.library, "=tidewire");
+    vm.pushText(entry);
+    vm.call(1, 1);
+    vm.pushFunctions(this.commonPort());
+    vm.pushFunctions({ ...this.hostFunctions(), ...host });
+    vm.pushFunctions(port);
+    vm.call(3, 1);
+    this.table = vm.retain();
+  }
+
+  /** Runs the id tables and the game's entry script, and returns the report if one of them fails. */
+  load(entry: string): string | undefined {
+    return this.ask("load", [entry], () =>
+      this.vm.api.lua_type(this.vm.L, -1) === LuaType.String ? this.vm.textAt(-1) : undefined,
+    );
+  }
+
+  /** Pushes one of the library's functions. The caller pushes its arguments, and then calls `enter`. */
+  push(name: string): void {
+    const vm = this.vm;
+    let reference = this.entries.get(name);
+    if (reference === undefined) {
+      vm.pushRetained(this.table);
+      vm.api.lua_getfield(vm.L, -1, vm.cString(name));
+      reference = vm.retain();
+      vm.api.lua_settop(vm.L, -2);
+      this.entries.set(name, reference);
+    }
+    vm.pushRetained(reference);
+  }
+
+  /** Makes the call that was pushed, and returns whether it ended well. It never throws. */
+  enter(args: number, results = 0): boolean {
+    try {
+      this.vm.call(args, results);
+      return true;
+    } catch (error) {
+      if (error instanceof LuaError) this.options.output.log("error", error.message);
+      else this.halt(error as Halt);
+      return false;
+    }
+  }
+
+  /** As `enter`, with the decoded message that is under the function as the last argument. */
+  enterWithMessage(args: number, message: number): void {
+    this.vm.api.lua_rotate(this.vm.L, message, -1);
+    this.enter(args + 1);
+  }
+
+  update(seconds: number): void {
+    if (!this.isRunning) return;
+    this.push("update");
+    this.vm.api.lua_pushnumber(this.vm.L, seconds);
+    this.enter(1);
+  }
+
+  /** Whether the game has this global. */
+  defines(name: string): boolean {
+    return this.ask("defines", [name], () => this.vm.booleanAt(-1)) === true;
+  }
+
+  /** Calls one of the library's functions with plain values. */
+  call(name: string, ...args: unknown[]): void {
+    this.ask(name, args, () => undefined);
+  }
+
+  /** As `call`; `read` looks at the result, on top of the stack. */
+  private ask<Result>(name: string, args: unknown[], read: () => Result): Result | undefined {
+    if (!this.isRunning) return undefined;
+    const top = this.vm.api.lua_gettop(this.vm.L);
+    try {
+      this.vm.api.luaL_checkstack(this.vm.L, args.length + 2, 0);
+      this.push(name);
+      for (const arg of args) pushValue(this.vm, arg);
+    } catch (error) {
+      // A host passed something that Lua cannot hold.
+      if (error instanceof TypeError) this.vm.api.lua_settop(this.vm.L, top);
+      throw error;
+    }
+    if (!this.enter(args.length, 1)) return undefined;
+    const result = read();
+    this.vm.api.lua_settop(this.vm.L, -2);
+    return result;
+  }
+
+  /** The argument at a stack index as a message for the codec, or nothing for nil. */
+  messageAt(index: number): number | undefined {
+    return this.vm.api.lua_type(this.vm.L, index) > LuaType.Nil ? index : undefined;
+  }
+
+  /** Ends a host function with the outcome of a send. */
+  returnOutcome(outcome: Outcome): number {
+    if (typeof outcome === "number") this.vm.pushInteger(outcome);
+    else this.vm.pushText(outcome);
+    return 1;
+  }
+
+  /** Ends a host function with a plain value. */
+  returnValue(value: unknown): number {
+    pushValue(this.vm, value);
+    return 1;
+  }
+
+  dispose(): void {
+    this.isRunning = false;
+    for (const timer of this.timers.values()) this.options.scheduler.cancel(timer);
+    this.timers.clear();
+  }
+
+  private halt(halt: Halt): void {
+    if (!this.isRunning) return;
+    this.dispose();
+    this.options.onHalt(halt);
+  }
+
+  private commonPort(): Record<string, HostFunction> {
+    const vm = this.vm;
+    const port = createCommonPort(
+      this.environment,
+      { onTimer: (handle) => this.call("onTimer", handle) },
+      this.timers,
+    );
+    return {
+      log: () => (port.log(vm.textAt(1) as LogLevel, vm.textAt(2)), 0),
+      now: () => (vm.api.lua_pushnumber(vm.L, port.now()), 1),
+      startTimer: () => (port.startTimer(vm.numberAt(1)!, vm.numberAt(2)!), 0),
+      stopTimer: () => (port.stopTimer(vm.numberAt(1)!), 0),
+      checkId: () => this.returnValue(port.checkId(vm.numberAt(1))),
+    };
+  }
+
+  private hostFunctions(): Record<string, HostFunction> {
+    const { vm, options } = this;
+    const { modules, output } = options;
+    return {
+      print: () => (output.print(vm.bytesAt(1)), 0),
+      printError: () => (output.printError(vm.bytesAt(1)), 0),
+      seed: () => this.returnValue(options.random()) + this.returnValue(options.random()),
+      hasModule: () => this.returnValue(modules.find(vm.textAt(1)) !== undefined),
+      findModule: () => {
+        const module = modules.find(vm.textAt(1));
+        if (module === undefined) return this.returnValue(modules.explainMissing(vm.textAt(1)));
+        vm.load(luaSource(module.code), `@${module.path}`);
+        return 1 + this.returnValue(module.path);
+      },
+      constants: () => {
+        const { ids, errors } = options.protocol.schema;
+        return this.returnValue({
+          MessageEnum: new Map([["E_NONE", 0], ...ids.map(({ constant, id }) => [constant, id] as const)]),
+          MessageName: new Map(ids.map(({ id, name }) => [id, name])),
+          MessageError: new Map(errors.map(({ name, number }) => [name, number])),
+          NetError,
+        });
+      },
+    };
+  }
+}

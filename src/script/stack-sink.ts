@@ -1,0 +1,108 @@
+import type { ValueSink } from "../core/codec/adapter.js";
+import { ByteReader } from "../core/js/byte-reader.js";
+import { isUtf8 } from "../core/js/bytes.js";
+import { LuaType, MIN_STACK } from "../vm/lua-api.js";
+import { toBigInt, type Vm } from "../vm/vm.js";
+import { SLOTS_PER_LEVEL } from "./stack-source.js";
+
+export interface StackSink extends ValueSink<number, Uint8Array> {
+  /** Call this in a host function whose stack is empty, before each message. */
+  reset: () => void;
+}
+
+/** Room for every field of a very wide message would be wasted on the few that are present. */
+const MOST_PRESIZED_FIELDS = 32;
+
+const reader = new ByteReader();
+
+/** Builds messages straight on a VM's stack. A value is a stack index. */
+export function stackSink(vm: Vm): StackSink {
+  const api = vm.api;
+  const { lua_createtable, lua_setfield, lua_pushinteger, lua_settop } = api;
+  let top = 0;
+
+  function newTable(fields: number): number {
+    if (top + SLOTS_PER_LEVEL > MIN_STACK) api.luaL_checkstack(vm.L, SLOTS_PER_LEVEL, 0);
+    lua_createtable(vm.L, 0, fields);
+    return ++top;
+  }
+
+  function getField(message: number, name: string): number | undefined {
+    if (api.lua_getfield(vm.L, message, vm.cString(name)) !== LuaType.Nil) return ++top;
+    lua_settop(vm.L, top);
+    return undefined;
+  }
+
+  function fromLong(value: number | bigint): number {
+    lua_pushinteger(vm.L, typeof value === "bigint" ? value : toBigInt(value));
+    return ++top;
+  }
+
+  return {
+    reader,
+    reset() {
+      top = 0;
+    },
+    newMessage: (type) => newTable(Math.min(type.fields.length, MOST_PRESIZED_FIELDS)),
+    getField,
+    setField(message, name) {
+      lua_setfield(vm.L, message, vm.cString(name));
+      top--;
+    },
+    clearField(message, name) {
+      api.lua_pushnil(vm.L);
+      lua_setfield(vm.L, message, vm.cString(name));
+    },
+    getName(message, name) {
+      if (getField(message, name) === undefined) return undefined;
+      const text = vm.textAt(top);
+      lua_settop(vm.L, --top);
+      return text;
+    },
+    newList: () => newTable(0),
+    listLength: (list) => Number(api.lua_rawlen(vm.L, list)),
+    setItem(list, index) {
+      api.lua_rawseti(vm.L, list, toBigInt(index + 1));
+      top--;
+    },
+    newMap: () => newTable(0),
+    setEntry(map, key, value) {
+      if (key > value) api.lua_rotate(vm.L, value, 1);
+      api.lua_rawset(vm.L, map);
+      top -= 2;
+    },
+    replace(stale, fresh) {
+      api.lua_copy(vm.L, fresh, stale);
+      lua_settop(vm.L, --top);
+      return stale;
+    },
+    fromInteger: fromLong,
+    fromLong,
+    fromDecimal: (digits) => fromLong(BigInt(digits)),
+    fromFloat(value) {
+      api.lua_pushnumber(vm.L, value);
+      return ++top;
+    },
+    fromBoolean(value) {
+      api.lua_pushboolean(vm.L, value ? 1 : 0);
+      return ++top;
+    },
+    fromName(name) {
+      if (name.includes("\0")) vm.pushText(name);
+      else api.lua_pushstring(vm.L, vm.cString(name));
+      return ++top;
+    },
+    fromBytes(bytes) {
+      vm.pushBytes(bytes);
+      return ++top;
+    },
+    readText() {
+      const end = reader.length();
+      const from = reader.at;
+      reader.at = end;
+      if (!isUtf8(reader.bytes, from, end)) return undefined;
+      vm.pushBytes(reader.bytes, from, end);
+      return ++top;
+    },
+  };
+}

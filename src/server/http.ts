@@ -1,0 +1,72 @@
+import { createHash } from "node:crypto";
+import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
+import { promisify } from "node:util";
+import { gzip } from "node:zlib";
+import compressible from "compressible";
+import { contentType, lookup } from "mime-types";
+
+interface Resource {
+  bytes: Uint8Array;
+  type: string;
+  etag: string;
+  gzipped?: Promise<Buffer>;
+}
+
+function pathOf(request: IncomingMessage): string | undefined {
+  try {
+    const path = decodeURIComponent(request.url!.split("?")[0]).slice(1);
+    return path === "" ? "index.html" : path;
+  } catch {
+    return undefined;
+  }
+}
+
+function refuse(response: ServerResponse, status: number, text: string): void {
+  response
+    .writeHead(status, { "Content-Type": "text/plain; charset=utf-8", Allow: "GET, HEAD" })
+    .end(`${text}\n`);
+}
+
+/** Serves files from memory. Browsers ask again each time, and are told when their copy still holds. */
+export function serveSite(site: ReadonlyMap<string, Uint8Array>): RequestListener {
+  const resources = new Map<string, Resource>();
+
+  function resourceAt(path: string, bytes: Uint8Array): Resource {
+    const resource = resources.get(path) ?? {
+      bytes,
+      type: contentType(lookup(path) || "bin") as string,
+      etag: `W/"${createHash("sha256").update(bytes).digest("base64url")}"`,
+    };
+    resources.set(path, resource);
+    return resource;
+  }
+
+  async function respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    if (request.method !== "GET" && request.method !== "HEAD")
+      return refuse(response, 405, "Method not allowed");
+    const path = pathOf(request);
+    const bytes = path === undefined ? undefined : site.get(path);
+    if (path === undefined || bytes === undefined) return refuse(response, 404, "Not found");
+    const resource = resourceAt(path, bytes);
+    response.setHeader("ETag", resource.etag);
+    response.setHeader("Cache-Control", "no-cache");
+    response.setHeader("Vary", "Accept-Encoding");
+    // A TypeScript client's page often comes from another server, such as a bundler's.
+    if (path === "tidewire/protocol.json") response.setHeader("Access-Control-Allow-Origin", "*");
+    if (request.headers["if-none-match"]?.includes(resource.etag)) return void response.writeHead(304).end();
+    let body = resource.bytes;
+    const shrinks = path.startsWith("tidewire/") || compressible(resource.type);
+    if (shrinks && /\bgzip\b(?!;\s*q=0(\.0*)?\s*(,|$))/.test(request.headers["accept-encoding"] ?? "")) {
+      body = await (resource.gzipped ??= promisify(gzip)(resource.bytes));
+      response.setHeader("Content-Encoding", "gzip");
+    }
+    const headers = {
+      "Content-Type": resource.type,
+      "Content-Length": body.length,
+      "X-Content-Type-Options": "nosniff",
+    };
+    response.writeHead(200, headers).end(body);
+  }
+
+  return (request, response) => void respond(request, response).catch(() => response.destroy());
+}

@@ -1,0 +1,12 @@
+export { type Named, RequestError } from "../core/js/typed.js";
+export type { Log, LogLevel } from "../core/log.js";
+export { NetError } from "../core/rpc/net-error.js";
+export { serve, type ServeOptions, type Server } from "./serve.js";
+export type {
+  GameRoom,
+  HandlerOptions,
+  PushOptions,
+  RequestContext,
+  RoomCallbacks,
+  SetUpRoom,
+} from "./typed-room.js";

@@ -1,0 +1,8 @@
+import type { Dial } from "../core/link/client-link.js";
+import type { Scheduler } from "../core/time/scheduler.js";
+
+/** What a client needs from Node or from a browser. */
+export interface Platform {
+  createScheduler: () => Scheduler;
+  dial: (url: string) => Dial<Uint8Array>;
+}

@@ -1,0 +1,53 @@
+import { Scheduler } from "../core/time/scheduler.js";
+
+/** `setTimeout` fires at once for anything longer. */
+const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
+
+/**
+ * A scheduler that runs itself on the host's event loop. `endOfTurn` runs a task once the present
+ * turn's input has been handled, and `nextTurn` after more input has had its chance.
+ */
+export function realtimeScheduler(
+  endOfTurn: (task: () => void) => void,
+  nextTurn: (task: () => void) => void,
+): Scheduler {
+  let isQueued = false;
+  let timeout: ReturnType<typeof setTimeout> | undefined;
+  let timeoutDeadline = Infinity;
+
+  function run(): void {
+    // While this is set, what the tasks add wakes nothing: the look below covers it.
+    isQueued = true;
+    try {
+      scheduler.run();
+    } finally {
+      const deadline = scheduler.nextDeadline();
+      isQueued = deadline === -Infinity;
+      if (isQueued) nextTurn(run);
+      else if (deadline < timeoutDeadline || deadline === Infinity) arm(deadline);
+    }
+  }
+
+  function arm(deadline: number): void {
+    clearTimeout(timeout);
+    timeoutDeadline = deadline;
+    if (deadline === Infinity) return;
+    timeout = setTimeout(ring, Math.min(Math.ceil(deadline - performance.now()), LONGEST_TIMEOUT_MS));
+  }
+
+  function ring(): void {
+    timeoutDeadline = Infinity;
+    if (!isQueued) run();
+  }
+
+  function wake(deadline: number): void {
+    if (isQueued) return;
+    if (deadline === -Infinity) {
+      isQueued = true;
+      endOfTurn(run);
+    } else if (deadline < timeoutDeadline) arm(deadline);
+  }
+
+  const scheduler = new Scheduler(() => performance.now(), wake);
+  return scheduler;
+}
