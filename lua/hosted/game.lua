@@ -48,8 +48,9 @@ function game.create(commonPort, host)
       _G[name] = constants
     end
     for _, name in ipairs(ID_TABLES) do
-      if host.hasModule(name) then
-        _G.require(name)
+      local returned = host.hasModule(name) and _G.require(name)
+      if type(returned) == "table" then
+        _G[name] = returned
       end
     end
     _G.require(entry)

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { Command, InvalidArgumentError } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
 import { InputError } from "../core/js/input-error.js";
 import { DEFAULT_PORT } from "../core/settings.js";
 import { asLogText } from "../script/node-output.js";
@@ -45,6 +45,14 @@ gameCommand("bot", () => import("./bot.js"))
 gameCommand("gen", () => import("./gen.js"))
   .description("write the protocol's types for TypeScript and lua-language-server")
   .option("--out <folder>", "where to write them (default: generated/ in the game's folder)");
+
+gameCommand("build", () => import("./build.js"))
+  .description("write the Lua library, the protocol and the scripts for a native engine")
+  .addOption(new Option("--target <kind>", "what to build for").choices(["lua"]).makeOptionMandatory())
+  .addOption(
+    new Option("--side <side>", "whose scripts").choices(["client", "server", "both"]).default("client"),
+  )
+  .requiredOption("--out <folder>", "where to write them");
 
 // A reader such as `head` may close its end early, which is no reason to stop a game.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);

@@ -4,7 +4,7 @@ import { InputError } from "../core/js/input-error.js";
 import type { Log } from "../core/log.js";
 import { SETTINGS_FILE } from "./settings.js";
 
-const FOLDERS = ["proto", "shared", "server", "client", "assets"];
+export const GAME_FOLDERS = ["proto", "shared", "server", "client", "assets"];
 
 function isIgnored(name: string): boolean {
   return name.startsWith(".") || name === "node_modules";
@@ -51,7 +51,7 @@ export function readGameFolder(folder: string, log: Log): Map<string, Uint8Array
   }
 
   for (const entry of readdirSync(root, { withFileTypes: true })) {
-    if (entry.name === SETTINGS_FILE || FOLDERS.includes(entry.name))
+    if (entry.name === SETTINGS_FILE || GAME_FOLDERS.includes(entry.name))
       read(entry.name, [root], entry.isSymbolicLink());
   }
   return files;

@@ -26,6 +26,9 @@ const limits = z.strictObject({
   unsentBytes: count
     .default(64 * 1024 * 1024)
     .describe("Bytes that the server keeps for a client that does not read, before it drops that client."),
+  rpcBytes: messageBytes
+    .default(60_000)
+    .describe("Bytes in one message over an engine's own RPCs, in either direction."),
   rooms: count.default(2000).describe("Rooms open at once."),
 });
 

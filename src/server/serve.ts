@@ -12,10 +12,9 @@ import { nodePlatform } from "../transport/node.js";
 import { acceptWebSockets } from "../transport/websocket-server.js";
 import { serveSite } from "./http.js";
 import { luaLogic } from "./lua-logic.js";
-import type { CreateLogic } from "./room.js";
 import { Rooms } from "./rooms.js";
 import { buildSite } from "./site.js";
-import { type SetUpRoom, TypedRoom } from "./typed-room.js";
+import { type SetUpRoom, typedLogic } from "./typed-room.js";
 
 /** How far past `limits.upBytes` a message may be and still fail alone, and not end its connection. */
 const BATCH_HEADROOM_BYTES = 16 * 1024 * 1024;
@@ -48,8 +47,7 @@ export async function serve<P extends MessageTypes<P> = Untyped>(
   const { game: folder = ".", port = DEFAULT_PORT, host = "127.0.0.1", log = standardOutput.log } = options;
   const game = loadGame(folder, log);
   const setUp = options.room as SetUpRoom<Untyped> | undefined;
-  const createLogic: CreateLogic =
-    setUp === undefined ? luaLogic(game, standardOutput, randomInt31) : (room) => new TypedRoom(room, setUp);
+  const createLogic = setUp === undefined ? luaLogic(game, standardOutput, randomInt31) : typedLogic(setUp);
 
   const http = createServer(serveSite(await buildSite(game, folder)));
   await once(http.listen(port, host), "listening").catch((error: Error) => {

@@ -12,7 +12,7 @@ import {
 } from "../core/js/typed.js";
 import { DsManager, type Request } from "../core/rpc/ds-manager.js";
 import { SUCCESS } from "../core/rpc/net-error.js";
-import type { RoomHost, RoomLogic } from "./room.js";
+import type { CreateLogic, RoomHost, RoomLogic } from "./room.js";
 
 export interface RequestContext {
   readonly uid: number;
@@ -97,7 +97,11 @@ class Context implements RequestContext {
   }
 }
 
-export class TypedRoom implements RoomLogic {
+export function typedLogic(setUp: SetUpRoom<Untyped>): CreateLogic {
+  return (host) => new TypedRoom(host, setUp);
+}
+
+class TypedRoom implements RoomLogic {
   readonly manager: DsManager<unknown, Uint8Array>;
   private readonly route: (name: string) => Route;
   private callbacks: RoomCallbacks = {};

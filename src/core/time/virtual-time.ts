@@ -1,22 +1,23 @@
 import { Scheduler } from "./scheduler.js";
 
-/** A clock that jumps from one deadline to the next, so that nothing sleeps. */
+/** A clock that jumps from one deadline to the next, so that nothing sleeps. Times are in milliseconds. */
 export class VirtualTime {
-  /** In milliseconds. */
   now = 0;
   readonly scheduler = new Scheduler(
     () => this.now,
     () => undefined,
   );
 
-  /** Runs everything that is due in the next `seconds`, or until `isDone` says so. */
-  advance(seconds: number, isDone?: (this: void) => boolean): void {
+  /** Runs what is due next and returns true, or else moves to `end`. */
+  step(end: number): boolean {
+    const deadline = this.scheduler.nextDeadline();
+    this.now = Math.max(this.now, Math.min(deadline, end));
+    if (deadline <= end) this.scheduler.run();
+    return deadline <= end;
+  }
+
+  advance(seconds: number): void {
     const end = this.now + seconds * 1000;
-    while (this.scheduler.nextDeadline() <= end) {
-      if (isDone?.() === true) return;
-      this.now = Math.max(this.now, this.scheduler.nextDeadline());
-      this.scheduler.run();
-    }
-    this.now = end;
+    while (this.step(end));
   }
 }

@@ -1,0 +1,50 @@
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve, sep } from "node:path";
+import { InputError } from "../core/js/input-error.js";
+
+/** Lists what the last build wrote, as `sha256sum` would. */
+const RECORD = ".tidewire-files";
+
+function digest(bytes: Uint8Array): string {
+  // Version control may change line ends, which is nobody's edit.
+  return createHash("sha256")
+    .update(Buffer.from(bytes).toString("latin1").replaceAll("\r\n", "\n"), "latin1")
+    .digest("hex");
+}
+
+function readRecord(folder: string): Map<string, string> {
+  const record = join(folder, RECORD);
+  const lines = existsSync(record) ? [...readFileSync(record, "utf8").matchAll(/^(\w{64}) {2}(.+)$/gm)] : [];
+  const isInside = (path: string): boolean => resolve(folder, path).startsWith(resolve(folder) + sep);
+  return new Map(lines.filter((line) => isInside(line[2])).map((line) => [line[2], line[1]]));
+}
+
+/**
+ * Writes a build into a folder that may hold the user's own files. What an earlier build left is
+ * replaced or removed, so that no server script lingers in a client's folder; nothing else is touched.
+ */
+export function writeOutputFolder(folder: string, files: ReadonlyMap<string, Uint8Array>): void {
+  const earlier = readRecord(folder);
+  const wanted = new Map([...files].map(([path, bytes]) => [path, digest(bytes)]));
+  const present = new Map<string, string>();
+  for (const path of new Set([...earlier.keys(), ...files.keys()])) {
+    if (existsSync(join(folder, path))) present.set(path, digest(readFileSync(join(folder, path))));
+  }
+  const foreign = [...present].filter(
+    ([path, hash]) => hash !== earlier.get(path) && hash !== wanted.get(path),
+  );
+  if (foreign.length > 0) {
+    const list = foreign.map(([path]) => `\n${join(folder, path)}`).join("");
+    throw new InputError(
+      `Nothing was written: these files were made or edited by hand. Move them, or choose another --out.${list}`,
+    );
+  }
+  for (const path of present.keys()) if (!files.has(path)) rmSync(join(folder, path));
+  for (const [path, bytes] of files) {
+    if (present.get(path) === wanted.get(path)) continue;
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), bytes);
+  }
+  writeFileSync(join(folder, RECORD), [...wanted].map(([path, hash]) => `${hash}  ${path}\n`).join(""));
+}

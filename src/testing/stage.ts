@@ -1,0 +1,73 @@
+import { Bots } from "../client/bots.js";
+import { Client, type ClientOptions } from "../client/typed-client.js";
+import type { Dial } from "../core/link/client-link.js";
+import { memoryDial } from "../core/link/memory.js";
+import { VirtualTime } from "../core/time/virtual-time.js";
+import type { Game } from "../game/game.js";
+import { clientSettings } from "../game/settings.js";
+import { Modules } from "../script/modules.js";
+import { nodeRuntime } from "../script/node-runtime.js";
+import type { Output } from "../script/script.js";
+import { luaLogic } from "../server/lua-logic.js";
+import { Rooms } from "../server/rooms.js";
+import { type SetUpRoom, typedLogic } from "../server/typed-room.js";
+import type { Untyped } from "../core/js/typed.js";
+
+export interface StageOptions {
+  output: Output;
+  /** Seconds each way. */
+  delay: number;
+  /** The rooms' logic in TypeScript. Without it they run `server/main.lua`. */
+  room?: SetUpRoom<Untyped>;
+}
+
+/** A real server and real clients in one process, in virtual time. Each run goes the same way. */
+export class Stage {
+  readonly time = new VirtualTime();
+  readonly rooms: Rooms;
+  readonly dial: Dial<Uint8Array>;
+  private seed = 1;
+
+  constructor(
+    private readonly game: Game,
+    { output, delay, room }: StageOptions,
+  ) {
+    const { scheduler } = this.time;
+    const random = this.random;
+    const createLogic = room === undefined ? luaLogic(game, output, random) : typedLogic(room);
+    this.rooms = new Rooms({ game, scheduler, log: output.log, createLogic, random });
+    this.dial = memoryDial(scheduler, delay, (socket) => this.rooms.accept(socket));
+  }
+
+  /** Runs a game's `client/main.lua`. The game need not be the server's. */
+  addBot(output: Output, game = this.game, room = ""): Bots {
+    return new Bots({
+      runtime: nodeRuntime(),
+      protocol: game.protocol,
+      settings: clientSettings(game.settings),
+      modules: new Modules(game.files, "client"),
+      entry: "main",
+      count: 1,
+      scheduler: this.time.scheduler,
+      dial: this.dial,
+      hello: { room, token: "" },
+      output,
+      random: this.random,
+      onDone: () => undefined,
+    });
+  }
+
+  addClient(options: ClientOptions = {}): Client {
+    return new Client(this.game.protocol.schema, this.time.scheduler, this.dial, options);
+  }
+
+  /** Lets `seconds` pass, and promises settle after each step, as they would between turns. */
+  async advance(seconds: number): Promise<void> {
+    const end = this.time.now + seconds * 1000;
+    do await new Promise((resolve) => setImmediate(resolve));
+    while (this.time.step(end));
+  }
+
+  /** Park and Miller's generator. */
+  private readonly random = (): number => (this.seed = (this.seed * 48_271) % 2_147_483_647);
+}

@@ -1,0 +1,93 @@
+import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { transformSync } from "esbuild";
+import { expect, it } from "vitest";
+import { parseSettings, settingsJsonSchema } from "../src/game/settings.js";
+import { NetError } from "../src/core/rpc/net-error.js";
+import { ROOT, serveGame, start, tempFolder, tidewire, writeFiles } from "./games.js";
+
+const SHOP = {
+  "proto/shop.proto": `syntax = "proto3";
+    message Buy_Req { int32 count = 1; }
+    message Buy_Rsp { int32 price = 1; }
+    message Stock_Ntf { int32 left = 1; }
+    message Packet { oneof payload { Buy_Req buy_req = 1; Buy_Rsp buy_rsp = 2; Stock_Ntf stock_ntf = 3; } }`,
+  "shared/MessageError.lua": "MessageError = { E_SUCCESS = 0, E_SOLD_OUT = 1 }",
+};
+
+const page = (name: string) => readFileSync(join(ROOT, name), "utf8");
+
+function blocks(name: string, language: string): string[] {
+  return [...page(name).matchAll(new RegExp(`\`\`\`${language}\\n(.*?)\`\`\``, "gs"))].map(
+    ([, code]) => code,
+  );
+}
+
+it("runs the Lua of the messaging page", async () => {
+  const [server, client] = blocks("docs/messaging.md", "lua");
+  const game = tempFolder({ ...SHOP, "server/main.lua": server, "client/main.lua": client });
+  const bot = tidewire("bot", game, "--url", (await serveGame(game)).url);
+  await bot.waitFor(/left.*\n/);
+  expect([bot.stdout, bot.stderr]).toEqual(["bought\t0\t10\nleft\t1\n", ""]);
+});
+
+it("type-checks and runs the code of the TypeScript page", async () => {
+  const [server, client] = blocks("docs/typescript.md", "ts");
+  const compilerOptions = {
+    strict: true,
+    noEmit: true,
+    module: "nodenext",
+    skipLibCheck: true,
+    types: ["node"],
+    typeRoots: [join(ROOT, "node_modules/@types")],
+  };
+  const game = tempFolder({
+    ...SHOP,
+    "package.json": '{ "type": "module" }',
+    "tsconfig.json": JSON.stringify({ compilerOptions }),
+    "server.ts": server,
+    "client.ts": client,
+    "host.ts": blocks("docs/games.md", "ts")[0],
+    "wrong.ts": `${client.replace("await client.close();", "")}
+      // @ts-expect-error
+      client.send("E_BUY_REQ", { cuont: 1 });
+      // @ts-expect-error
+      (await client.request("E_BUY_REQ", {}, { reply: "E_BUY_RSP" })).left;
+      import { serve } from "tidewire/server";
+      // @ts-expect-error
+      serve<Protocol>({ room: (room) => void room.handle("E_BUY_REQ", () => ({ left: 1 }), { reply: "E_BUY_RSP" }) });`,
+  });
+  mkdirSync(join(game, "node_modules"));
+  symlinkSync(ROOT, join(game, "node_modules/tidewire"), "junction");
+  await tidewire("gen", game).exited;
+  const tsc = start(process.execPath, [join(ROOT, "node_modules/typescript/bin/tsc")], game);
+  expect([await tsc.exited, tsc.stdout]).toEqual([0, ""]);
+
+  const strip = (code: string) => transformSync(code, { loader: "ts" }).code;
+  writeFiles(game, { "server.js": strip(`${server}\nconsole.log(server.url);`), "client.js": strip(client) });
+  const [url] = await start(process.execPath, ["server.js"], game).waitFor(/ws:\S+/);
+  const player = start(process.execPath, ["client.js", url], game);
+  expect([await player.exited, player.stdout]).toEqual([0, "left 3\nleft 1\nbought 10\n"]);
+});
+
+it("lists every error code, and every setting with its default", () => {
+  const cells = (name: string) =>
+    new Map(
+      [...page(name).matchAll(/^\| `([\w.]+)` +\| `?([^|`]*?)`? *\|/gm)].map(([, key, value]) => [
+        key,
+        value,
+      ]),
+    );
+  const codes = cells("docs/messaging.md");
+  for (const [name, code] of Object.entries(NetError))
+    expect([name, codes.get(name)]).toEqual([name, String(code)]);
+
+  const listed = cells("docs/games.md");
+  const { limits, ...defaults } = parseSettings(undefined);
+  for (const [name, value] of Object.entries(defaults))
+    expect([name, listed.get(name)]).toEqual([name, JSON.stringify(value)]);
+  for (const [name, value] of Object.entries(limits))
+    expect([name, listed.get(`limits.${name}`)]).toEqual([name, String(value)]);
+  const names = Object.keys((settingsJsonSchema() as { properties: object }).properties);
+  expect(names.filter((name) => !listed.has(name))).toEqual(["$schema", "limits"]);
+});

@@ -1,0 +1,217 @@
+local ASK, OTHER, ANSWER, RAW = 1, 2, 3, 6
+
+return function(T)
+  local function echo(_, message, reply)
+    reply(0, ANSWER, message)
+  end
+
+  return {
+    {
+      "a handler gets its scope and the message, and the callback gets the code and the reply",
+      server = function()
+        local scope = { bonus = 40 }
+        function scope:OnAsk(uid, message, reply, replyId)
+          T.equal({ math.type(uid), math.type(replyId), replyId }, { "integer", "integer", 1 })
+          T.equal(reply(7, MessageEnum.E_ANSWER, { n = message.n + self.bonus }), true)
+        end
+        T.equal(DS.Network:RegisterMessage(MessageEnum.E_ASK, scope, scope.OnAsk), true)
+        T.equal({ MessageEnum.E_NONE, MessageName[ASK], MessageError.E_SUCCESS }, { 0, "Note", 0 })
+      end,
+      clients = {
+        function()
+          local calls = {}
+          local sent = Client.Network:SendMessage(MessageEnum.E_ASK, { n = 2 }, function(errorCode, reply)
+            calls[#calls + 1] = { errorCode, reply.n }
+          end)
+          T.equal({ sent, calls }, { true, {} })
+          Wait(30)
+          T.equal(calls, { { 7, 42 } })
+        end,
+      },
+    },
+    {
+      "the reply is nil only when it has no body, and 0 is a real value",
+      server = function()
+        T.handle(ASK, function(_, _, reply)
+          reply(0)
+        end)
+        T.handle(OTHER, echo)
+      end,
+      clients = {
+        function()
+          T.equal(table.pack(Client.Network:Request(ASK, {})), { 0, n = 2 })
+          local zeros = { n = 0, text = "", blob = "", notes = {}, big = 0, mood = "CALM" }
+          T.equal({ Client.Network:Request(OTHER, {}) }, { 0, zeros })
+          T.equal({ Client.Network:Request(OTHER) }, { 0, zeros })
+        end,
+      },
+    },
+    {
+      "without a callback the reply id is 0, nothing waits, and reply does nothing",
+      server = function()
+        local seen = {}
+        T.handle(ASK, function(uid, message, reply, replyId)
+          seen[#seen + 1] = { message.n, replyId }
+          if message.n == 1 then
+            reply(0, ANSWER, {})
+            reply(0, ANSWER, {})
+            DS.Network:ReplyMessage(uid, replyId, 0)
+          end
+        end)
+        Wait(30)
+        T.equal(seen, { { 1, 0 }, { 2, 0 }, { 3, 0 } })
+      end,
+      clients = {
+        function()
+          for n = 1, 3 do
+            T.equal(Client.Network:SendMessage(ASK, { n = n }), true)
+          end
+          Wait(30)
+        end,
+      },
+    },
+    {
+      "bytes, text, 64 bits and raw messages come back as they went",
+      server = function()
+        T.handle(ASK, echo)
+        T.handle(RAW, function(_, bytes, reply)
+          reply(0, RAW, bytes:reverse())
+        end)
+      end,
+      clients = {
+        function()
+          local image = "\137PNG\r\n\26\n\0\0\255\254"
+          local _, reply = Client.Network:Request(ASK, { blob = image, text = "潮汐 🌊", big = -1 })
+          T.equal({ reply.blob, reply.text, reply.big }, { image, "潮汐 🌊", -1 })
+          T.equal({ Client.Network:Request(RAW, "a\0b\255") }, { 0, "\255b\0a" })
+          T.equal({ Client.Network:Request(RAW, "") }, { 0, "" })
+        end,
+      },
+    },
+    {
+      "each player has a UID of its own, and a reply reaches only its asker",
+      server = function()
+        local waiting = {}
+        T.handle(ASK, function(uid, message, _, replyId)
+          waiting[message.n] = { uid = uid, replyId = replyId }
+        end)
+        Wait(2)
+        T.equal({ waiting[1].uid ~= waiting[2].uid, waiting[1].replyId }, { true, waiting[2].replyId })
+        DS.Network:ReplyMessage(waiting[2].uid, waiting[2].replyId, 0, ANSWER, { n = 20 })
+        DS.Network:ReplyMessage(waiting[1].uid, waiting[1].replyId, 0, ANSWER, { n = 10 })
+      end,
+      clients = {
+        function()
+          T.equal(select(2, Client.Network:Request(ASK, { n = 1 })).n, 10)
+        end,
+        function()
+          T.equal(select(2, Client.Network:Request(ASK, { n = 2 })).n, 20)
+        end,
+      },
+    },
+    {
+      "an older client skips what it does not know and plays on",
+      server = function()
+        T.handle(ASK, function(uid, message, reply)
+          DS.Network:SendMessage(uid, MessageEnum.E_NEWER, {})
+          reply(
+            0,
+            ANSWER,
+            { n = message.n, added = "later", mood = message.n == 1 and "NEW" or message.mood }
+          )
+          T.equal(message.mood, message.n == 1 and "CALM" or "NEW")
+        end)
+      end,
+      clients = {
+        function()
+          local _, reply = Client.Network:Request(ASK, { n = 1 })
+          T.equal({ reply.n, reply.mood, reply.added }, { 1, 2 })
+          reply.n = 2
+          T.equal(select(2, Client.Network:Request(ASK, reply)).mood, 2)
+          T.logged("unknown id 9", 1)
+        end,
+      },
+    },
+    {
+      "the DS keeps the first handler for an id, until it is unregistered",
+      server = function()
+        local first, second = { code = 1 }, { code = 2 }
+        local function answer(self, _, _, reply)
+          reply(self.code)
+        end
+        DS.Network:RegisterMessage(ASK, first, answer)
+        local place = T.lineAbove()
+        T.equal(DS.Network:RegisterMessage(ASK, second, answer), false)
+        T.logged("registered at " .. place)
+        DS.Network:RegisterMessage(OTHER, first, answer)
+        Wait(2)
+        DS.Network:UnRegisterMessage(ASK)
+        T.equal(DS.Network:RegisterMessage(ASK, second, answer), true)
+        DS.Network:UnRegisterWithScope(first)
+        Wait(2)
+        T.logged("has no handler")
+      end,
+      clients = {
+        function()
+          T.equal({ (Client.Network:Request(ASK)), (Client.Network:Request(OTHER)) }, { 1, 1 })
+          Wait(1.5)
+          T.equal(
+            { (Client.Network:Request(ASK)), (Client.Network:Request(OTHER)) },
+            { 2, NetError.E_NO_HANDLER }
+          )
+        end,
+      },
+    },
+    {
+      "a mistake in a call is an error at the calling line, and nothing is sent",
+      server = function()
+        T.raises(function()
+          DS.Network:RegisterMessage(MessageEnum.E_ASKK, T, echo)
+        end, "MessageEnum")
+        T.raises(function()
+          DS.Network:RegisterMessage(ASK, T, T.missing)
+        end, "the handler must be a function")
+        T.raises(function()
+          DS.Network:RegisterMessage(ASK, T, echo, { concurrent = true })
+        end, "no option concurrent")
+        T.raises(function()
+          DS.Network:BroadcastMessage(ANSWER, { notes = { {}, { n = 3.5 } } })
+        end, "Note.notes[2].n")
+        T.raises(function()
+          DS.Network:SendMessage(nil, ANSWER, {})
+        end, "UID")
+        T.handle(ASK, function(_, message, reply)
+          T.equal(message.n, 3)
+          T.raises(function()
+            reply(MessageError.E_MISSPELLED)
+          end, "MessageError")
+          T.raises(function()
+            reply(0, MessageEnum.E_MISSPELLED, {})
+          end, "MessageEnum")
+          T.raises(function()
+            reply(0, ANSWER, { txet = "" })
+          end, 'did you mean "text"?')
+          reply(5)
+        end)
+      end,
+      clients = {
+        function()
+          T.raises(function()
+            Client.Network:SendMessage(ASK, { n = 1 << 31 }, error)
+          end, "Note.n: expected an integer")
+          T.raises(function()
+            Client.Network:SendMessage(99, {})
+          end, "99 is not the id")
+          T.raises(function()
+            Client.Network:SendMessage(ASK, {}, "callback")
+          end, "the callback must be a function")
+          T.raises(function()
+            Client.Network:Request(RAW, {})
+          end, "bytes")
+          T.equal(Client.Network:Request(ASK, { n = 3.0 }), 5)
+          Wait(30)
+        end,
+      },
+    },
+  }
+end
