@@ -1,12 +1,14 @@
-import { execFileSync } from "node:child_process";
-import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
-import { bundle, coreModules, libraryModules } from "./bundle-lua.js";
+import { bundle, luaModules } from "./bundle-lua.js";
+import { compileToJavaScript } from "./compile.js";
+import { writeDist } from "./dist.js";
+import { hashSources, writeStamp } from "./stamp.js";
+import { root } from "./tree.js";
 
-const root = join(import.meta.dirname, "..");
-const runtime = join(root, "dist/runtime");
-const licence = readFileSync(join(root, "LICENSE"), "utf8");
+/** @param {string} path */
+const read = (path) => readFileSync(join(root, path), "utf8");
 
 /** The protocol sits beside `Tidewire.lua`, in whichever folder the project keeps the two. */
 const ENGINE_ENTRY = `local name = ...
@@ -15,31 +17,45 @@ return require("tidewire.engine")(function()
   return _G.require(folder .. "TidewireProtocol")
 end)`;
 
-execFileSync(process.execPath, [join(root, "node_modules/typescript/bin/tsc"), "--noCheck"], {
-  cwd: root,
-  stdio: "inherit",
-});
+const ENGINE_NOTICE = `tidewire's Lua library, written by \`tidewire build --target lua\`.
 
-mkdirSync(runtime, { recursive: true });
-copyFileSync(join(root, "node_modules/wasmoon/dist/glue.wasm"), join(runtime, "lua.wasm"));
-copyFileSync(join(root, "node_modules/wasmoon/LICENSE"), join(runtime, "lua.wasm.LICENSE"));
-copyFileSync(join(root, "lua/engine/RPCComponent.lua"), join(runtime, "RPCComponent.lua"));
+${read("LICENSE")}
+The module tidewire.lualib_bundle is from typescript-to-lua:
 
-const modules = new Map([...libraryModules(root), ...coreModules(root)]);
+${read("node_modules/typescript-to-lua/LICENSE")}`;
+
+const WASM_NOTICE = `lua.wasm is wasmoon's build of Lua. Lua is Copyright (C) 1994-2022 Lua.org, PUC-Rio,
+under the same terms as wasmoon:
+
+${read("node_modules/wasmoon/LICENSE")}`;
+
+const sourceHash = hashSources();
+const javaScript = compileToJavaScript();
+const modules = luaModules();
 const library = bundle(modules, ["tidewire.hosted.room", "tidewire.hosted.client"], "return require(...)");
-writeFileSync(join(runtime, "library.lua"), library);
-writeFileSync(
-  join(runtime, "Tidewire.lua"),
-  `--[[\ntidewire's Lua library, written by \`tidewire build --target lua\`.\n\n${licence}]]\n\n` +
-    bundle(modules, ["tidewire.engine"], ENGINE_ENTRY),
-);
+const engineLibrary = bundle(modules, ["tidewire.engine"], ENGINE_ENTRY);
 
-await build({
+const page = await build({
   entryPoints: [join(root, "src/client/page/main.ts")],
-  outfile: join(runtime, "page.js"),
+  write: false,
   bundle: true,
   minify: true,
   format: "esm",
   target: "es2022",
   define: { LUA_LIBRARY: JSON.stringify(library.replace(/^[ ]*(--(?!\[\[).*)?/gm, "")) },
+  // Players get lua.wasm with this file, and no other that could hold its notice.
+  banner: { js: `/*!\n${WASM_NOTICE}*/` },
 });
+
+/** @type {[string, string | Uint8Array][]} */
+const runtime = [
+  ["runtime/lua.wasm", readFileSync(join(root, "node_modules/wasmoon/dist/glue.wasm"))],
+  ["runtime/lua.wasm.LICENSE", WASM_NOTICE],
+  ["runtime/library.lua", library],
+  ["runtime/page.js", page.outputFiles[0].contents],
+  ["runtime/Tidewire.lua", `--[[\n${ENGINE_NOTICE}]]\n\n${engineLibrary}`],
+  ["runtime/RPCComponent.lua", read("lua/engine/RPCComponent.lua")],
+];
+
+writeDist(new Map([...javaScript, ...runtime]));
+writeStamp(sourceHash);

@@ -1,7 +1,7 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join, relative, sep } from "node:path";
-import ts from "typescript";
-import tstl from "typescript-to-lua";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { compileToLua } from "./compile.js";
+import { filesUnder, root } from "./tree.js";
 
 /** @typedef {Map<string, string>} Modules Lua source by module name. */
 
@@ -10,41 +10,15 @@ function moduleName(path) {
   return `tidewire.${path.replace(/(\/init)?\.lua$/, "").replaceAll("/", ".")}`;
 }
 
-/**
- * @param {string} root
- * @returns {Modules} The hand-written modules under `lua/`.
- */
-export function libraryModules(root) {
-  const folder = join(root, "lua");
-  const paths = readdirSync(folder, { recursive: true, encoding: "utf8" }).map((path) =>
-    path.replaceAll(sep, "/"),
-  );
-  const scripts = paths.filter((path) => path.endsWith(".lua")).sort();
-  return new Map(scripts.map((path) => [moduleName(path), readFileSync(join(folder, path), "utf8")]));
-}
-
-/**
- * @param {string} root
- * @returns {Modules} The core, compiled to Lua.
- */
-export function coreModules(root) {
+/** @returns {Modules} The modules under `lua/`, and the core compiled to Lua. */
+export function luaModules() {
   /** @type {Modules} */
   const modules = new Map();
-  // The source imports `./a.js`, as Node wants it, where the compiler looks for `./a`.
-  const plugin = {
-    moduleResolution: (/** @type {string} */ path) => (path.endsWith(".js") ? path.slice(0, -3) : undefined),
-  };
-  const { diagnostics } = tstl.transpileProject(
-    join(root, "tsconfig.lua.json"),
-    { luaPlugins: [{ plugin }] },
-    (path, code) => {
-      const name = moduleName(relative(join(root, "dist/unused"), path).replaceAll(sep, "/"));
-      modules.set(name, code.replace(/\brequire\("/g, 'require("tidewire.'));
-    },
-  );
-  if (diagnostics.length > 0) {
-    const host = { getCanonicalFileName: String, getCurrentDirectory: () => root, getNewLine: () => "\n" };
-    throw new Error(ts.formatDiagnostics(diagnostics, host));
+  for (const path of filesUnder("lua").filter((name) => name.endsWith(".lua"))) {
+    modules.set(moduleName(path.slice("lua/".length)), readFileSync(join(root, path), "utf8"));
+  }
+  for (const [path, code] of compileToLua()) {
+    modules.set(moduleName(path), code.replace(/\brequire\("/g, 'require("tidewire.'));
   }
   return modules;
 }

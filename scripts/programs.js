@@ -1,0 +1,98 @@
+import { spawnSync } from "node:child_process";
+import { accessSync, constants } from "node:fs";
+import { delimiter, join } from "node:path";
+import { root } from "./tree.js";
+
+const FOLDERS = [join(root, ".tools/bin"), ...(process.env.PATH ?? "").split(delimiter)];
+const SUFFIX = process.platform === "win32" ? ".exe" : "";
+const INSTALLED_CHROMES = [
+  "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+  "C:\\Program Files\\Google\\Chrome\\Application\\chrome.exe",
+];
+
+/** @param {string} path */
+function isExecutable(path) {
+  try {
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** @param {string[]} names */
+export function find(...names) {
+  return names.flatMap((name) => FOLDERS.map((folder) => join(folder, name + SUFFIX))).find(isExecutable);
+}
+
+/**
+ * @param {string} command
+ * @param {string[]} args
+ * @returns {string | undefined} Its output, if it ran and succeeded.
+ */
+function ask(command, ...args) {
+  const { status, stdout } = spawnSync(command, args, { encoding: "utf8" });
+  return status === 0 ? stdout.trim() : undefined;
+}
+
+/** A plain `lua` may be any version. */
+function findLua() {
+  const plain = find("lua");
+  return find("lua5.4", "lua54") ?? (plain && ask(plain, "-v")?.startsWith("Lua 5.4") ? plain : undefined);
+}
+
+/** Debian packs the well-known imports apart from protoc, which is no use to the tests without them. */
+function findProtoc() {
+  const protoc = find("protoc");
+  const args = ["--print_free_field_numbers", "google/protobuf/any.proto"];
+  return protoc && ask(protoc, ...args) !== undefined ? protoc : undefined;
+}
+
+function findLuaDev() {
+  const name = ["lua5.4", "lua-5.4", "lua54"].find((each) => ask("pkg-config", "--exists", each) === "");
+  if (name === undefined) return undefined;
+  const flags = (/** @type {string} */ kind) => ask("pkg-config", kind, name)?.match(/\S+/g) ?? [];
+  return { compile: [...flags("--cflags")], link: [...flags("--libs")] };
+}
+
+/** Each system program's path, or undefined. `luaDev` is the flags for compiling against Lua 5.4. */
+export function findPrograms() {
+  return {
+    chromium:
+      process.env.CHROMIUM ??
+      find("chromium", "chromium-browser", "google-chrome") ??
+      INSTALLED_CHROMES.find(isExecutable),
+    protoc: findProtoc(),
+    lua: findLua(),
+    luaLanguageServer: find("lua-language-server"),
+    cxx: find("c++", "g++", "clang++"),
+    luaDev: findLuaDev(),
+  };
+}
+
+/** @typedef {{ name: string, apt?: string[], brew?: string[], conda?: string[] }} Source */
+
+/** @type {Record<keyof ReturnType<typeof findPrograms>, Source>} */
+const SOURCES = {
+  chromium: { name: "Chromium or Chrome", apt: ["chromium"], brew: ["google-chrome"] },
+  protoc: { name: "protoc", apt: ["protobuf-compiler", "libprotobuf-dev"], brew: ["protobuf"] },
+  lua: { name: "lua5.4", apt: ["lua5.4"], brew: ["lua@5.4"] },
+  luaLanguageServer: {
+    name: "lua-language-server",
+    brew: ["lua-language-server"],
+    conda: ["lua-language-server"],
+  },
+  cxx: { name: "a C++ compiler", apt: ["g++"] },
+  luaDev: {
+    name: "Lua 5.4's headers, known to pkg-config",
+    apt: ["liblua5.4-dev", "pkg-config"],
+    brew: ["lua@5.4", "pkgconf"],
+  },
+};
+
+/** @returns {Source[]} What the tests need and this machine lacks. */
+export function missingPrograms() {
+  /** @type {Record<string, unknown>} */
+  const found = findPrograms();
+  return Object.entries(SOURCES).flatMap(([key, source]) => (found[key] === undefined ? [source] : []));
+}

@@ -1,0 +1,13 @@
+import { defineConfig } from "vitest/config";
+import { leftOutReporter } from "./scripts/left-out.js";
+
+export default defineConfig({
+  test: {
+    include: ["{src,test,examples,bench}/**/*.test.ts"],
+    maxWorkers: 2,
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    globalSetup: "scripts/left-out.js",
+    reporters: ["default", leftOutReporter],
+  },
+});
