@@ -1,0 +1,66 @@
+const CLIENT_IMPORTS = ["core", "vm", "script", "transport", "updater"];
+
+/** Each folder of `src/`, and the others that it may import. `cli` may import all. */
+const LAYERS = {
+  core: [],
+  host: [],
+  vm: [],
+  script: ["core", "vm", "host"],
+  transport: ["core"],
+  updater: ["core"],
+  client: [...CLIENT_IMPORTS, "host"],
+  protocol: ["core", "vm"],
+  game: ["core", "protocol", "vm", "host"],
+  world: ["core"],
+  server: ["core", "script", "transport", "game", "world", "host"],
+  publish: ["core", "game"],
+  testing: ["core", "game", "server", "client"],
+  dev: ["game", "server"],
+  bind: [],
+};
+
+const TESTS = "\\.test\\.ts$|/fixtures/";
+const SOURCE = { path: "^src/", pathNot: TESTS };
+
+/**
+ * @param {string} name
+ * @param {object} from
+ * @param {object} to
+ */
+const forbid = (name, from, to) => ({ name, severity: "error", from, to });
+
+export default {
+  forbidden: [
+    ...Object.entries(LAYERS).map(([folder, allowed]) =>
+      forbid(
+        `layer-${folder}`,
+        { path: `^src/${folder}/`, pathNot: TESTS },
+        { path: "^src/", pathNot: `^src/(${[folder, ...allowed].join("|")})/` },
+      ),
+    ),
+    forbid(
+      "folder-is-not-in-the-layers",
+      { path: "^src/", pathNot: [TESTS, `^src/(${[...Object.keys(LAYERS), "cli"].join("|")})/`] },
+      {},
+    ),
+    forbid("no-cycles", SOURCE, { circular: true }),
+    forbid("core-and-host-stand-alone", { path: "^src/(core|host)/", pathNot: TESTS }, { pathNot: "^src/" }),
+    forbid(
+      "no-node-in-browsers",
+      { path: "^src/client/(browser\\.ts$|page/)", pathNot: TESTS },
+      // Node's own modules are the ones that resolve to no file in either folder.
+      { path: "^(?!src/|node_modules/)|^node_modules/ws/", reachable: true },
+    ),
+    forbid("no-test-code-in-the-package", SOURCE, { path: [TESTS, "^(test|scripts|bench|examples)/"] }),
+    forbid("not-in-dependencies", SOURCE, {
+      dependencyTypes: ["npm-dev", "npm-no-pkg", "npm-unknown"],
+    }),
+    forbid("unresolved", SOURCE, { couldNotResolve: true }),
+  ],
+  options: {
+    doNotFollow: { path: "^(?!src/)" },
+    tsPreCompilationDeps: true,
+    tsConfig: { fileName: "tsconfig.json" },
+    enhancedResolveOptions: { exportsFields: ["exports"], conditionNames: ["import", "node", "default"] },
+  },
+};

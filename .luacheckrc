@@ -1,0 +1,42 @@
+std = "lua54"
+self = false
+-- StyLua wraps code, and leaves long strings and annotations whole.
+max_line_length = false
+codes = true
+
+exclude_files = {
+  "**/node_modules",
+  "**/generated",
+  ".tools",
+  "dist",
+  -- Wrong on purpose, for the tests of the editor's annotations.
+  "src/protocol/fixtures",
+}
+
+stds.game = {
+  read_globals = {
+    "Client", "DS", "MessageEnum", "MessageName", "MessageError", "NetError",
+    "Clock", "Class", "Typed", "Timer", "Async", "Wait", "Log", "Json", "Vector", "Assets",
+  },
+  globals = {
+    "OnStart", "Update", "OnStop",
+    "OnPlayerJoin", "OnPlayerAway", "OnPlayerBack", "OnPlayerLeave",
+    "OnJoin", "OnAway", "OnBack", "OnDisconnect", "OnClockReady",
+    "OnEntityAdded", "OnEntityChanged", "OnEntityRemoved",
+  },
+}
+
+for _, folder in ipairs({ "examples", "bench", "test", "src/**/fixtures" }) do
+  files[folder .. "/**/*.lua"] = { std = "+game" }
+end
+
+for _, name in ipairs({ "MessageEnum", "MessageName", "MessageError" }) do
+  files["**/shared/" .. name .. ".lua"] = { globals = { name } }
+end
+
+-- What the game's client/host.ts exposes.
+files["examples/territory/client"] = { read_globals = { "View" } }
+
+-- A game copies this file among its own scripts.
+files["lua/engine/RPCComponent.lua"] = { read_globals = { "Client", "DS" } }
+files["lua/hosted/sandbox.lua"] = { globals = { "package" } }
