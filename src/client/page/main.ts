@@ -23,6 +23,15 @@ async function download(name: string): Promise<Response> {
   return response;
 }
 
+async function importHost(): Promise<Host> {
+  const module = (await import(new URL("host.js", import.meta.url).href).catch((error: unknown) => {
+    throw new Error(`client/host.ts did not load: ${String(error)}`, { cause: error });
+  })) as { default?: Host };
+  if (module.default === undefined)
+    throw new Error("client/host.ts needs `export default defineHost({ ... })`");
+  return module.default;
+}
+
 function print(bytes: Uint8Array): void {
   const text = byteTools.toText(bytes);
   document.getElementById("tidewire-output")?.append(text);
@@ -52,9 +61,7 @@ async function boot(): Promise<void> {
     WebAssembly.compileStreaming(download("lua.wasm")),
     download("game.bin").then(async (response) => unpackGame(new Uint8Array(await response.arrayBuffer()))),
   ]);
-  const host = pack.hasHost
-    ? ((await import(new URL("host.js", import.meta.url).href)) as { default?: Host })
-    : undefined;
+  const host = pack.hasHost ? await importHost() : {};
   const scheduler = browserPlatform.createScheduler();
   const client = new ClientScript({
     runtime: { module, library: byteTools.fromText(LUA_LIBRARY) },
@@ -76,7 +83,7 @@ async function boot(): Promise<void> {
       );
     },
   });
-  expose(client.script, host?.default?.expose ?? {});
+  expose(client.script, host.expose ?? {});
   client.start("main");
   runFrames(client);
   addEventListener("pagehide", () => client.stop("the page was closed"));

@@ -12,11 +12,13 @@ export function showNotice(text: string): void {
     panel = document.createElement("div");
     panel.id = "tidewire-notices";
     panel.role = "alert";
+    panel.title = "Click to dismiss";
     panel.style.cssText = STYLE;
     panel.addEventListener("click", () => getSelection()?.isCollapsed !== false && clearNotices());
     document.body.append(panel);
   }
-  if (panel.lastChild?.textContent === text) return;
+  // Errors in `Update` come again on every frame.
+  if (Array.from(panel.children).some((shown) => shown.textContent === text)) return;
   const notice = document.createElement("div");
   notice.style.padding = "8px 12px";
   notice.textContent = text;
