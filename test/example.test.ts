@@ -128,7 +128,7 @@ describe("the example's rules, in virtual time", () => {
         send(
           client,
           "E_CLAIM",
-          cells.map((cell) => ({ cell })),
+          cells.map((number) => ({ cell: number })),
         ),
       say: (client: Client, ...texts: string[]) =>
         send(
