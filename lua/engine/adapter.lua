@@ -58,14 +58,21 @@ local function length(container)
   return #container
 end
 
----@param container table
----@return integer
-local function countKeys(container)
-  local count = 0
-  for _ in next, container do
-    count = count + 1
+---@param character string
+---@return string
+local function escape(character)
+  return ("\\%03d"):format(character:byte())
+end
+
+---The start of some text, fit for one line of a log. src/core/js/quote.ts does the same.
+---@param text string
+---@return string
+local function quote(text)
+  if not utf8Length(text) then
+    return '"' .. text:sub(1, LONGEST_QUOTED):gsub('[\0-\31"\\\127-\255]', escape) .. '"'
   end
-  return count
+  local cut = utf8.offset(text, LONGEST_QUOTED + 1) or #text + 1
+  return '"' .. text:sub(1, cut - 1):gsub('[\0-\31"\\\127]', escape) .. '"'
 end
 
 ---@param value any
@@ -73,7 +80,7 @@ end
 local function describe(value)
   local kind = type(value)
   if kind == "string" then
-    return 'the string "' .. value:sub(1, LONGEST_QUOTED) .. '"'
+    return quote(value)
   end
   return (kind == "number" or kind == "boolean") and tostring(value) or "a " .. kind
 end
@@ -113,8 +120,11 @@ local source = {
 ---@param count integer
 ---@return boolean
 function source.hasOnly(message, count)
+  for _ in next, message do
+    count = count - 1
+  end
   -- A field that came through `__index` would make up for a wrong key in the count.
-  return countKeys(message) == count and getmetatable(message) == nil
+  return count == 0 and getmetatable(message) == nil
 end
 
 ---@param message table
@@ -122,7 +132,7 @@ end
 function source.keys(message)
   local keys = {}
   for key in pairs(message) do
-    keys[#keys + 1] = type(key) == "string" and key or "[" .. describe(key) .. "]"
+    keys[#keys + 1] = type(key) == "string" and utf8Length(key) and key or "[" .. describe(key) .. "]"
   end
   return keys
 end
@@ -130,7 +140,19 @@ end
 ---@param value any
 ---@return integer?
 function source.listSize(value)
-  return type(value) == "table" and math.max(#value, countKeys(value)) or nil
+  if type(value) ~= "table" then
+    return nil
+  end
+  local metatable = getmetatable(value)
+  if type(metatable) == "table" and metatable.__len then
+    return #value
+  end
+  local count = 0
+  for _ in pairs(value) do
+    count = count + 1
+  end
+  -- A protected metatable hides its `__len`.
+  return metatable == nil and count or math.max(count, #value)
 end
 
 ---@param list table
@@ -175,7 +197,6 @@ end
 
 local sink = {
   reader = newReader(),
-  newMessage = newTable,
   newList = newTable,
   newMap = newTable,
   getField = get,
@@ -190,6 +211,17 @@ local sink = {
   fromName = same,
   fromBytes = same,
 }
+
+---A constructor reserves room for its keys even when they are nil, and growing a table is slow.
+---@param messageType { keys: string[] }
+---@return table
+function sink.newMessage(messageType)
+  local keys = #messageType.keys
+  if keys > 4 then
+    return { a = nil, b = nil, c = nil, d = nil, e = nil }
+  end
+  return keys > 2 and { a = nil, b = nil, c = nil } or { a = nil, b = nil }
+end
 
 ---@param list table
 ---@param index integer

@@ -43,8 +43,17 @@ return function()
 
   local writer = {}
 
-  function writer.reset()
+  local function reset()
+    if size > MOST_KEPT_BYTES then
+      pieces, starts = {}, {}
+    end
     count, size = 0, 0
+  end
+  writer.reset = reset
+
+  ---@return integer
+  function writer.size()
+    return size
   end
 
   ---@param tag integer
@@ -124,10 +133,7 @@ return function()
   ---@return string
   function writer.finish()
     local bytes = concat(pieces, "", 1, count)
-    if size > MOST_KEPT_BYTES then
-      pieces, starts = {}, {}
-    end
-    count, size = 0, 0
+    reset()
     return bytes
   end
 

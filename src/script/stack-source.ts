@@ -1,13 +1,12 @@
 import { NOT_TEXT, NOT_UTF8, type ValueSource } from "../core/codec/adapter.js";
 import { ByteWriter } from "../core/js/byte-writer.js";
 import { decodeUtf8, isUtf8 } from "../core/js/bytes.js";
+import { quoteBytes, quoteText } from "../core/js/quote.js";
 import { LUA_TYPE_NAMES, LuaType, MIN_STACK } from "../vm/lua-api.js";
 import { toBigInt, type Vm } from "../vm/vm.js";
 
 /** A message's field, a map's iterator, key and value, and room to look at them. */
 export const SLOTS_PER_LEVEL = 8;
-
-const LONGEST_QUOTED = 40;
 
 const writer = new ByteWriter();
 
@@ -30,15 +29,18 @@ export function stackSource(vm: Vm): ValueSource<number, Uint8Array> {
     return count;
   }
 
-  function asName(value: number): string | undefined {
+  function asText(value: number): string | undefined {
     if (lua_type(vm.L, value) !== LuaType.String) return undefined;
     const from = lua_tolstring(vm.L, value, out);
-    return decodeUtf8(vm.memory(), from, from + vm.outValue()) ?? vm.textAt(value);
+    return decodeUtf8(vm.memory(), from, from + vm.outValue());
   }
 
   function describe(value: number): string {
     const type = lua_type(vm.L, value);
-    if (type === LuaType.String) return `the string "${vm.textAt(value).slice(0, LONGEST_QUOTED)}"`;
+    if (type === LuaType.String) {
+      const text = asText(value);
+      return text === undefined ? quoteBytes(vm.bytesAt(value)) : quoteText(text);
+    }
     if (type !== LuaType.Number && type !== LuaType.Boolean) return `a ${LUA_TYPE_NAMES[type]}`;
     api.luaL_tolstring(vm.L, value, 0);
     const text = vm.textAt(-1);
@@ -83,11 +85,19 @@ export function stackSource(vm: Vm): ValueSource<number, Uint8Array> {
     hasOnly: (message, count) => countKeys(message) === count && lua_getmetatable(vm.L, message) === 0,
     keys(message) {
       const keys: string[] = [];
-      everyEntry(message, (key) => keys.push(asName(key) ?? `[${describe(key)}]`) > 0);
+      everyEntry(message, (key) => keys.push(asText(key) ?? `[${describe(key)}]`) > 0);
       return keys;
     },
-    listSize: (value) =>
-      isTable(value) ? Math.max(Number(api.luaL_len(vm.L, value)), countKeys(value)) : undefined,
+    listSize(value) {
+      if (!isTable(value)) return undefined;
+      if (lua_getmetatable(vm.L, value) === 0) return countKeys(value);
+      if (api.luaL_getmetafield(vm.L, value, vm.cString("__len")) !== LuaType.Nil) {
+        return Number(api.luaL_len(vm.L, value));
+      }
+      let count = 0;
+      everyEntry(value, () => ++count > 0);
+      return count;
+    },
     item(list, index) {
       const L = vm.L;
       lua_settop(L, list);
@@ -103,7 +113,8 @@ export function stackSource(vm: Vm): ValueSource<number, Uint8Array> {
       return long === 0n ? 0 : long;
     },
     asBoolean: (value) => (lua_type(vm.L, value) === LuaType.Boolean ? vm.booleanAt(value) : undefined),
-    asName,
+    asName: (value) =>
+      asText(value) ?? (lua_type(vm.L, value) === LuaType.String ? vm.textAt(value) : undefined),
     asBytes: (value) => (lua_type(vm.L, value) === LuaType.String ? vm.bytesAt(value) : undefined),
     writeText(tag, value, evenIfEmpty) {
       if (lua_type(vm.L, value) !== LuaType.String) return NOT_TEXT;

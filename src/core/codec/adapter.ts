@@ -25,6 +25,8 @@ export interface Writer<Bytes> {
   begin: (tag: number) => number;
   /** Returns the number of bytes written so far. */
   end: (mark: number) => number;
+  /** The number of bytes written so far. */
+  size: () => number;
   /** The result never changes afterwards. */
   finish: () => Bytes;
 }
@@ -86,7 +88,7 @@ export interface ValueSource<Value, Bytes> {
   readonly writer: Writer<Bytes>;
   /** How the host's language numbers a list's first item. */
   readonly firstIndex: number;
-  /** For an error: `3.5`, `the string "abc"`, `a table`. */
+  /** For an error, and short: `3.5`, `"abc"`, `a table`. */
   describe: (value: Value) => string;
   /** Equal for the same container, and only for it. */
   identity: (container: Value) => unknown;
@@ -95,7 +97,7 @@ export interface ValueSource<Value, Bytes> {
   field: (message: Value, name: string) => Value | undefined;
   /** True when the message surely has `count` keys and no more. */
   hasOnly: (message: Value, count: number) => boolean;
-  /** The keys that hold a value; one that is not text comes as its description in brackets. */
+  /** The keys that hold a value; one that is not valid text comes as its description in brackets. */
   keys: (message: Value) => string[];
   /** The number of items that the value must have to be a list; undefined if it cannot be one. */
   listSize: (value: Value) => number | undefined;

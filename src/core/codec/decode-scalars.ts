@@ -43,6 +43,7 @@ export function scalarDefaults<Value, Bytes>(
   sink: ValueSink<Value, Bytes>,
   tools: ByteTools<Bytes>,
 ): (this: void, field: Field) => Value {
+  const noBytes = tools.fromHex("");
   return (field) => {
     const { kind, declaredDefault: declared } = field;
     if (kind <= Kind.Fixed32) return sink.fromInteger((declared ?? 0) as number);
@@ -55,7 +56,8 @@ export function scalarDefaults<Value, Bytes>(
     }
     if (kind === Kind.Bool) return sink.fromBoolean(declared === true);
     if (kind === Kind.String) return sink.fromName((declared ?? "") as string);
-    if (kind === Kind.Bytes) return sink.fromBytes(tools.fromHex((declared ?? "") as string));
+    if (kind === Kind.Bytes)
+      return sink.fromBytes(declared === undefined ? noBytes : tools.fromHex(declared as string));
     if (declared === undefined) return sink.fromName(field.enum!.names[0]);
     return enumValue(sink, field, declared as number);
   };

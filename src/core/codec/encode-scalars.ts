@@ -1,6 +1,6 @@
 import { didYouMean } from "../nearest.js";
 import { NOT_TEXT, NOT_UTF8, type ValueSource } from "./adapter.js";
-import { Fault } from "./fault.js";
+import { Fault, unexpected } from "./fault.js";
 import { type Field, Kind } from "./protocol.js";
 
 /** Checks and writes one value, `depth` levels below the root. */
@@ -18,15 +18,11 @@ export function scalarWriters<Value, Bytes>(
   const { writer, describe, asNumber, asLong, asBoolean, asName, asBytes, writeText } = source;
   const { varint, begin, raw, end } = writer;
 
-  function expected(what: string, value: Value): Fault {
-    return new Fault("invalid", `expected ${what}, got ${describe(value)}`);
-  }
-
   function integer32(write: (this: void, tag: number, value: number) => void): Write<Value> {
     return (field, value) => {
       const number = asNumber(value);
       if (number === undefined || number % 1 !== 0 || number < field.min || number > field.max) {
-        return expected(`an integer from ${field.min} to ${field.max} (${field.typeName})`, value);
+        return unexpected(source, `an integer from ${field.min} to ${field.max} (${field.typeName})`, value);
       }
       if (number !== 0 || field.explicit) write(field.tag, number);
       return undefined;
@@ -37,7 +33,7 @@ export function scalarWriters<Value, Bytes>(
     return (field, value) => {
       const long = asLong(value, field.unsigned);
       if (long === undefined)
-        return expected(`an exact integer that fits 64 bits (${field.typeName})`, value);
+        return unexpected(source, `an exact integer that fits 64 bits (${field.typeName})`, value);
       if (long !== 0 || field.explicit) write(field.tag, long);
       return undefined;
     };
@@ -46,9 +42,9 @@ export function scalarWriters<Value, Bytes>(
   function floating(write: typeof writer.double, overflow: number): Write<Value> {
     return (field, value) => {
       const number = asNumber(value);
-      if (number === undefined) return expected(`a number (${field.typeName})`, value);
+      if (number === undefined) return unexpected(source, `a number (${field.typeName})`, value);
       if ((number >= overflow && number < Infinity) || (number <= -overflow && number > -Infinity)) {
-        return expected("a number that fits a float", value);
+        return unexpected(source, "a number that fits a float", value);
       }
       // Negative zero is not the default, so it is sent.
       if (number !== 0 || field.explicit || 1 / number < 0) write(field.tag, number);
@@ -63,13 +59,15 @@ export function scalarWriters<Value, Bytes>(
     const name = asName(value);
     if (name === undefined) {
       const fault = writeEnumNumber(field, value, depth);
-      return fault === undefined ? undefined : expected(`a name or an int32 of the enum ${type.name}`, value);
+      return fault === undefined
+        ? undefined
+        : unexpected(source, `a name or an int32 of the enum ${type.name}`, value);
     }
     const number = type.numberOf[name];
     if (number === undefined) {
       return new Fault(
         "invalid",
-        `${describe(value)} is not in the enum ${type.name}${didYouMean(name, type.names)}`,
+        `the string ${describe(value)} is not in the enum ${type.name}${didYouMean(name, type.names)}`,
       );
     }
     if (number !== 0 || field.explicit) varint(field.tag, number);
@@ -78,14 +76,14 @@ export function scalarWriters<Value, Bytes>(
 
   function writeBool(field: Field, value: Value): Fault | undefined {
     const flag = asBoolean(value);
-    if (flag === undefined) return expected("true or false (bool)", value);
+    if (flag === undefined) return unexpected(source, "true or false (bool)", value);
     if (flag || field.explicit) varint(field.tag, flag ? 1 : 0);
     return undefined;
   }
 
   function writeString(field: Field, value: Value): Fault | undefined {
     const size = writeText(field.tag, value, field.explicit);
-    if (size === NOT_TEXT) return expected("a string", value);
+    if (size === NOT_TEXT) return unexpected(source, "a string", value);
     if (size === NOT_UTF8) {
       return new Fault("invalid", "this string is not valid UTF-8; use a bytes field for binary data");
     }
@@ -94,7 +92,7 @@ export function scalarWriters<Value, Bytes>(
 
   function writeBytes(field: Field, value: Value): Fault | undefined {
     const bytes = asBytes(value);
-    if (bytes === undefined) return expected("bytes", value);
+    if (bytes === undefined) return unexpected(source, "bytes", value);
     if (sizeOf(bytes) === 0 && !field.explicit) return undefined;
     const mark = begin(field.tag);
     raw(bytes);

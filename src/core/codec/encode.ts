@@ -1,10 +1,21 @@
 import { didYouMean } from "../nearest.js";
 import type { ByteTools, ValueSource } from "./adapter.js";
 import { scalarWriters } from "./encode-scalars.js";
-import { checkNesting, Fault, type MessageLimits, missingRequired, tooManyBytes, within } from "./fault.js";
+import {
+  checkNesting,
+  Fault,
+  type MessageLimits,
+  missingRequired,
+  tooManyBytes,
+  unexpected,
+  within,
+} from "./fault.js";
 import { type Field, Kind, type MessageType, type Oneof, WireType } from "./protocol.js";
 
 const MOST_WARNINGS = 1000;
+
+/** Changes as any encoder starts or ends. Those of one adapter share a writer, so they must not overlap. */
+let runs = 0;
 
 /** @noSelf */
 export interface Encoder<Value, Bytes> {
@@ -25,23 +36,17 @@ export function createEncoder<Value, Bytes>(
   warn: ((this: void, text: string) => void) | undefined,
 ): Encoder<Value, Bytes> {
   const { writer, describe, isMessage, field: readField, hasOnly, listSize, item: readItem } = source;
-  const { begin, end, reset, finish } = writer;
-  const sizeOf = tools.size;
-  const writers = scalarWriters(source, sizeOf, checkSize);
+  const { begin, end, size: written, reset, finish } = writer;
+  const writers = scalarWriters(source, tools.size, checkSize);
 
   let limits: MessageLimits;
   let nested = 0;
-  let runs = 0;
   let lastFault: Fault;
   /** The messages around a passed limit, innermost first, each with the steps taken back to reach it. */
   let enclosing: { identity: unknown; steps: number }[] = [];
 
   function checkSize(size: number): Fault | undefined {
     return size > limits.bytes ? tooManyBytes(limits) : undefined;
-  }
-
-  function expected(what: string, value: Value): Fault {
-    return new Fault("invalid", `expected ${what}, got ${describe(value)}`);
   }
 
   function leave(message: Value, fault: Fault): Fault {
@@ -51,21 +56,25 @@ export function createEncoder<Value, Bytes>(
   }
 
   function writeFields(type: MessageType, message: Value, depth: number): Fault | undefined {
-    if (!isMessage(message)) return expected(`the message ${type.name}`, message);
+    if (!isMessage(message)) return unexpected(source, `the message ${type.name}`, message);
     const fields = type.fields;
     let found = 0;
     let missing: Field | undefined = undefined;
     let chosen: Field[] | undefined = undefined;
-    for (const field of fields) {
+    // A `for..of` becomes `ipairs`, which costs Lua a call for each field.
+    for (let index = 0, count = fields.length; index < count; index++) {
+      const field = fields[index];
       const value = readField(message, field.name);
       if (value !== undefined) {
         found++;
         const fault = writers[field.kind](field, value, depth);
         if (fault !== undefined) return leave(message, within(fault, `.${field.name}`));
         if (field.oneof !== undefined) {
-          chosen ??= [];
-          for (const rival of chosen) if (rival.oneof === field.oneof) return twoMembers(rival, field);
-          chosen.push(field);
+          if (chosen === undefined) chosen = [field];
+          else {
+            for (const rival of chosen) if (rival.oneof === field.oneof) return twoMembers(rival, field);
+            chosen.push(field);
+          }
         }
       } else if (field.required) missing ??= field;
     }
@@ -83,7 +92,7 @@ export function createEncoder<Value, Bytes>(
   function checkOneofName(oneof: Oneof, value: Value): Fault | undefined {
     const name = source.asName(value);
     if (name !== undefined && oneof.members.includes(name)) return undefined;
-    const fault = expected("the name of one of this oneof's fields", value);
+    const fault = unexpected(source, "the name of one of this oneof's fields", value);
     fault.reason += didYouMean(name ?? "", oneof.members);
     return within(fault, `.${oneof.name}`);
   }
@@ -105,19 +114,21 @@ export function createEncoder<Value, Bytes>(
         const reason = `${type.name} has no such field${didYouMean(key, type.keys)}`;
         return within(new Fault("invalid", reason), key.startsWith("[") ? key : `.${key}`);
       }
-      warnOfKey(warn, type, key);
+      warnOfKey(type, key);
     }
     return undefined;
   }
 
   const warned = new Set<string>();
+  /** They wait for the end of the message, since a log may itself send one. */
+  const warnings: string[] = [];
 
   /** Finding the nearest name is slow, and old code sends the same extra keys in every message. */
-  function warnOfKey(say: (this: void, text: string) => void, type: MessageType, key: string): void {
+  function warnOfKey(type: MessageType, key: string): void {
     const path = `${type.name}.${key}`;
     if (warned.size >= MOST_WARNINGS || warned.has(path)) return;
     warned.add(path);
-    say(`${path} is not sent: ${type.name} has no such field${didYouMean(key, type.keys)}`);
+    warnings.push(`${path} is not sent: ${type.name} has no such field${didYouMean(key, type.keys)}`);
   }
 
   function writeMessage(field: Field, value: Value, depth: number): Fault | undefined {
@@ -130,19 +141,17 @@ export function createEncoder<Value, Bytes>(
   function writeGroup(field: Field, value: Value, depth: number): Fault | undefined {
     nested++;
     writer.varint(0, field.tag);
-    const fault =
-      checkNesting(limits, nested, depth + 1) ??
-      // Each group takes two bytes or more, and there is no length to measure it by.
-      checkSize(nested * 2) ??
-      writeFields(field.message!, value, depth + 1);
+    const fault = checkNesting(limits, nested, depth + 1) ?? writeFields(field.message!, value, depth + 1);
     writer.varint(0, field.tag - WireType.StartGroup + WireType.EndGroup);
-    return fault;
+    return fault ?? checkSize(written());
   }
 
   function writeList(field: Field, list: Value, depth: number): Fault | undefined {
     const size = listSize(list);
-    if (size === undefined) return expected("a list", list);
+    if (size === undefined) return unexpected(source, "a list", list);
     if (size === 0) return undefined;
+    // Each item takes a byte or more, and numbers are not measured one by one.
+    if (size > limits.bytes) return tooManyBytes(limits);
     const item = field.item!;
     const write = writers[item.kind];
     const mark = field.kind === Kind.PackedList ? begin(field.tag) : undefined;
@@ -154,11 +163,11 @@ export function createEncoder<Value, Bytes>(
           : write(item, value, depth);
       if (fault !== undefined) return within(fault, `[${index + source.firstIndex}]`);
     }
-    return mark === undefined ? undefined : checkSize(end(mark));
+    return checkSize(mark === undefined ? written() : end(mark));
   }
 
   function writeMap(field: Field, map: Value, depth: number): Fault | undefined {
-    if (!source.isMap(map)) return expected("a map", map);
+    if (!source.isMap(map)) return unexpected(source, "a map", map);
     const keyField = field.key!;
     const item = field.item!;
     let fault = undefined as Fault | undefined;
@@ -168,8 +177,7 @@ export function createEncoder<Value, Bytes>(
       if (fault !== undefined) fault.reason = `bad key: ${fault.reason}`;
       fault ??= writers[item.kind](item, value, depth) ?? checkSize(end(mark));
       if (fault === undefined) return true;
-      const name = source.asName(key);
-      within(fault, name === undefined ? `[${describe(key)}]` : `["${name}"]`);
+      within(fault, `[${describe(key)}]`);
       return false;
     });
     return fault;
@@ -204,7 +212,7 @@ export function createEncoder<Value, Bytes>(
     }
     if (type !== undefined) return writeFields(type, value, 0);
     const bytes = source.asBytes(value);
-    if (bytes === undefined) return expected("the bytes of a raw message", value);
+    if (bytes === undefined) return unexpected(source, "the bytes of a raw message", value);
     writer.raw(bytes);
     return undefined;
   }
@@ -223,14 +231,17 @@ export function createEncoder<Value, Bytes>(
           "a getter or __index sent another message while this one was being read",
         );
       }
-      if (fault === undefined) {
-        const bytes = finish();
-        if (sizeOf(bytes) <= limits.bytes) return bytes;
-        fault = tooManyBytes(limits);
+      runs++;
+      fault ??= checkSize(written());
+      let bytes: Bytes | undefined = undefined;
+      if (fault === undefined) bytes = finish();
+      else {
+        reset();
+        blameCycle(fault);
       }
-      blameCycle(fault);
-      lastFault = fault;
-      return undefined;
+      if (warnings.length > 0) for (const text of warnings.splice(0)) warn!(text);
+      if (fault !== undefined) lastFault = fault;
+      return bytes;
     },
     fault: () => lastFault,
   };

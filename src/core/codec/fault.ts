@@ -1,3 +1,5 @@
+import type { ValueSource } from "./adapter.js";
+
 /** What one message may not exceed. */
 export interface MessageLimits {
   bytes: number;
@@ -19,6 +21,15 @@ export class Fault {
     const steps = this.kind === "too-large" ? [] : [...this.steps].reverse();
     return `${root}${steps.join("")}: ${this.reason}`;
   }
+}
+
+export function unexpected<Value, Bytes>(
+  source: ValueSource<Value, Bytes>,
+  what: string,
+  value: Value,
+): Fault {
+  const kind = source.asName(value) === undefined ? "" : "the string ";
+  return new Fault("invalid", `expected ${what}, got ${kind}${source.describe(value)}`);
 }
 
 export function tooManyBytes(limits: MessageLimits): Fault {

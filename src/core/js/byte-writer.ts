@@ -20,6 +20,7 @@ export class ByteWriter implements Writer<Uint8Array> {
 
   readonly reset = (): void => {
     this.at = this.start;
+    if (this.slab.length > SLAB_BYTES) this.useSlab(EMPTY, 0);
   };
 
   readonly varint = (tag: number, value: number): void => {
@@ -97,10 +98,12 @@ export class ByteWriter implements Writer<Uint8Array> {
     return this.at - this.start;
   };
 
+  readonly size = (): number => this.at - this.start;
+
   readonly finish = (): Uint8Array => {
     const result = new Uint8Array(this.memory, this.start, this.at - this.start);
     this.start = this.at;
-    if (this.slab.length > SLAB_BYTES) this.useSlab(EMPTY, 0);
+    this.reset();
     return result;
   };
 

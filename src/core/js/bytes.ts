@@ -8,8 +8,6 @@ const strictDecoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true })
 
 /** Up to here, joining characters is quicker than a call to the decoder, and gives a flat string. */
 const SHORT_TEXT = 12;
-/** Up to here, looking at each byte is quicker than that call. */
-const SCANNED_TEXT = 256;
 
 export const byteTools: ByteTools<Uint8Array> = {
   newWriter: () => new ByteWriter(),
@@ -41,6 +39,24 @@ export function decodeUtf8(bytes: Uint8Array, from: number, to: number): string 
   }
 }
 
+/** Several times quicker than decoding, for text that only passes through. */
 export function isUtf8(bytes: Uint8Array, from: number, to: number): boolean {
-  return (to - from <= SCANNED_TEXT && isAscii(bytes, from, to)) || decodeUtf8(bytes, from, to) !== undefined;
+  for (let at = from; at < to;) {
+    const first = bytes[at];
+    if (first < 0x80) {
+      at++;
+      while (at + 4 <= to && (bytes[at] | bytes[at + 1] | bytes[at + 2] | bytes[at + 3]) < 0x80) at += 4;
+      continue;
+    }
+    const size = first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4;
+    if (first < 0xc2 || first > 0xf4 || at + size > to) return false;
+    // The second byte's range rules out overlong forms, surrogates, and whatever is past U+10FFFF.
+    const least = first === 0xe0 ? 0xa0 : first === 0xf0 ? 0x90 : 0x80;
+    const most = first === 0xed ? 0x9f : first === 0xf4 ? 0x8f : 0xbf;
+    if (bytes[at + 1] < least || bytes[at + 1] > most) return false;
+    if (size > 2 && (bytes[at + 2] & 0xc0) !== 0x80) return false;
+    if (size > 3 && (bytes[at + 3] & 0xc0) !== 0x80) return false;
+    at += size;
+  }
+  return true;
 }

@@ -3,13 +3,12 @@ import type { Adapter } from "../codec/codec.js";
 import { ByteReader } from "./byte-reader.js";
 import { ByteWriter } from "./byte-writer.js";
 import { byteTools, decodeUtf8 } from "./bytes.js";
+import { quoteText } from "./quote.js";
 
 type Fields = Record<string, unknown>;
 
-const LONGEST_QUOTED = 40;
-
 function describe(value: unknown): string {
-  if (typeof value === "string") return `the string ${JSON.stringify(value.slice(0, LONGEST_QUOTED))}`;
+  if (typeof value === "string") return quoteText(value);
   if (typeof value === "bigint") return `${value}n`;
   if (typeof value === "function") return "a function";
   if (typeof value !== "object" || value === null) return String(value);
@@ -54,7 +53,8 @@ const source: ValueSource<unknown, Uint8Array> = {
   hasOnly(message, count) {
     let keys = 0;
     for (const _ in message as Fields) keys++;
-    return keys === count;
+    // A class's getter is no key, and would make up for a wrong one in the count.
+    return keys === count && (message as Fields).constructor === Object;
   },
   keys: (message) => Object.keys(message as Fields).filter((key) => (message as Fields)[key] !== undefined),
   listSize: (value) =>
