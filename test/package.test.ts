@@ -30,7 +30,8 @@ const PROJECT = {
 
     const server = await serve({ port: 0 });
     const client = connect(server.url, { schema: await fetchSchema(server.url) });
-    console.log(JSON.stringify(await client.request("E_NUMBER", { value: 4 })));
+    const { value } = await client.request("E_NUMBER", { value: 4 }, { reply: "E_DOUBLED" });
+    console.log(String(value));
     await client.close();
     await server.close();
 
@@ -103,7 +104,7 @@ describe.each(["tarball", "git"])("installed from %s", (name) => {
 
   it("has a library that type-checks and runs", async () => {
     await run(`node "${join(ROOT, "node_modules/typescript/bin/tsc")}"`, project);
-    expect((await run("node main.js", project)).stdout).toBe('{"value":8}\n');
+    expect((await run("node main.js", project)).stdout).toBe("8\n");
   });
 
   it("holds the whole runtime, and no tests", () => {
