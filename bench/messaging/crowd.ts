@@ -1,0 +1,72 @@
+import { fail } from "./checks.js";
+import { Player } from "./player.js";
+import type { Join } from "./system.js";
+import type { Broadcasts, Requests, Traffic } from "./workloads.js";
+
+const JOINS_AT_ONCE = 20;
+
+/** All the clients of one room. */
+export class Crowd {
+  private readonly players: Player[] = [];
+  private pushesAsked = 0;
+  private onPush: () => void = refusePush;
+
+  constructor(private readonly join: Join) {}
+
+  async growTo(size: number, port: number): Promise<void> {
+    await inParallel(JOINS_AT_ONCE, async () => {
+      while (this.players.length < size) {
+        const player = new Player(this.players.length + 1, () => this.onPush());
+        this.players.push(player);
+        await player.enter(this.join, port);
+      }
+    });
+  }
+
+  /** Returns when nothing is on the way any more, with each message's latency in milliseconds. */
+  play(traffic: Traffic, seconds: number): Promise<number[]> {
+    const end = performance.now() + seconds * 1000;
+    return "inFlight" in traffic ? this.request(traffic, end) : this.broadcast(traffic, end);
+  }
+
+  private async request({ senders, inFlight }: Requests, end: number): Promise<number[]> {
+    const latencies: number[] = [];
+    await inParallel(senders * inFlight, async (lane) => {
+      const player = this.players[Math.floor(lane / inFlight)];
+      while (performance.now() < end) {
+        const sentAt = performance.now();
+        await player.move();
+        latencies.push(performance.now() - sentAt);
+      }
+    });
+    return latencies;
+  }
+
+  // A client starts each tick, so that one clock times both ends and no system builds up a backlog.
+  private async broadcast({ pushesPerTick }: Broadcasts, end: number): Promise<number[]> {
+    const latencies: number[] = [];
+    while (performance.now() < end) {
+      const tick = { first: this.pushesAsked, count: pushesPerTick };
+      const due = latencies.length + pushesPerTick * this.players.length;
+      this.pushesAsked += pushesPerTick;
+      await new Promise<void>((resolve) => {
+        const sentAt = performance.now();
+        this.onPush = () => {
+          if (latencies.push(performance.now() - sentAt) === due) resolve();
+        };
+        this.players[0].tick(tick);
+      });
+      this.onPush = refusePush;
+    }
+    for (const player of this.players) player.expectPushes(this.pushesAsked);
+    return latencies;
+  }
+}
+
+function refusePush(): void {
+  fail("a push came that no tick had asked for");
+}
+
+async function inParallel(lanes: number, run: (lane: number) => Promise<void>): Promise<void> {
+  await Promise.all(Array.from({ length: lanes }, (_, lane) => run(lane)));
+}
