@@ -210,7 +210,8 @@ local function decode(bytes)
   end
   local cast = { skill = 0, target = 0, label = "", charged = false, stance = "STANDING", position = nil }
   while at <= last do
-    local tag, value = byte(bytes, at), nil
+    local tag = byte(bytes, at)
+    local value
     if tag < 128 then
       at = at + 1
     else

@@ -14,23 +14,23 @@ return function()
   ---@return integer
   local function varint()
     local first, second = byte(input, at + 1, at + 2)
-    if second and first >= 128 and second < 128 then
-      at = at + 2
-      return first - 128 | second << 7
-    elseif first and first < 128 then
+    if first and first < 128 then
       at = at + 1
       return first
-    end
-    local value = 0
-    for index = 0, 9 do
-      local next = byte(input, at + index + 1)
-      if not next then
-        break
-      end
-      value = value | (next & 127) << 7 * index
-      if next < 128 then
-        at = at + index + 1
-        return value
+    elseif second and second < 128 then
+      at = at + 2
+      return first - 128 | second << 7
+    elseif second then
+      local value = first - 128 | second - 128 << 7
+      for index = 2, 9 do
+        local part = byte(input, at + index + 1)
+        if not part then
+          break
+        elseif part < 128 then
+          at = at + index + 1
+          return value | part << 7 * index
+        end
+        value = value | part - 128 << 7 * index
       end
     end
     at = size + 1

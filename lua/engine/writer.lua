@@ -5,11 +5,17 @@ local char, pack, concat = string.char, string.pack, table.concat
 ---A longer result is not worth keeping alive for the sake of reusing the list of its pieces.
 local MOST_KEPT_BYTES = 4096
 
+---@type table<integer, string>
+local ONE_BYTE = {}
+for value = 0, 127 do
+  ONE_BYTE[value] = char(value)
+end
+
 ---@param value integer
 ---@return string
 local function encodeVarint(value)
   if value >> 7 == 0 then
-    return char(value)
+    return ONE_BYTE[value]
   elseif value >> 14 == 0 then
     return char(value & 127 | 128, value >> 7)
   elseif value >> 21 == 0 then
@@ -19,12 +25,6 @@ local function encodeVarint(value)
   end
   return char(value & 127 | 128, value >> 7 & 127 | 128, value >> 14 & 127 | 128, value >> 21 & 127 | 128)
     .. encodeVarint(value >> 28)
-end
-
----@type table<integer, string>
-local ONE_BYTE = {}
-for value = 0, 127 do
-  ONE_BYTE[value] = char(value)
 end
 
 ---@type table<integer, string>
@@ -59,10 +59,9 @@ return function()
   ---@param tag integer
   ---@param value integer
   local function varint(tag, value)
-    local head, bytes = TAGS[tag], ONE_BYTE[value] or encodeVarint(value)
-    local at = count + 2
-    pieces[at - 1], pieces[at] = head, bytes
-    count, size = at, size + #head + #bytes
+    local bytes = TAGS[tag] .. (ONE_BYTE[value] or encodeVarint(value))
+    count, size = count + 1, size + #bytes
+    pieces[count] = bytes
   end
   writer.varint, writer.varint64 = varint, varint
 
@@ -76,11 +75,11 @@ return function()
   ---@param format string
   ---@return fun(tag: integer, value: number)
   local function packing(format)
+    local withTag = "B" .. format
     return function(tag, value)
-      local head, bytes = TAGS[tag], pack(format, value)
-      local at = count + 2
-      pieces[at - 1], pieces[at] = head, bytes
-      count, size = at, size + #head + #bytes
+      local bytes = tag > 0 and tag < 128 and pack(withTag, tag, value) or TAGS[tag] .. pack(format, value)
+      count, size = count + 1, size + #bytes
+      pieces[count] = bytes
     end
   end
   writer.fixed64, writer.float, writer.double = packing("<i8"), packing("<f"), packing("<d")

@@ -2,7 +2,8 @@ import type { ValueSink } from "../core/codec/adapter.js";
 import { ByteReader } from "../core/js/byte-reader.js";
 import { isUtf8 } from "../core/js/bytes.js";
 import { LuaType, MIN_STACK } from "../vm/lua-api.js";
-import { toBigInt, type Vm } from "../vm/vm.js";
+import type { Vm } from "../vm/vm.js";
+import { luaInteger } from "./stack-integer.js";
 import { SLOTS_PER_LEVEL } from "./stack-source.js";
 
 export interface StackSink extends ValueSink<number, Uint8Array> {
@@ -34,7 +35,7 @@ export function stackSink(vm: Vm): StackSink {
   }
 
   function fromLong(value: number | bigint): number {
-    lua_pushinteger(vm.L, typeof value === "bigint" ? value : toBigInt(value));
+    lua_pushinteger(vm.L, typeof value === "bigint" ? value : luaInteger(value));
     return ++top;
   }
 
@@ -62,7 +63,7 @@ export function stackSink(vm: Vm): StackSink {
     newList: () => newTable(0),
     listLength: (list) => Number(api.lua_rawlen(vm.L, list)),
     setItem(list, index) {
-      api.lua_rawseti(vm.L, list, toBigInt(index + 1));
+      api.lua_rawseti(vm.L, list, luaInteger(index + 1));
       top--;
     },
     newMap: () => newTable(0),

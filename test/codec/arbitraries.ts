@@ -5,7 +5,7 @@ import { descriptor } from "./protos.js";
 
 /** Any integer of the type, and often one beside a power of two, where encodings change. */
 function integer(bits: number, signed: boolean): fc.Arbitrary<bigint> {
-  const wrap = (value: bigint) => (signed ? BigInt.asIntN(bits, value) : BigInt.asUintN(bits, value));
+  const wrap = (whole: bigint) => (signed ? BigInt.asIntN(bits, whole) : BigInt.asUintN(bits, whole));
   const edge = fc
     .tuple(fc.nat(bits), fc.constantFrom(-1n, 0n, 1n), fc.constantFrom(1n, -1n))
     .map(([power, step, sign]) => sign * 2n ** BigInt(power) + step);
@@ -54,7 +54,7 @@ export const SCALARS: Record<ScalarType, fc.Arbitrary<unknown>> = {
 
 function item(field: DescField, depth: number, entries: number): fc.Arbitrary<unknown> {
   if (field.message) return message(field.message, depth - 1, entries);
-  if (!field.enum) return SCALARS[field.scalar!];
+  if (!field.enum) return SCALARS[field.scalar];
   const known = fc.constantFrom(...field.enum.values.flatMap(({ name, number }) => [name, number]));
   return field.enum.open ? fc.oneof(known, INT32) : known;
 }

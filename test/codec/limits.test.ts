@@ -132,7 +132,8 @@ onEachHost((host) => {
     const code = `local twig, twigs = { numbers = {} }, {}
       for index = 1, 100000 do twig.numbers[index], twigs[index] = -1, twig end
       return { twig = twigs }`;
-    const message = either(code, () => ({ twig: Array(100_000).fill({ numbers: Array(100_000).fill(-1) }) }));
+    const twig = { numbers: Array(100_000).fill(-1) };
+    const message = either(code, () => ({ twig: Array.from({ length: 100_000 }, () => twig) }));
     expect(await host.encode("two.Nest", message)).toMatch(TOO_LARGE);
   });
 

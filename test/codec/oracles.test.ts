@@ -203,7 +203,7 @@ onEachHost((host) => {
       const name = `${file}.Batch`;
       const cwd = join(tempFolder(PROTOS), "proto");
       const protoc = (mode: string, input: Uint8Array) =>
-        execFileSync(programs.protoc!, [`--${mode}=${name}`, `${file}.proto`], {
+        execFileSync(programs.protoc, [`--${mode}=${name}`, `${file}.proto`], {
           cwd,
           input,
           maxBuffer: 2 ** 26,

@@ -10,17 +10,37 @@ const NOTHING = fromHex("");
 onEachHost((host) => {
   test("an absent proto3 field is zero, empty or missing", async () => {
     expect(await host.decode("Bag", NOTHING)).toStrictEqual({
-      ...{ items: [], named: new Map(), prices: new Map(), numbers: [] },
-      ...{ slots: 0, owner: 0n, serial: 0n, weight: 0, worth: 0, open: false, icon: NOTHING },
+      items: [],
+      named: new Map(),
+      prices: new Map(),
+      numbers: [],
+      slots: 0,
+      owner: 0n,
+      serial: 0n,
+      weight: 0,
+      worth: 0,
+      open: false,
+      icon: NOTHING,
     });
     expect(await host.decode("Item", NOTHING)).toStrictEqual({ count: 0, name: "", rarity: "COMMON" });
   });
 
   test("an absent proto2 field is its declared default, or missing", async () => {
     expect(await host.decode("two.Defaults", NOTHING)).toStrictEqual({
-      ...{ int: -5, unsigned: 2 ** 32 - 1, least: -(2n ** 63n), most: 2n ** 64n - 1n },
-      ...{ tenth: 0.1, whole: 3, minus_zero: -0, low: -Infinity, odd: NaN },
-      ...{ yes: true, no: false, text: "潮\0汐", data: fromHex("00ff"), colour: "RED" },
+      int: -5,
+      unsigned: 2 ** 32 - 1,
+      least: -(2n ** 63n),
+      most: 2n ** 64n - 1n,
+      tenth: 0.1,
+      whole: 3,
+      minus_zero: -0,
+      low: -Infinity,
+      odd: NaN,
+      yes: true,
+      no: false,
+      text: "潮\0汐",
+      data: fromHex("00ff"),
+      colour: "RED",
     });
     expect(await host.decode("two.All", NOTHING)).not.toHaveProperty("bare");
   });
@@ -57,7 +77,8 @@ onEachHost((host) => {
 
   test("a required field may come in a later part of its message", async () => {
     expect(await host.decode("two.Login", fromHex("1001 1a020a00 0a00 1a021002"))).toEqual({
-      ...{ name: "", level: 1 },
+      name: "",
+      level: 1,
       friend: { name: "", level: 2 },
     });
     expect(await host.decode("two.Login", fromHex("0a00 1001 1a020a00"))).toBe(

@@ -1,7 +1,6 @@
 import { END_OF_INPUT, type Long, MALFORMED, type Reader } from "../codec/adapter.js";
 
 const scratch = new DataView(new ArrayBuffer(8));
-const scratchBytes = new Uint8Array(scratch.buffer);
 const EMPTY = new Uint8Array(0);
 
 export class ByteReader implements Reader<Uint8Array> {
@@ -96,6 +95,15 @@ export class ByteReader implements Reader<Uint8Array> {
 
   /** Reads a varint: returns its lower half as an int32, and leaves the upper half in `high`. */
   private low(): number {
+    // Nearly all take one byte, and this much is small enough to be inlined.
+    const { bytes, at } = this;
+    if (at >= bytes.length || bytes[at] > 127) return this.lowOfLong();
+    this.at = at + 1;
+    this.high = 0;
+    return bytes[at];
+  }
+
+  private lowOfLong(): number {
     const bytes = this.bytes;
     let at = this.at;
     let low = 0;
@@ -116,11 +124,14 @@ export class ByteReader implements Reader<Uint8Array> {
   private toScratch(size: number): void {
     const { bytes, at } = this;
     if (at + size > bytes.length) {
-      scratchBytes.fill(0);
+      scratch.setFloat64(0, 0);
       this.fail();
       return;
     }
-    for (let index = 0; index < size; index++) scratchBytes[index] = bytes[at + index];
+    for (let from = at; from < at + size; from += 4) {
+      const word = bytes[from] | (bytes[from + 1] << 8) | (bytes[from + 2] << 16) | (bytes[from + 3] << 24);
+      scratch.setInt32(from - at, word, true);
+    }
     this.at = at + size;
   }
 }

@@ -29,7 +29,10 @@ function isAscii(bytes: Uint8Array, from: number, to: number): boolean {
 export function decodeUtf8(bytes: Uint8Array, from: number, to: number): string | undefined {
   if (to - from <= SHORT_TEXT && isAscii(bytes, from, to)) {
     let text = "";
-    for (let index = from; index < to; index++) text += String.fromCharCode(bytes[index]);
+    let at = from;
+    for (; at + 4 <= to; at += 4)
+      text += String.fromCharCode(bytes[at], bytes[at + 1], bytes[at + 2], bytes[at + 3]);
+    for (; at < to; at++) text += String.fromCharCode(bytes[at]);
     return text;
   }
   try {

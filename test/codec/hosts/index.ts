@@ -21,6 +21,8 @@ afterAll(() => availableHosts.forEach((host) => host.close()));
 export function onEachHost(declare: (host: Host) => void, language?: Host["language"]): void {
   for (const [name, host] of Object.entries(hosts)) {
     if (language !== undefined && language !== (host?.language ?? "Lua")) continue;
-    describe.skipIf(!host)(name, () => declare(host ?? ({ language: "Lua" } as Host)));
+    describe.skipIf(!host)(`on ${name}`, () => {
+      declare(host ?? ({ language: "Lua" } as Host));
+    });
   }
 }

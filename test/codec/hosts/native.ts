@@ -16,7 +16,7 @@ export function nativeHost(): Host {
     fileURLToPath(builtFile("Tidewire.lua")),
     join(here, "harness.lua"),
   ];
-  const child = spawn(programs.lua!, args, { stdio: ["pipe", "pipe", "inherit"] });
+  const child = spawn(programs.lua, args, { stdio: ["pipe", "pipe", "inherit"] });
   const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
   const send = (code: string) => child.stdin.write(`${Buffer.byteLength(code)}\n${code}`);
   send(`return ${luaLiteral(schema)}`);
