@@ -1,34 +1,53 @@
 -- The Lua half of the component that carries tidewire's four RPCs. Bind it to the component's class.
 
-local UnLua = rawget(_G, "UnLua")
+---@param owner any
+---@param name string
+---@return any
+local function index(owner, name)
+  return owner[name]
+end
+
+---`owner[name]`, or nil where that raises, as a strict `_G` or an engine's object may for a name that it lacks.
+---@param owner any
+---@param name string
+---@return any
+local function member(owner, name)
+  local ok, value = pcall(index, owner, name)
+  return ok and value or nil
+end
+
+local UnLua = member(_G, "UnLua")
 
 ---@class RPCComponent
----@field UID? integer The game sets this on the DS, before or after play begins.
+---@field UID? integer The game sets this on the DS, before or after play begins. 0 counts as not set.
 local M = UnLua and UnLua.Class() or {}
 
 ---@param side "DS"|"Client"
----@return table? Network Nil unless that side has been started.
+---@return table? Network Nil unless that side has been started; a team's own may have no `Attach`.
 local function network(side)
-  local owner = rawget(_G, side)
-  return owner and owner.Network
+  local found = member(member(_G, side), "Network")
+  return member(found, "Attach") and found
 end
 
 ---One Lua state can hold the server's copy of a component and a client's, as in an editor.
----@param component table|userdata
+---@param component any
 ---@return boolean isOnServer
 ---@return boolean isOnClient
 local function sidesOf(component)
-  local controller = component.GetOwner and component:GetOwner()
-  if controller and controller.HasAuthority then
-    return controller:HasAuthority(), controller:IsLocalController()
+  local owner = member(component, "GetOwner") and component:GetOwner()
+  if not member(owner, "HasAuthority") then
+    return member(component, "S2C_RspMessageWithBytes") ~= nil,
+      member(component, "C2S_ReqMessageWithBytes") ~= nil
+  elseif member(owner, "IsLocalController") then
+    return owner:HasAuthority(), owner:IsLocalController()
   end
-  return component.S2C_RspMessageWithBytes ~= nil, component.C2S_ReqMessageWithBytes ~= nil
+  return owner:HasAuthority(), not owner:HasAuthority()
 end
 
 function M:ReceiveBeginPlay()
   local isOnServer, isOnClient = sidesOf(self)
   local ds, client = isOnServer and network("DS"), isOnClient and network("Client")
-  if not ds and not client then
+  if not ds and not client and not member(member(_G, isOnServer and "DS" or "Client"), "Network") then
     error("call Tidewire.StartDS() or Tidewire.StartClient() before the component begins play")
   end
   if ds then
@@ -51,7 +70,7 @@ end
 ---@param replyId integer
 ---@param bytes? string
 function M:C2S_ReqMessageWithBytes_Lua(id, replyId, bytes)
-  DS.Network:ReceiveMessage(self.UID, id, replyId, bytes, self)
+  DS.Network:ReceiveMessage(member(self, "UID"), id, replyId, bytes, self)
 end
 
 ---@param id integer

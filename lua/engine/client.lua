@@ -1,18 +1,22 @@
 -- `Client.Network` over an engine's component.
 
-local Gate = require("tidewire.engine.gate")
 local core = require("tidewire.core.native")
 local createNetwork = require("tidewire.client_network")
+local expectComponent = require("tidewire.engine.expect_component")
 
 ---@param environment table The core's `Environment`.
+---@param gate tidewire.Gate
 ---@return table Network
----@return tidewire.Gate
-return function(environment)
-  local gate = Gate.new(environment.scheduler)
+return function(environment, gate)
   local script = {}
   local manager = core.createClientManager(environment, core.scriptEvents(script))
+  local send = core.createClientPort(environment.protocol, manager).send
   local Network
-  Network, script.onReply, script.onPush = createNetwork(core.createClientPort(environment.protocol, manager))
+  Network, script.onReply, script.onPush = createNetwork({
+    send = function(id, message, handle)
+      return gate:outcomeOf(send, id, message, handle)
+    end,
+  })
 
   ---@type table|userdata|nil
   local component
@@ -32,6 +36,7 @@ return function(environment)
   ---Sends through this component from now on. Requests that wait on an earlier one end.
   ---@param attached table|userdata
   function Network:Attach(attached)
+    expectComponent(attached)
     if attached ~= component then
       manager:disconnect()
       component = attached
@@ -52,7 +57,10 @@ return function(environment)
   ---@param errorCode integer
   ---@param bytes? string
   function Network:RspMessage(id, replyId, errorCode, bytes)
-    gate:deliver(manager.reply, manager, id or 0, replyId, errorCode, bytes or "")
+    -- A team's own DS may answer what asked for no answer.
+    if replyId ~= 0 then
+      gate:deliver(manager.reply, manager, id or 0, replyId, errorCode, bytes or "")
+    end
   end
 
   ---@param id integer
@@ -61,5 +69,5 @@ return function(environment)
     gate:deliver(manager.push, manager, id, bytes or "")
   end
 
-  return Network, gate
+  return Network
 end

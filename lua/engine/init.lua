@@ -1,9 +1,11 @@
 -- What `require("Tidewire")` returns inside an engine.
 
-local Log = require("tidewire.log")
+local Gate = require("tidewire.engine.gate")
 local adapter = require("tidewire.engine.adapter")
 local blame = require("tidewire.blame")
 local core = require("tidewire.core.native")
+local frame = require("tidewire.engine.frame")
+local member = require("tidewire.engine.member")
 local port = require("tidewire.port")
 local tasks = require("tidewire.tasks")
 local timers = require("tidewire.timers")
@@ -16,36 +18,72 @@ local withLuaProtobuf = require("tidewire.engine.lua_protobuf")
 
 local OPTIONS = { Encode = true, Decode = true, Log = true }
 
----@param name string
----@return any
-local function readGlobal(name)
-  return _G[name]
+---Fields of `Tidewire`, and from the start on also globals, where the name is free.
+local LIBRARY = {
+  Async = tasks.Async,
+  Log = require("tidewire.log"),
+  NetError = core.NetError,
+  Timer = timers.Timer,
+  Wait = timers.Wait,
+}
+
+---@param options tidewire.StartOptions
+local function checkOptions(options)
+  blame.expect(options, "table", "the options")
+  for name, value in pairs(options) do
+    if not OPTIONS[name] then
+      blame.raise(("there is no option %s; there are Encode, Decode and Log"):format(name))
+    end
+    blame.expect(value, "function", name)
+  end
+  if (options.Encode == nil) ~= (options.Decode == nil) then
+    blame.raise("Encode and Decode go together")
+  end
 end
 
----An engine's `_G` may raise an error for a name that it lacks.
 ---@param name string
 ---@param ours any
 ---@return any value Whatever the global holds now.
 local function offerGlobal(name, ours)
-  local ok, theirs = pcall(readGlobal, name)
-  if ok and theirs ~= nil then
-    return theirs
+  if member(_G, name) == nil then
+    rawset(_G, name, ours)
   end
-  rawset(_G, name, ours)
-  return ours
+  return _G[name]
 end
 
----@param loadGame fun(): { schema: table, settings: table }
+---@param schema table
+---@return table<string, table>
+local function idTables(schema)
+  local enum, names, errors = { E_NONE = 0 }, {}, {}
+  for _, entry in ipairs(schema.ids) do
+    enum[entry.constant], names[entry.id] = entry.id, entry.name
+  end
+  for _, entry in ipairs(schema.errors) do
+    errors[entry.name] = entry.number
+  end
+  return { MessageEnum = enum, MessageName = names, MessageError = errors }
+end
+
+---With hot reload on, UnLua's `require` does not tell a module its name, and so not its folder either.
+---@param module table
+---@return string? folder As the start of a module's name.
+local function subFolderOf(module)
+  for name, loaded in pairs(member(member(_G, "package"), "loaded") or {}) do
+    if rawequal(loaded, module) and type(name) == "string" then
+      return name:match("^(.*[./])")
+    end
+  end
+  return nil
+end
+
+---@param loadGame fun(): { schema: table, settings: table } Looks in the folder that `require` named.
 ---@return table Tidewire
 return function(loadGame)
-  local Tidewire = { Async = tasks.Async, Wait = timers.Wait, Timer = timers.Timer, Log = Log }
-  Tidewire.NetError = core.NetError
+  local Tidewire = {}
+  for name, value in pairs(LIBRARY) do
+    Tidewire[name] = value
+  end
 
-  ---Counts from the first tick, since what is started before it cannot know the engine's time.
-  local now, firstTick = 0, nil
-  local scheduler = core.createScheduler(function()
-    return now
-  end)
   local writeLog = function(level, text)
     print("[tidewire] " .. level .. ": " .. text)
   end
@@ -53,95 +91,76 @@ return function(loadGame)
     pcall(writeLog, level, text)
   end
 
-  ---@type tidewire.Gate[]
-  local gates = {}
+  local scheduler = frame.scheduler
   local protocol, settings
 
+  -- Timers and the log work before the start, which is when the protocol is loaded.
+  local laterProtocol = {
+    route = function(_, id)
+      return protocol:route(id)
+    end,
+  }
+  local common = core.createCommonPort({ protocol = laterProtocol, scheduler = scheduler, log = log }, timers)
+  for name, fn in pairs(common) do
+    port[name] = fn
+  end
+
   local function startOnce()
-    local game = loadGame()
+    local folder = subFolderOf(Tidewire)
+    local game = folder and _G.require(folder .. "TidewireProtocol") or loadGame()
     protocol, settings = core.createProtocol(game.schema), game.settings
-    local environment = { protocol = protocol, scheduler = scheduler, log = log }
-    for name, fn in pairs(core.createCommonPort(environment, timers)) do
-      port[name] = fn
-    end
-    local enum, names, errors = { E_NONE = 0 }, {}, {}
-    for _, entry in ipairs(game.schema.ids) do
-      enum[entry.constant], names[entry.id] = entry.id, entry.name
-    end
-    for _, entry in ipairs(game.schema.errors) do
-      errors[entry.name] = entry.number
-    end
-    Tidewire.MessageEnum, Tidewire.MessageName, Tidewire.MessageError = enum, names, errors
-    for name, value in pairs(Tidewire) do
-      if name ~= "StartDS" and name ~= "StartClient" and name ~= "Tick" then
+    for _, offered in ipairs({ LIBRARY, idTables(game.schema) }) do
+      for name, value in pairs(offered) do
+        Tidewire[name] = value
         offerGlobal(name, value)
       end
     end
   end
 
   ---@param side "DS"|"Client"
-  ---@param createNetwork fun(environment: table): table, tidewire.Gate
-  ---@param options? tidewire.StartOptions
+  ---@param createNetwork fun(environment: table, gate: tidewire.Gate): table, function?
+  ---@param options tidewire.StartOptions
   ---@return table Network
   local function start(side, createNetwork, options)
-    options = options or {}
-    blame.expect(options, "table", "the options")
-    for name, value in pairs(options) do
-      if not OPTIONS[name] then
-        blame.raise(("there is no option %s; there are Encode, Decode and Log"):format(name))
-      end
-      blame.expect(value, "function", name)
+    checkOptions(options)
+    if Tidewire[side] then
+      return Tidewire[side].Network
     end
-    if (options.Encode == nil) ~= (options.Decode == nil) then
-      blame.raise("Encode and Decode go together")
+    local owner = offerGlobal(side, {})
+    if type(owner) ~= "table" and type(owner) ~= "userdata" then
+      blame.raise(("the global %s is a %s, so it cannot hold %s.Network"):format(side, type(owner), side))
+    elseif member(owner, "Network") ~= nil then
+      blame.raise(side .. ".Network exists already; remove the code that sets it, since ours takes its place")
     end
     writeLog = options.Log or writeLog
     if not protocol then
       startOnce()
     end
-    if not Tidewire[side] then
-      local owner = offerGlobal(side, {})
-      if owner.Network ~= nil then
-        blame.raise(
-          side .. ".Network exists already; remove the code that sets it, since ours takes its place"
-        )
-      end
-      local codec = core.createCodec(adapter, settings.unknownKeys, log)
-      if options.Encode then
-        codec = withLuaProtobuf(codec, options.Encode, options.Decode)
-      end
-      local environment =
-        { protocol = protocol, codec = codec, scheduler = scheduler, settings = settings, log = log }
-      owner.Network, gates[#gates + 1] = createNetwork(environment)
-      Tidewire[side] = owner
+    local codec = core.createCodec(adapter, settings.unknownKeys, log)
+    if options.Encode then
+      codec = withLuaProtobuf(codec, options.Encode, options.Decode)
     end
-    return Tidewire[side].Network
+    local environment =
+      { protocol = protocol, codec = codec, scheduler = scheduler, settings = settings, log = log }
+    local gate = Gate.new()
+    local Network, onFrame = createNetwork(environment, gate)
+    owner.Network, Tidewire[side] = Network, owner
+    frame.add({ gate = gate, onFrame = onFrame })
+    return Network
   end
 
   ---Adds `DS.Network`. A second call changes nothing.
   ---@param options? tidewire.StartOptions
   ---@return table Network
   function Tidewire.StartDS(options)
-    return start("DS", require("tidewire.engine.ds"), options)
+    return start("DS", require("tidewire.engine.ds"), options or {})
   end
 
   ---Adds `Client.Network`. A second call changes nothing.
   ---@param options? tidewire.StartOptions
   ---@return table Network
   function Tidewire.StartClient(options)
-    return start("Client", require("tidewire.engine.client"), options)
-  end
-
-  local isTicking = false
-
-  ---@param gateIndex integer
-  local function runBehindGates(gateIndex)
-    local gate = gates[gateIndex]
-    if gate then
-      gate:hold(runBehindGates, gateIndex + 1)
-    else
-      scheduler:run()
-    end
+    return start("Client", require("tidewire.engine.client"), options or {})
   end
 
   ---Call this once a frame.
@@ -150,13 +169,7 @@ return function(loadGame)
     if type(milliseconds) ~= "number" or milliseconds - milliseconds ~= 0 then
       blame.raise("Tick takes the time in milliseconds, not " .. tostring(milliseconds))
     end
-    firstTick = firstTick or milliseconds
-    now = math.max(now, milliseconds - firstTick)
-    if scheduler:nextDeadline() <= now and not isTicking then
-      isTicking = true
-      runBehindGates(1)
-      isTicking = false
-    end
+    frame.tick(milliseconds)
   end
 
   return Tidewire

@@ -18,7 +18,7 @@ return function(own, encode, decode)
     if ok and result then
       return result
     end
-    fault = core.createFault("invalid", tostring(ok and problem or result))
+    fault = core.createFault("invalid", tostring(problem or result or "lua-protobuf returned nothing"))
     return nil
   end
 
@@ -34,7 +34,7 @@ return function(own, encode, decode)
       fault = own.encodeFault()
       return bytes
     end
-    local bytes = try(encode, messageType, message or {})
+    local bytes = try(encode, messageType, message == nil and {} or message)
     if bytes and #bytes > limits.bytes then
       fault = core.tooManyBytes(limits)
       return nil
@@ -47,7 +47,10 @@ return function(own, encode, decode)
       fault = core.tooManyBytes(limits)
       return nil
     end
-    return messageType and try(decode, messageType, bytes) or not messageType and bytes or nil
+    if not messageType then
+      return bytes
+    end
+    return try(decode, messageType, bytes)
   end
 
   return codec

@@ -1,6 +1,8 @@
 -- Which component is which player. The game sets a component's `UID` when it likes and tells nobody,
 -- so the components are looked at again whenever the answer matters.
 
+local member = require("tidewire.engine.member")
+
 ---@class tidewire.Attachment
 ---@field component table|userdata
 ---@field order integer
@@ -10,94 +12,102 @@
 ---@class tidewire.Roster
 ---@field byComponent table<table|userdata, tidewire.Attachment>
 ---@field package byUid table<integer, tidewire.Attachment>
----@field package unbound table<tidewire.Attachment, true>
+---@field package all tidewire.Attachment[]
+---@field package unbound tidewire.Attachment[]
 ---@field package manager table
----@field package attached integer
+---@field package lastOrder integer
 local Roster = {}
 Roster.__index = Roster
+
+---A new component may take over a UID, as when a player reconnects. Each message looks for that among this
+---many of the newest, and each frame among the rest, so that a crowd at the door slows no message.
+local NEWCOMERS_PER_MESSAGE = 4
 
 ---@param manager table
 ---@return tidewire.Roster
 function Roster.new(manager)
-  return setmetatable({ manager = manager, byComponent = {}, byUid = {}, unbound = {}, attached = 0 }, Roster)
+  local roster = { manager = manager, byComponent = {}, byUid = {}, all = {}, unbound = {}, lastOrder = 0 }
+  return setmetatable(roster, Roster)
 end
 
+---0 is what an engine's integer property holds until it is set.
 ---@param component table|userdata
 ---@return integer?
-local function readUid(component)
-  return component.UID
+function Roster.uidOf(component)
+  local uid = member(component, "UID")
+  return type(uid) == "number" and uid ~= 0 and math.tointeger(uid) or nil
 end
 
----An engine raises an error for a field of an object that it has destroyed.
+local uidOf = Roster.uidOf
+
+---@param list tidewire.Attachment[]
 ---@param attachment tidewire.Attachment
----@return integer?
-local function currentUid(attachment)
-  local ok, uid = pcall(readUid, attachment.component)
-  return ok and uid or nil
+local function remove(list, attachment)
+  for index = #list, 1, -1 do
+    if list[index] == attachment then
+      table.remove(list, index)
+      return
+    end
+  end
 end
 
----@param attachment tidewire.Attachment
+---@package
+---@param attachment? tidewire.Attachment
 function Roster:unbind(attachment)
-  local uid = attachment.uid
-  if uid then
-    self.byUid[uid], attachment.uid, self.unbound[attachment] = nil, nil, true
+  local uid = attachment and attachment.uid
+  if attachment and uid then
+    self.byUid[uid], attachment.uid = nil, nil
+    table.insert(self.unbound, attachment)
     self.manager:leave(uid)
   end
 end
 
----Of two components with one UID the later is the player, as when a player reconnects.
+---Follows one component's UID. Of two components with one UID, the later attached is the player.
 ---@param attachment tidewire.Attachment
----@param uid integer?
-function Roster:claim(attachment, uid)
+function Roster:update(attachment)
+  local uid = uidOf(attachment.component)
+  if uid == attachment.uid then
+    return
+  end
+  self:unbind(attachment)
   local holder = self.byUid[uid]
-  if not uid or (holder and holder.order > attachment.order and currentUid(holder) == uid) then
+  if not uid or (holder and holder.order > attachment.order and uidOf(holder.component) == uid) then
     return
   end
-  self.byUid[uid], attachment.uid, self.unbound[attachment] = attachment, uid, nil
-  if holder then
-    holder.uid, self.unbound[holder] = nil, true
-  end
-  self.manager:join(uid, attachment.peer)
-end
-
----Binding calls the engine, which may attach or detach, so the loop that finds the changes makes none.
----@param candidates table<any, any> Has attachments as its keys or as its values.
-function Roster:look(candidates)
-  local changed
-  for key, value in pairs(candidates) do
-    local attachment = value == true and key or value
-    if attachment.uid ~= currentUid(attachment) then
-      changed = changed or {}
-      changed[#changed + 1] = attachment
-    end
-  end
-  if not changed then
-    return
-  end
-  table.sort(changed, function(first, second)
-    return first.order < second.order
-  end)
-  for _, attachment in ipairs(changed) do
-    self:unbind(attachment)
-    if self.byComponent[attachment.component] == attachment then
-      self:claim(attachment, currentUid(attachment))
-    end
+  self:unbind(holder)
+  -- Unbinding answers waiting requests, and inside an RPC the engine may detach anything.
+  if self.byComponent[attachment.component] == attachment then
+    self.byUid[uid], attachment.uid = attachment, uid
+    remove(self.unbound, attachment)
+    self.manager:join(uid, attachment.peer)
   end
 end
 
-function Roster:refresh()
-  self:look(self.byComponent)
+function Roster:updateAll()
+  for _, attachment in ipairs(self.all) do
+    self:update(attachment)
+  end
+end
+
+---@param most? integer Only this many of the newest.
+function Roster:updateUnbound(most)
+  local unbound = self.unbound
+  for index = #unbound, most and math.max(1, #unbound - most + 1) or 1, -1 do
+    if unbound[index] then
+      self:update(unbound[index])
+    end
+  end
 end
 
 ---@param uid any
 ---@return tidewire.Attachment?
 function Roster:find(uid)
-  if next(self.unbound) then
-    self:look(self.unbound)
+  if self.unbound[1] then
+    self:updateUnbound(NEWCOMERS_PER_MESSAGE)
   end
   local attachment = self.byUid[uid]
-  if not attachment or currentUid(attachment) ~= uid then
-    self:refresh()
+  if not attachment or uidOf(attachment.component) ~= uid then
+    self:updateAll()
   end
   return self.byUid[uid]
 end
@@ -106,9 +116,12 @@ end
 ---@param peer table
 function Roster:attach(component, peer)
   if not self.byComponent[component] then
-    self.attached = self.attached + 1
-    local attachment = { component = component, peer = peer, order = self.attached }
-    self.byComponent[component], self.unbound[attachment] = attachment, true
+    self.lastOrder = self.lastOrder + 1
+    local attachment = { component = component, peer = peer, order = self.lastOrder }
+    self.byComponent[component] = attachment
+    table.insert(self.all, attachment)
+    table.insert(self.unbound, attachment)
+    self:update(attachment)
   end
 end
 
@@ -117,8 +130,9 @@ function Roster:detach(component)
   local attachment = self.byComponent[component]
   if attachment then
     self.byComponent[component] = nil
+    remove(self.all, attachment)
     self:unbind(attachment)
-    self.unbound[attachment] = nil
+    remove(self.unbound, attachment)
   end
 end
 

@@ -1,0 +1,8 @@
+local blame = require("tidewire.blame")
+
+---@param value any
+return function(value)
+  if type(value) ~= "table" and type(value) ~= "userdata" then
+    blame.raise("Attach takes a component, not " .. type(value) .. "; call it as Network:Attach(component)")
+  end
+end

@@ -1,0 +1,58 @@
+-- The engine's time, and all that happens once a frame. With nothing due it allocates nothing.
+
+local core = require("tidewire.core.native")
+
+---@class tidewire.Side
+---@field gate tidewire.Gate
+---@field onFrame? fun()
+
+---@type tidewire.Side[]
+local sides = {}
+
+---Counts from the first tick, since what is started before it cannot know the engine's time.
+local now, firstTick = 0, nil
+
+local frame = {}
+
+frame.scheduler = core.createScheduler(function()
+  return now
+end)
+
+---@param side tidewire.Side
+function frame.add(side)
+  table.insert(sides, side)
+end
+
+---A deadline may belong to either manager, so nothing may reach one while they run.
+---@param index integer
+local function runBehindGates(index)
+  if sides[index] then
+    sides[index].gate:hold(runBehindGates, index + 1)
+  else
+    frame.scheduler:run()
+  end
+end
+
+---@param milliseconds number
+function frame.tick(milliseconds)
+  firstTick = firstTick or milliseconds
+  now = math.max(now, milliseconds - firstTick)
+  for _, side in ipairs(sides) do
+    -- An engine that pumps its loop from inside a handler, as for a blocking load, gets here again.
+    if side.gate.isBusy then
+      return
+    end
+  end
+  -- Arrivals come before deadlines, so that a slow frame times out no request that has its answer.
+  for _, side in ipairs(sides) do
+    side.gate:flush()
+    if side.onFrame then
+      side.gate:hold(side.onFrame)
+    end
+  end
+  if frame.scheduler:nextDeadline() <= now then
+    runBehindGates(1)
+  end
+end
+
+return frame
