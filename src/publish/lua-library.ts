@@ -12,6 +12,12 @@ export type Sides = "client" | "server" | "both";
 /** An engine's buffer for reliable RPCs is small, and overflowing it drops the connection. */
 const ENGINE_MAX_IN_FLIGHT = 1;
 
+/**
+ * typescript-to-lua's helpers look for the global `unpack` of Lua 5.1, at which a strict `_G` raises.
+ * It takes no line of its own, so that line numbers stay those of the bundle.
+ */
+const PRELUDE = Buffer.from("local unpack = table.unpack ");
+
 function engineSettings(game: Game): MessagingSettings {
   const { requestWarnAfter, requestTimeout, maxInFlight, unknownKeys, limits } = clientSettings(
     game.settings,
@@ -36,7 +42,7 @@ function engineSettings(game: Game): MessagingSettings {
 export function luaLibrary(game: Game, sides: Sides): Map<string, Uint8Array> {
   const data = toLua({ settings: engineSettings(game), schema: game.protocol.schema }, 3);
   const library = new Map<string, Uint8Array>([
-    ["Tidewire.lua", readFileSync(builtFile("Tidewire.lua"))],
+    ["Tidewire.lua", Buffer.concat([PRELUDE, readFileSync(builtFile("Tidewire.lua"))])],
     ["RPCComponent.lua", readFileSync(builtFile("RPCComponent.lua"))],
     [
       "TidewireProtocol.lua",
@@ -50,6 +56,8 @@ export function luaLibrary(game: Game, sides: Sides): Map<string, Uint8Array> {
       const placed = sides === "both" && folder !== "shared" ? path : path.slice(folder.length + 1);
       if (taken.has(placed.toLowerCase()))
         throw new InputError(`${path}: the library has a file of this name; rename yours.`);
+      if (sides === "both" && library.has(placed))
+        throw new InputError(`${path}: shared/${path} would be written to the same place; rename one.`);
       // An engine that loads from a buffer, as most do, would stumble over a byte-order mark.
       library.set(placed.replace(/\.lua$/i, ".lua"), luaSource(code));
     }

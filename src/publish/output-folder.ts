@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
 import { InputError } from "../core/js/input-error.js";
 
@@ -18,6 +18,14 @@ function readRecord(folder: string): Map<string, string> {
   const lines = existsSync(record) ? [...readFileSync(record, "utf8").matchAll(/^(\w{64}) {2}(.+)$/gm)] : [];
   const isInside = (path: string): boolean => resolve(folder, path).startsWith(resolve(folder) + sep);
   return new Map(lines.filter((line) => isInside(line[2])).map((line) => [line[2], line[1]]));
+}
+
+function removeWithEmptyFolders(folder: string, path: string): void {
+  rmSync(join(folder, path), { force: true });
+  for (let parent = dirname(path); parent !== "."; parent = dirname(parent)) {
+    if (readdirSync(join(folder, parent)).length > 0) return;
+    rmdirSync(join(folder, parent));
+  }
 }
 
 /**
@@ -40,9 +48,10 @@ export function writeOutputFolder(folder: string, files: ReadonlyMap<string, Uin
       `Nothing was written: these files were made or edited by hand. Move them, or choose another --out.${list}`,
     );
   }
-  for (const path of present.keys()) if (!files.has(path)) rmSync(join(folder, path));
+  for (const path of present.keys()) if (!files.has(path)) removeWithEmptyFolders(folder, path);
   for (const [path, bytes] of files) {
-    if (present.get(path) === wanted.get(path)) continue;
+    // Where letter case does not count, a script renamed to another case has just been removed.
+    if (present.get(path) === wanted.get(path) && existsSync(join(folder, path))) continue;
     mkdirSync(dirname(join(folder, path)), { recursive: true });
     writeFileSync(join(folder, path), bytes);
   }
