@@ -1,0 +1,92 @@
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { benchPath } from "../lib/paths.js";
+import { median } from "../lib/statistics.js";
+import { progress, type Row, select, type SuiteOptions } from "../lib/suite.js";
+import { build, LARGE, protocolOf, SMALL } from "./games.js";
+
+const PROTOCOLS = { small: SMALL, large: LARGE, many: protocolOf(2000) };
+
+type Library = keyof typeof PROTOCOLS;
+
+interface Bench {
+  /** The median of some runs of measure.lua, each in a process of its own. */
+  measure: (library: Library, measurement: string) => number;
+  kibibytes: (library: Library) => number;
+  codec: () => { ours: number; peer: number };
+}
+
+interface Workload extends Pick<Row, "name" | "unit" | "better"> {
+  run: (bench: Bench) => number | { ours: number; peer: number };
+}
+
+const higher = (name: string, unit: string, run: Workload["run"]): Workload => ({
+  name,
+  unit,
+  better: "higher",
+  run,
+});
+const lower = (name: string, unit: string, run: Workload["run"]): Workload => ({
+  name,
+  unit,
+  better: "lower",
+  run,
+});
+
+const WORKLOADS = [
+  higher("codec", "messages/s", (bench) => bench.codec()),
+  higher("codec-large", "messages/s", (bench) => bench.measure("large", "large")),
+  higher("requests", "round trips/s", (bench) => bench.measure("small", "requests")),
+  higher("pushes", "messages/s", (bench) => bench.measure("small", "pushes")),
+  lower("idle-garbage", "bytes/frame", (bench) => bench.measure("small", "idle")),
+  lower("size", "KiB", (bench) => bench.kibibytes("small")),
+  lower("size-2000", "KiB", (bench) => bench.kibibytes("many")),
+  lower("load", "ms", (bench) => bench.measure("small", "load")),
+  lower("load-2000", "ms", (bench) => bench.measure("many", "load")),
+  lower("memory", "KiB", (bench) => bench.measure("small", "memory")),
+  lower("memory-2000", "KiB", (bench) => bench.measure("many", "memory")),
+];
+
+async function findLua(): Promise<string> {
+  const address = pathToFileURL(benchPath("../scripts/programs.js")).href;
+  const { findPrograms } = (await import(address)) as typeof import("../../scripts/programs.js");
+  const { lua } = findPrograms();
+  if (lua === undefined) throw new Error("This suite needs lua5.4. Run `npm run setup`.");
+  return lua;
+}
+
+function createBench(lua: string, folder: string, { quick, rounds = quick ? 3 : 7 }: SuiteOptions): Bench {
+  const builds = new Map(
+    Object.entries(PROTOCOLS).map(([name, proto]) => [name, build(proto, join(folder, name))]),
+  );
+  const run = (script: string, library: Library, ...args: string[]): string =>
+    execFileSync(lua, [benchPath(`native/${script}`), join(folder, library), ...args], { encoding: "utf8" });
+  const seconds = quick ? "0.3" : "1";
+  return {
+    measure: (library, measurement) =>
+      median(Array.from({ length: rounds }, () => Number(run("measure.lua", library, measurement, seconds)))),
+    kibibytes: (library) => Buffer.concat([...builds.get(library)!.values()]).length / 1024,
+    codec: () =>
+      (JSON.parse(run("codec.lua", "small", String(rounds * 15))) as ReturnType<Bench["codec"]>[])[0],
+  };
+}
+
+export default async function native(options: SuiteOptions): Promise<Row[]> {
+  const workloads = select(WORKLOADS, options.workloads);
+  const lua = await findLua();
+  const folder = mkdtempSync(join(tmpdir(), "tidewire-bench-"));
+  try {
+    const bench = createBench(lua, folder, options);
+    return workloads.map(({ run, ...row }): Row => {
+      progress(row.name);
+      const result = run(bench);
+      if (typeof result === "number") return { ...row, ours: result, peers: {} };
+      return { ...row, ours: result.ours, peers: { "hand-written Lua": result.peer } };
+    });
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
