@@ -12,9 +12,9 @@ const LAYERS = {
   protocol: ["core", "vm"],
   game: ["core", "protocol", "vm", "host"],
   world: ["core"],
-  server: ["core", "script", "transport", "game", "world", "host"],
-  publish: ["core", "game"],
-  testing: ["core", "game", "server", "client"],
+  server: ["core", "vm", "script", "transport", "game", "world", "host"],
+  publish: ["core", "vm", "game"],
+  testing: ["core", "script", "game", "server", "client"],
   dev: ["game", "server"],
   bind: [],
 };

@@ -2,7 +2,7 @@ local blame = require("tidewire.blame")
 local port = require("tidewire.port")
 local tasks = require("tidewire.tasks")
 
-local start, settle = tasks.start, blame.settle
+local settle = blame.settle
 
 ---@class tidewire.DsPort
 ---@field register fun(id: integer, place: string, concurrent: boolean, warnAfter?: number, timeout?: number): boolean
@@ -40,7 +40,7 @@ end
 
 ---@param ds tidewire.DsPort
 ---@return table Network
----@return function onRequest
+---@return tidewire.Requests
 return function(ds)
   ---@type table<integer, { scope: any, method: function }>
   local handlers = {}
@@ -113,29 +113,59 @@ return function(ds)
     return settle(ds.broadcast(id, message, not not unreliable))
   end
 
+  ---@class tidewire.Requests
+  local requests = {}
+
+  ---The method that the last request went to, which may have unregistered itself since.
+  ---@type function
+  local lastMethod
+
+  ---The body of a request's coroutine.
   ---@param id integer
   ---@param uid integer
   ---@param replyId integer
   ---@param ticket number
   ---@param message table|string
-  local function onRequest(id, uid, replyId, ticket, message)
-    local handler = handlers[id]
-    if replyId == 0 then
-      start(handler.method, handler.scope, uid, message, replyToNobody, 0)
-      return
+  function requests.handle(id, uid, replyId, ticket, message)
+    local handler, reply = handlers[id], replyToNobody
+    if replyId ~= 0 then
+      function reply(errorCode, replyMessageId, body)
+        local outcome = sendReply(uid, replyId, ticket, errorCode, replyMessageId, body)
+        if outcome == 0 then
+          return true
+        end
+        return settle(outcome)
+      end
     end
-    local function reply(errorCode, replyMessageId, body)
-      return settle(sendReply(uid, replyId, ticket, errorCode, replyMessageId, body))
-    end
-    local result = start(handler.method, handler.scope, uid, message, reply, replyId)
-    if result == "failed" then
+    lastMethod = handler.method
+    lastMethod(handler.scope, uid, message, reply, replyId)
+  end
+
+  ---For a request's coroutine that has failed or is waiting.
+  ---@param thread thread
+  ---@param problem any
+  ---@param uid integer
+  ---@param replyId integer
+  ---@param ticket number
+  function requests.adopt(thread, problem, uid, replyId, ticket)
+    tasks.adopt(thread, problem, lastMethod, function()
       ds.fail(uid, replyId, ticket)
-    elseif result ~= "done" then
-      tasks.onError(result, function()
-        ds.fail(uid, replyId, ticket)
-      end)
+    end)
+  end
+
+  ---Runs a request, for a host that has no quicker way to start a coroutine.
+  ---@param id integer
+  ---@param uid integer
+  ---@param replyId integer
+  ---@param ticket number
+  ---@param message table|string
+  function requests.onRequest(id, uid, replyId, ticket, message)
+    local thread = coroutine.create(requests.handle)
+    local ok, problem = coroutine.resume(thread, id, uid, replyId, ticket, message)
+    if not ok or coroutine.status(thread) ~= "dead" then
+      requests.adopt(thread, problem, uid, replyId, ticket)
     end
   end
 
-  return Network, onRequest
+  return Network, requests
 end

@@ -17,7 +17,8 @@ local tasks = {}
 ---@param thread thread
 ---@param problem any
 ---@param fn? function
-local function report(thread, problem, fn)
+---@param onError? fun()
+local function fail(thread, problem, fn, onError)
   local text = blame.report(thread, problem)
   -- After a tail call Lua has no frame left of the function that the game gave us.
   if fn and (text:find("(...tail calls...)", 1, true) or text:find("traceback:$")) then
@@ -25,28 +26,32 @@ local function report(thread, problem, fn)
   end
   port.log("error", text)
   coroutine.close(thread)
+  if onError then
+    onError()
+  end
 end
 
----Starts `fn` at once. Returns "failed", or "done", or the coroutine if it is waiting.
+---Takes charge of a coroutine whose first run has not ended well: it has failed, or it is waiting.
+---@param thread thread
+---@param problem any
+---@param fn function The game's function that it runs.
+---@param onError? fun()
+function tasks.adopt(thread, problem, fn, onError)
+  if status(thread) == "dead" then
+    fail(thread, problem, fn, onError)
+  else
+    suspended[thread] = { fn = fn, onError = onError }
+  end
+end
+
+---Starts `fn` at once.
 ---@param fn function
----@return "failed"|"done"|thread
 function tasks.start(fn, ...)
   local thread = create(fn)
   local ok, problem = resume(thread, ...)
-  if not ok then
-    report(thread, problem, fn)
-    return "failed"
-  elseif status(thread) == "dead" then
-    return "done"
+  if not ok or status(thread) ~= "dead" then
+    tasks.adopt(thread, problem, fn)
   end
-  suspended[thread] = { fn = fn }
-  return thread
-end
-
----@param thread thread A coroutine that `start` returned.
----@param onError fun()
-function tasks.onError(thread, onError)
-  suspended[thread].onError = onError
 end
 
 ---@param thread thread
@@ -57,10 +62,7 @@ function tasks.wake(thread, ...)
   local ok, problem = resume(thread, ...)
   if not ok then
     local task = suspended[thread] or {}
-    report(thread, problem, task.fn)
-    if task.onError then
-      task.onError()
-    end
+    fail(thread, problem, task.fn, task.onError)
   end
 end
 

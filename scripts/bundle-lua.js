@@ -38,7 +38,9 @@ export function bundle(modules, entries, ending) {
     for (const [, required] of code.matchAll(/\brequire\("(tidewire\.[^"]+)"\)/g)) names.add(required);
     parts.push(`modules["${name}"] = function()\n${code.trimEnd()}\nend\n`);
   }
-  return `local modules, loaded = {}, {}
+  // typescript-to-lua's helpers look for a global `unpack` first, which a strict `_G` refuses.
+  return `local unpack = table.unpack
+local modules, loaded = {}, {}
 local function require(name)
   if loaded[name] == nil then
     loaded[name] = modules[name]()

@@ -62,8 +62,8 @@ return function(environment, gate)
     roster:updateAll()
     return broadcast(...)
   end
-  local Network
-  Network, script.onRequest = createNetwork(ds)
+  local Network, requests = createNetwork(ds)
+  script.onRequest = requests.onRequest
 
   ---@param component table|userdata Its `UID` may be set later.
   function Network:Attach(component)

@@ -11,6 +11,7 @@ local timers = require("tidewire.timers")
 ---@field print fun(text: string)
 ---@field printError fun(text: string)
 ---@field exit? fun(status: integer)
+---@field retireCoroutine fun()
 ---@field seed fun(): integer, integer
 ---@field findModule fun(name: string): function|string, string?
 ---@field hasModule fun(name: string): boolean

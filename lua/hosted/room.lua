@@ -16,7 +16,9 @@ local game = require("tidewire.hosted.game")
 return function(commonPort, host, room)
   local script = game.create(commonPort, host)
   local DS = { Room = room.name() }
-  DS.Network, script.onRequest = createNetwork(room)
+  local requests
+  DS.Network, requests = createNetwork(room)
+  script.handleRequest, script.adoptRequest = requests.handle, requests.adopt
   _G.DS = DS
 
   ---@return integer[] uids In order of joining.

@@ -50,6 +50,12 @@ return function(host)
   function _G.load(chunk, name, _, ...)
     return load(chunk, name, "t", ...)
   end
+  -- The host uses a finished coroutine again, which only a script that has seen it could tell.
+  local running = coroutine.running
+  function _G.coroutine.running()
+    host.retireCoroutine()
+    return running()
+  end
   _G.dofile, _G.loadfile = nil, nil
   _G.debug = { traceback = debug.traceback, getinfo = debug.getinfo }
   _G.os = {

@@ -12,12 +12,6 @@ export type Sides = "client" | "server" | "both";
 /** An engine's buffer for reliable RPCs is small, and overflowing it drops the connection. */
 const ENGINE_MAX_IN_FLIGHT = 1;
 
-/**
- * typescript-to-lua's helpers look for the global `unpack` of Lua 5.1, at which a strict `_G` raises.
- * It takes no line of its own, so that line numbers stay those of the bundle.
- */
-const PRELUDE = Buffer.from("local unpack = table.unpack ");
-
 function engineSettings(game: Game): MessagingSettings {
   const { requestWarnAfter, requestTimeout, maxInFlight, unknownKeys, limits } = clientSettings(
     game.settings,
@@ -42,7 +36,7 @@ function engineSettings(game: Game): MessagingSettings {
 export function luaLibrary(game: Game, sides: Sides): Map<string, Uint8Array> {
   const data = toLua({ settings: engineSettings(game), schema: game.protocol.schema }, 3);
   const library = new Map<string, Uint8Array>([
-    ["Tidewire.lua", Buffer.concat([PRELUDE, readFileSync(builtFile("Tidewire.lua"))])],
+    ["Tidewire.lua", readFileSync(builtFile("Tidewire.lua"))],
     ["RPCComponent.lua", readFileSync(builtFile("RPCComponent.lua"))],
     [
       "TidewireProtocol.lua",

@@ -51,12 +51,16 @@ export class RoomScript {
     const vm = script.vm;
     const port = createDsPort(protocol, manager, {
       onRequest(id, uid, replyId, ticket, message) {
-        script.push("onRequest");
+        script.push("handleRequest");
         vm.pushInteger(id);
         vm.pushInteger(uid);
         vm.pushInteger(replyId);
         vm.api.lua_pushnumber(vm.L, ticket);
-        script.enterWithMessage(4, message);
+        if (!script.startWithMessage(4, message)) return;
+        script.push("adoptRequest");
+        vm.api.lua_rotate(vm.L, -3, 1);
+        for (const number of [uid, replyId, ticket]) vm.pushInteger(number);
+        script.enter(5);
       },
     });
     return {

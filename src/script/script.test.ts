@@ -55,6 +55,22 @@ describe("require", () => {
   });
 });
 
+it("gives each handler a coroutine that no other has had", () => {
+  const { stage, server } = stageOf({
+    "server/main.lua": `local seen = {}
+      DS.Network:RegisterMessage(MessageEnum.E_ASK, {}, function(_, _, message)
+        if message.n == 1 then
+          print(seen[coroutine.running()])
+          seen[coroutine.running()] = true
+        end
+      end)`,
+  });
+  const client = stage.addClient();
+  for (const n of [0, 1, 1, 0, 0, 1]) client.send("E_ASK", { n });
+  stage.time.advance(1);
+  expect(server.printed).toEqual(["nil", "nil", "nil"]);
+});
+
 describe("the standard library", () => {
   it("has no files, processes or bytecode, and cannot end a server", () => {
     const main = `print(io.open, os.execute, os.remove, dofile, loadfile, package.loadlib, debug.sethook, require("io").open)

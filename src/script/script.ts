@@ -100,6 +100,20 @@ export class Script {
     }
   }
 
+  /**
+   * As `enterWithMessage`, in a coroutine. Returns true if that has failed or is waiting, and then the
+   * coroutine and its error are on the stack.
+   */
+  startWithMessage(args: number, message: number): boolean {
+    this.vm.api.lua_rotate(this.vm.L, message, -1);
+    try {
+      return !this.vm.start(args + 1);
+    } catch (error) {
+      this.halt(error as Halt);
+      return false;
+    }
+  }
+
   /** As `enter`, with the decoded message that is under the function as the last argument. */
   enterWithMessage(args: number, message: number): void {
     this.vm.api.lua_rotate(this.vm.L, message, -1);
@@ -194,6 +208,7 @@ export class Script {
     return {
       print: () => (output.print(vm.bytesAt(1)), 0),
       printError: () => (output.printError(vm.bytesAt(1)), 0),
+      retireCoroutine: () => (vm.retireCoroutine(), 0),
       seed: () => this.returnValue(options.random()) + this.returnValue(options.random()),
       hasModule: () => this.returnValue(modules.find(vm.textAt(1)) !== undefined),
       findModule: () => {

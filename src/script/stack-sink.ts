@@ -2,8 +2,7 @@ import type { ValueSink } from "../core/codec/adapter.js";
 import { ByteReader } from "../core/js/byte-reader.js";
 import { isUtf8 } from "../core/js/bytes.js";
 import { LuaType, MIN_STACK } from "../vm/lua-api.js";
-import type { Vm } from "../vm/vm.js";
-import { luaInteger } from "./stack-integer.js";
+import { toBigInt, type Vm } from "../vm/vm.js";
 import { SLOTS_PER_LEVEL } from "./stack-source.js";
 
 export interface StackSink extends ValueSink<number, Uint8Array> {
@@ -35,7 +34,7 @@ export function stackSink(vm: Vm): StackSink {
   }
 
   function fromLong(value: number | bigint): number {
-    lua_pushinteger(vm.L, typeof value === "bigint" ? value : luaInteger(value));
+    lua_pushinteger(vm.L, typeof value === "bigint" ? value : toBigInt(value));
     return ++top;
   }
 
@@ -63,7 +62,7 @@ export function stackSink(vm: Vm): StackSink {
     newList: () => newTable(0),
     listLength: (list) => Number(api.lua_rawlen(vm.L, list)),
     setItem(list, index) {
-      api.lua_rawseti(vm.L, list, luaInteger(index + 1));
+      api.lua_rawseti(vm.L, list, toBigInt(index + 1));
       top--;
     },
     newMap: () => newTable(0),

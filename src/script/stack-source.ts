@@ -3,8 +3,7 @@ import { ByteWriter } from "../core/js/byte-writer.js";
 import { decodeUtf8, isUtf8 } from "../core/js/bytes.js";
 import { quoteBytes, quoteText } from "../core/js/quote.js";
 import { LUA_TYPE_NAMES, LuaType, MIN_STACK } from "../vm/lua-api.js";
-import type { Vm } from "../vm/vm.js";
-import { luaInteger } from "./stack-integer.js";
+import { toBigInt, type Vm } from "../vm/vm.js";
 
 /** A message's field, a map's iterator, key and value, and room to look at them. */
 export const SLOTS_PER_LEVEL = 8;
@@ -102,7 +101,7 @@ export function stackSource(vm: Vm): ValueSource<number, Uint8Array> {
     item(list, index) {
       const L = vm.L;
       lua_settop(L, list);
-      return api.lua_geti(L, list, luaInteger(index + 1)) === LuaType.Nil ? undefined : list + 1;
+      return api.lua_geti(L, list, toBigInt(index + 1)) === LuaType.Nil ? undefined : list + 1;
     },
     isMap: isTable,
     everyEntry,

@@ -34,6 +34,8 @@ export function instantiate(module: WebAssembly.Module): LuaApi {
       }
     },
     _emscripten_throw_longjmp(): never {
+      // An Error would capture a stack for each yield.
+      // oxlint-disable-next-line typescript/only-throw-error
       throw LONG_JUMP;
     },
     emscripten_resize_heap(wanted: number): boolean {

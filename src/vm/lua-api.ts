@@ -71,6 +71,9 @@ export interface LuaApi {
     context: 0,
     continuation: 0,
   ) => number;
+  lua_newthread: (L: State) => State;
+  lua_resume: (thread: State, from: State, args: number, results: Pointer) => number;
+  lua_xmove: (from: State, to: State, count: number) => void;
   lua_error: (L: State) => never;
 }
 
@@ -102,5 +105,6 @@ export const LUA_TYPE_NAMES = [
 export const REGISTRY_INDEX = -1_001_000;
 export const FIRST_UPVALUE = REGISTRY_INDEX - 1;
 export const LUA_OK = 0;
+export const LUA_YIELD = 1;
 /** The free stack slots that Lua promises a C function. */
 export const MIN_STACK = 20;

@@ -2,6 +2,7 @@ import { addCFunction, instantiate, LONG_JUMP } from "./instance.js";
 import {
   FIRST_UPVALUE,
   LUA_OK,
+  LUA_YIELD,
   type LuaApi,
   LuaType,
   type Pointer,
@@ -27,11 +28,14 @@ const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
 const SCRATCH_BYTES = 4096;
 
-/** Making a bigint is a call into the engine's run time, and most integers that cross are small. */
-const SMALL_INTEGERS = Array.from({ length: 2048 }, (_, value) => BigInt(value));
+const halves = new Int32Array(2);
+const whole = new BigInt64Array(halves.buffer);
 
+/** A safe integer as Lua's C API takes it. `BigInt()` would be a call into the engine's run time. */
 export function toBigInt(value: number): bigint {
-  return value >= 0 && value < SMALL_INTEGERS.length ? SMALL_INTEGERS[value] : BigInt(value);
+  halves[0] = value;
+  halves[1] = Math.floor(value / 2 ** 32);
+  return whole[0];
 }
 
 /** One Lua 5.4 state in a WebAssembly instance of its own: dropping it frees everything. */
@@ -45,6 +49,8 @@ export class Vm {
   private readonly hostFunctions: HostFunction[] = [];
   private readonly dispatcher: number;
   private readonly cStrings = new Map<string, Pointer>();
+  private spare: { thread: State; reference: number } | undefined;
+  private isRetired = false;
   private byteView: Uint8Array;
   private wordView: Uint32Array;
 
@@ -161,18 +167,51 @@ export class Vm {
     this.api.lua_rawgeti(this.L, REGISTRY_INDEX, toBigInt(reference));
   }
 
-  /** The one way into Lua: calls the function that is on the stack below its arguments. */
+  /** Calls the function that is on the stack below its arguments. */
   call(args: number, results: number): void {
-    let status: number;
+    if (this.run(undefined, args, results) !== LUA_OK) throw this.popError();
+  }
+
+  /**
+   * As `call`, in a coroutine and with no results. If that fails or yields, it returns false, and pushes the
+   * coroutine and its error. Making a coroutine costs as much as a small handler, so one that ends is used again.
+   */
+  start(args: number): boolean {
+    const { api, L } = this;
+    const spare = this.spare ?? { thread: api.lua_newthread(L), reference: this.retain() };
+    this.spare = undefined;
+    this.isRetired = false;
+    api.lua_xmove(L, spare.thread, args + 1);
+    const status = this.run(spare.thread, args, 0);
+    if (status === LUA_OK && !this.isRetired && this.spare === undefined) {
+      this.spare = spare;
+      return true;
+    }
+    if (status !== LUA_OK) this.pushRetained(spare.reference);
+    if (status === LUA_YIELD) api.lua_pushnil(L);
+    else if (status !== LUA_OK) api.lua_xmove(spare.thread, L, 1);
+    api.luaL_unref(L, REGISTRY_INDEX, spare.reference);
+    return status === LUA_OK;
+  }
+
+  /** Keeps the coroutine that `start` is running from being used again. */
+  retireCoroutine(): void {
+    this.isRetired = true;
+  }
+
+  /** The one way into Lua. */
+  private run(thread: State | undefined, args: number, results: number): number {
+    const { api, L } = this;
     try {
-      status = this.api.lua_pcallk(this.L, args, results, 0, 0, 0);
+      return thread === undefined
+        ? api.lua_pcallk(L, args, results, 0, 0, 0)
+        : api.lua_resume(thread, L, args, this.outParameter);
     } catch (thrown) {
       // Whatever came through a protected call has left Lua's own frames half unwound.
       throw thrown instanceof Halt
         ? thrown
         : new Halt(`the Lua VM crashed: ${String(thrown)}`, { cause: thrown });
     }
-    if (status !== LUA_OK) throw this.popError();
   }
 
   private popError(): LuaError {

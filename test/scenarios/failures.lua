@@ -1,3 +1,5 @@
+-- luacheck: read globals Disconnect
+
 local ASK, OTHER, ANSWER, NEWS, GARBLED_UP, GARBLED_DOWN = 1, 2, 3, 4, 7, 8
 
 return function(T)

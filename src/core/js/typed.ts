@@ -52,7 +52,7 @@ export function routeFinder(protocol: Protocol): (name: string) => Route {
   return (name) => {
     const id = ids.get(name);
     if (id === undefined)
-      throw new TypeError(`The protocol has no message ${name}${didYouMean(String(name), [...ids.keys()])}`);
+      throw new TypeError(`The protocol has no message ${name}${didYouMean(name, [...ids.keys()])}`);
     return protocol.route(id)!;
   };
 }
