@@ -67,4 +67,11 @@ function blame.report(thread, problem)
   return (printable and text or "an error that cannot be shown") .. "\n" .. trace
 end
 
+---A message handler for `xpcall`.
+---@param problem any
+---@return string
+function blame.reportHere(problem)
+  return blame.report(coroutine.running(), problem)
+end
+
 return blame

@@ -1,5 +1,6 @@
 local Listeners = require("tidewire.listeners")
 local blame = require("tidewire.blame")
+local effects = require("tidewire.effects")
 local port = require("tidewire.port")
 local tasks = require("tidewire.tasks")
 
@@ -29,6 +30,23 @@ return function(client)
     local sent, errorCode = settle(client.send(id, message, handle))
     waiting[handle] = receiver
     return sent, errorCode
+  end
+
+  ---@type tidewire.FixtureKind
+  local LISTENER = {}
+
+  function LISTENER.start(listener)
+    local first = listeners:add(listener)
+    if first then
+      local text = "%s: this scope already listens to message %d, registered at %s, which is kept"
+      port.log("warn", text:format(listener.place, listener.id, first.place))
+    end
+    return not first
+  end
+
+  function LISTENER.stop(listener)
+    return rawequal(listeners:find(listener.id, listener.scope), listener)
+      and listeners:remove(listener.id, listener.scope)
   end
 
   local Network = {}
@@ -65,25 +83,32 @@ return function(client)
     settle(port.checkId(id) or 0)
     blame.expect(method, "function", "the listener")
     local place = blame.caller() or blame.definition(method)
-    local first = listeners:add(id, { scope = scope, method = method, place = place })
-    if first then
-      local text = "%s: this scope already listens to message %d, registered at %s, which is kept"
-      port.log("warn", text:format(place, id, first.place))
-    end
-    return not first
+    return effects.setUp({ kind = LISTENER, place = place, id = id, scope = scope, method = method })
   end
 
   ---@param id integer
   ---@param scope any
   function Network:UnRegisterMessage(id, scope)
     settle(port.checkId(id) or 0)
-    listeners:remove(id, scope)
+    local isRehearsal = effects.withdraw(LISTENER, function(listener)
+      return listener.id == id and rawequal(listener.scope, scope)
+    end)
+    if not isRehearsal then
+      listeners:remove(id, scope)
+    end
   end
 
   ---@param scope any
   function Network:UnRegisterWithScope(scope)
-    listeners:removeScope(scope)
+    local isRehearsal = effects.withdraw(LISTENER, function(listener)
+      return rawequal(listener.scope, scope)
+    end)
+    if not isRehearsal then
+      listeners:removeScope(scope)
+    end
   end
+
+  Network.SendMessage = effects.acting("Client.Network:SendMessage", Network.SendMessage)
 
   ---@param handle integer
   ---@param errorCode integer

@@ -1,4 +1,5 @@
 local blame = require("tidewire.blame")
+local effects = require("tidewire.effects")
 local port = require("tidewire.port")
 local tasks = require("tidewire.tasks")
 
@@ -10,6 +11,7 @@ local settle = blame.settle
 ---@field reply fun(uid: any, replyId: any, ticket: number, errorCode: any, id: any, message: any): tidewire.Outcome
 ---@field fail fun(uid: integer, replyId: integer, ticket: number)
 ---@field send fun(uid: any, id: any, message: any, unreliable: boolean): tidewire.Outcome
+---@field multicast fun(uids: integer[], id: any, message: any, unreliable: boolean): tidewire.Outcome
 ---@field broadcast fun(id: any, message: any, unreliable: boolean): tidewire.Outcome
 
 ---@class tidewire.HandlerOptions
@@ -42,9 +44,41 @@ end
 ---@return table Network
 ---@return tidewire.Requests
 return function(ds)
-  ---@type table<integer, { scope: any, method: function }>
+  ---@type table<integer, { id: integer, scope: any, method: function }>
   local handlers = {}
   local sendReply = ds.reply
+
+  ---@type tidewire.FixtureKind
+  local HANDLER = {}
+
+  function HANDLER.start(handler)
+    local id = handler.id
+    local isFirst = ds.register(id, handler.place, handler.concurrent, handler.warnAfter, handler.timeout)
+    handlers[id] = handlers[id] or handler
+    return isFirst
+  end
+
+  function HANDLER.stop(handler)
+    local isRegistered = rawequal(handlers[handler.id], handler)
+    if isRegistered then
+      handlers[handler.id] = nil
+      ds.unregister(handler.id)
+    end
+    return isRegistered
+  end
+
+  function HANDLER.moved(handler)
+    return HANDLER.stop(handler) and HANDLER.start(handler)
+  end
+
+  ---@param matches fun(handler: table): boolean
+  local function unregisterAll(matches)
+    for _, handler in pairs(effects.withdraw(HANDLER, matches) and {} or handlers) do
+      if matches(handler) then
+        HANDLER.stop(handler)
+      end
+    end
+  end
 
   local Network = {}
 
@@ -59,28 +93,34 @@ return function(ds)
     blame.expect(method, "function", "the handler")
     options = options or {}
     checkOptions(options)
-    local place = blame.caller() or blame.definition(method)
-    if not ds.register(id, place, options.Concurrent == true, options.WarnAfter, options.Timeout) then
-      return false
-    end
-    handlers[id] = { scope = scope, method = method }
-    return true
+    return effects.setUp({
+      kind = HANDLER,
+      place = blame.caller() or blame.definition(method),
+      id = id,
+      scope = scope,
+      method = method,
+      concurrent = options.Concurrent == true,
+      warnAfter = options.WarnAfter,
+      timeout = options.Timeout,
+    })
   end
 
   ---@param id integer
   function Network:UnRegisterMessage(id)
     settle(port.checkId(id) or 0)
-    handlers[id] = nil
-    ds.unregister(id)
+    local isRehearsal = effects.withdraw(HANDLER, function(handler)
+      return handler.id == id
+    end)
+    if handlers[id] and not isRehearsal then
+      HANDLER.stop(handlers[id])
+    end
   end
 
   ---@param scope any
   function Network:UnRegisterWithScope(scope)
-    for id, handler in pairs(handlers) do
-      if rawequal(handler.scope, scope) then
-        Network:UnRegisterMessage(id)
-      end
-    end
+    unregisterAll(function(handler)
+      return rawequal(handler.scope, scope)
+    end)
   end
 
   ---@param uid integer
@@ -111,6 +151,29 @@ return function(ds)
   ---@return integer? errorCode
   function Network:BroadcastMessage(id, message, unreliable)
     return settle(ds.broadcast(id, message, not not unreliable))
+  end
+
+  ---Pushes to the chosen players, and encodes once. Those who have left are passed over.
+  ---@param uids integer[]
+  ---@param id integer
+  ---@param message? table|string
+  ---@param unreliable? boolean
+  ---@return boolean sent
+  ---@return integer? errorCode
+  function Network:MulticastMessage(uids, id, message, unreliable)
+    blame.expect(uids, "table", "the list of UIDs")
+    local chosen = {}
+    for index, uid in pairs(uids) do
+      if type(index) ~= "number" or type(uid) ~= "number" then
+        blame.raise("expected a list of UIDs, such as { 7, 12 }")
+      end
+      chosen[#chosen + 1] = uid
+    end
+    return settle(ds.multicast(chosen, id, message, not not unreliable))
+  end
+
+  for _, name in ipairs({ "ReplyMessage", "SendMessage", "BroadcastMessage", "MulticastMessage" }) do
+    Network[name] = effects.acting("DS.Network:" .. name, Network[name])
   end
 
   ---@class tidewire.Requests

@@ -3,16 +3,20 @@
 local tasks = require("tidewire.tasks")
 
 ---@class tidewire.Listener
+---@field id integer
 ---@field scope any
----@field method? function Nil once it is unregistered.
+---@field method function
 ---@field place string
 
----@class tidewire.ListenerList: { [integer]: tidewire.Listener }
+---A listener's place in a list. It is emptied when the listener is removed.
+---@alias tidewire.Slot { listener?: tidewire.Listener }
+
+---@class tidewire.ListenerList: { [integer]: tidewire.Slot }
 ---@field removed integer
 
 ---@class tidewire.Listeners
 ---@field package byId table<integer, tidewire.ListenerList>
----@field package byScope table<any, table<integer, tidewire.Listener>>
+---@field package byScope table<any, table<integer, tidewire.Slot>>
 local Listeners = {}
 Listeners.__index = Listeners
 
@@ -24,30 +28,38 @@ function Listeners.new()
 end
 
 ---@param id integer
+---@param scope any
+---@return tidewire.Listener?
+function Listeners:find(id, scope)
+  local own = self.byScope[scope or NO_SCOPE]
+  return own and own[id] and own[id].listener
+end
+
 ---@param listener tidewire.Listener
 ---@return tidewire.Listener? first The scope's earlier listener, which is kept instead.
-function Listeners:add(id, listener)
-  local key = listener.scope or NO_SCOPE
+function Listeners:add(listener)
+  local id, key, slot = listener.id, listener.scope or NO_SCOPE, { listener = listener }
   local own = self.byScope[key] or {}
   if own[id] then
-    return own[id]
+    return own[id].listener
   end
-  self.byScope[key], own[id] = own, listener
+  self.byScope[key], own[id] = own, slot
   self.byId[id] = self.byId[id] or { removed = 0 }
-  table.insert(self.byId[id], listener)
+  table.insert(self.byId[id], slot)
   return nil
 end
 
 ---@param id integer
 ---@param scope any
+---@return boolean wasListening
 function Listeners:remove(id, scope)
   local key = scope or NO_SCOPE
   local own = self.byScope[key]
-  local listener = own and own[id]
-  if not listener then
-    return
+  local slot = own and own[id]
+  if not slot then
+    return false
   end
-  own[id], listener.method, listener.scope = nil, nil, nil
+  own[id], slot.listener = nil, nil
   if next(own) == nil then
     self.byScope[key] = nil
   end
@@ -57,12 +69,13 @@ function Listeners:remove(id, scope)
   if list.removed * 2 > #list then
     local living = { removed = 0 }
     for _, other in ipairs(list) do
-      if other.method then
+      if other.listener then
         living[#living + 1] = other
       end
     end
     self.byId[id] = living
   end
+  return true
 end
 
 ---@param scope any
@@ -77,8 +90,8 @@ end
 function Listeners:call(id, message)
   local list = self.byId[id]
   for index = 1, list and #list or 0 do
-    local listener = list[index]
-    if listener.method then
+    local listener = list[index].listener
+    if listener then
       tasks.start(listener.method, listener.scope, message)
     end
   end

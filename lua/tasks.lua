@@ -1,7 +1,8 @@
 -- Runs the game's functions in coroutines, so that they can wait, and so that an error ends only one of them.
 
 local blame = require("tidewire.blame")
-local port = require("tidewire.port")
+local effects = require("tidewire.effects")
+local logError = require("tidewire.error_log")
 
 local create, resume, status = coroutine.create, coroutine.resume, coroutine.status
 
@@ -24,7 +25,7 @@ local function fail(thread, problem, fn, onError)
   if fn and (text:find("(...tail calls...)", 1, true) or text:find("traceback:$")) then
     text = text .. "\n\t" .. blame.definition(fn) .. ": in the function defined here"
   end
-  port.log("error", text)
+  logError(text)
   coroutine.close(thread)
   if onError then
     onError()
@@ -70,17 +71,32 @@ end
 ---@param name string
 ---@return thread
 function tasks.current(name)
-  if not coroutine.isyieldable() then
+  if effects.rehearsal or not coroutine.isyieldable() then
     blame.raise(name .. " waits, so call it in a handler, in a callback or inside Async(function() ... end)")
   end
   return (coroutine.running())
 end
 
+---A reload starts only the tasks that its edit has added: one that is under way cannot be exchanged.
+---@type tidewire.FixtureKind
+local TASK = {
+  start = function(task)
+    tasks.start(task.fn, table.unpack(task, 1, task.n))
+  end,
+  stop = function()
+    return false
+  end,
+}
+
 ---Runs `fn` at once, in a coroutine of its own.
 ---@param fn function
 function tasks.Async(fn, ...)
   blame.expect(fn, "function", "Async's argument")
-  tasks.start(fn, ...)
+  if effects.loading then
+    effects.setUp({ kind = TASK, fn = fn, n = select("#", ...), ... })
+  else
+    tasks.start(fn, ...)
+  end
 end
 
 return tasks

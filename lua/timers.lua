@@ -1,11 +1,13 @@
 local blame = require("tidewire.blame")
+local effects = require("tidewire.effects")
 local port = require("tidewire.port")
 local tasks = require("tidewire.tasks")
 
----@class tidewire.Timer
+---@class tidewire.Timer: tidewire.Fixture
+---@field package seconds number
 ---@field package handle integer
 ---@field package deadline number
----@field package period? number
+---@field package repeats? true
 ---@field package scope any
 ---@field package method? function
 ---@field package thread? thread
@@ -18,10 +20,29 @@ local lastHandle = 0
 
 local timers = { Timer = {} }
 
+---@type tidewire.FixtureKind
+local TIMER = {
+  start = function(timer)
+    lastHandle = lastHandle + 1
+    timer.handle, timer.deadline = lastHandle, port.now() + timer.seconds * 1000
+    running[lastHandle] = timer
+    port.startTimer(lastHandle, timer.deadline)
+  end,
+  stop = function(timer)
+    if not running[timer.handle] then
+      return false
+    end
+    running[timer.handle] = nil
+    port.stopTimer(timer.handle)
+    return true
+  end,
+}
+
 function Handle:Cancel()
-  if running[self.handle] then
-    running[self.handle] = nil
-    port.stopTimer(self.handle)
+  if effects.rehearsal then
+    self.withdrawn = true
+  else
+    TIMER.stop(self)
   end
 end
 
@@ -32,10 +53,8 @@ local function start(seconds, timer)
   if type(seconds) ~= "number" or seconds ~= seconds or seconds < 0 then
     blame.raise("expected a number of seconds, 0 or more, got " .. tostring(seconds))
   end
-  lastHandle = lastHandle + 1
-  timer.handle, timer.deadline = lastHandle, port.now() + seconds * 1000
-  running[lastHandle] = setmetatable(timer, Handle)
-  port.startTimer(lastHandle, timer.deadline)
+  timer.kind, timer.seconds = TIMER, seconds
+  effects.setUp(setmetatable(timer, Handle))
   return timer
 end
 
@@ -65,9 +84,9 @@ end
 ---@param method? function
 ---@return tidewire.Timer
 function timers.Timer.Every(seconds, scope, method)
-  local timer = start(seconds, calling(scope, method))
-  timer.period = seconds * 1000
-  return timer
+  local timer = calling(scope, method)
+  timer.repeats = true
+  return start(seconds, timer)
 end
 
 ---Suspends the running handler or `Async` function.
@@ -80,11 +99,11 @@ end
 ---@param handle integer
 function timers.onTimer(handle)
   local timer = running[handle]
-  if timer.period then
+  if timer.repeats then
     -- Counting from the deadline keeps the rate; after a stall the missed calls are not made up.
-    local now = port.now()
-    local due = timer.deadline + timer.period
-    timer.deadline = due > now and due or now + timer.period
+    local now, period = port.now(), timer.seconds * 1000
+    local due = timer.deadline + period
+    timer.deadline = due > now and due or now + period
     port.startTimer(handle, timer.deadline)
   else
     running[handle] = nil

@@ -62,6 +62,11 @@ return function(environment, gate)
     roster:updateAll()
     return broadcast(...)
   end
+  local multicast = ds.multicast
+  function ds.multicast(...)
+    roster:refresh()
+    return multicast(...)
+  end
   local Network, requests = createNetwork(ds)
   script.onRequest = requests.onRequest
 

@@ -4,10 +4,10 @@ local Gate = require("tidewire.engine.gate")
 local adapter = require("tidewire.engine.adapter")
 local blame = require("tidewire.blame")
 local core = require("tidewire.core.native")
+local engineScripts = require("tidewire.engine.scripts")
 local frame = require("tidewire.engine.frame")
 local member = require("tidewire.engine.member")
 local port = require("tidewire.port")
-local tasks = require("tidewire.tasks")
 local timers = require("tidewire.timers")
 local withLuaProtobuf = require("tidewire.engine.lua_protobuf")
 
@@ -19,13 +19,10 @@ local withLuaProtobuf = require("tidewire.engine.lua_protobuf")
 local OPTIONS = { Encode = true, Decode = true, Log = true }
 
 ---Fields of `Tidewire`, and from the start on also globals, where the name is free.
-local LIBRARY = {
-  Async = tasks.Async,
-  Log = require("tidewire.log"),
-  NetError = core.NetError,
-  Timer = timers.Timer,
-  Wait = timers.Wait,
-}
+local LIBRARY = { NetError = core.NetError }
+for name, value in pairs(require("tidewire.globals")) do
+  LIBRARY[name] = value
+end
 
 ---@param options tidewire.StartOptions
 local function checkOptions(options)
@@ -162,6 +159,8 @@ return function(loadGame)
   function Tidewire.StartClient(options)
     return start("Client", require("tidewire.engine.client"), options or {})
   end
+
+  Tidewire.UseScripts, Tidewire.Reload = engineScripts.UseScripts, engineScripts.Reload
 
   ---Call this once a frame.
   ---@param milliseconds number A monotonic time, from any start.

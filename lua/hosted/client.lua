@@ -2,6 +2,7 @@
 
 local blame = require("tidewire.blame")
 local createNetwork = require("tidewire.client_network")
+local effects = require("tidewire.effects")
 local game = require("tidewire.hosted.game")
 local tasks = require("tidewire.tasks")
 
@@ -52,6 +53,9 @@ return function(commonPort, host, session)
   function Client:Leave()
     session.leave()
   end
+
+  Client.Join, Client.Leave =
+    effects.acting("Client:Join", Client.Join), effects.acting("Client:Leave", Client.Leave)
 
   ---@param handle integer
   ---@return boolean hadCallback

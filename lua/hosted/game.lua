@@ -1,9 +1,11 @@
 -- What a room and a client have in common where tidewire runs the game: globals, the start and the callbacks.
 
-local Log = require("tidewire.log")
 local blame = require("tidewire.blame")
+local globals = require("tidewire.globals")
 local port = require("tidewire.port")
+local reload = require("tidewire.reload")
 local sandbox = require("tidewire.hosted.sandbox")
+local scripts = require("tidewire.scripts")
 local tasks = require("tidewire.tasks")
 local timers = require("tidewire.timers")
 
@@ -13,9 +15,13 @@ local timers = require("tidewire.timers")
 ---@field exit? fun(status: integer)
 ---@field retireCoroutine fun()
 ---@field seed fun(): integer, integer
----@field findModule fun(name: string): function|string, string?
----@field hasModule fun(name: string): boolean
+---@field findModule fun(name: string): string?, string
+---@field compileModule fun(name: string): function
+---@field readAsset fun(path: string): string?
 ---@field constants fun(): table<string, table>
+---@field onLoading fun(isLoading: boolean)
+---@field switchSnapshot fun()
+---@field finished fun(handle: integer)
 
 local ID_TABLES = { "MessageEnum", "MessageName", "MessageError" }
 
@@ -30,6 +36,26 @@ function game.call(name, ...)
   end
 end
 
+---@param host tidewire.Host
+---@return table Assets
+local function createAssets(host)
+  local Assets = {}
+
+  ---@param path string Within `assets/`, which it may name too.
+  ---@return string? bytes
+  ---@return string? problem
+  function Assets.Read(path)
+    blame.expect(path, "string", "the asset's path")
+    local bytes = host.readAsset("assets/" .. path) or path:find("^assets/") and host.readAsset(path)
+    if bytes then
+      return bytes
+    end
+    return nil, "there is no asset " .. path
+  end
+
+  return Assets
+end
+
 ---@param commonPort tidewire.Port
 ---@param host tidewire.Host
 ---@return table script The functions that the host calls.
@@ -38,36 +64,49 @@ function game.create(commonPort, host)
     port[name] = fn
   end
   sandbox(host)
-  _G.Async, _G.Wait, _G.Timer = tasks.Async, timers.Wait, timers.Timer
-  _G.Log = Log
-
-  local script = { onTimer = timers.onTimer, callback = tasks.start }
-
-  ---@param entry string
-  local function loadScripts(entry)
-    for name, constants in pairs(host.constants()) do
-      _G[name] = constants
-    end
-    for _, name in ipairs(ID_TABLES) do
-      local returned = host.hasModule(name) and _G.require(name)
-      if type(returned) == "table" then
-        _G[name] = returned
-      end
-    end
-    _G.require(entry)
+  for name, value in pairs(globals) do
+    _G[name] = value
   end
+  _G.Assets = createAssets(host)
+
+  local script = { onTimer = timers.onTimer, callback = tasks.start, call = game.call }
 
   ---@param entry string
   ---@return string? problem
   function script.load(entry)
-    local _, problem = xpcall(loadScripts, function(raised)
-      return blame.report(coroutine.running(), raised)
-    end, entry)
-    return problem
+    scripts.use({
+      find = host.findModule,
+      compile = host.compileModule,
+      onLoading = host.onLoading,
+      start = function(env)
+        for name, constants in pairs(host.constants()) do
+          env[name] = constants
+        end
+        for _, name in ipairs(ID_TABLES) do
+          local returned = host.findModule(name) and env.require(name)
+          env[name] = type(returned) == "table" and returned or env[name]
+        end
+        env.require(entry)
+      end,
+    })
+    return scripts.start()
   end
 
-  function script.start()
-    game.call("OnStart", {})
+  ---As `call`, and tells the host when the function has ended, in whichever way.
+  ---@param handle integer
+  ---@param name string
+  function script.callAndReport(handle, name, ...)
+    local callback = rawget(_G, name)
+    tasks.start(function(...)
+      local _ <close> = setmetatable({}, {
+        __close = function()
+          host.finished(handle)
+        end,
+      })
+      if type(callback) == "function" then
+        callback(...)
+      end
+    end, ...)
   end
 
   ---@param seconds number
@@ -81,9 +120,23 @@ function game.create(commonPort, host)
     return rawget(_G, name) ~= nil
   end
 
-  ---@param reason string
-  function script.stop(reason)
-    game.call("OnStop", reason)
+  ---@type fun()?
+  local commit
+
+  ---@return string? problem
+  function script.prepareReload()
+    local problem
+    commit, problem = reload.prepare(host.switchSnapshot)
+    return problem
+  end
+
+  ---@param takesEdit boolean
+  function script.finishReload(takesEdit)
+    local prepared = commit
+    commit = nil
+    if takesEdit and prepared then
+      prepared()
+    end
   end
 
   return script

@@ -2,11 +2,14 @@
 
 local blame = require("tidewire.blame")
 local createNetwork = require("tidewire.ds_network")
+local effects = require("tidewire.effects")
 local game = require("tidewire.hosted.game")
 
 ---@class tidewire.RoomPort: tidewire.DsPort
 ---@field name fun(): string
 ---@field players fun(): integer[]
+---@field has fun(uid: integer): boolean
+---@field close fun(reason: string)
 ---@field kick fun(uid: integer, reason: string): boolean
 
 ---@param commonPort tidewire.Port
@@ -35,15 +38,19 @@ return function(commonPort, host, room)
   end
 
   ---@param uid integer
-  function script.join(uid)
-    game.call("OnPlayerJoin", uid)
+  ---@return { UID: integer }? player Nil for one who is not in the room.
+  function DS:GetPlayer(uid)
+    blame.expect(uid, "number", "the UID")
+    return room.has(uid) and { UID = uid } or nil
   end
 
-  ---@param uid integer
-  ---@param reason string
-  function script.leave(uid, reason)
-    game.call("OnPlayerLeave", uid, reason)
+  ---Ends every player's session, and then the room.
+  ---@param reason? string What the players and `OnStop` get.
+  function DS:CloseRoom(reason)
+    room.close(tostring(reason or "the room has closed"))
   end
+
+  DS.Kick, DS.CloseRoom = effects.acting("DS:Kick", DS.Kick), effects.acting("DS:CloseRoom", DS.CloseRoom)
 
   return script
 end

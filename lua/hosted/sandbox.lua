@@ -74,7 +74,7 @@ return function(host)
 
   package.loaded.io, package.loaded.os, package.loaded.debug = io, os, debug
   package.loadlib, package.searchpath = nil, nil
-  package.searchers = { package.searchers[1], host.findModule }
+  package.searchers = { package.searchers[1] }
 
   -- Lua seeds itself from the second and an address, which rooms and bots that start together share.
   math.randomseed(host.seed())

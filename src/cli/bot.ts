@@ -2,12 +2,13 @@ import { readFile } from "node:fs/promises";
 import { constants } from "node:os";
 import { Bots } from "../client/bots.js";
 import { socketUrl } from "../client/connect.js";
-import { loadGame } from "../game/game.js";
+import { loadGame, playerFiles } from "../game/game.js";
 import { clientSettings } from "../game/settings.js";
-import { Modules } from "../script/modules.js";
+import { SCRIPT_MODULE } from "../script/modules.js";
 import { standardOutput } from "../script/node-output.js";
 import { nodeRuntime } from "../script/node-runtime.js";
 import { randomInt31 } from "../script/random.js";
+import { Snapshot } from "../script/snapshot.js";
 import { nodePlatform } from "../transport/node.js";
 import { InputError } from "../core/js/input-error.js";
 import { onStopSignal } from "./signals.js";
@@ -20,27 +21,25 @@ interface BotFlags {
   script?: string;
 }
 
-/** No file gives a module this name, so the script can still `require("main")`. */
-const SCRIPT_MODULE = "";
+function readScript(path: string): Promise<Uint8Array> {
+  return readFile(path).catch((error: Error) => {
+    throw new InputError(`Cannot read the script: ${error.message}`);
+  });
+}
 
 export async function run(folder: string, { url, room, token, count, script }: BotFlags): Promise<void> {
   const game = loadGame(folder, standardOutput.log);
-  const modules = new Modules(game.files, "client");
-  if (script !== undefined) {
-    const code = await readFile(script).catch((error: Error) => {
-      throw new InputError(`Cannot read the script: ${error.message}`);
-    });
-    modules.add(SCRIPT_MODULE, { path: script, code });
-  } else if (modules.find("main") === undefined) {
+  const outside = script === undefined ? undefined : { path: script, code: await readScript(script) };
+  const snapshot = new Snapshot(playerFiles(game), game.protocol, "client", outside);
+  if (outside === undefined && snapshot.modules.find("main") === undefined) {
     throw new InputError(
       "There is no client/main.lua here. Name the game's folder, or a file with --script.",
     );
   }
   const bots = new Bots({
     runtime: nodeRuntime(),
-    protocol: game.protocol,
+    snapshot,
     settings: clientSettings(game.settings),
-    modules,
     entry: script === undefined ? "main" : SCRIPT_MODULE,
     count,
     scheduler: nodePlatform.createScheduler(),

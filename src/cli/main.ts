@@ -29,10 +29,18 @@ function gameCommand<Flags>(
     .action(async (game: string, flags: Flags) => void (await (await load()).run(game, flags)));
 }
 
-gameCommand("serve", () => import("./serve.js"))
-  .description("run the game's rooms, and serve its page")
-  .option("--port <number>", "the port; 0 picks a free one", integerFrom(0, 65535), DEFAULT_PORT)
-  .option("--host <address>", "the address to listen on; 0.0.0.0 lets other machines in", "127.0.0.1");
+for (const command of [
+  gameCommand("dev", () => import("./dev.js")).description(
+    "serve the game, and apply each saved edit while it runs",
+  ),
+  gameCommand("serve", () => import("./serve.js")).description(
+    "run the game's rooms and serve its page; SIGHUP reloads",
+  ),
+]) {
+  command
+    .option("--port <number>", "the port; 0 picks a free one", integerFrom(0, 65535), DEFAULT_PORT)
+    .option("--host <address>", "the address to listen on; 0.0.0.0 lets other machines in", "127.0.0.1");
+}
 
 gameCommand("bot", () => import("./bot.js"))
   .description("run the game's client without a window")

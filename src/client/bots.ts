@@ -1,4 +1,4 @@
-import type { Protocol } from "../core/codec/protocol.js";
+import { FOLLOWS_DEV } from "../core/js/game-pack.js";
 import { byteTools } from "../core/js/bytes.js";
 import type { Dial } from "../core/link/client-link.js";
 import type { Hello } from "../core/link/frames.js";
@@ -7,20 +7,19 @@ import type { ClientSettings } from "../core/settings.js";
 import type { Scheduler } from "../core/time/scheduler.js";
 import { startTicker } from "../core/time/ticker.js";
 import { ClientScript, Exit } from "../script/client-script.js";
-import type { Modules } from "../script/modules.js";
 import type { Output, Runtime } from "../script/script.js";
+import type { Snapshot } from "../script/snapshot.js";
 
 export interface BotsOptions {
   runtime: Runtime;
-  protocol: Protocol;
+  snapshot: Snapshot;
   settings: ClientSettings;
-  modules: Modules;
   /** The module that each bot runs. */
   entry: string;
   count: number;
   scheduler: Scheduler;
   dial: Dial<Uint8Array>;
-  hello: Hello;
+  hello: Omit<Hello, "follows">;
   output: Output;
   random: () => number;
   /** Called once: with the first status that is not 0, or with 0 when every bot has ended. */
@@ -60,7 +59,9 @@ export class Bots {
       ...this.options,
       links: this.links,
       output: { ...output, log },
+      hello: { ...this.options.hello, follows: FOLLOWS_DEV },
       isHeadless: true,
+      onReload: (problem) => problem !== undefined && log("error", `The edit was not taken: ${problem}`),
       onJoined: () => (status = 0),
       onEnded(reason, hadJoined) {
         status = reason === "left" ? 0 : 1;

@@ -89,7 +89,7 @@ export class Client<P extends MessageTypes<P> = Untyped> {
     this.closed = new Promise((resolve) => (onClosed = resolve));
     this.joined = new Promise((resolve, reject) => {
       this.session.join(
-        { room, token },
+        { room, token, follows: "" },
         {
           onJoined: (welcome) => {
             this.uid = welcome.uid;
@@ -165,7 +165,7 @@ export class Client<P extends MessageTypes<P> = Untyped> {
 
   private onPush(route: Route, message: unknown): void {
     for (const { listener } of this.listeners.get(route.id) ?? []) {
-      if (listener !== undefined) guarded(this.log, listener, message);
+      if (listener !== undefined) void guarded(this.log, listener, message);
     }
   }
 }

@@ -1,4 +1,4 @@
-import type { Protocol, Route } from "./codec/protocol.js";
+import type { Route, Routes } from "./codec/protocol.js";
 import type { LogLevel } from "./log.js";
 import type { Environment, Outcome } from "./rpc/calls.js";
 import type { ClientEvents, ClientManager } from "./rpc/client-manager.js";
@@ -50,6 +50,12 @@ export interface DsPort<Value> {
     message: Value | undefined,
     unreliable: boolean,
   ) => Outcome;
+  multicast: (
+    uids: number[],
+    id: number | undefined,
+    message: Value | undefined,
+    unreliable: boolean,
+  ) => Outcome;
   broadcast: (id: number | undefined, message: Value | undefined, unreliable: boolean) => Outcome;
 }
 
@@ -88,7 +94,7 @@ export function createCommonPort<Value, Bytes>(
   };
 }
 
-function findRoute(protocol: Protocol, id: number | undefined): Route | undefined {
+function findRoute(protocol: Routes, id: number | undefined): Route | undefined {
   return id === undefined ? undefined : protocol.route(id);
 }
 
@@ -99,7 +105,7 @@ function unknownId(id: number | undefined): string {
 }
 
 export function createDsPort<Value, Bytes>(
-  protocol: Protocol,
+  protocol: Routes,
   manager: DsManager<Value, Bytes>,
   script: DsScript<Value>,
 ): DsPort<Value> {
@@ -128,6 +134,10 @@ export function createDsPort<Value, Bytes>(
       const route = findRoute(protocol, id);
       return route === undefined ? unknownId(id) : manager.send(uid, route, message, unreliable);
     },
+    multicast(uids, id, message, unreliable) {
+      const route = findRoute(protocol, id);
+      return route === undefined ? unknownId(id) : manager.multicast(uids, route, message, unreliable);
+    },
     broadcast(id, message, unreliable) {
       const route = findRoute(protocol, id);
       return route === undefined ? unknownId(id) : manager.broadcast(route, message, unreliable);
@@ -143,7 +153,7 @@ export function scriptEvents<Value>(script: ClientScript<Value>): ClientEvents<V
 }
 
 export function createClientPort<Value, Bytes>(
-  protocol: Protocol,
+  protocol: Routes,
   manager: ClientManager<Value, Bytes, number>,
 ): ClientPort<Value> {
   return {

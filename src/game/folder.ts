@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, realpathSync, type Stats, statSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { InputError } from "../core/js/input-error.js";
 import type { Log } from "../core/log.js";
@@ -6,8 +6,9 @@ import { SETTINGS_FILE } from "./settings.js";
 
 export const GAME_FOLDERS = ["proto", "shared", "server", "client", "assets"];
 
-function isIgnored(name: string): boolean {
-  return name.startsWith(".") || name === "node_modules";
+/** Dotfiles and editors' backups are no part of a game. */
+export function isIgnored(name: string): boolean {
+  return name.startsWith(".") || name.endsWith("~") || name === "node_modules";
 }
 
 /** Whether a real path is under the game's `server/`, wherever that folder itself really is. */
@@ -18,8 +19,28 @@ export function isServerFile(root: string, realPath: string): boolean {
   return realPath === real || realPath.startsWith(real + sep);
 }
 
-/** Reads a game's files, by their paths with `/`. Dotfiles are no part of a game. */
-export function readGameFolder(folder: string, log: Log): Map<string, Uint8Array> {
+const stamps = new WeakMap<Uint8Array, string>();
+
+function readFile(
+  path: string,
+  { ino, size, mtimeMs, ctimeMs }: Stats,
+  earlier: Uint8Array | undefined,
+): Uint8Array {
+  const stamp = `${ino} ${size} ${mtimeMs} ${ctimeMs}`;
+  const bytes = earlier !== undefined && stamps.get(earlier) === stamp ? earlier : readFileSync(path);
+  stamps.set(bytes, stamp);
+  return bytes;
+}
+
+/**
+ * Reads a game's files, by their paths with `/`. Assets, which may be large, are taken from `earlier`
+ * where the disk shows no change.
+ */
+export function readGameFolder(
+  folder: string,
+  log: Log,
+  earlier?: ReadonlyMap<string, Uint8Array>,
+): Map<string, Uint8Array> {
   if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() !== true) {
     throw new InputError(
       `${folder}: there is no such folder. Name the game's folder, or run the command inside it.`,
@@ -41,7 +62,8 @@ export function readGameFolder(folder: string, log: Log): Map<string, Uint8Array
         "warn",
         `${path} is left out: it is a link to a dotfile or into server/, which players must not get`,
       );
-    } else if (stats.isFile()) files.set(path, readFileSync(full));
+    } else if (stats.isFile())
+      files.set(path, readFile(full, stats, path.startsWith("assets/") ? earlier?.get(path) : undefined));
     else if (stats.isDirectory() && !ancestors.includes(real)) {
       const entries = readdirSync(full, { withFileTypes: true }).filter(({ name }) => !isIgnored(name));
       for (const entry of entries.sort((first, second) => (first.name < second.name ? -1 : 1))) {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { Protocol } from "../core/codec/protocol.js";
 import type { Log } from "../core/log.js";
 import { loadSchema } from "../protocol/index.js";
@@ -11,9 +12,26 @@ export interface Game {
   readonly protocol: Protocol;
 }
 
-export function createGame(files: ReadonlyMap<string, Uint8Array>): Game {
-  const settings = parseSettings(files.get(SETTINGS_FILE));
-  return { files, settings, protocol: new Protocol(loadSchema(files, { package: settings.package })) };
+/** The paths at which two sets of files differ. */
+export function changedPaths(before: Game["files"], after: Game["files"]): string[] {
+  return [...new Set([...before.keys(), ...after.keys()])].filter((path) => {
+    const [old, fresh] = [before.get(path), after.get(path)];
+    return old !== fresh && (old === undefined || fresh === undefined || Buffer.compare(old, fresh) !== 0);
+  });
+}
+
+/** With a `running` game, the result keeps its settings, and its protocol too unless that has changed. */
+export function createGame(files: ReadonlyMap<string, Uint8Array>, running?: Game): Game {
+  const settings = running?.settings ?? parseSettings(files.get(SETTINGS_FILE));
+  // Id tables are Lua, and may require any shared script.
+  const hasTables = [...files.keys()].some((path) => /^shared\/Message(Enum|Error)\.lua$/i.test(path));
+  const source = hasTables ? /^(proto|shared)\// : /^(proto\/|shared\/Message)/;
+  if (running !== undefined && !changedPaths(running.files, files).some((path) => source.test(path))) {
+    return { files, settings, protocol: running.protocol };
+  }
+  const schema = loadSchema(files, { package: settings.package });
+  const isSame = running !== undefined && isDeepStrictEqual(schema, running.protocol.schema);
+  return { files, settings, protocol: isSame ? running.protocol : new Protocol(schema) };
 }
 
 export function loadGame(folder: string, log: Log): Game {

@@ -1,3 +1,4 @@
+import { FOLLOWS_DEV, type GamePack, unpackGame } from "../core/js/game-pack.js";
 import { InputError } from "../core/js/input-error.js";
 import type { Dial } from "../core/link/client-link.js";
 import { ClientSession } from "../core/link/client-session.js";
@@ -9,6 +10,7 @@ import type { ClientSettings } from "../core/settings.js";
 import { LuaType } from "../vm/lua-api.js";
 import { Halt, type HostFunction } from "../vm/vm.js";
 import { Script, type ScriptOptions } from "./script.js";
+import type { Snapshot } from "./snapshot.js";
 
 /** What `os.exit` throws. */
 export class Exit extends Halt {
@@ -21,11 +23,13 @@ export interface ClientScriptOptions extends ScriptOptions {
   settings: ClientSettings;
   links: LinkContext<Uint8Array>;
   dial: Dial<Uint8Array>;
-  /** The room and token of a join that names none. */
+  /** The room and token of a join that names none, and whose edits to take. */
   hello: Hello;
   /** A headless client can also call `os.exit`. */
   isHeadless: boolean;
   onJoined?: () => void;
+  /** The server has sent an edit, and this client has taken it; or one of the two has refused it. */
+  onReload?: (problem: string | undefined) => void;
   /** A join has failed or a session has ended. The script has heard already. */
   onEnded?: (reason: string, hadJoined: boolean) => void;
 }
@@ -36,8 +40,13 @@ export class ClientScript {
   readonly manager: ClientManager<number, Uint8Array, number>;
   private readonly session: ClientSession<number, Uint8Array, number>;
   private hasChosen = false;
+  /** All that the server has sent. After a failed reload it is ahead of what the script runs. */
+  private newest: Snapshot;
+  private follows: string;
 
   constructor(private readonly options: ClientScriptOptions) {
+    this.newest = options.snapshot;
+    this.follows = options.hello.follows;
     const script = (this.script = new Script({
       ...options,
       onHalt: (halt) => {
@@ -66,7 +75,7 @@ export class ClientScript {
       this.session.leave();
       throw new InputError(problem);
     }
-    this.script.call("start");
+    this.script.call("call", "OnStart", {});
     if (this.script.isRunning && this.options.settings.autoJoin && !this.hasChosen) this.join(0, {});
   }
 
@@ -79,7 +88,7 @@ export class ClientScript {
 
   /** What `OnStop` sends still goes out, and the callbacks of waiting requests run before the VM ends. */
   stop(reason: string): void {
-    this.script.call("stop", reason);
+    this.script.call("call", "OnStop", reason);
     this.session.leave();
     this.options.scheduler.soon(() => this.script.dispose());
   }
@@ -88,8 +97,10 @@ export class ClientScript {
     const { script, options } = this;
     let hasJoined = false;
     this.session.join(
-      { room: room ?? options.hello.room, token: token ?? options.hello.token },
+      { room: room ?? options.hello.room, token: token ?? options.hello.token, follows: this.follows },
       {
+        onReload: (pack) => this.reload(unpackGame(new Uint8Array(pack))),
+        onReloadFailed: (problem) => options.onReload?.(problem),
         onJoined(welcome) {
           hasJoined = true;
           options.onJoined?.();
@@ -101,6 +112,16 @@ export class ClientScript {
         },
       },
     );
+  }
+
+  private reload(pack: GamePack): string | undefined {
+    const { script, options } = this;
+    this.newest = this.newest.updated(pack);
+    if (this.follows !== FOLLOWS_DEV) this.follows = pack.version;
+    const problem = script.prepareReload(this.newest);
+    script.finishReload(problem === undefined);
+    options.onReload?.(problem);
+    return problem;
   }
 
   private events(): ReturnType<typeof scriptEvents<number>> {
@@ -126,7 +147,7 @@ export class ClientScript {
   private port(): Record<string, HostFunction> {
     const { script, options } = this;
     const vm = script.vm;
-    const port = createClientPort(options.protocol, this.manager);
+    const port = createClientPort(script.environment.protocol, this.manager);
     const optionalText = (index: number): string | undefined =>
       vm.api.lua_type(vm.L, index) === LuaType.String ? vm.textAt(index) : undefined;
     return {

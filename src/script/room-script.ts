@@ -1,12 +1,14 @@
 import { InputError } from "../core/js/input-error.js";
 import { createDsPort } from "../core/port.js";
 import { DsManager } from "../core/rpc/ds-manager.js";
+import { readValue } from "../vm/values.js";
 import type { HostFunction } from "../vm/vm.js";
 import { Script, type ScriptOptions } from "./script.js";
 
 export interface RoomScriptOptions extends ScriptOptions {
   name: string;
   kick: (uid: number, reason: string) => boolean;
+  close: (reason: string) => void;
 }
 
 /** A room's logic in Lua. */
@@ -26,30 +28,33 @@ export class RoomScript {
       this.script.dispose();
       throw new InputError(problem);
     }
-    this.script.call("start");
+    this.script.call("call", "OnStart", {});
   }
 
   tick(seconds: number): void {
     this.script.update(seconds);
   }
 
-  join(uid: number): void {
-    this.script.call("join", uid);
+  join(uid: number, done: () => void): void {
+    this.script.callGame("OnPlayerJoin", [uid], done);
   }
 
-  leave(uid: number, reason: string): void {
-    this.script.call("leave", uid, reason);
+  leave(uid: number, reason: string, done: () => void): void {
+    this.script.callGame("OnPlayerLeave", [uid, reason], done);
   }
 
-  stop(reason: string): void {
-    this.script.call("stop", reason);
+  stop(reason: string, done: () => void): void {
+    this.script.callGame("OnStop", [reason], done);
+  }
+
+  dispose(): void {
     this.script.dispose();
   }
 
-  private port({ protocol, name, kick }: RoomScriptOptions): Record<string, HostFunction> {
+  private port({ name, kick, close }: RoomScriptOptions): Record<string, HostFunction> {
     const { script, manager } = this;
     const vm = script.vm;
-    const port = createDsPort(protocol, manager, {
+    const port = createDsPort(script.environment.protocol, manager, {
       onRequest(id, uid, replyId, ticket, message) {
         script.push("handleRequest");
         vm.pushInteger(id);
@@ -85,6 +90,12 @@ export class RoomScript {
         script.returnOutcome(port.send(vm.numberAt(1), vm.numberAt(2), script.messageAt(3), vm.booleanAt(4))),
       broadcast: () =>
         script.returnOutcome(port.broadcast(vm.numberAt(1), script.messageAt(2), vm.booleanAt(3))),
+      multicast: () =>
+        script.returnOutcome(
+          port.multicast(readValue(vm, 1) as number[], vm.numberAt(2), script.messageAt(3), vm.booleanAt(4)),
+        ),
+      has: () => script.returnValue(manager.has(vm.numberAt(1)!)),
+      close: () => (close(vm.textAt(1)), 0),
       name: () => script.returnValue(name),
       players: () => script.returnValue(manager.uids()),
       kick: () => script.returnValue(kick(vm.numberAt(1)!, vm.textAt(2))),

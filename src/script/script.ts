@@ -1,4 +1,3 @@
-import type { Protocol } from "../core/codec/protocol.js";
 import type { Log, LogLevel } from "../core/log.js";
 import { createCommonPort } from "../core/port.js";
 import type { Environment, Outcome } from "../core/rpc/calls.js";
@@ -9,7 +8,8 @@ import { LuaType } from "../vm/lua-api.js";
 import { luaSource } from "../vm/source.js";
 import { pushValue } from "../vm/values.js";
 import { type Halt, type HostFunction, LuaError, Vm } from "../vm/vm.js";
-import type { Modules } from "./modules.js";
+import { versionOf } from "./modules.js";
+import type { Snapshot } from "./snapshot.js";
 import { stackCodec } from "./stack-codec.js";
 
 /** Lua in WebAssembly, and `lua/` bundled into one chunk. */
@@ -27,9 +27,10 @@ export interface Output {
 
 export interface ScriptOptions {
   runtime: Runtime;
-  protocol: Protocol;
+  snapshot: Snapshot;
   settings: MessagingSettings;
-  modules: Modules;
+  /** For an asset that the snapshot does not hold. */
+  fetchAsset?: (path: string) => Uint8Array | undefined;
   scheduler: Scheduler;
   output: Output;
   /** An integer from 0 to 2^31-1, to seed `math.random`. */
@@ -44,11 +45,20 @@ export class Script {
   readonly environment: Environment<number, Uint8Array>;
   readonly timers = new Map<number, Timer>();
   isRunning = true;
+  /** True while a file's top level runs, really or in a reload's rehearsal. */
+  isLoading = false;
+  snapshot: Snapshot;
+  /** During a reload, the other one of the old and the new snapshot. */
+  private standby: Snapshot;
+  private readonly unfinished = new Map<number, () => void>();
+  private lastHandle = 0;
   private table = 0;
   private readonly entries = new Map<string, number>();
 
   constructor(private readonly options: ScriptOptions) {
-    const { runtime, protocol, settings, scheduler, output } = options;
+    const { runtime, settings, scheduler, output } = options;
+    this.snapshot = this.standby = options.snapshot;
+    const protocol = { route: (id: number) => this.snapshot.protocol.route(id) };
     this.vm = new Vm(runtime.module);
     const codec = stackCodec(this.vm, this.enter.bind(this), settings.unknownKeys, output.log);
     this.environment = { protocol, codec, scheduler, settings, log: output.log };
@@ -69,9 +79,26 @@ export class Script {
 
   /** Runs the id tables and the game's entry script, and returns the report if one of them fails. */
   load(entry: string): string | undefined {
-    return this.ask("load", [entry], () =>
-      this.vm.api.lua_type(this.vm.L, -1) === LuaType.String ? this.vm.textAt(-1) : undefined,
-    );
+    return this.askForProblem("load", entry);
+  }
+
+  /** Rehearses an edit, and returns the report if it fails. `finishReload` must follow in the same turn. */
+  prepareReload(snapshot: Snapshot): string | undefined {
+    this.standby = snapshot;
+    return this.askForProblem("prepareReload");
+  }
+
+  finishReload(takesEdit: boolean): void {
+    if (!takesEdit) this.snapshot = this.standby;
+    this.standby = this.snapshot;
+    this.call("finishReload", takesEdit);
+  }
+
+  /** Calls a global function of the game, if it defines one. `done` is called when that has ended. */
+  callGame(name: string, args: unknown[], done: () => void): void {
+    if (!this.isRunning) return done();
+    this.unfinished.set(++this.lastHandle, done);
+    this.call("callAndReport", this.lastHandle, name, ...args);
   }
 
   /** Pushes one of the library's functions. The caller pushes its arguments, and then calls `enter`. */
@@ -180,6 +207,14 @@ export class Script {
     this.timers.clear();
   }
 
+  private askForProblem(name: string, ...args: unknown[]): string | undefined {
+    const { vm } = this;
+    const problem = this.ask(name, args, () =>
+      vm.api.lua_type(vm.L, -1) === LuaType.String ? vm.textAt(-1) : "",
+    );
+    return problem === "" || !this.isRunning ? undefined : (problem ?? "Lua has run out of memory");
+  }
+
   private halt(halt: Halt): void {
     if (!this.isRunning) return;
     this.dispose();
@@ -204,21 +239,35 @@ export class Script {
 
   private hostFunctions(): Record<string, HostFunction> {
     const { vm, options } = this;
-    const { modules, output } = options;
+    const { output } = options;
     return {
       print: () => (output.print(vm.bytesAt(1)), 0),
       printError: () => (output.printError(vm.bytesAt(1)), 0),
       retireCoroutine: () => (vm.retireCoroutine(), 0),
       seed: () => this.returnValue(options.random()) + this.returnValue(options.random()),
-      hasModule: () => this.returnValue(modules.find(vm.textAt(1)) !== undefined),
       findModule: () => {
+        const { modules } = this.snapshot;
         const module = modules.find(vm.textAt(1));
-        if (module === undefined) return this.returnValue(modules.explainMissing(vm.textAt(1)));
+        const path = module?.path ?? modules.explainMissing(vm.textAt(1));
+        return this.returnValue(module && versionOf(module)) + this.returnValue(path);
+      },
+      compileModule: () => {
+        const module = this.snapshot.modules.find(vm.textAt(1))!;
         vm.load(luaSource(module.code), `@${module.path}`);
-        return 1 + this.returnValue(module.path);
+        return 1;
+      },
+      readAsset: () =>
+        this.returnValue(this.snapshot.files.get(vm.textAt(1)) ?? options.fetchAsset?.(vm.textAt(1))),
+      onLoading: () => ((this.isLoading = vm.booleanAt(1)), 0),
+      switchSnapshot: () => (([this.snapshot, this.standby] = [this.standby, this.snapshot]), 0),
+      finished: () => {
+        const handle = vm.numberAt(1)!;
+        this.unfinished.get(handle)?.();
+        this.unfinished.delete(handle);
+        return 0;
       },
       constants: () => {
-        const { ids, errors } = options.protocol.schema;
+        const { ids, errors } = this.snapshot.protocol.schema;
         return this.returnValue({
           MessageEnum: new Map([["E_NONE", 0], ...ids.map(({ constant, id }) => [constant, id] as const)]),
           MessageName: new Map(ids.map(({ id, name }) => [id, name])),

@@ -4,6 +4,7 @@ import { promisify } from "node:util";
 import { gzip } from "node:zlib";
 import compressible from "compressible";
 import { contentType, lookup } from "mime-types";
+import type { Site } from "./site.js";
 
 interface Resource {
   bytes: Uint8Array;
@@ -28,16 +29,16 @@ function refuse(response: ServerResponse, status: number, text: string): void {
 }
 
 /** Serves files from memory. Browsers ask again each time, and are told when their copy still holds. */
-export function serveSite(site: ReadonlyMap<string, Uint8Array>): RequestListener {
-  const resources = new Map<string, Resource>();
+export function serveSite(site: Site): RequestListener {
+  const resources = new WeakMap<Uint8Array, Resource>();
 
   function resourceAt(path: string, bytes: Uint8Array): Resource {
-    const resource = resources.get(path) ?? {
+    const resource = resources.get(bytes) ?? {
       bytes,
       type: contentType(lookup(path) || "bin") as string,
       etag: `W/"${createHash("sha256").update(bytes).digest("base64url")}"`,
     };
-    resources.set(path, resource);
+    resources.set(bytes, resource);
     return resource;
   }
 
@@ -45,7 +46,7 @@ export function serveSite(site: ReadonlyMap<string, Uint8Array>): RequestListene
     if (request.method !== "GET" && request.method !== "HEAD")
       return refuse(response, 405, "Method not allowed");
     const path = pathOf(request);
-    const bytes = path === undefined ? undefined : site.get(path);
+    const bytes = path === undefined ? undefined : site.files.get(path);
     if (path === undefined || bytes === undefined) return refuse(response, 404, "Not found");
     const resource = resourceAt(path, bytes);
     response.setHeader("ETag", resource.etag);

@@ -1,24 +1,43 @@
 import { InputError } from "../core/js/input-error.js";
 import type { Game } from "../game/game.js";
-import { Modules } from "../script/modules.js";
 import { nodeRuntime } from "../script/node-runtime.js";
 import { RoomScript } from "../script/room-script.js";
 import type { Output } from "../script/script.js";
-import type { CreateLogic } from "./room.js";
+import { Snapshot } from "../script/snapshot.js";
+import type { CreateLogic } from "./logic.js";
+
+const snapshots = new WeakMap<Game, Snapshot>();
+
+function snapshotOf(game: Game): Snapshot {
+  const snapshot = snapshots.get(game) ?? new Snapshot(game.files, game.protocol, "server");
+  snapshots.set(game, snapshot);
+  return snapshot;
+}
+
+class LuaRoom extends RoomScript {
+  prepareReload(game: Game): string | undefined {
+    return this.script.prepareReload(snapshotOf(game));
+  }
+
+  finishReload(takesEdit: boolean): void {
+    this.script.finishReload(takesEdit);
+  }
+}
 
 /** Rooms that each run the game's `server/main.lua` in a VM of their own. */
-export function luaLogic(game: Game, output: Output, random: () => number): CreateLogic {
-  const modules = new Modules(game.files, "server");
-  if (modules.find("main") === undefined) {
-    throw new InputError("There is no server/main.lua here. Name the game's folder, or create that file.");
-  }
-  return ({ crash, log, ...host }) =>
-    new RoomScript({
+export function luaLogic(output: Output, random: () => number): CreateLogic {
+  return ({ game, crash, log, ...host }) => {
+    const snapshot = snapshotOf(game);
+    if (snapshot.modules.find("main") === undefined) {
+      throw new InputError("There is no server/main.lua here. Name the game's folder, or create that file.");
+    }
+    return new LuaRoom({
       ...host,
       runtime: nodeRuntime(),
-      modules,
+      snapshot,
       output: { ...output, log },
       random,
-      onHalt: (halt) => crash(halt.message),
+      onHalt: (halt) => crash(halt.message, halt.summary),
     });
+  };
 }

@@ -1,127 +1,140 @@
-import type { Protocol } from "../core/codec/protocol.js";
-import type { Seat, ServerLink } from "../core/link/server-link.js";
-import type { Log } from "../core/log.js";
-import type { DsManager } from "../core/rpc/ds-manager.js";
-import type { ClientSettings } from "../core/settings.js";
-import type { Scheduler } from "../core/time/scheduler.js";
+import { InputError } from "../core/js/input-error.js";
+import type { ServerLink } from "../core/link/server-link.js";
+import type { Timer } from "../core/time/scheduler.js";
 import { startTicker } from "../core/time/ticker.js";
+import type { CreateLogic, RoomHost, RoomLogic } from "./logic.js";
+import { PATIENCE_SECONDS, type Place, Player } from "./player.js";
 
-/** What the server gives a room's logic. */
-export interface RoomHost {
-  readonly name: string;
-  readonly protocol: Protocol;
-  readonly settings: ClientSettings;
-  readonly scheduler: Scheduler;
-  readonly log: Log;
-  readonly kick: (uid: number, reason: string) => boolean;
-  /** Ends a room whose logic can run no more. */
-  readonly crash: (reason: string) => void;
-}
-
-/** A room's logic, in Lua or TypeScript. Only `start` may throw. */
-export interface RoomLogic {
-  readonly manager: Pick<DsManager<unknown, Uint8Array>, "join" | "leave" | "receive">;
-  start(): void;
-  tick(seconds: number): void;
-  join(uid: number): void;
-  leave(uid: number, reason: string): void;
-  stop(reason: string): void;
-}
-
-export type CreateLogic = (host: RoomHost) => RoomLogic;
-
-export interface RoomOptions extends Pick<RoomHost, "name" | "protocol" | "settings" | "scheduler" | "log"> {
+export interface RoomOptions extends Omit<RoomHost, "kick" | "close" | "crash"> {
   createLogic: CreateLogic;
   closesWhenEmpty: boolean;
   onClosed: () => void;
+  onReloadFailed: Place["onReloadFailed"];
 }
 
-/** One running room: its logic, its tick and its players' links. */
-export class Room {
+/** One running room: its logic, its tick, its players, and its orderly end. */
+export class Room implements Place {
+  readonly host: RoomHost;
   readonly logic: RoomLogic;
-  private readonly links = new Map<number, ServerLink<Uint8Array>>();
+  readonly onReloadFailed: Place["onReloadFailed"];
+  /** Those who are connected. */
+  readonly players = new Map<number, Player>();
+  /** Those who are not, but whose leave has yet to end. */
+  private readonly leaving = new Set<Player>();
   private readonly stopTicking: (() => void) | undefined;
-  private departures: { uid: number; reason: string }[] = [];
-  private isClosed = false;
+  private state: "open" | "closing" | "stopping" | "closed" = "open";
+  private reason = "empty";
+  private deadline: Timer | undefined;
 
   /** Throws if the logic fails to start. */
   constructor(private readonly options: RoomOptions) {
-    const { name, protocol, settings, scheduler, log } = options;
-    let crash: string | undefined;
-    this.logic = options.createLogic({
+    const { name, game, settings, scheduler, log } = options;
+    let failure: Error | undefined;
+    this.onReloadFailed = options.onReloadFailed;
+    this.host = {
       name,
-      protocol,
+      game,
       settings,
       scheduler,
       log,
       kick: (uid, reason) => this.kick(uid, reason),
-      crash: (reason) => {
-        crash = reason;
-        log("error", `The room has stopped: ${reason}`);
-        if (this.stopTicking !== undefined) this.close("the room has crashed");
+      close: (reason) => this.close(reason),
+      crash: (report, summary) => {
+        if (this.stopTicking === undefined) failure = new InputError(report);
+        else this.crash(report, summary);
       },
-    });
-    this.logic.start();
-    if (crash !== undefined) throw new Error(crash);
+    };
+    this.logic = options.createLogic(this.host);
+    try {
+      this.logic.start();
+      if (failure !== undefined) throw failure;
+    } catch (error) {
+      this.state = "closed";
+      scheduler.cancel(this.deadline);
+      throw error;
+    }
     this.stopTicking = startTicker(scheduler, settings.tickRate, (seconds) => this.logic.tick(seconds));
   }
 
-  admit(uid: number, link: ServerLink<Uint8Array>): void {
-    const { name, settings } = this.options;
+  isOpen(): boolean {
+    return this.state === "open";
+  }
+
+  admit(uid: number, link: ServerLink<Uint8Array>, follows: string): Player {
+    const { name, settings, scheduler } = this.options;
     const { requestTimeout, limits } = settings;
-    link.welcome({ uid, room: name, requestTimeout, limits }, new RoomSeat(this, uid));
-    this.links.set(uid, link);
-    this.logic.manager.join(uid, link);
-    this.logic.join(uid);
+    scheduler.cancel(this.deadline);
+    this.deadline = undefined;
+    const player = new Player(this, uid, link, follows);
+    link.welcome({ uid, room: name, requestTimeout, limits }, player);
+    this.players.set(uid, player);
+    return player;
   }
 
-  /** The logic hears of it later, since this may be called from inside one of its handlers. */
-  depart(uid: number, reason: string): void {
-    this.links.delete(uid);
-    this.logic.manager.leave(uid);
-    if (this.departures.push({ uid, reason }) > 1) return;
-    this.options.scheduler.soon(() => {
-      this.announceDepartures();
-      if (this.options.closesWhenEmpty && this.links.size === 0) this.close("empty");
-    });
-  }
-
+  /** Ends the players' sessions, then waits for each leave and for the stop. */
   close(reason: string): void {
-    if (this.isClosed) return;
-    this.isClosed = true;
-    this.stopTicking?.();
-    for (const link of this.links.values()) link.close(reason);
-    this.announceDepartures();
-    this.logic.stop(reason);
-    this.options.onClosed();
+    if (this.state !== "open") return;
+    this.state = "closing";
+    this.reason = reason;
+    for (const player of this.players.values()) player.link.close(reason);
+    this.checkSoon();
+  }
+
+  onDeparted(player: Player): void {
+    this.players.delete(player.uid);
+    this.leaving.add(player);
+    if (this.players.size === 0) this.checkSoon();
+  }
+
+  onGone(player: Player): void {
+    this.leaving.delete(player);
+    if (this.leaving.size === 0) this.checkSoon();
   }
 
   private kick(uid: number, reason: string): boolean {
-    const link = this.links.get(uid);
-    link?.close(reason);
-    return link !== undefined;
+    const player = this.players.get(uid);
+    player?.kick(reason);
+    return player !== undefined;
   }
 
-  private announceDepartures(): void {
-    while (this.departures.length > 0) {
-      const departures = this.departures;
-      this.departures = [];
-      for (const { uid, reason } of departures) this.logic.leave(uid, reason);
-    }
-  }
-}
-
-class RoomSeat implements Seat<Uint8Array> {
-  constructor(
-    private readonly room: Room,
-    private readonly uid: number,
-  ) {}
-
-  request(id: number, replyId: number, bytes: Uint8Array): void {
-    this.room.logic.manager.receive(this.uid, id, replyId, bytes);
+  /** Later, since the logic may be running now. */
+  private checkSoon(): void {
+    this.options.scheduler.soon(() => {
+      const isEmpty = this.state === "open" && this.options.closesWhenEmpty && this.players.size === 0;
+      if (!isEmpty && this.state !== "closing") return;
+      this.deadline ??= this.options.scheduler.after(PATIENCE_SECONDS, () => this.giveUp());
+      if (this.leaving.size === 0) this.stop();
+    });
   }
 
-  leave(reason: string): void {
-    this.room.depart(this.uid, reason);
+  private stop(): void {
+    this.state = "stopping";
+    this.stopTicking?.();
+    this.logic.stop(this.reason, () => this.options.scheduler.soon(() => this.finish()));
+  }
+
+  private giveUp(): void {
+    const unfinished = [...this.leaving].map(({ uid }) => `OnPlayerLeave(${uid})`);
+    const what = this.state === "stopping" ? "OnStop" : unfinished.join(", ");
+    this.options.log("error", `The room closes although ${what} has not ended after ${PATIENCE_SECONDS} s`);
+    // What the stop can save without waiting is still saved.
+    if (this.state !== "stopping") this.stop();
+    this.finish();
+  }
+
+  private crash(report: string, summary: string): void {
+    this.options.log("error", `The room has stopped: ${report}`);
+    this.close(`the room has stopped: ${summary}`);
+    this.finish();
+  }
+
+  private finish(): void {
+    if (this.state === "closed") return;
+    this.state = "closed";
+    this.stopTicking?.();
+    this.options.scheduler.cancel(this.deadline);
+    for (const player of this.leaving) player.abandon();
+    this.logic.dispose();
+    this.options.onClosed();
   }
 }

@@ -21,7 +21,7 @@ describe("rooms", () => {
     }
     const last = stage.addClient({ room: "a" });
     await stage.advance(1);
-    stage.rooms.close("bye");
+    stage.rooms.close("bye", () => undefined);
     await stage.advance(1);
     expect(await last.closed).toBe("bye");
     expect(server.printed.map((line) => line.replaceAll("\t", " "))).toEqual(

@@ -4,13 +4,23 @@ import { createLinkContext, type LinkContext, type Socket } from "../core/link/l
 import { type Admission, ServerLink } from "../core/link/server-link.js";
 import type { Log } from "../core/log.js";
 import type { ClientSettings } from "../core/settings.js";
-import type { Scheduler } from "../core/time/scheduler.js";
+import type { Scheduler, Timer } from "../core/time/scheduler.js";
 import type { Game } from "../game/game.js";
 import { clientSettings } from "../game/settings.js";
-import { type CreateLogic, Room } from "./room.js";
+import { Followers } from "./followers.js";
+import type { CreateLogic } from "./logic.js";
+import type { Player } from "./player.js";
+import { Room } from "./room.js";
 
 const MAIN_ROOM = "main";
 const ROOM_NAME = /^\P{Cc}{1,128}$/u;
+
+/** The wait before `main` starts again doubles each time, and is forgotten once it has run this long. */
+const FIRST_RESTART_SECONDS = 0.5;
+const LONGEST_RESTART_SECONDS = 30;
+
+/** These rooms rehearse an edit together, and one failure refuses it. The rest follow one in a turn, so that play goes on. */
+const TRIAL_ROOMS = 16;
 
 export interface RoomsOptions {
   game: Game;
@@ -19,23 +29,32 @@ export interface RoomsOptions {
   createLogic: CreateLogic;
   /** An integer from 0 to 2^31-1. */
   random: () => number;
+  isDev: boolean;
 }
 
-/** All of a server but its sockets: admits connections, and opens and closes the rooms that they ask for. */
+/** All of a server but its sockets: admits connections, and opens, reloads and closes the rooms. */
 export class Rooms implements Admission<Uint8Array> {
   readonly handshakeTimeout: number;
+  game: Game;
   private readonly rooms = new Map<string, Room>();
   /** Each open link, with its player's UID once it has one. */
   private readonly links = new Map<ServerLink<Uint8Array>, number>();
+  /** Joins of a room that is closing, or of `main` while it is down. Its successor must see what it saved. */
+  private readonly waiting = new Map<ServerLink<Uint8Array>, Hello>();
   private readonly uids = new Set<number>();
   private readonly context: LinkContext<Uint8Array>;
   private readonly settings: ClientSettings;
+  private readonly followers: Followers;
+  private restart = { seconds: 0, startedAt: 0, timer: undefined as Timer | undefined };
+  private onAllClosed: (() => void) | undefined;
 
   /** Throws if the room `main` fails to start. */
   constructor(private readonly options: RoomsOptions) {
+    this.game = options.game;
     this.settings = clientSettings(options.game.settings);
     this.handshakeTimeout = this.settings.connectTimeout;
     this.context = createLinkContext(options.scheduler, byteTools);
+    this.followers = new Followers(options.game, this.context.writer, options.isDev, options.log);
     this.open(MAIN_ROOM);
   }
 
@@ -46,38 +65,73 @@ export class Rooms implements Admission<Uint8Array> {
   }
 
   admit(link: ServerLink<Uint8Array>, hello: Hello): void {
-    const room = this.find(hello.room === "" ? MAIN_ROOM : hello.room);
+    const name = hello.room === "" ? MAIN_ROOM : hello.room;
+    const room = this.rooms.get(name) ?? (name === MAIN_ROOM ? undefined : this.openFor(name));
     if (typeof room === "string") return link.close(room);
+    if (room === undefined || !room.isOpen()) return void this.waiting.set(link, { ...hello, room: name });
     let uid: number;
     do uid = this.options.random();
     while (uid === 0 || this.uids.has(uid));
     this.uids.add(uid);
     this.links.set(link, uid);
-    room.admit(uid, link);
+    const player = room.admit(uid, link, hello.follows);
+    this.followers.greet(player);
+    player.join();
   }
 
   forget(link: ServerLink<Uint8Array>): void {
     this.uids.delete(this.links.get(link)!);
     this.links.delete(link);
+    this.waiting.delete(link);
   }
 
-  close(reason: string): void {
+  /** Applies an edit to every room and then to every client. `done` gets the report if it is refused. */
+  reload(game: Game, done: (problem: string | undefined) => void): void {
+    const rooms = [...this.rooms.values()].filter((room) => room.isOpen());
+    const problem = reloadTogether(rooms.splice(0, TRIAL_ROOMS), game);
+    if (problem !== undefined) return done(problem);
+    this.game = game;
+    const next = (): void => {
+      const room = rooms.pop();
+      if (room === undefined) {
+        this.followers.update(game, this.players());
+        return done(undefined);
+      }
+      const failure = room.isOpen() ? reloadTogether([room], game) : undefined;
+      if (failure !== undefined) this.options.log("error", `This room keeps its old code: ${failure}`);
+      this.options.scheduler.soon(next);
+    };
+    next();
+  }
+
+  reportFailedReload(problem: string): void {
+    this.followers.reportFailure(problem, this.players());
+  }
+
+  /** `done` is called when every room has ended. */
+  close(reason: string, done: () => void): void {
+    this.onAllClosed = done;
+    this.options.scheduler.cancel(this.restart.timer);
     for (const room of this.rooms.values()) room.close(reason);
     for (const link of this.links.keys()) link.close(reason);
+    if (this.rooms.size === 0) done();
+  }
+
+  private players(): Player[] {
+    return [...this.rooms.values()].flatMap((room) => [...room.players.values()]);
   }
 
   /** The room, or why there is none. */
-  private find(name: string): Room | string {
-    const { game, log } = this.options;
-    const running = this.rooms.get(name);
-    if (running !== undefined) return running;
+  private openFor(name: string): Room | string {
     if (!ROOM_NAME.test(name)) return "a room's name has at most 128 characters, and no control characters";
-    if (this.rooms.size >= game.settings.limits.rooms)
+    if (this.rooms.size >= this.game.settings.limits.rooms && name !== MAIN_ROOM) {
       return "the server has no space for another room (limits.rooms)";
+    }
     try {
-      return this.open(name);
+      const room = this.open(name);
+      return room.isOpen() ? room : "the room closed as it started";
     } catch (error) {
-      log(
+      this.options.log(
         "error",
         `[${name}] The room could not start: ${error instanceof Error ? error.message : String(error)}`,
       );
@@ -86,18 +140,66 @@ export class Rooms implements Admission<Uint8Array> {
   }
 
   private open(name: string): Room {
-    const { game, scheduler, log, createLogic } = this.options;
+    const { scheduler, log, createLogic } = this.options;
     const room = new Room({
       name,
-      protocol: game.protocol,
+      game: this.game,
       settings: this.settings,
       scheduler,
       log: (level, text) => log(level, `[${name}] ${text}`),
       createLogic,
       closesWhenEmpty: name !== MAIN_ROOM,
-      onClosed: () => this.rooms.delete(name),
+      onClosed: () => this.onClosed(name),
+      onReloadFailed: (player, problem) => this.followers.hearOfFailure(player, problem),
     });
     this.rooms.set(name, room);
     return room;
   }
+
+  private onClosed(name: string): void {
+    this.rooms.delete(name);
+    if (this.onAllClosed !== undefined) {
+      if (this.rooms.size === 0) this.onAllClosed();
+    } else if (name === MAIN_ROOM) this.restartMain();
+    else this.admitWaiting(name);
+  }
+
+  private restartMain(): void {
+    const { scheduler, log } = this.options;
+    const restart = this.restart;
+    const wasHealthy = scheduler.now() - restart.startedAt > LONGEST_RESTART_SECONDS * 1000;
+    restart.seconds = Math.min(
+      Math.max(wasHealthy ? 0 : restart.seconds * 2, FIRST_RESTART_SECONDS),
+      LONGEST_RESTART_SECONDS,
+    );
+    log("info", `[${MAIN_ROOM}] The room starts again in ${restart.seconds} s`);
+    restart.timer = scheduler.after(restart.seconds, () => {
+      restart.startedAt = scheduler.now();
+      this.openFor(MAIN_ROOM);
+      if (this.rooms.has(MAIN_ROOM)) this.admitWaiting(MAIN_ROOM);
+      else this.restartMain();
+    });
+  }
+
+  private admitWaiting(name: string): void {
+    for (const [link, hello] of [...this.waiting].filter(([, { room }]) => room === name)) {
+      if (this.waiting.delete(link)) this.admit(link, hello);
+    }
+  }
+}
+
+/** All of these rooms take the edit, or none does. */
+function reloadTogether(rooms: Room[], game: Game): string | undefined {
+  const prepared: Room[] = [];
+  let problem: string | undefined;
+  for (const room of rooms) {
+    prepared.push(room);
+    problem = room.logic.prepareReload?.(game) ?? (room.isOpen() ? undefined : "it has stopped the room");
+    if (problem !== undefined) {
+      problem = `[${room.host.name}] ${problem}`;
+      break;
+    }
+  }
+  for (const room of prepared) room.logic.finishReload?.(problem === undefined);
+  return problem;
 }

@@ -12,8 +12,9 @@ import { nodePlatform } from "../transport/node.js";
 import { acceptWebSockets } from "../transport/websocket-server.js";
 import { serveSite } from "./http.js";
 import { luaLogic } from "./lua-logic.js";
+import { Reloader, type ReloadResult } from "./reloader.js";
 import { Rooms } from "./rooms.js";
-import { buildSite } from "./site.js";
+import { Site } from "./site.js";
 import { type SetUpRoom, typedLogic } from "./typed-room.js";
 
 /** How far past `limits.upBytes` a message may be and still fail alone, and not end its connection. */
@@ -28,6 +29,8 @@ export interface ServeOptions<P extends MessageTypes<P>> {
   host?: string;
   /** The rooms' logic in TypeScript. Without it they run `server/main.lua`. */
   room?: SetUpRoom<P>;
+  /** Lets a reload change the protocol in any way, reach bots, and show its errors in the pages. */
+  dev?: boolean;
   /** By default, lines on standard error. */
   log?: Log;
 }
@@ -36,7 +39,9 @@ export interface Server {
   /** `ws://host:port`; the page is at the same address over HTTP. */
   readonly url: string;
   readonly port: number;
-  /** Tells the players, stops the rooms, and resolves once the port is free. */
+  /** Reads the game's folder again, and applies what has changed to every room and page. */
+  reload(): Promise<ReloadResult>;
+  /** Tells the players, and resolves once the rooms have stopped and the port is free. */
   close(): Promise<void>;
 }
 
@@ -45,11 +50,14 @@ export async function serve<P extends MessageTypes<P> = Untyped>(
   options: ServeOptions<P> = {},
 ): Promise<Server> {
   const { game: folder = ".", port = DEFAULT_PORT, host = "127.0.0.1", log = standardOutput.log } = options;
+  const isDev = options.dev === true;
   const game = loadGame(folder, log);
   const setUp = options.room as SetUpRoom<Untyped> | undefined;
-  const createLogic = setUp === undefined ? luaLogic(game, standardOutput, randomInt31) : typedLogic(setUp);
+  const createLogic = setUp === undefined ? luaLogic(standardOutput, randomInt31) : typedLogic(setUp);
 
-  const http = createServer(serveSite(await buildSite(game, folder)));
+  const site = new Site(folder);
+  (await site.prepare(game, []))();
+  const http = createServer(serveSite(site));
   await once(http.listen(port, host), "listening").catch((error: Error) => {
     throw new InputError(
       `Cannot listen on ${host}, port ${port}: ${error.message}. Choose another port or host.`,
@@ -66,6 +74,7 @@ export async function serve<P extends MessageTypes<P> = Untyped>(
       log,
       createLogic,
       random: randomInt31,
+      isDev,
     });
   } catch (error) {
     http.close();
@@ -77,16 +86,20 @@ export async function serve<P extends MessageTypes<P> = Untyped>(
   );
 
   const address = http.address() as AddressInfo;
-  const closed = new Promise<void>((resolve) => http.once("close", resolve));
+  const reloader = new Reloader(folder, rooms, site, isDev, log);
+  let closed: Promise<void> | undefined;
+
+  async function close(): Promise<void> {
+    const portIsFree = once(http, "close");
+    http.close().closeAllConnections();
+    await new Promise<void>((resolve) => rooms.close("the server is stopping", resolve));
+    await portIsFree;
+  }
+
   return {
     url: `ws://${isIPv6(host) ? `[${host}]` : host}:${address.port}`,
     port: address.port,
-    close() {
-      if (http.listening) {
-        http.close().closeAllConnections();
-        rooms.close("the server is stopping");
-      }
-      return closed;
-    },
+    reload: () => reloader.reload(),
+    close: () => (closed ??= close()),
   };
 }

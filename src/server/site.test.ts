@@ -49,8 +49,8 @@ describe("the server's port", () => {
     expect((await load("style.css")).headers.get("content-type")).toBe("text/css; charset=utf-8");
     expect(await (await load("assets/地图 1.png")).text()).toBe("image");
     const pack = unpackGame(new Uint8Array(await (await load("tidewire/game.bin")).arrayBuffer()));
-    expect([...pack.scripts.keys()].sort()).toEqual(["client/main.lua", "shared/rules.lua"]);
-    expect([...pack.scripts.get("shared/rules.lua")!]).toEqual([...GAME["shared/rules.lua"]]);
+    expect([...pack.files.keys()].sort()).toEqual(["client/main.lua", "shared/rules.lua"]);
+    expect([...pack.files.get("shared/rules.lua")!]).toEqual([...GAME["shared/rules.lua"]]);
   });
 
   it("compresses, and tells a browser when its copy still holds", async () => {

@@ -12,7 +12,7 @@ import {
 } from "../core/js/typed.js";
 import { DsManager, type Request } from "../core/rpc/ds-manager.js";
 import { SUCCESS } from "../core/rpc/net-error.js";
-import type { CreateLogic, RoomHost, RoomLogic } from "./room.js";
+import type { CreateLogic, RoomHost, RoomLogic } from "./logic.js";
 
 export interface RequestContext {
   readonly uid: number;
@@ -60,7 +60,15 @@ export interface GameRoom<P extends MessageTypes<P> = Untyped> {
     options?: PushOptions,
   ): number;
   broadcast<Name extends NameOf<P>>(name: Name, message: P[Name]["write"], options?: PushOptions): number;
+  multicast<Name extends NameOf<P>>(
+    uids: readonly number[],
+    name: Name,
+    message: P[Name]["write"],
+    options?: PushOptions,
+  ): number;
   kick(uid: number, reason?: string): boolean;
+  /** Ends every player's session, and then the room. */
+  close(reason?: string): void;
 }
 
 export interface RoomCallbacks {
@@ -110,8 +118,12 @@ class TypedRoom implements RoomLogic {
     private readonly host: RoomHost,
     private readonly setUp: SetUpRoom<Untyped>,
   ) {
-    this.manager = new DsManager({ ...host, codec: objectCodec(host.settings, host.log) });
-    this.route = routeFinder(host.protocol);
+    this.manager = new DsManager({
+      ...host,
+      protocol: host.game.protocol,
+      codec: objectCodec(host.settings, host.log),
+    });
+    this.route = routeFinder(host.game.protocol);
   }
 
   start(): void {
@@ -125,25 +137,38 @@ class TypedRoom implements RoomLogic {
         settle(manager.send(uid, route(name), message, options?.unreliable === true)),
       broadcast: (name, message, options) =>
         settle(manager.broadcast(route(name), message, options?.unreliable === true)),
+      multicast: (uids, name, message, options) =>
+        settle(manager.multicast(uids, route(name), message, options?.unreliable === true)),
+      close: (reason = "the room has closed") => host.close(reason),
       kick: (uid, reason = "kicked") => host.kick(uid, reason),
     };
     this.callbacks = this.setUp(room) ?? {};
   }
 
   tick(seconds: number): void {
-    guarded(this.host.log, () => this.callbacks.update?.(seconds));
+    void guarded(this.host.log, () => this.callbacks.update?.(seconds));
   }
 
-  join(uid: number): void {
-    guarded(this.host.log, () => this.callbacks.onPlayerJoin?.(uid));
+  join(uid: number, done: () => void): void {
+    this.callAndReport(() => this.callbacks.onPlayerJoin?.(uid), done);
   }
 
-  leave(uid: number, reason: string): void {
-    guarded(this.host.log, () => this.callbacks.onPlayerLeave?.(uid, reason));
+  leave(uid: number, reason: string, done: () => void): void {
+    this.callAndReport(() => this.callbacks.onPlayerLeave?.(uid, reason), done);
   }
 
-  stop(reason: string): void {
-    guarded(this.host.log, () => this.callbacks.onStop?.(reason));
+  stop(reason: string, done: () => void): void {
+    this.callAndReport(() => this.callbacks.onStop?.(reason), done);
+  }
+
+  dispose(): void {
+    this.callbacks = {};
+  }
+
+  private callAndReport(callback: () => unknown, done: () => void): void {
+    const running = guarded(this.host.log, callback);
+    if (running === undefined) done();
+    else void running.finally(done);
   }
 
   private handle(name: string, handler: AnyHandler, options: HandlerOptions<string | undefined>): boolean {

@@ -3,9 +3,9 @@ import { Client, type ClientOptions } from "../client/typed-client.js";
 import type { Dial } from "../core/link/client-link.js";
 import { memoryDial } from "../core/link/memory.js";
 import { VirtualTime } from "../core/time/virtual-time.js";
-import type { Game } from "../game/game.js";
+import { type Game, playerFiles } from "../game/game.js";
 import { clientSettings } from "../game/settings.js";
-import { Modules } from "../script/modules.js";
+import { Snapshot } from "../script/snapshot.js";
 import { nodeRuntime } from "../script/node-runtime.js";
 import type { Output } from "../script/script.js";
 import { luaLogic } from "../server/lua-logic.js";
@@ -34,8 +34,8 @@ export class Stage {
   ) {
     const { scheduler } = this.time;
     const random = this.random;
-    const createLogic = room === undefined ? luaLogic(game, output, random) : typedLogic(room);
-    this.rooms = new Rooms({ game, scheduler, log: output.log, createLogic, random });
+    const createLogic = room === undefined ? luaLogic(output, random) : typedLogic(room);
+    this.rooms = new Rooms({ game, scheduler, log: output.log, createLogic, random, isDev: true });
     this.dial = memoryDial(scheduler, delay, (socket) => this.rooms.accept(socket));
   }
 
@@ -43,9 +43,8 @@ export class Stage {
   addBot(output: Output, game = this.game, room = ""): Bots {
     return new Bots({
       runtime: nodeRuntime(),
-      protocol: game.protocol,
+      snapshot: new Snapshot(playerFiles(game), game.protocol, "client"),
       settings: clientSettings(game.settings),
-      modules: new Modules(game.files, "client"),
       entry: "main",
       count: 1,
       scheduler: this.time.scheduler,

@@ -5,11 +5,11 @@ import { createLinkContext } from "../../core/link/link.js";
 import type { Host } from "../../host/index.js";
 import { ClientScript } from "../../script/client-script.js";
 import { expose } from "../../script/expose.js";
-import { Modules } from "../../script/modules.js";
 import { randomInt31 } from "../../script/random.js";
 import type { Output } from "../../script/script.js";
+import { Snapshot } from "../../script/snapshot.js";
 import { browserPlatform } from "../../transport/browser.js";
-import { showNotice } from "./notices.js";
+import { clearNotices, showNotice } from "./notices.js";
 
 /** `lua/` as one chunk, which the build puts here. */
 declare const LUA_LIBRARY: string;
@@ -30,6 +30,20 @@ async function importHost(): Promise<Host> {
   if (module.default === undefined)
     throw new Error("client/host.ts needs `export default defineHost({ ... })`");
   return module.default;
+}
+
+/** Pictures, sounds and models are not in the pack. `Assets.Read` cannot wait, so this blocks the page. */
+function fetchAsset(path: string): Uint8Array | undefined {
+  const steps = path.split("/");
+  if (steps.some((step) => step.startsWith("."))) return undefined;
+  const request = new XMLHttpRequest();
+  request.open("GET", new URL(`../${steps.map(encodeURIComponent).join("/")}`, import.meta.url), false);
+  // A synchronous request gives only text; this encoding keeps each byte in a character's low half.
+  request.overrideMimeType("text/plain; charset=x-user-defined");
+  request.send();
+  return request.status === 200
+    ? Uint8Array.from(request.responseText, (character) => character.charCodeAt(0))
+    : undefined;
 }
 
 function print(bytes: Uint8Array): void {
@@ -65,17 +79,21 @@ async function boot(): Promise<void> {
   const scheduler = browserPlatform.createScheduler();
   const client = new ClientScript({
     runtime: { module, library: byteTools.fromText(LUA_LIBRARY) },
-    protocol: new Protocol(pack.schema),
+    snapshot: new Snapshot(pack.files, new Protocol(pack.schema!), "client"),
+    fetchAsset,
     settings: pack.settings,
-    modules: new Modules(pack.scripts, "client"),
     scheduler,
     links: createLinkContext(scheduler, byteTools),
     dial: browserPlatform.dial(new URL("..", import.meta.url).href.replace(/^http/, "ws")),
-    hello: { room: new URLSearchParams(location.search).get("room") ?? "", token: "" },
+    hello: { room: new URLSearchParams(location.search).get("room") ?? "", token: "", follows: pack.version },
     output,
     random: randomInt31,
     isHeadless: false,
     onHalt: (halt) => output.log("error", halt.message),
+    onReload(problem) {
+      clearNotices();
+      if (problem !== undefined) output.log("error", `The edit was not taken: ${problem}`);
+    },
     onEnded(reason, hadJoined) {
       if (reason === "left" || client.script.defines("OnDisconnect")) return;
       showNotice(

@@ -86,6 +86,11 @@ export interface Route {
   readonly type: MessageType | undefined;
 }
 
+/** What the managers need of a protocol. A host that reloads gives them one that follows its newest. */
+export interface Routes {
+  route(id: number): Route | undefined;
+}
+
 const TYPES: Record<TypeName, { kind: Kind; wire: WireType; unsigned?: true }> = {
   int32: { kind: Kind.Varint32, wire: WireType.Varint },
   uint32: { kind: Kind.Varint32, wire: WireType.Varint, unsigned: true },
@@ -108,7 +113,7 @@ const TYPES: Record<TypeName, { kind: Kind; wire: WireType; unsigned?: true }> =
 };
 
 /** A schema, linked for the walker. A type is linked on first use: most games use a small part of theirs. */
-export class Protocol {
+export class Protocol implements Routes {
   private readonly positions = dictionary<number, number>();
   private readonly routes = dictionary<number, Route>();
   private readonly messages = dictionary<number, MessageType>();

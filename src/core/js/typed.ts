@@ -67,18 +67,22 @@ export function settle(outcome: Outcome): number {
   return outcome;
 }
 
-/** Logs what a game's callback throws or rejects with, so that one callback never disturbs the rest. */
+/**
+ * Logs what a game's callback throws or rejects with, so that one callback never disturbs the rest.
+ * If it is asynchronous, the result resolves when it has ended.
+ */
 export function guarded<Args extends unknown[]>(
   log: Log,
   callback: (...args: Args) => unknown,
   ...args: Args
-): void {
+): Promise<unknown> | undefined {
   try {
     const result = callback(...args);
-    if (result instanceof Promise) result.catch((error: unknown) => logThrown(log, error));
+    if (result instanceof Promise) return result.catch((error: unknown) => logThrown(log, error));
   } catch (error) {
     logThrown(log, error);
   }
+  return undefined;
 }
 
 export function logThrown(log: Log, error: unknown): void {

@@ -10,7 +10,9 @@ export interface DialListener<Bytes> extends SocketListener<Bytes> {
 export type Dial<Bytes> = (this: void, listener: DialListener<Bytes>) => Socket<Bytes>;
 
 /** @noSelf */
-export interface ClientLinkEvents {
+export interface ClientLinkEvents<Bytes> {
+  onReload: (pack: Bytes) => void;
+  onReloadFailed: (problem: string) => void;
   onWelcome: (welcome: Welcome) => void;
   /** `byServer` is true when the server itself ended the connection, and `reason` is its text. */
   onClosed: (reason: string, byServer: boolean) => void;
@@ -28,7 +30,7 @@ export class ClientLink<Bytes> extends Link<Bytes> implements ToDs<Bytes>, DialL
     private readonly hello: Hello,
     timeout: number,
     private readonly manager: ToClient<Bytes>,
-    private readonly events: ClientLinkEvents,
+    private readonly events: ClientLinkEvents<Bytes>,
   ) {
     super(context);
     this.handshakeTimer = context.scheduler.after(timeout, () => {
@@ -51,6 +53,7 @@ export class ClientLink<Bytes> extends Link<Bytes> implements ToDs<Bytes>, DialL
 
   protected readFrame(type: FrameType, reader: FrameReader<Bytes>): boolean {
     if (this.step !== "joined") return type === FrameType.Welcome && this.readWelcome(reader);
+    if (type === FrameType.Reload || type === FrameType.ReloadFailed) return this.readReload(type, reader);
     if (type !== FrameType.Reply && type !== FrameType.Push && type !== FrameType.UnreliablePush)
       return false;
     const id = reader.signed();
@@ -70,6 +73,14 @@ export class ClientLink<Bytes> extends Link<Bytes> implements ToDs<Bytes>, DialL
   protected onClosed(reason: string): void {
     if (this.step === "opening") this.dialled.close();
     this.events.onClosed(reason, this.isClosedByServer);
+  }
+
+  /** Code from the server is for a client that has asked for it. */
+  private readReload(type: FrameType, reader: FrameReader<Bytes>): boolean {
+    if (this.hello.follows === "") return false;
+    if (type === FrameType.Reload) this.events.onReload(reader.rest());
+    else this.events.onReloadFailed(reader.text());
+    return true;
   }
 
   private readWelcome(reader: FrameReader<Bytes>): boolean {

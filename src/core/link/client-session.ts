@@ -8,7 +8,10 @@ import type { LinkContext } from "./link.js";
  * What becomes of one join. Neither is called from inside `join` or `leave`.
  * @noSelf
  */
-export interface JoinEvents {
+export interface JoinEvents<Bytes> {
+  /** Returns what went wrong, if anything did. */
+  onReload?: (pack: Bytes) => string | undefined;
+  onReloadFailed?: (problem: string) => void;
   onJoined: (welcome: Welcome) => void;
   /** Exactly once, after the callbacks of the requests that were waiting. */
   onEnded: (code: number, reason: string) => void;
@@ -30,7 +33,7 @@ export class ClientSession<Value, Bytes, Callback> {
     return this.link !== undefined;
   }
 
-  join(hello: Hello, events: JoinEvents): void {
+  join(hello: Hello, events: JoinEvents<Bytes>): void {
     const { context, manager } = this;
     this.link?.close("left");
     manager.expectPeer();
@@ -42,6 +45,11 @@ export class ClientSession<Value, Bytes, Callback> {
         manager.connect(this.link!);
         events.onJoined(welcome);
       },
+      onReload: (pack) => {
+        const problem = events.onReload?.(pack);
+        if (problem !== undefined) this.link?.reportFailedReload(problem);
+      },
+      onReloadFailed: (problem) => events.onReloadFailed?.(problem),
       onClosed: (reason, byServer) => {
         this.link = undefined;
         manager.disconnect();

@@ -12,11 +12,15 @@ export const enum FrameType {
   Reply = 5,
   Push = 6,
   UnreliablePush = 7,
+  Reload = 8,
+  ReloadFailed = 9,
 }
 
 export interface Hello {
   room: string;
   token: string;
+  /** Whose edits the client takes: the version of the scripts that this server gave it, `dev`, or nothing. */
+  follows: string;
 }
 
 /** What a server tells a client that it admits. */
@@ -51,6 +55,7 @@ export class FrameWriter<Bytes> {
     this.writer.varint(0, WIRE_VERSION);
     this.text(hello.room);
     this.text(hello.token);
+    this.text(hello.follows);
     return this.finish(mark);
   }
 
@@ -63,9 +68,15 @@ export class FrameWriter<Bytes> {
     return this.finish(mark);
   }
 
-  close(reason: string): Bytes {
-    const mark = this.begin(FrameType.Close);
-    this.text(reason);
+  reload(pack: Bytes): Bytes {
+    const mark = this.begin(FrameType.Reload);
+    this.writer.raw(pack);
+    return this.finish(mark);
+  }
+
+  withText(type: FrameType.Close | FrameType.ReloadFailed, text: string): Bytes {
+    const mark = this.begin(type);
+    this.text(text);
     return this.finish(mark);
   }
 
@@ -183,7 +194,8 @@ export class FrameReader<Bytes> {
 
   hello(): Hello {
     const room = this.text();
-    return { room, token: this.text() };
+    const token = this.text();
+    return { room, token, follows: this.reader.position() < this.frameEnd ? this.text() : "" };
   }
 
   welcome(): Welcome {

@@ -68,9 +68,13 @@ export abstract class Link<Bytes> implements SocketListener<Bytes> {
 
   /** Sends what is queued, tells the peer why, and closes. */
   close(reason: string): void {
-    this.send(this.context.writer.close(reason));
+    this.send(this.context.writer.withText(FrameType.Close, reason));
     this.flush();
     this.closed(reason);
+  }
+
+  reportFailedReload(problem: string): void {
+    this.send(this.context.writer.withText(FrameType.ReloadFailed, problem));
   }
 
   /** Reads one frame, and acts on it if it is intact. Returns false for a type that has no place here. */

@@ -6,6 +6,7 @@ import { Link, type LinkContext, type Socket } from "./link.js";
 export interface Seat<Bytes> {
   request(id: number, replyId: number, bytes: Bytes): void;
   leave(reason: string): void;
+  reloadFailed(problem: string): void;
 }
 
 export interface Admission<Bytes> {
@@ -49,11 +50,21 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
     this.send(this.context.writer.push(id, bytes, unreliable));
   }
 
+  /** `frame` is from the writer's `reload`, so that one serves every client. */
+  sendReload(frame: Bytes): void {
+    this.send(frame);
+  }
+
   protected readFrame(type: FrameType, reader: FrameReader<Bytes>): boolean {
     if (type === FrameType.Request && this.seat !== undefined) {
       const id = reader.signed();
       const replyId = reader.unsigned();
       if (reader.isIntact()) this.seat.request(id, replyId, reader.rest());
+      return true;
+    }
+    if (type === FrameType.ReloadFailed && this.seat !== undefined) {
+      const problem = reader.text();
+      if (reader.isIntact()) this.seat.reloadFailed(problem);
       return true;
     }
     if (type !== FrameType.Hello || this.hasGreeted) return false;

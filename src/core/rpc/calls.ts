@@ -1,6 +1,6 @@
 import type { Codec } from "../codec/codec.js";
 import type { Fault, MessageLimits } from "../codec/fault.js";
-import type { Protocol, Route } from "../codec/protocol.js";
+import type { Route, Routes } from "../codec/protocol.js";
 import type { Log } from "../log.js";
 import { INT32_MAX, type Limits, type MessagingSettings } from "../settings.js";
 import type { Scheduler } from "../time/scheduler.js";
@@ -19,7 +19,7 @@ export interface ToClient<Bytes> {
 
 /** What a manager gets from its host. */
 export interface Environment<Value, Bytes> {
-  readonly protocol: Protocol;
+  readonly protocol: Routes;
   readonly codec: Codec<Value, Bytes>;
   readonly scheduler: Scheduler;
   readonly settings: MessagingSettings;

@@ -119,6 +119,10 @@ export class DsManager<Value, Bytes> {
     this.dropHeld(player, NetError.E_DISCONNECTED);
   }
 
+  has(uid: number): boolean {
+    return this.players.has(uid);
+  }
+
   /** The UIDs of the players, in order of joining. */
   uids(): number[] {
     return this.everyone().map((player) => player.uid);
@@ -180,6 +184,14 @@ export class DsManager<Value, Bytes> {
     const player = this.players.get(uid);
     if (player === undefined) return NetError.E_DISCONNECTED;
     player.peer.push(route.id, bytes, unreliable);
+    return SUCCESS;
+  }
+
+  /** A player who is named twice gets the message once, and one who has left is passed over. */
+  multicast(uids: readonly number[], route: Route, message: Value | undefined, unreliable: boolean): Outcome {
+    const bytes = this.environment.codec.encode(route.type, message, this.down);
+    if (bytes === undefined) return encodeFailure(this.environment, route);
+    for (const uid of new Set(uids)) this.players.get(uid)?.peer.push(route.id, bytes, unreliable);
     return SUCCESS;
   }
 
@@ -253,7 +265,8 @@ export class DsManager<Value, Bytes> {
   private start(player: Player<Bytes>, id: number, replyId: number, bytes: Bytes): void {
     const { protocol, codec, settings } = this.environment;
     const handler = this.handlers[id];
-    if (handler === undefined)
+    const route = protocol.route(id);
+    if (handler === undefined || route === undefined)
       return this.refuse(player, id, replyId, NetError.E_NO_HANDLER, "it has no handler");
     const concurrent = player.concurrent;
     if (concurrent !== undefined && replyId !== 0) {
@@ -264,7 +277,6 @@ export class DsManager<Value, Bytes> {
         return this.refuse(player, id, replyId, NetError.E_QUEUE_FULL, "too many requests are unanswered");
       }
     }
-    const route = protocol.route(id)!;
     const message = codec.decode(route.type, bytes, this.up);
     if (message === undefined) {
       const fault = codec.decodeFault();

@@ -1,0 +1,91 @@
+-- Matches objects that have no name: the items of two lists, or the keys of two sets.
+
+local graph = require("tidewire.reload.graph")
+
+local getinfo, getupvalue = debug.getinfo, debug.getupvalue
+
+local align = {}
+
+---What an edit elsewhere in the file leaves alone.
+---@param object any
+---@return string
+function align.fingerprint(object)
+  local parts = {}
+  if type(object) == "function" then
+    local info = getinfo(object, "Su")
+    parts = { info.source, info.lastlinedefined - info.linedefined, info.nparams }
+    for index = 1, info.nups do
+      parts[#parts + 1] = getupvalue(object, index)
+    end
+  elseif type(object) == "table" then
+    for key, value in next, object do
+      if not graph.IS_OBJECT[type(key)] and type(key) ~= "userdata" then
+        local isPlain = not graph.IS_OBJECT[type(value)] and type(value) ~= "userdata"
+        parts[#parts + 1] = tostring(key) .. "=" .. (isPlain and tostring(value) or type(value))
+      end
+    end
+    table.sort(parts)
+  end
+  return table.concat(parts, "\0")
+end
+
+---@param object any
+---@return string
+local function family(object)
+  return type(object) == "function" and getinfo(object, "S").source or type(object)
+end
+
+---@param objects any[]
+---@param keyOf fun(object: any): string
+---@return table<string, any[]>
+local function group(objects, keyOf)
+  local groups = {}
+  for _, object in ipairs(objects) do
+    local key = keyOf(object)
+    groups[key] = groups[key] or {}
+    table.insert(groups[key], object)
+  end
+  return groups
+end
+
+---Calls `match` for those that look alike, in order; then for the edited ones, if as many are left on each side.
+---@param before any[]
+---@param after any[]
+---@param match fun(old: any, new: any)
+function align.objects(before, after, match)
+  local matched = {}
+  local function unmatched(objects)
+    local left = {}
+    for _, object in ipairs(objects) do
+      left[#left + 1] = not matched[object] and object or nil
+    end
+    return left
+  end
+
+  for _, keyOf in ipairs({ align.fingerprint, family }) do
+    local candidates = group(unmatched(after), keyOf)
+    for key, olds in pairs(group(unmatched(before), keyOf)) do
+      local news = candidates[key] or {}
+      for index = 1, (keyOf ~= family or #olds == #news) and math.min(#olds, #news) or 0 do
+        matched[olds[index]], matched[news[index]] = true, true
+        match(olds[index], news[index])
+      end
+    end
+  end
+end
+
+---The objects among a table's keys that `isTaken` lacks.
+---@param container table
+---@param isTaken table<any, any>
+---@return any[]
+function align.freeKeys(container, isTaken)
+  local keys = {}
+  for key in next, container do
+    if graph.IS_OBJECT[type(key)] and not isTaken[key] and not graph.foreign[key] then
+      keys[#keys + 1] = key
+    end
+  end
+  return keys
+end
+
+return align

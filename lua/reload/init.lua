@@ -1,0 +1,252 @@
+-- Reload, as a three-way merge. The old code and the new are each run from the start, in rehearsal.
+-- What differs between the two is the edit, and what differs between the old one and the game is state.
+
+local Merge = require("tidewire.reload.merge")
+local Origins = require("tidewire.reload.origins")
+local Pairing = require("tidewire.reload.pairing")
+local Rehearsal = require("tidewire.reload.rehearsal")
+local findLiving = require("tidewire.reload.living")
+local fixtures = require("tidewire.reload.fixtures")
+local graph = require("tidewire.reload.graph")
+local report = require("tidewire.reload.report")
+local scripts = require("tidewire.scripts")
+local tasks = require("tidewire.tasks")
+local walkHeap = require("tidewire.reload.heap")
+
+local getRawMetatable, setRawMetatable = debug.getmetatable, debug.setmetatable
+
+local reload = {
+  ---Run when the game has its new code, before the game's own hooks.
+  ---@type fun()[]
+  afterwards = {},
+}
+
+---@param name string
+---@return tidewire.Script?, string?
+local function findOld(name)
+  return scripts.loaded[name], "it was not loaded"
+end
+
+---@return fun(name: string): table?, string?
+local function newFinder()
+  local found = {}
+  return function(name)
+    local version, path = scripts.source.find(name)
+    if version == nil then
+      return nil, path
+    end
+    local old = scripts.loaded[name]
+    found[name] = found[name]
+      or {
+        version = version,
+        path = path,
+        chunk = old and old.version == version and old.chunk or scripts.source.compile(name),
+      }
+    return found[name]
+  end
+end
+
+---A module that the game required while it ran may need what the game had made by then. It cannot be
+---rehearsed, which matters only when the edit touches it.
+---@param before tidewire.World
+---@param after tidewire.World
+---@return string? problem
+local function findProblem(before, after)
+  if after.refusal or after.failures[1] then
+    return after.refusal or after.failures[1]
+  end
+  for _, name in ipairs(scripts.roots) do
+    if after.failures[name] and not before.failures[name] then
+      return after.failures[name]
+    end
+  end
+  for name, script in pairs(scripts.loaded) do
+    local hasRun = before.scripts[name] and before.scripts[name].hasFinished
+    if not hasRun and next(before.failures) and scripts.source.find(name) ~= script.version then
+      return script.path
+        .. " cannot be reloaded: a top level needs something that the game makes only after loading.\n"
+        .. select(2, next(before.failures))
+    end
+  end
+  return nil
+end
+
+---@param world tidewire.World
+---@return tidewire.Survey
+---@return tidewire.Fixture[]
+local function survey(world)
+  local roots, all = { world.copies[package.loaded], world.copies[_G] }, {}
+  for _, script in ipairs(world.finished) do
+    table.move(script.fixtures, 1, #script.fixtures, #all + 1, all)
+  end
+  return graph.survey(table.move(all, 1, #all, #roots + 1, roots)), all
+end
+
+---@param before tidewire.World
+---@param after tidewire.World
+---@param pairing tidewire.Pairing
+local function pairWorlds(before, after, pairing)
+  for original, copy in pairs(before.copies) do
+    pairing:pair(copy, after.copies[original])
+  end
+  pairing:followLocals()
+  pairing:complete()
+  for _, script in ipairs(before.finished) do
+    fixtures.pair(
+      pairing,
+      script.fixtures,
+      after.scripts[script.name] and after.scripts[script.name].fixtures or {}
+    )
+  end
+  pairing:complete()
+end
+
+---@param before tidewire.World
+---@return table<any, any>
+local function liveRoots(before)
+  local roots = {}
+  for original, copy in pairs(before.copies) do
+    roots[copy] = original
+  end
+  for _, script in ipairs(before.finished) do
+    for index, fixture in ipairs(script.fixtures) do
+      local live = scripts.loaded[script.name].fixtures[index]
+      roots[fixture] = live and live.kind == fixture.kind and live or nil
+    end
+  end
+  return roots
+end
+
+---The new code becomes what the next reload compares with.
+---@param before tidewire.World
+---@param after tidewire.World
+---@param standIns table<any, any>
+local function adoptScripts(before, after, standIns)
+  scripts.origins = Origins.new()
+  scripts.origins:remember(after.copies[_G], standIns)
+  for _, script in ipairs(before.finished) do
+    scripts.loaded[script.name] = nil
+  end
+  for _, script in ipairs(after.finished) do
+    scripts.loaded[script.name] = script
+    scripts.origins:remember(script.fixtures, standIns)
+  end
+  local roots = {}
+  for _, name in ipairs(scripts.roots) do
+    roots[#roots + 1] = scripts.loaded[name] and name or nil
+  end
+  scripts.roots = roots
+end
+
+---A rehearsal's copy of an object must not run that object's finalizer.
+---@param objects table<any, any>
+---@param isDropped fun(object: table): any
+local function disarm(objects, isDropped)
+  for object in next, objects do
+    local metatable = type(object) == "table" and getRawMetatable(object)
+    if metatable and rawget(metatable, "__gc") and isDropped(object) then
+      setRawMetatable(object, nil)
+    end
+  end
+end
+
+---@param edited tidewire.Script[]
+local function runHooks(edited)
+  for _, fn in ipairs(reload.afterwards) do
+    fn()
+  end
+  for _, script in ipairs(edited) do
+    local module = package.loaded[script.name]
+    if type(module) == "table" and type(rawget(module, "OnReload")) == "function" then
+      tasks.start(module.OnReload, module)
+    end
+  end
+  if type(rawget(_G, "OnReload")) == "function" then
+    tasks.start(rawget(_G, "OnReload"))
+  end
+end
+
+---@param rehearsal tidewire.Rehearsal
+---@param before tidewire.World
+---@param after tidewire.World
+local function commit(rehearsal, before, after)
+  local edited, editedSources = {}, {}
+  for _, script in ipairs(after.finished) do
+    if scripts.isEdited(script) then
+      edited[#edited + 1], editedSources["@" .. script.path] = script, true
+    end
+  end
+
+  local old, oldFixtures = survey(before)
+  local new, newFixtures = survey(after)
+  local pairing = Pairing.new(old, new)
+  pairWorlds(before, after, pairing)
+  local liveOf = findLiving(old, scripts.origins, liveRoots(before))
+  local merge = Merge.new(pairing, liveOf, editedSources)
+  for fake, real in pairs(rehearsal.real) do
+    liveOf[fake], merge.standIns[fake] = real, real
+  end
+
+  local formerOrigins = scripts.origins
+  adoptScripts(before, after, merge.standIns)
+  local startFixtures = fixtures.stop(merge, oldFixtures, newFixtures)
+  local isFixture = {}
+  for _, fixture in ipairs(oldFixtures) do
+    isFixture[fixture] = true
+  end
+  for _, container in ipairs(pairing.tables) do
+    if not isFixture[container] then
+      merge:table(container)
+    end
+  end
+  merge:locals(new.cells)
+
+  local reached = { [scripts.origins] = true, [formerOrigins] = true, [graph.foreign] = true }
+  local leftovers = walkHeap({
+    standIns = merge.standIns,
+    reached = reached,
+    isOld = function(fn, source)
+      return editedSources[source] and not new.references[fn] and not after.isChunk[fn]
+    end,
+  })
+
+  local untaken = {}
+  for _, edits in ipairs({ merge.refused, merge.taken }) do
+    for _, edit in ipairs(edits) do
+      if edits == merge.refused or (edit.target and not reached[edit.target]) then
+        untaken[report.name(edit, new, after)] = true
+      end
+    end
+  end
+  report.warn("The game has changed these values, so their edits were not taken", untaken)
+  report.warn("These still run old code", leftovers)
+
+  disarm(old.references, function(object)
+    return not new.references[object]
+  end)
+  disarm(merge.standIns, rawlen)
+  startFixtures()
+  runHooks(edited)
+end
+
+---Rehearses an edit. Nothing of it reaches the game until `commit`, and then all of it does.
+---@param switch? fun() Makes the source show the new files, if it shows the old ones until then.
+---@return fun()? commit Call it before any more of the game runs, or never.
+---@return string? problem
+function reload.prepare(switch)
+  local rehearsal = Rehearsal.new()
+  local before = rehearsal:run(findOld)
+  if switch then
+    switch()
+  end
+  local after = rehearsal:run(newFinder())
+  local problem = findProblem(before, after)
+  if problem then
+    return nil, problem
+  end
+  return function()
+    commit(rehearsal, before, after)
+  end
+end
+
+return reload

@@ -1,0 +1,100 @@
+-- Where each of the game's tables and functions was when its file had loaded. The game may since have put
+-- another in that place, and a reload must not take the one for the other. Nothing here keeps an object alive.
+
+local graph = require("tidewire.reload.graph")
+
+local IS_OBJECT, METATABLE, foreign = graph.IS_OBJECT, graph.METATABLE, graph.foreign
+local getRawMetatable = debug.getmetatable
+local next, type = next, type
+
+---An object that is a key is noted by its id, in a form that no game uses as a key.
+---@param id integer
+---@return string
+local function slotOfId(id)
+  return "\0" .. id
+end
+
+---@class tidewire.Origins
+---@field package ids table<any, integer>
+---@field package objects table<integer, any>
+---@field package children table<integer, table> For an id, the id in each slot that held an object.
+---@field package count integer
+local Origins = {}
+Origins.__index = Origins
+
+---@return tidewire.Origins
+function Origins.new()
+  local ids, objects = setmetatable({}, { __mode = "k" }), setmetatable({}, { __mode = "v" })
+  return setmetatable({ ids = ids, objects = objects, children = {}, count = 0 }, Origins)
+end
+
+---Notes the slots of `root` that are new, and all that they lead to.
+---@param root any
+---@param standIns table<any, any> Each object to note under another's identity.
+function Origins:remember(root, standIns)
+  local ids, objects, children = self.ids, self.objects, self.children
+  local pending, waiting = { root }, 1
+
+  local function idOf(object)
+    local known = standIns[object] or object
+    local id = ids[known]
+    if not id then
+      id = self.count + 1
+      self.count, ids[known], objects[id] = id, id, known
+      if not foreign[object] then
+        waiting = waiting + 1
+        pending[waiting] = object
+      end
+    end
+    return id
+  end
+
+  local slots
+  local function note(slot, _, value)
+    if IS_OBJECT[type(value)] then
+      slots = slots or {}
+      slots[slot] = slots[slot] or idOf(value)
+    end
+  end
+
+  while waiting > 0 do
+    local object = pending[waiting]
+    waiting = waiting - 1
+    if IS_OBJECT[type(object)] then
+      local id = idOf(object)
+      slots = children[id]
+      if type(object) == "table" then
+        for key, value in next, object do
+          if IS_OBJECT[type(key)] then
+            note(slotOfId(idOf(key)), nil, value)
+          elseif IS_OBJECT[type(value)] then
+            note(key, nil, value)
+          end
+        end
+        note(METATABLE, nil, getRawMetatable(object))
+      elseif type(object) == "function" then
+        graph.eachUpvalue(object, note)
+      end
+      children[id] = slots
+    end
+  end
+end
+
+---@param parent any
+---@param slot any A key, `graph.METATABLE` or an upvalue's index.
+---@return any original Nil if it is gone, or if the slot is not known.
+---@return boolean isKnown False for a slot that a file loaded later has filled.
+function Origins:at(parent, slot)
+  local slots = self.children[self.ids[parent]]
+  local key = slot ~= METATABLE and IS_OBJECT[type(slot)] and slotOfId(self.ids[slot] or 0) or slot
+  local id = slots and slots[key]
+  return self.objects[id], id ~= nil
+end
+
+---@param object any
+---@return boolean
+function Origins:has(object)
+  return self.ids[object] ~= nil
+end
+
+return Origins

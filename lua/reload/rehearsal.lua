@@ -1,0 +1,247 @@
+-- Runs all of the game's top levels in globals of their own, where nothing that they do reaches the game.
+
+local blame = require("tidewire.blame")
+local effects = require("tidewire.effects")
+local port = require("tidewire.port")
+local scripts = require("tidewire.scripts")
+
+local gethook, sethook, upvaluejoin = debug.gethook, debug.sethook, debug.upvaluejoin
+
+---An edit that loops for ever should be refused, and not cost the room.
+local LONGEST_SECONDS = 2
+local INSTRUCTIONS_BETWEEN_LOOKS = 100000
+
+---These give the second rehearsal what they gave the first, so that chance and time never pass for an edit.
+local CHANCE = { math = { "random" }, os = { "time", "clock", "date" }, Clock = { "Now" } }
+
+---@class tidewire.World
+---@field copies table<table, table> For `_G` and each table that was in it, the one that this run had.
+---@field scripts table<string, tidewire.Script>
+---@field finished tidewire.Script[] Those that ran to their end, in that order.
+---@field isChunk table<function, true>
+---@field failures table<string|1, string> The report of each root module that failed; at 1, the start's.
+---@field refusal? string
+
+---@class tidewire.Rehearsal
+---@field real table<function, function> For each function that stands in for one of Lua's, the real one.
+---@field package fakes table<function, function>
+---@field package world tidewire.World
+---@field package before? tidewire.World The run of the old code, once that is done.
+---@field package find fun(name: string): { version: any, path: string, chunk: function }?, string?
+---@field package draws table<string, table[]>
+---@field package drawn table<string, integer>
+local Rehearsal = {}
+Rehearsal.__index = Rehearsal
+
+---@param chunk function
+---@param globals? table
+local function giveGlobals(chunk, globals)
+  upvaluejoin(chunk, 1, function()
+    return globals
+  end, 1)
+end
+
+---Whether the file that is loading is one that the edit has changed or added.
+---@return boolean
+function Rehearsal:isInEditedFile()
+  local script = effects.loading --[[@as tidewire.Script?]]
+  return self.before ~= nil and script ~= nil and scripts.isEdited(script)
+end
+
+---@param name string
+---@return any
+function Rehearsal:require(name)
+  local copies = self.world.copies
+  local loaded = copies[package.loaded]
+  if loaded[name] then
+    return loaded[name]
+  end
+  local preloaded = copies[package.preload][name]
+  local found, whyNot = self.find(name)
+  local result
+  if preloaded then
+    result = preloaded(name, ":preload:")
+  elseif found then
+    local script = scripts.newScript(name, found.version, found.path, found.chunk)
+    self.world.scripts[name] = script
+    local _ <close> = scripts.enter(script)
+    giveGlobals(found.chunk, copies[_G])
+    result = found.chunk(name, found.path)
+    giveGlobals(found.chunk, nil)
+    script.hasFinished, script.thread, self.world.isChunk[found.chunk] = true, nil, true
+    table.insert(self.world.finished, script)
+  elseif package.loaded[name] and not scripts.loaded[name] then
+    return package.loaded[name]
+  else
+    blame.raise(("module '%s' not found: %s"):format(name, whyNot))
+  end
+  if result ~= nil or loaded[name] == nil then
+    loaded[name] = result == nil or result
+  end
+  return loaded[name], found and found.path
+end
+
+---@param name string
+---@param isReplaceable boolean
+---@return any ...
+function Rehearsal:act(name, isReplaceable)
+  local script = effects.loading --[[@as tidewire.Script]]
+  local calls = script.acts[name] or {}
+  local real = scripts.loaded[script.name]
+  script.acts[name] = calls
+  calls[#calls + 1] = real and real.acts[name] and real.acts[name][#calls + 1] or false
+  -- A file that has not changed may repeat what it did when it loaded: that is simply not done again.
+  if self.before and not isReplaceable and (self:isInEditedFile() or not calls[#calls]) then
+    self.world.refusal = self.world.refusal or effects.refusal(name)
+    error(self.world.refusal, 0)
+  end
+  local results = calls[#calls] or { n = 0 }
+  return table.unpack(results, 1, results.n)
+end
+
+---@param name string
+---@param fn function
+---@return function
+function Rehearsal:repeatable(name, fn)
+  return function(...)
+    local key = name
+    for index = 1, select("#", ...) do
+      local argument = select(index, ...)
+      if type(argument) == "table" and name == "time" then
+        return fn(...)
+      end
+      key = key .. "\0" .. (type(argument) == "table" and "" or tostring(argument))
+    end
+    key = effects.loading.path .. "\0" .. key
+    local draws, turn = self.draws[key] or {}, (self.drawn[key] or 0) + 1
+    draws[turn] = draws[turn] or fn(...)
+    self.draws[key], self.drawn[key] = draws, turn
+    return draws[turn]
+  end
+end
+
+---@param fn function
+---@return function
+function Rehearsal:quiet(fn)
+  return function(...)
+    if self:isInEditedFile() then
+      return fn(...)
+    end
+  end
+end
+
+---@return tidewire.Rehearsal
+function Rehearsal.new()
+  local self = setmetatable({ fakes = {}, real = {}, draws = {} }, Rehearsal)
+  local globals = scripts.pristine[_G]
+
+  local function fake(owner, name, make)
+    local fn = scripts.pristine[owner] and scripts.pristine[owner][name]
+    if fn then
+      self.fakes[fn] = make(fn)
+      self.real[self.fakes[fn]] = fn
+    end
+  end
+  local function quiet(fn)
+    return self:quiet(fn)
+  end
+
+  fake(_G, "print", quiet)
+  fake(globals.io, "write", quiet)
+  fake(_G, "require", function()
+    return function(name)
+      return self:require(name)
+    end
+  end)
+  fake(_G, "load", function(load)
+    return function(chunk, name, mode, ...)
+      return load(chunk, name, mode, select("#", ...) == 0 and self.world.copies[_G] or ...)
+    end
+  end)
+  fake(globals.math, "randomseed", function()
+    return function() end
+  end)
+  fake(globals.os, "exit", function(exit)
+    return effects.acting("os.exit", exit)
+  end)
+  for owner, names in pairs(CHANCE) do
+    for _, name in ipairs(names) do
+      fake(globals[owner], name, function(fn)
+        return self:repeatable(name, fn)
+      end)
+    end
+  end
+  return self
+end
+
+---@return table<table, table>
+function Rehearsal:copyGlobals()
+  local copies = {}
+  for original in pairs(scripts.pristine) do
+    copies[original] = {}
+  end
+  for original, fields in pairs(scripts.pristine) do
+    for key, value in next, fields do
+      copies[original][key] = copies[value] or self.fakes[value] or value
+    end
+    setmetatable(copies[original], scripts.metatables[original])
+  end
+  return copies
+end
+
+---Puts the process-wide things in the rehearsal's hands, until the returned value is closed.
+---@return table
+function Rehearsal:takeOver()
+  local strings, log, hasHook = getmetatable(""), port.log, gethook() ~= nil
+  local methods, deadline = strings.__index, os.clock() + LONGEST_SECONDS
+  strings.__index = self.world.copies[methods] or methods
+  port.log = self:quiet(log)
+  effects.rehearsal = self
+  if not hasHook then
+    sethook(function()
+      if effects.loading and os.clock() > deadline then
+        blame.raise(("the top level is still running after %d s"):format(LONGEST_SECONDS))
+      end
+    end, "", INSTRUCTIONS_BETWEEN_LOOKS)
+  end
+  return setmetatable({}, {
+    __close = function()
+      if not hasHook then
+        sethook()
+      end
+      strings.__index, port.log, effects.rehearsal = methods, log, nil
+    end,
+  })
+end
+
+---@return table<string, tidewire.Script>
+function Rehearsal:scripts()
+  return self.world.scripts
+end
+
+---The first run is of the old code, and the second of the new.
+---@param find fun(name: string): { version: any, path: string, chunk: function }?, string?
+---@return tidewire.World
+function Rehearsal:run(find)
+  self.before, self.find, self.drawn = self.world, find, {}
+  self.world = { copies = self:copyGlobals(), scripts = {}, finished = {}, isChunk = {}, failures = {} }
+  local world = self.world
+  local _ <close> = self:takeOver()
+  local globals = world.copies[_G]
+  if scripts.source.start then
+    world.failures[1] = select(2, xpcall(scripts.source.start, blame.reportHere, globals))
+  end
+  for _, name in ipairs(scripts.roots) do
+    world.failures[name] = select(
+      2,
+      xpcall(function()
+        if find(name) then
+          self:require(name)
+        end
+      end, blame.reportHere)
+    )
+  end
+  return world
+end
+
+return Rehearsal

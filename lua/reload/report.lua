@@ -1,0 +1,64 @@
+-- Tells the user what a reload has left as it was.
+
+local graph = require("tidewire.reload.graph")
+local port = require("tidewire.port")
+
+local MOST_LISTED = 20
+
+local report = {}
+
+---@param slot any
+---@return string
+local function step(slot)
+  if slot == graph.METATABLE then
+    return "'s metatable"
+  elseif type(slot) == "string" then
+    return slot:find("^[%a_][%w_]*$") and "." .. slot or ("[%q]"):format(slot)
+  end
+  return slot == nil and ""
+    or "[" .. (graph.IS_OBJECT[type(slot)] and "a " .. type(slot) or tostring(slot)) .. "]"
+end
+
+---The name by which the game's code reaches an edit.
+---@param edit tidewire.Edit
+---@param survey tidewire.Survey
+---@param world tidewire.World
+---@return string
+function report.name(edit, survey, world)
+  local path, parent, slot = "", edit.parent, edit.slot
+  while survey.references[parent] do
+    if rawequal(parent, world.copies[_G]) then
+      return (step(slot):gsub("^%.", "")) .. path
+    elseif rawequal(parent, world.copies[package.loaded]) then
+      local script = world.scripts[slot]
+      return slot .. path .. (script and " in " .. script.path or "")
+    end
+    path, parent, slot = step(slot) .. path, survey.parents[parent], survey.slots[parent]
+  end
+  return parent and ("%s%s in %s"):format(parent.name, path, parent.source:sub(2))
+    or "a handler's or timer's table"
+end
+
+---@param heading string
+---@param items table<string, true>
+function report.warn(heading, items)
+  local lines = {}
+  for item in pairs(items) do
+    lines[#lines + 1] = item
+  end
+  table.sort(lines)
+  if #lines > MOST_LISTED then
+    lines = table.move(
+      lines,
+      1,
+      MOST_LISTED,
+      1,
+      { [MOST_LISTED + 1] = ("and %d more"):format(#lines - MOST_LISTED) }
+    )
+  end
+  if lines[1] then
+    port.log("warn", heading .. ": " .. table.concat(lines, "; "))
+  end
+end
+
+return report

@@ -1,0 +1,48 @@
+import { once } from "node:events";
+import { relative, sep } from "node:path";
+import { watch } from "chokidar";
+import { GAME_FOLDERS, isIgnored } from "../game/folder.js";
+import { SETTINGS_FILE } from "../game/settings.js";
+
+/** An editor's save is a few events within milliseconds. Several files mean a checkout, which may pause for longer. */
+const QUIET_MS = { oneFile: 25, several: 200 };
+
+/** Calls `onSettled` once after each burst of changes to a game. Resolves with the function that stops it. */
+export async function watchGame(
+  folder: string,
+  onSettled: () => void,
+  onError: (error: Error) => void,
+): Promise<() => Promise<void>> {
+  const burst = new Set<string>();
+  let timer: NodeJS.Timeout | undefined;
+
+  function onChange(path: string | null): void {
+    const name = path?.split(sep).at(-1) ?? "";
+    if (/\.(lua|proto)$/i.test(name) && !isIgnored(name)) burst.add(name);
+    clearTimeout(timer);
+    timer = setTimeout(settle, burst.size > 1 ? QUIET_MS.several : QUIET_MS.oneFile);
+  }
+
+  function settle(): void {
+    burst.clear();
+    onSettled();
+  }
+
+  function ignored(path: string): boolean {
+    const steps = relative(folder, path).split(sep);
+    return !["", SETTINGS_FILE, ...GAME_FOLDERS].includes(steps[0]) || steps.some(isIgnored);
+  }
+
+  // chokidar drops a file's second change within 50 ms, so its raw events count too; the others tell of new folders' files.
+  const watcher = watch(folder, { ignored, ignoreInitial: true })
+    .on("raw", (_, path) => onChange(path))
+    .on("all", (_, path) => onChange(path))
+    .on("error", (error) => onError(error as Error));
+  await once(watcher, "ready");
+  // For what was saved while the watcher was starting.
+  onChange(null);
+  return () => {
+    clearTimeout(timer);
+    return watcher.close();
+  };
+}

@@ -1,0 +1,71 @@
+import type { EnumSchema, FieldSchema, MessageSchema, Schema } from "../core/codec/schema.js";
+
+interface Numbered {
+  name: string;
+  number: number;
+}
+
+/** A number that has a new name may be a mere renaming, but nothing can tell that from a new use. */
+function renumberings(owner: string, what: string, before: Numbered[], after: Numbered[]): string[] {
+  const numberOf = new Map(after.map(({ name, number }) => [name, number]));
+  const nameOf = new Map(after.map(({ name, number }) => [number, name]));
+  return before.flatMap(({ name, number }) => {
+    const now = numberOf.get(name);
+    if (now !== undefined)
+      return now === number ? [] : `${owner}${name} has moved from ${what} ${number} to ${now}`;
+    return nameOf.has(number)
+      ? `${owner}${nameOf.get(number)} reuses ${what} ${number}, which was ${name}`
+      : [];
+  });
+}
+
+function shapeOf({ label, key, type }: FieldSchema): string {
+  if (label === "map") return `map<${key}, ${type}>`;
+  return label === "list" ? `repeated ${type}` : type;
+}
+
+/** Each change that would have a peer with the old protocol misread the new one, or be misread. */
+export function breakingChanges(before: Schema, after: Schema): string[] {
+  const asNumbered = (schema: Schema): Numbered[] =>
+    schema.ids.map(({ constant, id }) => ({ name: constant, number: id }));
+  const problems = renumberings("", "id", asNumbered(before), asNumbered(after));
+  /** Pairs of types that travel in the same place. A set's loop also sees what is added during it. */
+  const pairs = new Set<string>();
+
+  function compareEnums(old: EnumSchema, fresh: EnumSchema): void {
+    problems.push(...renumberings(`${fresh.name}.`, "value", old.values, fresh.values));
+  }
+
+  function compareMessages(old: MessageSchema, fresh: MessageSchema): void {
+    problems.push(...renumberings(`${fresh.name}.`, "field number", old.fields, fresh.fields));
+    const oldFields = new Map(old.fields.map((field) => [field.number, field]));
+    const freshFields = new Map(fresh.fields.map((field) => [field.number, field]));
+    for (const number of new Set([...oldFields.keys(), ...freshFields.keys()])) {
+      const [was, now] = [oldFields.get(number), freshFields.get(number)];
+      const name = `${fresh.name}.${(now ?? was)!.name}`;
+      if ((was?.label === "required") !== (now?.label === "required"))
+        problems.push(`${name} is required in one version only`);
+      if (was === undefined || now === undefined) continue;
+      if (shapeOf(was) !== shapeOf(now))
+        problems.push(`${name} has changed from ${shapeOf(was)} to ${shapeOf(now)}`);
+      else if (was.ref !== undefined)
+        pairs.add(`${was.type === "enum" ? "enum" : "message"} ${was.ref} ${now.ref}`);
+    }
+  }
+
+  const freshIds = new Map(after.ids.map((entry) => [entry.id, entry]));
+  for (const old of before.ids) {
+    const fresh = freshIds.get(old.id);
+    if (fresh === undefined) continue;
+    if (old.message !== undefined && fresh.message !== undefined)
+      pairs.add(`message ${old.message} ${fresh.message}`);
+    else if (old.message !== fresh.message)
+      problems.push(`${fresh.constant} has changed from ${old.name} to ${fresh.name}`);
+  }
+  for (const pair of pairs) {
+    const [kind, old, fresh] = pair.split(" ");
+    if (kind === "enum") compareEnums(before.enums[Number(old)], after.enums[Number(fresh)]);
+    else compareMessages(before.messages[Number(old)], after.messages[Number(fresh)]);
+  }
+  return [...new Set(problems)];
+}

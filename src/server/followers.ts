@@ -1,0 +1,73 @@
+import { FOLLOWS_DEV, type GamePack, packGame } from "../core/js/game-pack.js";
+import type { FrameWriter } from "../core/link/frames.js";
+import type { Log } from "../core/log.js";
+import type { Game } from "../game/game.js";
+import { editPack, wholePack } from "../game/pack.js";
+import type { Player } from "./player.js";
+
+const LONGEST_REPORT = 2000;
+
+/**
+ * Keeps clients' scripts in step with the server's. An edit goes to the pages that this server served,
+ * and under `dev` to bots too; a client that has its scripts from elsewhere gets nothing.
+ */
+export class Followers {
+  /** Every version that a page can have got from this process. */
+  private readonly served = new Set<string>();
+  private whole: Uint8Array | undefined;
+  /** Under `dev`, why the last edit was refused. */
+  private problem: string | undefined;
+  private hasHeardOfFailure = false;
+
+  constructor(
+    private game: Game,
+    private readonly writer: FrameWriter<Uint8Array>,
+    private readonly isDev: boolean,
+    private readonly log: Log,
+  ) {
+    this.served.add(wholePack(game).version);
+  }
+
+  /** A page can load one version, and join after the next has come. */
+  greet(player: Player): void {
+    if (!(player.follows === FOLLOWS_DEV ? this.isDev : this.served.has(player.follows))) player.follows = "";
+    const { version } = wholePack(this.game);
+    if (player.follows !== "" && player.follows !== FOLLOWS_DEV && player.follows !== version) {
+      player.link.sendReload((this.whole ??= this.frame(wholePack(this.game))));
+    }
+    if (player.follows !== "" && this.problem !== undefined) player.link.reportFailedReload(this.problem);
+  }
+
+  update(game: Game, players: Iterable<Player>): void {
+    const edit = editPack(this.game, game);
+    // An edit with nothing in it for the clients still clears their notice of the last failure.
+    const isNews = edit.version !== wholePack(this.game).version || this.problem !== undefined;
+    this.game = game;
+    this.whole = this.problem = undefined;
+    this.hasHeardOfFailure = false;
+    this.served.add(edit.version);
+    const frame = this.frame(edit);
+    for (const player of isNews ? players : []) if (player.follows !== "") player.link.sendReload(frame);
+  }
+
+  /** The text may come from `server/`, so it leaves the process only under `dev`. */
+  reportFailure(problem: string, players: Iterable<Player>): void {
+    if (!this.isDev) return;
+    this.problem = problem;
+    for (const player of players) if (player.follows !== "") player.link.reportFailedReload(problem);
+  }
+
+  /** Once for each edit, since every client will say the same, and since anyone can claim to be one. */
+  hearOfFailure(player: Player, problem: string): void {
+    if (player.follows === "" || this.served.size === 1 || this.hasHeardOfFailure) return;
+    this.hasHeardOfFailure = true;
+    this.log(
+      "error",
+      `The client of player ${player.uid} says that it did not take the edit: ${problem.slice(0, LONGEST_REPORT)}`,
+    );
+  }
+
+  private frame(pack: GamePack): Uint8Array {
+    return this.writer.reload(Buffer.concat(packGame(pack)));
+  }
+}

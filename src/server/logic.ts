@@ -1,0 +1,35 @@
+import type { Log } from "../core/log.js";
+import type { DsManager } from "../core/rpc/ds-manager.js";
+import type { ClientSettings } from "../core/settings.js";
+import type { Scheduler } from "../core/time/scheduler.js";
+import type { Game } from "../game/game.js";
+
+/** What the server gives a room's logic. */
+export interface RoomHost {
+  readonly name: string;
+  /** As it is when the room starts. */
+  readonly game: Game;
+  readonly settings: ClientSettings;
+  readonly scheduler: Scheduler;
+  readonly log: Log;
+  readonly kick: (uid: number, reason: string) => boolean;
+  readonly close: (reason: string) => void;
+  /** Ends a room whose logic can run no more. The report is logged, and the players get the summary. */
+  readonly crash: (report: string, summary: string) => void;
+}
+
+/** A room's logic, in Lua or TypeScript. Only `start` may throw. Each `done` may be called at once, or much later. */
+export interface RoomLogic {
+  readonly manager: Pick<DsManager<unknown, Uint8Array>, "join" | "leave" | "receive">;
+  start(): void;
+  tick(seconds: number): void;
+  join(uid: number, done: () => void): void;
+  leave(uid: number, reason: string, done: () => void): void;
+  stop(reason: string, done: () => void): void;
+  dispose(): void;
+  /** Rehearses an edit, and returns the report if it fails. `finishReload` follows in the same turn. */
+  prepareReload?(game: Game): string | undefined;
+  finishReload?(takesEdit: boolean): void;
+}
+
+export type CreateLogic = (host: RoomHost) => RoomLogic;

@@ -1,0 +1,109 @@
+import type { Seat, ServerLink } from "../core/link/server-link.js";
+import type { Timer } from "../core/time/scheduler.js";
+import type { RoomHost, RoomLogic } from "./logic.js";
+
+/** How long a room waits for its logic to finish with a player, or with itself. */
+export const PATIENCE_SECONDS = 10;
+
+/** What a player needs of its room. */
+export interface Place {
+  readonly host: RoomHost;
+  readonly logic: RoomLogic;
+  /** The player's connection has ended. */
+  onDeparted(player: Player): void;
+  /** The logic has finished with a player that has departed. */
+  onGone(player: Player): void;
+  onReloadFailed(player: Player, problem: string): void;
+}
+
+/** What happens before the logic has finished with a player's join, and has to wait for that. */
+interface Arrival {
+  messages: [id: number, replyId: number, bytes: Uint8Array][];
+  bytes: number;
+  departure?: { reason: string; timer: Timer };
+}
+
+/** One player's stay in a room: its join, its messages and its leave reach the logic in that order. */
+export class Player implements Seat<Uint8Array> {
+  private arrival: Arrival | undefined = undefined;
+
+  constructor(
+    private readonly place: Place,
+    readonly uid: number,
+    readonly link: ServerLink<Uint8Array>,
+    /** Whose edits the client takes: see `Hello`. */
+    public follows: string,
+  ) {}
+
+  join(): void {
+    const { logic, host } = this.place;
+    const arrival = (this.arrival = { messages: [], bytes: 0 });
+    logic.manager.join(this.uid, this.link);
+    logic.join(this.uid, () => {
+      // The logic is still running, and must not be entered again from here.
+      if (arrival.messages.length > 0 || "departure" in arrival)
+        host.scheduler.soon(() => this.finishArrival());
+      else this.arrival = undefined;
+    });
+  }
+
+  request(id: number, replyId: number, bytes: Uint8Array): void {
+    const { arrival, place } = this;
+    if (arrival === undefined) return place.logic.manager.receive(this.uid, id, replyId, bytes);
+    const { waitingMessages, waitingBytes } = place.host.settings.limits;
+    arrival.bytes += bytes.length;
+    arrival.messages.push([id, replyId, new Uint8Array(bytes)]);
+    if (arrival.messages.length > waitingMessages || arrival.bytes > waitingBytes) {
+      this.kick("too many messages waited for the join (limits.waitingMessages or limits.waitingBytes)");
+    }
+  }
+
+  /** Unlike a player that leaves, one that is removed has none of its waiting messages handled. */
+  kick(reason: string): void {
+    this.link.close(reason);
+    this.place.logic.manager.leave(this.uid);
+  }
+
+  leave(reason: string): void {
+    const { arrival, place } = this;
+    place.onDeparted(this);
+    if (arrival === undefined) return this.finishDeparture(reason);
+    const timer = place.host.scheduler.after(PATIENCE_SECONDS, () => {
+      place.host.log(
+        "error",
+        `The join of player ${this.uid} has not ended ${PATIENCE_SECONDS} s after it left`,
+      );
+      arrival.messages = [];
+      this.finishArrival();
+    });
+    arrival.departure = { reason, timer };
+  }
+
+  reloadFailed(problem: string): void {
+    this.place.onReloadFailed(this, problem);
+  }
+
+  /** The room has closed without waiting for this player. */
+  abandon(): void {
+    this.place.host.scheduler.cancel(this.arrival?.departure?.timer);
+    this.arrival = undefined;
+    this.place.logic.manager.leave(this.uid);
+  }
+
+  private finishArrival(): void {
+    const { arrival, place } = this;
+    if (arrival === undefined) return;
+    for (const message of arrival.messages) place.logic.manager.receive(this.uid, ...message);
+    this.arrival = undefined;
+    if (arrival.departure === undefined) return;
+    place.host.scheduler.cancel(arrival.departure.timer);
+    this.finishDeparture(arrival.departure.reason);
+  }
+
+  /** The logic hears of it later, since a kick comes from inside one of its handlers. */
+  private finishDeparture(reason: string): void {
+    const { logic, host } = this.place;
+    logic.manager.leave(this.uid);
+    host.scheduler.soon(() => logic.leave(this.uid, reason, () => this.place.onGone(this)));
+  }
+}

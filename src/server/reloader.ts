@@ -1,0 +1,77 @@
+import type { Schema } from "../core/codec/schema.js";
+import { InputError } from "../core/js/input-error.js";
+import type { Log } from "../core/log.js";
+import { checkCompatibility, checkSyntax } from "../game/edits.js";
+import { readGameFolder } from "../game/folder.js";
+import { changedPaths, createGame, type Game } from "../game/game.js";
+import { SETTINGS_FILE } from "../game/settings.js";
+import type { Rooms } from "./rooms.js";
+import type { Site } from "./site.js";
+
+const MOST_NAMED = 5;
+
+/** `unchanged` means that the folder is as it was at the last try, whatever came of that. */
+export type ReloadResult = { status: "reloaded" | "unchanged" } | { status: "refused"; problem: string };
+
+/** Brings a running server up to date with its game's folder. */
+export class Reloader {
+  private queue: Promise<unknown> = Promise.resolve();
+  private lastTried: Game["files"];
+  private readonly schemas: Set<Schema>;
+
+  constructor(
+    private readonly folder: string,
+    private readonly rooms: Rooms,
+    private readonly site: Site,
+    private readonly isDev: boolean,
+    private readonly log: Log,
+  ) {
+    this.lastTried = rooms.game.files;
+    this.schemas = new Set([rooms.game.protocol.schema]);
+  }
+
+  /** Logs the result, and never rejects. */
+  reload(): Promise<ReloadResult> {
+    const result = this.queue.then(() => this.attempt()).catch((error: unknown) => this.refuse(error));
+    this.queue = result;
+    return result;
+  }
+
+  private async attempt(): Promise<ReloadResult> {
+    const { rooms, log } = this;
+    const startedAt = performance.now();
+    const files = readGameFolder(this.folder, log, this.lastTried);
+    // A watcher tells of more than has happened; a signal asks for an answer, and for another try.
+    const baseline = this.isDev ? this.lastTried : rooms.game.files;
+    if (changedPaths(baseline, files).length === 0) return { status: "unchanged" };
+    this.lastTried = files;
+
+    const changed = changedPaths(rooms.game.files, files);
+    const game = createGame(files, rooms.game);
+    checkSyntax(game, changed);
+    if (!this.isDev && game.protocol !== rooms.game.protocol) checkCompatibility(game, this.schemas);
+    const publish = await this.site.prepare(game, changed);
+    const problem = await new Promise<string | undefined>((resolve) => rooms.reload(game, resolve));
+    if (problem !== undefined) throw new InputError(problem);
+    publish();
+    if (!this.isDev) this.schemas.add(game.protocol.schema);
+
+    const named =
+      changed.length > MOST_NAMED || changed.length === 0 ? `${changed.length} files` : changed.join(", ");
+    log("info", `Reloaded ${named} in ${Math.round(performance.now() - startedAt)} ms`);
+    for (const path of changed) {
+      if (path === SETTINGS_FILE || /^server\/.*\.[cm]?[jt]s$/.test(path))
+        log("warn", `${path} applies only when the server starts`);
+      if (/^client\/.*\.([cm]?[jt]s|html|css)$/.test(path))
+        log("info", `${path} applies when a page is loaded again`);
+    }
+    return { status: "reloaded" };
+  }
+
+  private refuse(error: unknown): ReloadResult {
+    const problem = error instanceof Error ? error.message : String(error);
+    this.log("error", `The edit was not taken, and the old code still runs: ${problem}`);
+    this.rooms.reportFailedReload(problem);
+    return { status: "refused", problem };
+  }
+}
