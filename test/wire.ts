@@ -5,18 +5,20 @@ import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 type Part = "uint32" | "sint32" | "string" | "rest";
 
 const LAYOUTS = {
-  hello: [1, "uint32", "string", "string"],
+  hello: [1, "uint32", "string", "string", "string"],
   welcome: [2, "sint32", "string", "uint32", "uint32", "uint32", "uint32", "uint32", "uint32", "uint32"],
   close: [3, "string"],
   request: [4, "sint32", "uint32", "rest"],
   reply: [5, "sint32", "uint32", "sint32", "rest"],
   push: [6, "sint32", "rest"],
   unreliablePush: [7, "sint32", "rest"],
+  reload: [8, "rest"],
+  reloadFailed: [9, "string"],
 } satisfies Record<string, [number, ...Part[]]>;
 
 export type Frame = [keyof typeof LAYOUTS, ...(number | string | Uint8Array)[]];
 
-export const HELLO: Frame = ["hello", 1, "", ""];
+export const HELLO: Frame = ["hello", 1, "", "", ""];
 export const WELCOME: Frame = [
   "welcome",
   77,

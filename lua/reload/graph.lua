@@ -45,15 +45,12 @@ function graph.isSameValue(first, second)
   return math.type(first) == math.type(second) and (first == second or (first ~= first and second ~= second))
 end
 
----Whether two functions were made from the same place in the same file.
----@param first function
----@param second function
----@return boolean
-function graph.isSameCode(first, second)
-  local one, other = getinfo(first, "S"), getinfo(second, "S")
-  return one.source == other.source
-    and one.linedefined == other.linedefined
-    and one.lastlinedefined == other.lastlinedefined
+---Equal for functions that were made from the same place in the same file.
+---@param fn function
+---@return string
+function graph.codeOf(fn)
+  local info = getinfo(fn, "S")
+  return info.linedefined .. " " .. info.lastlinedefined .. info.source
 end
 
 ---A local that functions share.

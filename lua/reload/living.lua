@@ -12,6 +12,14 @@ local next, type = next, type
 ---@field fn function
 ---@field index integer
 
+---@param key any
+---@param value any
+---@return string?
+local function codeOfEntry(key, value)
+  local fn = type(key) == "function" and key or value
+  return type(fn) == "function" and graph.codeOf(fn) or nil
+end
+
 ---@param old tidewire.Survey
 ---@param origins tidewire.Origins
 ---@param roots table<any, any> Live objects, by old one.
@@ -28,7 +36,10 @@ return function(old, origins, roots)
       and type(object) == type(live)
       and not isClaimed[live]
     then
-      if not rawequal(object, live) and (type(live) ~= "function" or graph.isSameCode(object, live)) then
+      if
+        not rawequal(object, live)
+        and (type(live) ~= "function" or graph.codeOf(object) == graph.codeOf(live))
+      then
         liveOf[object], isClaimed[live] = live, true
         pending[#pending + 1] = object
       end
@@ -84,12 +95,16 @@ return function(old, origins, roots)
   end
 
   local function settleKeys(object, live)
-    local free = align.freeKeys(live, isClaimed)
-    local loaded = {}
-    for _, key in ipairs(free) do
-      loaded[#loaded + 1] = (origins:has(key) or type(key) == "function") and key or nil
+    -- A key that a later file added is not among the origins; a function in the entry gives it away.
+    local sources, candidates = {}, {}
+    for _, key in ipairs(align.freeKeys(object, liveOf)) do
+      sources[codeOfEntry(key, rawget(object, key)) or ""] = true
     end
-    align.objects(align.freeKeys(object, liveOf), loaded, claim)
+    for _, key in ipairs(align.freeKeys(live, isClaimed)) do
+      candidates[#candidates + 1] = (origins:has(key) or sources[codeOfEntry(key, rawget(live, key))]) and key
+        or nil
+    end
+    align.objects(align.freeKeys(object, liveOf), candidates, claim)
     for key, value in next, object do
       if IS_OBJECT[type(key)] and IS_OBJECT[type(value)] then
         follow(value, live, liveOf[key] or key, rawget(live, liveOf[key] or key))

@@ -39,7 +39,7 @@ function Merge.new(pairing, liveOf, editedSources)
   for old, new in next, pairing.newOf do
     local live = liveOf[old]
     if live and type(old) == "function" and not wrapsCoroutine(old) then
-      if editedSources[getinfo(new, "S").source] or not graph.isSameCode(old, new) then
+      if editedSources[getinfo(new, "S").source] or graph.codeOf(old) ~= graph.codeOf(new) then
         standIns[live] = new
       else
         standIns[new] = live
