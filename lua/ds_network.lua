@@ -35,6 +35,15 @@ local function checkOptions(options)
   end
 end
 
+---A game may register all its handlers from one line, so the method's own place is given too.
+---@param method function
+---@return string
+local function placeOf(method)
+  local caller, definition = blame.caller(), blame.definition(method)
+  return (not caller or caller == definition) and definition
+    or ("%s (defined at %s)"):format(caller, definition)
+end
+
 ---@return true
 local function replyToNobody()
   return true
@@ -95,7 +104,7 @@ return function(ds)
     checkOptions(options)
     return effects.setUp({
       kind = HANDLER,
-      place = blame.caller() or blame.definition(method),
+      place = placeOf(method),
       id = id,
       scope = scope,
       method = method,

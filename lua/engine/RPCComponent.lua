@@ -84,7 +84,7 @@ end
 ---@param id integer
 ---@param bytes? string
 function M:S2C_NtfMessageWithBytes_Lua(id, bytes)
-  Client.Network:NtfMessage(id, bytes)
+  Client.Network:NtfMessage(id, bytes, self)
 end
 
 M.S2C_NtfMessageWithBytes_UnReliable_Lua = M.S2C_NtfMessageWithBytes_Lua

@@ -65,8 +65,11 @@ return function(environment, gate)
 
   ---@param id integer
   ---@param bytes? string
-  function Network:NtfMessage(id, bytes)
-    gate:deliver(manager.push, manager, id, bytes or "")
+  ---@param source? table|userdata The component that it came through. One that has been replaced is not heard.
+  function Network:NtfMessage(id, bytes, source)
+    if source == nil or source == component then
+      gate:deliver(manager.push, manager, id, bytes or "")
+    end
   end
 
   return Network

@@ -64,7 +64,7 @@ return function(environment, gate)
   end
   local multicast = ds.multicast
   function ds.multicast(...)
-    roster:refresh()
+    roster:updateAll()
     return multicast(...)
   end
   local Network, requests = createNetwork(ds)

@@ -7,8 +7,11 @@ local port = require("tidewire.port")
 
 local NetError = core.NetError
 
+---A shorter wait is within the margin of the client's own timer.
+local LONGEST_UNANNOUNCED_MS = 1000
+
 ---@class tidewire.EarlyMessages: { [integer]: { id: integer, replyId: integer, bytes: string } }
----@field deadline number
+---@field since number
 ---@field size integer
 
 ---@param environment table The core's `Environment`.
@@ -52,7 +55,7 @@ return function(environment, manager, roster, refuse)
   ---@param replyId integer
   ---@param bytes string
   local function keep(component, id, replyId, bytes)
-    local messages = early[component] or { deadline = now() + settings.requestTimeout * 1000, size = 0 }
+    local messages = early[component] or { since = now(), size = 0 }
     early[component] = messages
     local limits = settings.limits
     if #messages < limits.waitingMessages and messages.size + #bytes <= limits.waitingBytes then
@@ -68,9 +71,12 @@ return function(environment, manager, roster, refuse)
   local function release(component)
     local messages, refused = early[component], 0
     early[component] = nil
+    local isLate = now() - messages.since > LONGEST_UNANNOUNCED_MS
     for _, message in ipairs(messages) do
       if not pass(component, message.id, message.replyId, message.bytes) then
         refused = refused + 1
+      elseif isLate then
+        manager:announceLateStart(Roster.uidOf(component), message.replyId)
       end
     end
     if refused > 0 then
@@ -97,7 +103,7 @@ return function(environment, manager, roster, refuse)
 
   local function releaseAll()
     for component, messages in pairs(early) do
-      if not awaitsUid(component) or now() >= messages.deadline then
+      if not awaitsUid(component) or now() - messages.since >= settings.requestTimeout * 1000 then
         release(component)
       end
     end

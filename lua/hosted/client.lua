@@ -51,6 +51,7 @@ return function(commonPort, host, session)
   end
 
   function Client:Leave()
+    Client.UID, Client.Room = nil, nil
     session.leave()
   end
 
@@ -84,7 +85,8 @@ return function(commonPort, host, session)
     if handle == lastJoin then
       Client.UID, Client.Room = nil, nil
     end
-    if not answerJoin(handle, errorCode, reason) then
+    -- A game that joins again when it is disconnected would otherwise end its own join, for ever.
+    if not answerJoin(handle, errorCode, reason) and handle == lastJoin then
       game.call("OnDisconnect", reason)
     end
   end

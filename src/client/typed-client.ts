@@ -18,7 +18,7 @@ import { createLinkContext } from "../core/link/link.js";
 import type { Log } from "../core/log.js";
 import { ClientManager } from "../core/rpc/client-manager.js";
 import { NetError, SUCCESS } from "../core/rpc/net-error.js";
-import { type ClientSettings, DEFAULT_SETTINGS } from "../core/settings.js";
+import { type ClientSettings, DEFAULT_SETTINGS, INT32_MAX, MOST_DEPTH } from "../core/settings.js";
 import type { Scheduler } from "../core/time/scheduler.js";
 
 export interface ClientOptions extends Partial<
@@ -46,6 +46,14 @@ interface Pending {
 
 type Listener = (message: unknown) => unknown;
 
+/** Only the server knows its limits. What is sent before it has told them is held to them when it does. */
+const LIMITS_UNTIL_WELCOME = {
+  ...DEFAULT_SETTINGS.limits,
+  upBytes: DEFAULT_SETTINGS.limits.waitingBytes,
+  upNested: INT32_MAX,
+  depth: MOST_DEPTH,
+};
+
 const consoleLog: Log = (level, text) => console[level]("%s", text);
 
 /** A player's connection to one room. */
@@ -69,6 +77,7 @@ export class Client<P extends MessageTypes<P> = Untyped> {
     const { room = "", token = "", log = consoleLog } = options;
     const settings = {
       ...DEFAULT_SETTINGS,
+      limits: LIMITS_UNTIL_WELCOME,
       maxInFlight: options.maxInFlight ?? DEFAULT_SETTINGS.maxInFlight,
       unknownKeys: options.unknownKeys ?? DEFAULT_SETTINGS.unknownKeys,
     };

@@ -99,7 +99,7 @@ function findRoute(protocol: Routes, id: number | undefined): Route | undefined 
 }
 
 function unknownId(id: number | undefined): string {
-  return typeof id !== "number"
+  return typeof id !== "number" || Number.isNaN(id)
     ? "expected a message id; check the spelling of its name in MessageEnum"
     : `${id} is not the id of a message in the protocol`;
 }
@@ -125,7 +125,8 @@ export function createDsPort<Value, Bytes>(
         return "expected an int32 error code; check the spelling of its name in MessageError";
       }
       const route = findRoute(protocol, id);
-      if (route === undefined && message !== undefined) return unknownId(id);
+      if (route === undefined && (message !== undefined || (id !== undefined && id !== 0)))
+        return unknownId(id);
       return manager.reply(uid, replyId, ticket, error, route, message);
     },
     fail: (uid, replyId, ticket) => manager.fail(uid, replyId, ticket),

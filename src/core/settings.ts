@@ -50,5 +50,8 @@ export const DEFAULT_SETTINGS: ClientSettings = {
 
 export const DEFAULT_PORT = 7777;
 
+/** The highest `limits.depth`: the codec recurses, and a stack holds this much. */
+export const MOST_DEPTH = 1000;
+
 export const INT32_MAX = 2147483647;
 export const INT32_MIN = -2147483648;

@@ -2,7 +2,7 @@ import { parse, type ParseError, printParseErrorCode } from "jsonc-parser";
 import { z } from "zod";
 import { InputError } from "../core/js/input-error.js";
 import { didYouMean } from "../core/nearest.js";
-import { type ClientSettings, DEFAULT_SETTINGS, INT32_MAX } from "../core/settings.js";
+import { type ClientSettings, DEFAULT_SETTINGS, INT32_MAX, MOST_DEPTH } from "../core/settings.js";
 
 export const SETTINGS_FILE = "tidewire.json";
 
@@ -18,7 +18,10 @@ const limits = z.strictObject({
   upBytes: messageBytes.default(defaultLimits.upBytes).describe("Bytes in one message from a client."),
   upNested: count.default(defaultLimits.upNested).describe("Sub-messages in one message from a client."),
   downBytes: messageBytes.default(defaultLimits.downBytes).describe("Bytes in one message from the server."),
-  depth: count.max(1000).default(defaultLimits.depth).describe("Levels of sub-messages in one message."),
+  depth: count
+    .max(MOST_DEPTH)
+    .default(defaultLimits.depth)
+    .describe("Levels of sub-messages in one message."),
   waitingMessages: count.default(defaultLimits.waitingMessages).describe("Messages of one player that wait."),
   waitingBytes: count
     .default(defaultLimits.waitingBytes)

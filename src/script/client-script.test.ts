@@ -57,7 +57,7 @@ describe("a Lua client", () => {
       { "tidewire.json": '{ "maxInFlight": 1 }' },
     );
     const gone = `${NetError.E_DISCONNECTED} nil`;
-    expect(client).toEqual([gone, gone, "gone left", "0 nil"]);
+    expect(client).toEqual([gone, gone, "0 nil"]);
     expect(server).toEqual(["a 0", "b 2"]);
   });
 

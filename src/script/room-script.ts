@@ -81,7 +81,7 @@ export class RoomScript {
             vm.numberAt(2),
             vm.numberAt(3)!,
             vm.numberAt(4),
-            vm.numberAt(5),
+            vm.numberAt(5) ?? (script.messageAt(5) === undefined ? undefined : NaN),
             script.messageAt(6),
           ),
         ),

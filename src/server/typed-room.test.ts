@@ -138,6 +138,19 @@ describe("a TypeScript client", () => {
     expect(client.send("E_ASK", {})).toBe(NetError.E_DISCONNECTED);
   });
 
+  it("is held to the server's limits, also for what it sends before it knows them", async () => {
+    const { stage } = stageOf({
+      "server/main.lua": ECHO,
+      "tidewire.json": '{ "limits": { "upBytes": 400000 } }',
+    });
+    const client = stage.addClient({ log() {} });
+    const results = [300_000, 500_000].map((size) =>
+      outcome(client.request("E_ASK", { blob: new Uint8Array(size) })),
+    );
+    await stage.advance(1);
+    expect(await Promise.all(results)).toMatchObject([{ name: "E_ANSWER" }, { code: NetError.E_TOO_LARGE }]);
+  });
+
   it("calls listeners in order, past one that throws or removes another", async () => {
     const { stage } = stageOf({}, (room) => ({
       onPlayerJoin: () => [1, 2].map((n) => room.broadcast("E_NEWS", { n })),

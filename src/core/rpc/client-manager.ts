@@ -1,5 +1,5 @@
 import type { Reader } from "../codec/adapter.js";
-import type { MessageLimits } from "../codec/fault.js";
+import { type MessageLimits, tooManyBytes } from "../codec/fault.js";
 import type { Route } from "../codec/protocol.js";
 import { Queue } from "../collections.js";
 import { warnOnce } from "../log.js";
@@ -82,7 +82,10 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
     this.unsent = new Queue();
     this.unsentBytes = 0;
     for (let next = early.shift(); next !== undefined; next = early.shift()) {
-      if (this.mustWait(next.callback)) this.queue(next.id, next.bytes, next.callback);
+      if (this.environment.codec.tools.size(next.bytes) > this.up.bytes) {
+        this.environment.log("warn", `Message ${next.id} was not sent: ${tooManyBytes(this.up).reason}`);
+        if (next.callback !== undefined) this.finishSoon(next.callback, NetError.E_TOO_LARGE);
+      } else if (this.mustWait(next.callback)) this.queue(next.id, next.bytes, next.callback);
       else this.transmit(next.id, next.bytes, next.callback);
     }
   }

@@ -202,6 +202,18 @@ export class DsManager<Value, Bytes> {
     return SUCCESS;
   }
 
+  /** For a request that waited long before it got here: has the client's timer start again, if it is still running. */
+  announceLateStart(uid: number, replyId: number): void {
+    const player = this.players.get(uid);
+    const request = player === undefined ? undefined : findRequest(player, replyId, 0);
+    if (request === undefined) return;
+    this.askForPatience(
+      player!,
+      request,
+      this.handlers[request.route.id]?.timeout ?? this.environment.settings.requestTimeout,
+    );
+  }
+
   /**
    * Starts the requests that were held behind ones now answered. It happens by itself later in the
    * turn, and never inside `reply`, so that the code after a reply runs before the next handler.
