@@ -5,7 +5,11 @@ local timers = require("tidewire.timers")
 
 return {
   Async = tasks.Async,
+  Class = require("tidewire.class"),
+  Json = require("tidewire.json"),
   Log = require("tidewire.log"),
   Timer = timers.Timer,
+  Typed = require("tidewire.typed"),
+  Vector = require("tidewire.vector").Vector,
   Wait = timers.Wait,
 }

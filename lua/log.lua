@@ -1,3 +1,4 @@
+local dump = require("tidewire.dump")
 local port = require("tidewire.port")
 
 ---@param level "info"|"warn"|"error"
@@ -6,7 +7,8 @@ local function writer(level)
   return function(...)
     local parts = table.pack(...)
     for index = 1, parts.n do
-      parts[index] = tostring(parts[index])
+      local part = parts[index]
+      parts[index] = type(part) == "string" and utf8.len(part) and part or dump(part)
     end
     port.log(level, table.concat(parts, " "))
   end
@@ -16,7 +18,7 @@ local info = writer("info")
 
 ---@class tidewire.Log
 ---@overload fun(...: any)
-local Log = { Warn = writer("warn"), Error = writer("error") }
+local Log = { Warn = writer("warn"), Error = writer("error"), Dump = dump }
 
 return setmetatable(Log, {
   __call = function(_, ...)

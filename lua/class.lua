@@ -1,0 +1,121 @@
+local blame = require("tidewire.blame")
+local inheritance = require("tidewire.inheritance")
+
+local classOf, isClass = inheritance.classOf, inheritance.isClass
+local deepCopy, flattenedOf = inheritance.deepCopy, inheritance.flattenedOf
+local getRawMetatable, next = debug.getmetatable, next
+
+local RESERVED = {
+  New = "put the constructor's code in Init",
+  Super = "name the parent in Class(name, parent)",
+  IsA = "choose another name",
+  __index = "a class finds its members without it",
+  __metatable = "an instance's metatable cannot be hidden",
+  __name = "define __tostring",
+  __class = "choose another name",
+}
+
+---@param value any
+---@return string
+local function describe(value)
+  local class = classOf(value)
+  return class and "an instance of " .. getRawMetatable(class).name or type(value)
+end
+
+local root = inheritance.rootMembers
+
+---@param class table
+---@return table instance
+function root.New(class, ...)
+  if not isClass(class) then
+    blame.raise("call New on a class with a colon, as in Npc:New(...)")
+  end
+  local flat, instance = flattenedOf(class), {}
+  flat.hasInstances = true
+  for key, default in next, flat.defaults do
+    instance[key] = deepCopy(default)
+  end
+  flat.members.Init(setmetatable(instance, getRawMetatable(class).instances), ...)
+  return instance
+end
+
+---@param value table An instance or a class.
+---@param class table
+---@return boolean
+function root.IsA(value, class)
+  if not isClass(class) then
+    blame.raise("IsA takes a class, as in npc:IsA(Actor), not " .. describe(class))
+  end
+  local own = classOf(value) or isClass(value) and value
+  return own and flattenedOf(own).lineage[class] or false
+end
+
+---So that `Npc.Super.Init(self)` holds whether or not the parent has an `Init`.
+function root.Init() end
+
+local function setMember(class, key, value)
+  local definition = getRawMetatable(class)
+  if RESERVED[key] then
+    blame.raise(("%s.%s cannot be set; %s"):format(definition.name, key, RESERVED[key]))
+  elseif key == nil or key ~= key then
+    blame.raise(("a member of %s cannot be named %s"):format(definition.name, key))
+  elseif key == "OnReload" then
+    -- The hook of a module that returns this class. It belongs to the file, so nothing inherits it.
+    rawset(class, key, value)
+    return
+  end
+  definition.members[key] = value
+  definition.shared[key] = definition.shared[key] or inheritance.sharedTables()[value]
+  inheritance.spread(class, key)
+end
+
+local function eachOwnMember(class)
+  return next, getRawMetatable(class).members
+end
+
+local function showClass(class)
+  return "class " .. getRawMetatable(class).name
+end
+
+---@param name string
+---@return table class
+local function define(_, name, ...)
+  blame.expect(name, "string", "a class's name")
+  local parent = ...
+  if select("#", ...) > 1 then
+    blame.raise(name .. " can have only one parent")
+  elseif select("#", ...) == 1 and not isClass(parent) then
+    local hint = parent == nil and "; is its name misspelt, or do two files require each other?"
+      or parent == true and "; does its file return it?"
+      or ""
+    blame.raise(("the parent of %s must be a class, not %s%s"):format(name, describe(parent), hint))
+  end
+  local class = {}
+  setmetatable(class, {
+    name = name,
+    parent = parent and { [getRawMetatable(parent).name] = parent } or {},
+    members = {},
+    shared = {},
+    instances = { __name = name, __class = class },
+    __name = "class",
+    __newindex = setMember,
+    __pairs = eachOwnMember,
+    __tostring = showClass,
+  })
+  inheritance.add(class)
+  return class
+end
+
+local Class = {}
+
+---Marks a table as one for all instances, where a default would be copied for each.
+---@generic T: table
+---@param value T
+---@return T
+function Class.Shared(value)
+  blame.expect(value, "table", "Class.Shared's argument")
+  inheritance.sharedTables()[value] = true
+  return value
+end
+
+return setmetatable(Class, { __call = define })
