@@ -6,6 +6,7 @@ import { compileToJavaScript } from "./compile.js";
 import { writeDist } from "./dist.js";
 import { hashSources, writeStamp } from "./stamp.js";
 import { root } from "./tree.js";
+import { addFuel } from "./wasm/fuel.js";
 
 /** @param {string} path */
 const read = (path) => readFileSync(join(root, path), "utf8");
@@ -24,7 +25,8 @@ The module tidewire.lualib_bundle is from typescript-to-lua:
 
 ${read("node_modules/typescript-to-lua/LICENSE")}`;
 
-const WASM_NOTICE = `lua.wasm is wasmoon's build of Lua. Lua is Copyright (C) 1994-2022 Lua.org, PUC-Rio,
+const WASM_NOTICE = `lua.wasm is wasmoon's build of Lua, with counters added to its loops.
+Lua is Copyright (C) 1994-2022 Lua.org, PUC-Rio,
 under the same terms as wasmoon:
 
 ${read("node_modules/wasmoon/LICENSE")}`;
@@ -49,7 +51,7 @@ const page = await build({
 
 /** @type {[string, string | Uint8Array][]} */
 const runtime = [
-  ["runtime/lua.wasm", readFileSync(join(root, "node_modules/wasmoon/dist/glue.wasm"))],
+  ["runtime/lua.wasm", addFuel(readFileSync(join(root, "node_modules/wasmoon/dist/glue.wasm")))],
   ["runtime/lua.wasm.LICENSE", WASM_NOTICE],
   ["runtime/library.lua", library],
   ["runtime/page.js", page.outputFiles[0].contents],

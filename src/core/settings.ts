@@ -23,11 +23,23 @@ export interface MessagingSettings {
   limits: Limits;
 }
 
+/** What one script may use, where tidewire runs it. */
+export interface Guards {
+  /** Of running without waiting. */
+  runSeconds: number;
+  /** The same for the start, and for a reload. */
+  startSeconds: number;
+  memoryBytes: number;
+  /** Timers that are set at once. */
+  timers: number;
+}
+
 /** All that a client is told. */
 export interface ClientSettings extends MessagingSettings {
   autoJoin: boolean;
   connectTimeout: number;
   tickRate: number;
+  guards: Guards;
 }
 
 export const DEFAULT_SETTINGS: ClientSettings = {
@@ -46,6 +58,7 @@ export const DEFAULT_SETTINGS: ClientSettings = {
     waitingMessages: 65_536,
     waitingBytes: 32 * 1024 * 1024,
   },
+  guards: { runSeconds: 0.3, startSeconds: 5, memoryBytes: 256 * 1024 * 1024, timers: 100_000 },
 };
 
 export const DEFAULT_PORT = 7777;

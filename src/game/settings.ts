@@ -12,7 +12,7 @@ const messageBytes = z
   .int()
   .min(1)
   .max(256 * 1024 * 1024);
-const { limits: defaultLimits } = DEFAULT_SETTINGS;
+const { limits: defaultLimits, guards } = DEFAULT_SETTINGS;
 
 const limits = z.strictObject({
   upBytes: messageBytes.default(defaultLimits.upBytes).describe("Bytes in one message from a client."),
@@ -33,6 +33,20 @@ const limits = z.strictObject({
     .default(60_000)
     .describe("Bytes in one message over an engine's own RPCs, in either direction."),
   rooms: count.default(2000).describe("Rooms open at once."),
+  runSeconds: seconds
+    .min(0.05)
+    .default(guards.runSeconds)
+    .describe("Seconds that a room's or a bot's script may run without waiting."),
+  startSeconds: seconds
+    .min(0.05)
+    .default(guards.startSeconds)
+    .describe("The same for main.lua and OnStart, for a reload, and for anything in a page."),
+  memoryBytes: count
+    .min(16 * 1024 * 1024)
+    .max(1024 * 1024 * 1024)
+    .default(guards.memoryBytes)
+    .describe("Bytes of one script's memory, with the garbage that Lua has yet to collect."),
+  timers: count.default(guards.timers).describe("Timers and calls of Wait that one script has at once."),
 });
 
 const settingsSchema = z.strictObject({
@@ -113,6 +127,7 @@ export function clientSettings(
 ): ClientSettings {
   const { autoJoin, connectTimeout, tickRate, requestWarnAfter, requestTimeout, unknownKeys } = settings;
   const { upBytes, upNested, downBytes, depth, waitingMessages, waitingBytes } = settings.limits;
+  const { runSeconds, startSeconds, memoryBytes, timers } = settings.limits;
   return {
     autoJoin,
     connectTimeout,
@@ -122,5 +137,6 @@ export function clientSettings(
     unknownKeys,
     maxInFlight: settings.maxInFlight ?? defaultMaxInFlight,
     limits: { upBytes, upNested, downBytes, depth, waitingMessages, waitingBytes },
+    guards: { runSeconds, startSeconds, memoryBytes, timers },
   };
 }

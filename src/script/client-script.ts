@@ -75,7 +75,7 @@ export class ClientScript {
       this.session.leave();
       throw new InputError(problem);
     }
-    this.script.call("call", "OnStart", {});
+    this.script.patiently(() => this.script.call("call", "OnStart", {}));
     if (this.script.isRunning && this.options.settings.autoJoin && !this.hasChosen) this.join(0, {});
   }
 

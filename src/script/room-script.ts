@@ -28,7 +28,7 @@ export class RoomScript {
       this.script.dispose();
       throw new InputError(problem);
     }
-    this.script.call("call", "OnStart", {});
+    this.script.patiently(() => this.script.call("call", "OnStart", {}));
   }
 
   tick(seconds: number): void {

@@ -2,12 +2,12 @@ import type { Log, LogLevel } from "../core/log.js";
 import { createCommonPort } from "../core/port.js";
 import type { Environment, Outcome } from "../core/rpc/calls.js";
 import { NetError } from "../core/rpc/net-error.js";
-import type { MessagingSettings } from "../core/settings.js";
+import type { ClientSettings } from "../core/settings.js";
 import type { Scheduler, Timer } from "../core/time/scheduler.js";
 import { LuaType } from "../vm/lua-api.js";
 import { luaSource } from "../vm/source.js";
 import { pushValue } from "../vm/values.js";
-import { type Halt, type HostFunction, LuaError, Vm } from "../vm/vm.js";
+import { Halt, type HostFunction, LuaError, Vm } from "../vm/vm.js";
 import { versionOf } from "./modules.js";
 import type { Snapshot } from "./snapshot.js";
 import { stackCodec } from "./stack-codec.js";
@@ -28,7 +28,7 @@ export interface Output {
 export interface ScriptOptions {
   runtime: Runtime;
   snapshot: Snapshot;
-  settings: MessagingSettings;
+  settings: ClientSettings;
   /** For an asset that the snapshot does not hold. */
   fetchAsset?: (path: string) => Uint8Array | undefined;
   scheduler: Scheduler;
@@ -38,6 +38,9 @@ export interface ScriptOptions {
   /** The VM has crashed, or was halted by a host function, and will run nothing more. */
   onHalt: (halt: Halt) => void;
 }
+
+/** A rehearsal stops a looping top level by itself after 2 s, and an edit takes two rehearsals. */
+const REHEARSAL_SECONDS = 5;
 
 /** One VM that runs `lua/` over the port: the part that rooms and clients share. */
 export class Script {
@@ -59,7 +62,7 @@ export class Script {
     const { runtime, settings, scheduler, output } = options;
     this.snapshot = this.standby = options.snapshot;
     const protocol = { route: (id: number) => this.snapshot.protocol.route(id) };
-    this.vm = new Vm(runtime.module);
+    this.vm = new Vm(runtime.module, settings.guards);
     const codec = stackCodec(this.vm, this.enter.bind(this), settings.unknownKeys, output.log);
     this.environment = { protocol, codec, scheduler, settings, log: output.log };
   }
@@ -79,19 +82,25 @@ export class Script {
 
   /** Runs the id tables and the game's entry script, and returns the report if one of them fails. */
   load(entry: string): string | undefined {
-    return this.askForProblem("load", entry);
+    return this.patiently(() => this.askForProblem("load", entry));
+  }
+
+  /** Gives the calls in `body` the time that a start has. */
+  patiently<Result>(body: () => Result, atLeast = 0): Result {
+    const { startSeconds, runSeconds } = this.options.settings.guards;
+    return this.vm.guard.allow(Math.max(startSeconds, runSeconds, atLeast), body);
   }
 
   /** Rehearses an edit, and returns the report if it fails. `finishReload` must follow in the same turn. */
   prepareReload(snapshot: Snapshot): string | undefined {
     this.standby = snapshot;
-    return this.askForProblem("prepareReload");
+    return this.patiently(() => this.askForProblem("prepareReload"), REHEARSAL_SECONDS);
   }
 
   finishReload(takesEdit: boolean): void {
     if (!takesEdit) this.snapshot = this.standby;
     this.standby = this.snapshot;
-    this.call("finishReload", takesEdit);
+    this.patiently(() => this.call("finishReload", takesEdit));
   }
 
   /** Calls a global function of the game, if it defines one. `done` is called when that has ended. */
@@ -173,6 +182,8 @@ export class Script {
       this.push(name);
       for (const arg of args) pushValue(this.vm, arg);
     } catch (error) {
+      // Making a string or a table can run the game's finalizers.
+      if (error instanceof Halt) return void this.halt(error);
       // A host passed something that Lua cannot hold.
       if (error instanceof TypeError) this.vm.api.lua_settop(this.vm.L, top);
       throw error;
@@ -231,7 +242,13 @@ export class Script {
     return {
       log: () => (port.log(vm.textAt(1) as LogLevel, vm.textAt(2)), 0),
       now: () => (vm.api.lua_pushnumber(vm.L, port.now()), 1),
-      startTimer: () => (port.startTimer(vm.numberAt(1)!, vm.numberAt(2)!), 0),
+      startTimer: () => {
+        // An error would leave timers that multiply running at the limit, in every turn.
+        const most = this.options.settings.guards.timers;
+        if (this.timers.size >= most) vm.guard.stop("has set too many timers", `more than ${most}`);
+        port.startTimer(vm.numberAt(1)!, vm.numberAt(2)!);
+        return 0;
+      },
       stopTimer: () => (port.stopTimer(vm.numberAt(1)!), 0),
       checkId: () => this.returnValue(port.checkId(vm.numberAt(1))),
     };

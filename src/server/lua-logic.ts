@@ -1,10 +1,11 @@
 import { InputError } from "../core/js/input-error.js";
 import type { Game } from "../game/game.js";
 import { nodeRuntime } from "../script/node-runtime.js";
-import { RoomScript } from "../script/room-script.js";
+import { RoomScript, type RoomScriptOptions } from "../script/room-script.js";
 import type { Output } from "../script/script.js";
 import { Snapshot } from "../script/snapshot.js";
 import type { CreateLogic } from "./logic.js";
+import { patienceWith } from "./patience.js";
 
 const snapshots = new WeakMap<Game, Snapshot>();
 
@@ -15,12 +16,24 @@ function snapshotOf(game: Game): Snapshot {
 }
 
 class LuaRoom extends RoomScript {
+  constructor(private readonly room: RoomScriptOptions) {
+    super(room);
+  }
+
+  override start(): void {
+    const { snapshot, settings, name } = this.room;
+    patienceWith(snapshot, settings.guards).start(name, this.script.vm.guard, () => super.start());
+  }
+
   prepareReload(game: Game): string | undefined {
     return this.script.prepareReload(snapshotOf(game));
   }
 
   finishReload(takesEdit: boolean): void {
-    this.script.finishReload(takesEdit);
+    const { script, room } = this;
+    patienceWith(script.snapshot, room.settings.guards).reload(script.vm.guard, () =>
+      script.finishReload(takesEdit),
+    );
   }
 }
 

@@ -1,9 +1,14 @@
 import { luaModule } from "./node.js";
 import { Vm } from "./vm.js";
 
-/** Runs a chunk in a fresh VM, which reaches no file or process, and returns the string that it returns. */
+const LIMITS = { runSeconds: 2, memoryBytes: 256 * 1024 * 1024 };
+
+/**
+ * Runs a chunk in a fresh VM, which reaches no file or process, and returns the string that it returns.
+ * Throws `Halt` for one that runs away.
+ */
 export function evaluateLua(source: string, inputs: Uint8Array[]): string {
-  const vm = new Vm(luaModule());
+  const vm = new Vm(luaModule(), LIMITS);
   vm.load(new TextEncoder().encode(source), "=tidewire");
   vm.api.luaL_checkstack(vm.L, inputs.length, 0);
   for (const input of inputs) vm.pushBytes(input);

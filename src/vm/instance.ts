@@ -1,5 +1,5 @@
 import { libcImports } from "./libc.js";
-import type { LuaApi, State } from "./lua-api.js";
+import type { LuaApi, Pointer, State } from "./lua-api.js";
 
 /**
  * Lua's errors and yields are `longjmp`, which this build carries out as a JavaScript exception.
@@ -7,33 +7,43 @@ import type { LuaApi, State } from "./lua-api.js";
  */
 export const LONG_JUMP = Symbol("longjmp");
 
-/** `(module (import "h" "f" (func (param i32) (result i32))) (export "f" (func 0)))` */
-// prettier-ignore
-const FUNCTION_WRAPPER = new WebAssembly.Module(new Uint8Array([
-  0, 97, 115, 109, 1, 0, 0, 0,
-  1, 6, 1, 96, 1, 127, 1, 127,
-  2, 7, 1, 1, 104, 1, 102, 0, 0,
-  7, 5, 1, 1, 102, 0, 0,
-]));
-
 const PAGE_BYTES = 65536;
 
+/** What an instance tells its owner as it runs. Any of these may throw, and so end the instance. */
+export interface Supervisor {
+  /** The coroutines that are in a protected call, innermost last. An exception leaves them there. */
+  readonly threads: State[];
+  /** Called from inside any loop, some thousands of times a second. */
+  onFuelSpent(): void;
+  onStackExhausted(): void;
+  /** An error or a yield is about to unwind Lua's stack. */
+  onLongJump(): void;
+  /** The size that the memory may have, now that it needs `bytes`. */
+  allowMemory(bytes: number): number;
+}
+
 /** Starts one copy of Lua, with a memory of its own. */
-export function instantiate(module: WebAssembly.Module): LuaApi {
-  const protectedFunctions: ((first: number, second: number) => void)[] = [];
+export function instantiate(module: WebAssembly.Module, supervisor: Supervisor): LuaApi {
+  const protectedFunctions: ((L: State, data: Pointer) => void)[] = [];
+  const threads = supervisor.threads;
   const imports = {
     ...libcImports(() => api),
-    invoke_vii(index: number, first: number, second: number): void {
+    on_fuel_spent: () => supervisor.onFuelSpent(),
+    invoke_vii(index: number, L: State, data: Pointer): void {
       const stackTop = api.stackSave();
+      if (stackTop < stackFloor) supervisor.onStackExhausted();
+      threads.push(L);
       try {
-        (protectedFunctions[index] ??= api.__indirect_function_table.get(index))(first, second);
+        (protectedFunctions[index] ??= api.__indirect_function_table.get(index))(L, data);
       } catch (thrown) {
         if (thrown !== LONG_JUMP) throw thrown;
         api.stackRestore(stackTop);
         api.setThrew(1, 0);
       }
+      threads.pop();
     },
     _emscripten_throw_longjmp(): never {
+      supervisor.onLongJump();
       // An Error would capture a stack for each yield.
       // oxlint-disable-next-line typescript/only-throw-error
       throw LONG_JUMP;
@@ -41,13 +51,18 @@ export function instantiate(module: WebAssembly.Module): LuaApi {
     emscripten_resize_heap(wanted: number): boolean {
       const pages = api.memory.buffer.byteLength / PAGE_BYTES;
       const needed = Math.ceil((wanted >>> 0) / PAGE_BYTES) - pages;
+      const allowed = Math.ceil(supervisor.allowMemory(wanted >>> 0) / PAGE_BYTES) - pages;
+      if (needed > allowed) return false;
       // Growing in steps keeps a rising heap from paying for each page; near the limit only the need may fit.
-      return grow(api.memory, Math.max(needed, pages >> 2)) || grow(api.memory, needed);
+      return grow(api.memory, Math.max(needed, Math.min(pages >> 2, allowed))) || grow(api.memory, needed);
     },
   };
   const instance = new WebAssembly.Instance(module, { env: imports, wasi_snapshot_preview1: imports });
   const api = instance.exports as unknown as LuaApi;
   api.emscripten_stack_init();
+  // C's stack would run into Lua's data unnoticed. Between two protected calls Lua itself stops at 200
+  // levels, which fit into half of it.
+  const stackFloor = (api.emscripten_stack_get_base() + api.emscripten_stack_get_end()) / 2;
   api.__wasm_call_ctors();
   return api;
 }
@@ -61,10 +76,34 @@ function grow(memory: WebAssembly.Memory, pages: number): boolean {
   }
 }
 
-/** Makes a JavaScript function callable as a `lua_CFunction`, and returns its index. */
-export function addCFunction(api: LuaApi, body: (L: State) => number): number {
+/** `(module (import "h" "f" (func <type>)) (export "f" (func 0)))` */
+function wrapperOf(type: number[]): WebAssembly.Module {
+  // prettier-ignore
+  return new WebAssembly.Module(new Uint8Array([
+    0, 97, 115, 109, 1, 0, 0, 0,
+    1, type.length + 2, 1, 96, ...type,
+    2, 7, 1, 1, 104, 1, 102, 0, 0,
+    7, 5, 1, 1, 102, 0, 0,
+  ]));
+}
+
+const I32 = 127;
+const C_FUNCTION = wrapperOf([1, I32, 1, I32]);
+const HOOK = wrapperOf([2, I32, I32, 0]);
+
+function addToTable(api: LuaApi, wrapper: WebAssembly.Module, body: (L: State) => unknown): number {
   const table = api.__indirect_function_table;
   const index = table.grow(1);
-  table.set(index, new WebAssembly.Instance(FUNCTION_WRAPPER, { h: { f: body } }).exports.f);
+  table.set(index, new WebAssembly.Instance(wrapper, { h: { f: body } }).exports.f);
   return index;
+}
+
+/** Makes a JavaScript function callable as a `lua_CFunction`, and returns its index. */
+export function addCFunction(api: LuaApi, body: (L: State) => number): number {
+  return addToTable(api, C_FUNCTION, body);
+}
+
+/** The same for a `lua_Hook`. */
+export function addHook(api: LuaApi, body: () => void): number {
+  return addToTable(api, HOOK, body);
 }

@@ -9,6 +9,8 @@ export interface LuaApi {
   __indirect_function_table: WebAssembly.Table;
   __wasm_call_ctors: () => void;
   emscripten_stack_init: () => void;
+  emscripten_stack_get_base: () => Pointer;
+  emscripten_stack_get_end: () => Pointer;
   stackSave: () => Pointer;
   stackRestore: (top: Pointer) => void;
   setThrew: (threw: number, value: number) => void;
@@ -75,6 +77,10 @@ export interface LuaApi {
   lua_resume: (thread: State, from: State, args: number, results: Pointer) => number;
   lua_xmove: (from: State, to: State, count: number) => void;
   lua_error: (L: State) => never;
+
+  lua_sethook: (L: State, functionIndex: number, mask: number, count: number) => void;
+  lua_getstack: (L: State, level: number, record: Pointer) => number;
+  lua_getinfo: (L: State, what: Pointer, record: Pointer) => number;
 }
 
 export const enum LuaType {

@@ -1,4 +1,6 @@
-import { addCFunction, instantiate, LONG_JUMP } from "./instance.js";
+import { Guard, type VmLimits } from "./guard.js";
+import { Halt } from "./halt.js";
+import { addCFunction, LONG_JUMP } from "./instance.js";
 import {
   FIRST_UPVALUE,
   LUA_OK,
@@ -10,6 +12,8 @@ import {
   type State,
 } from "./lua-api.js";
 
+export { Halt };
+
 /** Reads its arguments from the VM's stack, pushes its results, and returns how many those are. */
 export type HostFunction = () => number;
 
@@ -18,17 +22,11 @@ export class LuaError extends Error {
   override name = "LuaError";
 }
 
-/** Thrown through Lua, where no `pcall` can catch it. The VM cannot be used afterwards. */
-export class Halt extends Error {
-  override name = "Halt";
-  /** What players may be told. The message has the details, and stays in the log. */
-  summary = "its script has crashed";
-}
-
 const encoder = new TextEncoder();
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
 const SCRATCH_BYTES = 4096;
+const LONG_STRING_BYTES = 65_536;
 
 const halves = new Int32Array(2);
 const whole = new BigInt64Array(halves.buffer);
@@ -43,6 +41,7 @@ export function toBigInt(value: number): bigint {
 /** One Lua 5.4 state in a WebAssembly instance of its own: dropping it frees everything. */
 export class Vm {
   readonly api: LuaApi;
+  readonly guard: Guard;
   /** The coroutine whose stack is in use: the one that called the running host function, or the main one. */
   L: State;
   /** Where the C API writes a size or a flag for us. */
@@ -56,8 +55,9 @@ export class Vm {
   private byteView: Uint8Array;
   private wordView: Uint32Array;
 
-  constructor(module: WebAssembly.Module) {
-    const api = (this.api = instantiate(module));
+  constructor(module: WebAssembly.Module, limits?: VmLimits) {
+    this.guard = new Guard(module, limits);
+    const api = (this.api = this.guard.api);
     this.byteView = new Uint8Array(api.memory.buffer);
     this.wordView = new Uint32Array(api.memory.buffer);
     this.outParameter = api.malloc(4);
@@ -119,7 +119,10 @@ export class Vm {
   /** A view of a string on the stack, good until Lua next allocates. */
   bytesAt(index: number): Uint8Array {
     const pointer = this.api.lua_tolstring(this.L, index, this.outParameter);
-    return this.memory().subarray(pointer, pointer + this.outValue());
+    const size = this.outValue();
+    // Copying it will take the host time, and burn no fuel.
+    if (size > LONG_STRING_BYTES) this.guard.look();
+    return this.memory().subarray(pointer, pointer + size);
   }
 
   textAt(index: number): string {
@@ -203,16 +206,18 @@ export class Vm {
 
   /** The one way into Lua. */
   private run(thread: State | undefined, args: number, results: number): number {
-    const { api, L } = this;
+    const { api, L, guard } = this;
     try {
-      return thread === undefined
-        ? api.lua_pcallk(L, args, results, 0, 0, 0)
-        : api.lua_resume(thread, L, args, this.outParameter);
+      guard.enter(thread ?? L);
+      const status =
+        thread === undefined
+          ? api.lua_pcallk(L, args, results, 0, 0, 0)
+          : api.lua_resume(thread, L, args, this.outParameter);
+      guard.leave();
+      return status;
     } catch (thrown) {
       // Whatever came through a protected call has left Lua's own frames half unwound.
-      throw thrown instanceof Halt
-        ? thrown
-        : new Halt(`the Lua VM crashed: ${String(thrown)}`, { cause: thrown });
+      throw guard.haltFor(thrown);
     }
   }
 
@@ -233,8 +238,11 @@ export class Vm {
     const outer = this.L;
     this.L = L;
     try {
-      return this.hostFunctions[this.api.lua_touserdata(L, FIRST_UPVALUE)]();
+      const results = this.hostFunctions[this.api.lua_touserdata(L, FIRST_UPVALUE)]();
+      this.guard.afterHostCall();
+      return results;
     } catch (thrown) {
+      this.guard.afterHostCall();
       if (passesThroughLua(thrown)) throw thrown;
       // Any other exception would unwind Lua's frames behind its back, so it becomes a Lua error.
       this.api.luaL_where(L, 1);
@@ -248,5 +256,12 @@ export class Vm {
 }
 
 function passesThroughLua(thrown: unknown): boolean {
-  return thrown === LONG_JUMP || thrown instanceof Halt || thrown instanceof WebAssembly.RuntimeError;
+  if (thrown === LONG_JUMP || thrown instanceof Halt) return true;
+  return thrown instanceof WebAssembly.RuntimeError || isStackOverflow(thrown);
+}
+
+/** It can strike anywhere, in the middle of Lua's own code too. Firefox has another name and text for it. */
+function isStackOverflow(thrown: unknown): boolean {
+  if (thrown instanceof RangeError) return thrown.message.startsWith("Maximum call stack size");
+  return thrown instanceof Error && thrown.name === "InternalError";
 }

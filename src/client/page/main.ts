@@ -77,11 +77,16 @@ async function boot(): Promise<void> {
   ]);
   const host = pack.hasHost ? await importHost() : {};
   const scheduler = browserPlatform.createScheduler();
+  const { guards } = pack.settings;
   const client = new ClientScript({
     runtime: { module, library: byteTools.fromText(LUA_LIBRARY) },
     snapshot: new Snapshot(pack.files, new Protocol(pack.schema!), "client"),
     fetchAsset,
-    settings: pack.settings,
+    // A page keeps no other game waiting, and may be on a slow phone.
+    settings: {
+      ...pack.settings,
+      guards: { ...guards, runSeconds: Math.max(guards.runSeconds, guards.startSeconds) },
+    },
     scheduler,
     links: createLinkContext(scheduler, byteTools),
     dial: browserPlatform.dial(new URL("..", import.meta.url).href.replace(/^http/, "ws")),

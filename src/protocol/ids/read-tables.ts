@@ -1,4 +1,5 @@
 import { evaluateLua } from "../../vm/evaluate.js";
+import { Halt } from "../../vm/halt.js";
 import { luaSource } from "../../vm/source.js";
 import { type Place, refuse, where } from "../place.js";
 import { traceWrites } from "./trace-writes.js";
@@ -122,7 +123,7 @@ export function readTables(game: ReadonlyMap<string, Uint8Array>): Tables {
     const source = Object.hasOwn(tables, name) ? traced(path, luaSource(bytes)) : luaSource(bytes);
     return [Buffer.from(name), Buffer.from(path), source];
   });
-  const output = evaluateLua(READER, [Buffer.from(Object.keys(tables).join(" ")), ...inputs]);
+  const output = runReader([Buffer.from(Object.keys(tables).join(" ")), ...inputs]);
   if (output.startsWith("!")) {
     const [, path = first.path, line = 1, text = output.slice(1)] =
       /^!(shared\/.*?):(\d+): (.*)/s.exec(output) ?? [];
@@ -143,6 +144,15 @@ export function readTables(game: ReadonlyMap<string, Uint8Array>): Tables {
     refuseRepeatedKeys(name, entries);
   }
   return tables;
+}
+
+function runReader(inputs: Uint8Array[]): string {
+  try {
+    return evaluateLua(READER, inputs);
+  } catch (error) {
+    if (error instanceof Halt) return `!${error.message}`;
+    throw error;
+  }
 }
 
 // Latin-1 carries every byte through unchanged, whatever the file's encoding.
