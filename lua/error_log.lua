@@ -11,20 +11,26 @@ local MOST_REMEMBERED = 500
 ---@field loggedAt number
 ---@field seenAt number
 
----@type table<string, tidewire.Repeats>
-local seen, remembered = {}, 0
+---@class tidewire.Tally
+---@field burst integer How many are logged before counting begins.
+---@field seen table<string, tidewire.Repeats>
+---@field size integer
 
+-- Apart, so that errors whose text is always new cannot make us forget their place.
+---@type tidewire.Tally, tidewire.Tally
+local byText, byPlace = { burst = 3, seen = {}, size = 0 }, { burst = 30, seen = {}, size = 0 }
+
+---@param tally tidewire.Tally
 ---@param key string
----@param burst integer How many are logged before counting begins.
 ---@return integer? skipped Nil if this one is to be skipped too.
-local function admit(key, burst)
-  local now, repeats = port.now(), seen[key]
+local function admit(tally, key)
+  local now, burst, repeats = port.now(), tally.burst, tally.seen[key]
   if not repeats then
-    if remembered == MOST_REMEMBERED then
-      seen, remembered = {}, 0
+    if tally.size == MOST_REMEMBERED then
+      tally.seen, tally.size = {}, 0
     end
     repeats = { allowed = burst, skipped = 0, loggedAt = now, seenAt = now }
-    seen[key], remembered = repeats, remembered + 1
+    tally.seen[key], tally.size = repeats, tally.size + 1
   end
   if now - repeats.seenAt > QUIET_MS then
     repeats.allowed = burst
@@ -43,8 +49,9 @@ end
 return function(report)
   local traceback = report:match("\nstack traceback:.*") or ""
   -- The same error but for its numbers; or, with more patience, any error from the same place.
-  local alike = admit(report:sub(1, math.min(#report - #traceback, 200)):gsub("%d+", "") .. traceback, 3)
-  local nearby = alike and admit(traceback, 30)
+  local text = report:sub(1, math.min(#report - #traceback, 200)):gsub("0x%x+", ""):gsub("%d+", "")
+  local alike = admit(byText, text .. traceback)
+  local nearby = alike and admit(byPlace, traceback)
   if nearby then
     local skipped = alike + nearby
     port.log(
