@@ -58,7 +58,7 @@ export const DEFAULT_SETTINGS: ClientSettings = {
     waitingMessages: 65_536,
     waitingBytes: 32 * 1024 * 1024,
   },
-  guards: { runSeconds: 0.3, startSeconds: 5, memoryBytes: 256 * 1024 * 1024, timers: 100_000 },
+  guards: { runSeconds: 0.3, startSeconds: 5, memoryBytes: 256 * 1024 * 1024, timers: 50_000 },
 };
 
 export const DEFAULT_PORT = 7777;
