@@ -65,6 +65,7 @@ export function findPrograms() {
     protoc: findProtoc(),
     lua: findLua(),
     luaLanguageServer: find("lua-language-server"),
+    openssl: find("openssl"),
     cxx: find("c++", "g++", "clang++"),
     luaDev: findLuaDev(),
   };
@@ -82,6 +83,7 @@ const SOURCES = {
     brew: ["lua-language-server"],
     conda: ["lua-language-server"],
   },
+  openssl: { name: "openssl", apt: ["openssl"], brew: ["openssl"] },
   cxx: { name: "a C++ compiler", apt: ["g++"] },
   luaDev: {
     name: "Lua 5.4's headers, known to pkg-config",

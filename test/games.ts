@@ -69,6 +69,6 @@ export function tidewire(...args: string[]): Running {
 /** Runs `tidewire serve` on a free port. */
 export async function serveGame(folder: string, ...flags: string[]): Promise<Running & { url: string }> {
   const server = tidewire("serve", folder, "--port", "0", ...flags);
-  const [url] = await server.waitFor(/ws:\/\/\S+/);
+  const [url] = await server.waitFor(/wss?:\/\/\S+/);
   return Object.assign(server, { url });
 }

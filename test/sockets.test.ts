@@ -12,7 +12,7 @@ import { loadSchema } from "../src/protocol/index.js";
 import { serve, type ServeOptions } from "../src/server/index.js";
 import { type Files, ROOT, tempFolder, tidewire, toBytes } from "./games.js";
 import { ECHO, PROTO, stageOf } from "./stage.js";
-import { type Frame, HELLO, readBatch, WELCOME, writeBatch } from "./wire.js";
+import { type Frame, HELLO, readBatch, messageReader, WELCOME, writeBatch } from "./wire.js";
 
 const NONE = new Uint8Array();
 const schema = loadSchema(toBytes({ "proto/game.proto": PROTO }));
@@ -29,7 +29,8 @@ async function rawClient(url: string) {
   const socket = new WebSocket(url);
   onTestFinished(() => socket.terminate());
   const batches: Frame[][] = [];
-  socket.on("message", (data: Buffer) => batches.push(readBatch(data)));
+  const read = messageReader();
+  socket.on("message", (data: Buffer) => batches.push(...[read(data)].filter((frames) => frames.length > 0)));
   const closed = new Promise((resolve) => socket.on("close", resolve));
   await once(socket, "open");
   const frames = (count: number) =>
@@ -41,7 +42,13 @@ describe("the server, to a client written from the wire format's page", () => {
   it("welcomes it, and answers a batch of requests with one batch", async () => {
     const client = await rawClient((await startServer()).url);
     client.send(HELLO);
-    expect((await client.frames(1))[0]).toEqual(["welcome", expect.any(Number), ...WELCOME.slice(2)]);
+    expect((await client.frames(1))[0]).toEqual([
+      "welcome",
+      expect.any(Number),
+      "main",
+      expect.stringMatching(/^[\w-]{27}$/),
+      ...WELCOME.slice(4),
+    ]);
     const bodies = Array.from({ length: 16 }, (_, n) => new Uint8Array([8, n + 1]));
     client.send(...bodies.map((body, index): Frame => ["request", 1, 2 ** 31 - 1 - index, body]));
     await client.frames(17);
@@ -55,18 +62,19 @@ describe("the server, to a client written from the wire format's page", () => {
     const lines = [...page.matchAll(/^(client|server) +((?:\w\w\b ?)+)/gm)].map(([, , hex]) =>
       Buffer.from(hex.replaceAll(" ", ""), "hex"),
     );
-    const [hello, welcome, request, reply, close] = lines;
+    const [hello, welcome, request, reply, ack, close] = lines;
     expect(readBatch(welcome)).toEqual([WELCOME]);
     const client = await rawClient((await startServer()).url);
     client.socket.send(Buffer.concat([hello, request]));
     expect((await client.frames(2))[1]).toEqual(readBatch(reply)[0]);
-    client.socket.send(close);
+    client.socket.send(Buffer.concat([ack, close]));
     await client.closed;
   });
 
   it("fails a message that is too large alone", async () => {
     const client = await rawClient((await startServer()).url);
-    client.send(HELLO, ["request", 1, 1, new Uint8Array(5_000_000)], ["request", 1, 2, NONE]);
+    const bytes = writeBatch(HELLO, ["request", 1, 1, new Uint8Array(5_000_000)], ["request", 1, 2, NONE]);
+    for (let at = 0; at < bytes.length; at += 999_983) client.socket.send(bytes.subarray(at, at + 999_983));
     expect((await client.frames(3)).slice(1)).toEqual([
       ["reply", 0, 1, NetError.E_TOO_LARGE, NONE],
       ["reply", 2, 2, 0, NONE],
@@ -79,11 +87,9 @@ describe("the server, to a client written from the wire format's page", () => {
     ["a request before hello", writeBatch(["request", 1, 1, NONE]), "not expected now"],
     ["a second hello", writeBatch(HELLO, HELLO), "not expected now"],
     ["a server's frame", writeBatch(HELLO, ["push", 1, NONE]), "not expected now"],
-    [
-      "a frame that is cut short",
-      writeBatch(HELLO, ["request", 1, 1, new Uint8Array(9)]).slice(0, -1),
-      "cut short",
-    ],
+    ["a frame that is cut short", writeBatch(HELLO, ["request", 1]), "cut short"],
+    ["an acknowledgement of what was never sent", writeBatch(HELLO, ["ack", 5, 0]), "never sent"],
+    ["a huge hello", writeBatch(["hello", 1, "x".repeat(20_000)]), "too large"],
     ["a reply id past int32", writeBatch(HELLO, ["request", 1, 2 ** 31, NONE]), "out of range"],
     ["an empty frame", new Uint8Array([0]), "cut short"],
   ])("closes it with a reason for %s, and nobody else notices", async (_, garbage, reason) => {
@@ -93,7 +99,7 @@ describe("the server, to a client written from the wire format's page", () => {
     const client = await rawClient(url);
     client.socket.send(garbage);
     await client.closed;
-    expect(client.batches.flat().at(-1)).toEqual(["close", expect.stringContaining(reason)]);
+    expect(client.batches.flat().at(-1)).toEqual(["close", expect.stringContaining(reason), 0]);
     expect(await bystander.request("E_ASK", { n: 1 }, { reply: "E_ANSWER" })).toMatchObject({ n: 1 });
   });
 
@@ -106,7 +112,9 @@ describe("the server, to a client written from the wire format's page", () => {
   it("closes a connection that never says hello", async () => {
     const client = await rawClient((await startServer({ "tidewire.json": '{ "connectTimeout": 0.1 }' })).url);
     await client.closed;
-    expect(client.batches).toEqual([[["close", "the handshake did not finish within 0.1 s"]]]);
+    expect(client.batches).toEqual([
+      [["close", "the handshake did not finish within 0.1 s (connectTimeout)", 1]],
+    ]);
   });
 
   it("drops a client that does not read, and keeps serving the others", async () => {
@@ -137,17 +145,23 @@ it("takes any bytes from a joined client without throwing, and still serves the 
   const valid = writeBatch(
     ["request", 1, 1, new Uint8Array([8, 1, 18, 1, 65])],
     ["request", 1, 0, NONE],
-    ["close", "bye"],
+    ["close", "bye", 0],
   );
   const mutated = fc
     .array(fc.tuple(fc.nat(valid.length - 1), fc.nat(255)), { maxLength: 3 })
     .map((edits) => edits.reduce((bytes, [at, value]) => bytes.with(at, value), valid));
   fc.assert(
     fc.property(fc.oneof(fc.uint8Array(), mutated), (bytes) => {
-      const link = stage.rooms.accept({ send: (batch) => void readBatch(batch), close() {} });
+      const link = stage.rooms.accept({
+        send: (batch) => void readBatch(batch),
+        unsent: () => 0,
+        setPaused() {},
+        close() {},
+        abort() {},
+      });
       link.receive(writeBatch(HELLO));
       link.receive(bytes);
-      link.closed("done");
+      link.violated("done");
       stage.time.advance(0.01);
     }),
     { seed: 2, numRuns: 2000 },

@@ -5,32 +5,27 @@ import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 type Part = "uint32" | "sint32" | "string" | "rest";
 
 const LAYOUTS = {
-  hello: [1, "uint32", "string", "string", "string"],
-  welcome: [2, "sint32", "string", "uint32", "uint32", "uint32", "uint32", "uint32", "uint32", "uint32"],
-  close: [3, "string"],
+  hello: [1, "uint32", "string", "string", "string", "string"],
+  welcome: [2, "sint32", "string", "string", ...Array<Part>(9).fill("uint32")],
+  close: [3, "string", "uint32"],
   request: [4, "sint32", "uint32", "rest"],
   reply: [5, "sint32", "uint32", "sint32", "rest"],
   push: [6, "sint32", "rest"],
   unreliablePush: [7, "sint32", "rest"],
   reload: [8, "rest"],
   reloadFailed: [9, "string"],
+  resume: [10, "uint32", "string", "uint32"],
+  resumed: [11, "uint32"],
+  ack: [12, "uint32", "uint32"],
+  probe: [13, "rest"],
+  signal: [14, "string"],
 } satisfies Record<string, [number, ...Part[]]>;
 
 export type Frame = [keyof typeof LAYOUTS, ...(number | string | Uint8Array)[]];
 
-export const HELLO: Frame = ["hello", 1, "", "", ""];
-export const WELCOME: Frame = [
-  "welcome",
-  77,
-  "main",
-  10_000,
-  262_144,
-  20_000,
-  1_048_576,
-  100,
-  65_536,
-  33_554_432,
-];
+export const HELLO: Frame = ["hello", 1, "", "", "", ""];
+const LIMITS = [262_144, 20_000, 1_048_576, 100, 65_536, 33_554_432, 33_554_432];
+export const WELCOME: Frame = ["welcome", 77, "main", "key", 30_000, 10_000, ...LIMITS];
 
 export function writeBatch(...frames: Frame[]): Uint8Array {
   const writer = new BinaryWriter();
@@ -60,4 +55,22 @@ export function readBatch(batch: Uint8Array): Frame[] {
     frames.push([name as Frame[0], ...values]);
   }
   return frames;
+}
+
+/** Returns a function that takes a stream's pieces, and gives the frames that they complete, but for heartbeats and probes. */
+export function messageReader(): (piece: Uint8Array) => Frame[] {
+  let unread = Buffer.alloc(0);
+  return (piece) => {
+    unread = Buffer.concat([unread, piece]);
+    const reader = new BinaryReader(unread);
+    let whole = 0;
+    try {
+      for (; whole < unread.length; whole = reader.pos) reader.bytes();
+    } catch {
+      // The last frame has not all come yet.
+    }
+    const frames = readBatch(unread.subarray(0, whole));
+    unread = unread.subarray(whole);
+    return frames.filter(([type]) => type !== "ack" && type !== "probe");
+  };
 }

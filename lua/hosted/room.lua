@@ -4,11 +4,17 @@ local blame = require("tidewire.blame")
 local createNetwork = require("tidewire.ds_network")
 local effects = require("tidewire.effects")
 local game = require("tidewire.hosted.game")
+local newRunningCount = require("tidewire.hosted.running_count")
+
+---@class tidewire.Player
+---@field UID integer
+---@field Account any
+---@field Away boolean
 
 ---@class tidewire.RoomPort: tidewire.DsPort
 ---@field name fun(): string
 ---@field players fun(): integer[]
----@field has fun(uid: integer): boolean
+---@field reportRunning fun(uid: integer, count: integer)
 ---@field close fun(reason: string)
 ---@field kick fun(uid: integer, reason: string): boolean
 
@@ -21,7 +27,43 @@ return function(commonPort, host, room)
   local DS = { Room = room.name() }
   local requests
   DS.Network, requests = createNetwork(room)
-  script.handleRequest, script.adoptRequest = requests.handle, requests.adopt
+  local countRunning = newRunningCount(room.reportRunning)
+  script.handleRequest = requests.handle
+
+  ---@param thread thread
+  ---@param problem any
+  ---@param uid integer
+  ---@param replyId integer
+  ---@param ticket number
+  function script.adoptRequest(thread, problem, uid, replyId, ticket)
+    requests.adopt(thread, problem, uid, replyId, ticket)
+    if replyId == 0 then
+      countRunning(thread, uid)
+    end
+  end
+
+  ---From before `OnPlayerJoin` until `OnPlayerLeave` has ended.
+  ---@type table<integer, tidewire.Player>
+  local players = {}
+
+  ---@param uid integer
+  ---@param account any
+  function script.addPlayer(uid, account)
+    players[uid] = { UID = uid, Account = account, Away = false }
+  end
+
+  ---@param uid integer
+  ---@param isAway boolean
+  function script.setAway(uid, isAway)
+    players[uid].Away = isAway
+    game.call(isAway and "OnPlayerAway" or "OnPlayerBack", uid)
+  end
+
+  ---@param uid integer
+  function script.removePlayer(uid)
+    players[uid] = nil
+  end
+
   _G.DS = DS
 
   ---@return integer[] uids In order of joining.
@@ -38,10 +80,10 @@ return function(commonPort, host, room)
   end
 
   ---@param uid integer
-  ---@return { UID: integer }? player Nil for one who is not in the room.
+  ---@return tidewire.Player? player Nil for one who is not in the room.
   function DS:GetPlayer(uid)
     blame.expect(uid, "number", "the UID")
-    return room.has(uid) and { UID = uid } or nil
+    return not effects.rehearsal and players[uid] or nil
   end
 
   ---Ends every player's session, and then the room.

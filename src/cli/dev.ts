@@ -1,10 +1,10 @@
 import { watchGame } from "../dev/watcher.js";
 import { standardLog } from "../script/node-output.js";
 import { serve } from "../server/serve.js";
-import { announce, type ServeFlags } from "./serve.js";
+import { announce, portOptions, type ServeFlags } from "./serve.js";
 
 export async function run(game: string, flags: ServeFlags): Promise<void> {
-  const server = await serve({ game, ...flags, dev: true });
+  const server = await serve({ game, ...portOptions(flags), dev: true });
   await watchGame(
     game,
     () => void server.reload(),

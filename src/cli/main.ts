@@ -39,7 +39,13 @@ for (const command of [
 ]) {
   command
     .option("--port <number>", "the port; 0 picks a free one", integerFrom(0, 65535), DEFAULT_PORT)
-    .option("--host <address>", "the address to listen on; 0.0.0.0 lets other machines in", "127.0.0.1");
+    .option("--host <address>", "the address to listen on; 0.0.0.0 lets other machines in", "127.0.0.1")
+    .option("--tcp-port <number>", "a port for native clients too; 0 picks a free one", integerFrom(0, 65535))
+    .addOption(
+      new Option("--cert <file>", "a certificate chain in PEM, for TLS on both ports").env("TIDEWIRE_CERT"),
+    )
+    .addOption(new Option("--key <file>", "its private key in PEM").env("TIDEWIRE_KEY"))
+    .option("--trust-proxy", "take clients' addresses from the X-Forwarded-For that your proxy sets");
 }
 
 gameCommand("bot", () => import("./bot.js"))

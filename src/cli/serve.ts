@@ -1,10 +1,23 @@
+import { readFileSync } from "node:fs";
+import { InputError } from "../core/js/input-error.js";
 import { standardLog } from "../script/node-output.js";
+import type { PortOptions } from "../server/ports.js";
 import { serve, type Server } from "../server/serve.js";
 import { onStopSignal } from "./signals.js";
 
 export interface ServeFlags {
   port: number;
   host: string;
+  tcpPort?: number;
+  cert?: string;
+  key?: string;
+  trustProxy?: boolean;
+}
+
+export function portOptions({ cert, key, ...rest }: ServeFlags): PortOptions {
+  if (cert === undefined && key === undefined) return rest;
+  if (cert === undefined || key === undefined) throw new InputError("--cert and --key go together.");
+  return { ...rest, tls: { cert: readFileSync(cert), key: readFileSync(key) } };
 }
 
 /** Prints the addresses, and has the server stop in good order on a signal. */
@@ -13,11 +26,13 @@ export function announce(server: Server): void {
   const exit = (): void =>
     void process.stdout.write("", () => process.stderr.write("", () => process.exit()));
   onStopSignal(() => void server.close().then(exit));
-  console.log(`Listening on ${server.url}\nPlay at ${server.url.replace(/^ws/, "http")}/`);
+  console.log(
+    `Listening on ${[server.url, server.tcpUrl ?? []].flat().join(" and ")}\nPlay at ${server.url.replace(/^ws/, "http")}/`,
+  );
 }
 
 export async function run(game: string, flags: ServeFlags): Promise<void> {
-  const server = await serve({ game, ...flags });
+  const server = await serve({ game, ...portOptions(flags) });
   process.on("SIGHUP", () => {
     void server
       .reload()

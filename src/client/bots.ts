@@ -1,8 +1,8 @@
 import { FOLLOWS_DEV } from "../core/js/game-pack.js";
 import { byteTools } from "../core/js/bytes.js";
-import type { Dial } from "../core/link/client-link.js";
+import type { Dial } from "../core/link/socket.js";
 import type { Hello } from "../core/link/frames.js";
-import { createLinkContext, type LinkContext } from "../core/link/link.js";
+import { LinkContext } from "../core/link/context.js";
 import type { ClientSettings } from "../core/settings.js";
 import type { Scheduler } from "../core/time/scheduler.js";
 import { startTicker } from "../core/time/ticker.js";
@@ -19,12 +19,15 @@ export interface BotsOptions {
   count: number;
   scheduler: Scheduler;
   dial: Dial<Uint8Array>;
-  hello: Omit<Hello, "follows">;
+  hello: Pick<Hello, "room" | "token">;
   output: Output;
   random: () => number;
   /** Called once: with the first status that is not 0, or with 0 when every bot has ended. */
   onDone: (status: number) => void;
 }
+
+/** A player would wait for ever; a command has to end. */
+const REJOIN_SECONDS = 60;
 
 /** Clients without a window. A bot ends by `os.exit`, or when it is in no room and has no timer or `Update`. */
 export class Bots {
@@ -34,7 +37,7 @@ export class Bots {
 
   /** Throws if the entry script fails. */
   constructor(private readonly options: BotsOptions) {
-    this.links = createLinkContext(options.scheduler, byteTools);
+    this.links = new LinkContext(options.scheduler, byteTools);
     this.unfinished = options.count;
     for (let number = 1; number <= options.count && this.unfinished > 0; number++) this.start(number);
   }
@@ -52,12 +55,16 @@ export class Bots {
 
   private start(number: number): void {
     const { output, scheduler, settings, count, entry } = this.options;
-    const log: Output["log"] =
-      count === 1 ? output.log : (level, text) => output.log(level, `[bot ${number}] ${text}`);
     let status = 0;
+    let hasFailed = false;
+    const log: Output["log"] = (level, text) => {
+      hasFailed ||= level === "error";
+      output.log(level, count === 1 ? text : `[bot ${number}] ${text}`);
+    };
     const bot: ClientScript = new ClientScript({
       ...this.options,
-      links: this.links,
+      dialling: { ...this.options, context: this.links, connectTimeout: settings.connectTimeout },
+      rejoinSeconds: REJOIN_SECONDS,
       output: { ...output, log },
       hello: { ...this.options.hello, follows: FOLLOWS_DEV },
       isHeadless: true,
@@ -69,11 +76,14 @@ export class Bots {
       },
       onHalt: (halt) => {
         if (!(halt instanceof Exit)) log("error", halt.message);
-        this.end(bot, halt instanceof Exit ? halt.status : 1);
+        const exit = halt instanceof Exit ? halt.status : 1;
+        // A bot that is ending already can still call `os.exit`, in its `OnStop`.
+        if (this.running.has(bot)) this.end(bot, exit);
+        else if (exit !== 0) this.stop("another bot failed", exit);
       },
     });
     const stopTicking = startTicker(scheduler, settings.tickRate, (seconds) => {
-      if (bot.isIdle()) this.end(bot, status);
+      if (bot.isIdle()) this.end(bot, hasFailed ? 1 : status);
       else bot.script.update(seconds);
     });
     this.running.set(bot, stopTicking);

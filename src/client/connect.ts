@@ -10,9 +10,9 @@ export interface ConnectOptions extends ClientOptions {
   schema: Schema;
 }
 
-/** Checks a server's address, and returns it with the scheme `ws` or `wss`. */
+/** Checks a server's address, and returns it with the scheme `ws`, `wss`, `tcp` or `tls`. */
 export function socketUrl(address: string): string {
-  if (!/^(ws|http)s?:\/\//i.test(address) || !URL.canParse(address)) {
+  if (!/^((ws|http)s?:\/\/|(tcp|tls):\/\/.+:\d+\/?$)/i.test(address) || !URL.canParse(address)) {
     throw new InputError(`"${address}" is no server's address; one looks like ws://127.0.0.1:7777`);
   }
   return new URL(address).href.replace(/^http/, "ws").replace(/#.*/, "");

@@ -12,9 +12,9 @@ import {
   settle,
   type Untyped,
 } from "../core/js/typed.js";
-import type { Dial } from "../core/link/client-link.js";
 import { ClientSession } from "../core/link/client-session.js";
-import { createLinkContext } from "../core/link/link.js";
+import { LinkContext } from "../core/link/context.js";
+import type { Dial } from "../core/link/socket.js";
 import type { Log } from "../core/log.js";
 import { ClientManager } from "../core/rpc/client-manager.js";
 import { NetError, SUCCESS } from "../core/rpc/net-error.js";
@@ -26,7 +26,15 @@ export interface ClientOptions extends Partial<
 > {
   /** By default `main`. */
   room?: string;
-  token?: string;
+  /** A function is asked for each join, so that one after a lost session can have a fresh token. */
+  token?: string | (() => string);
+  /** Each time that a session begins: the first, and each one that follows a lost one. */
+  onJoin?: () => unknown;
+  /** The link is down, and the client is trying to resume. What is sent meanwhile waits. */
+  onAway?: () => unknown;
+  onBack?: () => unknown;
+  /** The session was lost, and the client is joining afresh. */
+  onLost?: (reason: string) => unknown;
   /** By default the console. */
   log?: Log;
 }
@@ -63,7 +71,7 @@ export class Client<P extends MessageTypes<P> = Untyped> {
   room = "";
   /** Resolves when the server has admitted this client, and rejects with a `RequestError` if it does not. */
   readonly joined: Promise<void>;
-  /** Resolves with the reason when the session has ended. */
+  /** Resolves with the reason when the client is out for good. */
   readonly closed: Promise<string>;
   private readonly manager: ClientManager<unknown, Uint8Array, Pending>;
   private readonly session: ClientSession<unknown, Uint8Array, Pending>;
@@ -92,25 +100,29 @@ export class Client<P extends MessageTypes<P> = Untyped> {
         isWithdrawn: (pending) => pending.signal?.aborted === true,
       },
     );
-    const timeout = options.connectTimeout ?? DEFAULT_SETTINGS.connectTimeout;
-    this.session = new ClientSession(createLinkContext(scheduler, byteTools), this.manager, dial, timeout);
+    const connectTimeout = options.connectTimeout ?? DEFAULT_SETTINGS.connectTimeout;
+    const random = (): number => Math.floor(Math.random() * INT32_MAX);
+    const context = new LinkContext(scheduler, byteTools);
+    this.session = new ClientSession({ context, dial, connectTimeout, random }, this.manager, Infinity);
     let onClosed: (reason: string) => void;
     this.closed = new Promise((resolve) => (onClosed = resolve));
     this.joined = new Promise((resolve, reject) => {
-      this.session.join(
-        { room, token, follows: "" },
-        {
-          onJoined: (welcome) => {
-            this.uid = welcome.uid;
-            this.room = welcome.room;
-            resolve();
-          },
-          onEnded(code, reason) {
-            reject(new RequestError(code, undefined, `could not join: ${reason}`));
-            onClosed(reason);
-          },
+      this.session.join({
+        hello: () => ({ room, token: typeof token === "string" ? token : token(), follows: "" }),
+        onJoined: (welcome) => {
+          this.uid = welcome.uid;
+          this.room = welcome.room;
+          resolve();
+          void guarded(log, () => options.onJoin?.());
         },
-      );
+        onAway: () => void guarded(log, () => options.onAway?.()),
+        onBack: () => void guarded(log, () => options.onBack?.()),
+        onEnded(code, reason, willRejoin) {
+          if (willRejoin) return void guarded(log, () => options.onLost?.(reason));
+          reject(new RequestError(code, undefined, `could not join: ${reason}`));
+          onClosed(reason);
+        },
+      });
     });
     // A program that watches `closed` alone has not overlooked anything.
     this.joined.catch(() => undefined);

@@ -11,6 +11,8 @@ export interface Limits {
   waitingMessages: number;
   /** The bytes of those messages. */
   waitingBytes: number;
+  /** Bytes that an end has sent and the other has not received. */
+  unsentBytes: number;
 }
 
 /** What both managers need to know. Durations are in seconds. */
@@ -57,6 +59,7 @@ export const DEFAULT_SETTINGS: ClientSettings = {
     depth: 100,
     waitingMessages: 65_536,
     waitingBytes: 32 * 1024 * 1024,
+    unsentBytes: 32 * 1024 * 1024,
   },
   guards: { runSeconds: 0.3, startSeconds: 5, memoryBytes: 256 * 1024 * 1024, timers: 50_000 },
 };

@@ -19,6 +19,23 @@ export function isServerFile(root: string, realPath: string): boolean {
   return realPath === real || realPath.startsWith(real + sep);
 }
 
+/** Whether a real path is a dotfile, or lies in a dot folder, as seen from the game. */
+export function isHiddenFile(root: string, realPath: string): boolean {
+  return relative(root, realPath)
+    .split(sep)
+    .some((name) => name.startsWith(".") && name !== "..");
+}
+
+const LARGEST_KEY_BYTES = 64 * 1024;
+
+export function isKeyFile(path: string, bytes: Uint8Array): boolean {
+  if (/\.(key|p8|p12|pfx|jks|keystore|ppk)$/i.test(path)) return true;
+  return (
+    bytes.length <= LARGEST_KEY_BYTES &&
+    /-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----/.test(new TextDecoder("latin1").decode(bytes))
+  );
+}
+
 const stamps = new WeakMap<Uint8Array, string>();
 
 function readFile(
@@ -54,17 +71,17 @@ export function readGameFolder(
     const stats = statSync(full, { throwIfNoEntry: false });
     if (stats === undefined) return;
     const real = isLinked || stats.isDirectory() ? realpathSync.native(full) : full;
-    const isHidden = relative(root, real)
-      .split(sep)
-      .some((name) => name.startsWith(".") && name !== "..");
-    if (isLinked && !/^server(\/|$)/.test(path) && (isHidden || isServerFile(root, real))) {
+    const isPrivate = /^server(\/|$)/.test(path);
+    if (isLinked && !isPrivate && (isHiddenFile(root, real) || isServerFile(root, real))) {
       log(
         "warn",
         `${path} is left out: it is a link to a dotfile or into server/, which players must not get`,
       );
-    } else if (stats.isFile())
-      files.set(path, readFile(full, stats, path.startsWith("assets/") ? earlier?.get(path) : undefined));
-    else if (stats.isDirectory() && !ancestors.includes(real)) {
+    } else if (stats.isFile()) {
+      const bytes = readFile(full, stats, path.startsWith("assets/") ? earlier?.get(path) : undefined);
+      if (isPrivate || !isKeyFile(real, bytes)) files.set(path, bytes);
+      else log("warn", `${path} is left out: it is a private key, which players must not get`);
+    } else if (stats.isDirectory() && !ancestors.includes(real)) {
       const entries = readdirSync(full, { withFileTypes: true }).filter(({ name }) => !isIgnored(name));
       for (const entry of entries.sort((first, second) => (first.name < second.name ? -1 : 1))) {
         read(`${path}/${entry.name}`, [...ancestors, real], isLinked || entry.isSymbolicLink());

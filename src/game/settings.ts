@@ -27,8 +27,18 @@ const limits = z.strictObject({
     .default(defaultLimits.waitingBytes)
     .describe("Bytes of one player's messages that wait."),
   unsentBytes: count
-    .default(64 * 1024 * 1024)
-    .describe("Bytes that the server keeps for a client that does not read, before it drops that client."),
+    .max(2 ** 30)
+    .default(defaultLimits.unsentBytes)
+    .describe("Bytes that an end keeps for a peer that is slow or away, before it ends the session."),
+  messagesPerSecond: count.default(2000).describe("Messages that the server reads from one client."),
+  bytesPerSecond: count.default(4 * 1024 * 1024).describe("Bytes that the server reads from one client."),
+  runningHandlers: count
+    .default(4096)
+    .describe("Handlers that are still running for one player's messages without a callback."),
+  connections: count.default(20_000).describe("Clients at once, those that are away included."),
+  connectionsPerAddress: count
+    .default(2000)
+    .describe("Clients at once from one IP address other than loopback."),
   rpcBytes: messageBytes
     .default(60_000)
     .describe("Bytes in one message over an engine's own RPCs, in either direction."),
@@ -73,6 +83,12 @@ const settingsSchema = z.strictObject({
   connectTimeout: seconds
     .default(DEFAULT_SETTINGS.connectTimeout)
     .describe("Seconds that a connection gets to open and finish its handshake."),
+  gracePeriod: z
+    .number()
+    .min(0)
+    .max(86_400)
+    .default(30)
+    .describe("Seconds that a session waits for its client to return."),
   autoJoin: z
     .boolean()
     .default(DEFAULT_SETTINGS.autoJoin)
@@ -126,7 +142,7 @@ export function clientSettings(
   defaultMaxInFlight = DEFAULT_SETTINGS.maxInFlight,
 ): ClientSettings {
   const { autoJoin, connectTimeout, tickRate, requestWarnAfter, requestTimeout, unknownKeys } = settings;
-  const { upBytes, upNested, downBytes, depth, waitingMessages, waitingBytes } = settings.limits;
+  const { upBytes, upNested, downBytes, depth, waitingMessages, waitingBytes, unsentBytes } = settings.limits;
   const { runSeconds, startSeconds, memoryBytes, timers } = settings.limits;
   return {
     autoJoin,
@@ -136,7 +152,7 @@ export function clientSettings(
     requestTimeout,
     unknownKeys,
     maxInFlight: settings.maxInFlight ?? defaultMaxInFlight,
-    limits: { upBytes, upNested, downBytes, depth, waitingMessages, waitingBytes },
+    limits: { upBytes, upNested, downBytes, depth, waitingMessages, waitingBytes, unsentBytes },
     guards: { runSeconds, startSeconds, memoryBytes, timers },
   };
 }

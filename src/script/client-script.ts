@@ -1,9 +1,8 @@
 import { FOLLOWS_DEV, type GamePack, unpackGame } from "../core/js/game-pack.js";
 import { InputError } from "../core/js/input-error.js";
-import type { Dial } from "../core/link/client-link.js";
+import type { Dialling } from "../core/link/client-link.js";
 import { ClientSession } from "../core/link/client-session.js";
 import type { Hello } from "../core/link/frames.js";
-import type { LinkContext } from "../core/link/link.js";
 import { createClientPort, scriptEvents } from "../core/port.js";
 import { ClientManager } from "../core/rpc/client-manager.js";
 import type { ClientSettings } from "../core/settings.js";
@@ -21,17 +20,20 @@ export class Exit extends Halt {
 
 export interface ClientScriptOptions extends ScriptOptions {
   settings: ClientSettings;
-  links: LinkContext<Uint8Array>;
-  dial: Dial<Uint8Array>;
+  dialling: Dialling<Uint8Array>;
+  /** How long it tries to join afresh after a lost session. */
+  rejoinSeconds: number;
   /** The room and token of a join that names none, and whose edits to take. */
-  hello: Hello;
+  hello: Omit<Hello, "lostKey">;
   /** A headless client can also call `os.exit`. */
   isHeadless: boolean;
   onJoined?: () => void;
   /** The server has sent an edit, and this client has taken it; or one of the two has refused it. */
   onReload?: (problem: string | undefined) => void;
   /** A join has failed or a session has ended. The script has heard already. */
-  onEnded?: (reason: string, hadJoined: boolean) => void;
+  onEnded?: (reason: string, hadJoined: boolean, willRejoin: boolean) => void;
+  /** The link has gone down, or has come back. */
+  onAway?: (isAway: boolean) => void;
 }
 
 /** A client's logic in Lua, with its connection. */
@@ -55,12 +57,7 @@ export class ClientScript {
       },
     }));
     this.manager = new ClientManager(script.environment, this.events());
-    this.session = new ClientSession(
-      options.links,
-      this.manager,
-      options.dial,
-      options.settings.connectTimeout,
-    );
+    this.session = new ClientSession(options.dialling, this.manager, options.rejoinSeconds);
     const exit = (): never => {
       throw new Exit(script.vm.numberAt(1)!);
     };
@@ -96,22 +93,31 @@ export class ClientScript {
   private join(handle: number, { room, token }: Partial<Hello>): void {
     const { script, options } = this;
     let hasJoined = false;
-    this.session.join(
-      { room: room ?? options.hello.room, token: token ?? options.hello.token, follows: this.follows },
-      {
-        onReload: (pack) => this.reload(unpackGame(new Uint8Array(pack))),
-        onReloadFailed: (problem) => options.onReload?.(problem),
-        onJoined(welcome) {
-          hasJoined = true;
-          options.onJoined?.();
-          script.call("joined", handle, welcome.uid, welcome.room);
-        },
-        onEnded(code, reason) {
-          script.call("ended", handle, code, reason);
-          if (script.isRunning) options.onEnded?.(reason, hasJoined);
-        },
+    const setAway = (isAway: boolean): void => {
+      options.onAway?.(isAway);
+      script.call("call", isAway ? "OnAway" : "OnBack");
+    };
+    this.session.join({
+      hello: () => ({
+        room: room ?? options.hello.room,
+        token: token ?? options.hello.token,
+        follows: this.follows,
+      }),
+      onReload: (pack) => this.reload(unpackGame(new Uint8Array(pack))),
+      onReloadFailed: (problem) => options.onReload?.(problem),
+      onAway: () => setAway(true),
+      onBack: () => setAway(false),
+      onJoined(welcome) {
+        hasJoined = true;
+        options.onJoined?.();
+        script.call("joined", handle, welcome.uid, welcome.room);
       },
-    );
+      onEnded(code, reason, willRejoin) {
+        script.call("ended", handle, code, reason);
+        if (script.isRunning) options.onEnded?.(reason, hasJoined, willRejoin);
+        hasJoined = false;
+      },
+    });
   }
 
   private reload(pack: GamePack): string | undefined {

@@ -1,5 +1,6 @@
 import { InputError } from "../core/js/input-error.js";
 import { createDsPort } from "../core/port.js";
+import { TOO_MANY_HANDLERS } from "../core/rpc/calls.js";
 import { DsManager } from "../core/rpc/ds-manager.js";
 import { readValue } from "../vm/values.js";
 import type { HostFunction } from "../vm/vm.js";
@@ -7,6 +8,8 @@ import { Script, type ScriptOptions } from "./script.js";
 
 export interface RoomScriptOptions extends ScriptOptions {
   name: string;
+  /** `limits.runningHandlers`. */
+  mostRunning: number;
   kick: (uid: number, reason: string) => boolean;
   close: (reason: string) => void;
 }
@@ -35,12 +38,25 @@ export class RoomScript {
     this.script.update(seconds);
   }
 
-  join(uid: number, done: () => void): void {
+  join(uid: number, account: unknown, done: () => void): void {
+    this.script.call("addPlayer", uid, account);
     this.script.callGame("OnPlayerJoin", [uid], done);
   }
 
+  away(uid: number): void {
+    this.script.call("setAway", uid, true);
+  }
+
+  back(uid: number): void {
+    this.script.call("setAway", uid, false);
+  }
+
   leave(uid: number, reason: string, done: () => void): void {
-    this.script.callGame("OnPlayerLeave", [uid, reason], done);
+    this.script.callGame("OnPlayerLeave", [uid, reason], () => {
+      // The account may be back already, if this took too long to wait for.
+      if (!this.manager.has(uid)) this.script.call("removePlayer", uid);
+      done();
+    });
   }
 
   stop(reason: string, done: () => void): void {
@@ -51,7 +67,7 @@ export class RoomScript {
     this.script.dispose();
   }
 
-  private port({ name, kick, close }: RoomScriptOptions): Record<string, HostFunction> {
+  private port({ name, kick, close, mostRunning }: RoomScriptOptions): Record<string, HostFunction> {
     const { script, manager } = this;
     const vm = script.vm;
     const port = createDsPort(script.environment.protocol, manager, {
@@ -94,7 +110,7 @@ export class RoomScript {
         script.returnOutcome(
           port.multicast(readValue(vm, 1) as number[], vm.numberAt(2), script.messageAt(3), vm.booleanAt(4)),
         ),
-      has: () => script.returnValue(manager.has(vm.numberAt(1)!)),
+      reportRunning: () => (vm.numberAt(2)! > mostRunning && kick(vm.numberAt(1)!, TOO_MANY_HANDLERS), 0),
       close: () => (close(vm.textAt(1)), 0),
       name: () => script.returnValue(name),
       players: () => script.returnValue(manager.uids()),

@@ -1,5 +1,6 @@
 import { FOLLOWS_DEV, type GamePack, packGame } from "../core/js/game-pack.js";
-import type { FrameWriter } from "../core/link/frames.js";
+import type { FrameWriter } from "../core/link/frame-writer.js";
+import { FrameType } from "../core/link/frames.js";
 import type { Log } from "../core/log.js";
 import type { Game } from "../game/game.js";
 import { editPack, wholePack } from "../game/pack.js";
@@ -68,6 +69,6 @@ export class Followers {
   }
 
   private frame(pack: GamePack): Uint8Array {
-    return this.writer.reload(Buffer.concat(packGame(pack)));
+    return this.writer.withBody(FrameType.Reload, Buffer.concat(packGame(pack)));
   }
 }

@@ -1,6 +1,7 @@
 export { type Named, RequestError } from "../core/js/typed.js";
 export type { Log, LogLevel } from "../core/log.js";
 export { NetError } from "../core/rpc/net-error.js";
+export type { Authenticate, Identity, SignIn } from "../host/sign-in.js";
 export type { ReloadResult } from "./reloader.js";
 export { serve, type ServeOptions, type Server } from "./serve.js";
 export type {

@@ -20,10 +20,12 @@ export interface RoomHost {
 
 /** A room's logic, in Lua or TypeScript. Only `start` may throw. Each `done` may be called at once, or much later. */
 export interface RoomLogic {
-  readonly manager: Pick<DsManager<unknown, Uint8Array>, "join" | "leave" | "receive">;
+  readonly manager: Pick<DsManager<unknown, Uint8Array>, "join" | "leave" | "receive" | "refuseAsTooLarge">;
   start(): void;
   tick(seconds: number): void;
-  join(uid: number, done: () => void): void;
+  join(uid: number, account: unknown, done: () => void): void;
+  away(uid: number): void;
+  back(uid: number): void;
   leave(uid: number, reason: string, done: () => void): void;
   stop(reason: string, done: () => void): void;
   dispose(): void;

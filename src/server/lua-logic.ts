@@ -46,6 +46,7 @@ export function luaLogic(output: Output, random: () => number): CreateLogic {
     }
     return new LuaRoom({
       ...host,
+      mostRunning: game.settings.limits.runningHandlers,
       runtime: nodeRuntime(),
       snapshot,
       output: { ...output, log },

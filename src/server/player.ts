@@ -1,5 +1,7 @@
 import type { Seat, ServerLink } from "../core/link/server-link.js";
+import { CLOCK_ID } from "../core/rpc/calls.js";
 import type { Timer } from "../core/time/scheduler.js";
+import type { Entrant } from "./admission.js";
 import type { RoomHost, RoomLogic } from "./logic.js";
 
 /** How long a room waits for its logic to finish with a player, or with itself. */
@@ -27,19 +29,26 @@ interface Arrival {
 export class Player implements Seat<Uint8Array> {
   private arrival: Arrival | undefined = undefined;
 
+  readonly uid: number;
+  readonly link: ServerLink<Uint8Array>;
+  /** Whose edits the client takes: see `Hello`. */
+  follows: string;
+  private patience: Timer | undefined = undefined;
+
   constructor(
     private readonly place: Place,
-    readonly uid: number,
-    readonly link: ServerLink<Uint8Array>,
-    /** Whose edits the client takes: see `Hello`. */
-    public follows: string,
-  ) {}
+    readonly entrant: Entrant,
+  ) {
+    this.uid = entrant.uid;
+    this.link = entrant.link;
+    this.follows = entrant.hello.follows;
+  }
 
   join(): void {
     const { logic, host } = this.place;
     const arrival = (this.arrival = { messages: [], bytes: 0 });
     logic.manager.join(this.uid, this.link);
-    logic.join(this.uid, () => {
+    logic.join(this.uid, this.entrant.account, () => {
       // The logic is still running, and must not be entered again from here.
       if (arrival.messages.length > 0 || "departure" in arrival)
         host.scheduler.soon(() => this.finishArrival());
@@ -49,13 +58,26 @@ export class Player implements Seat<Uint8Array> {
 
   request(id: number, replyId: number, bytes: Uint8Array): void {
     const { arrival, place } = this;
-    if (arrival === undefined) return place.logic.manager.receive(this.uid, id, replyId, bytes);
+    if (arrival === undefined || id === CLOCK_ID)
+      return place.logic.manager.receive(this.uid, id, replyId, bytes);
     const { waitingMessages, waitingBytes } = place.host.settings.limits;
     arrival.bytes += bytes.length;
     arrival.messages.push([id, replyId, new Uint8Array(bytes)]);
     if (arrival.messages.length > waitingMessages || arrival.bytes > waitingBytes) {
       this.kick("too many messages waited for the join (limits.waitingMessages or limits.waitingBytes)");
     }
+  }
+
+  tooLarge(id: number, replyId: number): void {
+    this.place.logic.manager.refuseAsTooLarge(this.uid, id, replyId);
+  }
+
+  away(): void {
+    this.place.logic.away(this.uid);
+  }
+
+  back(): void {
+    this.place.logic.back(this.uid);
   }
 
   /** Unlike a player that leaves, one that is removed has none of its waiting messages handled. */
@@ -86,6 +108,7 @@ export class Player implements Seat<Uint8Array> {
   /** The room has closed without waiting for this player. */
   abandon(): void {
     this.place.host.scheduler.cancel(this.arrival?.departure?.timer);
+    this.place.host.scheduler.cancel(this.patience);
     this.arrival = undefined;
     this.place.logic.manager.leave(this.uid);
   }
@@ -104,6 +127,18 @@ export class Player implements Seat<Uint8Array> {
   private finishDeparture(reason: string): void {
     const { logic, host } = this.place;
     logic.manager.leave(this.uid);
-    host.scheduler.soon(() => logic.leave(this.uid, reason, () => this.place.onGone(this)));
+    const finish = (): void => {
+      host.scheduler.cancel(this.patience);
+      this.place.onGone(this);
+    };
+    // The account's next session waits for this.
+    this.patience = host.scheduler.after(PATIENCE_SECONDS, () => {
+      host.log(
+        "error",
+        `OnPlayerLeave(${this.uid}) has not ended after ${PATIENCE_SECONDS} s, and is waited for no longer`,
+      );
+      finish();
+    });
+    host.scheduler.soon(() => logic.leave(this.uid, reason, finish));
   }
 }

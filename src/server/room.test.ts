@@ -66,7 +66,7 @@ describe("a room", () => {
 
   it.each([
     ["OnPlayerLeave", /OnPlayerLeave\(\d+\) has not ended after 10 s/, ["OnPlayerLeave", "OnStop"]],
-    ["OnStop", /OnStop has not ended after 10 s/, ["OnStop"]],
+    ["OnStop", /closing for 10 s, and waits no longer for OnStop/, ["OnStop"]],
   ])("waits 10 s at most for %s, and says so", async (name, text, printed) => {
     const { stage, server } = stageOf({ "server/main.lua": slow("OnStop", 99) + slow(name, 99) });
     stage.addClient();
@@ -76,7 +76,7 @@ describe("a room", () => {
     await stage.advance(9.9);
     expect(isClosed).toBe(false);
     await stage.advance(200);
-    expect([isClosed, server.printed, server.logs]).toEqual([true, printed, [expect.stringMatching(text)]]);
+    expect([isClosed, server.printed, server.logs[0]]).toEqual([true, printed, expect.stringMatching(text)]);
   });
 
   it("runs a leave even if the join never ends", async () => {

@@ -1,7 +1,7 @@
 import { InputError } from "../core/js/input-error.js";
-import type { ServerLink } from "../core/link/server-link.js";
 import type { Timer } from "../core/time/scheduler.js";
 import { startTicker } from "../core/time/ticker.js";
+import type { Entrant } from "./admission.js";
 import type { CreateLogic, RoomHost, RoomLogic } from "./logic.js";
 import { PATIENCE_SECONDS, type Place, Player } from "./player.js";
 
@@ -9,6 +9,8 @@ export interface RoomOptions extends Omit<RoomHost, "kick" | "close" | "crash"> 
   createLogic: CreateLogic;
   closesWhenEmpty: boolean;
   onClosed: () => void;
+  /** The room has finished with a player. */
+  release: (entrant: Entrant) => void;
   onReloadFailed: Place["onReloadFailed"];
 }
 
@@ -60,13 +62,18 @@ export class Room implements Place {
     return this.state === "open";
   }
 
-  admit(uid: number, link: ServerLink<Uint8Array>, follows: string): Player {
-    const { name, settings, scheduler } = this.options;
+  admit(entrant: Entrant): Player {
+    const { name, game, settings, scheduler } = this.options;
+    const { uid, link, key } = entrant;
     const { requestTimeout, limits } = settings;
     scheduler.cancel(this.deadline);
     this.deadline = undefined;
-    const player = new Player(this, uid, link, follows);
-    link.welcome({ uid, room: name, requestTimeout, limits }, player);
+    const player = new Player(this, entrant);
+    entrant.isSeated = true;
+    link.welcome(
+      { uid, room: name, key, gracePeriod: game.settings.gracePeriod, requestTimeout, limits },
+      player,
+    );
     this.players.set(uid, player);
     return player;
   }
@@ -88,6 +95,7 @@ export class Room implements Place {
 
   onGone(player: Player): void {
     this.leaving.delete(player);
+    this.options.release(player.entrant);
     if (this.leaving.size === 0) this.checkSoon();
   }
 
@@ -115,8 +123,11 @@ export class Room implements Place {
 
   private giveUp(): void {
     const unfinished = [...this.leaving].map(({ uid }) => `OnPlayerLeave(${uid})`);
-    const what = this.state === "stopping" ? "OnStop" : unfinished.join(", ");
-    this.options.log("error", `The room closes although ${what} has not ended after ${PATIENCE_SECONDS} s`);
+    const what = unfinished.length === 0 ? "OnStop" : unfinished.join(", ");
+    this.options.log(
+      "error",
+      `The room has been closing for ${PATIENCE_SECONDS} s, and waits no longer for ${what}`,
+    );
     // What the stop can save without waiting is still saved.
     if (this.state !== "stopping") this.stop();
     this.finish();
@@ -133,7 +144,10 @@ export class Room implements Place {
     this.state = "closed";
     this.stopTicking?.();
     this.options.scheduler.cancel(this.deadline);
-    for (const player of this.leaving) player.abandon();
+    for (const player of this.leaving) {
+      player.abandon();
+      this.options.release(player.entrant);
+    }
     this.logic.dispose();
     this.options.onClosed();
   }

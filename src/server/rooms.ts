@@ -1,12 +1,13 @@
 import { byteTools } from "../core/js/bytes.js";
-import type { Hello } from "../core/link/frames.js";
-import { createLinkContext, type LinkContext, type Socket } from "../core/link/link.js";
-import { type Admission, ServerLink } from "../core/link/server-link.js";
+import { LinkContext } from "../core/link/context.js";
+import type { Socket, SocketListener } from "../core/link/socket.js";
 import type { Log } from "../core/log.js";
 import type { ClientSettings } from "../core/settings.js";
 import type { Scheduler, Timer } from "../core/time/scheduler.js";
 import type { Game } from "../game/game.js";
 import { clientSettings } from "../game/settings.js";
+import type { Authenticate } from "../host/sign-in.js";
+import { Door, type Entrant } from "./admission.js";
 import { Followers } from "./followers.js";
 import type { CreateLogic } from "./logic.js";
 import type { Player } from "./player.js";
@@ -27,22 +28,19 @@ export interface RoomsOptions {
   scheduler: Scheduler;
   log: Log;
   createLogic: CreateLogic;
-  /** An integer from 0 to 2^31-1. */
+  authenticate?: Authenticate;
+  /** An unguessable integer from 0 to 2^31-1. */
   random: () => number;
   isDev: boolean;
 }
 
-/** All of a server but its sockets: admits connections, and opens, reloads and closes the rooms. */
-export class Rooms implements Admission<Uint8Array> {
-  readonly handshakeTimeout: number;
+/** All of a server but its sockets: takes players to their rooms, and opens, reloads and closes those. */
+export class Rooms {
   game: Game;
   private readonly rooms = new Map<string, Room>();
-  /** Each open link, with its player's UID once it has one. */
-  private readonly links = new Map<ServerLink<Uint8Array>, number>();
   /** Joins of a room that is closing, or of `main` while it is down. Its successor must see what it saved. */
-  private readonly waiting = new Map<ServerLink<Uint8Array>, Hello>();
-  private readonly uids = new Set<number>();
-  private readonly context: LinkContext<Uint8Array>;
+  private readonly waiting = new Set<Entrant>();
+  private readonly door: Door;
   private readonly settings: ClientSettings;
   private readonly followers: Followers;
   private restart = { seconds: 0, startedAt: 0, timer: undefined as Timer | undefined };
@@ -52,37 +50,22 @@ export class Rooms implements Admission<Uint8Array> {
   constructor(private readonly options: RoomsOptions) {
     this.game = options.game;
     this.settings = clientSettings(options.game.settings);
-    this.handshakeTimeout = this.settings.connectTimeout;
-    this.context = createLinkContext(options.scheduler, byteTools);
-    this.followers = new Followers(options.game, this.context.writer, options.isDev, options.log);
+    const { game, scheduler, log, random, authenticate, isDev } = options;
+    const context = new LinkContext(scheduler, byteTools);
+    this.door = new Door({
+      settings: game.settings,
+      context,
+      log,
+      random,
+      authenticate,
+      enter: (entrant) => this.enter(entrant),
+    });
+    this.followers = new Followers(game, context.writer, isDev, log);
     this.open(MAIN_ROOM);
   }
 
-  accept(socket: Socket<Uint8Array>): ServerLink<Uint8Array> {
-    const link = new ServerLink(this.context, socket, this);
-    this.links.set(link, 0);
-    return link;
-  }
-
-  admit(link: ServerLink<Uint8Array>, hello: Hello): void {
-    const name = hello.room === "" ? MAIN_ROOM : hello.room;
-    const room = this.rooms.get(name) ?? (name === MAIN_ROOM ? undefined : this.openFor(name));
-    if (typeof room === "string") return link.close(room);
-    if (room === undefined || !room.isOpen()) return void this.waiting.set(link, { ...hello, room: name });
-    let uid: number;
-    do uid = this.options.random();
-    while (uid === 0 || this.uids.has(uid));
-    this.uids.add(uid);
-    this.links.set(link, uid);
-    const player = room.admit(uid, link, hello.follows);
-    this.followers.greet(player);
-    player.join();
-  }
-
-  forget(link: ServerLink<Uint8Array>): void {
-    this.uids.delete(this.links.get(link)!);
-    this.links.delete(link);
-    this.waiting.delete(link);
+  accept(socket: Socket<Uint8Array>, address = ""): SocketListener<Uint8Array> {
+    return this.door.accept(socket, address);
   }
 
   /** Applies an edit to every room and then to every client. `done` gets the report if it is refused. */
@@ -113,8 +96,25 @@ export class Rooms implements Admission<Uint8Array> {
     this.onAllClosed = done;
     this.options.scheduler.cancel(this.restart.timer);
     for (const room of this.rooms.values()) room.close(reason);
-    for (const link of this.links.keys()) link.close(reason);
+    this.door.closeAll(reason);
     if (this.rooms.size === 0) done();
+  }
+
+  private enter(entrant: Entrant): void {
+    const name = roomOf(entrant);
+    const room = this.rooms.get(name) ?? (name === MAIN_ROOM ? undefined : this.openFor(name));
+    if (typeof room === "string") return entrant.link.close(room);
+    if (room?.isOpen() === true) {
+      const player = room.admit(entrant);
+      this.followers.greet(player);
+      if (entrant.link.isOpen) player.join();
+      return;
+    }
+    for (const other of this.waiting) {
+      if (other.link.isOpen) break;
+      this.waiting.delete(other);
+    }
+    this.waiting.add(entrant);
   }
 
   private players(): Player[] {
@@ -149,6 +149,7 @@ export class Rooms implements Admission<Uint8Array> {
       log: (level, text) => log(level, `[${name}] ${text}`),
       createLogic,
       closesWhenEmpty: name !== MAIN_ROOM,
+      release: (entrant) => this.door.release(entrant),
       onClosed: () => this.onClosed(name),
       onReloadFailed: (player, problem) => this.followers.hearOfFailure(player, problem),
     });
@@ -182,10 +183,14 @@ export class Rooms implements Admission<Uint8Array> {
   }
 
   private admitWaiting(name: string): void {
-    for (const [link, hello] of [...this.waiting].filter(([, { room }]) => room === name)) {
-      if (this.waiting.delete(link)) this.admit(link, hello);
+    for (const entrant of [...this.waiting].filter((waiter) => roomOf(waiter) === name)) {
+      if (this.waiting.delete(entrant) && entrant.link.isOpen) this.enter(entrant);
     }
   }
+}
+
+function roomOf({ hello }: Entrant): string {
+  return hello.room === "" ? MAIN_ROOM : hello.room;
 }
 
 /** All of these rooms take the edit, or none does. */

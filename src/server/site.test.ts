@@ -13,6 +13,8 @@ const GAME = {
   "server/keys.ts": 'export const key = "SECRET";',
   "client/main.lua": "-- client",
   "client/.env": "SECRET",
+  "client/tls.KEY": "SECRET",
+  "assets/chain.txt": "-----BEGIN EC PRIVATE KEY-----\nSECRET",
   "client/style.css": "body {}",
   "shared/rules.lua": Buffer.from([0x2d, 0x2d, 0xd6, 0xd0]),
   "shared/notes.txt": "SECRET",
@@ -66,7 +68,7 @@ describe("the server's port", () => {
     expect((await load("", { method: "POST" })).status).toBe(405);
   });
 
-  it("serves nothing from server/ and no dotfile, however the path is spelled or linked", async () => {
+  it("serves nothing from server/ no key and no dotfile, however the path is spelled or linked", async () => {
     const { load, status, logs } = await start({ "assets/plain.txt": "fine" }, (folder) => {
       symlinkSync(join(folder, "server"), join(folder, "assets/linked"));
       symlinkSync(join(folder, ".env"), join(folder, "assets/env.txt"));
@@ -75,11 +77,11 @@ describe("the server's port", () => {
       symlinkSync(join(folder, "assets"), join(folder, "assets/loop"));
     });
     const paths =
-      "server/main.lua ../server/main.lua assets/../server/main.lua assets/%2e%2e/.env .env client/.env shared/notes.txt assets/linked/main.lua assets/env.txt % __proto__";
+      "server/main.lua ../server/main.lua assets/../server/main.lua assets/%2e%2e/.env .env client/.env shared/notes.txt assets/linked/main.lua assets/env.txt tls.KEY assets/chain.txt % __proto__";
     for (const path of paths.split(" ")) expect([path, await status(`/${path}`)]).toEqual([path, 404]);
     expect(await status("/assets/alias.txt")).toBe(200);
     expect(await (await load("tidewire/game.bin")).text()).not.toContain("SECRET");
-    expect(logs.filter((text) => text.includes("is left out"))).toHaveLength(3);
+    expect(logs.filter((text) => text.includes("is left out"))).toHaveLength(5);
   });
 
   it("does not start when the client's host imports from server/, or does not compile", async () => {

@@ -10,6 +10,7 @@ import {
   settle,
   type Untyped,
 } from "../core/js/typed.js";
+import { TOO_MANY_HANDLERS } from "../core/rpc/calls.js";
 import { DsManager, type Request } from "../core/rpc/ds-manager.js";
 import { SUCCESS } from "../core/rpc/net-error.js";
 import type { CreateLogic, RoomHost, RoomLogic } from "./logic.js";
@@ -72,7 +73,10 @@ export interface GameRoom<P extends MessageTypes<P> = Untyped> {
 }
 
 export interface RoomCallbacks {
-  onPlayerJoin?: (uid: number) => unknown;
+  /** `account` is what `authenticate` gave. */
+  onPlayerJoin?: (uid: number, account: unknown) => unknown;
+  onPlayerAway?: (uid: number) => unknown;
+  onPlayerBack?: (uid: number) => unknown;
   onPlayerLeave?: (uid: number, reason: string) => unknown;
   update?: (seconds: number) => unknown;
   onStop?: (reason: string) => unknown;
@@ -113,6 +117,8 @@ class TypedRoom implements RoomLogic {
   readonly manager: DsManager<unknown, Uint8Array>;
   private readonly route: (name: string) => Route;
   private callbacks: RoomCallbacks = {};
+  /** By UID, the handlers of messages without a callback that have not ended. Nothing else bounds those. */
+  private readonly running = new Map<number, number>();
 
   constructor(
     private readonly host: RoomHost,
@@ -149,8 +155,16 @@ class TypedRoom implements RoomLogic {
     void guarded(this.host.log, () => this.callbacks.update?.(seconds));
   }
 
-  join(uid: number, done: () => void): void {
-    this.callAndReport(() => this.callbacks.onPlayerJoin?.(uid), done);
+  join(uid: number, account: unknown, done: () => void): void {
+    this.callAndReport(() => this.callbacks.onPlayerJoin?.(uid, account), done);
+  }
+
+  away(uid: number): void {
+    void guarded(this.host.log, () => this.callbacks.onPlayerAway?.(uid));
+  }
+
+  back(uid: number): void {
+    void guarded(this.host.log, () => this.callbacks.onPlayerBack?.(uid));
   }
 
   leave(uid: number, reason: string, done: () => void): void {
@@ -203,13 +217,22 @@ class TypedRoom implements RoomLogic {
     reply: Route | undefined,
     result: PromiseLike<unknown>,
   ): Promise<void> {
+    if (request.replyId === 0) this.countRunning(request.uid, 1);
     try {
       this.answer(request, SUCCESS, reply, await result);
     } catch (error) {
       this.reject(request, error);
     }
+    if (request.replyId === 0) this.countRunning(request.uid, -1);
     // At once, so that a player's next requests are answered in the same batch.
     this.manager.startReleased();
+  }
+
+  private countRunning(uid: number, change: number): void {
+    const count = (this.running.get(uid) ?? 0) + change;
+    if (count === 0) this.running.delete(uid);
+    else this.running.set(uid, count);
+    if (count > this.host.game.settings.limits.runningHandlers) this.host.kick(uid, TOO_MANY_HANDLERS);
   }
 
   private answer(request: Request, code: number, route: Route | undefined, message: unknown): void {

@@ -1,6 +1,6 @@
 import { Bots } from "../client/bots.js";
 import { Client, type ClientOptions } from "../client/typed-client.js";
-import type { Dial } from "../core/link/client-link.js";
+import type { Dial } from "../core/link/socket.js";
 import { memoryDial } from "../core/link/memory.js";
 import { VirtualTime } from "../core/time/virtual-time.js";
 import { type Game, playerFiles } from "../game/game.js";
@@ -9,7 +9,7 @@ import { Snapshot } from "../script/snapshot.js";
 import { nodeRuntime } from "../script/node-runtime.js";
 import type { Output } from "../script/script.js";
 import { luaLogic } from "../server/lua-logic.js";
-import { Rooms } from "../server/rooms.js";
+import { Rooms, type RoomsOptions } from "../server/rooms.js";
 import { type SetUpRoom, typedLogic } from "../server/typed-room.js";
 import type { Untyped } from "../core/js/typed.js";
 
@@ -19,23 +19,33 @@ export interface StageOptions {
   delay: number;
   /** The rooms' logic in TypeScript. Without it they run `server/main.lua`. */
   room?: SetUpRoom<Untyped>;
+  authenticate?: RoomsOptions["authenticate"];
 }
 
 /** A real server and real clients in one process, in virtual time. Each run goes the same way. */
 export class Stage {
   readonly time = new VirtualTime();
   readonly rooms: Rooms;
-  readonly dial: Dial<Uint8Array>;
+  /** What clients that are added from now on connect through. A test may wrap it. */
+  dial: Dial<Uint8Array>;
   private seed = 1;
 
   constructor(
     private readonly game: Game,
-    { output, delay, room }: StageOptions,
+    { output, delay, room, authenticate }: StageOptions,
   ) {
     const { scheduler } = this.time;
     const random = this.random;
     const createLogic = room === undefined ? luaLogic(output, random) : typedLogic(room);
-    this.rooms = new Rooms({ game, scheduler, log: output.log, createLogic, random, isDev: true });
+    this.rooms = new Rooms({
+      game,
+      scheduler,
+      log: output.log,
+      createLogic,
+      random,
+      authenticate,
+      isDev: true,
+    });
     this.dial = memoryDial(scheduler, delay, (socket) => this.rooms.accept(socket));
   }
 

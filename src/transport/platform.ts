@@ -1,4 +1,4 @@
-import type { Dial } from "../core/link/client-link.js";
+import type { Dial } from "../core/link/socket.js";
 import type { Scheduler } from "../core/time/scheduler.js";
 
 /** What a client needs from Node or from a browser. */

@@ -1,83 +1,77 @@
-import type { Server } from "node:http";
-import type { Duplex } from "node:stream";
-import { type RawData, WebSocket, WebSocketServer } from "ws";
-import type { Socket, SocketListener } from "../core/link/link.js";
-import { CLOSE_TIMEOUT_MS } from "./node.js";
-
-export interface Connection extends SocketListener<Uint8Array> {
-  close(reason: string): void;
-}
-
-export interface WebSocketLimits {
-  /** Bytes in one WebSocket message from a client. */
-  batchBytes: number;
-  /** Bytes that may wait for a client that does not read. */
-  unsentBytes: number;
-}
-
-/** What Node keeps for each write that waits, besides its bytes. */
-const WRITE_OVERHEAD_BYTES = 512;
+import type { IncomingMessage, Server } from "node:http";
+import type { Socket as TcpSocket } from "node:net";
+import { type RawData, type WebSocket, WebSocketServer } from "ws";
+import type { Socket, SocketListener } from "../core/link/socket.js";
+import { CLOSE_TIMEOUT_MS, StreamSocket } from "./stream-socket.js";
+import { CONNECTION_LOST } from "./websocket.js";
 
 /** From RFC 6455, section 5.2: the first byte of a whole binary message, and the most that the second can count. */
 const FINAL_BINARY_FRAME = 0x82;
 const SHORT_PAYLOAD_BYTES = 125;
 
+/** `ws` holds a message until it is whole, before any limit of ours can see it. Frames may span messages. */
+const LARGEST_MESSAGE_BYTES = 1024 * 1024;
+
+const NOTHING = new Uint8Array(0);
+
 /** The listeners are shared, and find their connection here: closures would add a tenth to an idle one. */
-type GameWebSocket = WebSocket & { connection?: Connection };
+type GameWebSocket = WebSocket & { listener?: SocketListener<Uint8Array> };
 
 function onMessage(this: GameWebSocket, data: RawData, isBinary: boolean): void {
-  const connection = this.connection!;
-  if (isBinary) connection.receive(data as Buffer);
-  else connection.close("bad frame: WebSocket messages must be binary");
+  if (isBinary) this.listener!.receive(data as Buffer);
+  else this.listener!.violated("bad frame: WebSocket messages must be binary");
+}
+
+/** These count towards the client's rate. One that does not read gets no pongs to pile up. */
+function onPing(this: GameWebSocket, data: Buffer): void {
+  if (this.bufferedAmount === 0) this.pong(data);
+  this.listener!.receive(NOTHING);
+}
+
+function onPong(this: GameWebSocket): void {
+  this.listener!.receive(NOTHING);
 }
 
 function onError(this: GameWebSocket, error: Error): void {
-  this.connection!.closed(`bad WebSocket data: ${error.message}`);
+  this.listener!.violated(`bad WebSocket data: ${error.message}`);
 }
 
 function onClose(this: GameWebSocket): void {
-  this.connection!.closed("the connection was lost");
+  this.listener!.closed(CONNECTION_LOST);
 }
 
-class ServerSocket implements Socket<Uint8Array> {
-  private writesWaiting = 0;
-
+class ServerSocket extends StreamSocket {
   constructor(
-    private readonly socket: GameWebSocket,
-    private readonly stream: Duplex,
-    private readonly unsentBytes: number,
-  ) {}
-
-  send(batch: Uint8Array): void {
-    const unsent = this.socket.bufferedAmount;
-    if (unsent === 0) {
-      this.writesWaiting = 0;
-      if (batch.length <= SHORT_PAYLOAD_BYTES && this.socket.readyState === this.socket.OPEN)
-        this.sendShort(batch);
-      else this.socket.send(batch);
-    } else if (unsent + ++this.writesWaiting * WRITE_OVERHEAD_BYTES <= this.unsentBytes) {
-      // A copy, since the batch is part of a slab that a slow client would otherwise keep alive.
-      this.socket.send(new Uint8Array(batch));
-    } else {
-      const reason = `the client fell more than limits.unsentBytes (${this.unsentBytes}) behind`;
-      this.socket.terminate();
-      queueMicrotask(() => this.socket.connection!.closed(reason));
-    }
+    private readonly socket: WebSocket,
+    stream: TcpSocket,
+  ) {
+    super(stream);
   }
 
-  close(): void {
+  override setPaused(isPaused: boolean): void {
+    if (isPaused) this.socket.pause();
+    else this.socket.resume();
+  }
+
+  override close(): void {
     this.socket.close();
+  }
+
+  override abort(): void {
+    this.socket.terminate();
   }
 
   /**
    * `ws` writes a header and a payload as two pieces, which for a short message costs a tenth more CPU
    * than one. Without compression it queues nothing of its own, so the order holds.
    */
-  private sendShort(batch: Uint8Array): void {
-    const frame = Buffer.allocUnsafe(2 + batch.length);
+  protected override write(bytes: Uint8Array, isWaiting: boolean): void {
+    if (this.socket.readyState !== this.socket.OPEN) return;
+    if (bytes.length > SHORT_PAYLOAD_BYTES) return this.socket.send(bytes);
+    const frame = isWaiting ? Buffer.allocUnsafeSlow(2 + bytes.length) : Buffer.allocUnsafe(2 + bytes.length);
     frame[0] = FINAL_BINARY_FRAME;
-    frame[1] = batch.length;
-    frame.set(batch, 2);
+    frame[1] = bytes.length;
+    frame.set(bytes, 2);
     this.stream.write(frame);
   }
 }
@@ -85,20 +79,29 @@ class ServerSocket implements Socket<Uint8Array> {
 /** Takes WebSocket upgrades on an HTTP server, at any path. */
 export function acceptWebSockets(
   server: Server,
-  limits: WebSocketLimits,
-  accept: (socket: Socket<Uint8Array>) => Connection,
+  accept: (
+    socket: Socket<Uint8Array>,
+    stream: TcpSocket,
+    request: IncomingMessage,
+  ) => SocketListener<Uint8Array>,
 ): void {
   const options = {
     noServer: true,
     clientTracking: false,
-    maxPayload: limits.batchBytes,
+    autoPong: false,
+    maxPayload: LARGEST_MESSAGE_BYTES,
     closeTimeout: CLOSE_TIMEOUT_MS,
   };
   const upgrader = new WebSocketServer(options);
-  server.on("upgrade", (request, stream, head) => {
+  server.on("upgrade", (request, stream: TcpSocket, head) => {
     upgrader.handleUpgrade(request, stream, head, (socket: GameWebSocket) => {
-      socket.connection = accept(new ServerSocket(socket, stream, limits.unsentBytes));
-      socket.on("message", onMessage).on("error", onError).on("close", onClose);
+      socket.listener = accept(new ServerSocket(socket, stream), stream, request);
+      socket
+        .on("message", onMessage)
+        .on("ping", onPing)
+        .on("pong", onPong)
+        .on("error", onError)
+        .on("close", onClose);
     });
   });
 }

@@ -7,7 +7,7 @@ import { expectText, useBrowser } from "../browser.js";
 import { type Files, ROOT, serveGame, tempFolder, tidewire, writeFiles } from "../games.js";
 import { programs } from "../programs.js";
 import { PROTO } from "../stage.js";
-import { readBatch, writeBatch } from "../wire.js";
+import { messageReader, writeBatch } from "../wire.js";
 
 const SCORER = (points: number) => `local POINTS, score = ${points}, 0
   DS.Network:RegisterMessage(MessageEnum.E_ASK, {}, function(_, _, _, reply)
@@ -107,8 +107,9 @@ describe.skipIf(process.platform === "win32")("serve", () => {
     const frames = ["dev", "another version"].map((follows) => {
       const socket = new WebSocket(url);
       const types: string[] = [];
-      socket.on("open", () => socket.send(writeBatch(["hello", 1, "", "", follows])));
-      socket.on("message", (data: Buffer) => types.push(...readBatch(data).map(([type]) => type)));
+      const read = messageReader();
+      socket.on("open", () => socket.send(writeBatch(["hello", 1, "", "", follows, ""])));
+      socket.on("message", (data: Buffer) => types.push(...read(data).map(([type]) => type)));
       return { socket, types };
     });
     await expect.poll(() => frames.map(({ types }) => types)).toEqual([["welcome"], ["welcome"]]);

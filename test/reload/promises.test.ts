@@ -25,11 +25,13 @@ function suite(host: Host): void {
     after: Step[],
     expected: (string | RegExp)[],
   ) {
-    it(name, async () => {
+    it(`${name}`, async () => {
       const [old, edited] = versions(modules);
       const lines = await host(old, [...before, edited, ...after]);
-      expect(lines.map((line) => line.replaceAll("\t", " "))).toEqual(
-        expected.map((line) => (typeof line === "string" ? line : expect.stringMatching(line))),
+      const spaced = lines.map((line) => line.replaceAll("\t", " "));
+      const fits = (line: string, wanted?: string | RegExp) => wanted instanceof RegExp && wanted.test(line);
+      expect(spaced.map((line, index) => (fits(line, expected[index]) ? expected[index] : line))).toEqual(
+        expected,
       );
     });
   }
@@ -516,7 +518,7 @@ function suite(host: Host): void {
       });
       const measure = 'collectgarbage() collectgarbage() print(math.floor(collectgarbage("count")))';
       const edits = Array.from({ length: 1020 }, (_, n) => version(n + 1));
-      const [early, code, late] = await host(version(0), [
+      const [early, code, last] = await host(version(0), [
         ...edits.slice(0, 20),
         measure,
         ...edits.slice(20),
@@ -524,10 +526,14 @@ function suite(host: Host): void {
         measure,
       ]);
       expect(code).toBe("1020");
-      expect(Number(late) - Number(early)).toBeLessThan(20);
+      expect(Number(last) - Number(early)).toBeLessThan(20);
     });
   });
 }
 
-describe("in WebAssembly", () => suite(inWebAssembly));
-describe.skipIf(!programs.lua)("on stock Lua 5.4", () => suite(onStockLua));
+describe("in WebAssembly", () => {
+  suite(inWebAssembly);
+});
+describe.skipIf(!programs.lua)("on stock Lua 5.4", () => {
+  suite(onStockLua);
+});

@@ -1,7 +1,7 @@
 import { Protocol } from "../../core/codec/protocol.js";
 import { byteTools } from "../../core/js/bytes.js";
 import { unpackGame } from "../../core/js/game-pack.js";
-import { createLinkContext } from "../../core/link/link.js";
+import { LinkContext } from "../../core/link/context.js";
 import type { Host } from "../../host/index.js";
 import { ClientScript } from "../../script/client-script.js";
 import { expose } from "../../script/expose.js";
@@ -9,13 +9,15 @@ import { randomInt31 } from "../../script/random.js";
 import type { Output } from "../../script/script.js";
 import { Snapshot } from "../../script/snapshot.js";
 import { browserPlatform } from "../../transport/browser.js";
-import { clearNotices, showNotice } from "./notices.js";
+import { clearNotices, showNotice, showStatus } from "./notices.js";
 
 /** `lua/` as one chunk, which the build puts here. */
 declare const LUA_LIBRARY: string;
 
 /** A tab that was hidden gets no frames, and must not make up for them in one step. */
 const LONGEST_FRAME_SECONDS = 0.25;
+
+const RECONNECTING = "The connection was lost. Reconnecting…";
 
 async function download(name: string): Promise<Response> {
   const response = await fetch(new URL(name, import.meta.url));
@@ -88,8 +90,13 @@ async function boot(): Promise<void> {
       guards: { ...guards, runSeconds: Math.max(guards.runSeconds, guards.startSeconds) },
     },
     scheduler,
-    links: createLinkContext(scheduler, byteTools),
-    dial: browserPlatform.dial(new URL("..", import.meta.url).href.replace(/^http/, "ws")),
+    dialling: {
+      context: new LinkContext(scheduler, byteTools),
+      dial: browserPlatform.dial(new URL("..", import.meta.url).href.replace(/^http/, "ws")),
+      connectTimeout: pack.settings.connectTimeout,
+      random: randomInt31,
+    },
+    rejoinSeconds: Infinity,
     hello: { room: new URLSearchParams(location.search).get("room") ?? "", token: "", follows: pack.version },
     output,
     random: randomInt31,
@@ -99,10 +106,13 @@ async function boot(): Promise<void> {
       clearNotices();
       if (problem !== undefined) output.log("error", `The edit was not taken: ${problem}`);
     },
-    onEnded(reason, hadJoined) {
-      if (reason === "left" || client.script.defines("OnDisconnect")) return;
-      showNotice(
-        `${hadJoined ? "Disconnected" : "Could not join"}: ${reason}. Reload the page to try again.`,
+    onJoined: () => showStatus(undefined),
+    onAway: (isAway) => showStatus(isAway && !client.script.defines("OnAway") ? RECONNECTING : undefined),
+    onEnded(reason, hadJoined, willRejoin) {
+      const isShown = reason !== "left" && !client.script.defines("OnDisconnect");
+      const next = willRejoin ? "Joining again…" : "Reload the page to try again.";
+      showStatus(
+        isShown ? `${hadJoined ? "Disconnected" : "Could not join"}: ${reason}. ${next}` : undefined,
       );
     },
   });

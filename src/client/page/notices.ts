@@ -29,3 +29,14 @@ export function showNotice(text: string): void {
 export function clearNotices(): void {
   panel?.replaceChildren();
 }
+
+let status: string | undefined;
+
+/** A notice about the connection, which takes the place of the last such one. */
+export function showStatus(text: string | undefined): void {
+  Array.from(panel?.children ?? [])
+    .find((shown) => shown.textContent === status)
+    ?.remove();
+  status = text;
+  if (text !== undefined) showNotice(text);
+}

@@ -1,95 +1,179 @@
-import type { ToClient, ToDs } from "../rpc/calls.js";
-import { type FrameReader, FrameType, type Hello, type Welcome } from "./frames.js";
-import { Link, type LinkContext, type Socket, type SocketListener } from "./link.js";
+import { CLOCK_ID, type ToClient, type ToDs } from "../rpc/calls.js";
+import { INT32_MAX } from "../settings.js";
+import type { Timer } from "../time/scheduler.js";
+import { Connection } from "./connection.js";
+import type { LinkContext } from "./context.js";
+import type { FrameReader } from "./frame-reader.js";
+import { FrameType, type Hello, type Welcome } from "./frames.js";
+import { Link } from "./link.js";
+import type { Dial } from "./socket.js";
 
-export interface DialListener<Bytes> extends SocketListener<Bytes> {
-  opened(): void;
+/** How a client reaches its server. */
+export interface Dialling<Bytes> {
+  readonly context: LinkContext<Bytes>;
+  readonly dial: Dial<Bytes>;
+  /** In seconds. */
+  readonly connectTimeout: number;
+  /** An integer from 0 to 2^31-1. */
+  readonly random: (this: void) => number;
 }
-
-/** Starts to open a connection. It never calls the listener before it has returned. */
-export type Dial<Bytes> = (this: void, listener: DialListener<Bytes>) => Socket<Bytes>;
 
 /** @noSelf */
 export interface ClientLinkEvents<Bytes> {
+  onWelcome: (welcome: Welcome) => void;
+  onAway: () => void;
+  onBack: () => void;
   onReload: (pack: Bytes) => void;
   onReloadFailed: (problem: string) => void;
-  onWelcome: (welcome: Welcome) => void;
-  /** `byServer` is true when the server itself ended the connection, and `reason` is its text. */
-  onClosed: (reason: string, byServer: boolean) => void;
+  /** `byServer` is true when the server itself ended the session, and `reason` is its text. */
+  onEnded: (reason: string, byServer: boolean, mayRejoin: boolean) => void;
 }
 
-/** A client's end of one connection. */
-export class ClientLink<Bytes> extends Link<Bytes> implements ToDs<Bytes>, DialListener<Bytes> {
-  private step: "opening" | "greeting" | "joined" = "opening";
-  private isClosedByServer = false;
-  private readonly dialled: Socket<Bytes>;
+const FIRST_RETRY_SECONDS = 0.1;
+/** A try that the network has swallowed must leave time for more within the grace period. */
+const RESUME_TIMEOUT_SECONDS = 4;
+
+/** Doubles with each failure, and is spread out, so that clients which were cut off together do not return together. */
+export function retryDelay(failures: number, longest: number, random: number): number {
+  return (
+    Math.min(FIRST_RETRY_SECONDS * 2 ** Math.min(failures, 16), longest) * (0.5 + random / INT32_MAX / 2)
+  );
+}
+
+/** A client's end of one session. */
+export class ClientLink<Bytes> extends Link<Bytes> implements ToDs<Bytes> {
+  welcome: Welcome | undefined = undefined;
+  /** A connection whose handshake has not ended. */
+  private attempt: Connection<Bytes> | undefined = undefined;
+  private hasOpened = false;
+  private attemptTimer: Timer | undefined = undefined;
+  private failures = 0;
+  private isEndedByServer = false;
 
   constructor(
-    context: LinkContext<Bytes>,
-    dial: Dial<Bytes>,
+    private readonly dialling: Dialling<Bytes>,
     private readonly hello: Hello,
-    timeout: number,
     private readonly manager: ToClient<Bytes>,
     private readonly events: ClientLinkEvents<Bytes>,
   ) {
-    super(context);
-    this.handshakeTimer = context.scheduler.after(timeout, () => {
-      const stalled = this.step === "opening" ? "the connection did not open" : "the server sent no welcome";
-      this.close(`${stalled} within ${timeout} s`);
-    });
-    this.dialled = dial(this);
-  }
-
-  opened(): void {
-    if (!this.isOpen) return;
-    this.socket = this.dialled;
-    this.step = "greeting";
-    this.send(this.context.writer.hello(this.hello));
+    super(dialling.context);
+    this.connect(dialling.connectTimeout);
   }
 
   request(id: number, replyId: number, bytes: Bytes): void {
-    this.send(this.context.writer.request(id, replyId, bytes));
+    const writer = this.context.writer;
+    if (id === CLOCK_ID) this.sendAtOnce(writer.withBody(FrameType.Probe, bytes));
+    else this.send(writer.request(id, replyId, bytes));
   }
 
-  protected readFrame(type: FrameType, reader: FrameReader<Bytes>): boolean {
-    if (this.step !== "joined") return type === FrameType.Welcome && this.readWelcome(reader);
-    if (type === FrameType.Reload || type === FrameType.ReloadFailed) return this.readReload(type, reader);
-    if (type !== FrameType.Reply && type !== FrameType.Push && type !== FrameType.UnreliablePush)
-      return false;
-    const id = reader.signed();
-    if (type === FrameType.Reply) {
-      const replyId = reader.unsigned();
-      const error = reader.signed();
-      if (reader.isIntact()) this.manager.reply(id, replyId, error, reader.rest());
-    } else if (reader.isIntact()) this.manager.push(id, reader.rest(), type === FrameType.UnreliablePush);
+  largestFrame(): number {
+    return INT32_MAX;
+  }
+
+  readFrame(type: FrameType, reader: FrameReader<Bytes>): boolean {
+    if (type === FrameType.Close) this.readClose(reader);
+    else if (this.attempt !== undefined) return this.readAnswer(type, reader);
+    else if (type === FrameType.Reply || type === FrameType.Push || type === FrameType.UnreliablePush) {
+      this.readMessage(type, reader);
+    } else if (type === FrameType.Ack) this.readAck(reader);
+    else if (type === FrameType.Probe) this.manager.push(CLOCK_ID, reader.rest(), true);
+    // Code from the server is for a client that has asked for it.
+    else if ((type === FrameType.Reload || type === FrameType.ReloadFailed) && this.hello.follows !== "") {
+      this.count(reader);
+      if (type === FrameType.Reload) this.events.onReload(reader.rest());
+      else this.events.onReloadFailed(reader.text());
+    } else return false;
     return true;
   }
 
-  protected closedByPeer(reason: string): void {
-    this.isClosedByServer = true;
-    this.closed(reason);
+  onLost(reason: string): void {
+    const { welcome, context } = this;
+    const wasConnected = this.connection !== undefined;
+    this.dropAttempt(false);
+    this.detach();
+    if (welcome === undefined || welcome.gracePeriod === 0) return this.end(reason, true);
+    const timeout = Math.min(this.dialling.connectTimeout, RESUME_TIMEOUT_SECONDS);
+    const delay = retryDelay(this.failures, 1, this.dialling.random());
+    this.failures++;
+    this.attemptTimer = context.scheduler.after(delay, () => this.connect(timeout));
+    if (!wasConnected) return;
+    const seconds = welcome.gracePeriod;
+    this.setTimer(seconds, () => this.end(`${reason}, and did not return within ${seconds} s`, true));
+    this.events.onAway();
   }
 
-  protected onClosed(reason: string): void {
-    if (this.step === "opening") this.dialled.close();
-    this.events.onClosed(reason, this.isClosedByServer);
+  protected onEnded(reason: string, mayRejoin: boolean): void {
+    // The server may have taken the handshake already, and would otherwise keep a seat for us.
+    if (this.hasOpened) this.attempt?.send(this.context.writer.close(reason, mayRejoin));
+    this.dropAttempt(this.hasOpened);
+    this.events.onEnded(reason, this.isEndedByServer, mayRejoin);
   }
 
-  /** Code from the server is for a client that has asked for it. */
-  private readReload(type: FrameType, reader: FrameReader<Bytes>): boolean {
-    if (this.hello.follows === "") return false;
-    if (type === FrameType.Reload) this.events.onReload(reader.rest());
-    else this.events.onReloadFailed(reader.text());
-    return true;
+  private connect(timeout: number): void {
+    const { context, welcome } = this;
+    const attempt = new Connection(context, this);
+    this.attempt = attempt;
+    this.hasOpened = false;
+    this.attemptTimer = context.scheduler.after(timeout, () => {
+      const stalled = this.hasOpened ? "the server sent no welcome" : "the connection did not open";
+      this.onLost(`${stalled} within ${timeout} s`);
+    });
+    attempt.socket = this.dialling.dial({
+      opened: () => {
+        if (this.attempt !== attempt) return;
+        this.hasOpened = true;
+        attempt.send(
+          welcome === undefined
+            ? context.writer.hello(this.hello)
+            : context.writer.resume(welcome.key, this.received),
+        );
+      },
+      receive: (bytes) => attempt.receive(bytes),
+      closed: (reason) => attempt.closed(reason),
+      violated: (reason) => attempt.violated(reason),
+    });
   }
 
-  private readWelcome(reader: FrameReader<Bytes>): boolean {
-    const welcome = reader.welcome();
-    if (reader.isIntact()) {
-      this.step = "joined";
-      this.finishHandshake();
+  private dropAttempt(letsDataOut: boolean): void {
+    this.context.scheduler.cancel(this.attemptTimer);
+    this.attempt?.close(letsDataOut);
+    this.attempt = undefined;
+  }
+
+  private readAnswer(type: FrameType, reader: FrameReader<Bytes>): boolean {
+    if (type !== (this.welcome === undefined ? FrameType.Welcome : FrameType.Resumed)) return false;
+    const welcome = type === FrameType.Welcome ? reader.welcome() : undefined;
+    const peerReceived = welcome === undefined ? reader.unsigned() : 0;
+    if (!reader.isIntact()) return true;
+    const connection = this.attempt!;
+    this.attempt = undefined;
+    this.dropAttempt(false);
+    this.failures = 0;
+    if (!this.attach(connection, peerReceived)) return true;
+    if (welcome === undefined) this.events.onBack();
+    else {
+      this.welcome = welcome;
+      this.unsentLimit = welcome.limits.unsentBytes;
       this.events.onWelcome(welcome);
     }
     return true;
+  }
+
+  private readMessage(type: FrameType, reader: FrameReader<Bytes>): void {
+    const id = reader.signed();
+    const replyId = type === FrameType.Reply ? reader.unsigned() : 0;
+    const error = type === FrameType.Reply ? reader.signed() : 0;
+    if (!reader.isIntact()) return;
+    if (type !== FrameType.UnreliablePush) this.count(reader);
+    if (type === FrameType.Reply) this.manager.reply(id, replyId, error, reader.rest());
+    else this.manager.push(id, reader.rest(), type === FrameType.UnreliablePush);
+  }
+
+  private readClose(reader: FrameReader<Bytes>): void {
+    const reason = reader.text();
+    const mayRejoin = reader.unsigned() !== 0;
+    if (!reader.isIntact()) return;
+    this.isEndedByServer = true;
+    this.end(reason, mayRejoin);
   }
 }

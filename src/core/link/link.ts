@@ -1,110 +1,192 @@
-import type { ByteTools } from "../codec/adapter.js";
-import type { Scheduler, Timer } from "../time/scheduler.js";
-import { FrameReader, FrameType, FrameWriter } from "./frames.js";
-
-/** What a transport gives a link: a reliable, ordered way to send batches. */
-export interface Socket<Bytes> {
-  send(batch: Bytes): void;
-  /** Closes once what was sent has gone. */
-  close(): void;
-}
-
-/** What a link gives a transport. Neither is called from inside a call to the socket. */
-export interface SocketListener<Bytes> {
-  receive(batch: Bytes): void;
-  closed(reason: string): void;
-}
-
-/** What all the links of one host share, so that an idle one holds no buffer. */
-export interface LinkContext<Bytes> {
-  readonly scheduler: Scheduler;
-  readonly writer: FrameWriter<Bytes>;
-  readonly reader: FrameReader<Bytes>;
-}
-
-export function createLinkContext<Bytes>(scheduler: Scheduler, tools: ByteTools<Bytes>): LinkContext<Bytes> {
-  return { scheduler, writer: new FrameWriter(tools), reader: new FrameReader(tools) };
-}
+import type { Timer } from "../time/scheduler.js";
+import { Backlog } from "./backlog.js";
+import type { Connection, FrameHandler } from "./connection.js";
+import type { Beating, LinkContext } from "./context.js";
+import type { FrameReader } from "./frame-reader.js";
+import { FrameType, OFFSET_MODULUS } from "./frames.js";
+import type { Meter } from "./meter.js";
 
 /** A batch is sent as soon as it is this long: more would save no system calls worth having. */
-export const BATCH_BYTES = 64 * 1024;
+const BATCH_BYTES = 32 * 1024;
+/** This much is acknowledged with a batch that goes anyway, and this much by itself; the rest at the next beat. */
+const ACK_ALONG_BYTES = 1024;
+const ACK_ALONE_BYTES = 64 * 1024;
+/** An unreliable push behind more than this would come too late to be of use, and would hold up reliable ones. */
+const PRESSURE_BYTES = 64 * 1024;
+/** After this many beats an end shows that it is there, or asks the other to; after this many it gives up. */
+const IDLE_BEATS = 2;
+const DEAD_BEATS = 6;
 
-const CUT_SHORT = "bad frame: it is cut short, or a number in it is out of range";
-
-/** One end of a connection: batches frames going out, and splits those coming in. */
-export abstract class Link<Bytes> implements SocketListener<Bytes> {
-  protected socket: Socket<Bytes> | undefined = undefined;
-  protected isOpen = true;
-  /** Ends a handshake that stalls. */
-  protected handshakeTimer: Timer | undefined = undefined;
+/**
+ * One end of a session, which outlives its connections. It batches what goes out, keeps the reliable
+ * frames until the peer has them, and finds a dead connection.
+ */
+export abstract class Link<Bytes> implements FrameHandler<Bytes>, Beating {
+  meter: Meter | undefined = undefined;
+  isOpen = true;
+  /** Nothing while the peer is away, or before the handshake has ended. */
+  protected connection: Connection<Bytes> | undefined = undefined;
+  /** Ends a handshake that stalls, or a grace period. */
+  protected timer: Timer | undefined = undefined;
+  protected received = 0;
+  protected unsentLimit = Infinity;
+  private unacknowledged = 0;
+  /** Made with the first reliable frame. */
+  private backlog: Backlog<Bytes> | undefined = undefined;
   private batch: Bytes[] | undefined = undefined;
+  /** The reliable frames of the batch, once it has another kind too. */
+  private reliable: Bytes[] | undefined = undefined;
   private batchBytes = 0;
 
   constructor(protected readonly context: LinkContext<Bytes>) {}
 
-  receive(batch: Bytes): void {
-    const reader = this.context.reader;
-    reader.open(batch);
-    while (this.isOpen && reader.hasFrame()) {
-      const type = reader.nextFrame();
-      if (type === FrameType.Close) {
-        const reason = reader.text();
-        if (reader.isIntact()) this.closedByPeer(reason);
-      } else if (reader.isIntact() && !this.readFrame(type, reader)) {
-        this.close(`bad frame: type ${type} is unknown, or not expected now`);
-      }
-      if (!reader.isIntact()) this.close(CUT_SHORT);
-    }
+  abstract largestFrame(): number;
+
+  abstract readFrame(type: FrameType, reader: FrameReader<Bytes>, isWhole: boolean): boolean;
+
+  abstract onLost(reason: string): void;
+
+  onViolation(reason: string): void {
+    this.close(reason);
   }
 
-  closed(reason: string): void {
-    if (!this.isOpen) return;
-    this.isOpen = false;
-    this.batch = undefined;
-    this.finishHandshake();
-    this.socket?.close();
-    this.onClosed(reason);
-  }
-
-  /** Sends what is queued, tells the peer why, and closes. */
-  close(reason: string): void {
-    this.send(this.context.writer.withText(FrameType.Close, reason));
-    this.flush();
-    this.closed(reason);
+  /** Sends what is queued, tells the peer why, and ends the session. A client stays out unless it `mayRejoin`. */
+  close(reason: string, mayRejoin = false): void {
+    this.sendUnreliably(this.context.writer.close(reason, mayRejoin));
+    this.flush(true);
+    this.end(reason, mayRejoin);
   }
 
   reportFailedReload(problem: string): void {
     this.send(this.context.writer.withText(FrameType.ReloadFailed, problem));
   }
 
-  /** Reads one frame, and acts on it if it is intact. Returns false for a type that has no place here. */
-  protected abstract readFrame(type: FrameType, reader: FrameReader<Bytes>): boolean;
+  beat(): void {
+    const connection = this.connection;
+    this.backlog?.beat();
+    if (connection === undefined) return;
+    // A peer that we are not reading may well be talking.
+    if (!connection.isPaused) connection.silentBeats++;
+    connection.quietBeats++;
+    const isSilent = connection.silentBeats > IDLE_BEATS;
+    if (connection.silentBeats >= DEAD_BEATS) this.onLost("the connection has gone silent");
+    else if (isSilent || connection.quietBeats >= IDLE_BEATS || this.unacknowledged > 0)
+      this.acknowledge(isSilent);
+  }
 
-  protected abstract closedByPeer(reason: string): void;
+  protected abstract onEnded(reason: string, mayRejoin: boolean): void;
 
-  protected abstract onClosed(reason: string): void;
+  protected end(reason: string, mayRejoin: boolean): void {
+    if (!this.isOpen) return;
+    this.isOpen = false;
+    this.context.stopBeating(this);
+    this.context.scheduler.cancel(this.timer);
+    this.connection?.close(true);
+    this.connection = undefined;
+    this.backlog = undefined;
+    this.onEnded(reason, mayRejoin);
+  }
 
-  protected finishHandshake(): void {
-    this.context.scheduler.cancel(this.handshakeTimer);
-    this.handshakeTimer = undefined;
+  protected setTimer(seconds: number | undefined, task?: (this: void) => void): void {
+    this.context.scheduler.cancel(this.timer);
+    this.timer = seconds === undefined ? undefined : this.context.scheduler.after(seconds, task!);
+  }
+
+  protected detach(): void {
+    this.connection?.close(false);
+    this.connection = undefined;
+    this.flush(true);
+  }
+
+  /** Carries on over this connection, from the offset that the peer has reached. False if it cannot have. */
+  protected attach(connection: Connection<Bytes>, peerReceived: number): boolean {
+    this.detach();
+    connection.handler = this;
+    this.connection = connection;
+    this.unacknowledged = 0;
+    this.setTimer(undefined);
+    this.context.startBeating(this);
+    if (!this.readAcknowledgement(peerReceived)) return false;
+    for (const piece of this.backlog?.pieces() ?? []) connection.send(piece);
+    return true;
+  }
+
+  /** Call this for each reliable frame, before acting on it. */
+  protected count(reader: FrameReader<Bytes>): void {
+    this.received = (this.received + reader.size) % OFFSET_MODULUS;
+    this.unacknowledged += reader.size;
+    if (this.unacknowledged >= ACK_ALONE_BYTES) this.acknowledge(false);
+  }
+
+  protected readAck(reader: FrameReader<Bytes>): void {
+    const offset = reader.unsigned();
+    const wantsAnswer = reader.unsigned() !== 0;
+    if (reader.isIntact() && this.readAcknowledgement(offset) && wantsAnswer) this.acknowledge(false);
   }
 
   /** Everything sent in one turn of the host's loop shares a batch, and leaves before the turn ends. */
   protected send(frame: Bytes): void {
+    this.reliable?.push(frame);
+    this.addToBatch(frame);
+  }
+
+  /** In its place among the others, but never again. */
+  protected sendUnreliably(frame: Bytes): void {
+    if (this.connection === undefined) return;
+    this.reliable ??= this.batch === undefined ? [] : [...this.batch];
+    this.addToBatch(frame);
+  }
+
+  /** Ahead of the batch, and never again. */
+  protected sendAtOnce(frame: Bytes): void {
+    this.connection?.send(frame);
+  }
+
+  protected isUnderPressure(): boolean {
+    return (this.connection?.socket?.unsent() ?? 0) > PRESSURE_BYTES;
+  }
+
+  private readAcknowledgement(offset: number): boolean {
+    const isPossible = this.backlog === undefined ? offset === 0 : this.backlog.acknowledge(offset);
+    if (!isPossible) this.onViolation("bad frame: it acknowledges what was never sent");
+    return isPossible;
+  }
+
+  private acknowledge(wantsAnswer: boolean): void {
+    this.unacknowledged = 0;
+    this.sendUnreliably(this.context.writer.ack(this.received, wantsAnswer));
+  }
+
+  private addToBatch(frame: Bytes): void {
     if (!this.isOpen) return;
     if (this.batch === undefined) {
       this.batch = [frame];
       this.batchBytes = 0;
-      this.context.scheduler.atEndOfTurn(() => this.flush());
+      this.context.scheduler.atEndOfTurn(() => this.flush(false));
     } else this.batch.push(frame);
-    this.batchBytes += this.context.writer.tools.size(frame);
-    if (this.batchBytes >= BATCH_BYTES) this.flush();
+    this.batchBytes += this.context.tools.size(frame);
+    if (this.batchBytes >= BATCH_BYTES) this.flush(false);
   }
 
-  private flush(): void {
-    const batch = this.batch;
-    if (batch === undefined) return;
+  private flush(isLast: boolean): void {
+    const { batch, connection, context } = this;
+    let reliable = this.reliable;
     this.batch = undefined;
-    this.socket?.send(this.context.writer.join(batch));
+    this.reliable = undefined;
+    if (batch === undefined) return;
+    if (this.unacknowledged >= ACK_ALONG_BYTES && !isLast) {
+      reliable ??= [...batch];
+      batch.push(context.writer.ack(this.received, false));
+      this.unacknowledged = 0;
+    }
+    const bytes = context.writer.join(batch);
+    if (reliable === undefined || reliable.length > 0) {
+      this.backlog ??= new Backlog(context);
+      this.backlog.add(reliable === undefined ? bytes : context.writer.join(reliable));
+    }
+    connection?.send(bytes);
+    if (!isLast && Math.max(this.backlog?.size ?? 0, connection?.socket?.unsent() ?? 0) > this.unsentLimit) {
+      this.close(`more than limits.unsentBytes (${this.unsentLimit}) were waiting to be received`, true);
+    }
   }
 }

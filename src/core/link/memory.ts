@@ -1,6 +1,5 @@
 import type { Scheduler } from "../time/scheduler.js";
-import type { Dial } from "./client-link.js";
-import type { Socket, SocketListener } from "./link.js";
+import type { Dial, Socket, SocketListener } from "./socket.js";
 
 /** A transport within one process. Everything takes `delay` seconds each way. */
 export function memoryDial<Bytes>(
@@ -9,13 +8,17 @@ export function memoryDial<Bytes>(
   accept: (this: void, socket: Socket<Bytes>) => SocketListener<Bytes>,
 ): Dial<Bytes> {
   function socketTo(peer: (this: void) => SocketListener<Bytes>): Socket<Bytes> {
+    const close = (): void => {
+      scheduler.after(delay, () => peer().closed("the connection was lost"));
+    };
     return {
-      send(batch) {
-        scheduler.after(delay, () => peer().receive(batch));
+      send(bytes) {
+        scheduler.after(delay, () => peer().receive(bytes));
       },
-      close() {
-        scheduler.after(delay, () => peer().closed("the connection was lost"));
-      },
+      unsent: () => 0,
+      setPaused: () => undefined,
+      close: () => close(),
+      abort: () => close(),
     };
   }
 

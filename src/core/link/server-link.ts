@@ -1,45 +1,76 @@
-import type { ToClient } from "../rpc/calls.js";
-import { type FrameReader, FrameType, type Hello, type Welcome, WIRE_VERSION } from "./frames.js";
-import { Link, type LinkContext, type Socket } from "./link.js";
+import { CLOCK_ID, type ToClient } from "../rpc/calls.js";
+import type { Limits } from "../settings.js";
+import { Connection } from "./connection.js";
+import type { LinkContext } from "./context.js";
+import type { FrameReader } from "./frame-reader.js";
+import { FrameType, type Hello, type Welcome, WIRE_VERSION } from "./frames.js";
+import { Link } from "./link.js";
+import { Meter, type Rates } from "./meter.js";
+import type { Socket, SocketListener } from "./socket.js";
 
-/** A player's place in a room, as its link sees it. */
+/** A player's place in a room, as its link sees it. `leave` may be called from inside a send. */
 export interface Seat<Bytes> {
   request(id: number, replyId: number, bytes: Bytes): void;
+  tooLarge(id: number, replyId: number): void;
+  away(): void;
+  back(): void;
   leave(reason: string): void;
   reloadFailed(problem: string): void;
 }
 
-export interface Admission<Bytes> {
-  /** In seconds. */
-  readonly handshakeTimeout: number;
-  /** Ends, now or later, in the link's `welcome` or `close`. */
-  admit(link: ServerLink<Bytes>, hello: Hello): void;
-  /** Hears of every link's end. */
-  forget(link: ServerLink<Bytes>): void;
+/** Durations are in seconds. */
+export interface LinkRules {
+  readonly connectTimeout: number;
+  readonly gracePeriod: number;
+  readonly limits: Limits & Rates;
 }
 
-/** The server's end of one connection. */
+export interface Admission<Bytes> {
+  readonly rules: LinkRules;
+  /** Ends, now or later, in the link's `welcome` or `close`. */
+  admit(link: ServerLink<Bytes>, hello: Hello): void;
+  /** The session with this key; or, if it has ended, what to tell its client. */
+  find(key: string): ServerLink<Bytes> | { reason: string; mayRejoin: boolean };
+  /** Hears of every link's end. */
+  forget(link: ServerLink<Bytes>, reason: string, mayRejoin: boolean): void;
+}
+
+/** Room for a long token, and for a session description. */
+const LARGEST_OWN_FRAME_BYTES = 16 * 1024;
+/** A request's type, length and two numbers. */
+const REQUEST_HEADER_BYTES = 16;
+
+/** The server's end of one session. */
 export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
   private hasGreeted = false;
   private seat: Seat<Bytes> | undefined = undefined;
+  private awaySince: number | undefined = undefined;
 
   constructor(
     context: LinkContext<Bytes>,
-    socket: Socket<Bytes>,
     private readonly admission: Admission<Bytes>,
   ) {
     super(context);
-    this.socket = socket;
-    const seconds = admission.handshakeTimeout;
-    this.handshakeTimer = context.scheduler.after(seconds, () =>
-      this.close(`the handshake did not finish within ${seconds} s`),
+    this.meter = new Meter(admission.rules.limits, context.scheduler.now());
+    this.unsentLimit = admission.rules.limits.unsentBytes;
+  }
+
+  /** Starts the handshake on a new socket. If that resumes a session, this link ends and the other takes over. */
+  accept(socket: Socket<Bytes>): SocketListener<Bytes> {
+    const seconds = this.admission.rules.connectTimeout;
+    this.connection = new Connection(this.context, this);
+    this.connection.socket = socket;
+    this.setTimer(seconds, () =>
+      this.close(`the handshake did not finish within ${seconds} s (connectTimeout)`, true),
     );
+    return this.connection;
   }
 
   welcome(welcome: Welcome, seat: Seat<Bytes>): void {
-    this.finishHandshake();
+    this.setTimer(undefined);
     this.seat = seat;
-    this.send(this.context.writer.welcome(welcome));
+    this.context.startBeating(this);
+    this.sendAtOnce(this.context.writer.welcome(welcome));
   }
 
   reply(id: number, replyId: number, error: number, bytes: Bytes | undefined): void {
@@ -47,45 +78,93 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
   }
 
   push(id: number, bytes: Bytes, unreliable: boolean): void {
-    this.send(this.context.writer.push(id, bytes, unreliable));
+    const writer = this.context.writer;
+    if (id === CLOCK_ID) this.sendAtOnce(writer.withBody(FrameType.Probe, bytes));
+    else if (!unreliable) this.send(writer.push(id, bytes, false));
+    else if (!this.isUnderPressure()) this.sendUnreliably(writer.push(id, bytes, true));
   }
 
-  /** `frame` is from the writer's `reload`, so that one serves every client. */
+  /** `frame` is a Reload, made once for every client. */
   sendReload(frame: Bytes): void {
     this.send(frame);
   }
 
-  protected readFrame(type: FrameType, reader: FrameReader<Bytes>): boolean {
-    if (type === FrameType.Request && this.seat !== undefined) {
+  largestFrame(): number {
+    const request = this.seat === undefined ? 0 : this.admission.rules.limits.upBytes + REQUEST_HEADER_BYTES;
+    return Math.max(request, LARGEST_OWN_FRAME_BYTES);
+  }
+
+  readFrame(type: FrameType, reader: FrameReader<Bytes>, isWhole: boolean): boolean {
+    const seat = this.seat;
+    if (type === FrameType.Request && seat !== undefined) {
       const id = reader.signed();
       const replyId = reader.unsigned();
-      if (reader.isIntact()) this.seat.request(id, replyId, reader.rest());
-      return true;
-    }
-    if (type === FrameType.ReloadFailed && this.seat !== undefined) {
-      const problem = reader.text();
-      if (reader.isIntact()) this.seat.reloadFailed(problem);
-      return true;
-    }
-    if (type !== FrameType.Hello || this.hasGreeted) return false;
+      if (!reader.isIntact()) return true;
+      this.count(reader);
+      if (isWhole) seat.request(id, replyId, reader.rest());
+      else seat.tooLarge(id, replyId);
+    } else if (!isWhole) return false;
+    // A client's own words would end up in scripts and logs, where they could pass for the server's.
+    else if (type === FrameType.Close) this.end("left", false);
+    else if (seat === undefined) return this.readGreeting(type, reader);
+    else if (type === FrameType.Ack) this.readAck(reader);
+    else if (type === FrameType.Probe) seat.request(CLOCK_ID, 0, reader.rest());
+    else if (type === FrameType.ReloadFailed) {
+      this.count(reader);
+      seat.reloadFailed(reader.text());
+    } else return false;
+    return true;
+  }
+
+  onLost(reason: string): void {
+    const { gracePeriod } = this.admission.rules;
+    this.detach();
+    if (this.seat === undefined || gracePeriod === 0) return this.end(reason, true);
+    this.awaySince = this.context.scheduler.now();
+    this.setTimer(gracePeriod, () => this.end(`${reason}, and did not return within ${gracePeriod} s`, true));
+    this.seat.away();
+  }
+
+  protected onEnded(reason: string, mayRejoin: boolean): void {
+    this.seat?.leave(reason);
+    this.admission.forget(this, reason, mayRejoin);
+  }
+
+  private readGreeting(type: FrameType, reader: FrameReader<Bytes>): boolean {
+    if ((type !== FrameType.Hello && type !== FrameType.Resume) || this.hasGreeted) return false;
     this.hasGreeted = true;
     const version = reader.unsigned();
     if (reader.isIntact() && version !== WIRE_VERSION) {
       this.close(`this server speaks wire version ${WIRE_VERSION}, and the client version ${version}`);
-      return true;
+    } else if (type === FrameType.Hello) {
+      const hello = reader.hello();
+      if (reader.isIntact()) this.admission.admit(this, hello);
+    } else {
+      const key = reader.text();
+      const received = reader.unsigned();
+      if (reader.isIntact()) this.handOver(key, received);
     }
-    const hello = reader.hello();
-    if (reader.isIntact()) this.admission.admit(this, hello);
     return true;
   }
 
-  /** A client's own words would end up in scripts and logs, where they could pass for the server's. */
-  protected closedByPeer(): void {
-    this.closed("left");
+  private handOver(key: string, received: number): void {
+    const session = this.admission.find(key);
+    if (!(session instanceof ServerLink)) return this.close(session.reason, session.mayRejoin);
+    const connection = this.connection!;
+    this.connection = undefined;
+    this.end("resumed", true);
+    session.resume(connection, received);
   }
 
-  protected onClosed(reason: string): void {
-    this.seat?.leave(reason);
-    this.admission.forget(this);
+  /** The old connection may still look open. It is dropped, and nothing more from it counts. */
+  resume(connection: Connection<Bytes>, peerReceived: number): void {
+    const { awaySince, context } = this;
+    const now = context.scheduler.now();
+    // The client may have been cut off for some time before we noticed.
+    const silentSince = awaySince ?? now - this.connection!.silentBeats * 1000;
+    this.meter!.credit((now - silentSince) / 1000);
+    this.awaySince = undefined;
+    connection.send(context.writer.resumed(this.received));
+    if (this.attach(connection, peerReceived) && awaySince !== undefined) this.seat!.back();
   }
 }

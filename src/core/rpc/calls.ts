@@ -38,6 +38,12 @@ export type Outcome = number | string;
  */
 export const PATIENCE_ID = -1;
 
+/** The library's own message, in both directions: a probe of the clock, and its answer. Links never queue it. */
+export const CLOCK_ID = -2;
+
+export const TOO_MANY_HANDLERS =
+  "too many of the client's messages are still being handled (limits.runningHandlers)";
+
 export function upLimits(limits: Limits): MessageLimits {
   return { bytes: limits.upBytes, nested: limits.upNested, depth: limits.depth };
 }

@@ -82,12 +82,24 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
     this.unsent = new Queue();
     this.unsentBytes = 0;
     for (let next = early.shift(); next !== undefined; next = early.shift()) {
-      if (this.environment.codec.tools.size(next.bytes) > this.up.bytes) {
+      // Sending can end the session, by passing its limit.
+      if (this.peer === undefined) {
+        if (next.callback !== undefined) this.finishSoon(next.callback, NetError.E_DISCONNECTED);
+      } else if (this.environment.codec.tools.size(next.bytes) > this.up.bytes) {
         this.environment.log("warn", `Message ${next.id} was not sent: ${tooManyBytes(this.up).reason}`);
         if (next.callback !== undefined) this.finishSoon(next.callback, NetError.E_TOO_LARGE);
       } else if (this.mustWait(next.callback)) this.queue(next.id, next.bytes, next.callback);
       else this.transmit(next.id, next.bytes, next.callback);
     }
+  }
+
+  /** The link is down, and may come back: until then the server cannot be blamed for its silence. */
+  away(): void {
+    this.inFlight.pause();
+  }
+
+  back(): void {
+    this.inFlight.resume();
   }
 
   /** Ends every waiting request. Nothing queued in this session is sent in a later one. */

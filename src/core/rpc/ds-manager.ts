@@ -1,5 +1,5 @@
 import type { Writer } from "../codec/adapter.js";
-import type { MessageLimits } from "../codec/fault.js";
+import { type MessageLimits, tooManyBytes } from "../codec/fault.js";
 import type { Route } from "../codec/protocol.js";
 import { dictionary, Queue } from "../collections.js";
 import { INT32_MAX } from "../settings.js";
@@ -140,6 +140,13 @@ export class DsManager<Value, Bytes> {
     else this.hold(player, id, replyId, bytes);
   }
 
+  /** For a message whose bytes the transport has not kept. */
+  refuseAsTooLarge(uid: number, id: number, replyId: number): void {
+    const player = this.players.get(uid);
+    if (player === undefined) return;
+    this.refuse(player, id, replyId, NetError.E_TOO_LARGE, tooManyBytes(this.up).reason);
+  }
+
   /** With a `ticket` of 0, answers whichever request has this reply id. */
   reply(
     uid: number,
@@ -235,13 +242,7 @@ export class DsManager<Value, Bytes> {
     const size = codec.tools.size(bytes);
     player.held ??= new Queue();
     if (size > this.up.bytes) {
-      this.refuse(
-        player,
-        id,
-        replyId,
-        NetError.E_TOO_LARGE,
-        `it is over the limit of ${this.up.bytes} bytes`,
-      );
+      this.refuseAsTooLarge(player.uid, id, replyId);
     } else if (
       player.held.size >= settings.limits.waitingMessages ||
       player.heldBytes + size > settings.limits.waitingBytes

@@ -27,6 +27,7 @@ export class InFlight<Callback> {
   /** When the oldest request's turn came, at the latest. */
   private turnStartedAt = -Infinity;
   private timer: Timer | undefined = undefined;
+  private isPaused = false;
 
   constructor(
     private readonly scheduler: Scheduler,
@@ -53,7 +54,7 @@ export class InFlight<Callback> {
     this.newest = flight;
     this.byReplyId.set(replyId, flight);
     this.size++;
-    if (this.timer === undefined) this.arm();
+    if (this.timer === undefined && !this.isPaused) this.arm();
     return replyId;
   }
 
@@ -78,9 +79,22 @@ export class InFlight<Callback> {
       callbacks.push(this.oldest.callback);
       this.remove(this.oldest);
     }
+    this.pause();
+    this.isPaused = false;
+    return callbacks;
+  }
+
+  pause(): void {
+    this.isPaused = true;
     this.scheduler.cancel(this.timer);
     this.timer = undefined;
-    return callbacks;
+  }
+
+  /** The oldest request may only now reach the DS, so its time starts again. */
+  resume(): void {
+    this.isPaused = false;
+    this.turnStartedAt = this.scheduler.now();
+    if (this.oldest !== undefined) this.arm();
   }
 
   private remove(flight: Flight<Callback>): void {

@@ -1,0 +1,58 @@
+export interface Rates {
+  messagesPerSecond: number;
+  bytesPerSecond: number;
+}
+
+/** A client may send this many seconds' worth at once. */
+const BURST_SECONDS = 5;
+/** One that is slowed down for this long, with no calm spell, has stayed past its rate. */
+const PATIENCE_MS = 10_000;
+const CALM_MS = 2000;
+/** Shorter waits would cost more than the messages that they let through. */
+const SHORTEST_WAIT_MS = 20;
+
+/** Two token buckets for one client. They are filled only when one is empty, so that most messages read no clock. */
+export class Meter {
+  messages: number;
+  bytes: number;
+  private filledAt: number;
+  private slowedSince = 0;
+  private slowedUntil = -Infinity;
+
+  constructor(
+    private readonly rates: Rates,
+    now: number,
+  ) {
+    this.messages = rates.messagesPerSecond * BURST_SECONDS;
+    this.bytes = rates.bytesPerSecond * BURST_SECONDS;
+    this.filledAt = now;
+  }
+
+  /** What a client could not send while it was away comes all at once, on top of the usual burst. */
+  credit(seconds: number): void {
+    this.messages += this.rates.messagesPerSecond * seconds;
+    this.bytes += this.rates.bytesPerSecond * seconds;
+  }
+
+  /** Call this when a bucket is below zero. Returns the milliseconds to wait, or the limit that the client has stayed past. */
+  settle(now: number): number | keyof Rates {
+    const { messagesPerSecond, bytesPerSecond } = this.rates;
+    const seconds = (now - this.filledAt) / 1000;
+    this.filledAt = now;
+    this.messages = refill(this.messages, messagesPerSecond, seconds);
+    this.bytes = refill(this.bytes, bytesPerSecond, seconds);
+    const forMessages = -this.messages / messagesPerSecond;
+    const forBytes = -this.bytes / bytesPerSecond;
+    if (forMessages <= 0 && forBytes <= 0) return 0;
+    if (now - this.slowedUntil > CALM_MS) this.slowedSince = now;
+    if (now - this.slowedSince > PATIENCE_MS)
+      return forMessages > forBytes ? "messagesPerSecond" : "bytesPerSecond";
+    const wait = Math.min(Math.max(forMessages * 1000, forBytes * 1000, SHORTEST_WAIT_MS), CALM_MS);
+    this.slowedUntil = now + wait;
+    return wait;
+  }
+}
+
+function refill(tokens: number, perSecond: number, seconds: number): number {
+  return Math.max(tokens, Math.min(tokens + perSecond * seconds, perSecond * BURST_SECONDS));
+}

@@ -1,0 +1,17 @@
+export interface SignIn {
+  /** Whatever the client gave to `Client:Join` or `connect`. */
+  token: string;
+  room: string;
+  /** The client's IP address. */
+  address: string;
+}
+
+export interface Identity {
+  /** An int32 that is the same whenever this account signs in. */
+  uid: number;
+  /** Plain data, for `DS:GetPlayer(uid).Account`. */
+  account?: unknown;
+}
+
+/** Returns nothing to refuse the client. What it throws is logged, and refuses the client too. */
+export type Authenticate = (attempt: SignIn) => Identity | undefined | Promise<Identity | undefined>;

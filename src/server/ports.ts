@@ -1,0 +1,134 @@
+import { once } from "node:events";
+import * as http from "node:http";
+import * as https from "node:https";
+import * as net from "node:net";
+import * as tls from "node:tls";
+import { InputError } from "../core/js/input-error.js";
+import type { Socket, SocketListener } from "../core/link/socket.js";
+import type { Log } from "../core/log.js";
+import type { Settings } from "../game/settings.js";
+import { acceptTcp } from "../transport/tcp.js";
+import { acceptWebSockets } from "../transport/websocket-server.js";
+
+export interface PortOptions {
+  /** Loopback unless told. */
+  host?: string;
+  /** For the page and WebSockets. 0 picks a free one. */
+  port?: number;
+  /** Opens a port for plain TCP clients too. 0 picks a free one. */
+  tcpPort?: number;
+  /** In PEM. With them, both ports speak TLS only. */
+  tls?: { cert: string | Buffer; key: string | Buffer };
+  /** Takes a WebSocket client's address from the last entry of `X-Forwarded-For`. */
+  trustProxy?: boolean;
+}
+
+type Accept = (socket: Socket<Uint8Array>, address: string) => SocketListener<Uint8Array>;
+
+/** The server's listening sockets. */
+export class Ports {
+  url = "";
+  port = 0;
+  tcpUrl: string | undefined;
+  /** Until this is set, connections are turned away. */
+  private accept: Accept | undefined;
+  private readonly web: http.Server;
+  private readonly tcp: net.Server | undefined;
+
+  constructor(
+    private readonly options: PortOptions & { host: string; port: number },
+    settings: Settings,
+    serveFiles: http.RequestListener,
+    private readonly log: Log,
+  ) {
+    const timeout = Math.ceil(settings.connectTimeout * 1000);
+    const limits = {
+      headersTimeout: timeout,
+      requestTimeout: timeout,
+      connectionsCheckingInterval: Math.min(timeout, 2000),
+    };
+    const secure = options.tls && { ...checkCertificate(options.tls), handshakeTimeout: timeout };
+    this.web = secure
+      ? https.createServer({ ...limits, ...secure }, serveFiles)
+      : http.createServer(limits, serveFiles);
+    // A download that nobody reads, or a socket that sends nothing at all. `ws` lifts this from its own.
+    this.web.setTimeout(timeout);
+    acceptWebSockets(this.web, (socket, stream, request) => {
+      const forwarded =
+        options.trustProxy === true
+          ? request.headersDistinct["x-forwarded-for"]?.join().split(",").at(-1)?.trim()
+          : undefined;
+      return this.admit(socket, forwarded ?? stream.remoteAddress);
+    });
+    const onStream = (stream: net.Socket): void =>
+      acceptTcp(stream, (socket) => this.admit(socket, stream.remoteAddress));
+    if (options.tcpPort !== undefined) {
+      this.tcp = secure
+        ? tls.createServer(secure, onStream).on("tlsClientError", (_, stream) => stream.destroy())
+        : net.createServer(onStream);
+    }
+    // A backstop for sockets that never become players; those get a reason from the admission.
+    for (const server of this.servers())
+      server.maxConnections = settings.limits.connections * 2 + SPARE_SOCKETS;
+  }
+
+  async listen(): Promise<void> {
+    const { host, port, tcpPort } = this.options;
+    const isSecure = this.options.tls !== undefined;
+    const name = net.isIPv6(host) ? `[${host}]` : host;
+    this.port = await this.bind(this.web, port);
+    this.url = `${isSecure ? "wss" : "ws"}://${name}:${this.port}`;
+    if (this.tcp !== undefined)
+      this.tcpUrl = `${isSecure ? "tls" : "tcp"}://${name}:${await this.bind(this.tcp, tcpPort!)}`;
+  }
+
+  open(accept: Accept): void {
+    this.accept = accept;
+  }
+
+  /** Takes no more connections, and resolves when the last one has ended. */
+  async close(): Promise<void> {
+    this.accept = undefined;
+    const closing = this.servers()
+      .filter((server) => server.listening)
+      .map((server) => once(server.close(), "close"));
+    this.web.closeAllConnections();
+    await Promise.all(closing);
+  }
+
+  private servers(): net.Server[] {
+    return this.tcp === undefined ? [this.web] : [this.web, this.tcp];
+  }
+
+  private admit(socket: Socket<Uint8Array>, address = ""): SocketListener<Uint8Array> {
+    if (this.accept !== undefined) return this.accept(socket, address.replace(/^::ffff:(?=\d+\.)/, ""));
+    socket.abort();
+    return { receive() {}, closed() {}, violated() {} };
+  }
+
+  private async bind(server: net.Server, port: number): Promise<number> {
+    const { host } = this.options;
+    await once(server.listen(port, host), "listening").catch((error: Error) => {
+      throw new InputError(
+        `Cannot listen on ${host}, port ${port}: ${error.message}. Choose another port or host.`,
+      );
+    });
+    // Such as running out of file descriptors: those who are connected play on.
+    server.on("error", (error) => this.log("error", `Cannot accept a connection: ${error.message}`));
+    return (server.address() as net.AddressInfo).port;
+  }
+}
+
+/** A browser opens several for a page's files. */
+const SPARE_SOCKETS = 64;
+
+function checkCertificate(pair: NonNullable<PortOptions["tls"]>): typeof pair {
+  try {
+    tls.createSecureContext(pair);
+    return pair;
+  } catch (error) {
+    throw new InputError(
+      `The certificate and key cannot be used: ${(error as Error).message}. Both must be PEM, and belong together.`,
+    );
+  }
+}

@@ -1,0 +1,46 @@
+import type { Duplex } from "node:stream";
+import type { Socket } from "../core/link/socket.js";
+
+/** How long a peer gets to take the last bytes and close its side, before its socket is dropped. */
+export const CLOSE_TIMEOUT_MS = 5000;
+
+/** What Node keeps for each write that waits, besides its bytes. */
+const WRITE_OVERHEAD_BYTES = 512;
+
+/** A link's socket over a Node stream: TCP, TLS, or what lies under a WebSocket. */
+export class StreamSocket implements Socket<Uint8Array> {
+  private writesWaiting = 0;
+
+  constructor(protected readonly stream: Duplex) {}
+
+  send(bytes: Uint8Array): void {
+    const isWaiting = this.stream.writableLength > 0;
+    this.writesWaiting = isWaiting ? this.writesWaiting + 1 : 0;
+    // A copy, since the bytes are part of a slab that a slow peer would otherwise keep alive.
+    this.write(isWaiting ? new Uint8Array(bytes) : bytes, isWaiting);
+  }
+
+  unsent(): number {
+    const bytes = this.stream.writableLength;
+    // Writes leave in order, and none is empty, so no more of them can be waiting than bytes.
+    return bytes + Math.min(this.writesWaiting, bytes) * WRITE_OVERHEAD_BYTES;
+  }
+
+  setPaused(isPaused: boolean): void {
+    if (isPaused) this.stream.pause();
+    else this.stream.resume();
+  }
+
+  close(): void {
+    const timer = setTimeout(() => this.abort(), CLOSE_TIMEOUT_MS).unref();
+    this.stream.once("close", () => clearTimeout(timer)).end();
+  }
+
+  abort(): void {
+    this.stream.destroy();
+  }
+
+  protected write(bytes: Uint8Array, _isWaiting: boolean): void {
+    if (this.stream.writable) this.stream.write(bytes);
+  }
+}

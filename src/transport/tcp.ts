@@ -1,0 +1,38 @@
+import { connect, isIP, type Socket as TcpSocket } from "node:net";
+import { connect as connectSecurely } from "node:tls";
+import type { Dial, Socket, SocketListener } from "../core/link/socket.js";
+import { StreamSocket } from "./stream-socket.js";
+import { CONNECTION_LOST } from "./websocket.js";
+
+/** What a server does with a new connection, whichever transport brought it. */
+export type Accept = (socket: Socket<Uint8Array>, stream: TcpSocket) => SocketListener<Uint8Array>;
+
+export function acceptTcp(stream: TcpSocket, accept: Accept): void {
+  const listener = accept(new StreamSocket(stream), stream);
+  stream.setNoDelay(true).on("data", (bytes) => listener.receive(bytes));
+  // An error is followed by the close.
+  stream.on("error", () => undefined).on("close", () => listener.closed(CONNECTION_LOST));
+}
+
+/** For `tcp://host:port` and `tls://host:port`. */
+export function tcpDial(url: string): Dial<Uint8Array> {
+  const { protocol, hostname, port } = new URL(url);
+  const host = hostname.replace(/^\[|\]$/g, "");
+  const isSecure = protocol === "tls:";
+  return (listener) => {
+    const address = { host, port: Number(port) };
+    const stream = isSecure
+      ? connectSecurely({ ...address, servername: isIP(host) === 0 ? host : undefined })
+      : connect(address);
+    let failure = `could not connect to ${url}`;
+    stream.setNoDelay(true).on(isSecure ? "secureConnect" : "connect", () => {
+      failure = CONNECTION_LOST;
+      listener.opened();
+    });
+    stream.on("data", (bytes: Buffer) => listener.receive(bytes));
+    stream
+      .on("error", (error) => (failure += `: ${error.message}`))
+      .on("close", () => listener.closed(failure));
+    return new StreamSocket(stream);
+  };
+}
