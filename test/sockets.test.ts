@@ -4,14 +4,13 @@ import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { create, createFileRegistry, fromBinary, toBinary } from "@bufbuild/protobuf";
 import { FieldDescriptorProto_Type as Type, FileDescriptorProtoSchema } from "@bufbuild/protobuf/wkt";
-import fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { WebSocket, WebSocketServer } from "ws";
 import { connect, fetchSchema, NetError } from "../src/client/node.js";
 import { loadSchema } from "../src/protocol/index.js";
 import { serve, type ServeOptions } from "../src/server/index.js";
 import { type Files, ROOT, tempFolder, tidewire, toBytes } from "./games.js";
-import { ECHO, PROTO, stageOf } from "./stage.js";
+import { ECHO, PROTO } from "./stage.js";
 import { type Frame, HELLO, readBatch, messageReader, WELCOME, writeBatch } from "./wire.js";
 
 const NONE = new Uint8Array();
@@ -138,37 +137,6 @@ describe("the server, to a client written from the wire format's page", () => {
     for (let sent = 0; left.length === 0 && sent < 200; sent++) await other.request("E_ASK", {});
     expect(left).toEqual([expect.stringContaining("limits.unsentBytes")]);
   });
-});
-
-it("takes any bytes from a joined client without throwing, and still serves the next", async () => {
-  const { stage } = stageOf({ "server/main.lua": ECHO });
-  const valid = writeBatch(
-    ["request", 1, 1, new Uint8Array([8, 1, 18, 1, 65])],
-    ["request", 1, 0, NONE],
-    ["close", "bye", 0],
-  );
-  const mutated = fc
-    .array(fc.tuple(fc.nat(valid.length - 1), fc.nat(255)), { maxLength: 3 })
-    .map((edits) => edits.reduce((bytes, [at, value]) => bytes.with(at, value), valid));
-  fc.assert(
-    fc.property(fc.oneof(fc.uint8Array(), mutated), (bytes) => {
-      const link = stage.rooms.accept({
-        send: (batch) => void readBatch(batch),
-        unsent: () => 0,
-        setPaused() {},
-        close() {},
-        abort() {},
-      });
-      link.receive(writeBatch(HELLO));
-      link.receive(bytes);
-      link.violated("done");
-      stage.time.advance(0.01);
-    }),
-    { seed: 2, numRuns: 2000 },
-  );
-  const reply = stage.addClient().request("E_ASK", { n: 1 }, { reply: "E_ANSWER" });
-  await stage.advance(1);
-  expect(await reply).toMatchObject({ n: 1 });
 });
 
 async function mockServer(

@@ -1,7 +1,8 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { fail } from "./checks.js";
 import { Player } from "./player.js";
 import type { Join } from "./system.js";
-import type { Broadcasts, Requests, Traffic } from "./workloads.js";
+import type { Broadcasts, PacedRequests, Requests, Traffic } from "./workloads.js";
 
 const JOINS_AT_ONCE = 20;
 
@@ -26,6 +27,7 @@ export class Crowd {
   /** Returns when nothing is on the way any more, with each message's latency in milliseconds. */
   play(traffic: Traffic, seconds: number): Promise<number[]> {
     const end = performance.now() + seconds * 1000;
+    if ("perSecond" in traffic) return this.pace(traffic, end);
     return "inFlight" in traffic ? this.request(traffic, end) : this.broadcast(traffic, end);
   }
 
@@ -36,6 +38,20 @@ export class Crowd {
       while (performance.now() < end) {
         const sentAt = performance.now();
         await player.move();
+        latencies.push(performance.now() - sentAt);
+      }
+    });
+    return latencies;
+  }
+
+  private async pace({ players, perSecond }: PacedRequests, end: number): Promise<number[]> {
+    const latencies: number[] = [];
+    const period = 1000 / perSecond;
+    await inParallel(players, async (lane) => {
+      for (let due = performance.now() + (period * lane) / players; due < end; due += period) {
+        await sleep(Math.max(due - performance.now(), 0));
+        const sentAt = performance.now();
+        await this.players[lane].move();
         latencies.push(performance.now() - sentAt);
       }
     });

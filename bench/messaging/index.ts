@@ -2,12 +2,13 @@ import { mediansOfRounds } from "../lib/rounds.js";
 import { type Row, select, type SuiteOptions } from "../lib/suite.js";
 import { measure, type Plan } from "./measure.js";
 import { toRows } from "./rows.js";
+import { siegeRow } from "./siege.js";
 import { SYSTEMS } from "./systems/index.js";
-import { FULL, MEMORY, QUICK, TRAFFIC } from "./workloads.js";
+import { FULL, MEMORY, QUICK, SIEGE, TRAFFIC } from "./workloads.js";
 
 export default async function messaging(options: SuiteOptions): Promise<Row[]> {
   const systems = select(SYSTEMS, options.systems);
-  const workloads = select([...TRAFFIC, MEMORY], options.workloads);
+  const workloads = select([...TRAFFIC, MEMORY, SIEGE], options.workloads);
   const plan: Plan = {
     ...(options.quick ? QUICK : FULL),
     traffic: TRAFFIC.filter((workload) => workloads.includes(workload)),
@@ -15,5 +16,6 @@ export default async function messaging(options: SuiteOptions): Promise<Row[]> {
     profileFolder: options.profileFolder,
   };
   const rounds = options.rounds ?? plan.rounds;
-  return toRows(await mediansOfRounds(systems, rounds, (system) => measure(system, plan)), plan);
+  const rows = toRows(await mediansOfRounds(systems, rounds, (system) => measure(system, plan)), plan);
+  return workloads.includes(SIEGE) ? [...rows, await siegeRow(plan, rounds)] : rows;
 }

@@ -3,9 +3,9 @@ import { cpuSeconds, retainedBytes } from "../lib/usage.js";
 import { systemNamed } from "./systems/index.js";
 
 const api = {
-  async listen(system: string): Promise<number> {
+  async listen(system: string, game?: string): Promise<number> {
     const { listen } = await systemNamed(system).server();
-    return listen();
+    return listen(game);
   },
   cpuSeconds,
   retainedBytes,

@@ -3,7 +3,7 @@ import type { Move, Pose, Tick } from "./rules.js";
 export const HOST = "127.0.0.1";
 
 /** Starts a server with one room, and returns its port. */
-export type Listen = () => Promise<number>;
+export type Listen = (game?: string) => Promise<number>;
 
 export interface Connection {
   move(move: Move): Promise<Pose>;

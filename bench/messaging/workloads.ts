@@ -8,7 +8,13 @@ export interface Broadcasts {
   pushesPerTick: number;
 }
 
-export type Traffic = Requests | Broadcasts;
+/** As in a game: each player sends at a steady rate, far below what the server could take. */
+export interface PacedRequests {
+  players: number;
+  perSecond: number;
+}
+
+export type Traffic = Requests | Broadcasts | PacedRequests;
 
 export type TrafficWorkload = Traffic & { name: string };
 
@@ -23,6 +29,8 @@ export const TRAFFIC: TrafficWorkload[] = [
 ];
 
 export const MEMORY = { name: "memory" };
+
+export const SIEGE = { name: "siege" };
 
 export interface Effort {
   rounds: number;

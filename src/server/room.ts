@@ -8,6 +8,7 @@ import { PATIENCE_SECONDS, type Place, Player } from "./player.js";
 export interface RoomOptions extends Omit<RoomHost, "kick" | "close" | "crash"> {
   createLogic: CreateLogic;
   closesWhenEmpty: boolean;
+  onCrashed: () => void;
   onClosed: () => void;
   /** The room has finished with a player. */
   release: (entrant: Entrant) => void;
@@ -135,6 +136,7 @@ export class Room implements Place {
 
   private crash(report: string, summary: string): void {
     this.options.log("error", `The room has stopped: ${report}`);
+    this.options.onCrashed();
     this.close(`the room has stopped: ${summary}`);
     this.finish();
   }

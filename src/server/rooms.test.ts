@@ -118,6 +118,16 @@ main stop bye,a leave bye 0,a stop bye`.split(","),
     expect(server.printed).not.toContain("a");
   });
 
+  it("opens new rooms slowly after many have failed, and still admits to those that are open", async () => {
+    const { stage, server } = stageOf({ "server/main.lua": 'assert(DS.Room == "main")' });
+    for (let index = 0; index < 8; index++) stage.addClient({ room: `room ${index}` });
+    const regular = stage.addClient();
+    await stage.advance(1);
+    expect([server.logs.length, regular.room]).toEqual([6, "main"]);
+    await stage.advance(3);
+    expect(server.logs).toHaveLength(7);
+  });
+
   it("refuses odd names, and rooms past the limit", async () => {
     const { stage } = stageOf({ "server/main.lua": "", "tidewire.json": '{ "limits": { "rooms": 2 } }' });
     const clients = ["x".repeat(129), "a\nb", "房间 1", "b"].map((room) => stage.addClient({ room }));

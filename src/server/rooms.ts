@@ -20,6 +20,10 @@ const ROOM_NAME = /^\P{Cc}{1,128}$/u;
 const FIRST_RESTART_SECONDS = 0.5;
 const LONGEST_RESTART_SECONDS = 30;
 
+/** After this many failures of rooms in quick succession, new ones open only this far apart. */
+const FREE_FAILURES = 5;
+const MS_PER_FAILURE = 3000;
+
 /** These rooms rehearse an edit together, and one failure refuses it. The rest follow one in a turn, so that play goes on. */
 const TRIAL_ROOMS = 16;
 
@@ -38,12 +42,13 @@ export interface RoomsOptions {
 export class Rooms {
   game: Game;
   private readonly rooms = new Map<string, Room>();
-  /** Joins of a room that is closing, or of `main` while it is down. Its successor must see what it saved. */
+  /** Joins of a room that is closing, whose successor must see what it saved; or of one that cannot open yet. */
   private readonly waiting = new Set<Entrant>();
   private readonly door: Door;
   private readonly settings: ClientSettings;
   private readonly followers: Followers;
   private restart = { seconds: 0, startedAt: 0, timer: undefined as Timer | undefined };
+  private cooling = { until: 0, timer: undefined as Timer | undefined };
   private onAllClosed: (() => void) | undefined;
 
   /** Throws if the room `main` fails to start. */
@@ -95,6 +100,7 @@ export class Rooms {
   close(reason: string, done: () => void): void {
     this.onAllClosed = done;
     this.options.scheduler.cancel(this.restart.timer);
+    this.options.scheduler.cancel(this.cooling.timer);
     for (const room of this.rooms.values()) room.close(reason);
     this.door.closeAll(reason);
     if (this.rooms.size === 0) done();
@@ -102,7 +108,8 @@ export class Rooms {
 
   private enter(entrant: Entrant): void {
     const name = roomOf(entrant);
-    const room = this.rooms.get(name) ?? (name === MAIN_ROOM ? undefined : this.openFor(name));
+    const mayOpen = name !== MAIN_ROOM && this.cooling.timer === undefined;
+    const room = this.rooms.get(name) ?? (mayOpen ? this.openFor(name) : undefined);
     if (typeof room === "string") return entrant.link.close(room);
     if (room?.isOpen() === true) {
       const player = room.admit(entrant);
@@ -135,6 +142,7 @@ export class Rooms {
         "error",
         `[${name}] The room could not start: ${error instanceof Error ? error.message : String(error)}`,
       );
+      this.coolDown();
       return "the room could not start";
     }
   }
@@ -150,6 +158,7 @@ export class Rooms {
       createLogic,
       closesWhenEmpty: name !== MAIN_ROOM,
       release: (entrant) => this.door.release(entrant),
+      onCrashed: () => this.coolDown(),
       onClosed: () => this.onClosed(name),
       onReloadFailed: (player, problem) => this.followers.hearOfFailure(player, problem),
     });
@@ -163,6 +172,20 @@ export class Rooms {
       if (this.rooms.size === 0) this.onAllClosed();
     } else if (name === MAIN_ROOM) this.restartMain();
     else this.admitWaiting(name);
+  }
+
+  /** A runaway pauses every room, so nobody may buy such pauses one after another by opening rooms. */
+  private coolDown(): void {
+    const { scheduler } = this.options;
+    const cooling = this.cooling;
+    cooling.until = Math.max(cooling.until, scheduler.now()) + MS_PER_FAILURE;
+    const reopensAt = cooling.until - FREE_FAILURES * MS_PER_FAILURE;
+    if (reopensAt <= scheduler.now() || this.onAllClosed !== undefined) return;
+    scheduler.cancel(cooling.timer);
+    cooling.timer = scheduler.at(reopensAt, () => {
+      cooling.timer = undefined;
+      this.admitWaiting();
+    });
   }
 
   private restartMain(): void {
@@ -182,8 +205,8 @@ export class Rooms {
     });
   }
 
-  private admitWaiting(name: string): void {
-    for (const entrant of [...this.waiting].filter((waiter) => roomOf(waiter) === name)) {
+  private admitWaiting(name?: string): void {
+    for (const entrant of [...this.waiting].filter((waiter) => (name ?? roomOf(waiter)) === roomOf(waiter))) {
       if (this.waiting.delete(entrant) && entrant.link.isOpen) this.enter(entrant);
     }
   }

@@ -31,7 +31,7 @@ export function tcpDial(url: string): Dial<Uint8Array> {
     });
     stream.on("data", (bytes: Buffer) => listener.receive(bytes));
     stream
-      .on("error", (error) => (failure += `: ${error.message}`))
+      .on("error", (error: Error) => (failure += `: ${error.message}`))
       .on("close", () => listener.closed(failure));
     return new StreamSocket(stream);
   };

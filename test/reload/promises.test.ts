@@ -25,7 +25,7 @@ function suite(host: Host): void {
     after: Step[],
     expected: (string | RegExp)[],
   ) {
-    it(`${name}`, async () => {
+    it.each([name])("%s", async () => {
       const [old, edited] = versions(modules);
       const lines = await host(old, [...before, edited, ...after]);
       const spaced = lines.map((line) => line.replaceAll("\t", " "));

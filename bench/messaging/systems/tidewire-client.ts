@@ -6,7 +6,10 @@ let schema: Promise<Schema> | undefined;
 
 export const join: Join = async (port, { onPush, onLost }) => {
   const address = `ws://${HOST}:${port}`;
-  const client = connect<Protocol>(address, { schema: await (schema ??= fetchSchema(address)) });
+  const client = connect<Protocol>(address, {
+    schema: await (schema ??= fetchSchema(address)),
+    onAway: () => onLost("it went away"),
+  });
   client.on("E_POSE", onPush);
   void client.closed.then(onLost);
   await client.joined;
