@@ -14,7 +14,7 @@ const LAYERS = {
   world: ["core"],
   server: ["core", "vm", "script", "transport", "game", "world", "host"],
   publish: ["core", "vm", "game"],
-  testing: ["core", "script", "game", "server", "client"],
+  testing: ["core", "script", "game", "server", "client", "host"],
   dev: ["game", "server"],
   bind: [],
 };

@@ -128,7 +128,7 @@ describe.skipIf(!programs.chromium)("a game's page", () => {
   it("raises a bad call of a host function at the calling line", async () => {
     const { page } = await play({
       "client/host.ts": hostExposing(`
-        Move: fn(["integer", "string?"], () => "moved"),
+        Move: fn(["integer", "string?"], "string", () => "moved"),
         Fail: fn([], () => { throw new Error("no canvas"); }),`),
       "client/main.lua": `local function try(call) print((select(2, pcall(call)))) end
         try(function() View.Move("1") end)
@@ -144,7 +144,8 @@ describe.skipIf(!programs.chromium)("a game's page", () => {
       "client/main.lua:3: bad argument #1 to View.Move: expected integer, got number",
       "client/main.lua:4: bad argument #2 to View.Move: expected string, got table",
       "client/main.lua:5: View.Move takes 2 arguments, not 3; call it with a dot",
-      expect.stringMatching(/^client\/main\.lua:6: .*no canvas/),
+      "client/main.lua:6: View.Fail: no canvas",
+      expect.stringMatching(/^\tat .*host\.js:/),
       "moved",
     ]);
   });
@@ -152,8 +153,8 @@ describe.skipIf(!programs.chromium)("a game's page", () => {
   it("passes tables, bytes and callbacks between Lua and the host", async () => {
     const { page, problems } = await play({
       "client/host.ts": hostExposing(`
-        Describe: fn(["table", "bytes"], (table, bytes) => ({ json: JSON.stringify(table), bytes: [...bytes] })),
-        Now: fn(["function"], (callback) => { callback("inside"); return "after"; }),
+        Describe: fn(["table", "bytes"], "table", (table, bytes) => ({ json: JSON.stringify(table), bytes: [...bytes] })),
+        Now: fn(["function"], "string", (callback) => { callback("inside"); return "after"; }),
         OnClick: fn(["function"], (callback) => addEventListener("click", () => callback({ values: [4, 21] }))),`),
       "client/main.lua": String.raw`local described = View.Describe({ list = { 1, "二", { ok = true } } }, "\0\255")
         print(described.json, table.unpack(described.bytes))
@@ -167,6 +168,29 @@ describe.skipIf(!programs.chromium)("a game's page", () => {
     await page.click(OUTPUT);
     await expectText(page, OUTPUT, "answer\t42");
     expect(problems).toEqual([]);
+  });
+
+  it("exposes the page's own classes and objects, and waits for its promises", async () => {
+    const { page, problems } = await play({
+      "client/host.ts": `import { defineHost, destroy, fn, hostClass, hostObject } from "tidewire/host";
+        export default defineHost({ expose: {
+          Element: hostClass(HTMLElement)
+            .new(["string"], (tag) => document.createElement(tag))
+            .field("Title", "string", "title")
+            .method("Append", [HTMLElement], (parent, child) => parent.append(child))
+            .method("Remove", [], (element) => { element.remove(); destroy(element); }),
+          Body: hostObject(document.body).extends(HTMLElement),
+          NextFrame: fn([], "number", () => new Promise(requestAnimationFrame)),
+        } });`,
+      "client/main.lua": `function OnStart()
+          local kept, gone = Element:New("p"), Element:New("p")
+          kept.Title = "kept"
+          Body:Append(kept) Body:Append(gone) gone:Remove()
+          print(NextFrame() > 0, kept.Title, pcall(Body.Append, Body, gone))
+        end`,
+    });
+    await expectText(page, OUTPUT, /true\tkept\tfalse\t.*this Element has been destroyed/);
+    expect([await page.locator("body > p").count(), problems]).toEqual([1, []]);
   });
 
   it("plays under a Content-Security-Policy that forbids eval", async () => {

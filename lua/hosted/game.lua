@@ -2,6 +2,7 @@
 
 local blame = require("tidewire.blame")
 local globals = require("tidewire.globals")
+local openHost = require("tidewire.hosted.host")
 local port = require("tidewire.port")
 local reload = require("tidewire.reload")
 local sandbox = require("tidewire.hosted.sandbox")
@@ -69,7 +70,7 @@ function game.create(commonPort, host)
   end
   _G.Assets = createAssets(host)
 
-  local script = { onTimer = timers.onTimer, callback = tasks.start, call = game.call }
+  local script = { onTimer = timers.onTimer, openHost = openHost, call = game.call }
 
   ---@param entry string
   ---@return string? problem

@@ -2,7 +2,9 @@ import { readFile } from "node:fs/promises";
 import { constants } from "node:os";
 import { Bots } from "../client/bots.js";
 import { socketUrl } from "../client/connect.js";
+import { readDeclarations } from "../game/declarations/index.js";
 import { loadGame, playerFiles } from "../game/game.js";
+import { CLIENT_HOST } from "../game/host-bundle.js";
 import { clientSettings } from "../game/settings.js";
 import { SCRIPT_MODULE } from "../script/modules.js";
 import { standardOutput } from "../script/node-output.js";
@@ -42,6 +44,7 @@ export async function run(folder: string, { url, room, token, count, script }: B
     settings: clientSettings(game.settings),
     entry: script === undefined ? "main" : SCRIPT_MODULE,
     count,
+    host: game.files.has(CLIENT_HOST) ? await readDeclarations(folder, CLIENT_HOST) : undefined,
     scheduler: nodePlatform.createScheduler(),
     dial: nodePlatform.dial(socketUrl(url)),
     hello: { room, token },

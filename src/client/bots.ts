@@ -6,7 +6,10 @@ import { createLinkContext, type LinkContext } from "../core/link/link.js";
 import type { ClientSettings } from "../core/settings.js";
 import type { Scheduler } from "../core/time/scheduler.js";
 import { startTicker } from "../core/time/ticker.js";
+import type { Host } from "../host/index.js";
+import { inertOutline } from "../host/inert.js";
 import { ClientScript, Exit } from "../script/client-script.js";
+import { exposeHost } from "../script/host/bridge.js";
 import type { Output, Runtime } from "../script/script.js";
 import type { Snapshot } from "../script/snapshot.js";
 
@@ -17,6 +20,8 @@ export interface BotsOptions {
   /** The module that each bot runs. */
   entry: string;
   count: number;
+  /** Scripts see what it exposes, and none of its code runs. */
+  host?: Host;
   scheduler: Scheduler;
   dial: Dial<Uint8Array>;
   hello: Omit<Hello, "follows">;
@@ -51,7 +56,7 @@ export class Bots {
   }
 
   private start(number: number): void {
-    const { output, scheduler, settings, count, entry } = this.options;
+    const { output, scheduler, settings, count, entry, host } = this.options;
     const log: Output["log"] =
       count === 1 ? output.log : (level, text) => output.log(level, `[bot ${number}] ${text}`);
     let status = 0;
@@ -72,6 +77,11 @@ export class Bots {
         this.end(bot, halt instanceof Exit ? halt.status : 1);
       },
     });
+    if (host !== undefined) {
+      const pause = (): Promise<void> =>
+        new Promise((resolve) => scheduler.after(1 / settings.tickRate, resolve));
+      exposeHost(bot.script, inertOutline(host, pause), log);
+    }
     const stopTicking = startTicker(scheduler, settings.tickRate, (seconds) => {
       if (bot.isIdle()) this.end(bot, status);
       else bot.script.update(seconds);

@@ -1,35 +1,60 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import type { BuildFailure, BuildOptions, BuildResult } from "esbuild";
 import { InputError } from "../core/js/input-error.js";
+import type { Host } from "../host/index.js";
+import { DeclarationError, Outline } from "../host/outline.js";
 import { isServerFile } from "./folder.js";
 
 export const CLIENT_HOST = "client/host.ts";
+export const SERVER_HOST = "server/host.ts";
 
-/** Bundles `client/host.ts` and what it imports into one module for the page. */
-export async function bundleClientHost(folder: string): Promise<Uint8Array> {
+/** What `tidewire/host` stands for, so that a game needs no install of its own. */
+export const HOST_LIBRARY = new URL("../../dist/host/index.js", import.meta.url);
+
+/** Bundles a host and what it imports into one module. */
+export async function buildHost(root: string, entry: string, options: BuildOptions): Promise<BuildResult> {
   const { build, formatMessages } = await import("esbuild");
-  const root = realpathSync.native(folder);
-  const result = await build({
+  return build({
     absWorkingDir: root,
-    entryPoints: [CLIENT_HOST],
+    entryPoints: [entry],
     bundle: true,
     format: "esm",
     target: "es2022",
     write: false,
-    metafile: true,
     logLevel: "silent",
-    // So that a game needs no install of its own.
-    alias: { "tidewire/host": fileURLToPath(new URL("../../dist/host/index.js", import.meta.url)) },
-  }).catch(async (failure: import("esbuild").BuildFailure) => {
+    ...options,
+  }).catch(async (failure: BuildFailure) => {
     throw new InputError((await formatMessages(failure.errors, { kind: "error" })).join("").trim());
   });
-  for (const input of Object.keys(result.metafile.inputs)) {
+}
+
+/** Returns a file's default export, if it is a host that can be exposed. */
+export function checkHost(path: string, host: unknown): Host {
+  if (typeof host !== "object" || host === null)
+    throw new InputError(`${path} needs \`export default defineHost({ ... })\``);
+  try {
+    void new Outline(host);
+  } catch (error) {
+    throw error instanceof DeclarationError ? new InputError(`${path}: ${error.message}`) : error;
+  }
+  return host;
+}
+
+/** `client/host.ts`, for the page. */
+export async function bundleClientHost(folder: string): Promise<Uint8Array> {
+  const root = realpathSync.native(folder);
+  const { metafile, outputFiles } = await buildHost(root, CLIENT_HOST, {
+    metafile: true,
+    alias: { "tidewire/host": fileURLToPath(HOST_LIBRARY) },
+  });
+  for (const input of Object.keys(metafile!.inputs)) {
     if (isServerFile(root, join(root, input))) {
       throw new InputError(
         `${CLIENT_HOST} imports ${input}, but players must not get server/. Move it to shared/.`,
       );
     }
   }
-  return result.outputFiles[0].contents;
+  return outputFiles![0].contents;
 }

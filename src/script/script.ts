@@ -47,6 +47,8 @@ export class Script {
   readonly vm: Vm;
   readonly environment: Environment<number, Uint8Array>;
   readonly timers = new Map<number, Timer>();
+  /** Run once, when the script ends. */
+  readonly disposers: (() => void)[] = [];
   isRunning = true;
   /** True while a file's top level runs, really or in a reload's rehearsal. */
   isLoading = false;
@@ -216,6 +218,7 @@ export class Script {
     this.isRunning = false;
     for (const timer of this.timers.values()) this.options.scheduler.cancel(timer);
     this.timers.clear();
+    for (const disposer of this.disposers.splice(0)) disposer();
   }
 
   private askForProblem(name: string, ...args: unknown[]): string | undefined {

@@ -1,5 +1,8 @@
 import { InputError } from "../core/js/input-error.js";
 import type { Game } from "../game/game.js";
+import type { Host } from "../host/index.js";
+import { Outline } from "../host/outline.js";
+import { exposeHost } from "../script/host/bridge.js";
 import { nodeRuntime } from "../script/node-runtime.js";
 import { RoomScript, type RoomScriptOptions } from "../script/room-script.js";
 import type { Output } from "../script/script.js";
@@ -38,13 +41,14 @@ class LuaRoom extends RoomScript {
 }
 
 /** Rooms that each run the game's `server/main.lua` in a VM of their own. */
-export function luaLogic(output: Output, random: () => number): CreateLogic {
+export function luaLogic(output: Output, random: () => number, serverHost?: Host): CreateLogic {
+  const outline = serverHost && new Outline(serverHost);
   return ({ game, crash, log, ...host }) => {
     const snapshot = snapshotOf(game);
     if (snapshot.modules.find("main") === undefined) {
       throw new InputError("There is no server/main.lua here. Name the game's folder, or create that file.");
     }
-    return new LuaRoom({
+    const room = new LuaRoom({
       ...host,
       runtime: nodeRuntime(),
       snapshot,
@@ -52,5 +56,7 @@ export function luaLogic(output: Output, random: () => number): CreateLogic {
       random,
       onHalt: (halt) => crash(halt.message, halt.summary),
     });
+    if (outline !== undefined) exposeHost(room.script, outline, output.log);
+    return room;
   };
 }

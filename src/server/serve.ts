@@ -6,6 +6,8 @@ import type { MessageTypes, Untyped } from "../core/js/typed.js";
 import type { Log } from "../core/log.js";
 import { DEFAULT_PORT } from "../core/settings.js";
 import { loadGame } from "../game/game.js";
+import { SERVER_HOST } from "../game/host-bundle.js";
+import { loadServerHost } from "../game/host-server.js";
 import { standardOutput } from "../script/node-output.js";
 import { randomInt31 } from "../script/random.js";
 import { nodePlatform } from "../transport/node.js";
@@ -52,8 +54,10 @@ export async function serve<P extends MessageTypes<P> = Untyped>(
   const { game: folder = ".", port = DEFAULT_PORT, host = "127.0.0.1", log = standardOutput.log } = options;
   const isDev = options.dev === true;
   const game = loadGame(folder, log);
+  const serverHost = game.files.has(SERVER_HOST) ? await loadServerHost(folder, log) : undefined;
   const setUp = options.room as SetUpRoom<Untyped> | undefined;
-  const createLogic = setUp === undefined ? luaLogic(standardOutput, randomInt31) : typedLogic(setUp);
+  const createLogic =
+    setUp === undefined ? luaLogic({ ...standardOutput, log }, randomInt31, serverHost) : typedLogic(setUp);
 
   const site = new Site(folder);
   (await site.prepare(game, []))();

@@ -5,6 +5,7 @@ import { memoryDial } from "../core/link/memory.js";
 import { VirtualTime } from "../core/time/virtual-time.js";
 import { type Game, playerFiles } from "../game/game.js";
 import { clientSettings } from "../game/settings.js";
+import type { Host } from "../host/index.js";
 import { Snapshot } from "../script/snapshot.js";
 import { nodeRuntime } from "../script/node-runtime.js";
 import type { Output } from "../script/script.js";
@@ -19,6 +20,10 @@ export interface StageOptions {
   delay: number;
   /** The rooms' logic in TypeScript. Without it they run `server/main.lua`. */
   room?: SetUpRoom<Untyped>;
+  /** In place of `server/host.ts`. */
+  serverHost?: Host;
+  /** In place of `client/host.ts`. In a bot none of its code runs. */
+  clientHost?: Host;
 }
 
 /** A real server and real clients in one process, in virtual time. Each run goes the same way. */
@@ -26,15 +31,17 @@ export class Stage {
   readonly time = new VirtualTime();
   readonly rooms: Rooms;
   readonly dial: Dial<Uint8Array>;
+  private readonly clientHost: Host | undefined;
   private seed = 1;
 
   constructor(
     private readonly game: Game,
-    { output, delay, room }: StageOptions,
+    { output, delay, room, serverHost, clientHost }: StageOptions,
   ) {
     const { scheduler } = this.time;
+    this.clientHost = clientHost;
     const random = this.random;
-    const createLogic = room === undefined ? luaLogic(output, random) : typedLogic(room);
+    const createLogic = room === undefined ? luaLogic(output, random, serverHost) : typedLogic(room);
     this.rooms = new Rooms({ game, scheduler, log: output.log, createLogic, random, isDev: true });
     this.dial = memoryDial(scheduler, delay, (socket) => this.rooms.accept(socket));
   }
@@ -47,6 +54,7 @@ export class Stage {
       settings: clientSettings(game.settings),
       entry: "main",
       count: 1,
+      host: this.clientHost,
       scheduler: this.time.scheduler,
       dial: this.dial,
       hello: { room, token: "" },

@@ -89,6 +89,7 @@ function wrapperOf(type: number[]): WebAssembly.Module {
 
 const I32 = 127;
 const C_FUNCTION = wrapperOf([1, I32, 1, I32]);
+const CONTINUATION = wrapperOf([3, I32, I32, I32, 1, I32]);
 const HOOK = wrapperOf([2, I32, I32, 0]);
 
 function addToTable(api: LuaApi, wrapper: WebAssembly.Module, body: (L: State) => unknown): number {
@@ -101,6 +102,11 @@ function addToTable(api: LuaApi, wrapper: WebAssembly.Module, body: (L: State) =
 /** Makes a JavaScript function callable as a `lua_CFunction`, and returns its index. */
 export function addCFunction(api: LuaApi, body: (L: State) => number): number {
   return addToTable(api, C_FUNCTION, body);
+}
+
+/** The same for a `lua_KFunction`, without which `lua_callk` cannot yield. */
+export function addContinuation(api: LuaApi, body: () => number): number {
+  return addToTable(api, CONTINUATION, body);
 }
 
 /** The same for a `lua_Hook`. */

@@ -60,11 +60,15 @@ export interface LuaApi {
   lua_rawgeti: (L: State, table: number, key: bigint) => LuaType;
   lua_rawseti: (L: State, table: number, key: bigint) => void;
   lua_rawset: (L: State, table: number) => void;
+  lua_rawgetp: (L: State, table: number, key: Pointer) => LuaType;
+  lua_rawsetp: (L: State, table: number, key: Pointer) => void;
+  lua_newuserdatauv: (L: State, size: number, values: number) => Pointer;
+  lua_setmetatable: (L: State, index: number) => number;
   lua_getmetatable: (L: State, index: number) => number;
   lua_next: (L: State, table: number) => number;
   lua_concat: (L: State, count: number) => void;
 
-  lua_callk: (L: State, args: number, results: number, context: 0, continuation: 0) => void;
+  lua_callk: (L: State, args: number, results: number, context: 0, continuation: number) => void;
   lua_pcallk: (
     L: State,
     args: number,

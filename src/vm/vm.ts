@@ -255,7 +255,7 @@ export class Vm {
   }
 }
 
-function passesThroughLua(thrown: unknown): boolean {
+export function passesThroughLua(thrown: unknown): boolean {
   if (thrown === LONG_JUMP || thrown instanceof Halt) return true;
   return thrown instanceof WebAssembly.RuntimeError || isStackOverflow(thrown);
 }

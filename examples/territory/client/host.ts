@@ -1,14 +1,8 @@
 // The page's half of the client: it draws and reads input, and knows no rules. Lua calls it as `View`.
 
-import { defineHost, fn } from "tidewire/host";
+import { callback, defineHost, fn, list } from "tidewire/host";
 
-interface Player {
-  uid: number;
-  name: string;
-  color: string;
-  score: number;
-}
-
+const PLAYER = { uid: "integer", name: "string", color: "string", score: "integer" } as const;
 const KEPT_CHAT_LINES = 100;
 
 const byId = (id: string): HTMLElement => document.getElementById(id)!;
@@ -35,14 +29,14 @@ const View = {
     chatInput.maxLength = maxChatLength;
   }),
 
-  OnCell: fn(["function"], (callback) => {
-    cells.forEach((cell, index) => cell.addEventListener("click", () => callback(index + 1)));
+  OnCell: fn([callback(["integer"])], (onCell) => {
+    cells.forEach((cell, index) => cell.addEventListener("click", () => onCell(index + 1)));
   }),
 
-  OnChat: fn(["function"], (callback) => {
+  OnChat: fn([callback(["string"])], (onChat) => {
     byId("chat-form").addEventListener("submit", (event) => {
       event.preventDefault();
-      callback(chatInput.value);
+      onChat(chatInput.value);
       chatInput.value = "";
     });
   }),
@@ -55,8 +49,8 @@ const View = {
     setColor(cell, color);
   }),
 
-  DrawScores: fn(["table", "integer", "integer"], (players, ownUid, bestScore) => {
-    const rows = (players as Player[]).map(({ uid, name, color, score }) => {
+  DrawScores: fn([list(PLAYER), "integer", "integer"], (players, ownUid, bestScore) => {
+    const rows = players.map(({ uid, name, color, score }) => {
       const row = element("li", uid === ownUid ? "you" : "");
       row.append(element("span", "name", name), element("span", "score", String(score)));
       setColor(row, color);

@@ -3,8 +3,9 @@ import { byteTools } from "../../core/js/bytes.js";
 import { unpackGame } from "../../core/js/game-pack.js";
 import { createLinkContext } from "../../core/link/link.js";
 import type { Host } from "../../host/index.js";
+import { Outline } from "../../host/outline.js";
 import { ClientScript } from "../../script/client-script.js";
-import { expose } from "../../script/expose.js";
+import { exposeHost } from "../../script/host/bridge.js";
 import { randomInt31 } from "../../script/random.js";
 import type { Output } from "../../script/script.js";
 import { Snapshot } from "../../script/snapshot.js";
@@ -75,7 +76,7 @@ async function boot(): Promise<void> {
     WebAssembly.compileStreaming(download("lua.wasm")),
     download("game.bin").then(async (response) => unpackGame(new Uint8Array(await response.arrayBuffer()))),
   ]);
-  const host = pack.hasHost ? await importHost() : {};
+  const host = pack.hasHost ? await importHost() : undefined;
   const scheduler = browserPlatform.createScheduler();
   const { guards } = pack.settings;
   const client = new ClientScript({
@@ -106,7 +107,7 @@ async function boot(): Promise<void> {
       );
     },
   });
-  expose(client.script, host.expose ?? {});
+  if (host !== undefined) exposeHost(client.script, new Outline(host), output.log);
   client.start("main");
   runFrames(client);
   addEventListener("pagehide", () => client.stop("the page was closed"));

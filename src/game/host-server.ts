@@ -1,0 +1,86 @@
+import { mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { inspect } from "node:util";
+import type { Plugin } from "esbuild";
+import { InputError } from "../core/js/input-error.js";
+import type { Log } from "../core/log.js";
+import type { Host } from "../host/index.js";
+import { buildHost, checkHost, HOST_LIBRARY, SERVER_HOST } from "./host-bundle.js";
+
+const TYPESCRIPT = /\.[cm]?tsx?$/;
+const loaded = new Map<string, Promise<Host>>();
+
+/** The bundle lies elsewhere, so it names each package by its full address, and Node loads that as it is. */
+const packagesInPlace: Plugin = {
+  name: "packages-in-place",
+  setup(build) {
+    build.onResolve({ filter: /^[^./]/ }, async ({ path, kind, resolveDir, pluginData }) => {
+      if (path === "tidewire/host") return { path: HOST_LIBRARY.href, external: true };
+      if (kind === "entry-point" || pluginData === packagesInPlace) return undefined;
+      const found = await build.resolve(path, { kind, resolveDir, pluginData: packagesInPlace });
+      if (found.errors.length > 0 || found.external || TYPESCRIPT.test(found.path)) return undefined;
+      return { path: kind === "require-call" ? found.path : pathToFileURL(found.path).href, external: true };
+    });
+  },
+};
+
+/** `import.meta` must tell of each file, and not of the bundle. */
+const ownImportMeta: Plugin = {
+  name: "own-import-meta",
+  setup(build) {
+    build.onLoad({ filter: /\.m?[jt]s$/ }, async ({ path }) => {
+      const source = readFileSync(path, "utf8");
+      if (!source.includes("import.meta")) return undefined;
+      const meta = { url: pathToFileURL(path).href, filename: path, dirname: dirname(path) };
+      const { code } = await build.esbuild.transform(source, {
+        loader: "ts",
+        sourcefile: meta.url,
+        sourcemap: "inline",
+        define: { "import.meta": JSON.stringify(meta) },
+      });
+      return { contents: code };
+    });
+  },
+};
+
+async function importServerHost(root: string): Promise<Host> {
+  const scratch = realpathSync.native(mkdtempSync(join(tmpdir(), "tidewire-host-")));
+  const outfile = join(scratch, "host.mjs");
+  try {
+    await buildHost(root, SERVER_HOST, {
+      platform: "node",
+      // As Node resolves, where a bundler would prefer `module`.
+      mainFields: ["main"],
+      conditions: [],
+      outfile,
+      write: true,
+      sourcemap: "inline",
+      keepNames: true,
+      plugins: [packagesInPlace, ownImportMeta],
+      banner: {
+        js: `const require = process.getBuiltinModule("node:module").createRequire(${JSON.stringify(join(root, SERVER_HOST))});`,
+      },
+    });
+    process.setSourceMapsEnabled(true);
+    const module = (await import(pathToFileURL(outfile).href).catch((error: unknown) => {
+      throw new InputError(`${SERVER_HOST} did not load: ${inspect(error)}`);
+    })) as { default?: unknown };
+    return checkHost(SERVER_HOST, module.default);
+  } finally {
+    rmSync(scratch, { recursive: true });
+  }
+}
+
+/** Runs a game's `server/host.ts`, once in a process. From then on a promise that nobody awaits is only logged. */
+export function loadServerHost(folder: string, log: Log): Promise<Host> {
+  const root = realpathSync.native(folder);
+  if (loaded.size === 0) {
+    process.on("unhandledRejection", (reason) =>
+      log("error", `A promise was rejected, and nothing awaited it: ${inspect(reason)}`),
+    );
+  }
+  if (!loaded.has(root)) loaded.set(root, importServerHost(root));
+  return loaded.get(root)!;
+}

@@ -1,0 +1,178 @@
+import { inertValue } from "../../host/inert.js";
+import type { Shape, Signature } from "../../host/shapes.js";
+import { MIN_STACK } from "../../vm/lua-api.js";
+import type { Bridge, Link } from "./bridge.js";
+import { Mismatch, reportOf, ScriptError } from "./errors.js";
+
+type Callback = (...args: unknown[]) => unknown;
+
+/** What `call` in host.lua returns first. */
+const enum Outcome {
+  Silenced,
+  Failed,
+  Waiting,
+  Returned,
+}
+
+interface Unfinished {
+  result: Shape | undefined;
+  resolve: (value: unknown) => void;
+  reject: (error: Error) => void;
+}
+
+const NOT_RUN = "the callback has ended its script, or met a stack overflow or a lack of memory";
+const CLOSED = "the callback's script has ended";
+
+/** Outside the class, so that a callback which the host keeps holds nothing of a script that has ended. */
+function createCallback(link: Link, handle: number, signature: Signature): Callback {
+  if (signature.isAsync) {
+    return (...args) =>
+      link.bridge?.callbacks.start(handle, signature, args) ?? Promise.reject(new ScriptError(CLOSED));
+  }
+  return (...args) =>
+    link.bridge === undefined
+      ? inertValue(signature.result)
+      : link.bridge.callbacks.call(handle, signature, args);
+}
+
+/** The Lua functions that the host holds. Lua keeps each until its JavaScript function has been collected. */
+export class Callbacks {
+  private readonly byHandle = new Map<number, WeakRef<Callback>>();
+  private readonly handles = new WeakMap<Function, number>();
+  private readonly finalizer = new FinalizationRegistry<number>((handle) => this.release(handle));
+  private readonly unfinished = new Map<number, Unfinished>();
+  private lastTicket = 0;
+
+  constructor(private readonly bridge: Bridge) {}
+
+  read(signature: Signature, index: number): Callback {
+    const { vm, library, link } = this.bridge;
+    library.push("handleOf");
+    vm.api.lua_pushvalue(vm.L, index);
+    vm.pushInteger(signature.id);
+    library.call(2, 1);
+    const handle = vm.numberAt(-1)!;
+    vm.api.lua_settop(vm.L, -2);
+
+    const known = this.byHandle.get(handle)?.deref();
+    if (known !== undefined) return known;
+    const callback = createCallback(link, handle, signature);
+    this.byHandle.set(handle, new WeakRef(callback));
+    this.handles.set(callback, handle);
+    this.finalizer.register(callback, handle);
+    return callback;
+  }
+
+  push(callback: Function): void {
+    const { vm, library } = this.bridge;
+    const handle = this.handles.get(callback);
+    if (handle === undefined)
+      throw new Mismatch("only a function that came from this script can go back to it");
+    library.push("functionOf");
+    vm.pushInteger(handle);
+    library.call(1, 1);
+  }
+
+  /** Throws only where Lua is underneath to catch it: in a timer or an event, a script's error would end the process. */
+  call(handle: number, signature: Signature, args: unknown[]): unknown {
+    const { vm, library, calls } = this.bridge;
+    const { result } = signature;
+    let value: unknown;
+    let problem: string | undefined;
+    const hasRun = library.enter(() => {
+      library.push("call");
+      vm.pushInteger(handle);
+      problem = this.pushArguments(signature, args);
+      if (problem !== undefined) return;
+      library.call(vm.api.lua_gettop(vm.L) - 1, 2);
+      const outcome = vm.numberAt(1);
+      if (outcome === Outcome.Failed) problem = vm.textAt(2);
+      else if (result === undefined) return;
+      else if (outcome === Outcome.Returned) [value, problem] = this.readResult(result, 2);
+      else if (outcome === Outcome.Waiting)
+        problem = "the callback waits, but the host needs its result at once; asyncCallback can wait";
+    });
+    if (!hasRun) problem = NOT_RUN;
+    if (problem !== undefined) {
+      const error = new ScriptError(problem);
+      if (calls.depth > 0) throw error;
+      this.bridge.logError(reportOf(error));
+    }
+    return value ?? inertValue(result);
+  }
+
+  start(handle: number, signature: Signature, args: unknown[]): Promise<unknown> {
+    const { vm, library } = this.bridge;
+    const ticket = ++this.lastTicket;
+    const promise = new Promise((resolve, reject) =>
+      this.unfinished.set(ticket, { result: signature.result, resolve, reject }),
+    );
+    const hasRun = library.enter(() => {
+      library.push("start");
+      vm.pushInteger(handle);
+      vm.pushInteger(ticket);
+      const problem = this.pushArguments(signature, args);
+      if (problem === undefined) library.call(vm.api.lua_gettop(vm.L) - 1, 0);
+      else this.take(ticket).reject(new ScriptError(problem));
+    });
+    if (!hasRun && this.unfinished.has(ticket)) this.take(ticket).reject(new ScriptError(NOT_RUN));
+    return promise;
+  }
+
+  /** Lua calls this with a ticket from `start`, whether the callback ended well, and its result or report. */
+  finish(): void {
+    const { vm } = this.bridge;
+    const { result, resolve, reject } = this.take(vm.numberAt(1)!);
+    if (!vm.booleanAt(2)) return reject(new ScriptError(vm.textAt(3)));
+    const [value, problem] = result === undefined ? [] : this.readResult(result, 3);
+    if (problem === undefined) resolve(value);
+    else reject(new ScriptError(problem));
+  }
+
+  close(): void {
+    for (const { reject } of this.unfinished.values()) reject(new ScriptError(CLOSED));
+  }
+
+  private take(ticket: number): Unfinished {
+    const unfinished = this.unfinished.get(ticket)!;
+    this.unfinished.delete(ticket);
+    return unfinished;
+  }
+
+  private pushArguments({ parameters }: Signature, args: unknown[]): string | undefined {
+    const { vm, writer } = this.bridge;
+    const count = (parameters ?? args).length;
+    vm.api.luaL_checkstack(vm.L, count + MIN_STACK, 0);
+    for (let index = 0; index < count; index++) {
+      try {
+        if (parameters === undefined) writer.pushUntyped(args[index]);
+        else writer.push(parameters[index], args[index]);
+      } catch (thrown) {
+        if (!(thrown instanceof Mismatch)) throw thrown;
+        return thrown.about(`bad argument #${index + 1} to a callback`);
+      }
+    }
+    return undefined;
+  }
+
+  private readResult(result: Shape, index: number): [value: unknown, problem?: string] {
+    try {
+      return [this.bridge.reader.read(result, index)];
+    } catch (thrown) {
+      if (!(thrown instanceof Mismatch)) throw thrown;
+      return [undefined, thrown.about("bad result of a callback")];
+    }
+  }
+
+  private release(handle: number): void {
+    // Lua may have passed the function again since its first callback was collected.
+    if (this.byHandle.get(handle)?.deref() !== undefined) return;
+    this.byHandle.delete(handle);
+    const { vm, library } = this.bridge;
+    library.enter(() => {
+      library.push("release");
+      vm.pushInteger(handle);
+      library.call(1, 0);
+    });
+  }
+}

@@ -1,0 +1,205 @@
+import type { Call } from "../../host/shapes.js";
+import { type LuaApi, LuaType } from "../../vm/lua-api.js";
+import { Halt, passesThroughLua, type Vm } from "../../vm/vm.js";
+import type { Bridge, Link } from "./bridge.js";
+import { Mismatch, reportOf } from "./errors.js";
+
+function isThenable(value: unknown): value is PromiseLike<unknown> {
+  return typeof value === "object" && typeof (value as PromiseLike<unknown> | null)?.then === "function";
+}
+
+/** Outside the class, so that a promise which never settles holds nothing of a script that has ended. */
+function follow(link: Link, call: Call, ticket: number, promise: PromiseLike<unknown>): void {
+  Promise.resolve(promise).then(
+    (value) => link.bridge?.calls.resolve(call, ticket, value),
+    (reason: unknown) => {
+      const report = `${call.name}: ${reportOf(reason)}`;
+      if (link.bridge === undefined) link.log("error", `After its script had ended, ${report}`);
+      else link.bridge.calls.reject(ticket, report);
+    },
+  );
+}
+
+function describeArgument({ name, role }: Call, position: number): string {
+  if (role === "function" || role === "constructor") return `bad argument #${position + 1} to ${name}`;
+  if (position === 0) return role === "method" ? `bad object for ${name}` : name;
+  return role === "method" ? `bad argument #${position} to ${name}` : `bad value for ${name}`;
+}
+
+/** Calls from Lua into the host's code. */
+export class Calls {
+  /** How many are on the stack. */
+  depth = 0;
+  private readonly vm: Vm;
+  private readonly api: LuaApi;
+  private readonly byId: Call[] = [];
+  private lastTicket = 0;
+
+  constructor(private readonly bridge: Bridge) {
+    this.vm = bridge.vm;
+    this.api = bridge.vm.api;
+  }
+
+  /** Pushes the function that makes a call. */
+  push(call: Call): void {
+    const { script } = this.bridge;
+    const id = this.byId.push(call) - 1;
+    if (call.role === "getter") return this.vm.pushFunction(() => this.perform(call));
+    const run = (): number => (script.isLoading ? this.atTopLevel(id) : this.perform(call));
+    this.vm.pushFunction(call.role === "constructor" ? () => this.dropClass(call) ?? run() : run);
+  }
+
+  /** Lua calls this with an id from `atTopLevel`, and the arguments. */
+  performById(): number {
+    return this.perform(this.takeId());
+  }
+
+  checkById(): number {
+    const { reader } = this.bridge;
+    const call = this.takeId();
+    reader.onlyChecks = true;
+    try {
+      this.readArguments(call);
+      return 0;
+    } finally {
+      reader.onlyChecks = false;
+    }
+  }
+
+  resolve(call: Call, ticket: number, value: unknown): void {
+    const { library } = this.bridge;
+    library.enter(() => {
+      this.pushSettle(ticket, true);
+      const problem = this.pushResult(call, value);
+      if (problem === undefined) library.call(call.result === undefined ? 2 : 3, 0);
+      else this.reject(ticket, problem);
+    });
+  }
+
+  reject(ticket: number, report: string): void {
+    const { library } = this.bridge;
+    library.enter(() => {
+      this.pushSettle(ticket, false);
+      this.vm.pushText(report);
+      library.call(3, 0);
+    });
+  }
+
+  private perform(call: Call): number {
+    const { library, script } = this.bridge;
+    const { body } = call;
+    const args = this.readArguments(call);
+    if (call.isAsync) this.expectToWait(call);
+    let value: unknown;
+    let problem: string | undefined;
+    this.depth++;
+    try {
+      value = body(...args);
+    } catch (thrown) {
+      if (thrown instanceof Halt) throw thrown;
+      problem = `${call.name}: ${reportOf(thrown)}`;
+    } finally {
+      this.depth--;
+    }
+    const ticket = isThenable(value) ? ++this.lastTicket : 0;
+    if (ticket !== 0) follow(this.bridge.link, call, ticket, value as PromiseLike<unknown>);
+    // A callback may have halted the VM, and then the Lua under this call must not go on.
+    if (!script.isRunning) throw new Halt("the script ended during a call to the host");
+    if (ticket !== 0) return this.wait(call, ticket);
+    problem ??= this.pushResult(call, value);
+    if (problem !== undefined) return library.raise(problem);
+    return call.result === undefined ? 0 : 1;
+  }
+
+  private readArguments(call: Call): unknown[] {
+    const { reader, library } = this.bridge;
+    const { parameters } = call;
+    if (this.api.lua_gettop(this.vm.L) > parameters.length) this.refuseExtras(call);
+    // oxlint-disable-next-line unicorn/no-new-array -- `Array.from` would cost more than the whole call.
+    const args = new Array<unknown>(parameters.length);
+    let position = 0;
+    try {
+      for (; position < parameters.length; position++)
+        args[position] = reader.read(parameters[position], position + 1);
+    } catch (thrown) {
+      if (!(thrown instanceof Mismatch)) throw thrown;
+      const lacksObject = call.role === "method" && position === 0 && this.bridge.objects.at(1) === undefined;
+      library.raise(
+        thrown.about(describeArgument(call, position)) + (lacksObject ? "; call it with a colon" : ""),
+      );
+    }
+    return args;
+  }
+
+  private refuseExtras({ name, role, parameters }: Call): void {
+    const own = role === "method" ? 1 : 0;
+    const [wanted, given] = [parameters.length - own, this.api.lua_gettop(this.vm.L) - own];
+    const hasColon = role === "function" && this.api.lua_type(this.vm.L, 1) === LuaType.Table;
+    const takes = `${name} takes ${wanted} argument${wanted === 1 ? "" : "s"}, not ${given}`;
+    this.bridge.library.raise(hasColon ? `${takes}; call it with a dot` : takes);
+  }
+
+  /** Returns the problem, if there is one. */
+  private pushResult(call: Call, value: unknown): string | undefined {
+    try {
+      if (call.result !== undefined) this.bridge.writer.push(call.result, value);
+      return undefined;
+    } catch (thrown) {
+      if (thrown instanceof Mismatch) return thrown.about(`bad result of ${call.name}`);
+      if (passesThroughLua(thrown)) throw thrown;
+      // From a getter of the host's own.
+      return `${call.name}: ${reportOf(thrown)}`;
+    }
+  }
+
+  private dropClass({ name }: Call): number | undefined {
+    if (this.api.lua_type(this.vm.L, 1) !== LuaType.Table)
+      return this.bridge.library.raise(`call ${name} with a colon`);
+    this.dropFirst();
+    return undefined;
+  }
+
+  private takeId(): Call {
+    const call = this.byId[this.vm.numberAt(1)!];
+    this.dropFirst();
+    return call;
+  }
+
+  private dropFirst(): void {
+    this.api.lua_rotate(this.vm.L, 1, -1);
+    this.api.lua_settop(this.vm.L, -2);
+  }
+
+  private atTopLevel(id: number): number {
+    const { api, vm } = this;
+    const { library } = this.bridge;
+    const call = this.byId[id];
+    library.push("atTopLevel");
+    vm.pushInteger(id);
+    vm.pushText(call.name);
+    api.lua_pushboolean(vm.L, call.isPure ? 1 : 0);
+    api.lua_rotate(vm.L, 1, 4);
+    library.callYieldable(api.lua_gettop(vm.L) - 1);
+    return call.result === undefined ? 0 : 1;
+  }
+
+  /** Before an `async` function has begun anything. */
+  private expectToWait({ name }: Call): void {
+    this.bridge.library.push("expectToWait");
+    this.vm.pushText(name);
+    this.bridge.library.callYieldable(1);
+  }
+
+  private wait({ name }: Call, ticket: number): number {
+    this.bridge.library.push("wait");
+    this.vm.pushText(name);
+    this.vm.pushInteger(ticket);
+    return this.bridge.library.callYieldable(2);
+  }
+
+  private pushSettle(ticket: number, ok: boolean): void {
+    this.bridge.library.push("settle");
+    this.vm.pushInteger(ticket);
+    this.api.lua_pushboolean(this.vm.L, ok ? 1 : 0);
+  }
+}

@@ -1,0 +1,88 @@
+import { addContinuation } from "../../vm/instance.js";
+import type { HostFunction, Vm } from "../../vm/vm.js";
+import type { Script } from "../script.js";
+
+/** What `lua/hosted/host.lua` has. */
+type Member =
+  | "atTopLevel"
+  | "call"
+  | "expectToWait"
+  | "functionOf"
+  | "handleOf"
+  | "logError"
+  | "metatable"
+  | "objects"
+  | "raise"
+  | "release"
+  | "settle"
+  | "start"
+  | "wait";
+
+/** The way to Lua's half of the host objects. */
+export class Library {
+  private readonly vm: Vm;
+  private readonly references = new Map<Member, number>();
+  private readonly table: number;
+  private readonly trampoline: number;
+  private readonly continuation: number;
+  private pending: (() => void) | undefined;
+
+  constructor(
+    private readonly script: Script,
+    native: Record<string, HostFunction>,
+  ) {
+    const vm = (this.vm = script.vm);
+    script.push("openHost");
+    vm.pushFunctions(native);
+    vm.call(1, 1);
+    this.table = vm.retain();
+    vm.pushFunction(() => (this.pending!(), 0));
+    this.trampoline = vm.retain();
+    this.continuation = addContinuation(vm.api, () => 1);
+  }
+
+  push(name: Member): void {
+    const { vm } = this;
+    let reference = this.references.get(name);
+    if (reference === undefined) {
+      vm.pushRetained(this.table);
+      vm.api.lua_getfield(vm.L, -1, vm.cString(name));
+      this.references.set(name, (reference = vm.retain()));
+      vm.api.lua_settop(vm.L, -2);
+    }
+    vm.pushRetained(reference);
+  }
+
+  /** Calls what was pushed. Only for code that Lua has called, since an error passes through. */
+  call(args: number, results: number): void {
+    this.vm.api.lua_callk(this.vm.L, args, results, 0, 0);
+  }
+
+  /** As `call`, with one result. What is called may yield, and then that result ends the host function. */
+  callYieldable(args: number): number {
+    this.vm.api.lua_callk(this.vm.L, args, 1, 0, this.continuation);
+    return 1;
+  }
+
+  /** Ends a host function with an error at the game's line. */
+  raise(text: string): number {
+    this.vm.api.lua_settop(this.vm.L, 0);
+    this.push("raise");
+    this.vm.pushText(text);
+    return this.callYieldable(1);
+  }
+
+  /**
+   * Enters Lua, and runs `body` there on an empty stack, since even pushing a value can fail. It never throws:
+   * it logs such a failure, and returns false.
+   */
+  enter(body: () => void): boolean {
+    if (!this.script.isRunning) return false;
+    const outer = this.pending;
+    this.pending = body;
+    this.vm.pushRetained(this.trampoline);
+    const hasRun = this.script.enter(0);
+    this.pending = outer;
+    return hasRun;
+  }
+}
