@@ -22,20 +22,25 @@ local function describe(value)
   return class and "an instance of " .. getRawMetatable(class).name or type(value)
 end
 
+---@param defaults table<any, table>
+---@return table
+local function copyDefaults(defaults)
+  local copies = {}
+  for key, default in next, defaults do
+    copies[key] = deepCopy(default)
+  end
+  return copies
+end
+
 local root = inheritance.rootMembers
 
 ---@param class table
 ---@return table instance
 function root.New(class, ...)
-  if not isClass(class) then
-    blame.raise("call New on a class with a colon, as in Npc:New(...)")
-  end
-  local flat, instance = flattenedOf(class), {}
+  local flat = flattenedOf(class) or blame.raise("call New on a class with a colon, as in Npc:New(...)")
+  local instance = setmetatable(flat.hasDefaults and copyDefaults(flat.defaults) or {}, flat.instances)
   flat.hasInstances = true
-  for key, default in next, flat.defaults do
-    instance[key] = deepCopy(default)
-  end
-  flat.members.Init(setmetatable(instance, getRawMetatable(class).instances), ...)
+  flat.members.Init(instance, ...)
   return instance
 end
 
@@ -81,10 +86,11 @@ end
 ---@return table class
 local function define(_, name, ...)
   blame.expect(name, "string", "a class's name")
-  local parent = ...
-  if select("#", ...) > 1 then
+  -- `require` also returns the file's path.
+  local parent, other = ...
+  if other ~= nil and type(other) ~= "string" then
     blame.raise(name .. " can have only one parent")
-  elseif select("#", ...) == 1 and not isClass(parent) then
+  elseif select("#", ...) > 0 and not isClass(parent) then
     local hint = parent == nil and "; is its name misspelt, or do two files require each other?"
       or parent == true and "; does its file return it?"
       or ""

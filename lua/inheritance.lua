@@ -5,7 +5,7 @@ local effects = require("tidewire.effects")
 local graph = require("tidewire.reload.graph")
 local reload = require("tidewire.reload")
 
-local getRawMetatable, setRawMetatable = debug.getmetatable, debug.setmetatable
+local getRawMetatable = debug.getmetatable
 local next, rawget, rawset, type = next, rawget, rawset, type
 
 ---A class is an empty table, so that every write to it is seen. This is its metatable.
@@ -26,6 +26,9 @@ local next, rawget, rawset, type = next, rawget, rawset, type
 ---@field common table What instances read from it.
 ---@field defaults table<any, table> What each instance gets a copy of.
 ---@field late table<any, true> The defaults that some instances are older than.
+---@field metamethods table<string, true> The names of all that it has ever had.
+---@field instances table
+---@field hasDefaults boolean
 ---@field hasInstances? true
 
 local WEAK_KEYS = { __mode = "k" }
@@ -84,14 +87,14 @@ local function deepCopy(original, copies)
   if copies then
     copies[original] = copy
   end
-  return setRawMetatable(copy, getRawMetatable(original))
+  return setmetatable(copy, getRawMetatable(original))
 end
 
 ---@param class table
----@return tidewire.Flattened
+---@return tidewire.Flattened flat Nil for what is no class.
 local function flattenedOf(class)
   local flat = foreign[FLATTENED][class]
-  if flat.isRehearsed ~= (effects.rehearsal ~= nil) then
+  if flat and flat.isRehearsed ~= (effects.rehearsal ~= nil) then
     flatten(class, flat)
   end
   return flat
@@ -109,13 +112,36 @@ local function indexInstance(instance, key)
   return flat.common[key]
 end
 
----Without `flat` the class works through functions that all classes share, in which a reload sees no edit.
+---@type table<string, function>
+local forwarders = {}
+
+---@param name string
+---@return function metamethod
+local function forwarder(name)
+  forwarders[name] = forwarders[name]
+    or function(...)
+      local first, second = ...
+      local class = classOf(first)
+      local own = class and flattenedOf(class).members[name]
+      return (own or flattenedOf(classOf(second)).members[name])(...)
+    end
+  return forwarders[name]
+end
+
+---While it is rehearsed or out of date, a class works through functions that all classes share.
+---A reload finds neither an edit nor old code in those.
 ---@param definition tidewire.ClassDefinition
----@param flat? tidewire.Flattened
+---@param flat tidewire.Flattened
 local function install(definition, flat)
-  isInstalled = isInstalled or flat ~= nil
-  definition.__index = flat and flat.members or indexClass
-  definition.instances.__index = flat and next(flat.late) == nil and flat.common or indexInstance
+  local instances, isDirect = definition.instances, flat.isRehearsed == false
+  isInstalled = isInstalled or isDirect
+  flat.instances, flat.hasDefaults = instances, next(flat.defaults) ~= nil
+  definition.__index = isDirect and flat.members or indexClass
+  instances.__index = isDirect and next(flat.late) == nil and flat.common or indexInstance
+  for name in next, flat.metamethods do
+    local value = flat.common[name]
+    instances[name] = not isDirect and type(value) == "function" and forwarder(name) or value
+  end
 end
 
 ---@param definition tidewire.ClassDefinition
@@ -136,7 +162,7 @@ local function resolve(definition, flat, inherited, key)
   if default then
     flat.common[key] = nil
   elseif type(key) == "string" and key:sub(1, 2) == "__" then
-    definition.instances[key] = value
+    flat.metamethods[key] = true
   end
 end
 
@@ -161,7 +187,7 @@ function flatten(class, flat)
   if parent then
     inherited.subclasses[class] = true
   end
-  install(definition, not flat.isRehearsed and flat or nil)
+  install(definition, flat)
 end
 
 ---Leaves each class to flatten itself again when it is next used.
@@ -169,7 +195,7 @@ local function forgetAll()
   isInstalled = false
   for class, flat in next, foreign[FLATTENED] do
     flat.isRehearsed = nil
-    install(getRawMetatable(class))
+    install(getRawMetatable(class), flat)
   end
 end
 
@@ -180,7 +206,8 @@ function inheritance.add(class)
     forgetAll()
   end
   local subclasses = setmetatable({}, WEAK_KEYS)
-  foreign[FLATTENED][class] = { subclasses = subclasses, members = {}, common = {}, defaults = {}, late = {} }
+  foreign[FLATTENED][class] =
+    { subclasses = subclasses, members = {}, common = {}, defaults = {}, late = {}, metamethods = {} }
   flattenedOf(class)
 end
 
@@ -190,7 +217,7 @@ end
 function inheritance.spread(class, key)
   local definition, flat = getRawMetatable(class), flattenedOf(class)
   resolve(definition, flat, flat.parent and flattenedOf(flat.parent) or ROOT, key)
-  install(definition, not flat.isRehearsed and flat or nil)
+  install(definition, flat)
   for subclass in next, flat.subclasses do
     if flattenedOf(subclass).parent == class then
       inheritance.spread(subclass, key)

@@ -14,7 +14,7 @@ local select, tointeger, type = select, math.tointeger, type
 ---@field isOptional table<integer, true>
 ---@field isVariadic boolean
 
-local SELF = "(self)"
+local SELF, NOTHING = "(self)", {}
 local MEANT = { int = "integer", float = "number", double = "number", bool = "boolean", str = "string" }
 
 ---@param value any
@@ -44,7 +44,9 @@ local function fits(value, kind, wanted)
   if class then
     return flattenedOf(class).lineage[wanted] == true
   end
-  return typeName(value) == wanted
+  -- A host's metatable may give the names of its class's ancestors as a set.
+  local lineage = rawget(getRawMetatable(value) or NOTHING, "__lineage") or NOTHING
+  return typeName(value) == wanted or lineage[wanted] == true
 end
 
 ---Call this from the wrapper itself.

@@ -7,6 +7,7 @@ local setmetatable, tonumber, huge = setmetatable, tonumber, math.huge
 local QUOTE, COMMA, MINUS, ZERO, NINE, COLON = byte('",-09:', 1, -1)
 local OPEN_LIST, BACKSLASH, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT, SPACE = byte("[\\]{} ", 1, -1)
 local ESCAPES = { ['"'] = '"', ["\\"] = "\\", ["/"] = "/", b = "\b", f = "\f", n = "\n", r = "\r", t = "\t" }
+local PLAIN_KEY = '^[ \n\r\t]*"([^"\\\0-\31]*)": ?()'
 local WORDS = { ["true"] = true, ["false"] = false, null = marks.NULL }
 
 ---@param text string
@@ -96,15 +97,32 @@ local function readNumber(text, at)
   return number, stop
 end
 
+---@param text string
+---@param start integer
+---@return string key
+---@return integer afterColon
+local function readKey(text, start)
+  local first, at = peek(text, start)
+  if first ~= QUOTE then
+    unexpected(text, at, "a key in double quotes")
+  end
+  local key, after = readString(text, at)
+  first, at = peek(text, after)
+  if first ~= COLON then
+    unexpected(text, at, '":"')
+  end
+  return key, at + 1
+end
+
 local readValue
 
 ---@param text string
----@param at integer After the opening bracket.
+---@param start integer After the opening bracket.
 ---@param depth integer
 ---@return table, integer
-local function readList(text, at, depth)
-  local list, count, first = setmetatable({}, marks.LIST), 0, nil
-  first, at = peek(text, at)
+local function readList(text, start, depth)
+  local list, count = setmetatable({}, marks.LIST), 0
+  local first, at = peek(text, start)
   while first ~= CLOSE_LIST do
     count = count + 1
     list[count], at = readValue(text, at, depth)
@@ -119,33 +137,26 @@ local function readList(text, at, depth)
 end
 
 ---@param text string
----@param at integer After the opening brace.
+---@param start integer After the opening brace.
 ---@param depth integer
 ---@return table, integer
-local function readObject(text, at, depth)
-  local object, key, first = {}, nil, nil
-  first, at = peek(text, at)
-  if first == CLOSE_OBJECT then
-    return object, at + 1
-  end
-  while true do
-    if first ~= QUOTE then
-      unexpected(text, at, "a key in double quotes")
+local function readObject(text, start, depth)
+  local object = {}
+  local first, at = peek(text, start)
+  while first ~= CLOSE_OBJECT do
+    local key, after = match(text, PLAIN_KEY, at)
+    if not key then
+      key, after = readKey(text, at)
     end
-    key, at = readString(text, at)
+    object[key], at = readValue(text, after, depth)
     first, at = peek(text, at)
-    if first ~= COLON then
-      unexpected(text, at, '":"')
-    end
-    object[key], at = readValue(text, at + 1, depth)
-    first, at = peek(text, at)
-    if first == CLOSE_OBJECT then
-      return object, at + 1
-    elseif first ~= COMMA then
+    if first == COMMA then
+      at = at + 1
+    elseif first ~= CLOSE_OBJECT then
       unexpected(text, at, '"," or "}"')
     end
-    first, at = peek(text, at + 1)
   end
+  return object, at + 1
 end
 
 ---@param text string

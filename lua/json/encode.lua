@@ -1,7 +1,7 @@
 local blame = require("tidewire.blame")
 local marks = require("tidewire.json.marks")
 
-local format, gsub, match, utf8Length = string.format, string.gsub, string.match, utf8.len
+local find, format, gsub, match, utf8Length = string.find, string.format, string.gsub, string.match, utf8.len
 local getRawMetatable, mathType = debug.getmetatable, math.type
 local pairs, rawequal, tonumber, type = pairs, rawequal, tonumber, type
 
@@ -56,6 +56,9 @@ local function floatText(number)
     text = format("%.16g", number)
     text = tonumber(text) + 0.0 == number and text or format("%.17g", number)
   end
+  if find(text, ".", 1, true) then
+    return text
+  end
   -- An engine's locale may have a decimal comma.
   return match(text, "^-?%d+$") and text .. ".0" or (gsub(text, ",", "."))
 end
@@ -69,24 +72,23 @@ end
 local function entriesOf(out, container, depth)
   local metatable = getRawMetatable(container)
   local mark = metatable and rawget(metatable, "__jsontype")
-  local names, values, count, last = nil, container, 0, 0
-  if metatable and (mark == "object" or rawget(metatable, "__pairs")) then
-    values = {}
-  end
+  local copy = metatable and (mark == "object" or rawget(metatable, "__pairs")) and {}
+  local names, count, last = nil, 0, 0
   for key, value in pairs(container) do
-    if mathType(key) == "integer" and mark ~= "object" then
-      last = key < 1 and math.maxinteger or key > last and key or last
-    elseif type(key) == "string" or mathType(key) == "integer" then
+    local kind = type(key)
+    if kind ~= "string" and mathType(key) ~= "integer" then
+      fail(out, depth, "has a key that is a " .. (mathType(key) or kind))
+    elseif kind == "string" or mark == "object" then
       key, names = key .. "", names or {}
       names[#names + 1] = key
     else
-      fail(out, depth, "has a key that is a " .. (mathType(key) or type(key)))
+      last = key < 1 and math.maxinteger or key > last and key or last
     end
-    if not rawequal(values, container) then
-      if values[key] ~= nil then
+    if copy then
+      if copy[key] ~= nil then
         fail(out, depth, format("has the key %s twice", key))
       end
-      values[key] = value
+      copy[key] = value
     end
     count = count + 1
   end
@@ -97,7 +99,7 @@ local function entriesOf(out, container, depth)
   elseif names then
     table.sort(names)
   end
-  return count, names or count == 0 and mark ~= "array" and {} or nil, values
+  return count, names or count == 0 and mark ~= "array" and {} or nil, copy or container
 end
 
 local write
