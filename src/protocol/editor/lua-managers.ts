@@ -7,21 +7,11 @@ export interface Carried {
 
 const SENT = "boolean, integer?";
 
-const COMMON = `---@class Client
----@field Network Client.Network
----@field [string] any
-Client = {}
-
----@class Client.Network
+const COMMON = `---@class Client.Network
 ---@field UnRegisterMessage fun(self, id: integer, scope: any)
 ---@field UnRegisterWithScope fun(self, scope: any)
 
 ---@alias Client.Callback fun(errorCode: integer, reply: any)
-
----@class DS
----@field Network DS.Network
----@field [string] any
-DS = {}
 
 ---@class DS.Network
 ---@field UnRegisterMessage fun(self, id: integer)
@@ -52,6 +42,7 @@ function signatures({ id, read, write }: Carried): string {
 ---@class DS.Network
 ---@field SendMessage fun(self, uid: integer, ${sent}, unreliable?: boolean): ${SENT}
 ---@field BroadcastMessage fun(self, ${sent}, unreliable?: boolean): ${SENT}
+---@field MulticastMessage fun(self, uids: integer[], ${sent}, unreliable?: boolean): ${SENT}
 ---@field ReplyMessage fun(self, uid: integer, replyId: integer, ${replied}): ${SENT}
 ---@field RegisterMessage fun(self, id: ${id}, scope: any, handler: ${handler}, options?: DS.HandlerOptions): boolean
 

@@ -10,7 +10,8 @@ type Report = Record<string, { range: { start: { line: number } } }[]>;
 
 const fixture = (name: string) => readFileSync(new URL(`../fixtures/${name}`, import.meta.url), "utf8");
 const script = fixture("shop.lua");
-const wrongLines = script.split("\n").filter((line) => line.endsWith("-- wrong"));
+const wrongLinesOf = (code: string) => code.split("\n").filter((line) => line.endsWith("-- wrong"));
+const wrongLines = wrongLinesOf(script);
 
 /** The lines, of any file, that the server warns about. */
 function flaggedLines(game: Files): string[] {
@@ -43,7 +44,17 @@ describe.skipIf(!programs.luaLanguageServer)("lua-language-server", { timeout: 6
     expect(flaggedLines({ ...game, "proto/awkward.proto": fixture("awkward.proto") })).toEqual(wrongLines);
   });
 
-  it("does so beside a game's own id tables", () => {
+  it("knows the rest of the API, and follows inheritance", () => {
+    const proto = `syntax = "proto3";
+      message Vector { float X = 1; float Y = 2; float Z = 3; }
+      message Who { string Name = 1; }
+      message Move { Vector to = 1; Who by = 2; }
+      message Packet { oneof payload { Move move = 1; } }`;
+    const api = fixture("api.lua");
+    expect(flaggedLines({ "proto/move.proto": proto, "shared/api.lua": api })).toEqual(wrongLinesOf(api));
+  });
+
+  it("flags the same lines beside a game's own id tables", () => {
     const tables = {
       "shared/MessageEnum.lua": `local base = 0
         MessageEnum = { E_NONE = 0, E_BUY_REQ = base + 1, E_BUY_RSP = 2, E_PING = 3, E_VOICE = 4, E_MAX = 9 }

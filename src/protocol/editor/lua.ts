@@ -1,11 +1,12 @@
 import type { FieldSchema, MessageSchema, NamedNumber, Schema, TypeName } from "../../core/codec/schema.js";
 import { NetError } from "../../core/rpc/net-error.js";
+import { LUA_API } from "./lua-api.js";
 import { declareManagers } from "./lua-managers.js";
 import { membersOf, unionOfNames } from "./members.js";
 import { type Side, type TypeNames, typeNames } from "./type-names.js";
 
 const RESERVED = `
-  Client DS MessageEnum MessageName MessageError NetError _G
+  Assets Class Client DS Json Log MessageEnum MessageName MessageError NetError Timer Vector _G
   any async boolean false file fun function integer lightuserdata nil number self string table thread true
   unknown userdata
 `
@@ -17,6 +18,7 @@ const VISIBILITIES = ["public", "protected", "private", "package"];
 /** The text of `generated/protocol.lua`, for lua-language-server. */
 export function luaAnnotations(schema: Schema): string {
   const names = typeNames(schema, RESERVED);
+  const written = schema.messages.map((message, index) => writtenAs(message, index, names));
   const ids = schema.ids.map(({ constant, id }) => ({ name: constant, number: id }));
   const netErrors = Object.entries(NetError).map(([name, number]) => ({ name, number }));
   const carried = schema.ids.map(({ id, message }) =>
@@ -34,9 +36,12 @@ export function luaAnnotations(schema: Schema): string {
       ({ values }, i) => `---@alias ${names.enums[i]} ${fold(`integer | ${unionOfNames(values)}`)}`,
     ),
     ...schema.messages.flatMap((message, index) => [
-      declareMessage(names.read[index], message, "read", names),
-      declareMessage(names.write[index], message, "write", names),
+      declareMessage(names.read[index], message, "read", (field) =>
+        fieldType(field, names.enums, names.read),
+      ),
+      declareMessage(names.write[index], message, "write", (field) => fieldType(field, names.enums, written)),
     ]),
+    LUA_API,
     declareManagers(carried),
   ];
   return `${declarations.join("\n\n")}\n`;
@@ -57,8 +62,13 @@ function fieldName(name: string): string {
   return /^[A-Za-z_]\w*$/.test(name) ? name : `[${JSON.stringify(name)}]`;
 }
 
-function declareMessage(name: string, message: MessageSchema, side: Side, names: TypeNames): string {
-  const fields = membersOf(message, side, (field) => fieldType(field, side, names)).map(
+function declareMessage(
+  name: string,
+  message: MessageSchema,
+  side: Side,
+  typeOf: (field: FieldSchema) => string,
+): string {
+  const fields = membersOf(message, side, typeOf).map(
     (member) => `---@field ${fieldName(member.name)}${member.optional ? "?" : ""} ${fold(member.type)}`,
   );
   // The server does not look for unknown keys in a table literal, but it does check their values' type.
@@ -66,14 +76,14 @@ function declareMessage(name: string, message: MessageSchema, side: Side, names:
   return [`---@class (exact) ${name}`, ...fields].join("\n");
 }
 
-/** Classes match by name, so a message that was read has to be named to be sent again. */
-function messageType(index: number, side: Side, names: TypeNames): string {
-  return side === "read" ? names.read[index] : `${names.write[index]}|${names.read[index]}`;
+/** Classes match by name, so all that may be sent as a message has to be named, such as one that was read. */
+function writtenAs({ fields }: MessageSchema, index: number, names: TypeNames): string {
+  const isPoint = ["X", "Y", "Z"].every((axis) => fields.some(({ name }) => name === axis));
+  return `${names.write[index]}|${names.read[index]}|Class.Object${isPoint ? "|Vector" : ""}`;
 }
 
-function fieldType({ type, ref, key, label }: FieldSchema, side: Side, names: TypeNames): string {
-  const value =
-    ref === undefined ? scalarType(type) : type === "enum" ? names.enums[ref] : messageType(ref, side, names);
+function fieldType({ type, ref, key, label }: FieldSchema, enums: string[], messages: string[]): string {
+  const value = ref === undefined ? scalarType(type) : type === "enum" ? enums[ref] : messages[ref];
   if (label === "list") return value.includes("|") ? `(${value})[]` : `${value}[]`;
   return key ? `table<${scalarType(key)}, ${value}>` : value;
 }

@@ -1,0 +1,222 @@
+const CLASSES = `
+---What every class and instance has. Name it as the parent of a class that has none: ---@class Actor: Class.Object
+---@class Class.Object
+---@field Super any The parent class, for calling its methods: Npc.Super.Init(self). Instances do not have it.
+local Object = {}
+
+---Makes an instance, and calls its Init with these arguments.
+---@generic T
+---@param self T
+---@return T
+function Object.New(self, ...) end
+
+function Object:Init(...) end
+
+---@param class table
+---@return boolean
+function Object:IsA(class) end
+
+---@class Class
+---@overload fun(name: string, parent?: table): table
+Class = {}
+
+---Marks a table as one for all instances, where a default would be copied for each.
+---@generic T: table
+---@param value T
+---@return T
+function Class.Shared(value) end
+
+---Returns a function that checks its arguments and then calls fn.
+---@generic F: function
+---@param types string[] One for each parameter but self, such as "integer" or "Actor?".
+---@param fn F
+---@return F
+function Typed(types, fn) end
+`;
+
+const TIME = `
+---@class Timer
+Timer = {}
+
+---@class Timer.Handle
+---@field Cancel fun(self)
+
+---Calls method(scope) once.
+---@param seconds number
+---@param scope any
+---@param method function
+---@return Timer.Handle
+---@overload fun(seconds: number, fn: function): Timer.Handle
+function Timer.After(seconds, scope, method) end
+
+---Calls method(scope) until the timer is cancelled.
+---@param seconds number
+---@param scope any
+---@param method function
+---@return Timer.Handle
+---@overload fun(seconds: number, fn: function): Timer.Handle
+function Timer.Every(seconds, scope, method) end
+
+---Runs fn at once, in a coroutine of its own.
+---@param fn function
+function Async(fn, ...) end
+
+---Suspends the running handler, callback or Async function.
+---@param seconds number
+function Wait(seconds) end
+`;
+
+const VALUES = `
+---@class Log
+---@overload fun(...: any)
+Log = {}
+
+function Log.Warn(...) end
+
+function Log.Error(...) end
+
+---The text that the log shows for a value.
+---@param value any
+---@return string
+function Log.Dump(value) end
+
+---@class Json
+---@field Null table Stands for null, which nil cannot do in a table.
+Json = {}
+
+---Raises an error for a value that JSON cannot hold.
+---@param value any
+---@param options? { Indent?: integer }
+---@return string
+function Json.Encode(value, options) end
+
+---Raises an error for text that is not JSON.
+---@param text string
+---@return any
+function Json.Decode(text) end
+
+---Marks a table as a list, even when it is empty.
+---@param value? table
+---@return table
+function Json.List(value) end
+
+---Marks a table as an object, whose integer keys are written as names.
+---@param value? table
+---@return table
+function Json.Object(value) end
+
+---@alias Vector.Like Vector | { X: number, Y: number, Z: number }
+
+---Metres, with Y up.
+---@class Vector
+---@field X number
+---@field Y number
+---@field Z number
+---@operator add(Vector.Like): Vector
+---@operator sub(Vector.Like): Vector
+---@operator mul(number | Vector.Like): Vector
+---@operator div(number | Vector.Like): Vector
+---@operator unm: Vector
+---@overload fun(x: number, y: number, z: number): Vector
+---@overload fun(point?: Vector.Like): Vector
+Vector = {}
+
+---@param self Vector.Like
+---@return number
+function Vector.Length(self) end
+
+---@param self Vector.Like
+---@param other Vector.Like
+---@return number
+function Vector.Distance(self, other) end
+
+---@param self Vector.Like
+---@param other Vector.Like
+---@return number
+function Vector.Dot(self, other) end
+
+---@param self Vector.Like
+---@param other Vector.Like
+---@return Vector
+function Vector.Cross(self, other) end
+
+---The same direction with the length 1. The zero vector stays zero.
+---@param self Vector.Like
+---@return Vector
+function Vector.Normalized(self) end
+
+---@param self Vector.Like
+---@param other Vector.Like
+---@param fraction number 0 gives this vector, and 1 the other.
+---@return Vector
+function Vector.Lerp(self, other, fraction) end
+
+---@class Assets
+Assets = {}
+
+---@param path string Within assets/.
+---@return string? bytes
+---@return string? problem
+function Assets.Read(path) end
+`;
+
+const SESSIONS = `
+---@class Client
+---@field Network Client.Network
+---@field UID? integer Nil outside a room.
+---@field Room? string Nil outside a room.
+---@field Headless boolean True in a bot.
+Client = {}
+
+---@class (exact) Client.JoinOptions
+---@field Room? string
+---@field Token? string
+
+---Joins a room, leaving the present one.
+---@param options? Client.JoinOptions
+---@param callback? fun(errorCode: integer, reason?: string)
+function Client:Join(options, callback) end
+
+function Client:Leave() end
+
+---@class DS
+---@field Network DS.Network
+---@field Room string
+DS = {}
+
+---@class DS.Player
+---@field UID integer
+
+---@return integer[] uids In order of joining.
+function DS:GetPlayers() end
+
+---@param uid integer
+---@return DS.Player? player Nil for one who is not in the room.
+function DS:GetPlayer(uid) end
+
+---@param uid integer
+---@param reason? string What the player's OnDisconnect gets.
+---@return boolean wasInRoom
+function DS:Kick(uid, reason) end
+
+---Ends every player's session, and then the room.
+---@param reason? string What the players and OnStop get.
+function DS:CloseRoom(reason) end
+`;
+
+/** Declared as variables, since it is the game that defines them. */
+const CALLBACKS = [
+  ["OnStart", "options: table", "Once, after main.lua; never again on a reload."],
+  ["Update", "dt: number", "Each tick or frame, with the seconds since the last."],
+  ["OnStop", "reason: string", "At the end. In a room, after the last OnPlayerLeave."],
+  ["OnReload", "", "After an edit has been taken."],
+  ["OnPlayerJoin", "uid: integer", "On the server. The player's messages wait until it ends."],
+  ["OnPlayerLeave", "uid: integer, reason: string", "On the server, after the player has gone."],
+  ["OnJoin", "room: string", "On a client, when a join succeeds."],
+  ["OnDisconnect", "reason: string", "On a client, when a session ends or a join without a callback fails."],
+].map(([name, parameters, when]) => `---${when}\n---@type fun(${parameters})\n${name} = nil`);
+
+/** The LuaLS definitions of all that a script sees, but for what depends on the protocol. */
+export const LUA_API = [CLASSES, TIME, VALUES, SESSIONS, ...CALLBACKS]
+  .map((part) => part.trim())
+  .join("\n\n");
