@@ -1,0 +1,50 @@
+return function(T, test)
+  local function is(vector, x, y, z)
+    T.equal({ vector == Vector(x, y, z), getmetatable(vector) == getmetatable(Vector()) }, { true, true })
+  end
+
+  test("a vector has X, Y and Z, and nothing else", function()
+    T.equal(Vector(1, 2.5, 3), { X = 1, Y = 2.5, Z = 3 })
+    T.equal(Vector({ X = 1, Y = 2, Z = 3, W = 4 }), { X = 1, Y = 2, Z = 3 })
+    T.equal(Vector(), { X = 0, Y = 0, Z = 0 })
+    T.equal(tostring(Vector(1, 2.5, -3)), "Vector(1, 2.5, -3)")
+  end)
+
+  test("operators take a plain table on either side, and change neither", function()
+    local vector, point = Vector(1, 2, 3), { X = 4, Y = 6, Z = 9 }
+    is(vector + point, 5, 8, 12)
+    is(point - vector, 3, 4, 6)
+    is(-vector, -1, -2, -3)
+    is(vector * 2, 2, 4, 6)
+    is(2 * vector, 2, 4, 6)
+    is(vector * point, 4, 12, 27)
+    is(vector / 2, 0.5, 1, 1.5)
+    is(vector, 1, 2, 3)
+    assert(Vector(point) == point)
+    assert(vector ~= point and vector ~= {} and vector ~= Vector(1, 2, 4) and vector ~= 1)
+  end)
+
+  test("methods work on vectors and on plain tables", function()
+    local point = { X = 2, Y = 3, Z = 6 }
+    T.equal({ Vector(point):Length(), Vector.Length(point) }, { 7.0, 7.0 })
+    T.equal(Vector(3, 5, 8):Distance(point), 3.0)
+    T.equal(Vector(1, 2, 3):Dot(point), 26)
+    T.equal(Vector(1 << 40, 0, 0):Length(), 2.0 ^ 40)
+    is(Vector(1, 0, 0):Cross(Vector(0, 1, 0)), 0, 0, 1)
+    is(Vector(1, 2, 4):Cross(point), 0, 2, -1)
+    is(Vector(0, -3, 4):Normalized(), 0, -0.6, 0.8)
+    is(Vector():Normalized(), 0, 0, 0)
+    is(Vector():Lerp(point, 0.5), 1, 1.5, 3)
+    is(Vector(1e17, 0.1, 0.7):Lerp(point, 1), 2, 3, 6)
+  end)
+
+  test("mistakes are errors at the caller's line", function()
+    local expected = "expected a Vector or a table with the numbers X, Y and Z, got "
+    T.raises("Vector takes three numbers, not number, nil and number", "Vector(1, a, 3)")
+    T.raises(expected .. "a table without them", "Vector({ x = 1, y = 2, z = 3 })")
+    T.raises(expected .. "number", "a = a + 1", Vector())
+    T.raises(expected .. "string", 'a = a * "2"', Vector())
+    T.raises(expected .. "nil", "a.Length()", Vector())
+    T.raises("the fraction must be a number, not nil", "a:Lerp(a)", Vector())
+  end)
+end
