@@ -19,7 +19,7 @@ stds.game = {
     "Clock", "Class", "Typed", "Timer", "Async", "Wait", "Log", "Json", "Vector", "Assets",
   },
   globals = {
-    "OnStart", "Update", "OnStop",
+    "OnStart", "Update", "OnStop", "OnReload",
     "OnPlayerJoin", "OnPlayerAway", "OnPlayerBack", "OnPlayerLeave",
     "OnJoin", "OnAway", "OnBack", "OnDisconnect", "OnClockReady",
     "OnEntityAdded", "OnEntityChanged", "OnEntityRemoved",

@@ -1,10 +1,12 @@
 import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { transformSync } from "esbuild";
-import { expect, it } from "vitest";
+import { SignJWT } from "jose";
+import { expect, it, vi } from "vitest";
 import { parseSettings, settingsJsonSchema } from "../src/game/settings.js";
 import { NetError } from "../src/core/rpc/net-error.js";
 import { ROOT, serveGame, start, tempFolder, tidewire, writeFiles } from "./games.js";
+import { inWebAssembly } from "./reload/hosts.js";
 
 const SHOP = {
   "proto/shop.proto": `syntax = "proto3";
@@ -47,7 +49,6 @@ it("type-checks and runs the code of the TypeScript page", async () => {
     "tsconfig.json": JSON.stringify({ compilerOptions }),
     "server.ts": server,
     "client.ts": client,
-    "host.ts": blocks("docs/games.md", "ts")[0],
     "wrong.ts": `${client.replace("await client.close();", "")}
       // @ts-expect-error
       client.send("E_BUY_REQ", { cuont: 1 });
@@ -90,4 +91,32 @@ it("lists every error code, and every setting with its default", () => {
     expect([name, listed.get(`limits.${name}`)]).toEqual([name, String(value)]);
   const names = Object.keys((settingsJsonSchema() as { properties: object }).properties);
   expect(names.filter((name) => !listed.has(name))).toEqual(["$schema", "limits"]);
+});
+
+it("signs clients in with the JWT host of the network page", async () => {
+  const secret = "s".repeat(32);
+  const game = tempFolder({
+    ...SHOP,
+    "server/host.ts": blocks("docs/network.md", "ts")[0],
+    "server/main.lua": "function OnPlayerJoin(uid) print(uid, DS:GetPlayer(uid).Account.name) end",
+    "client/main.lua": "function OnJoin() os.exit(Client.UID) end",
+  });
+  mkdirSync(join(game, "node_modules"));
+  symlinkSync(join(ROOT, "node_modules/jose"), join(game, "node_modules/jose"), "junction");
+  vi.stubEnv("JWT_SECRET", secret);
+  const server = await serveGame(game);
+  const statuses = [secret, "t".repeat(32)].map(async (key) => {
+    const token = await new SignJWT({ sub: "42", name: "red fox" }).setProtectedHeader({ alg: "HS256" }).sign(Buffer.from(key));
+    return tidewire("bot", game, "--url", server.url, "--token", token).exited;
+  });
+  expect(await Promise.all(statuses)).toEqual([42, 1]);
+  expect(server.stdout).toMatch(/\n42\tred fox\n$/);
+});
+
+it("runs the Lua of the reload page", async () => {
+  const [scoring, bank] = blocks("docs/reload.md", "lua");
+  const game = `${scoring} Bank = require("bank")`;
+  const edit = { game: game.replace("= 10", "= 100"), bank };
+  const steps = ["Score() Bank.accounts.a = 5", edit, "print(Score(), Bank.accounts.a.gold)"];
+  expect(await inWebAssembly({ game, bank: "return { accounts = {} }" }, steps)).toEqual(["110\t5"]);
 });

@@ -24,7 +24,7 @@ end
 ---@param survey tidewire.Survey
 ---@param world tidewire.World
 ---@return string
-function report.name(edit, survey, world)
+local function pathOf(edit, survey, world)
   local path, parent, slot = "", edit.parent, edit.slot
   while survey.references[parent] do
     if rawequal(parent, world.copies[_G]) then
@@ -37,6 +37,15 @@ function report.name(edit, survey, world)
   end
   return parent and ("%s%s in %s"):format(parent.name, path, parent.source:sub(2))
     or "a handler's or timer's table"
+end
+
+---@param edit tidewire.Edit
+---@param survey tidewire.Survey
+---@param world tidewire.World
+---@return string
+function report.name(edit, survey, world)
+  -- A class keeps its members behind its metatable, which is nothing to its users.
+  return (pathOf(edit, survey, world):gsub("'s metatable%.members", ""))
 end
 
 ---@param heading string

@@ -10,7 +10,7 @@ import { useWires } from "./wires.js";
 function signedIn(main: string, authenticate: Authenticate) {
   const server = recorder();
   const game = createGame(toBytes({ "proto/game.proto": PROTO, "server/main.lua": main }));
-  return { server, stage: new Stage(game, { output: server, delay: 0.05, authenticate }) };
+  return { server, stage: new Stage(game, { output: server, delay: 0.05, serverHost: { authenticate } }) };
 }
 
 const limited = (limits: object, main = ECHO) =>
