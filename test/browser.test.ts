@@ -113,15 +113,15 @@ describe.skipIf(!programs.chromium)("a game's page", () => {
     const { page, server } = await play({ "client/main.lua": ASK_ON_JOIN });
     await expectText(page, OUTPUT, "answer\t42");
     server.child.kill("SIGKILL");
-    await expectText(page, NOTICES, "Disconnected: the connection was lost");
+    await expectText(page, NOTICES, "The connection was lost. Reconnecting");
     expect(await page.isVisible(NOTICES)).toBe(true);
   });
 
-  it("leaves a lost connection to a game that has OnDisconnect", async () => {
+  it("leaves the end of a session to a game that has OnDisconnect", async () => {
     const { page, server } = await play({ "client/main.lua": `OnDisconnect = print ${ASK_ON_JOIN}` });
     await expectText(page, OUTPUT, "answer\t42");
-    server.child.kill("SIGKILL");
-    await expectText(page, OUTPUT, "the connection was lost");
+    server.child.kill("SIGTERM");
+    await expectText(page, OUTPUT, "the server is stopping");
     expect(await page.locator(NOTICES).count()).toBe(0);
   });
 

@@ -106,7 +106,9 @@ it("signs clients in with the JWT host of the network page", async () => {
   vi.stubEnv("JWT_SECRET", secret);
   const server = await serveGame(game);
   const statuses = [secret, "t".repeat(32)].map(async (key) => {
-    const token = await new SignJWT({ sub: "42", name: "red fox" }).setProtectedHeader({ alg: "HS256" }).sign(Buffer.from(key));
+    const token = await new SignJWT({ sub: "42", name: "red fox" })
+      .setProtectedHeader({ alg: "HS256" })
+      .sign(Buffer.from(key));
     return tidewire("bot", game, "--url", server.url, "--token", token).exited;
   });
   expect(await Promise.all(statuses)).toEqual([42, 1]);

@@ -39,7 +39,8 @@ export function checkHost(path: string, host: unknown): Host {
     throw new InputError(`${path} needs \`export default defineHost({ ... })\``);
   // A misspelled `authenticate` would let everyone in.
   const unknown = Object.keys(host).find((key) => !HOST_KEYS.includes(key));
-  if (unknown !== undefined) throw new InputError(`${path}: a host has no "${unknown}"${didYouMean(unknown, HOST_KEYS)}`);
+  if (unknown !== undefined)
+    throw new InputError(`${path}: a host has no "${unknown}"${didYouMean(unknown, HOST_KEYS)}`);
   try {
     void new Outline(host);
   } catch (error) {

@@ -88,8 +88,12 @@ describe("the server's port", () => {
     await expect(start({ "client/host.ts": 'export { key } from "../server/keys.js";' })).rejects.toThrow(
       "imports server/keys.ts",
     );
-    await expect(start({ "client/host.ts": 'export * from "../.keys.js";', ".keys.ts": "" })).rejects.toThrow("imports .keys.ts");
-    await expect(start({ "server/host.ts": "export default { authenticat() {} };" })).rejects.toThrow('did you mean "authenticate"');
+    await expect(start({ "client/host.ts": 'export * from "../.keys.js";', ".keys.ts": "" })).rejects.toThrow(
+      "imports .keys.ts",
+    );
+    await expect(start({ "server/host.ts": "export default { authenticat() {} };" })).rejects.toThrow(
+      'did you mean "authenticate"',
+    );
     await expect(start({ "client/host.ts": "\nlet = ;" })).rejects.toThrow("client/host.ts:2");
   });
 });

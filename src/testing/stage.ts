@@ -43,7 +43,15 @@ export class Stage {
     this.clientHost = clientHost;
     const random = this.random;
     const createLogic = room === undefined ? luaLogic(output, random, serverHost) : typedLogic(room);
-    this.rooms = new Rooms({ game, scheduler, log: output.log, createLogic, random, authenticate: serverHost?.authenticate, isDev: true });
+    this.rooms = new Rooms({
+      game,
+      scheduler,
+      log: output.log,
+      createLogic,
+      random,
+      authenticate: serverHost?.authenticate,
+      isDev: true,
+    });
     this.dial = memoryDial(scheduler, delay, (socket) => this.rooms.accept(socket));
   }
 

@@ -185,7 +185,7 @@ function Client:Leave() end
 DS = {}
 
 ---@class DS.Player
----@field Account any What `authenticate` gave; nil for a guest.
+---@field Account any What the sign-in gave; nil for a guest.
 ---@field Away boolean Whether its link is down.
 ---@field UID integer
 
