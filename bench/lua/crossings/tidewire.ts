@@ -1,0 +1,94 @@
+import { VirtualTime } from "../../../src/core/time/virtual-time.js";
+import { createGame } from "../../../src/game/game.js";
+import { clientSettings } from "../../../src/game/settings.js";
+import { callback, defineHost, fn, hostObject } from "../../../src/host/index.js";
+import type { RoomScript } from "../../../src/script/room-script.js";
+import { luaLogic } from "../../../src/server/lua-logic.js";
+import { Counter, luaCode, luaLoops, summing, type Workloads } from "./workloads.js";
+
+const PROTO = `syntax = "proto3";
+  message Step { int32 by = 1; }
+  message Packet { oneof payload { Step ask = 1; Step answer = 2; } }`;
+
+const MAIN = `${luaCode()}
+  Keep(Sum)
+  DS.Network:RegisterMessage(MessageEnum.E_ASK, {}, function(_, _, step, reply)
+    reply(0, MessageEnum.E_ANSWER, { by = step.by })
+  end)`;
+
+/** `Step { by: 1 }`. */
+const STEP = Uint8Array.of(8, 1);
+
+function fail(text: string): never {
+  throw new Error(text);
+}
+
+/** A room as the server makes it, with the default guards. */
+function startRoom(keep: (sum: (a: number, b: number) => number) => void): RoomScript {
+  const host = defineHost({
+    expose: {
+      Add: fn(["number", "number"], "number", (a, b) => a + b),
+      Total: fn([{ x: "number", y: "number", z: "number" }], "number", ({ x, y, z }) => x + y + z),
+      Keep: fn([callback(["number", "number"], "number")], keep),
+      counter: hostObject(new Counter())
+        .field("step", "number", "step")
+        .method("next", ["number"], "number", (counter, sum) => counter.next(sum)),
+    },
+  });
+  const game = createGame(
+    new Map([
+      ["proto/game.proto", Buffer.from(PROTO)],
+      ["server/main.lua", Buffer.from(MAIN)],
+    ]),
+  );
+  const log = (_level: string, text: string): never => fail(text);
+  const createRoom = luaLogic({ print() {}, printError() {}, log }, () => 1, host);
+  const room = createRoom({
+    name: "main",
+    game,
+    settings: clientSettings(game.settings),
+    scheduler: new VirtualTime().scheduler,
+    log,
+    kick: () => false,
+    close: fail,
+    crash: fail,
+  });
+  room.start();
+  return room as unknown as RoomScript;
+}
+
+export default function tidewire(): Workloads {
+  let sumInCoroutine!: (a: number, b: number) => number;
+  const { script, manager } = startRoom((sum) => void (sumInCoroutine = sum));
+  const { vm } = script;
+
+  function find(name: string): (a: number, b?: number) => number {
+    vm.load(Buffer.from(`return ${name}`), "=bench");
+    vm.call(0, 1);
+    const reference = vm.retain();
+    return (a, b = 0) => {
+      vm.pushRetained(reference);
+      vm.api.lua_pushnumber(vm.L, a);
+      vm.api.lua_pushnumber(vm.L, b);
+      if (!script.enter(2, 1)) fail(`${name} has failed`);
+      const result = vm.numberAt(-1)!;
+      vm.api.lua_settop(vm.L, -2);
+      return result;
+    };
+  }
+
+  let answered = 0;
+  let replyId = 0;
+  manager.join(1, { reply: (_id, _replyId, _error, bytes) => (answered += bytes![1]), push() {} });
+
+  return {
+    "call-in": summing(find("Sum")),
+    ...luaLoops(find),
+    callback: summing(sumInCoroutine),
+    handler(count) {
+      answered = 0;
+      for (let index = 0; index < count; index++) manager.receive(1, 1, ++replyId, STEP);
+      return answered;
+    },
+  };
+}
