@@ -60,7 +60,7 @@ function entryLines(path: string, entry: Entry): string[] {
   if (entry.kind === "function") return functionLines(entry.call);
   if (entry.kind === "object") return [`---@type ${entry.of.name}`, `${path} = nil`, ""];
   const inner = [...entry.entries].flatMap(([key, value]) => entryLines(`${path}.${key}`, value));
-  return [`---@class (exact) host.${path}`, `${path} = {}`, "", ...inner];
+  return [`---@class host.${path}`, `${path} = {}`, "", ...inner];
 }
 
 /** What a host exposes, for lua-language-server. */

@@ -3,14 +3,8 @@ import { toBigInt, type Vm } from "./vm.js";
 
 /** Deeper data than this is a table that contains itself. */
 const DEEPEST = 100;
-/** A table, a key and a value. */
-const SLOTS_PER_LEVEL = 4;
-
-/** How to pass what is not plain data: instances of classes, and userdata. */
-export interface Foreign {
-  push(object: object): void;
-  read(index: number): unknown;
-}
+/** A table, a key, and room to make a value. */
+const SLOTS_PER_LEVEL = 6;
 
 function isPlain(object: object): boolean {
   const prototype: unknown = Object.getPrototypeOf(object);
@@ -24,7 +18,7 @@ function descend(vm: Vm, depth: number): void {
 }
 
 /** Pushes a copy of plain data. A whole number becomes an integer, and an array counts from 1. */
-export function pushValue(vm: Vm, value: unknown, foreign?: Foreign, depth = 0): void {
+export function pushValue(vm: Vm, value: unknown, pushInstance?: (object: object) => void, depth = 0): void {
   const { api, L } = vm;
   if (value === undefined || value === null) api.lua_pushnil(L);
   else if (typeof value === "boolean") api.lua_pushboolean(L, value ? 1 : 0);
@@ -38,36 +32,44 @@ export function pushValue(vm: Vm, value: unknown, foreign?: Foreign, depth = 0):
     descend(vm, depth);
     api.lua_createtable(L, value.length, 0);
     value.forEach((item, index) => {
-      pushValue(vm, item, foreign, depth + 1);
+      pushValue(vm, item, pushInstance, depth + 1);
       api.lua_rawseti(L, -2, toBigInt(index + 1));
     });
   } else if (typeof value === "object") {
-    if (foreign !== undefined && !isPlain(value)) return foreign.push(value);
+    if (pushInstance !== undefined && !isPlain(value)) return pushInstance(value);
     descend(vm, depth);
     api.lua_createtable(L, 0, 0);
     for (const [key, item] of value instanceof Map ? value : Object.entries(value)) {
-      pushValue(vm, key, foreign, depth + 1);
-      pushValue(vm, item, foreign, depth + 1);
+      pushValue(vm, key, pushInstance, depth + 1);
+      pushValue(vm, item, pushInstance, depth + 1);
       api.lua_rawset(L, -3);
     }
   } else throw new TypeError(`a ${typeof value} cannot be passed to Lua`);
 }
 
 /** Copies plain data from the stack. A table whose keys are 1 to n becomes an array, and so does an empty one. */
-export function readValue(vm: Vm, index: number, foreign?: Foreign, depth = 0): unknown {
+export function readValue(
+  vm: Vm,
+  index: number,
+  readUserdata?: (index: number) => unknown,
+  depth = 0,
+): unknown {
   const { api, L } = vm;
   const type = api.lua_type(L, index);
   if (type <= LuaType.Nil) return undefined;
   if (type === LuaType.Boolean) return vm.booleanAt(index);
   if (type === LuaType.Number) return vm.numberAt(index);
   if (type === LuaType.String) return vm.textAt(index);
-  if (type === LuaType.Userdata && foreign !== undefined) return foreign.read(index);
+  if (type === LuaType.Userdata && readUserdata !== undefined) return readUserdata(index);
   if (type !== LuaType.Table) throw new TypeError("only booleans, numbers, strings and tables can be copied");
   descend(vm, depth);
   const entries: [unknown, unknown][] = [];
   const key = api.lua_gettop(L) + 1;
   for (api.lua_pushnil(L); api.lua_next(L, index) !== 0; api.lua_settop(L, key)) {
-    entries.push([readValue(vm, key, foreign, depth + 1), readValue(vm, key + 1, foreign, depth + 1)]);
+    entries.push([
+      readValue(vm, key, readUserdata, depth + 1),
+      readValue(vm, key + 1, readUserdata, depth + 1),
+    ]);
   }
   const isList = entries.every(
     ([at]) => Number.isInteger(at) && Number(at) >= 1 && Number(at) <= entries.length,

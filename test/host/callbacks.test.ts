@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { expect, it } from "vitest";
+import { expect, it, vi } from "vitest";
 import { asyncCallback, callback, fn, hostObject, list, optional } from "../../src/host/index.js";
 import { collect, gc, roomOf, TRY } from "./room.js";
 
@@ -159,10 +159,17 @@ it("releases a Lua function when the host drops it", async () => {
   await stage.advance(0.1);
   expect(state).toBe("both");
   kept.pop();
-  await collect();
-  await stage.advance(0.1);
+  // The engine runs finalizers when it sees fit.
+  await vi.waitFor(
+    async () => {
+      await collect();
+      await stage.advance(0.1);
+      expect(state).toBe("kept");
+    },
+    { timeout: 30_000 },
+  );
   kept[0]();
-  expect([state, printed]).toEqual(["kept", ["kept"]]);
+  expect(printed).toEqual(["kept"]);
 });
 
 it("keeps a function that is passed again between its callback's collection and its release", async () => {
@@ -176,7 +183,7 @@ it("keeps a function that is passed again between its callback's collection and 
   await nextTurn();
   gc();
   kept[0]();
-  await collect();
+  for (let round = 0; round < 5; round++) await collect();
   kept[1]();
   expect(printed).toEqual(["heard"]);
 });

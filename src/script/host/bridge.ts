@@ -3,7 +3,6 @@ import type { Log } from "../../core/log.js";
 import type { Entry, Outline } from "../../host/outline.js";
 import type { Call, ClassOutline, Field } from "../../host/shapes.js";
 import { MIN_STACK } from "../../vm/lua-api.js";
-import type { Foreign } from "../../vm/values.js";
 import type { Vm } from "../../vm/vm.js";
 import type { Script } from "../script.js";
 import { Callbacks } from "./callbacks.js";
@@ -13,53 +12,38 @@ import { Objects } from "./objects.js";
 import { Reader } from "./reader.js";
 import { Writer } from "./writer.js";
 
-/** All that the host's callbacks and promises hold of a script. It is emptied when the script ends. */
-export interface Link {
-  bridge: Bridge | undefined;
-  /** For what goes wrong after that. */
-  log: Log;
-}
-
 function allMembers(kind: ClassOutline | undefined): Map<string, Call | Field> {
   return new Map(kind === undefined ? [] : [...allMembers(kind.parent), ...kind.members]);
 }
 
 /** Joins one script to a host. */
-export class Bridge {
-  readonly vm: Vm;
-  readonly link: Link;
-  readonly library: Library;
-  readonly objects: Objects;
-  readonly callbacks: Callbacks;
-  readonly calls: Calls;
-  readonly reader: Reader;
-  readonly writer: Writer;
-  readonly foreign: Foreign = {
-    push: (object) => this.objects.push(object),
-    read: (index) => this.reader.object(index),
-  };
+class Bridge {
+  private readonly vm: Vm;
+  private readonly library: Library;
+  private readonly objects: Objects;
+  private readonly callbacks: Callbacks;
+  private readonly calls: Calls;
 
   constructor(
-    readonly script: Script,
+    private readonly script: Script,
     outline: Outline,
     log: Log,
   ) {
-    this.vm = script.vm;
-    this.link = { bridge: this, log };
-    this.library = new Library(script, {
+    const vm = (this.vm = script.vm);
+    const library = (this.library = new Library(script, {
       perform: () => this.calls.performById(),
       check: () => this.calls.checkById(),
       finish: () => (this.callbacks.finish(), 0),
       collect: () => (this.objects.collect(), 0),
       isValid: () => script.returnValue(this.objects.at(1)?.cell.object !== undefined),
-    });
-    this.objects = new Objects(this.vm, this.library, outline, (kind) => this.pushMetatable(kind));
-    this.callbacks = new Callbacks(this);
-    this.calls = new Calls(this);
-    this.reader = new Reader(this);
-    this.writer = new Writer(this);
+    }));
+    this.objects = new Objects(vm, library, outline, (kind) => this.pushMetatable(kind));
+    const reader = new Reader(vm, this.objects, (signature, index) => this.callbacks.read(signature, index));
+    const writer = new Writer(vm, this.objects, (callback) => this.callbacks.push(callback));
+    this.callbacks = new Callbacks(vm, library, reader, writer, () => this.calls.depth > 0);
+    this.calls = new Calls(script, library, this.objects, reader, writer, log);
     script.disposers.push(() => {
-      this.link.bridge = undefined;
+      this.calls.close();
       this.callbacks.close();
       this.objects.clear();
     });
@@ -72,15 +56,6 @@ export class Bridge {
     this.library.enter(() => {
       this.pushEntry(entry);
       vm.api.lua_setglobal(vm.L, vm.cString(name));
-    });
-  }
-
-  /** As a script's own errors are logged: not a flood of them. */
-  logError(report: string): void {
-    this.library.enter(() => {
-      this.library.push("logError");
-      this.vm.pushText(report);
-      this.library.call(1, 0);
     });
   }
 

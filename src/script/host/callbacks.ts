@@ -1,8 +1,11 @@
 import { inertValue } from "../../host/inert.js";
 import type { Shape, Signature } from "../../host/shapes.js";
 import { MIN_STACK } from "../../vm/lua-api.js";
-import type { Bridge, Link } from "./bridge.js";
+import type { Vm } from "../../vm/vm.js";
 import { Mismatch, reportOf, ScriptError } from "./errors.js";
+import type { Library } from "./library.js";
+import type { Reader } from "./reader.js";
+import type { Writer } from "./writer.js";
 
 type Callback = (...args: unknown[]) => unknown;
 
@@ -20,6 +23,11 @@ interface Unfinished {
   reject: (error: Error) => void;
 }
 
+/** All that a callback holds of its script. It is emptied when the script ends. */
+interface Link {
+  callbacks: Callbacks | undefined;
+}
+
 const NOT_RUN = "the callback has ended its script, or met a stack overflow or a lack of memory";
 const CLOSED = "the callback's script has ended";
 
@@ -27,12 +35,12 @@ const CLOSED = "the callback's script has ended";
 function createCallback(link: Link, handle: number, signature: Signature): Callback {
   if (signature.isAsync) {
     return (...args) =>
-      link.bridge?.callbacks.start(handle, signature, args) ?? Promise.reject(new ScriptError(CLOSED));
+      link.callbacks?.start(handle, signature, args) ?? Promise.reject(new ScriptError(CLOSED));
   }
   return (...args) =>
-    link.bridge === undefined
+    link.callbacks === undefined
       ? inertValue(signature.result)
-      : link.bridge.callbacks.call(handle, signature, args);
+      : link.callbacks.call(handle, signature, args);
 }
 
 /** The Lua functions that the host holds. Lua keeps each until its JavaScript function has been collected. */
@@ -41,12 +49,19 @@ export class Callbacks {
   private readonly handles = new WeakMap<Function, number>();
   private readonly finalizer = new FinalizationRegistry<number>((handle) => this.release(handle));
   private readonly unfinished = new Map<number, Unfinished>();
+  private readonly link: Link = { callbacks: this };
   private lastTicket = 0;
 
-  constructor(private readonly bridge: Bridge) {}
+  constructor(
+    private readonly vm: Vm,
+    private readonly library: Library,
+    private readonly reader: Reader,
+    private readonly writer: Writer,
+    private readonly isUnderLua: () => boolean,
+  ) {}
 
   read(signature: Signature, index: number): Callback {
-    const { vm, library, link } = this.bridge;
+    const { vm, library, link } = this;
     library.push("handleOf");
     vm.api.lua_pushvalue(vm.L, index);
     vm.pushInteger(signature.id);
@@ -64,7 +79,7 @@ export class Callbacks {
   }
 
   push(callback: Function): void {
-    const { vm, library } = this.bridge;
+    const { vm, library } = this;
     const handle = this.handles.get(callback);
     if (handle === undefined)
       throw new Mismatch("only a function that came from this script can go back to it");
@@ -75,7 +90,7 @@ export class Callbacks {
 
   /** Throws only where Lua is underneath to catch it: in a timer or an event, a script's error would end the process. */
   call(handle: number, signature: Signature, args: unknown[]): unknown {
-    const { vm, library, calls } = this.bridge;
+    const { vm, library } = this;
     const { result } = signature;
     let value: unknown;
     let problem: string | undefined;
@@ -95,14 +110,14 @@ export class Callbacks {
     if (!hasRun) problem = NOT_RUN;
     if (problem !== undefined) {
       const error = new ScriptError(problem);
-      if (calls.depth > 0) throw error;
-      this.bridge.logError(reportOf(error));
+      if (this.isUnderLua()) throw error;
+      library.logError(reportOf(error));
     }
     return value ?? inertValue(result);
   }
 
   start(handle: number, signature: Signature, args: unknown[]): Promise<unknown> {
-    const { vm, library } = this.bridge;
+    const { vm, library } = this;
     const ticket = ++this.lastTicket;
     const promise = new Promise((resolve, reject) =>
       this.unfinished.set(ticket, { result: signature.result, resolve, reject }),
@@ -121,7 +136,7 @@ export class Callbacks {
 
   /** Lua calls this with a ticket from `start`, whether the callback ended well, and its result or report. */
   finish(): void {
-    const { vm } = this.bridge;
+    const { vm } = this;
     const { result, resolve, reject } = this.take(vm.numberAt(1)!);
     if (!vm.booleanAt(2)) return reject(new ScriptError(vm.textAt(3)));
     const [value, problem] = result === undefined ? [] : this.readResult(result, 3);
@@ -130,6 +145,7 @@ export class Callbacks {
   }
 
   close(): void {
+    this.link.callbacks = undefined;
     for (const { reject } of this.unfinished.values()) reject(new ScriptError(CLOSED));
   }
 
@@ -140,7 +156,7 @@ export class Callbacks {
   }
 
   private pushArguments({ parameters }: Signature, args: unknown[]): string | undefined {
-    const { vm, writer } = this.bridge;
+    const { vm, writer } = this;
     const count = (parameters ?? args).length;
     vm.api.luaL_checkstack(vm.L, count + MIN_STACK, 0);
     for (let index = 0; index < count; index++) {
@@ -157,7 +173,7 @@ export class Callbacks {
 
   private readResult(result: Shape, index: number): [value: unknown, problem?: string] {
     try {
-      return [this.bridge.reader.read(result, index)];
+      return [this.reader.read(result, index)];
     } catch (thrown) {
       if (!(thrown instanceof Mismatch)) throw thrown;
       return [undefined, thrown.about("bad result of a callback")];
@@ -168,7 +184,7 @@ export class Callbacks {
     // Lua may have passed the function again since its first callback was collected.
     if (this.byHandle.get(handle)?.deref() !== undefined) return;
     this.byHandle.delete(handle);
-    const { vm, library } = this.bridge;
+    const { vm, library } = this;
     library.enter(() => {
       library.push("release");
       vm.pushInteger(handle);

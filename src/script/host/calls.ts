@@ -1,8 +1,20 @@
+import type { Log } from "../../core/log.js";
 import type { Call } from "../../host/shapes.js";
 import { type LuaApi, LuaType } from "../../vm/lua-api.js";
 import { Halt, passesThroughLua, type Vm } from "../../vm/vm.js";
-import type { Bridge, Link } from "./bridge.js";
+import type { Script } from "../script.js";
 import { Mismatch, reportOf } from "./errors.js";
+import type { Library } from "./library.js";
+import type { Objects } from "./objects.js";
+import type { Reader } from "./reader.js";
+import type { Writer } from "./writer.js";
+
+/** All that a promise holds of its script. It is emptied when the script ends. */
+interface Link {
+  calls: Calls | undefined;
+  /** For what goes wrong after that. */
+  log: Log;
+}
 
 function isThenable(value: unknown): value is PromiseLike<unknown> {
   return typeof value === "object" && typeof (value as PromiseLike<unknown> | null)?.then === "function";
@@ -11,11 +23,11 @@ function isThenable(value: unknown): value is PromiseLike<unknown> {
 /** Outside the class, so that a promise which never settles holds nothing of a script that has ended. */
 function follow(link: Link, call: Call, ticket: number, promise: PromiseLike<unknown>): void {
   Promise.resolve(promise).then(
-    (value) => link.bridge?.calls.resolve(call, ticket, value),
+    (value) => link.calls?.resolve(call, ticket, value),
     (reason: unknown) => {
       const report = `${call.name}: ${reportOf(reason)}`;
-      if (link.bridge === undefined) link.log("error", `After its script had ended, ${report}`);
-      else link.bridge.calls.reject(ticket, report);
+      if (link.calls === undefined) link.log("error", `After its script had ended, ${report}`);
+      else link.calls.reject(ticket, report);
     },
   );
 }
@@ -33,18 +45,27 @@ export class Calls {
   private readonly vm: Vm;
   private readonly api: LuaApi;
   private readonly byId: Call[] = [];
+  private readonly link: Link;
   private lastTicket = 0;
 
-  constructor(private readonly bridge: Bridge) {
-    this.vm = bridge.vm;
-    this.api = bridge.vm.api;
+  constructor(
+    private readonly script: Script,
+    private readonly library: Library,
+    private readonly objects: Objects,
+    private readonly reader: Reader,
+    private readonly writer: Writer,
+    log: Log,
+  ) {
+    this.vm = script.vm;
+    this.api = script.vm.api;
+    this.link = { calls: this, log };
   }
 
   /** Pushes the function that makes a call. */
   push(call: Call): void {
-    const { script } = this.bridge;
+    const { script } = this;
     const id = this.byId.push(call) - 1;
-    if (call.role === "getter") return this.vm.pushFunction(() => this.perform(call));
+    if (call.role === "getter") return this.vm.pushFunction(() => this.get(call));
     const run = (): number => (script.isLoading ? this.atTopLevel(id) : this.perform(call));
     this.vm.pushFunction(call.role === "constructor" ? () => this.dropClass(call) ?? run() : run);
   }
@@ -55,7 +76,7 @@ export class Calls {
   }
 
   checkById(): number {
-    const { reader } = this.bridge;
+    const { reader } = this;
     const call = this.takeId();
     reader.onlyChecks = true;
     try {
@@ -67,7 +88,7 @@ export class Calls {
   }
 
   resolve(call: Call, ticket: number, value: unknown): void {
-    const { library } = this.bridge;
+    const { library } = this;
     library.enter(() => {
       this.pushSettle(ticket, true);
       const problem = this.pushResult(call, value);
@@ -77,7 +98,7 @@ export class Calls {
   }
 
   reject(ticket: number, report: string): void {
-    const { library } = this.bridge;
+    const { library } = this;
     library.enter(() => {
       this.pushSettle(ticket, false);
       this.vm.pushText(report);
@@ -85,34 +106,62 @@ export class Calls {
     });
   }
 
+  close(): void {
+    this.link.calls = undefined;
+  }
+
   private perform(call: Call): number {
-    const { library, script } = this.bridge;
     const { body } = call;
     const args = this.readArguments(call);
     if (call.isAsync) this.expectToWait(call);
     let value: unknown;
-    let problem: string | undefined;
     this.depth++;
     try {
       value = body(...args);
     } catch (thrown) {
-      if (thrown instanceof Halt) throw thrown;
-      problem = `${call.name}: ${reportOf(thrown)}`;
-    } finally {
-      this.depth--;
+      return this.fail(call, thrown);
     }
-    const ticket = isThenable(value) ? ++this.lastTicket : 0;
-    if (ticket !== 0) follow(this.bridge.link, call, ticket, value as PromiseLike<unknown>);
-    // A callback may have halted the VM, and then the Lua under this call must not go on.
-    if (!script.isRunning) throw new Halt("the script ended during a call to the host");
-    if (ticket !== 0) return this.wait(call, ticket);
-    problem ??= this.pushResult(call, value);
-    if (problem !== undefined) return library.raise(problem);
+    return this.succeed(call, value);
+  }
+
+  /** As `perform`, and quicker: only an object's own metatable calls a getter, so the argument is right. */
+  private get(call: Call): number {
+    const { body } = call;
+    const object = this.objects.at(1)?.cell.object;
+    if (object === undefined) return this.perform(call);
+    let value: unknown;
+    this.depth++;
+    try {
+      value = body(object);
+    } catch (thrown) {
+      return this.fail(call, thrown);
+    }
+    return this.succeed(call, value);
+  }
+
+  private succeed(call: Call, value: unknown): number {
+    this.depth--;
+    if (isThenable(value)) return this.wait(call, value);
+    this.expectRunning();
+    const problem = this.pushResult(call, value);
+    if (problem !== undefined) return this.library.raise(problem);
     return call.result === undefined ? 0 : 1;
   }
 
+  private fail(call: Call, thrown: unknown): number {
+    this.depth--;
+    if (thrown instanceof Halt) throw thrown;
+    this.expectRunning();
+    return this.library.raise(`${call.name}: ${reportOf(thrown)}`);
+  }
+
+  /** A callback may have halted the VM, and then the Lua under the host's code must not go on. */
+  private expectRunning(): void {
+    if (!this.script.isRunning) throw new Halt("the script ended during a call to the host");
+  }
+
   private readArguments(call: Call): unknown[] {
-    const { reader, library } = this.bridge;
+    const { reader, library } = this;
     const { parameters } = call;
     if (this.api.lua_gettop(this.vm.L) > parameters.length) this.refuseExtras(call);
     // oxlint-disable-next-line unicorn/no-new-array -- `Array.from` would cost more than the whole call.
@@ -123,7 +172,7 @@ export class Calls {
         args[position] = reader.read(parameters[position], position + 1);
     } catch (thrown) {
       if (!(thrown instanceof Mismatch)) throw thrown;
-      const lacksObject = call.role === "method" && position === 0 && this.bridge.objects.at(1) === undefined;
+      const lacksObject = call.role === "method" && position === 0 && this.objects.at(1) === undefined;
       library.raise(
         thrown.about(describeArgument(call, position)) + (lacksObject ? "; call it with a colon" : ""),
       );
@@ -136,13 +185,13 @@ export class Calls {
     const [wanted, given] = [parameters.length - own, this.api.lua_gettop(this.vm.L) - own];
     const hasColon = role === "function" && this.api.lua_type(this.vm.L, 1) === LuaType.Table;
     const takes = `${name} takes ${wanted} argument${wanted === 1 ? "" : "s"}, not ${given}`;
-    this.bridge.library.raise(hasColon ? `${takes}; call it with a dot` : takes);
+    this.library.raise(hasColon ? `${takes}; call it with a dot` : takes);
   }
 
   /** Returns the problem, if there is one. */
   private pushResult(call: Call, value: unknown): string | undefined {
     try {
-      if (call.result !== undefined) this.bridge.writer.push(call.result, value);
+      if (call.result !== undefined) this.writer.push(call.result, value);
       return undefined;
     } catch (thrown) {
       if (thrown instanceof Mismatch) return thrown.about(`bad result of ${call.name}`);
@@ -154,7 +203,7 @@ export class Calls {
 
   private dropClass({ name }: Call): number | undefined {
     if (this.api.lua_type(this.vm.L, 1) !== LuaType.Table)
-      return this.bridge.library.raise(`call ${name} with a colon`);
+      return this.library.raise(`call ${name} with a colon`);
     this.dropFirst();
     return undefined;
   }
@@ -172,7 +221,7 @@ export class Calls {
 
   private atTopLevel(id: number): number {
     const { api, vm } = this;
-    const { library } = this.bridge;
+    const { library } = this;
     const call = this.byId[id];
     library.push("atTopLevel");
     vm.pushInteger(id);
@@ -185,20 +234,23 @@ export class Calls {
 
   /** Before an `async` function has begun anything. */
   private expectToWait({ name }: Call): void {
-    this.bridge.library.push("expectToWait");
+    this.library.push("expectToWait");
     this.vm.pushText(name);
-    this.bridge.library.callYieldable(1);
+    this.library.callYieldable(1);
   }
 
-  private wait({ name }: Call, ticket: number): number {
-    this.bridge.library.push("wait");
-    this.vm.pushText(name);
+  private wait(call: Call, promise: PromiseLike<unknown>): number {
+    const ticket = ++this.lastTicket;
+    follow(this.link, call, ticket, promise);
+    this.expectRunning();
+    this.library.push("wait");
+    this.vm.pushText(call.name);
     this.vm.pushInteger(ticket);
-    return this.bridge.library.callYieldable(2);
+    return this.library.callYieldable(2);
   }
 
   private pushSettle(ticket: number, ok: boolean): void {
-    this.bridge.library.push("settle");
+    this.library.push("settle");
     this.vm.pushInteger(ticket);
     this.api.lua_pushboolean(this.vm.L, ok ? 1 : 0);
   }

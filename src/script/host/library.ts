@@ -72,6 +72,15 @@ export class Library {
     return this.callYieldable(1);
   }
 
+  /** As a script's own errors are logged: not a flood of them. */
+  logError(report: string): void {
+    this.enter(() => {
+      this.push("logError");
+      this.vm.pushText(report);
+      this.call(1, 0);
+    });
+  }
+
   /**
    * Enters Lua, and runs `body` there on an empty stack, since even pushing a value can fail. It never throws:
    * it logs such a failure, and returns false.

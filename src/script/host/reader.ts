@@ -1,11 +1,11 @@
 import { decodeUtf8 } from "../../core/js/bytes.js";
 import { quoteText } from "../../core/js/quote.js";
-import { type ClassOutline, describeShape, isA, type Shape } from "../../host/shapes.js";
+import { type ClassOutline, describeShape, isA, type Shape, type Signature } from "../../host/shapes.js";
 import { LUA_TYPE_NAMES, type LuaApi, LuaType, MIN_STACK } from "../../vm/lua-api.js";
-import { type Foreign, readValue } from "../../vm/values.js";
+import { readValue } from "../../vm/values.js";
 import { toBigInt, type Vm } from "../../vm/vm.js";
-import type { Bridge } from "./bridge.js";
 import { Mismatch, within } from "./errors.js";
+import type { Objects } from "./objects.js";
 
 /** A key, a value, and room to make a callback of it. */
 const SLOTS_PER_LEVEL = 6;
@@ -14,12 +14,14 @@ const SLOTS_PER_LEVEL = 6;
 export class Reader {
   /** While this is set, reading makes no callbacks and does not mind destroyed objects. */
   onlyChecks = false;
-  private readonly vm: Vm;
   private readonly api: LuaApi;
 
-  constructor(private readonly bridge: Bridge) {
-    this.vm = bridge.vm;
-    this.api = bridge.vm.api;
+  constructor(
+    private readonly vm: Vm,
+    private readonly objects: Objects,
+    private readonly readCallback: (signature: Signature, index: number) => unknown,
+  ) {
+    this.api = vm.api;
   }
 
   /** `index` counts from the bottom. */
@@ -29,8 +31,8 @@ export class Reader {
   }
 
   /** Of any exposed class, unless one is wanted. */
-  object(index: number, wanted?: ClassOutline): object | undefined {
-    const held = this.bridge.objects.at(index);
+  private object(index: number, wanted?: ClassOutline): object | undefined {
+    const held = this.objects.at(index);
     if (held === undefined || (wanted !== undefined && !isA(held.kind, wanted)))
       throw new Mismatch(`expected ${wanted?.name ?? "a host object"}, got ${this.describe(index)}`);
     const { object } = held.cell;
@@ -75,12 +77,12 @@ export class Reader {
   private convertRarer(shape: Shape, index: number, type: LuaType): unknown {
     const { api, vm } = this;
     if (shape.kind === "any" || (shape.kind === "table" && type === LuaType.Table))
-      return this.untyped(index, this.bridge.foreign);
+      return this.untyped(index);
     if (shape.kind === "list" && type === LuaType.Table) return this.list(shape.of, index);
     if (shape.kind === "dictionary" && type === LuaType.Table) return this.dictionary(shape.of, index);
     if (shape.kind === "bytes" && type === LuaType.String) return vm.bytesAt(index).slice();
     if (shape.kind === "callback" && type === LuaType.Function)
-      return this.onlyChecks ? undefined : this.bridge.callbacks.read(shape.of, index);
+      return this.onlyChecks ? undefined : this.readCallback(shape.of, index);
     if (shape.kind === "oneOf" && type === LuaType.String) {
       const text = this.text(index);
       if (shape.of.includes(text)) return text;
@@ -99,9 +101,9 @@ export class Reader {
     return decodeUtf8(vm.memory(), from, from + vm.outValue()) ?? vm.textAt(index);
   }
 
-  private untyped(index: number, foreign: Foreign): unknown {
+  private untyped(index: number): unknown {
     try {
-      return readValue(this.vm, index, foreign);
+      return readValue(this.vm, index, (at) => this.object(at));
     } catch (thrown) {
       throw thrown instanceof TypeError ? new Mismatch(thrown.message) : thrown;
     }
@@ -176,6 +178,6 @@ export class Reader {
   private describe(index: number): string {
     const type = Math.max(this.api.lua_type(this.vm.L, index), LuaType.Nil);
     if (type !== LuaType.Userdata) return LUA_TYPE_NAMES[type];
-    return this.bridge.objects.at(index)?.kind.name ?? "a userdata that has been collected";
+    return this.objects.at(index)?.kind.name ?? "a userdata that has been collected";
   }
 }

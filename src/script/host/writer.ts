@@ -3,9 +3,8 @@ import { describeShape, type Shape } from "../../host/shapes.js";
 import type { LuaApi } from "../../vm/lua-api.js";
 import { pushValue } from "../../vm/values.js";
 import { toBigInt, type Vm } from "../../vm/vm.js";
-import type { Bridge } from "./bridge.js";
 import { Mismatch, within } from "./errors.js";
-import { describeObject } from "./objects.js";
+import { describeObject, type Objects } from "./objects.js";
 
 /** A table, a key, and room to make a userdata. */
 const SLOTS_PER_LEVEL = 6;
@@ -23,12 +22,14 @@ function describe(value: unknown): string {
 
 /** Pushes the host's values, with no more of each than its type declares, or throws a `Mismatch`. */
 export class Writer {
-  private readonly vm: Vm;
   private readonly api: LuaApi;
 
-  constructor(private readonly bridge: Bridge) {
-    this.vm = bridge.vm;
-    this.api = bridge.vm.api;
+  constructor(
+    private readonly vm: Vm,
+    private readonly objects: Objects,
+    private readonly pushCallback: (callback: Function) => void,
+  ) {
+    this.api = vm.api;
   }
 
   push(shape: Shape, value: unknown): void {
@@ -49,7 +50,7 @@ export class Writer {
       case "optional":
         return value === undefined || value === null ? api.lua_pushnil(vm.L) : this.push(shape.of, value);
       case "object":
-        if (isObject(value)) return this.bridge.objects.push(value, shape.of);
+        if (isObject(value)) return this.objects.push(value, shape.of);
         break;
       default:
         if (this.pushRarer(shape, value)) return;
@@ -59,7 +60,7 @@ export class Writer {
 
   pushUntyped(value: unknown): void {
     try {
-      pushValue(this.vm, value, this.bridge.foreign);
+      pushValue(this.vm, value, (object) => this.objects.push(object));
     } catch (thrown) {
       throw thrown instanceof TypeError ? new Mismatch(thrown.message) : thrown;
     }
@@ -92,7 +93,7 @@ export class Writer {
     else if (shape.kind === "oneOf" && shape.of.includes(value as string)) vm.pushText(value as string);
     else if (shape.kind === "bigint" && typeof value === "bigint" && BigInt.asIntN(64, value) === value)
       api.lua_pushinteger(vm.L, value);
-    else if (shape.kind === "callback" && typeof value === "function") this.bridge.callbacks.push(value);
+    else if (shape.kind === "callback" && typeof value === "function") this.pushCallback(value);
     else return false;
     return true;
   }

@@ -1,0 +1,88 @@
+import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { type Files, ROOT, serveGame, start, tempFolder, tidewire } from "../games.js";
+import { programs } from "../programs.js";
+import { PROTO } from "../stage.js";
+
+const read = (path: string) => readFileSync(join(ROOT, path), "utf8");
+const HOST = read("test/host/fixtures/host.ts").replace("../../../src/host/index.js", "tidewire/host");
+
+function manualsGame(): Files {
+  const [serverHost, server, clientHost, client] = [
+    ...read("docs/host.md").matchAll(/```(?:ts|lua)\n(.*?)```/gs),
+  ].map(([, code]) => code);
+  return {
+    "proto/game.proto": PROTO,
+    "server/host.ts": serverHost,
+    "server/main.lua": server,
+    "server/news.txt": "no news",
+    "client/host.ts": clientHost,
+    "client/main.lua": client,
+  };
+}
+
+it("has tsc check declarations against their code, in the manual and the example too", async () => {
+  const compilerOptions = {
+    strict: true,
+    noEmit: true,
+    module: "nodenext",
+    skipLibCheck: true,
+    types: ["node"],
+    typeRoots: [join(ROOT, "node_modules/@types")],
+  };
+  const game = tempFolder({
+    ...manualsGame(),
+    "package.json": '{ "type": "module" }',
+    "tsconfig.json": JSON.stringify({ compilerOptions }),
+    "fixture.ts": HOST,
+    "territory.ts": read("examples/territory/client/host.ts"),
+  });
+  mkdirSync(join(game, "node_modules"));
+  symlinkSync(ROOT, join(game, "node_modules/tidewire"), "junction");
+  const tsc = start(process.execPath, [join(ROOT, "node_modules/typescript/bin/tsc")], game);
+  expect([await tsc.exited, tsc.stdout]).toEqual([0, ""]);
+});
+
+it("runs the manual's code", async () => {
+  const game = tempFolder(manualsGame());
+  const server = await serveGame(game);
+  await server.waitFor(/3\tno news/);
+  const bot = tidewire("bot", game, "--url", server.url);
+  await bot.waitFor(/\n/);
+  expect([bot.stdout, bot.stderr, server.stderr]).toEqual(["Start a round\t0\n", "", ""]);
+});
+
+describe.skipIf(!programs.luaLanguageServer)("lua-language-server", () => {
+  it("knows what the hosts expose, and flags the wrong lines and no others", async () => {
+    const script = read("test/host/fixtures/uses.lua");
+    const game = tempFolder({
+      ...manualsGame(),
+      ".luarc.json": JSON.stringify({ "workspace.library": ["generated"] }),
+      "server/host.ts": HOST,
+      "server/main.lua": script,
+    });
+    expect(await tidewire("gen", game).exited).toBe(0);
+    const annotations = readFileSync(join(game, "generated/server-host.lua"), "utf8");
+    expect(annotations).toContain("---@param x? number\n---@return Vector3\nfunction Vector3:New(x) end");
+
+    const scratch = tempFolder();
+    await start(programs.luaLanguageServer ?? "", [
+      `--check=${game}`,
+      "--checklevel=Warning",
+      "--check_format=json",
+      `--check_out_path=${join(scratch, "report.json")}`,
+      `--logpath=${scratch}`,
+      `--metapath=${scratch}`,
+    ]).exited;
+    const report: Record<string, { range: { start: { line: number } } }[]> = JSON.parse(
+      readFileSync(join(scratch, "report.json"), "utf8"),
+    );
+    const flagged = Object.entries(report).flatMap(([url, warnings]) =>
+      readFileSync(new URL(url), "utf8")
+        .split("\n")
+        .filter((_, number) => warnings.some(({ range }) => range.start.line === number)),
+    );
+    expect(flagged).toEqual(script.split("\n").filter((line) => line.endsWith("-- wrong")));
+  });
+});
