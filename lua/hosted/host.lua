@@ -37,8 +37,9 @@ local host = {
 ---@param methods table<string, function>
 ---@param getters table<string, function>
 ---@param setters table<string, function>
+---@param lineage table<string, true> The names of its class and that one's ancestors, for `Typed`.
 ---@return table
-function host.metatable(name, methods, getters, setters)
+function host.metatable(name, methods, getters, setters, lineage)
   methods.IsValid = methods.IsValid or not getters.IsValid and native.isValid or nil
   local function index(object, key)
     local get = getters[key]
@@ -49,6 +50,7 @@ function host.metatable(name, methods, getters, setters)
   end
   return {
     __name = name,
+    __lineage = lineage,
     __metatable = name,
     __gc = native.collect,
     __index = next(getters) and index or methods,

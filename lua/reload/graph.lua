@@ -2,9 +2,11 @@
 
 local getinfo, getupvalue, upvalueid = debug.getinfo, debug.getupvalue, debug.upvalueid
 local getRawMetatable = debug.getmetatable
-local next, type = next, type
+local mathType, next, rawequal, type = math.type, next, rawequal, type
 
 local LIBRARY = getinfo(1, "S").source
+
+local MOST_UPVALUES = 255
 
 local graph = {
   LIBRARY = LIBRARY,
@@ -20,14 +22,45 @@ local graph = {
 
 local IS_OBJECT, METATABLE, foreign = graph.IS_OBJECT, graph.METATABLE, graph.foreign
 
+---@type table<function, debuginfo>?
+local infos
+
+---Asking Lua about a function makes a table each time, and a reload asks about each several times.
+---@return table answers They are kept until this is closed.
+function graph.rememberInfo()
+  infos = setmetatable({}, {
+    __close = function()
+      infos = nil
+    end,
+  })
+  return infos
+end
+
+---@param fn function
+---@return debuginfo
+local function infoOf(fn)
+  local info = infos and infos[fn]
+  if not info then
+    info = getinfo(fn, "S")
+    if infos then
+      infos[fn] = info
+    end
+  end
+  return info
+end
+graph.infoOf = infoOf
+
 ---Calls `visit(index, name, value, source)` for each upvalue that belongs to the game. A closure that the
 ---library makes for a game keeps all that is the game's in one upvalue, named `captured`.
 ---@param fn function
 ---@param visit fun(index: integer, name: string, value: any, source: string)
 function graph.eachUpvalue(fn, visit)
-  local info = getinfo(fn, "Su")
-  for index = 1, info.what == "C" and 0 or info.nups do
+  local info = infoOf(fn)
+  for index = 1, info.what == "C" and 0 or MOST_UPVALUES do
     local name, value = getupvalue(fn, index)
+    if not name then
+      return
+    end
     if info.source ~= LIBRARY or name == "captured" then
       visit(index, name, value, info.source)
     end
@@ -39,18 +72,29 @@ end
 ---@param second any
 ---@return boolean
 function graph.isSameValue(first, second)
-  if type(first) ~= "number" then
-    return rawequal(first, second)
+  if rawequal(first, second) then
+    return mathType(first) == mathType(second)
   end
-  return math.type(first) == math.type(second) and (first == second or (first ~= first and second ~= second))
+  return first ~= first and second ~= second
 end
 
 ---Equal for functions that were made from the same place in the same file.
 ---@param fn function
 ---@return string
 function graph.codeOf(fn)
-  local info = getinfo(fn, "S")
+  local info = infoOf(fn)
   return info.linedefined .. " " .. info.lastlinedefined .. info.source
+end
+
+---As comparing `codeOf`, without making text.
+---@param first function
+---@param second function
+---@return boolean
+function graph.isSameCode(first, second)
+  local one, other = infoOf(first), infoOf(second)
+  return one.linedefined == other.linedefined
+    and one.lastlinedefined == other.lastlinedefined
+    and one.source == other.source
 end
 
 ---A local that functions share.
@@ -136,7 +180,7 @@ end
 function graph.listLength(container)
   local length, count = rawlen(container), 0
   for key in next, container do
-    if math.type(key) == "integer" then
+    if mathType(key) == "integer" then
       if key < 1 or key > length then
         return nil
       end

@@ -21,6 +21,8 @@ local HOLDS_OTHERS = { table = true, ["function"] = true, thread = true, userdat
 return function(walk)
   local standIns, reached, isOld = walk.standIns, walk.reached, walk.isOld
   local pending, waiting, leftovers = {}, 0, {}
+  ---Most keys are the same few strings, and looking one up is quicker than asking its type.
+  local isName = {}
 
   ---@return any standIn Nil if the value stays.
   local function visit(value)
@@ -42,24 +44,34 @@ return function(walk)
           rawset(container, key, standIn)
         end
       end
-      if HOLDS_OTHERS[type(key)] and visit(key) then
-        moves = moves or {}
-        moves[#moves + 1] = key
+      if not isName[key] then
+        local kind = type(key)
+        if kind == "string" then
+          isName[key] = true
+        elseif HOLDS_OTHERS[kind] and visit(key) then
+          moves = moves or {}
+          moves[#moves + 1] = key
+        end
       end
     end
-    for _, key in next, moves or graph.NOTHING do
+    for index = 1, moves and #moves or 0 do
+      local key = moves[index]
       rawset(container, standIns[key], rawget(container, key))
       rawset(container, key, nil)
     end
   end
 
   local function enterFunction(fn)
-    local info = getinfo(fn, "Su")
+    local info = graph.infoOf(fn)
     if isOld(fn, info.source) then
       leftovers[("the closure at %s:%d"):format(info.short_src, info.linedefined)] = true
     end
-    for index = 1, info.nups do
-      local standIn = visit((select(2, getupvalue(fn, index))))
+    for index = 1, math.maxinteger do
+      local name, value = getupvalue(fn, index)
+      if not name then
+        return
+      end
+      local standIn = visit(value)
       if standIn then
         setupvalue(fn, index, standIn)
       end
@@ -67,7 +79,7 @@ return function(walk)
   end
 
   local function enterThread(thread)
-    for level = 0, math.huge do
+    for level = 0, math.maxinteger do
       local info = getinfo(thread, level, "Slf")
       if not info then
         return
@@ -76,7 +88,7 @@ return function(walk)
         leftovers[("the coroutine at %s:%d"):format(info.short_src, info.currentline)] = true
       end
       -- The library's frames include this reload's own, with all that it is about to drop.
-      for index = 1, (info.source == graph.LIBRARY or info.what == "C") and 0 or math.huge do
+      for index = 1, (info.source == graph.LIBRARY or info.what == "C") and 0 or math.maxinteger do
         local name, value = getlocal(thread, level, index)
         if not name then
           break
@@ -90,7 +102,7 @@ return function(walk)
   end
 
   local function enterUserdata(object)
-    for index = 1, math.huge do
+    for index = 1, math.maxinteger do
       local value, exists = getuservalue(object, index)
       if not exists then
         return

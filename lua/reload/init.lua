@@ -169,7 +169,10 @@ end
 ---@param rehearsal tidewire.Rehearsal
 ---@param before tidewire.World
 ---@param after tidewire.World
+---@return tidewire.Script[] edited
+---@return fun() startFixtures
 local function commit(rehearsal, before, after)
+  local infos <close> = graph.rememberInfo()
   local edited, editedSources = {}, {}
   for _, script in ipairs(after.finished) do
     if scripts.isEdited(script) then
@@ -201,7 +204,7 @@ local function commit(rehearsal, before, after)
   end
   merge:locals(new.cells)
 
-  local reached = { [scripts.origins] = true, [formerOrigins] = true, [graph.foreign] = true }
+  local reached = { [scripts.origins] = true, [formerOrigins] = true, [graph.foreign] = true, [infos] = true }
   local leftovers = walkHeap({
     standIns = merge.standIns,
     reached = reached,
@@ -225,8 +228,19 @@ local function commit(rehearsal, before, after)
     return not new.references[object]
   end)
   disarm(merge.standIns, rawlen)
-  startFixtures()
-  runHooks(edited)
+  return edited, startFixtures
+end
+
+---A merge makes little garbage, and a collector would go through all its bookkeeping several times.
+---@return table Starts it again when closed.
+local function pauseCollector()
+  local wasRunning = collectgarbage("isrunning")
+  collectgarbage("stop")
+  return setmetatable({}, {
+    __close = function()
+      return wasRunning and collectgarbage("restart")
+    end,
+  })
 end
 
 ---Rehearses an edit. Nothing of it reaches the game until `commit`, and then all of it does.
@@ -245,7 +259,13 @@ function reload.prepare(switch)
     return nil, problem
   end
   return function()
-    commit(rehearsal, before, after)
+    local edited, startFixtures
+    do
+      local _ <close> = pauseCollector()
+      edited, startFixtures = commit(rehearsal, before, after)
+    end
+    startFixtures()
+    runHooks(edited)
   end
 end
 

@@ -36,10 +36,7 @@ return function(old, origins, roots)
       and type(object) == type(live)
       and not isClaimed[live]
     then
-      if
-        not rawequal(object, live)
-        and (type(live) ~= "function" or graph.codeOf(object) == graph.codeOf(live))
-      then
+      if not rawequal(object, live) and (type(live) ~= "function" or graph.isSameCode(object, live)) then
         liveOf[object], isClaimed[live] = live, true
         pending[#pending + 1] = object
       end

@@ -5,7 +5,7 @@ local graph = require("tidewire.reload.graph")
 
 local METATABLE, isSameValue = graph.METATABLE, graph.isSameValue
 local getRawMetatable, setRawMetatable = debug.getmetatable, debug.setmetatable
-local getinfo, getupvalue, setupvalue = debug.getinfo, debug.getupvalue, debug.setupvalue
+local getupvalue, setupvalue = debug.getupvalue, debug.setupvalue
 local upvaluejoin = debug.upvaluejoin
 local mathType, next, rawget, type = math.type, next, rawget, type
 
@@ -27,7 +27,7 @@ Merge.__index = Merge
 ---@param fn function
 ---@return boolean
 local function wrapsCoroutine(fn)
-  return getinfo(fn, "S").what == "C" and type(select(2, getupvalue(fn, 1))) == "thread"
+  return graph.infoOf(fn).what == "C" and type(select(2, getupvalue(fn, 1))) == "thread"
 end
 
 ---@param pairing tidewire.Pairing
@@ -39,7 +39,7 @@ function Merge.new(pairing, liveOf, editedSources)
   for old, new in next, pairing.newOf do
     local live = liveOf[old]
     if live and type(old) == "function" and not wrapsCoroutine(old) then
-      if editedSources[getinfo(new, "S").source] or graph.codeOf(old) ~= graph.codeOf(new) then
+      if editedSources[graph.infoOf(new).source] or not graph.isSameCode(old, new) then
         standIns[live] = new
       else
         standIns[new] = live
@@ -122,21 +122,17 @@ function Merge:table(old)
     self:list(old, new, live, length)
   end
 
-  local function field(oldKey, key)
-    if not (length and mathType(key) == "integer") then
-      self:editField(new, live, key, liveOf[oldKey] or oldKey, rawget(old, oldKey))
-    end
-  end
   for key, value in next, old do
     local newKey = newOf[key] or key
     local expected, actual = newOf[value] or value, rawget(new, newKey)
-    if (type(value) == "number" or not rawequal(expected, actual)) and not isSameValue(expected, actual) then
-      field(key, newKey)
+    if not isSameValue(expected, actual) and not (length and mathType(key) == "integer") then
+      self:editField(new, live, newKey, liveOf[key] or key, value)
     end
   end
   for key in next, new do
-    if rawget(old, oldOf[key] or key) == nil then
-      field(oldOf[key] or key, key)
+    local oldKey = oldOf[key] or key
+    if rawget(old, oldKey) == nil and not (length and mathType(key) == "integer") then
+      self:editField(new, live, key, liveOf[oldKey] or oldKey, nil)
     end
   end
 

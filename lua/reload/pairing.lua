@@ -15,6 +15,7 @@ local next, rawget, type = next, rawget, type
 ---@field package new tidewire.Survey
 ---@field package pending any[] Old objects that are paired, and not yet looked into.
 ---@field package candidates { old: any, new: any }[]
+---@field package lastOffer table<any, any> So that the instances of a class do not each propose it.
 ---@field package keyed table[] Old tables with objects as keys, whose values may still be waiting.
 local Pairing = {}
 Pairing.__index = Pairing
@@ -23,8 +24,17 @@ Pairing.__index = Pairing
 ---@param new tidewire.Survey
 ---@return tidewire.Pairing
 function Pairing.new(old, new)
-  local self =
-    { old = old, new = new, newOf = {}, oldOf = {}, tables = {}, pending = {}, candidates = {}, keyed = {} }
+  local self = {
+    old = old,
+    new = new,
+    newOf = {},
+    oldOf = {},
+    tables = {},
+    pending = {},
+    candidates = {},
+    lastOffer = {},
+    keyed = {},
+  }
   setmetatable(self, Pairing)
   for key, cell in pairs(old.locals) do
     if cell and new.locals[key] then
@@ -74,7 +84,8 @@ end
 function Pairing:propose(old, new)
   if self:isHeldOnce(old, new) then
     self:pair(old, new)
-  elseif self:canPair(old, new) then
+  elseif not self.newOf[old] and not rawequal(self.lastOffer[old], new) and self:canPair(old, new) then
+    self.lastOffer[old] = new
     self.candidates[#self.candidates + 1] = { old = old, new = new }
   end
 end

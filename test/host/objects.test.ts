@@ -176,3 +176,12 @@ it("keeps an object that comes back between its weak entry's clearing and its fi
     [],
   ]);
 });
+
+it("passes a Typed declaration of its class or of an ancestor", () => {
+  const { printed } = roomOf(
+    classes(),
+    `${TRY} local takesNode, takesLight = Typed({ "Node" }, function(node) end), Typed({ "Light" }, function(light) end)
+    try(function() takesNode(Light:New()) end) try(function() takesLight(Node:New()) end)`,
+  );
+  expect(printed).toEqual(["no error", expect.stringMatching(/Light.*Node/)]);
+});

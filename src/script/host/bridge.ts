@@ -79,7 +79,11 @@ class Bridge {
     pushCalls((member) => ("get" in member ? undefined : member));
     pushCalls((member) => ("get" in member ? member.get : undefined));
     pushCalls((member) => ("get" in member ? member.set : undefined));
-    this.library.call(4, 1);
+    const lineage = new Map<string, true>();
+    for (let step: ClassOutline | undefined = kind; step !== undefined; step = step.parent)
+      lineage.set(step.name, true);
+    this.pushTable(lineage, () => this.vm.api.lua_pushboolean(this.vm.L, 1));
+    this.library.call(5, 1);
   }
 
   private pushTable<Item>(items: Map<string, Item>, push: (item: Item) => void): void {
