@@ -82,7 +82,8 @@ export function stackSource(vm: Vm): ValueSource<number, Uint8Array> {
       return lua_getfield(L, message, vm.cString(name)) === LuaType.Nil ? undefined : message + 1;
     },
     // A field that came through `__index` would make up for a wrong key in the count.
-    hasOnly: (message, count) => countKeys(message) === count && lua_getmetatable(vm.L, message) === 0,
+    hasOnly: (message, count) =>
+      (vm.countPlainKeys(message) ?? (lua_getmetatable(vm.L, message) === 0 && countKeys(message))) === count,
     keys(message) {
       const keys: string[] = [];
       everyEntry(message, (key) => keys.push(asText(key) ?? `[${describe(key)}]`) > 0);

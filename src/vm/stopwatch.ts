@@ -1,5 +1,5 @@
 /** Reading the processor's time is a system call, so it is done no more often than this. */
-const SHORTEST_GAP_MS = 1;
+const SHORTEST_GAP_MS = 3;
 /** A longer gap may be a pause of the machine or a breakpoint, so it counts only if the processor worked. */
 const TRUSTED_GAP_MS = 5;
 /** Some pauses pass for work, so no gap may count for much. */

@@ -11,6 +11,7 @@ import {
   REGISTRY_INDEX,
   type State,
 } from "./lua-api.js";
+import { countPlainKeys } from "./table-layout.js";
 
 export { Halt };
 
@@ -75,8 +76,12 @@ export class Vm {
 
   /** What the last C function that was given `outParameter` wrote there. */
   outValue(): number {
-    if (this.wordView.length === 0) this.wordView = new Uint32Array(this.api.memory.buffer);
-    return this.wordView[this.outParameter >> 2];
+    return this.words()[this.outParameter >> 2];
+  }
+
+  /** The number of keys of the table at an index, unless it has an array part or a metatable. */
+  countPlainKeys(index: number): number | undefined {
+    return countPlainKeys(this.memory(), this.words(), this.api.lua_topointer(this.L, index));
   }
 
   /** A C string that lasts as long as the VM: for names, of which there is a fixed number. */
@@ -219,6 +224,11 @@ export class Vm {
       // Whatever came through a protected call has left Lua's own frames half unwound.
       throw guard.haltFor(thrown);
     }
+  }
+
+  private words(): Uint32Array {
+    if (this.wordView.length === 0) this.wordView = new Uint32Array(this.api.memory.buffer);
+    return this.wordView;
   }
 
   private popError(): LuaError {
