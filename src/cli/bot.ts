@@ -2,6 +2,9 @@ import { readFile } from "node:fs/promises";
 import { constants } from "node:os";
 import { Bots } from "../client/bots.js";
 import { socketUrl } from "../client/connect.js";
+import { byteTools } from "../core/js/bytes.js";
+import { SimulatedNetwork } from "../core/sim/network.js";
+import type { ProfileName } from "../core/sim/profiles.js";
 import { loadGame, playerFiles } from "../game/game.js";
 import { clientSettings } from "../game/settings.js";
 import { SCRIPT_MODULE } from "../script/modules.js";
@@ -19,6 +22,7 @@ interface BotFlags {
   token: string;
   count: number;
   script?: string;
+  network?: ProfileName;
 }
 
 function readScript(path: string): Promise<Uint8Array> {
@@ -27,7 +31,10 @@ function readScript(path: string): Promise<Uint8Array> {
   });
 }
 
-export async function run(folder: string, { url, room, token, count, script }: BotFlags): Promise<void> {
+export async function run(
+  folder: string,
+  { url, room, token, count, script, network }: BotFlags,
+): Promise<void> {
   const game = loadGame(folder, standardOutput.log);
   const outside = script === undefined ? undefined : { path: script, code: await readScript(script) };
   const snapshot = new Snapshot(playerFiles(game), game.protocol, "client", outside);
@@ -36,14 +43,16 @@ export async function run(folder: string, { url, room, token, count, script }: B
       "There is no client/main.lua here. Name the game's folder, or a file with --script.",
     );
   }
+  const scheduler = nodePlatform.createScheduler();
+  const dial = nodePlatform.dial(socketUrl(url));
   const bots = new Bots({
     runtime: nodeRuntime(),
     snapshot,
     settings: clientSettings(game.settings),
     entry: script === undefined ? "main" : SCRIPT_MODULE,
     count,
-    scheduler: nodePlatform.createScheduler(),
-    dial: nodePlatform.dial(socketUrl(url)),
+    scheduler,
+    dial: network === undefined ? dial : new SimulatedNetwork(scheduler, byteTools, network).wrapDial(dial),
     hello: { room, token },
     output: standardOutput,
     random: randomInt31,

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { InputError } from "../core/js/input-error.js";
 import { DEFAULT_PORT } from "../core/settings.js";
+import { PROFILES } from "../core/sim/profiles.js";
 import { asLogText } from "../script/node-output.js";
 
 function integerFrom(least: number, most: number): (text: string) => number {
@@ -12,6 +13,10 @@ function integerFrom(least: number, most: number): (text: string) => number {
     }
     return value;
   };
+}
+
+function networkOption(): Option {
+  return new Option("--network <profile>", "simulate a bad network").choices(Object.keys(PROFILES));
 }
 
 const manifest = readFileSync(new URL("../../package.json", import.meta.url), "utf8");
@@ -30,9 +35,9 @@ function gameCommand<Flags>(
 }
 
 for (const command of [
-  gameCommand("dev", () => import("./dev.js")).description(
-    "serve the game, and apply each saved edit while it runs",
-  ),
+  gameCommand("dev", () => import("./dev.js"))
+    .description("serve the game, and apply each saved edit while it runs")
+    .addOption(networkOption()),
   gameCommand("serve", () => import("./serve.js")).description(
     "run the game's rooms and serve its page; SIGHUP reloads",
   ),
@@ -54,7 +59,8 @@ gameCommand("bot", () => import("./bot.js"))
   .option("--room <name>", "the room to join", "main")
   .option("--token <text>", "the token to join with", "")
   .option("--count <number>", "how many clients to run", integerFrom(1, 10_000), 1)
-  .option("--script <file>", "a Lua file to run in place of client/main.lua");
+  .option("--script <file>", "a Lua file to run in place of client/main.lua")
+  .addOption(networkOption());
 
 gameCommand("gen", () => import("./gen.js"))
   .description("write the protocol's types for TypeScript and lua-language-server")

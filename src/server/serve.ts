@@ -1,6 +1,9 @@
+import { byteTools } from "../core/js/bytes.js";
 import type { MessageTypes, Untyped } from "../core/js/typed.js";
 import type { Log } from "../core/log.js";
 import { DEFAULT_PORT } from "../core/settings.js";
+import { SimulatedNetwork } from "../core/sim/network.js";
+import type { NetworkProfile, ProfileName } from "../core/sim/profiles.js";
 import { loadGame } from "../game/game.js";
 import type { Authenticate } from "../host/sign-in.js";
 import { standardOutput } from "../script/node-output.js";
@@ -23,6 +26,8 @@ export interface ServeOptions<P extends MessageTypes<P>> extends PortOptions {
   authenticate?: Authenticate;
   /** Lets a reload change the protocol in any way, reach bots, and show its errors in the pages. */
   dev?: boolean;
+  /** Puts a simulated network in front of every player. */
+  network?: ProfileName | NetworkProfile;
   /** By default, lines on standard error. */
   log?: Log;
 }
@@ -52,11 +57,11 @@ export async function serve<P extends MessageTypes<P> = Untyped>(
   const site = new Site(folder);
   (await site.prepare(game, []))();
   const ports = new Ports({ ...options, host, port }, game.settings, serveSite(site), log);
+  const scheduler = nodePlatform.createScheduler();
   let rooms: Rooms;
   try {
     // The ports come first, so that a game does not start only to find its port taken.
     await ports.listen();
-    const scheduler = nodePlatform.createScheduler();
     rooms = new Rooms({
       game,
       scheduler,
@@ -70,7 +75,12 @@ export async function serve<P extends MessageTypes<P> = Untyped>(
     await ports.close();
     throw error;
   }
-  ports.open((socket, address) => rooms.accept(socket, address));
+  const network = options.network && new SimulatedNetwork(scheduler, byteTools, options.network);
+  ports.open(
+    (socket, address) =>
+      network?.wrapAccepted(socket, (slowed) => rooms.accept(slowed, address)) ??
+      rooms.accept(socket, address),
+  );
 
   const reloader = new Reloader(folder, rooms, site, isDev, log);
   let closed: Promise<void> | undefined;

@@ -1,7 +1,10 @@
 import { Bots } from "../client/bots.js";
 import { Client, type ClientOptions } from "../client/typed-client.js";
-import type { Dial } from "../core/link/socket.js";
+import { byteTools } from "../core/js/bytes.js";
+import type { Dial, Socket } from "../core/link/socket.js";
 import { memoryDial } from "../core/link/memory.js";
+import { SimulatedNetwork } from "../core/sim/network.js";
+import type { NetworkProfile, ProfileName } from "../core/sim/profiles.js";
 import { VirtualTime } from "../core/time/virtual-time.js";
 import { type Game, playerFiles } from "../game/game.js";
 import { clientSettings } from "../game/settings.js";
@@ -16,7 +19,11 @@ import type { Untyped } from "../core/js/typed.js";
 export interface StageOptions {
   output: Output;
   /** Seconds each way. */
-  delay: number;
+  delay?: number;
+  /** A simulated network, on top of `delay`. */
+  network?: ProfileName | NetworkProfile;
+  /** For the network. */
+  seed?: number;
   /** The rooms' logic in TypeScript. Without it they run `server/main.lua`. */
   room?: SetUpRoom<Untyped>;
   authenticate?: RoomsOptions["authenticate"];
@@ -26,13 +33,14 @@ export interface StageOptions {
 export class Stage {
   readonly time = new VirtualTime();
   readonly rooms: Rooms;
+  readonly network: SimulatedNetwork<Uint8Array> | undefined;
   /** What clients that are added from now on connect through. A test may wrap it. */
   dial: Dial<Uint8Array>;
   private seed = 1;
 
   constructor(
     private readonly game: Game,
-    { output, delay, room, authenticate }: StageOptions,
+    { output, delay = 0, network, seed, room, authenticate }: StageOptions,
   ) {
     const { scheduler } = this.time;
     const random = this.random;
@@ -46,7 +54,9 @@ export class Stage {
       authenticate,
       isDev: true,
     });
-    this.dial = memoryDial(scheduler, delay, (socket) => this.rooms.accept(socket));
+    const accept = (socket: Socket<Uint8Array>) => this.rooms.accept(socket);
+    this.network = network && new SimulatedNetwork(scheduler, byteTools, network, seed);
+    this.dial = this.network?.memoryDial(delay, accept) ?? memoryDial(scheduler, delay, accept);
   }
 
   /** Runs a game's `client/main.lua`. The game need not be the server's. */

@@ -1,0 +1,122 @@
+import type { ByteTools } from "../codec/adapter.js";
+import { memoryDial } from "../link/memory.js";
+import type { Dial, Socket, SocketListener } from "../link/socket.js";
+import type { Scheduler } from "../time/scheduler.js";
+import { type Conditions, Path } from "./path.js";
+import { type Direction, type NetworkProfile, type ProfileName, PROFILES } from "./profiles.js";
+import { Random } from "./random.js";
+import { Stream } from "./stream.js";
+
+export type Accept<Bytes> = (this: void, socket: Socket<Bytes>) => SocketListener<Bytes>;
+
+/** A router drops a datagram that would wait longer than this for bandwidth. */
+const LONGEST_QUEUE_MS = 250;
+
+/** A bad network on demand, in virtual or real time. A seed repeats a run. */
+export class SimulatedNetwork<Bytes> implements Conditions {
+  /** A test may replace it at any time. */
+  profile: NetworkProfile;
+  readonly startedAt: number;
+  private readonly random: Random;
+  private cutUntil = -Infinity;
+
+  constructor(
+    readonly scheduler: Scheduler,
+    private readonly tools: ByteTools<Bytes>,
+    profile: ProfileName | NetworkProfile,
+    seed = 1,
+  ) {
+    this.profile = typeof profile === "string" ? PROFILES[profile] : profile;
+    this.startedAt = scheduler.now();
+    this.random = new Random(seed);
+  }
+
+  /** Nothing passes for this long, and nobody is told. Streams then go on; datagrams are lost. */
+  cut(seconds: number): void {
+    this.cutUntil = Math.max(this.cutUntil, this.scheduler.now() + seconds * 1000);
+  }
+
+  whenUp(time: number): number {
+    const { cuts } = this.profile;
+    const from = Math.max(time, this.cutUntil);
+    if (cuts === undefined) return from;
+    const period = cuts.every * 1000;
+    const periodEnd = this.startedAt + (Math.floor((from - this.startedAt) / period) + 1) * period;
+    return from >= periodEnd - cuts.lasting * 1000 ? periodEnd : from;
+  }
+
+  /** Puts the network, both ways, in front of a client. */
+  wrapDial(dial: Dial<Bytes>): Dial<Bytes> {
+    return (listener) => {
+      const down = this.stream("down");
+      const far = this.listenerBehind(down, listener);
+      const socket = dial({
+        opened: () => down.carry(0, () => listener.opened()),
+        receive: (bytes) => far.receive(bytes),
+        closed: (reason) => far.closed(reason),
+        violated: (reason) => far.violated(reason),
+      });
+      return this.socketBehind(this.stream("up"), socket);
+    };
+  }
+
+  /** Puts the network, both ways, in front of a server's end of one connection. */
+  wrapAccepted(socket: Socket<Bytes>, accept: Accept<Bytes>): SocketListener<Bytes> {
+    return this.listenerBehind(this.stream("up"), accept(this.socketBehind(this.stream("down"), socket)));
+  }
+
+  /** As `memoryDial`. Each end has its own queue, so `unsent` shows the bandwidth on both. */
+  memoryDial(delay: number, accept: Accept<Bytes>): Dial<Bytes> {
+    const dial = memoryDial<Bytes>(this.scheduler, delay, (socket) =>
+      accept(this.socketBehind(this.stream("down"), socket)),
+    );
+    return (listener) => this.socketBehind(this.stream("up"), dial(listener));
+  }
+
+  /** Returns the function that sends a datagram, which may be lost or passed by later ones. */
+  datagrams(
+    direction: Direction,
+    receive: (this: void, bytes: Bytes) => void,
+  ): (this: void, bytes: Bytes) => void {
+    const { scheduler } = this;
+    const path = new Path(this, direction, this.random.fork());
+    return (bytes) => {
+      if (this.isCut() || path.busyUntil > scheduler.now() + LONGEST_QUEUE_MS) return;
+      const departure = path.depart(this.tools.size(bytes));
+      if (path.isLost()) return;
+      scheduler.at(path.arrival(departure), () => {
+        if (!this.isCut()) receive(bytes);
+      });
+    };
+  }
+
+  private isCut(): boolean {
+    const now = this.scheduler.now();
+    return this.whenUp(now) > now;
+  }
+
+  private stream(direction: Direction): Stream {
+    return new Stream(new Path(this, direction, this.random.fork()));
+  }
+
+  private socketBehind(stream: Stream, socket: Socket<Bytes>): Socket<Bytes> {
+    return {
+      send: (bytes) => stream.carry(this.tools.size(bytes), () => socket.send(bytes)),
+      unsent: () => stream.unsent + socket.unsent(),
+      setPaused: (isPaused) => socket.setPaused(isPaused),
+      close: () => stream.carry(0, () => socket.close()),
+      abort() {
+        stream.clear();
+        stream.carry(0, () => socket.abort());
+      },
+    };
+  }
+
+  private listenerBehind(stream: Stream, listener: SocketListener<Bytes>): SocketListener<Bytes> {
+    return {
+      receive: (bytes) => stream.carry(this.tools.size(bytes), () => listener.receive(bytes)),
+      closed: (reason) => stream.carry(0, () => listener.closed(reason)),
+      violated: (reason) => stream.carry(0, () => listener.violated(reason)),
+    };
+  }
+}
