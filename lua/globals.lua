@@ -6,6 +6,7 @@ local timers = require("tidewire.timers")
 return {
   Async = tasks.Async,
   Class = require("tidewire.class"),
+  Clock = require("tidewire.clock"),
   Json = require("tidewire.json"),
   Log = require("tidewire.log"),
   Timer = timers.Timer,

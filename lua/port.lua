@@ -9,6 +9,11 @@
 ---@field startTimer fun(handle: integer, deadline: number)
 ---@field stopTimer fun(handle: integer)
 ---@field checkId fun(id: any): string?
+---@field serverTime fun(): number
+---@field isClockReady fun(): boolean
+---@field roundTrip fun(): number
+---@field oneWayDelay fun(): number
+---@field clockErrorBound fun(): number
 local port = {}
 
 return port

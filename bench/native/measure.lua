@@ -102,9 +102,13 @@ function measurements.idle()
   DS.Network:RegisterMessage(ID, nil, function() end)
   Client.Network:SendMessage(ID, CAST, print)
   collectgarbage("stop")
-  tick(0)
+  -- The clock's first probes come quickly, and then one a second.
+  local settled = 900
+  for frame = 0, settled do
+    tick(frame)
+  end
   local before = collectgarbage("count")
-  for frame = 1, frames do
+  for frame = settled + 1, settled + frames do
     tick(frame)
   end
   return (collectgarbage("count") - before) * 1024 / frames

@@ -3,10 +3,16 @@
 local core = require("tidewire.core.native")
 local createNetwork = require("tidewire.client_network")
 local expectComponent = require("tidewire.engine.expect_component")
+local member = require("tidewire.engine.member")
+local tasks = require("tidewire.tasks")
+local timekeeper = require("tidewire.engine.timekeeper")
+
+local CLOCK_ID = core.CLOCK_ID
 
 ---@param environment table The core's `Environment`.
 ---@param gate tidewire.Gate
 ---@return table Network
+---@return fun() onFrame
 return function(environment, gate)
   local script = {}
   local manager = core.createClientManager(environment, core.scriptEvents(script))
@@ -22,13 +28,27 @@ return function(environment, gate)
   local component
   manager:disconnect()
 
+  timekeeper.client = manager.clock
+  ---The newest answer to a probe. It waits for the next tick, since until then the time is stale.
+  ---@type string?
+  local clockAnswer
+
+  function script.onClockReady()
+    local callback = member(_G, "OnClockReady")
+    if type(callback) == "function" then
+      tasks.start(callback)
+    end
+  end
+
   local peer = {}
 
   ---@param id integer
   ---@param replyId integer
   ---@param bytes string
   function peer:request(id, replyId, bytes)
-    if not gate:call(component, "C2S_ReqMessageWithBytes", id, replyId, bytes) and replyId ~= 0 then
+    if id == CLOCK_ID then
+      gate:callQuietly(component, "C2S_ReqMessageWithBytes", id, replyId, bytes)
+    elseif not gate:call(component, "C2S_ReqMessageWithBytes", id, replyId, bytes) and replyId ~= 0 then
       gate:postpone(manager.reply, manager, 0, replyId, core.NetError.E_DISCONNECTED)
     end
   end
@@ -39,7 +59,7 @@ return function(environment, gate)
     expectComponent(attached)
     if attached ~= component then
       manager:disconnect()
-      component = attached
+      component, timekeeper.clientHasAttached = attached, true
       manager:connect(peer)
     end
   end
@@ -67,10 +87,21 @@ return function(environment, gate)
   ---@param bytes? string
   ---@param source? table|userdata The component that it came through. One that has been replaced is not heard.
   function Network:NtfMessage(id, bytes, source)
-    if source == nil or source == component then
+    if source ~= nil and source ~= component then
+      return
+    elseif id == CLOCK_ID then
+      clockAnswer = bytes
+    else
       gate:deliver(manager.push, manager, id, bytes or "")
     end
   end
 
-  return Network
+  return Network,
+    function()
+      local answer = clockAnswer
+      if answer then
+        clockAnswer = nil
+        manager:push(CLOCK_ID, answer)
+      end
+    end
 end

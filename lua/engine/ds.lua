@@ -3,10 +3,12 @@
 local Roster = require("tidewire.engine.roster")
 local core = require("tidewire.core.native")
 local createNetwork = require("tidewire.ds_network")
+local createProbeDesk = require("tidewire.engine.probe_desk")
 local createReception = require("tidewire.engine.reception")
 local expectComponent = require("tidewire.engine.expect_component")
+local timekeeper = require("tidewire.engine.timekeeper")
 
-local tointeger = math.tointeger
+local CLOCK_ID, tointeger = core.CLOCK_ID, math.tointeger
 
 ---@param gate tidewire.Gate
 ---@param component table|userdata
@@ -25,7 +27,8 @@ local function peerFor(gate, component)
       )
     end,
     push = function(_, id, bytes, unreliable)
-      gate:call(component, "S2C_NtfMessageWithBytes", id, unreliable, bytes)
+      local call = id == CLOCK_ID and gate.callQuietly or gate.call
+      call(gate, component, "S2C_NtfMessageWithBytes", id, unreliable, bytes)
     end,
   }
 end
@@ -37,6 +40,8 @@ end
 return function(environment, gate)
   local manager = core.createDsManager(environment)
   local roster = Roster.new(manager)
+  timekeeper.roster = roster
+  local receiveProbe, answerProbes = createProbeDesk(manager, roster)
   local receive, releaseEarly = createReception(
     environment,
     manager,
@@ -87,10 +92,15 @@ return function(environment, gate)
   ---@param bytes? string
   ---@param component? table|userdata Lets a message wait for its component's UID, and tells two with one UID apart.
   function Network:ReceiveMessage(uid, id, replyId, bytes, component)
-    gate:deliver(receive, uid, id, replyId or 0, bytes or "", component)
+    if id == CLOCK_ID and (replyId or 0) == 0 then
+      receiveProbe(uid, bytes or "", component)
+    else
+      gate:deliver(receive, uid, id, replyId or 0, bytes or "", component)
+    end
   end
 
   return Network, function()
+    answerProbes()
     roster:updateUnbound()
     releaseEarly()
   end

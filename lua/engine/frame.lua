@@ -1,6 +1,7 @@
 -- The engine's time, and all that happens once a frame. With nothing due it allocates nothing.
 
 local core = require("tidewire.core.native")
+local member = require("tidewire.engine.member")
 
 ---@class tidewire.Side
 ---@field gate tidewire.Gate
@@ -17,6 +18,23 @@ local frame = {}
 frame.scheduler = core.createScheduler(function()
   return now
 end)
+
+---@return number milliseconds 0 in an engine that has removed `os`.
+local function systemTime()
+  local time = member(member(_G, "os"), "time")
+  return time and time() * 1000 or 0
+end
+
+local wallClock = systemTime
+
+---Gives the time its date. The first tick does so again, since the time stands still until then.
+---@param unixTime? fun(): number In milliseconds.
+function frame.setDate(unixTime)
+  wallClock = unixTime or wallClock
+  frame.scheduler.origin = wallClock() - now
+end
+
+frame.setDate()
 
 ---@param side tidewire.Side
 function frame.add(side)
@@ -35,7 +53,10 @@ end
 
 ---@param milliseconds number
 function frame.tick(milliseconds)
-  firstTick = firstTick or milliseconds
+  if not firstTick then
+    firstTick = milliseconds
+    frame.setDate()
+  end
   now = math.max(now, milliseconds - firstTick)
   for _, side in ipairs(sides) do
     -- An engine that pumps its loop from inside a handler, as for a blocking load, gets here again.

@@ -46,6 +46,19 @@ function Gate:call(component, name, ...)
   return sent
 end
 
+---@param component table|userdata
+---@param name string
+local function invokeQuietly(component, name, ...)
+  pcall(invoke, component, name, ...)
+end
+
+---As `call`, for what no script has sent, so that an error would mean nothing to the game.
+---@param component table|userdata
+---@param name string
+function Gate:callQuietly(component, name, ...)
+  self:hold(invokeQuietly, component, name, ...)
+end
+
 ---The managers take their peer for infallible, so this is where a sender learns that the RPC raised.
 ---@param send fun(...: any): tidewire.Outcome
 ---@return tidewire.Outcome

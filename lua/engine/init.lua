@@ -8,6 +8,7 @@ local engineScripts = require("tidewire.engine.scripts")
 local frame = require("tidewire.engine.frame")
 local member = require("tidewire.engine.member")
 local port = require("tidewire.port")
+local timekeeper = require("tidewire.engine.timekeeper")
 local timers = require("tidewire.timers")
 local withLuaProtobuf = require("tidewire.engine.lua_protobuf")
 
@@ -15,8 +16,9 @@ local withLuaProtobuf = require("tidewire.engine.lua_protobuf")
 ---@field Encode? fun(name: string, message: table): string lua-protobuf's `pb.encode`
 ---@field Decode? fun(name: string, bytes: string): table lua-protobuf's `pb.decode`
 ---@field Log? fun(level: "info"|"warn"|"error", text: string) By default, `print`.
+---@field UnixTime? fun(): number In milliseconds, to set the DS's clock at its start. By default, `os.time`.
 
-local OPTIONS = { Encode = true, Decode = true, Log = true }
+local OPTIONS = { Encode = true, Decode = true, Log = true, UnixTime = true }
 
 ---Fields of `Tidewire`, and from the start on also globals, where the name is free.
 local LIBRARY = { NetError = core.NetError }
@@ -29,7 +31,7 @@ local function checkOptions(options)
   blame.expect(options, "table", "the options")
   for name, value in pairs(options) do
     if not OPTIONS[name] then
-      blame.raise(("there is no option %s; there are Encode, Decode and Log"):format(name))
+      blame.raise(("there is no option %s; there are Encode, Decode, Log and UnixTime"):format(name))
     end
     blame.expect(value, "function", name)
   end
@@ -98,8 +100,10 @@ return function(loadGame)
     end,
   }
   local common = core.createCommonPort({ protocol = laterProtocol, scheduler = scheduler, log = log }, timers)
-  for name, fn in pairs(common) do
-    port[name] = fn
+  for _, functions in ipairs({ common, core.createClockPort(timekeeper.clock) }) do
+    for name, fn in pairs(functions) do
+      port[name] = fn
+    end
   end
 
   local function startOnce()
@@ -130,6 +134,12 @@ return function(loadGame)
       blame.raise(side .. ".Network exists already; remove the code that sets it, since ours takes its place")
     end
     writeLog = options.Log or writeLog
+    if options.UnixTime then
+      if not math.type(options.UnixTime()) then
+        blame.raise("UnixTime must return a number of milliseconds")
+      end
+      frame.setDate(options.UnixTime)
+    end
     if not protocol then
       startOnce()
     end

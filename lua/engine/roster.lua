@@ -8,6 +8,7 @@ local member = require("tidewire.engine.member")
 ---@field order integer
 ---@field peer table The core's `ToClient`.
 ---@field uid? integer The UID that the manager knows it by.
+---@field probe? string|false The probe that waits for the next tick.
 
 ---@class tidewire.Roster
 ---@field byComponent table<table|userdata, tidewire.Attachment>
@@ -83,6 +84,11 @@ function Roster:update(attachment)
   end
 end
 
+---@return boolean
+function Roster:isEmpty()
+  return self.all[1] == nil
+end
+
 function Roster:updateAll()
   for _, attachment in ipairs(self.all) do
     self:update(attachment)
@@ -97,6 +103,13 @@ function Roster:updateUnbound(most)
       self:update(unbound[index])
     end
   end
+end
+
+---As `find`, by the UIDs as they were last seen. It never enters the manager.
+---@param uid any
+---@return tidewire.Attachment?
+function Roster:peek(uid)
+  return self.byUid[uid]
 end
 
 ---@param uid any

@@ -12,7 +12,7 @@ local LONGEST_SECONDS = 2
 local INSTRUCTIONS_BETWEEN_LOOKS = 100000
 
 ---These give the second rehearsal what they gave the first, so that chance and time never pass for an edit.
-local CHANCE = { math = { "random" }, os = { "time", "clock", "date" }, Clock = { "Now" } }
+local CHANCE = { math = { "random" }, os = { "time", "clock", "date" }, Clock = { "Now", "ErrorBound" } }
 
 ---@class tidewire.World
 ---@field copies table<table, table> For `_G` and each table that was in it, the one that this run had.

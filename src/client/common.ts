@@ -1,3 +1,4 @@
+export type { Clock } from "../core/clock/clock.js";
 export type { Schema } from "../core/codec/schema.js";
 export { type Named, RequestError } from "../core/js/typed.js";
 export type { Log, LogLevel } from "../core/log.js";

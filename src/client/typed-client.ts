@@ -1,3 +1,4 @@
+import type { Clock } from "../core/clock/clock.js";
 import { Protocol, type Route } from "../core/codec/protocol.js";
 import type { Schema } from "../core/codec/schema.js";
 import { byteTools } from "../core/js/bytes.js";
@@ -35,6 +36,8 @@ export interface ClientOptions extends Partial<
   onBack?: () => unknown;
   /** The session was lost, and the client is joining afresh. */
   onLost?: (reason: string) => unknown;
+  /** `clock` has become usable. Once in each session. */
+  onClockReady?: () => unknown;
   /** By default the console. */
   log?: Log;
 }
@@ -73,6 +76,8 @@ export class Client<P extends MessageTypes<P> = Untyped> {
   readonly joined: Promise<void>;
   /** Resolves with the reason when the client is out for good. */
   readonly closed: Promise<string>;
+  /** The server's time. */
+  readonly clock: Clock;
   private readonly manager: ClientManager<unknown, Uint8Array, Pending>;
   private readonly session: ClientSession<unknown, Uint8Array, Pending>;
   private readonly route: (name: string) => Route;
@@ -98,8 +103,10 @@ export class Client<P extends MessageTypes<P> = Untyped> {
         onReply,
         onPush: (route, message) => this.onPush(route, message),
         isWithdrawn: (pending) => pending.signal?.aborted === true,
+        onClockReady: () => void guarded(log, () => options.onClockReady?.()),
       },
     );
+    this.clock = this.manager.clock;
     const connectTimeout = options.connectTimeout ?? DEFAULT_SETTINGS.connectTimeout;
     const random = (): number => Math.floor(Math.random() * INT32_MAX);
     const context = new LinkContext(scheduler, byteTools);

@@ -5,6 +5,13 @@ export function dictionary<Key extends string | number, Value>(): Dictionary<Key
   return { __proto__: null } as unknown as Dictionary<Key, Value>;
 }
 
+/** An array that has its room already, so that filling it allocates nothing. */
+export function zeros(count: number): number[] {
+  const numbers: number[] = [];
+  for (let index = 0; index < count; index++) numbers.push(0);
+  return numbers;
+}
+
 interface Node<Item> {
   readonly item: Item;
   next: Node<Item> | undefined;

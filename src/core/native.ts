@@ -8,9 +8,11 @@ import { type ClientEvents, ClientManager } from "./rpc/client-manager.js";
 import { DsManager } from "./rpc/ds-manager.js";
 import { Scheduler } from "./time/scheduler.js";
 
+export { serverClock } from "./clock/clock.js";
 export { createCodec } from "./codec/codec.js";
 export { tooManyBytes } from "./codec/fault.js";
-export { createClientPort, createCommonPort, createDsPort, scriptEvents } from "./port.js";
+export { createClientPort, createClockPort, createCommonPort, createDsPort, scriptEvents } from "./port.js";
+export { CLOCK_ID } from "./rpc/calls.js";
 export { NetError } from "./rpc/net-error.js";
 
 export function createProtocol(schema: Schema): Protocol {

@@ -1,3 +1,4 @@
+import type { Clock } from "./clock/clock.js";
 import type { Route, Routes } from "./codec/protocol.js";
 import type { LogLevel } from "./log.js";
 import type { Environment, Outcome } from "./rpc/calls.js";
@@ -24,6 +25,15 @@ export interface CommonPort {
   stopTimer: (handle: number) => void;
   /** Says what is wrong with a message id, if anything is. */
   checkId: (id: number | undefined) => string | undefined;
+}
+
+/** @noSelf */
+export interface ClockPort {
+  serverTime: () => number;
+  isClockReady: () => boolean;
+  roundTrip: () => number;
+  oneWayDelay: () => number;
+  clockErrorBound: () => number;
 }
 
 /** @noSelf */
@@ -63,6 +73,7 @@ export interface DsPort<Value> {
 export interface ClientScript<Value> {
   onReply: (handle: number, error: number, message: Value | undefined) => void;
   onPush: (id: number, message: Value) => void;
+  onClockReady: () => void;
 }
 
 /** @noSelf */
@@ -91,6 +102,16 @@ export function createCommonPort<Value, Bytes>(
       timers.delete(handle);
     },
     checkId: (id) => (findRoute(protocol, id) === undefined ? unknownId(id) : undefined),
+  };
+}
+
+export function createClockPort(clock: (this: void) => Clock): ClockPort {
+  return {
+    serverTime: () => clock().now(),
+    isClockReady: () => clock().isReady(),
+    roundTrip: () => clock().roundTrip(),
+    oneWayDelay: () => clock().oneWayDelay(),
+    clockErrorBound: () => clock().errorBound(),
   };
 }
 
@@ -150,6 +171,7 @@ export function scriptEvents<Value>(script: ClientScript<Value>): ClientEvents<V
   return {
     onReply: (handle, error, _route, message) => script.onReply(handle, error, message),
     onPush: (route, message) => script.onPush(route.id, message),
+    onClockReady: () => script.onClockReady(),
   };
 }
 

@@ -57,6 +57,7 @@ export class ClientScript {
       },
     }));
     this.manager = new ClientManager(script.environment, this.events());
+    script.clock = this.manager.clock;
     this.session = new ClientSession(options.dialling, this.manager, options.rejoinSeconds);
     const exit = (): never => {
       throw new Exit(script.vm.numberAt(1)!);
@@ -147,6 +148,7 @@ export class ClientScript {
         vm.pushInteger(id);
         script.enterWithMessage(1, message);
       },
+      onClockReady: () => script.call("call", "OnClockReady"),
     });
   }
 

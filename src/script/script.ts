@@ -1,5 +1,6 @@
+import { type Clock, serverClock } from "../core/clock/clock.js";
 import type { Log, LogLevel } from "../core/log.js";
-import { createCommonPort } from "../core/port.js";
+import { createClockPort, createCommonPort } from "../core/port.js";
 import type { Environment, Outcome } from "../core/rpc/calls.js";
 import { NetError } from "../core/rpc/net-error.js";
 import type { ClientSettings } from "../core/settings.js";
@@ -51,6 +52,8 @@ export class Script {
   /** True while a file's top level runs, really or in a reload's rehearsal. */
   isLoading = false;
   snapshot: Snapshot;
+  /** A client puts its own here. */
+  clock: Clock;
   /** During a reload, the other one of the old and the new snapshot. */
   private standby: Snapshot;
   private readonly unfinished = new Map<number, () => void>();
@@ -61,6 +64,7 @@ export class Script {
   constructor(private readonly options: ScriptOptions) {
     const { runtime, settings, scheduler, output } = options;
     this.snapshot = this.standby = options.snapshot;
+    this.clock = serverClock(scheduler);
     const protocol = { route: (id: number) => this.snapshot.protocol.route(id) };
     this.vm = new Vm(runtime.module, settings.guards);
     const codec = stackCodec(this.vm, this.enter.bind(this), settings.unknownKeys, output.log);
@@ -239,7 +243,14 @@ export class Script {
       { onTimer: (handle) => this.call("onTimer", handle) },
       this.timers,
     );
+    const clock = createClockPort(() => this.clock);
+    const returning = (read: () => number) => () => (vm.api.lua_pushnumber(vm.L, read()), 1);
     return {
+      serverTime: returning(clock.serverTime),
+      isClockReady: () => this.returnValue(clock.isClockReady()),
+      roundTrip: returning(clock.roundTrip),
+      oneWayDelay: returning(clock.oneWayDelay),
+      clockErrorBound: returning(clock.clockErrorBound),
       log: () => (port.log(vm.textAt(1) as LogLevel, vm.textAt(2)), 0),
       now: () => (vm.api.lua_pushnumber(vm.L, port.now()), 1),
       startTimer: () => {

@@ -1,6 +1,8 @@
+export type { Clock } from "../core/clock/clock.js";
 export { type Named, RequestError } from "../core/js/typed.js";
 export type { Log, LogLevel } from "../core/log.js";
 export { NetError } from "../core/rpc/net-error.js";
+export type { NetworkProfile, ProfileName } from "../core/sim/profiles.js";
 export type { Authenticate, Identity, SignIn } from "../host/sign-in.js";
 export type { ReloadResult } from "./reloader.js";
 export { serve, type ServeOptions, type Server } from "./serve.js";

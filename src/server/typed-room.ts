@@ -1,3 +1,4 @@
+import type { Clock } from "../core/clock/clock.js";
 import type { Route } from "../core/codec/protocol.js";
 import {
   guarded,
@@ -42,6 +43,8 @@ type ReplyOf<P extends MessageTypes<P>, Reply> = Reply extends keyof P ? P[Reply
 /** One room, as its TypeScript logic sees it. A send returns 0, or a `NetError` code if it cannot go. */
 export interface GameRoom<P extends MessageTypes<P> = Untyped> {
   readonly name: string;
+  /** The time that the clients keep. */
+  readonly clock: Clock;
   /** The UIDs, in order of joining. */
   players(): number[];
   /** Returns false if the message has a handler already, which is kept. */
@@ -136,6 +139,7 @@ class TypedRoom implements RoomLogic {
     const { manager, route, host } = this;
     const room: GameRoom = {
       name: host.name,
+      clock: manager.clock,
       players: () => manager.uids(),
       handle: (name, handler, options = {}) => this.handle(name, handler, options),
       unhandle: (name) => manager.unregister(route(name).id),

@@ -48,6 +48,6 @@ export function realtimeScheduler(
     } else if (deadline < timeoutDeadline) arm(deadline);
   }
 
-  const scheduler = new Scheduler(() => performance.now(), wake);
+  const scheduler = new Scheduler(() => performance.now(), wake, performance.timeOrigin);
   return scheduler;
 }

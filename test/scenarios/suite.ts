@@ -8,7 +8,7 @@ import { type Files, tempFolder, toBytes } from "../games.js";
 
 export const SCENARIOS = import.meta.dirname;
 
-const FILES = ["requests", "order", "time", "failures", "pushes"];
+const FILES = ["requests", "order", "time", "failures", "pushes", "clock"];
 
 export interface Scenario {
   file: string;

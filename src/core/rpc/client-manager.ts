@@ -1,3 +1,4 @@
+import { ClientClock } from "../clock/client-clock.js";
 import type { Reader } from "../codec/adapter.js";
 import { type MessageLimits, tooManyBytes } from "../codec/fault.js";
 import type { Route } from "../codec/protocol.js";
@@ -5,6 +6,7 @@ import { Queue } from "../collections.js";
 import { warnOnce } from "../log.js";
 import type { Limits } from "../settings.js";
 import {
+  CLOCK_ID,
   describeFault,
   downLimits,
   encodeFailure,
@@ -28,6 +30,8 @@ export interface ClientEvents<Value, Callback> {
   onPush: (route: Route, message: Value) => void;
   /** True for a request that need not be sent any more. */
   isWithdrawn?: (callback: Callback) => boolean;
+  /** Once in each session. */
+  onClockReady?: () => void;
 }
 
 interface Unsent<Bytes, Callback> {
@@ -39,6 +43,7 @@ interface Unsent<Bytes, Callback> {
 /** A client's end of messaging. Its peer must not deliver from inside a call to it. */
 export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
   readonly inFlight: InFlight<Callback>;
+  readonly clock: ClientClock<Bytes>;
   private peer: ToDs<Bytes> | undefined = undefined;
   /** Without a peer, messages wait while a connection is expected, and fail otherwise. */
   private expectsPeer = true;
@@ -59,6 +64,7 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
     this.down = downLimits(settings.limits);
     this.reader = codec.tools.newReader();
     this.warnOnce = warnOnce(log);
+    this.clock = new ClientClock(scheduler, codec.tools, () => events.onClockReady?.());
     this.inFlight = new InFlight(scheduler, settings.requestTimeout * 1000, (callback) => {
       log("warn", "A request timed out with no word from the server");
       this.finish(callback, NetError.E_TIMEOUT, undefined, undefined);
@@ -78,6 +84,7 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
 
   connect(peer: ToDs<Bytes>): void {
     this.peer = peer;
+    this.clock.start(peer);
     const early = this.unsent;
     this.unsent = new Queue();
     this.unsentBytes = 0;
@@ -100,12 +107,14 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
 
   back(): void {
     this.inFlight.resume();
+    this.clock.resume();
   }
 
   /** Ends every waiting request. Nothing queued in this session is sent in a later one. */
   disconnect(): void {
     this.peer = undefined;
     this.expectsPeer = false;
+    this.clock.stop();
     for (const callback of [...this.inFlight.clear(), ...this.dropUnsent()]) {
       this.finishSoon(callback, NetError.E_DISCONNECTED);
     }
@@ -153,7 +162,8 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
       this.reader.open(bytes);
       const replyId = this.reader.varint(false);
       this.inFlight.allow(replyId, this.reader.varint(false));
-    } else this.warnOnce(`Pushes with the unknown id ${id} are ignored; the server's protocol may be newer`);
+    } else if (id === CLOCK_ID) this.clock.receive(bytes);
+    else this.warnOnce(`Pushes with the unknown id ${id} are ignored; the server's protocol may be newer`);
   }
 
   private post(route: Route, bytes: Bytes, callback: Callback | undefined): number {

@@ -1,3 +1,5 @@
+import { type Clock, serverClock } from "../clock/clock.js";
+import { ProbeFormat } from "../clock/probe-format.js";
 import type { Writer } from "../codec/adapter.js";
 import { type MessageLimits, tooManyBytes } from "../codec/fault.js";
 import type { Route } from "../codec/protocol.js";
@@ -5,6 +7,7 @@ import { dictionary, Queue } from "../collections.js";
 import { INT32_MAX } from "../settings.js";
 import type { Timer } from "../time/scheduler.js";
 import {
+  CLOCK_ID,
   describeFault,
   downLimits,
   encodeFailure,
@@ -63,6 +66,8 @@ const MOST_COMPLAINTS = 50;
 
 /** The server's end of messaging, for one room. Its peers must not deliver from inside a call to them. */
 export class DsManager<Value, Bytes> {
+  readonly clock: Clock;
+  private readonly probeFormat: ProbeFormat<Bytes>;
   private readonly handlers = dictionary<number, Handler<Value>>();
   private readonly players = new Map<number, Player<Bytes>>();
   private readonly up: MessageLimits;
@@ -77,6 +82,8 @@ export class DsManager<Value, Bytes> {
     this.up = upLimits(environment.settings.limits);
     this.down = downLimits(environment.settings.limits);
     this.writer = environment.codec.tools.newWriter();
+    this.clock = serverClock(environment.scheduler);
+    this.probeFormat = new ProbeFormat(environment.codec.tools);
   }
 
   register(route: Route, handler: Handler<Value>): boolean {
@@ -131,6 +138,7 @@ export class DsManager<Value, Bytes> {
   receive(uid: number, id: number, replyId: number, bytes: Bytes): void {
     const player = this.players.get(uid);
     if (player === undefined) return;
+    if (id === CLOCK_ID && replyId === 0) return this.answerProbe(player.peer, bytes);
     if (player.held !== undefined && player.blocker === undefined) {
       this.startHeld(player);
       // One of those handlers may have removed the player.
@@ -138,6 +146,12 @@ export class DsManager<Value, Bytes> {
     }
     if (replyId === 0 || player.blocker === undefined) this.start(player, id, replyId, bytes);
     else this.hold(player, id, replyId, bytes);
+  }
+
+  /** The answer is unreliable: one that had to be sent again would be too late to be of use. */
+  answerProbe(peer: ToClient<Bytes>, probe: Bytes): void {
+    const answer = this.probeFormat.answer(probe, this.clock.now());
+    if (answer !== undefined) peer.push(CLOCK_ID, answer, true);
   }
 
   /** For a message whose bytes the transport has not kept. */

@@ -1,9 +1,9 @@
 export type Task = (this: void) => void;
 
 export interface Timer {
-  readonly deadline: number;
+  deadline: number;
   /** Breaks ties, so that timers with one deadline fire in the order they were set. */
-  readonly order: number;
+  order: number;
   readonly task: Task;
   /** Its place in the heap, or -1 once it has fired or been cancelled. */
   position: number;
@@ -28,15 +28,26 @@ export class Scheduler {
   constructor(
     readonly now: (this: void) => number,
     private readonly wake: (this: void, deadline: number) => void,
+    /** The Unix time at which `now` was 0. */
+    public origin = 0,
   ) {}
 
   at(deadline: number, task: Task): Timer {
-    const timer = { deadline, order: this.timersSet, task, position: this.heap.length };
+    const timer = { deadline, order: 0, task, position: -1 };
+    this.move(timer, deadline);
+    return timer;
+  }
+
+  /** Sets a timer again, whether or not it has fired. Unlike `at`, it allocates nothing. */
+  move(timer: Timer, deadline: number): void {
+    this.cancel(timer);
+    timer.deadline = deadline;
+    timer.order = this.timersSet;
+    timer.position = this.heap.length;
     this.timersSet++;
     this.heap.push(timer);
     this.siftUp(timer);
     if (timer.position === 0) this.wake(deadline);
-    return timer;
   }
 
   after(seconds: number, task: Task): Timer {

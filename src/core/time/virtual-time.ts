@@ -1,11 +1,15 @@
 import { Scheduler } from "./scheduler.js";
 
+/** The first moment of 2030, so that every run has the same dates. */
+const ORIGIN = 1_893_456_000_000;
+
 /** A clock that jumps from one deadline to the next, so that nothing sleeps. Times are in milliseconds. */
 export class VirtualTime {
   now = 0;
   readonly scheduler = new Scheduler(
     () => this.now,
     () => undefined,
+    ORIGIN,
   );
 
   /** Runs what is due next and returns true, or else moves to `end`. */

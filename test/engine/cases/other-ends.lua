@@ -17,8 +17,10 @@ end
 local function clientOf(onRequest)
   local client = T.start(T.state(), "Client")
   client.Client.Network:Attach({
-    C2S_ReqMessageWithBytes = function(_, ...)
-      onRequest(client.Client.Network, ...)
+    C2S_ReqMessageWithBytes = function(_, id, ...)
+      if id > 0 then
+        onRequest(client.Client.Network, id, ...)
+      end
     end,
   })
   return client

@@ -1,0 +1,38 @@
+-- Answers the clock's probes on the DS. Between ticks the time is stale, and an answer with it could say that
+-- a probe came before it was sent. So probes wait for the next tick, apart from the messages, which need not.
+
+---@param manager table
+---@param roster tidewire.Roster
+---@return fun(uid: any, bytes: string, component: table|userdata|nil) receive
+---@return fun() answerAll
+return function(manager, roster)
+  ---Only each one's newest probe is kept.
+  ---@type tidewire.Attachment[]
+  local waiting = {}
+
+  local function receive(uid, bytes, component)
+    local attachment = roster.byComponent[component] or not component and roster:peek(uid)
+    if attachment then
+      if not attachment.probe then
+        table.insert(waiting, attachment)
+      end
+      attachment.probe = bytes
+    end
+  end
+
+  local function answerAll()
+    -- An engine may deliver a new probe inside the call that sends an answer; it waits for the next tick.
+    local count = #waiting
+    for index = 1, count do
+      local attachment = waiting[index]
+      local bytes = attachment.probe
+      attachment.probe = false
+      if roster.byComponent[attachment.component] == attachment then
+        manager:answerProbe(attachment.peer, bytes)
+      end
+    end
+    table.move(waiting, count + 1, #waiting + count, 1)
+  end
+
+  return receive, answerAll
+end

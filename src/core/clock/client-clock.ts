@@ -1,0 +1,139 @@
+import type { ByteTools } from "../codec/adapter.js";
+import { CLOCK_ID, type ToDs } from "../rpc/calls.js";
+import type { Scheduler } from "../time/scheduler.js";
+import type { Clock } from "./clock.js";
+import { Corridor } from "./corridor.js";
+import { ProbeFormat } from "./probe-format.js";
+import { BURST_PROBES, Prober } from "./prober.js";
+
+const ANSWERS_UNTIL_READY = 5;
+/** A correction makes the clock run this much faster or slower, unless it is too large to wait for. */
+const SLEW = 0.05;
+const LARGEST_SLEWED_MS = 250;
+/** Probes look at the device's clock each second, so a longer gap than this is a sleep. */
+const LONGEST_TRUSTED_GAP_MS = 5000;
+
+/** A client's estimate of the server's time. Its own times are in milliseconds. */
+export class ClientClock<Bytes> implements Clock {
+  private readonly corridor = new Corridor();
+  private readonly format: ProbeFormat<Bytes>;
+  private readonly prober: Prober;
+  private peer: ToDs<Bytes> | undefined = undefined;
+  private hasEstimate = false;
+  /** In this session. */
+  private answers = 0;
+  /** For this many more answers the estimate is new, and is followed without slewing. */
+  private unsettledAnswers = 0;
+  /** How far the clock was ahead of the estimate when that last changed. */
+  private lead = 0;
+  private correctedAt = 0;
+  private lookedAt = 0;
+  /** A device may overcount a sleep, and that could not be taken back. So the server has to confirm it first. */
+  private withheld = 0;
+  private latestShown = -Infinity;
+
+  constructor(
+    private readonly scheduler: Scheduler,
+    tools: ByteTools<Bytes>,
+    private readonly onReady: (this: void) => void,
+  ) {
+    this.format = new ProbeFormat(tools);
+    this.prober = new Prober(
+      scheduler,
+      (now) => this.noticeSleep(now),
+      (number) => this.peer!.request(CLOCK_ID, 0, this.format.probe(number)),
+    );
+  }
+
+  now(): number {
+    return this.show(this.scheduler.now());
+  }
+
+  isReady(): boolean {
+    return this.answers >= ANSWERS_UNTIL_READY;
+  }
+
+  roundTrip(): number {
+    return this.corridor.roundTrip / 1000;
+  }
+
+  oneWayDelay(): number {
+    return this.roundTrip() / 2;
+  }
+
+  errorBound(): number {
+    const now = this.scheduler.now();
+    const offset = this.show(now) - now;
+    return this.isReady() && this.withheld === 0 ? this.corridor.errorBound(offset, now) / 1000 : Infinity;
+  }
+
+  /** A session has begun, perhaps with another server. */
+  start(peer: ToDs<Bytes>): void {
+    this.stop();
+    this.peer = peer;
+    this.prober.start();
+  }
+
+  /** The link is back, perhaps over another network. */
+  resume(): void {
+    this.prober.burst();
+  }
+
+  stop(): void {
+    this.prober.stop();
+    this.corridor.clear();
+    this.peer = undefined;
+    this.answers = 0;
+    this.withheld = 0;
+  }
+
+  /** Takes the body of a push with `CLOCK_ID`, whatever it holds. */
+  receive(bytes: Bytes): void {
+    const { format, prober } = this;
+    const now = this.scheduler.now();
+    this.noticeSleep(now);
+    const sentAt = format.readAnswer(bytes) ? prober.takeAnswered(format.number) : undefined;
+    if (sentAt === undefined) return;
+    this.correct(sentAt, format.serverTime, now);
+    this.answers++;
+    if (this.answers !== ANSWERS_UNTIL_READY) return;
+    prober.isSteady = true;
+    this.latestShown = -Infinity;
+    this.onReady();
+  }
+
+  private correct(sentAt: number, serverTime: number, now: number): void {
+    const before = this.offsetAt(now);
+    const follows = this.corridor.add(sentAt, serverTime, now);
+    if (!follows) this.prober.burst();
+    if (!follows || this.withheld > 0) this.unsettledAnswers = BURST_PROBES;
+    const lead = before - this.corridor.offsetAt(now);
+    this.lead = this.unsettledAnswers > 0 || Math.abs(lead) > LARGEST_SLEWED_MS ? 0 : lead;
+    this.unsettledAnswers = Math.max(this.unsettledAnswers - 1, 0);
+    this.correctedAt = now;
+    this.withheld = 0;
+    this.hasEstimate = true;
+  }
+
+  /** In place of a step backwards, the clock stands still. */
+  private show(now: number): number {
+    this.noticeSleep(now);
+    const time = now + this.offsetAt(now) - this.withheld;
+    if (!this.isReady() || time > this.latestShown) this.latestShown = time;
+    return this.latestShown;
+  }
+
+  private offsetAt(now: number): number {
+    if (!this.hasEstimate) return this.scheduler.origin;
+    const slewed = SLEW * (now - this.correctedAt);
+    return this.corridor.offsetAt(now) + this.lead - Math.max(-slewed, Math.min(slewed, this.lead));
+  }
+
+  private noticeSleep(now: number): void {
+    const gap = now - this.lookedAt;
+    this.lookedAt = now;
+    if (gap <= LONGEST_TRUSTED_GAP_MS || !this.isReady()) return;
+    this.withheld += gap;
+    this.prober.giveUpWaiting();
+  }
+}

@@ -1,0 +1,44 @@
+import { zeros } from "../collections.js";
+
+const USUAL_CORNERS = 32;
+
+/**
+ * The lowest of a set of points, as seen along any slope. Only the corners of their convex hull can be
+ * that, and they are few. The arrays are used again, so that a probe makes no garbage.
+ */
+export class Envelope {
+  private readonly times = zeros(USUAL_CORNERS);
+  private readonly values = zeros(USUAL_CORNERS);
+  private size = 0;
+
+  clear(): void {
+    this.size = 0;
+  }
+
+  /** Points come in order of time. */
+  add(time: number, value: number): void {
+    const { times, values } = this;
+    let size = this.size;
+    while (
+      size >= 2 &&
+      (values[size - 1] - values[size - 2]) * (time - times[size - 2]) >=
+        (value - values[size - 2]) * (times[size - 1] - times[size - 2])
+    ) {
+      size--;
+    }
+    times[size] = time;
+    values[size] = value;
+    this.size = size + 1;
+  }
+
+  /** The least value, when each point is carried along `slope` to `time`. */
+  lowest(time: number, slope: number): number {
+    const { times, values } = this;
+    let least = Infinity;
+    for (let index = 0; index < this.size; index++) {
+      const value = values[index] + slope * (time - times[index]);
+      if (value < least) least = value;
+    }
+    return least;
+  }
+}
