@@ -79,9 +79,10 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
 
   push(id: number, bytes: Bytes, unreliable: boolean): void {
     const writer = this.context.writer;
-    if (id === CLOCK_ID) this.sendAtOnce(writer.withBody(FrameType.Probe, bytes));
-    else if (!unreliable) this.send(writer.push(id, bytes, false));
-    else if (!this.isUnderPressure()) this.sendUnreliably(writer.push(id, bytes, true));
+    if (!unreliable && id !== CLOCK_ID) this.send(writer.push(id, bytes, false));
+    else if (this.isUnderPressure()) return;
+    else if (id === CLOCK_ID) this.sendAtOnce(writer.withBody(FrameType.Probe, bytes));
+    else this.sendUnreliably(writer.push(id, bytes, true));
   }
 
   /** `frame` is a Reload, made once for every client. */

@@ -6,7 +6,7 @@ import { membersOf, unionOfNames } from "./members.js";
 import { type Side, type TypeNames, typeNames } from "./type-names.js";
 
 const RESERVED = `
-  Assets Class Client DS Json Log MessageEnum MessageName MessageError NetError Timer Vector _G
+  Assets Class Client Clock DS Json Log MessageEnum MessageName MessageError NetError Timer Vector _G
   any async boolean false file fun function integer lightuserdata nil number self string table thread true
   unknown userdata
 `
