@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { InputError } from "../core/js/input-error.js";
 import { standardLog } from "../script/node-output.js";
-import type { PortOptions } from "../server/ports.js";
+import type { PortOptions } from "../server/port-options.js";
 import { serve, type Server } from "../server/serve.js";
 import { onStopSignal } from "./signals.js";
 
@@ -17,7 +17,7 @@ export interface ServeFlags {
 export function portOptions({ cert, key, ...rest }: ServeFlags): PortOptions {
   if (cert === undefined && key === undefined) return rest;
   if (cert === undefined || key === undefined) throw new InputError("--cert and --key go together.");
-  return { ...rest, tls: { cert: readFileSync(cert), key: readFileSync(key) } };
+  return { ...rest, tls: { cert: readFileSync(cert, "utf8"), key: readFileSync(key, "utf8") } };
 }
 
 /** Prints the addresses, and has the server stop in good order on a signal. */

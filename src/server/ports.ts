@@ -9,19 +9,7 @@ import type { Log } from "../core/log.js";
 import type { Settings } from "../game/settings.js";
 import { acceptTcp } from "../transport/tcp.js";
 import { acceptWebSockets } from "../transport/websocket-server.js";
-
-export interface PortOptions {
-  /** Loopback unless told. */
-  host?: string;
-  /** For the page and WebSockets. 0 picks a free one. */
-  port?: number;
-  /** Opens a port for plain TCP clients too. 0 picks a free one. */
-  tcpPort?: number;
-  /** In PEM. With them, both ports speak TLS only. */
-  tls?: { cert: string | Buffer; key: string | Buffer };
-  /** Takes a WebSocket client's address from the last entry of `X-Forwarded-For`. */
-  trustProxy?: boolean;
-}
+import type { PortOptions } from "./port-options.js";
 
 type Accept = (socket: Socket<Uint8Array>, address: string) => SocketListener<Uint8Array>;
 
