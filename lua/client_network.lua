@@ -49,6 +49,10 @@ return function(client)
       and listeners:remove(listener.id, listener.scope)
   end
 
+  effects.followIds(LISTENER, function()
+    return listeners:all()
+  end)
+
   local Network = {}
 
   ---@param id integer

@@ -80,6 +80,14 @@ return function(ds)
     return HANDLER.stop(handler) and HANDLER.start(handler)
   end
 
+  effects.followIds(HANDLER, function()
+    local all = {}
+    for _, handler in pairs(handlers) do
+      all[#all + 1] = handler
+    end
+    return all
+  end)
+
   ---@param matches fun(handler: table): boolean
   local function unregisterAll(matches)
     for _, handler in pairs(effects.withdraw(HANDLER, matches) and {} or handlers) do
@@ -188,8 +196,8 @@ return function(ds)
   ---@class tidewire.Requests
   local requests = {}
 
-  ---The method that the last request went to, which may have unregistered itself since.
-  ---@type function
+  ---The method of the request that has just begun, which may have unregistered itself since.
+  ---@type function?
   local lastMethod
 
   ---The body of a request's coroutine.
@@ -209,8 +217,12 @@ return function(ds)
         return settle(outcome)
       end
     end
-    lastMethod = handler.method
-    lastMethod(handler.scope, uid, message, reply, replyId)
+    local method = handler.method
+    lastMethod = method
+    method(handler.scope, uid, message, reply, replyId)
+    if lastMethod == method then
+      lastMethod = nil
+    end
   end
 
   ---For a request's coroutine that has failed or is waiting.
@@ -220,7 +232,9 @@ return function(ds)
   ---@param replyId integer
   ---@param ticket number
   function requests.adopt(thread, problem, uid, replyId, ticket)
-    tasks.adopt(thread, problem, lastMethod, function()
+    local method = lastMethod
+    lastMethod = nil
+    tasks.adopt(thread, problem, method, function()
       ds.fail(uid, replyId, ticket)
     end)
   end

@@ -32,6 +32,9 @@ local effects = {
   loading = nil,
   ---@type tidewire.Rehearser?
   rehearsal = nil,
+  ---Each moves what is registered by message id, when an edit of the protocol has changed ids.
+  ---@type fun(moves: table<integer, integer>)[]
+  renumberers = {},
 }
 
 ---A task that a top level starts is not part of it.
@@ -70,6 +73,22 @@ function effects.withdraw(kind, matches)
     end
   end
   return true
+end
+
+---Has fixtures of a kind follow their message when its id changes.
+---@param kind tidewire.FixtureKind
+---@param all fun(): { id: integer }[] Those that are in force, in order.
+function effects.followIds(kind, all)
+  table.insert(effects.renumberers, function(moves)
+    local moved = {}
+    for _, fixture in ipairs(all()) do
+      moved[#moved + 1] = moves[fixture.id] and kind.stop(fixture) and fixture or nil
+    end
+    for _, fixture in ipairs(moved) do
+      fixture.id = moves[fixture.id]
+      kind.start(fixture)
+    end
+  end)
 end
 
 ---@param results table

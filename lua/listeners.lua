@@ -85,6 +85,17 @@ function Listeners:removeScope(scope)
   end
 end
 
+---@return tidewire.Listener[]
+function Listeners:all()
+  local all = {}
+  for _, list in pairs(self.byId) do
+    for _, slot in ipairs(list) do
+      all[#all + 1] = slot.listener
+    end
+  end
+  return all
+end
+
 ---@param id integer
 ---@param message table|string
 function Listeners:call(id, message)

@@ -12,6 +12,7 @@ local getRawMetatable = debug.getmetatable
 ---@field find fun(name: string): any, string A version that changes with the text, and the path; or nil, and why not.
 ---@field compile fun(name: string): function Raises a syntax error.
 ---@field start? fun(globals: table) Loads the game into these globals, through their `require`.
+---@field memoryBytes? number What the host allows this state.
 ---@field onLoading? fun(isLoading: boolean) Told when the outermost top level starts and ends.
 
 ---@class tidewire.Script: tidewire.TopLevel
@@ -34,6 +35,8 @@ local scripts = {
   ---@type table<table, table>
   metatables = {},
   origins = Origins.new(),
+  ---@type table<string, { value: any }>
+  shelf = {},
 }
 
 local isStarting = false
@@ -83,6 +86,18 @@ function scripts.newScript(name, version, path, chunk)
     fixtures = {},
     acts = {},
   }
+end
+
+scripts.NO_ROOM =
+  "the reload does not fit in memory; it needs several times what the top levels make (limits.memoryBytes)"
+
+---Half of the host's limit is left for tables that double, and for the allocator.
+---@param bytes number
+---@return boolean
+function scripts.hasRoomFor(bytes)
+  local allowed = (scripts.source.memoryBytes or math.huge) / 2 - bytes
+  return collectgarbage("count") * 1024 < allowed
+    or (collectgarbage() and collectgarbage("count") * 1024 < allowed)
 end
 
 ---Whether a rehearsed script is not the one that the game runs.

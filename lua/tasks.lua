@@ -7,7 +7,7 @@ local logError = require("tidewire.error_log")
 local create, resume, status = coroutine.create, coroutine.resume, coroutine.status
 
 ---@class tidewire.Suspended
----@field fn function
+---@field fn? function
 ---@field onError? fun()
 
 ---@type table<thread, tidewire.Suspended>
@@ -35,7 +35,7 @@ end
 ---Takes charge of a coroutine whose first run has not ended well: it has failed, or it is waiting.
 ---@param thread thread
 ---@param problem any
----@param fn function The game's function that it runs.
+---@param fn? function The game's function that it runs.
 ---@param onError? fun()
 function tasks.adopt(thread, problem, fn, onError)
   if status(thread) == "dead" then

@@ -21,6 +21,7 @@ local timers = require("tidewire.timers")
 ---@field readAsset fun(path: string): string?
 ---@field constants fun(): table<string, table>
 ---@field onLoading fun(isLoading: boolean)
+---@field memoryBytes fun(): number
 ---@field switchSnapshot fun()
 ---@field finished fun(handle: integer)
 
@@ -79,6 +80,7 @@ function game.create(commonPort, host)
       find = host.findModule,
       compile = host.compileModule,
       onLoading = host.onLoading,
+      memoryBytes = host.memoryBytes(),
       start = function(env)
         for name, constants in pairs(host.constants()) do
           env[name] = constants

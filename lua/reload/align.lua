@@ -35,6 +35,36 @@ local function family(object)
   return type(object) == "function" and getinfo(object, "S").source or type(object)
 end
 
+---A record is known by its `id`, or else by its text.
+---@param object any
+---@return string
+local function label(object)
+  local parts = {}
+  for key, value in next, type(object) == "table" and object or graph.NOTHING do
+    if type(key) == "string" and key:lower() == "id" then
+      return "id=" .. tostring(value)
+    end
+    parts[#parts + 1] = type(value) == "string" and tostring(key) .. "=" .. value or nil
+  end
+  table.sort(parts)
+  return parts[1] and table.concat(parts, "\0") or align.fingerprint(object)
+end
+
+---Two records whose every text differs are not one that was edited.
+---@param old any
+---@param new any
+---@return boolean
+local function mayBeOne(old, new)
+  local hasText = false
+  for key, value in next, type(old) == "table" and old or graph.NOTHING do
+    if type(value) == "string" and rawget(new, key) == value then
+      return true
+    end
+    hasText = hasText or type(value) == "string"
+  end
+  return not hasText
+end
+
 ---@param objects any[]
 ---@param keyOf fun(object: any): string
 ---@return table<string, any[]>
@@ -62,13 +92,15 @@ function align.objects(before, after, match)
     return left
   end
 
-  for _, keyOf in ipairs({ align.fingerprint, family }) do
+  for _, keyOf in ipairs({ align.fingerprint, label, family }) do
     local candidates = group(unmatched(after), keyOf)
     for key, olds in pairs(group(unmatched(before), keyOf)) do
       local news = candidates[key] or {}
       for index = 1, (keyOf ~= family or #olds == #news) and math.min(#olds, #news) or 0 do
-        matched[olds[index]], matched[news[index]] = true, true
-        match(olds[index], news[index])
+        if keyOf ~= family or mayBeOne(olds[index], news[index]) then
+          matched[olds[index]], matched[news[index]] = true, true
+          match(olds[index], news[index])
+        end
       end
     end
   end

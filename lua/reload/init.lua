@@ -5,6 +5,7 @@ local Merge = require("tidewire.reload.merge")
 local Origins = require("tidewire.reload.origins")
 local Pairing = require("tidewire.reload.pairing")
 local Rehearsal = require("tidewire.reload.rehearsal")
+local effects = require("tidewire.effects")
 local findLiving = require("tidewire.reload.living")
 local fixtures = require("tidewire.reload.fixtures")
 local graph = require("tidewire.reload.graph")
@@ -60,7 +61,17 @@ local function findProblem(before, after)
       return after.failures[name]
     end
   end
+  for _, name in ipairs(after.newRoots) do
+    if after.failures[name] then
+      return after.failures[name]
+    end
+  end
   for name, script in pairs(scripts.loaded) do
+    if
+      type(before.copies[package.loaded][name]) == "table" and after.copies[package.loaded][name] == true
+    then
+      return script.path .. " no longer returns its table"
+    end
     local hasRun = before.scripts[name] and before.scripts[name].hasFinished
     if not hasRun and next(before.failures) and scripts.source.find(name) ~= script.version then
       return script.path
@@ -135,7 +146,7 @@ local function adoptScripts(before, after, standIns)
   for _, name in ipairs(scripts.roots) do
     roots[#roots + 1] = scripts.loaded[name] and name or nil
   end
-  scripts.roots = roots
+  scripts.roots = table.move(after.newRoots, 1, #after.newRoots, #roots + 1, roots)
 end
 
 ---A rehearsal's copy of an object must not run that object's finalizer.
@@ -180,6 +191,12 @@ local function commit(rehearsal, before, after)
     end
   end
 
+  for _, script in ipairs(before.finished) do
+    editedSources["@" .. script.path] = editedSources["@" .. script.path]
+      or not after.scripts[script.name]
+      or nil
+  end
+
   local old, oldFixtures = survey(before)
   local new, newFixtures = survey(after)
   local pairing = Pairing.new(old, new)
@@ -192,6 +209,10 @@ local function commit(rehearsal, before, after)
 
   local formerOrigins = scripts.origins
   adoptScripts(before, after, merge.standIns)
+  report.warn(
+    "No function uses these locals now; their values are kept in case an edit does again",
+    merge:shelveLocals(scripts.shelf)
+  )
   local startFixtures = fixtures.stop(merge, oldFixtures, newFixtures)
   local isFixture = {}
   for _, fixture in ipairs(oldFixtures) do
@@ -231,6 +252,17 @@ local function commit(rehearsal, before, after)
   return edited, startFixtures
 end
 
+---@param before tidewire.World
+---@param after tidewire.World
+---@return table<integer, integer> moves The new id of each message whose id the edit has changed.
+local function movedIds(before, after)
+  local moves, ids = {}, after.copies[_G].MessageEnum or {}
+  for name, id in pairs(before.copies[_G].MessageEnum or {}) do
+    moves[id] = ids[name] ~= id and ids[name] or moves[id]
+  end
+  return moves
+end
+
 ---A merge makes little garbage, and a collector would go through all its bookkeeping several times.
 ---@return table Starts it again when closed.
 local function pauseCollector()
@@ -248,21 +280,27 @@ end
 ---@return fun()? commit Call it before any more of the game runs, or never.
 ---@return string? problem
 function reload.prepare(switch)
-  local rehearsal = Rehearsal.new()
+  local rehearsal, kilobytes = Rehearsal.new(), collectgarbage("count")
   local before = rehearsal:run(findOld)
   if switch then
     switch()
   end
   local after = rehearsal:run(newFinder())
+  local bookkeeping = math.max(collectgarbage("count") - kilobytes, 0) * 1024
   local problem = findProblem(before, after)
+    or rehearsal.excess
+    or not scripts.hasRoomFor(bookkeeping) and scripts.NO_ROOM
   if problem then
     return nil, problem
   end
   return function()
-    local edited, startFixtures
+    local moves, edited, startFixtures = movedIds(before, after), nil, nil
     do
       local _ <close> = pauseCollector()
       edited, startFixtures = commit(rehearsal, before, after)
+    end
+    for _, renumber in ipairs(next(moves) and effects.renumberers or {}) do
+      renumber(moves)
     end
     startFixtures()
     runHooks(edited)

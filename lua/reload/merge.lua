@@ -54,11 +54,38 @@ function Merge.new(pairing, liveOf, editedSources)
   )
 end
 
+---Whether the game has changed anything in a table, or in the tables that go when it does.
+---@param old table
+---@param seen table<table, true>
+---@return boolean
+function Merge:holdsState(old, seen)
+  local live = self.liveOf[old]
+  if type(old) ~= "table" or not live or self.pairing.newOf[old] or seen[old] then
+    return false
+  end
+  seen[old] = true
+  local surplus = 0
+  for key, value in next, old do
+    if
+      not isSameValue(self.liveOf[value] or value, rawget(live, self.liveOf[key] or key))
+      or self:holdsState(value, seen)
+    then
+      return true
+    end
+    surplus = surplus - 1
+  end
+  for _ in next, live do
+    surplus = surplus + 1
+  end
+  return surplus ~= 0
+end
+
+---Whether an edit may put something else in a value's place.
 ---@param old any
 ---@param live any
 ---@return boolean
 function Merge:isUntouched(old, live)
-  return isSameValue(self.liveOf[old] or old, live)
+  return isSameValue(self.liveOf[old] or old, live) and not self:holdsState(old, {})
 end
 
 ---Decides one edit, and notes the verdict.
@@ -91,6 +118,53 @@ function Merge:editField(new, live, key, liveKey, oldValue)
   end
 end
 
+---@param value any
+---@return boolean
+local function holdsFunctions(value)
+  for _, field in next, type(value) == "table" and value or graph.NOTHING do
+    if type(field) == "function" then
+      return true
+    end
+  end
+  return type(value) == "function"
+end
+
+---Whether each item of a list is a function, or a table with one, as in an event bus.
+---@param list table
+---@return boolean
+local function isOfCallbacks(list)
+  for index = 1, rawlen(list) do
+    if not holdsFunctions(rawget(list, index)) then
+      return false
+    end
+  end
+  return true
+end
+
+---Top levels own their entries in such a list, whatever else the game has put there.
+---@param old table
+---@param new table
+---@param live table
+function Merge:callbacks(old, new, live)
+  local isRemoved, items = {}, {}
+  for _, item in ipairs(old) do
+    isRemoved[self.liveOf[item] or item] = true
+  end
+  local added = {}
+  for _, item in ipairs(new) do
+    local was = self.pairing.oldOf[item] or item
+    added[#added + 1] = isRemoved[self.liveOf[was] or was] == nil and item or nil
+    isRemoved[self.liveOf[was] or was] = false
+  end
+  for _, item in ipairs(live) do
+    items[#items + 1] = not isRemoved[item] and item or nil
+  end
+  table.move(added, 1, #added, #items + 1, items)
+  for index = 1, math.max(rawlen(live), #items) do
+    rawset(live, index, items[index])
+  end
+end
+
 ---@param old table
 ---@param new table
 ---@param live table?
@@ -106,6 +180,9 @@ function Merge:list(old, new, live, length)
   local isUntouched = live and graph.listLength(live) == length
   for index = 1, isUntouched and length or 0 do
     isUntouched = isUntouched and self:isUntouched(rawget(old, index), rawget(live, index))
+  end
+  if live and not isUntouched and isOfCallbacks(old) and isOfCallbacks(new) then
+    return self:callbacks(old, new, live)
   end
   table.insert(isUntouched and self.taken or self.refused, { parent = new, target = live })
   for index = 1, isUntouched and math.max(length, rawlen(new)) or 0 do
@@ -172,6 +249,38 @@ function Merge:locals(cells)
       end
     end
   end
+end
+
+---Puts by the state in locals that no new function uses, and gives it back when an edit uses them again.
+---A save made halfway through a change must not cost the game its data.
+---@param shelf table<string, { value: any }> By file and name.
+---@return table<string, true> shelved
+function Merge:shelveLocals(shelf)
+  local pairing, shelved = self.pairing, {}
+  for fn, own in next, next(shelf) and pairing.new.cells or graph.NOTHING do
+    for index, cell in next, own do
+      local key = cell.source .. "\0" .. cell.name
+      if
+        shelf[key]
+        and pairing.new.locals[key] == cell
+        and not pairing.oldOf[cell]
+        and not holdsFunctions(cell.value)
+      then
+        setupvalue(fn, index, shelf[key].value)
+        shelf[key] = nil
+      end
+    end
+  end
+  for key, cell in next, pairing.old.locals do
+    local live = cell and not pairing.newOf[cell] and self.liveOf[cell] --[[@as tidewire.LiveCell?]]
+    if live then
+      local _, value = getupvalue(live.fn, live.index)
+      if not self:isUntouched(cell.value, value) then
+        shelf[key], shelved[cell.name .. " in " .. cell.source:sub(2)] = { value = value }, true
+      end
+    end
+  end
+  return shelved
 end
 
 return Merge

@@ -174,6 +174,18 @@ function Pairing:enterFunction(old, new)
   end
 end
 
+---Of two new functions that may be an old one, the likelier is written nearer to where that was.
+---@param candidate { old: any, new: any }
+---@return number
+local function distance(candidate)
+  if type(candidate.old) ~= "function" then
+    return math.huge
+  end
+  local old, new = graph.infoOf(candidate.old), graph.infoOf(candidate.new)
+  local isAlike = align.fingerprint(candidate.old) == align.fingerprint(candidate.new)
+  return math.abs(old.linedefined - new.linedefined) + (isAlike and 0 or 1e6)
+end
+
 ---Accepts the surest of the candidates: a pair of which neither has another offer, or else one of them.
 ---@return boolean hasPaired
 function Pairing:settleCandidates()
@@ -188,6 +200,11 @@ function Pairing:settleCandidates()
   end
   self.candidates = open
   for wanted = 2, 0, -1 do
+    if wanted == 1 then
+      table.sort(open, function(first, second)
+        return distance(first) < distance(second)
+      end)
+    end
     for _, candidate in ipairs(open) do
       if (offers[candidate.old] and 1 or 0) + (offers[candidate.new] and 1 or 0) == wanted then
         self:pair(candidate.old, candidate.new)

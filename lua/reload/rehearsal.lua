@@ -2,14 +2,15 @@
 
 local blame = require("tidewire.blame")
 local effects = require("tidewire.effects")
+local graph = require("tidewire.reload.graph")
 local port = require("tidewire.port")
 local scripts = require("tidewire.scripts")
 
-local gethook, sethook, upvaluejoin = debug.gethook, debug.sethook, debug.upvaluejoin
+local getinfo, gethook, sethook, upvaluejoin = debug.getinfo, debug.gethook, debug.sethook, debug.upvaluejoin
 
 ---An edit that loops for ever should be refused, and not cost the room.
 local LONGEST_SECONDS = 2
-local INSTRUCTIONS_BETWEEN_LOOKS = 100000
+local INSTRUCTIONS_BETWEEN_LOOKS = 20000
 
 ---These give the second rehearsal what they gave the first, so that chance and time never pass for an edit.
 local CHANCE = { math = { "random" }, os = { "time", "clock", "date" }, Clock = { "Now", "ErrorBound" } }
@@ -18,12 +19,14 @@ local CHANCE = { math = { "random" }, os = { "time", "clock", "date" }, Clock = 
 ---@field copies table<table, table> For `_G` and each table that was in it, the one that this run had.
 ---@field scripts table<string, tidewire.Script>
 ---@field finished tidewire.Script[] Those that ran to their end, in that order.
+---@field newRoots string[] Modules that no top level requires any more, though a function may.
 ---@field isChunk table<function, true>
 ---@field failures table<string|1, string> The report of each root module that failed; at 1, the start's.
 ---@field refusal? string
 
 ---@class tidewire.Rehearsal
 ---@field real table<function, function> For each function that stands in for one of Lua's, the real one.
+---@field excess? string Why it was cut short.
 ---@field package fakes table<function, function>
 ---@field package world tidewire.World
 ---@field package before? tidewire.World The run of the old code, once that is done.
@@ -189,6 +192,22 @@ function Rehearsal:copyGlobals()
   return copies
 end
 
+---@param deadline number
+function Rehearsal:checkBounds(deadline)
+  if os.clock() > deadline then
+    self.excess = self.excess or ("the top level is still running after %d s"):format(LONGEST_SECONDS)
+  elseif not self.excess and not scripts.hasRoomFor(0) then
+    self.excess = scripts.NO_ROOM
+  end
+  if self.excess then
+    -- From now on at every instruction of the game's, so that no `pcall` of its own can go on.
+    sethook((gethook()), "", 1)
+    if effects.loading and getinfo(3, "S").source ~= graph.LIBRARY then
+      blame.raise(self.excess)
+    end
+  end
+end
+
 ---Puts the process-wide things in the rehearsal's hands, until the returned value is closed.
 ---@return table
 function Rehearsal:takeOver()
@@ -199,9 +218,7 @@ function Rehearsal:takeOver()
   effects.rehearsal = self
   if not hasHook then
     sethook(function()
-      if effects.loading and os.clock() > deadline then
-        blame.raise(("the top level is still running after %d s"):format(LONGEST_SECONDS))
-      end
+      self:checkBounds(deadline)
     end, "", INSTRUCTIONS_BETWEEN_LOOKS)
   end
   return setmetatable({}, {
@@ -219,19 +236,33 @@ function Rehearsal:scripts()
   return self.world.scripts
 end
 
+---Whether any file still has a module's name among its constants, as one does that requires it in a function.
+---@param name string
+---@param world tidewire.World
+---@return boolean
+local function isMentioned(name, world)
+  for _, script in ipairs(world.finished) do
+    if string.dump(script.chunk, true):find(name, 1, true) then
+      return true
+    end
+  end
+  return false
+end
+
 ---The first run is of the old code, and the second of the new.
 ---@param find fun(name: string): { version: any, path: string, chunk: function }?, string?
 ---@return tidewire.World
 function Rehearsal:run(find)
   self.before, self.find, self.drawn = self.world, find, {}
-  self.world = { copies = self:copyGlobals(), scripts = {}, finished = {}, isChunk = {}, failures = {} }
+  self.world =
+    { copies = self:copyGlobals(), scripts = {}, finished = {}, isChunk = {}, newRoots = {}, failures = {} }
   local world = self.world
   local _ <close> = self:takeOver()
   local globals = world.copies[_G]
   if scripts.source.start then
     world.failures[1] = select(2, xpcall(scripts.source.start, blame.reportHere, globals))
   end
-  for _, name in ipairs(scripts.roots) do
+  local function runRoot(name)
     world.failures[name] = select(
       2,
       xpcall(function()
@@ -240,6 +271,15 @@ function Rehearsal:run(find)
         end
       end, blame.reportHere)
     )
+  end
+  for _, name in ipairs(scripts.roots) do
+    runRoot(name)
+  end
+  for _, script in ipairs(self.before and self.before.finished or {}) do
+    if not world.scripts[script.name] and not world.failures[1] and isMentioned(script.name, world) then
+      table.insert(world.newRoots, script.name)
+      runRoot(script.name)
+    end
   end
   return world
 end

@@ -11,5 +11,6 @@ export async function run(game: string, flags: ServeFlags & { network?: ProfileN
     () => void server.reload(),
     (error) => standardLog("error", `Some edits may go unnoticed: ${error.message}`),
   );
-  announce(server);
+  // Here a hang-up is a terminal that was closed.
+  announce(server, ["SIGINT", "SIGTERM", "SIGHUP"]);
 }

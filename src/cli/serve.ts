@@ -21,11 +21,11 @@ export function portOptions({ cert, key, ...rest }: ServeFlags): PortOptions {
 }
 
 /** Prints the addresses, and has the server stop in good order on a signal. */
-export function announce(server: Server): void {
+export function announce(server: Server, signals?: Parameters<typeof onStopSignal>[1]): void {
   // The game's host may keep connections of its own open, which must not keep the process.
   const exit = (): void =>
     void process.stdout.write("", () => process.stderr.write("", () => process.exit()));
-  onStopSignal(() => void server.close().then(exit));
+  onStopSignal(() => void server.close().then(exit), signals);
   console.log(
     `Listening on ${[server.url, server.tcpUrl ?? []].flat().join(" and ")}\nPlay at ${server.url.replace(/^ws/, "http")}/`,
   );

@@ -25,13 +25,13 @@ export class RoomScript {
     this.script.boot("tidewire.hosted.room", this.port(options));
   }
 
-  start(): void {
+  start(done: () => void): void {
     const problem = this.script.load("main");
     if (problem !== undefined) {
       this.script.dispose();
       throw new InputError(problem);
     }
-    this.script.patiently(() => this.script.call("call", "OnStart", {}));
+    this.script.patiently(() => this.script.callGame("OnStart", [{}], done));
   }
 
   tick(seconds: number): void {

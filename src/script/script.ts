@@ -43,6 +43,9 @@ export interface ScriptOptions {
 /** A rehearsal stops a looping top level by itself after 2 s, and an edit takes two rehearsals. */
 const REHEARSAL_SECONDS = 5;
 
+/** The library's own start is not the game's doing, however low a game sets its limits. */
+const BOOT_SECONDS = 30;
+
 /** One VM that runs `lua/` over the port: the part that rooms and clients share. */
 export class Script {
   readonly vm: Vm;
@@ -76,13 +79,15 @@ export class Script {
   /** Runs one of the library's entry modules, with the rest of the port. */
   boot(entry: string, port: Record<string, HostFunction>, host: Record<string, HostFunction> = {}): void {
     const vm = this.vm;
-    vm.load(this.options.runtime.library, "=tidewire");
-    vm.pushText(entry);
-    vm.call(1, 1);
-    vm.pushFunctions(this.commonPort());
-    vm.pushFunctions({ ...this.hostFunctions(), ...host });
-    vm.pushFunctions(port);
-    vm.call(3, 1);
+    this.patiently(() => {
+      vm.load(this.options.runtime.library, "=tidewire");
+      vm.pushText(entry);
+      vm.call(1, 1);
+      vm.pushFunctions(this.commonPort());
+      vm.pushFunctions({ ...this.hostFunctions(), ...host });
+      vm.pushFunctions(port);
+      vm.call(3, 1);
+    }, BOOT_SECONDS);
     this.table = vm.retain();
   }
 
@@ -290,6 +295,7 @@ export class Script {
       readAsset: () =>
         this.returnValue(this.snapshot.files.get(vm.textAt(1)) ?? options.fetchAsset?.(vm.textAt(1))),
       onLoading: () => ((this.isLoading = vm.booleanAt(1)), 0),
+      memoryBytes: () => this.returnValue(options.settings.guards.memoryBytes),
       switchSnapshot: () => (([this.snapshot, this.standby] = [this.standby, this.snapshot]), 0),
       finished: () => {
         const handle = vm.numberAt(1)!;

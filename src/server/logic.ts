@@ -21,7 +21,7 @@ export interface RoomHost {
 /** A room's logic, in Lua or TypeScript. Only `start` may throw. Each `done` may be called at once, or much later. */
 export interface RoomLogic {
   readonly manager: Pick<DsManager<unknown, Uint8Array>, "join" | "leave" | "receive" | "refuseAsTooLarge">;
-  start(): void;
+  start(done: () => void): void;
   tick(seconds: number): void;
   join(uid: number, account: unknown, done: () => void): void;
   away(uid: number): void;

@@ -23,9 +23,9 @@ class LuaRoom extends RoomScript {
     super(room);
   }
 
-  override start(): void {
+  override start(done: () => void): void {
     const { snapshot, settings, name } = this.room;
-    patienceWith(snapshot, settings.guards).start(name, this.script.vm.guard, () => super.start());
+    patienceWith(snapshot, settings.guards).start(name, this.script.vm.guard, () => super.start(done));
   }
 
   prepareReload(game: Game): string | undefined {

@@ -93,10 +93,11 @@ export class Player implements Seat<Uint8Array> {
     const timer = place.host.scheduler.after(PATIENCE_SECONDS, () => {
       place.host.log(
         "error",
-        `The join of player ${this.uid} has not ended ${PATIENCE_SECONDS} s after it left`,
+        `The join of player ${this.uid} has not ended ${PATIENCE_SECONDS} s after it left, so its leave is skipped`,
       );
-      arrival.messages = [];
-      this.finishArrival();
+      // A leave now would save a player whose data was never loaded.
+      this.abandon();
+      place.onGone(this);
     });
     arrival.departure = { reason, timer };
   }

@@ -53,6 +53,17 @@ describe("a room", () => {
     );
   });
 
+  it("does not stop before OnStart has loaded what OnStop saves", async () => {
+    const { stage, server } = stageOf({
+      "server/main.lua": `if DS.Room == "a" then ${slow("OnStart", 2)} ${slow("OnStop", 0)} end`,
+    });
+    const client = stage.addClient({ room: "a" });
+    await stage.advance(0.5);
+    void client.close();
+    await stage.advance(2);
+    expect(server.printed).toEqual(["OnStart", "/OnStart", "OnStop", "/OnStop"]);
+  });
+
   it("stays open for a player who joins while the last one's leave is running", async () => {
     const { stage, server } = stageOf({ "server/main.lua": slow("OnPlayerLeave", 1) + slow("OnStop", 0) });
     const first = stage.addClient({ room: "a" });
@@ -73,13 +84,13 @@ describe("a room", () => {
     await stage.advance(1);
     let isClosed = false;
     stage.rooms.close("bye", () => (isClosed = true));
-    await stage.advance(9.9);
+    await stage.advance(9.8);
     expect(isClosed).toBe(false);
     await stage.advance(200);
     expect([isClosed, server.printed, server.logs[0]]).toEqual([true, printed, expect.stringMatching(text)]);
   });
 
-  it("runs a leave even if the join never ends", async () => {
+  it("skips the leave of a player whose join never ends", async () => {
     const { stage, server } = stageOf({
       "server/main.lua": `function OnPlayerJoin() coroutine.yield() end OnPlayerLeave = function() print("left") end`,
     });
@@ -87,7 +98,7 @@ describe("a room", () => {
     await stage.advance(1);
     void client.close();
     await stage.advance(11);
-    expect([server.printed, server.logs]).toEqual([["left"], [expect.stringContaining("has not ended")]]);
+    expect([server.printed, server.logs]).toEqual([[], [expect.stringContaining("leave is skipped")]]);
   });
 
   it("can be closed by its script, and main then starts again", async () => {

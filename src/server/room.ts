@@ -15,6 +15,11 @@ export interface RoomOptions extends Omit<RoomHost, "kick" | "close" | "crash"> 
   onReloadFailed: Place["onReloadFailed"];
 }
 
+/** A start that takes longer than this is taken for a loop that runs as long as the room. */
+const START_PATIENCE_SECONDS = 3;
+/** For the stop, when a player's leave has used up all the time. */
+const LAST_CHANCE_SECONDS = 0.5;
+
 /** One running room: its logic, its tick, its players, and its orderly end. */
 export class Room implements Place {
   readonly host: RoomHost;
@@ -26,6 +31,9 @@ export class Room implements Place {
   private readonly leaving = new Set<Player>();
   private readonly stopTicking: (() => void) | undefined;
   private state: "open" | "closing" | "stopping" | "closed" = "open";
+  hasCrashed = false;
+  private hasStarted = false;
+  private startPatience: Timer | undefined;
   private reason = "empty";
   private deadline: Timer | undefined;
 
@@ -49,7 +57,7 @@ export class Room implements Place {
     };
     this.logic = options.createLogic(this.host);
     try {
-      this.logic.start();
+      this.logic.start(() => this.onStarted());
       if (failure !== undefined) throw failure;
     } catch (error) {
       this.state = "closed";
@@ -100,6 +108,13 @@ export class Room implements Place {
     if (this.leaving.size === 0) this.checkSoon();
   }
 
+  /** A stop that came before the start had loaded the room's data would save an empty room over it. */
+  private onStarted(): void {
+    this.hasStarted = true;
+    if (this.startPatience !== undefined) this.checkSoon();
+    this.options.scheduler.cancel(this.startPatience);
+  }
+
   private kick(uid: number, reason: string): boolean {
     const player = this.players.get(uid);
     player?.kick(reason);
@@ -112,7 +127,10 @@ export class Room implements Place {
       const isEmpty = this.state === "open" && this.options.closesWhenEmpty && this.players.size === 0;
       if (!isEmpty && this.state !== "closing") return;
       this.deadline ??= this.options.scheduler.after(PATIENCE_SECONDS, () => this.giveUp());
-      if (this.leaving.size === 0) this.stop();
+      if (this.leaving.size > 0) return;
+      if (this.hasStarted) this.stop();
+      else
+        this.startPatience ??= this.options.scheduler.after(START_PATIENCE_SECONDS, () => this.onStarted());
     });
   }
 
@@ -129,13 +147,14 @@ export class Room implements Place {
       "error",
       `The room has been closing for ${PATIENCE_SECONDS} s, and waits no longer for ${what}`,
     );
-    // What the stop can save without waiting is still saved.
-    if (this.state !== "stopping") this.stop();
-    this.finish();
+    if (this.state === "stopping") return this.finish();
+    this.deadline = this.options.scheduler.after(LAST_CHANCE_SECONDS, () => this.finish());
+    this.stop();
   }
 
   private crash(report: string, summary: string): void {
     this.options.log("error", `The room has stopped: ${report}`);
+    this.hasCrashed = true;
     this.options.onCrashed();
     this.close(`the room has stopped: ${summary}`);
     this.finish();
@@ -146,6 +165,7 @@ export class Room implements Place {
     this.state = "closed";
     this.stopTicking?.();
     this.options.scheduler.cancel(this.deadline);
+    this.options.scheduler.cancel(this.startPatience);
     for (const player of this.leaving) {
       player.abandon();
       this.options.release(player.entrant);

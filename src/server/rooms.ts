@@ -229,5 +229,6 @@ function reloadTogether(rooms: Room[], game: Game): string | undefined {
     }
   }
   for (const room of prepared) room.logic.finishReload?.(problem === undefined);
-  return problem;
+  const stopped = prepared.find((room) => room.hasCrashed);
+  return problem ?? (stopped && `[${stopped.host.name}] it has stopped the room`);
 }

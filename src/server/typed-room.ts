@@ -135,7 +135,7 @@ class TypedRoom implements RoomLogic {
     this.route = routeFinder(host.game.protocol);
   }
 
-  start(): void {
+  start(done: () => void): void {
     const { manager, route, host } = this;
     const room: GameRoom = {
       name: host.name,
@@ -153,6 +153,7 @@ class TypedRoom implements RoomLogic {
       kick: (uid, reason = "kicked") => host.kick(uid, reason),
     };
     this.callbacks = this.setUp(room) ?? {};
+    done();
   }
 
   tick(seconds: number): void {

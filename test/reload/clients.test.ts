@@ -105,6 +105,30 @@ describe("an edit", () => {
     expect([bot.printed, bot.logs]).toEqual([["Note\tx"], []]);
   });
 
+  it("that swaps two ids takes along what the game registered as it ran", async () => {
+    const listen = `function OnStart() Client.Network:RegisterMessage(MessageEnum.E_NEWS, {}, function() print("news") end) end
+      function OnReload() print(Client.Network:Request(MessageEnum.E_ASK, {})) end`;
+    const { stage, addBot, edit } = play({
+      "server/main.lua": `function OnStart() ${answering("DS.Network:BroadcastMessage(MessageEnum.E_NEWS) and 5")} end`,
+      "client/main.lua": listen,
+    });
+    const bot = addBot();
+    await stage.advance(1);
+    await edit({ "proto/game.proto": PROTO.replace("ask = 1", "ask = 3").replace("news = 3", "news = 1") });
+    expect(bot.printed).toEqual(["news", "5\tnil"]);
+  });
+
+  it("that would run out of memory is refused, and the room goes on", async () => {
+    const { stage, edit } = play({
+      "server/main.lua": answering("1"),
+      "tidewire.json": '{ "limits": { "memoryBytes": 33554432 } }',
+    });
+    expect(
+      await edit({ "server/main.lua": "local t = {} while true do t[#t + 1] = { 1, 2, 3, 4 } end" }),
+    ).toMatch(/main\.lua:1: .*limits\.memoryBytes/);
+    expect(await codesFrom(stage, ["main"])).toEqual([1]);
+  });
+
   it("of an asset reaches what a top level read from it, on both ends", async () => {
     const script =
       'local price = tonumber((Assets.Read("price.txt"))) function OnReload() print(price, Assets.Read("assets/none")) end';

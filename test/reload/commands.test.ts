@@ -124,13 +124,15 @@ describe.skipIf(process.platform === "win32")("serve", () => {
       ]);
   });
 
-  it("waits for every save on Ctrl-C", async () => {
+  it("waits for every save on Ctrl-C, which npm sends twice", async () => {
     const game = tempFolder({
       "proto/game.proto": PROTO,
-      "server/main.lua": `function OnPlayerLeave() Wait(0.2) print("saved player") end function OnStop() Wait(0.2) print("saved room") end`,
+      "server/main.lua": `function OnPlayerLeave() print("saving") Wait(0.2) print("saved player") end function OnStop() Wait(0.2) print("saved room") end`,
     });
     const server = await serveGame(game);
     await connect(server.url, { schema: await fetchSchema(server.url) }).joined;
+    server.child.kill("SIGINT");
+    await server.waitFor(/saving/);
     server.child.kill("SIGINT");
     expect(await server.exited).toBe(0);
     expect(server.stdout).toMatch(/saved player\nsaved room\n$/);

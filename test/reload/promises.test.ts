@@ -483,6 +483,72 @@ function suite(host: Host): void {
     );
   });
 
+  describe("a save made halfway through a change loses no state", () => {
+    const bank =
+      "local M = { players = {} } local score = 0 function M.Add() score = score + 1 M.players.a = score end function M.Show() print(score, M.players.a) end return M";
+    it.each([
+      ["a misspelled field", bank.replace("{ players", "{ player")],
+      ["a renamed local", bank.replaceAll("score", "points")],
+      ["a missing return", bank.replace("return M", "")],
+      ["an empty file", ""],
+    ])("%s, and then the old text again", async (_, slip) => {
+      const lines = await host({ game: 'require("bank")', bank }, [
+        'require("bank").Add()',
+        { bank: slip },
+        { bank },
+        'require("bank").Show()',
+      ]);
+      expect([lines.length > 1, lines.at(-1)]).toEqual([true, "1\t1"]);
+    });
+    check(
+      "nor does a require that moves into a function",
+      {
+        game: '<local bank = require("bank")|> function Add() <|local bank = require("bank")> bank.Add() bank.Show() end',
+        bank,
+      },
+      ["Add()"],
+      ["Add()"],
+      ["1 1", "2 2"],
+    );
+    check(
+      "a record in a list is known by its text",
+      { game: 'Npcs = { <|{ name = "zed", hp = 9, speed = 1 }, >{ name = "ann", hp = 9, speed = <1|2> } }' },
+      ["Npcs[1].hp = 3"],
+      ["print(Npcs[1].hp, Npcs[2].hp, Npcs[2].speed)"],
+      ["9 3 2"],
+    );
+    check(
+      "and its state never goes to another",
+      { game: 'Npcs = { { name = "<ann|cy>", hp = 9 } }' },
+      ["Npcs[1].hp = 3"],
+      ["print(Npcs[1].name, Npcs[1].hp)"],
+      [`${NOT_TAKEN}Npcs`, "ann 3"],
+    );
+    check(
+      "a function that had two names stays the one that it was written as",
+      { game: "G = {} function G.Tick() return 1 end\n<G.Reset = G.Tick|function G.Reset() return 2 end>" },
+      ["Held = G.Tick"],
+      ["print(Held(), G.Reset())"],
+      ["1 2"],
+    );
+    check(
+      "an event bus gains and loses a top level's entries beside the game's own",
+      {
+        game: 'Bus = {} function A() return "a" end function B() return "b" end function C() return "c" end table.insert(Bus, A) table.insert(Bus, <B|C>)',
+      },
+      ['table.insert(Bus, function() return "mine" end)'],
+      ["print(#Bus, Bus[1](), Bus[2](), Bus[3]())"],
+      ["3 a mine c"],
+    );
+    check(
+      "a loop that catches its own errors is refused too",
+      { game: "Size = <1|2> <|while true do pcall(function() while true do end end) end>" },
+      [],
+      ["print(Size)"],
+      [/^refused: .*still running/, "1"],
+    );
+  });
+
   describe("hooks and limits", () => {
     check(
       "an edited module's OnReload can migrate its data, and the global one runs last",
