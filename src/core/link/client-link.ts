@@ -1,8 +1,10 @@
 import { CLOCK_ID, type ToClient, type ToDs } from "../rpc/calls.js";
 import { INT32_MAX } from "../settings.js";
 import type { Timer } from "../time/scheduler.js";
+import type { OpenChannel } from "./channel.js";
 import { Connection } from "./connection.js";
 import type { LinkContext } from "./context.js";
+import { DatagramReceiver } from "./datagram-receiver.js";
 import type { FrameReader } from "./frame-reader.js";
 import { FrameType, type Hello, type Welcome } from "./frames.js";
 import { Link } from "./link.js";
@@ -12,6 +14,8 @@ import type { Dial } from "./socket.js";
 export interface Dialling<Bytes> {
   readonly context: LinkContext<Bytes>;
   readonly dial: Dial<Bytes>;
+  /** Without it, unreliable pushes always take the stream. */
+  readonly openChannel?: OpenChannel<Bytes>;
   /** In seconds. */
   readonly connectTimeout: number;
   /** An integer from 0 to 2^31-1. */
@@ -43,6 +47,7 @@ export function retryDelay(failures: number, longest: number, random: number): n
 /** A client's end of one session. */
 export class ClientLink<Bytes> extends Link<Bytes> implements ToDs<Bytes> {
   welcome: Welcome | undefined = undefined;
+  protected readonly datagrams: DatagramReceiver<Bytes> | undefined = undefined;
   /** A connection whose handshake has not ended. */
   private attempt: Connection<Bytes> | undefined = undefined;
   private hasOpened = false;
@@ -57,6 +62,14 @@ export class ClientLink<Bytes> extends Link<Bytes> implements ToDs<Bytes> {
     private readonly events: ClientLinkEvents<Bytes>,
   ) {
     super(dialling.context);
+    if (dialling.openChannel !== undefined) {
+      this.datagrams = new DatagramReceiver(
+        dialling.context,
+        dialling.openChannel,
+        (text) => this.signal(text),
+        (reader) => this.readMessage(FrameType.UnreliablePush, reader),
+      );
+    }
     this.connect(dialling.connectTimeout);
   }
 
@@ -77,6 +90,7 @@ export class ClientLink<Bytes> extends Link<Bytes> implements ToDs<Bytes> {
       this.readMessage(type, reader);
     } else if (type === FrameType.Ack) this.readAck(reader);
     else if (type === FrameType.Probe) this.manager.push(CLOCK_ID, reader.rest(), true);
+    else if (type === FrameType.Signal) this.datagrams?.readSignal(reader.text());
     // Code from the server is for a client that has asked for it.
     else if ((type === FrameType.Reload || type === FrameType.ReloadFailed) && this.hello.follows !== "") {
       this.count(reader);
@@ -150,6 +164,7 @@ export class ClientLink<Bytes> extends Link<Bytes> implements ToDs<Bytes> {
     this.dropAttempt(false);
     this.failures = 0;
     if (!this.attach(connection, peerReceived)) return true;
+    this.datagrams?.start();
     if (welcome === undefined) this.events.onBack();
     else {
       this.welcome = welcome;

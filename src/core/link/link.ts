@@ -30,6 +30,8 @@ export abstract class Link<Bytes> implements FrameHandler<Bytes>, Beating {
   protected timer: Timer | undefined = undefined;
   protected received = 0;
   protected unsentLimit = Infinity;
+  /** Its channel lasts no longer than a connection. */
+  protected abstract readonly datagrams: (Beating & { stop(): void }) | undefined;
   private unacknowledged = 0;
   /** Made with the first reliable frame. */
   private backlog: Backlog<Bytes> | undefined = undefined;
@@ -64,6 +66,7 @@ export abstract class Link<Bytes> implements FrameHandler<Bytes>, Beating {
   beat(): void {
     const connection = this.connection;
     this.backlog?.beat();
+    this.datagrams?.beat();
     if (connection === undefined) return;
     // A peer that we are not reading may well be talking.
     if (!connection.isPaused) connection.silentBeats++;
@@ -81,6 +84,7 @@ export abstract class Link<Bytes> implements FrameHandler<Bytes>, Beating {
     this.isOpen = false;
     this.context.stopBeating(this);
     this.context.scheduler.cancel(this.timer);
+    this.datagrams?.stop();
     this.connection?.close(true);
     this.connection = undefined;
     this.backlog = undefined;
@@ -93,6 +97,7 @@ export abstract class Link<Bytes> implements FrameHandler<Bytes>, Beating {
   }
 
   protected detach(): void {
+    this.datagrams?.stop();
     this.connection?.close(false);
     this.connection = undefined;
     this.flush(true);
@@ -140,6 +145,10 @@ export abstract class Link<Bytes> implements FrameHandler<Bytes>, Beating {
   /** Ahead of the batch, and never again. */
   protected sendAtOnce(frame: Bytes): void {
     this.connection?.send(frame);
+  }
+
+  protected signal(text: string): void {
+    this.sendAtOnce(this.context.writer.withText(FrameType.Signal, text));
   }
 
   protected isUnderPressure(): boolean {

@@ -1,7 +1,9 @@
 import { CLOCK_ID, type ToClient } from "../rpc/calls.js";
 import type { Limits } from "../settings.js";
+import type { AnswerOffer } from "./channel.js";
 import { Connection } from "./connection.js";
 import type { LinkContext } from "./context.js";
+import { DatagramSender } from "./datagram-sender.js";
 import type { FrameReader } from "./frame-reader.js";
 import { FrameType, type Hello, type Welcome, WIRE_VERSION } from "./frames.js";
 import { Link } from "./link.js";
@@ -27,6 +29,8 @@ export interface LinkRules {
 
 export interface Admission<Bytes> {
   readonly rules: LinkRules;
+  /** Without it, unreliable pushes always take the stream. */
+  readonly answerOffer?: AnswerOffer<Bytes>;
   /** Ends, now or later, in the link's `welcome` or `close`. */
   admit(link: ServerLink<Bytes>, hello: Hello): void;
   /** The session with this key; or, if it has ended, what to tell its client. */
@@ -42,6 +46,8 @@ const REQUEST_HEADER_BYTES = 16;
 
 /** The server's end of one session. */
 export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
+  /** Made with the client's first signal. */
+  protected datagrams: DatagramSender<Bytes> | undefined = undefined;
   private hasGreeted = false;
   private seat: Seat<Bytes> | undefined = undefined;
   private awaySince: number | undefined = undefined;
@@ -81,7 +87,10 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
     const writer = this.context.writer;
     if (id === CLOCK_ID) this.sendAtOnce(writer.withBody(FrameType.Probe, bytes));
     else if (!unreliable) this.send(writer.push(id, bytes, false));
-    else if (!this.isUnderPressure()) this.sendUnreliably(writer.push(id, bytes, true));
+    else {
+      const frame = writer.push(id, bytes, true);
+      if (this.datagrams?.take(frame) !== true && !this.isUnderPressure()) this.sendUnreliably(frame);
+    }
   }
 
   /** `frame` is a Reload, made once for every client. */
@@ -109,6 +118,7 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
     else if (seat === undefined) return this.readGreeting(type, reader);
     else if (type === FrameType.Ack) this.readAck(reader);
     else if (type === FrameType.Probe) seat.request(CLOCK_ID, 0, reader.rest());
+    else if (type === FrameType.Signal) this.readSignal(reader.text());
     else if (type === FrameType.ReloadFailed) {
       this.count(reader);
       seat.reloadFailed(reader.text());
@@ -128,6 +138,13 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
   protected onEnded(reason: string, mayRejoin: boolean): void {
     this.seat?.leave(reason);
     this.admission.forget(this, reason, mayRejoin);
+  }
+
+  private readSignal(text: string): void {
+    this.datagrams ??= new DatagramSender(this.context, this.admission.answerOffer, (own) =>
+      this.signal(own),
+    );
+    this.datagrams.readSignal(text);
   }
 
   private readGreeting(type: FrameType, reader: FrameReader<Bytes>): boolean {

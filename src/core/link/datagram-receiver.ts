@@ -1,0 +1,87 @@
+import { type ClientChannel, type OpenChannel, Signal, splitWord } from "./channel.js";
+import type { LinkContext } from "./context.js";
+import type { FrameReader } from "./frame-reader.js";
+import { FrameType } from "./frames.js";
+
+/** The server sends something in each beat. After this many without, pushes go back to the stream. */
+const DOWN_BEATS = 3;
+/** After this many the channel is replaced. Each one that is never heard doubles the wait. */
+const FIRST_PATIENCE_BEATS = 8;
+const LONGEST_PATIENCE_BEATS = 32;
+
+/** A client's end of a session's datagrams: asks for a channel, and tells the server whether it works. */
+export class DatagramReceiver<Bytes> {
+  private channel: ClientChannel | undefined = undefined;
+  private offers = 0;
+  private isHeard = false;
+  private silentBeats = 0;
+  private patience = FIRST_PATIENCE_BEATS;
+
+  constructor(
+    private readonly context: LinkContext<Bytes>,
+    private readonly openChannel: OpenChannel<Bytes>,
+    private readonly signal: (this: void, text: string) => void,
+    private readonly readPush: (this: void, reader: FrameReader<Bytes>) => void,
+  ) {}
+
+  /** For each connection, since a new one may be on another network. */
+  start(): void {
+    this.patience = FIRST_PATIENCE_BEATS;
+    this.open();
+  }
+
+  readSignal(text: string): void {
+    const [word, rest] = splitWord(text);
+    const [serial, answer] = splitWord(rest);
+    if (word === Signal.None) this.stop();
+    else if (word === Signal.Answer && serial === `${this.offers}`) this.channel?.accept(answer);
+  }
+
+  beat(): void {
+    if (this.channel === undefined) return;
+    this.silentBeats++;
+    if (this.isHeard && this.silentBeats > DOWN_BEATS) {
+      this.isHeard = false;
+      this.signal(Signal.Down);
+    } else if (this.silentBeats >= this.patience) {
+      this.patience = Math.min(this.patience * 2, LONGEST_PATIENCE_BEATS);
+      this.open();
+    }
+  }
+
+  stop(): void {
+    this.channel?.close();
+    this.channel = undefined;
+    this.isHeard = false;
+  }
+
+  private open(): void {
+    this.stop();
+    this.offers++;
+    this.silentBeats = 0;
+    const channel: ClientChannel = this.openChannel({
+      offered: (offer) => {
+        if (this.channel === channel) this.signal(`${Signal.Offer} ${this.offers} ${offer}`);
+      },
+      receive: (datagram) => {
+        if (this.channel === channel) this.receive(channel, datagram);
+      },
+    });
+    this.channel = channel;
+  }
+
+  private receive(channel: ClientChannel, datagram: Bytes): void {
+    this.silentBeats = 0;
+    this.patience = FIRST_PATIENCE_BEATS;
+    if (!this.isHeard) this.signal(Signal.Up);
+    this.isHeard = true;
+    const reader = this.context.reader;
+    reader.open(datagram);
+    // A push's listener may end the session.
+    while (this.channel === channel && reader.left() > 0) {
+      const size = reader.nextSize();
+      if (size <= 0 || size > reader.left()) return;
+      if (reader.enter() === FrameType.UnreliablePush) this.readPush(reader);
+    }
+  }
+}

@@ -1,0 +1,110 @@
+import {
+  type AnswerOffer,
+  LARGEST_DATAGRAM_BYTES,
+  type ServerChannel,
+  Signal,
+  splitWord,
+} from "./channel.js";
+import type { LinkContext } from "./context.js";
+import { FrameType } from "./frames.js";
+
+const LONGEST_SIGNAL = 1024;
+/** A session may have this many offers answered at once, and earns another after this many beats. */
+const OFFER_BURST = 4;
+const BEATS_PER_OFFER = 4;
+
+/** The server's end of a session's datagrams. It uses a channel only while the client says that it hears it. */
+export class DatagramSender<Bytes> {
+  private channel: ServerChannel<Bytes> | undefined = undefined;
+  private isOpen = false;
+  private isHeard = false;
+  private hasSentThisBeat = false;
+  private offerCredit = OFFER_BURST * BEATS_PER_OFFER;
+  private frames: Bytes[] = [];
+  private size = 0;
+  private willFlush = false;
+
+  constructor(
+    private readonly context: LinkContext<Bytes>,
+    private readonly answerOffer: AnswerOffer<Bytes> | undefined,
+    private readonly signal: (this: void, text: string) => void,
+  ) {}
+
+  /** Returns false if the frame must take the stream. */
+  take(frame: Bytes): boolean {
+    if (!this.isHeard) return false;
+    const size = this.context.tools.size(frame);
+    if (size > LARGEST_DATAGRAM_BYTES) return false;
+    if (this.size + size > LARGEST_DATAGRAM_BYTES) this.flush();
+    this.frames.push(frame);
+    this.size += size;
+    if (!this.willFlush) this.context.scheduler.atEndOfTurn(this.endTurn);
+    this.willFlush = true;
+    return true;
+  }
+
+  readSignal(text: string): void {
+    if (text.length > LONGEST_SIGNAL) return;
+    const [word, rest] = splitWord(text);
+    if (word === Signal.Offer) this.readOffer(rest);
+    else if (word === Signal.Up) this.isHeard = this.isOpen;
+    else if (word === Signal.Down) this.isHeard = false;
+  }
+
+  beat(): void {
+    this.offerCredit = Math.min(this.offerCredit + 1, OFFER_BURST * BEATS_PER_OFFER);
+    if (this.isOpen && !this.hasSentThisBeat) this.sendHeartbeat();
+    this.hasSentThisBeat = false;
+  }
+
+  stop(): void {
+    this.flush();
+    this.channel?.close();
+    this.channel = undefined;
+    this.isOpen = false;
+    this.isHeard = false;
+  }
+
+  private readOffer(text: string): void {
+    const { answerOffer } = this;
+    this.stop();
+    if (this.offerCredit < BEATS_PER_OFFER) return;
+    this.offerCredit -= BEATS_PER_OFFER;
+    if (answerOffer === undefined) return this.signal(Signal.None);
+    const [serial, offer] = splitWord(text);
+    const channel: ServerChannel<Bytes> = answerOffer(offer, {
+      answered: (answer) => {
+        if (this.channel === channel) this.signal(`${Signal.Answer} ${serial} ${answer}`);
+      },
+      opened: () => {
+        if (this.channel !== channel) return;
+        this.isOpen = true;
+        this.sendHeartbeat();
+      },
+      closed: (isUnable) => {
+        if (this.channel !== channel) return;
+        this.stop();
+        if (isUnable) this.signal(Signal.None);
+      },
+    });
+    this.channel = channel;
+  }
+
+  private sendHeartbeat(): void {
+    this.channel!.send(this.context.writer.withText(FrameType.Signal, ""));
+  }
+
+  private readonly endTurn = (): void => {
+    this.willFlush = false;
+    this.flush();
+  };
+
+  private flush(): void {
+    if (this.size === 0) return;
+    const datagram = this.context.writer.join(this.frames);
+    this.frames = [];
+    this.size = 0;
+    this.hasSentThisBeat = true;
+    this.channel!.send(datagram);
+  }
+}
