@@ -1,5 +1,6 @@
 import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import { CHROMIUM_FLAGS } from "../bench/datagrams/chromium.js";
 import { programs } from "./programs.js";
 
 export interface Tab {
@@ -14,7 +15,7 @@ export interface Tab {
 export function useBrowser(): (url: string, options?: BrowserContextOptions) => Promise<Tab> {
   let browser: Browser;
   beforeAll(async () => {
-    browser = await chromium.launch({ executablePath: programs.chromium, args: ["--disable-gpu"] });
+    browser = await chromium.launch({ executablePath: programs.chromium, args: CHROMIUM_FLAGS });
   });
   afterAll(() => browser.close());
 

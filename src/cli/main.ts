@@ -41,6 +41,12 @@ for (const command of [
     .option("--port <number>", "the port; 0 picks a free one", integerFrom(0, 65535), DEFAULT_PORT)
     .option("--host <address>", "the address to listen on; 0.0.0.0 lets other machines in", "127.0.0.1")
     .option("--tcp-port <number>", "a port for native clients too; 0 picks a free one", integerFrom(0, 65535))
+    .option(
+      "--udp-port <number>",
+      "the port for unreliable pushes, or off (default: the same as --port)",
+      (text) => (text === "off" ? text : integerFrom(0, 65535)(text)),
+    )
+    .option("--udp-address <host[:port]>", "where players reach that port, behind NAT or a proxy")
     .addOption(
       new Option("--cert <file>", "a certificate chain in PEM, for TLS on both ports").env("TIDEWIRE_CERT"),
     )

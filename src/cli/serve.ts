@@ -9,6 +9,8 @@ export interface ServeFlags {
   port: number;
   host: string;
   tcpPort?: number;
+  udpPort?: number | "off";
+  udpAddress?: string;
   cert?: string;
   key?: string;
   trustProxy?: boolean;

@@ -32,5 +32,12 @@ export function connectOn<P extends MessageTypes<P>>(
   address: string,
   options: ConnectOptions,
 ): Client<P> {
-  return new Client(options.schema, platform.createScheduler(), platform.dial(socketUrl(address)), options);
+  const url = socketUrl(address);
+  return new Client(
+    options.schema,
+    platform.createScheduler(),
+    platform.dial(url),
+    options,
+    platform.channels?.(url),
+  );
 }

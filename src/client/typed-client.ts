@@ -12,6 +12,7 @@ import {
   settle,
   type Untyped,
 } from "../core/js/typed.js";
+import type { OpenChannel } from "../core/link/channel.js";
 import { ClientSession } from "../core/link/client-session.js";
 import { LinkContext } from "../core/link/context.js";
 import type { Dial } from "../core/link/socket.js";
@@ -81,7 +82,13 @@ export class Client<P extends MessageTypes<P> = Untyped> {
   private readonly log: Log;
 
   /** Use `connect`. */
-  constructor(schema: Schema, scheduler: Scheduler, dial: Dial<Uint8Array>, options: ClientOptions) {
+  constructor(
+    schema: Schema,
+    scheduler: Scheduler,
+    dial: Dial<Uint8Array>,
+    options: ClientOptions,
+    openChannel?: OpenChannel<Uint8Array>,
+  ) {
     const { room = "", token = "", log = consoleLog } = options;
     const settings = {
       ...DEFAULT_SETTINGS,
@@ -103,7 +110,11 @@ export class Client<P extends MessageTypes<P> = Untyped> {
     const connectTimeout = options.connectTimeout ?? DEFAULT_SETTINGS.connectTimeout;
     const random = (): number => Math.floor(Math.random() * INT32_MAX);
     const context = new LinkContext(scheduler, byteTools);
-    this.session = new ClientSession({ context, dial, connectTimeout, random }, this.manager, Infinity);
+    this.session = new ClientSession(
+      { context, dial, openChannel, connectTimeout, random },
+      this.manager,
+      Infinity,
+    );
     let onClosed: (reason: string) => void;
     this.closed = new Promise((resolve) => (onClosed = resolve));
     this.joined = new Promise((resolve, reject) => {

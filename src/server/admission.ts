@@ -1,4 +1,5 @@
 import { logThrown } from "../core/js/typed.js";
+import type { AnswerOffer } from "../core/link/channel.js";
 import type { LinkContext } from "../core/link/context.js";
 import type { Hello } from "../core/link/frames.js";
 import { type Admission, ServerLink } from "../core/link/server-link.js";
@@ -30,6 +31,7 @@ export interface DoorOptions {
   /** An unguessable integer from 0 to 2^31-1. */
   random: () => number;
   authenticate: Authenticate | undefined;
+  answerOffer: AnswerOffer<Uint8Array> | undefined;
   enter: (entrant: Entrant) => void;
 }
 
@@ -44,6 +46,7 @@ const REPLACED = "this account has signed in somewhere else";
 /** Decides who gets in, and as whom; and finds a returning client's session. */
 export class Door implements Admission<Uint8Array> {
   readonly rules: Settings;
+  readonly answerOffer: AnswerOffer<Uint8Array> | undefined;
   private readonly visits = new Map<Link, Visit>();
   private readonly perAddress = new Map<string, number>();
   private readonly sessions = new Map<string, Link>();
@@ -55,6 +58,7 @@ export class Door implements Admission<Uint8Array> {
 
   constructor(private readonly options: DoorOptions) {
     this.rules = options.settings;
+    this.answerOffer = options.answerOffer;
     this.warnOnce = warnOnce(options.log);
   }
 

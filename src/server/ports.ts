@@ -8,6 +8,8 @@ import type { Socket, SocketListener } from "../core/link/socket.js";
 import type { Log } from "../core/log.js";
 import type { Settings } from "../game/settings.js";
 import { acceptTcp } from "../transport/tcp.js";
+import { parsePublicAddress } from "../transport/udp-address.js";
+import { WebRtcPort } from "../transport/webrtc-port.js";
 import { acceptWebSockets } from "../transport/websocket-server.js";
 
 export interface PortOptions {
@@ -17,6 +19,10 @@ export interface PortOptions {
   port?: number;
   /** Opens a port for plain TCP clients too. 0 picks a free one. */
   tcpPort?: number;
+  /** For browsers' unreliable pushes; by default the number of `port`. 0 picks a free one. */
+  udpPort?: number | "off";
+  /** `host` or `host:port`: where players reach the UDP port, behind NAT or a proxy. */
+  udpAddress?: string;
   /** In PEM. With them, both ports speak TLS only. */
   tls?: { cert: string | Buffer; key: string | Buffer };
   /** Takes a WebSocket client's address from the last entry of `X-Forwarded-For`. */
@@ -30,6 +36,7 @@ export class Ports {
   url = "";
   port = 0;
   tcpUrl: string | undefined;
+  udp: WebRtcPort | undefined;
   /** Until this is set, connections are turned away. */
   private accept: Accept | undefined;
   private readonly web: http.Server;
@@ -73,11 +80,16 @@ export class Ports {
   }
 
   async listen(): Promise<void> {
-    const { host, port, tcpPort } = this.options;
+    const { host, port, tcpPort, udpPort, udpAddress } = this.options;
+    const publicAddress = udpAddress === undefined ? undefined : parsePublicAddress(udpAddress);
     const isSecure = this.options.tls !== undefined;
     const name = net.isIPv6(host) ? `[${host}]` : host;
     this.port = await this.bind(this.web, port);
     this.url = `${isSecure ? "wss" : "ws"}://${name}:${this.port}`;
+    if (udpPort !== "off") {
+      const { address } = this.web.address() as net.AddressInfo;
+      this.udp = new WebRtcPort({ host: address, port: udpPort ?? this.port, publicAddress, log: this.log });
+    }
     if (this.tcp !== undefined)
       this.tcpUrl = `${isSecure ? "tls" : "tcp"}://${name}:${await this.bind(this.tcp, tcpPort!)}`;
   }
@@ -93,7 +105,7 @@ export class Ports {
       .filter((server) => server.listening)
       .map((server) => once(server.close(), "close"));
     this.web.closeAllConnections();
-    await Promise.all(closing);
+    await Promise.all([...closing, this.udp?.close()]);
   }
 
   private servers(): net.Server[] {

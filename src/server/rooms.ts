@@ -1,4 +1,5 @@
 import { byteTools } from "../core/js/bytes.js";
+import type { AnswerOffer } from "../core/link/channel.js";
 import { LinkContext } from "../core/link/context.js";
 import type { Socket, SocketListener } from "../core/link/socket.js";
 import type { Log } from "../core/log.js";
@@ -29,6 +30,8 @@ export interface RoomsOptions {
   log: Log;
   createLogic: CreateLogic;
   authenticate?: Authenticate;
+  /** Makes the channels for unreliable pushes. */
+  answerOffer?: AnswerOffer<Uint8Array>;
   /** An unguessable integer from 0 to 2^31-1. */
   random: () => number;
   isDev: boolean;
@@ -58,6 +61,7 @@ export class Rooms {
       log,
       random,
       authenticate,
+      answerOffer: options.answerOffer,
       enter: (entrant) => this.enter(entrant),
     });
     this.followers = new Followers(game, context.writer, isDev, log);

@@ -64,6 +64,7 @@ export async function serve<P extends MessageTypes<P> = Untyped>(
       createLogic,
       random: randomInt31,
       authenticate: options.authenticate,
+      answerOffer: ports.udp?.answerOffer,
       isDev,
     });
   } catch (error) {

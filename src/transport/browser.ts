@@ -1,5 +1,6 @@
 import type { Platform } from "./platform.js";
 import { realtimeScheduler } from "./realtime.js";
+import { browserChannels } from "./webrtc-browser.js";
 import { webSocketDial } from "./websocket.js";
 
 export const browserPlatform: Platform = {
@@ -9,4 +10,5 @@ export const browserPlatform: Platform = {
       (task) => setTimeout(task),
     ),
   dial: (url) => webSocketDial(url, () => Object.assign(new WebSocket(url), { binaryType: "arraybuffer" })),
+  channels: browserChannels,
 };

@@ -1,3 +1,4 @@
+import type { OpenChannel } from "../core/link/channel.js";
 import type { Dial } from "../core/link/socket.js";
 import type { Scheduler } from "../core/time/scheduler.js";
 
@@ -5,4 +6,5 @@ import type { Scheduler } from "../core/time/scheduler.js";
 export interface Platform {
   createScheduler: () => Scheduler;
   dial: (url: string) => Dial<Uint8Array>;
+  channels?: (url: string) => OpenChannel<Uint8Array> | undefined;
 }

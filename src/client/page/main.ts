@@ -80,6 +80,7 @@ async function boot(): Promise<void> {
   const host = pack.hasHost ? await importHost() : {};
   const scheduler = browserPlatform.createScheduler();
   const { guards } = pack.settings;
+  const url = new URL("..", import.meta.url).href.replace(/^http/, "ws");
   const client = new ClientScript({
     runtime: { module, library: byteTools.fromText(LUA_LIBRARY) },
     snapshot: new Snapshot(pack.files, new Protocol(pack.schema!), "client"),
@@ -92,7 +93,8 @@ async function boot(): Promise<void> {
     scheduler,
     dialling: {
       context: new LinkContext(scheduler, byteTools),
-      dial: browserPlatform.dial(new URL("..", import.meta.url).href.replace(/^http/, "ws")),
+      dial: browserPlatform.dial(url),
+      openChannel: browserPlatform.channels?.(url),
       connectTimeout: pack.settings.connectTimeout,
       random: randomInt31,
     },

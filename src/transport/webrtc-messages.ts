@@ -1,0 +1,18 @@
+// What a server and its WebRTC process tell each other. Orders travel in lists.
+
+import type { Credentials } from "./webrtc-description.js";
+
+export type Order =
+  | [kind: "open", peer: number, client: Credentials]
+  | [kind: "send", peer: number, datagram: Uint8Array]
+  | [kind: "close", peer: number];
+
+export type Report =
+  | [kind: "ready", port: number]
+  | [kind: "unable", reason: string]
+  | [kind: "alive", residentBytes: number]
+  | [kind: "answered", peer: number, credentials: string]
+  | [kind: "opened", peer: number]
+  | [kind: "closed", peer: number];
+
+export const ALIVE_EVERY_MS = 1000;

@@ -1,0 +1,73 @@
+import type * as Rtc from "node-datachannel";
+import { LARGEST_DATAGRAM_BYTES, type ServerChannel } from "../core/link/channel.js";
+import { CHANNEL, type Credentials, credentialsIn, offerSdp } from "./webrtc-description.js";
+
+export interface PeerListener {
+  answered(credentials: string): void;
+  opened(): void;
+  /** The peer is of no more use, and must be closed. */
+  failed(): void;
+}
+
+/** The send buffer is all that can wait for a slow client. Clients have nothing to send. */
+export const SCTP_SETTINGS = { sendBufferSize: 64 * 1024, recvBufferSize: 16 * 1024 };
+
+/** Time enough to repeat a lost datagram on a short path, and none to pile up old ones. */
+const LIFETIME_MS = 50;
+
+/** One client's connection on the shared UDP port. It knows no address of the client's, and so only ever answers. */
+export function openPeer(
+  rtc: typeof Rtc,
+  local: { host: string; port: number },
+  client: Credentials,
+  listener: PeerListener,
+): ServerChannel<Uint8Array> {
+  const connection = new rtc.PeerConnection("", {
+    iceServers: [],
+    enableIceUdpMux: true,
+    bindAddress: local.host,
+    portRangeBegin: local.port,
+    portRangeEnd: local.port,
+    maxMessageSize: LARGEST_DATAGRAM_BYTES,
+  });
+  const fail = (): void => listener.failed();
+
+  /** The module frees a channel only through `onClosed`, and blocks a thread on one whose messages nobody takes. */
+  function watch(channel: Rtc.DataChannel): Rtc.DataChannel {
+    channel.onClosed(fail);
+    channel.onMessage(fail);
+    return channel;
+  }
+
+  connection.onStateChange((state) => {
+    if (state === "disconnected" || state === "failed" || state === "closed") fail();
+  });
+  connection.onDataChannel((extra) => {
+    watch(extra).close();
+    fail();
+  });
+
+  let channel: Rtc.DataChannel;
+  try {
+    connection.setRemoteDescription(offerSdp(client), "offer");
+    listener.answered(credentialsIn(connection.localDescription()!.sdp));
+    channel = watch(
+      connection.createDataChannel("", { ...CHANNEL, unordered: true, maxPacketLifeTime: LIFETIME_MS }),
+    );
+    channel.onOpen(() => listener.opened());
+  } catch (error) {
+    connection.close();
+    throw error;
+  }
+
+  return {
+    send(datagram) {
+      // This counts only what the send buffer has refused.
+      if (channel.bufferedAmount() === 0) channel.sendMessageBinary(datagram);
+    },
+    close() {
+      channel.close();
+      connection.close();
+    },
+  };
+}
