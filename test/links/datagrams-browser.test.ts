@@ -42,7 +42,9 @@ function spy() {
   page.seen = (kind, n) => {
     pushes[kind].push(n);
     if (kind === "unreliable")
-      pushes.routes.push(page.event?.target instanceof RTCDataChannel ? "datagram" : "stream");
+      pushes.routes.push(
+        Reflect.get(page, "event")?.target instanceof RTCDataChannel ? "datagram" : "stream",
+      );
   };
   page.RTCPeerConnection = class extends RTCPeerConnection {
     createDataChannel(label, options) {

@@ -67,6 +67,7 @@ function setUp({ hasPort = true } = {}) {
     isDev: false,
   });
   const stage = { time, rooms };
+  // oxlint-disable-next-line typescript/no-unsafe-class-instance-assignment -- all that the wires use of a stage
   const wires = useWires(stage);
   const client = new Client(game.protocol.schema, time.scheduler, stage.dial, {}, path.openChannel);
   const [reliable, unreliable]: number[][] = [[], []];
