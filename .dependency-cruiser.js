@@ -10,7 +10,7 @@ const LAYERS = {
   updater: ["core"],
   client: [...CLIENT_IMPORTS, "host"],
   protocol: ["core", "vm"],
-  game: ["core", "protocol", "vm", "host"],
+  game: ["core", "protocol", "vm", "host", "world"],
   world: ["core"],
   server: ["core", "vm", "script", "transport", "game", "world", "host"],
   publish: ["core", "vm", "game"],

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { Protocol } from "../core/codec/protocol.js";
 import type { Log } from "../core/log.js";
 import { loadSchema } from "../protocol/index.js";
+import type { Level } from "../world/navigation/types.js";
 import { readGameFolder } from "./folder.js";
 import { parseSettings, type Settings, SETTINGS_FILE } from "./settings.js";
 
@@ -10,6 +11,8 @@ export interface Game {
   readonly files: ReadonlyMap<string, Uint8Array>;
   readonly settings: Settings;
   readonly protocol: Protocol;
+  /** Only on a server, which adds it with `withLevel` of `server/level.ts`. */
+  readonly level?: Level;
 }
 
 /** The paths at which two sets of files differ. */

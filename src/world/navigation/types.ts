@@ -1,0 +1,99 @@
+/** In metres, with Y up. Whatever takes one throws an `InputError` unless all three are finite numbers. */
+export interface Point {
+  readonly x: number;
+  readonly y: number;
+  readonly z: number;
+}
+
+export type MoveResult = "Arrived" | "Unreachable" | "OffMesh" | "Blocked" | "Aborted" | "TargetGone";
+
+/** A partial path ends at the closest spot that can be reached. */
+export type Path = { status: "complete" | "partial"; points: Point[] } | { status: "off-mesh" };
+
+/** A walk in a straight line. `point` is where it ends. */
+export type Ray = { status: "clear" | "hit"; point: Point } | { status: "off-mesh" };
+
+/** An upright box. `position` is the middle of its underside, and `heading` turns it as it does an agent. */
+export interface Obstacle {
+  readonly position: Point;
+  readonly size: Point;
+  readonly heading?: number;
+}
+
+/** A jump or a ladder, which agents cross in a straight line at their own speed. */
+export interface Link {
+  readonly from: Point;
+  readonly to: Point;
+  readonly oneWay?: boolean;
+}
+
+/**
+ * A baked navmesh, which rooms share. It is `game.level` if the settings name one: a room opens
+ * `host.game.level`, and calls `switchLevel` when a reload brings a game with another.
+ */
+export interface Level {
+  open(): Navigation;
+}
+
+/** A character, as navigation knows it. Its fields change in `step` and `teleport`. */
+export interface Agent extends Point {
+  /** Radians about Y, from -π to π: 0 faces +Z, and π/2 faces +X. */
+  readonly heading: number;
+  /** Metres a second. */
+  readonly speed: number;
+  readonly isMoving: boolean;
+}
+
+export interface MoveOptions {
+  /** The move has arrived within this many metres. By default 0 for a point, and touching for a chase. */
+  readonly radius?: number;
+  /** Called exactly once, at the end of a later `step`. It may call anything but `step`. */
+  readonly onEnd?: (result: MoveResult) => void;
+}
+
+/** Something to chase. It is read at each step, so an `Agent` will do, or any object that keeps its fields current. */
+export interface Quarry extends Point {
+  /** Once true, the chase ends in "TargetGone". */
+  readonly isGone?: boolean;
+}
+
+/** One room's agents, obstacles and links. */
+export interface Navigation {
+  /** Puts it on the nearest walkable point. Far from any, it stays where it is, and its moves end in "OffMesh". */
+  addAgent(position: Point, speed: number, heading?: number): Agent;
+  /** Its move ends in "Aborted", and chases of it in "TargetGone". */
+  removeAgent(agent: Agent): void;
+  setSpeed(agent: Agent, speed: number): void;
+  setHeading(agent: Agent, heading: number): void;
+  /** Any earlier move ends in "Aborted", as it does with `chase`, `stop` and `teleport`. */
+  moveTo(agent: Agent, goal: Point, options?: MoveOptions): void;
+  chase(agent: Agent, quarry: Quarry, options?: MoveOptions): void;
+  stop(agent: Agent): void;
+  teleport(agent: Agent, position: Point): void;
+  /** From where it stands to its goal; empty when it is not moving. */
+  pathOf(agent: Agent): Point[];
+
+  /** Moves the agents, calls `onMoved` for each that has moved or turned, and then the `onEnd` of each move that has ended. */
+  step(seconds: number, onMoved?: (agent: Agent) => void): void;
+
+  findPath(from: Point, to: Point): Path;
+  raycast(from: Point, to: Point): Ray;
+  nearestPoint(point: Point, within?: number): Point | undefined;
+  /** A point that can be walked to from `from`, at most `radius` away. `random` gives numbers from 0 up to 1. */
+  randomPoint(random: () => number, from: Point, radius?: number): Point | undefined;
+
+  /** Each takes effect at once, and returns the function that removes it. */
+  addObstacle(obstacle: Obstacle): () => void;
+  /** Throws if an end is far from the mesh. */
+  addLink(link: Link): () => void;
+
+  /** What can be walked on now, as nine numbers for each triangle. */
+  triangles(): Float32Array;
+  /** Grows whenever `triangles` would give something else. */
+  readonly meshVersion: number;
+
+  /** Keeps the agents, their moves, the obstacles and the links. */
+  switchLevel(level: Level): void;
+  /** Moves that are under way end without a call. */
+  dispose(): void;
+}
