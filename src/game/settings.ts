@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { parse, type ParseError, printParseErrorCode } from "jsonc-parser";
 import { z } from "zod";
 import { InputError } from "../core/js/input-error.js";
@@ -59,6 +60,35 @@ const limits = z.strictObject({
   timers: count.default(guards.timers).describe("Timers and calls of Wait that one script has at once."),
 });
 
+const metres = z.number().positive().max(1000);
+const corner = z.tuple([z.number(), z.number(), z.number()]);
+
+const bounds = z
+  .strictObject({ min: corner, max: corner })
+  .refine(
+    ({ min, max }) => min.every((least, axis) => least < max[axis]),
+    '"min" must be less than "max" on each axis',
+  );
+
+const world = z.strictObject({
+  level: z
+    .string()
+    .regex(/\.(glb|gltf|obj)$/i, "it must name a .glb, .gltf or .obj file")
+    .overwrite((path) => posix.normalize(path.replaceAll("\\", "/")))
+    .describe("The file that the navmesh is baked from, in metres with Y up."),
+  agentRadius: metres.default(0.4).describe("Metres that a character keeps from walls."),
+  agentHeight: metres.default(1.8).describe("Metres of headroom that a character needs."),
+  maxStep: z.number().min(0).max(1000).default(0.4).describe("Metres that a character steps up or down."),
+  maxSlope: z
+    .number()
+    .min(0)
+    .max(85)
+    .default(45)
+    .describe("Degrees of the steepest ground that is walkable."),
+  cellSize: metres.optional().describe("Metres of the smallest detail that the bake sees."),
+  bounds: bounds.optional().describe("The box to bake, by two corners. By default, the whole level."),
+});
+
 const settingsSchema = z.strictObject({
   $schema: z.string().optional(),
   package: z
@@ -100,6 +130,7 @@ const settingsSchema = z.strictObject({
     .default(DEFAULT_SETTINGS.tickRate)
     .describe("Calls of Update a second, on the server and in a bot."),
   limits: limits.prefault({}),
+  world: world.optional(),
 });
 
 export type Settings = z.output<typeof settingsSchema>;
@@ -112,7 +143,8 @@ export function settingsJsonSchema(): object {
 function describeIssue(issue: z.core.$ZodIssue): string {
   const path = issue.path.join(".");
   if (issue.code !== "unrecognized_keys") return path === "" ? issue.message : `"${path}": ${issue.message}`;
-  const known = Object.keys(path === "" ? settingsSchema.shape : limits.shape);
+  const groups: Record<string, z.ZodObject> = { limits, world, "world.bounds": bounds };
+  const known = Object.keys((groups[path] ?? settingsSchema).shape);
   const prefix = path === "" ? "" : `${path}.`;
   return issue.keys.map((key) => `there is no setting "${prefix}${key}"${didYouMean(key, known)}`).join(" ");
 }

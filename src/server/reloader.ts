@@ -5,6 +5,7 @@ import { checkCompatibility, checkSyntax } from "../game/edits.js";
 import { readGameFolder } from "../game/folder.js";
 import { changedPaths, createGame, type Game } from "../game/game.js";
 import { SETTINGS_FILE } from "../game/settings.js";
+import { withLevel } from "./level.js";
 import type { Rooms } from "./rooms.js";
 import type { Site } from "./site.js";
 
@@ -47,9 +48,10 @@ export class Reloader {
     this.lastTried = files;
 
     const changed = changedPaths(rooms.game.files, files);
-    const game = createGame(files, rooms.game);
-    checkSyntax(game, changed);
-    if (!this.isDev && game.protocol !== rooms.game.protocol) checkCompatibility(game, this.schemas);
+    const edited = createGame(files, rooms.game);
+    checkSyntax(edited, changed);
+    if (!this.isDev && edited.protocol !== rooms.game.protocol) checkCompatibility(edited, this.schemas);
+    const game = await withLevel(edited, this.folder, log, rooms.game);
     const publish = await this.site.prepare(game, changed);
     const problem = await new Promise<string | undefined>((resolve) => rooms.reload(game, resolve));
     if (problem !== undefined) throw new InputError(problem);

@@ -9,6 +9,7 @@ import { standardOutput } from "../script/node-output.js";
 import { randomInt31 } from "../script/random.js";
 import { nodePlatform } from "../transport/node.js";
 import { serveSite } from "./http.js";
+import { withLevel } from "./level.js";
 import { luaLogic } from "./lua-logic.js";
 import { type PortOptions, Ports } from "./ports.js";
 import { Reloader, type ReloadResult } from "./reloader.js";
@@ -47,7 +48,7 @@ export async function serve<P extends MessageTypes<P> = Untyped>(
 ): Promise<Server> {
   const { game: folder = ".", port = DEFAULT_PORT, host = "127.0.0.1", log = standardOutput.log } = options;
   const isDev = options.dev === true;
-  const game = loadGame(folder, log);
+  const game = await withLevel(loadGame(folder, log), folder, log);
   const serverHost = game.files.has(SERVER_HOST) ? await loadServerHost(folder, log) : undefined;
   const setUp = options.room as SetUpRoom<Untyped> | undefined;
   const createLogic =

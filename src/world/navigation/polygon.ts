@@ -1,0 +1,195 @@
+import type { Point } from "./types.js";
+
+/** Lengths below this are rounding. */
+export const EPSILON = 1e-6;
+
+/** A point on a polygon. */
+export interface Spot extends Point {
+  readonly polygon: Polygon;
+}
+
+/** A way into the polygon `to`, with its ends as seen by who leaves. A link is a portal without width. */
+export interface Portal {
+  readonly to: number;
+  readonly rightX: number;
+  readonly rightZ: number;
+  readonly leftX: number;
+  readonly leftZ: number;
+  readonly link: { readonly from: Point; readonly to: Point } | undefined;
+}
+
+/** Positive if b lies to the left of a. */
+export function cross(ax: number, az: number, bx: number, bz: number): number {
+  return ax * bz - az * bx;
+}
+
+/** `Math.hypot` is several times slower. */
+export function length(x: number, z: number): number {
+  return Math.sqrt(x * x + z * z);
+}
+
+export function distance(a: Point, b: Point): number {
+  return Math.sqrt((a.x - b.x) ** 2 + (a.y - b.y) ** 2 + (a.z - b.z) ** 2);
+}
+
+export function clamp(value: number, least: number, most: number): number {
+  return value < least ? least : value > most ? most : value;
+}
+
+/** How far along a segment, from 0 to 1, its closest point to (x, z) is. All are relative to its start. */
+function fractionAlong(x: number, z: number, endX: number, endZ: number): number {
+  const squared = endX * endX + endZ * endZ;
+  return squared === 0 ? 0 : clamp((x * endX + z * endZ) / squared, 0, 1);
+}
+
+export function distanceToPortal(x: number, z: number, { rightX, rightZ, leftX, leftZ }: Portal): number {
+  const along = fractionAlong(x - rightX, z - rightZ, leftX - rightX, leftZ - rightZ);
+  return length(rightX + (leftX - rightX) * along - x, rightZ + (leftZ - rightZ) * along - z);
+}
+
+/** Where a line meets a portal, from 0 at its right end to 1 at its left. */
+export function crossingOf(portal: Portal, x: number, z: number, towardX: number, towardZ: number): number {
+  const right = cross(towardX - x, towardZ - z, portal.rightX - x, portal.rightZ - z);
+  const left = cross(towardX - x, towardZ - z, portal.leftX - x, portal.leftZ - z);
+  return right === left ? 0.5 : right / (right - left);
+}
+
+/** Negative if the corners turn right. */
+export function areaOf(corners: readonly number[]): number {
+  const [x, z] = corners;
+  let sum = 0;
+  for (let at = 2; at + 2 < corners.length; at += 2) {
+    sum += cross(corners[at] - x, corners[at + 1] - z, corners[at + 2] - x, corners[at + 3] - z);
+  }
+  return sum / 2;
+}
+
+/** The height of the triangle that holds (x, z), or comes nearest to it. A triangle is nine numbers. */
+export function heightOn(triangles: ArrayLike<number>, x: number, z: number): number {
+  let best = -Infinity;
+  let height = triangles[1];
+  for (let at = 0; at < triangles.length; at += 9) {
+    const px = x - triangles[at];
+    const pz = z - triangles[at + 2];
+    const bx = triangles[at + 3] - triangles[at];
+    const bz = triangles[at + 5] - triangles[at + 2];
+    const cx = triangles[at + 6] - triangles[at];
+    const cz = triangles[at + 8] - triangles[at + 2];
+    const area = cross(bx, bz, cx, cz);
+    const b = cross(px, pz, cx, cz) / area;
+    const c = cross(bx, bz, px, pz) / area;
+    const inside = Math.min(b, c, 1 - b - c);
+    if (!(inside > best)) continue;
+    best = inside;
+    const y = triangles[at + 1];
+    height = y + b * (triangles[at + 4] - y) + c * (triangles[at + 7] - y);
+    if (inside >= 0) break;
+  }
+  return height;
+}
+
+/** A convex piece of walkable ground. */
+export class Polygon {
+  readonly portals: Portal[] = [];
+  readonly minX: number;
+  readonly maxX: number;
+  readonly minZ: number;
+  readonly maxZ: number;
+  readonly area: number;
+
+  constructor(
+    readonly id: number,
+    /** Pairs of x and z, turning left. */
+    readonly corners: readonly number[],
+    /** Triangles that cover it, and give its height. */
+    readonly surface: readonly number[],
+  ) {
+    const xs = corners.filter((_, at) => at % 2 === 0);
+    const zs = corners.filter((_, at) => at % 2 === 1);
+    this.minX = Math.min(...xs);
+    this.maxX = Math.max(...xs);
+    this.minZ = Math.min(...zs);
+    this.maxZ = Math.max(...zs);
+    this.area = areaOf(corners);
+  }
+
+  contains(x: number, z: number): boolean {
+    const { corners } = this;
+    for (let from = corners.length - 2, to = 0; to < corners.length; from = to, to += 2) {
+      const ax = corners[from];
+      const az = corners[from + 1];
+      if (cross(corners[to] - ax, corners[to + 1] - az, x - ax, z - az) < -1e-10) return false;
+    }
+    return true;
+  }
+
+  /** Whether their bounds do. */
+  touches({ minX, minZ, maxX, maxZ }: Polygon): boolean {
+    return Math.max(this.minX - maxX, minX - this.maxX, this.minZ - maxZ, minZ - this.maxZ) <= EPSILON;
+  }
+
+  heightAt(x: number, z: number): number {
+    return heightOn(this.surface, x, z);
+  }
+
+  /** No point of it is closer than this. */
+  leastDistance(x: number, z: number): number {
+    return length(x - clamp(x, this.minX, this.maxX), z - clamp(z, this.minZ, this.maxZ));
+  }
+
+  /** As seen from above. */
+  closestSpot(x: number, z: number): Spot {
+    if (this.contains(x, z)) return this.spotAt(x, z);
+    const { corners } = this;
+    let best = Infinity;
+    let bestX = corners[0];
+    let bestZ = corners[1];
+    for (let from = corners.length - 2, to = 0; to < corners.length; from = to, to += 2) {
+      const edgeX = corners[to] - corners[from];
+      const edgeZ = corners[to + 1] - corners[from + 1];
+      const along = fractionAlong(x - corners[from], z - corners[from + 1], edgeX, edgeZ);
+      const nearX = corners[from] + edgeX * along;
+      const nearZ = corners[from + 1] + edgeZ * along;
+      const gap = length(nearX - x, nearZ - z);
+      if (gap >= best) continue;
+      best = gap;
+      bestX = nearX;
+      bestZ = nearZ;
+    }
+    return this.spotAt(bestX, bestZ);
+  }
+
+  spotAt(x: number, z: number): Spot {
+    return { x, y: this.heightAt(x, z), z, polygon: this };
+  }
+
+  /** Adds a portal for the stretch of edge that it shares with `other`, if they are at about one height there. */
+  connectTo(other: Polygon, mostRise: number): void {
+    const [ours, theirs] = [this.corners, other.corners];
+    for (let from = ours.length - 2, to = 0; to < ours.length; from = to, to += 2) {
+      const x = ours[from];
+      const z = ours[from + 1];
+      const size = length(ours[to] - x, ours[to + 1] - z);
+      const alongX = (ours[to] - x) / size;
+      const alongZ = (ours[to + 1] - z) / size;
+      for (let last = theirs.length - 2, next = 0; next < theirs.length; last = next, next += 2) {
+        if (Math.abs(cross(alongX, alongZ, theirs[last] - x, theirs[last + 1] - z)) > EPSILON) continue;
+        if (Math.abs(cross(alongX, alongZ, theirs[next] - x, theirs[next + 1] - z)) > EPSILON) continue;
+        const start = Math.max(0, (theirs[next] - x) * alongX + (theirs[next + 1] - z) * alongZ);
+        const end = Math.min(size, (theirs[last] - x) * alongX + (theirs[last + 1] - z) * alongZ);
+        if (!(end - start > EPSILON)) continue;
+        const middleX = x + (alongX * (start + end)) / 2;
+        const middleZ = z + (alongZ * (start + end)) / 2;
+        if (Math.abs(this.heightAt(middleX, middleZ) - other.heightAt(middleX, middleZ)) > mostRise) continue;
+        this.portals.push({
+          to: other.id,
+          rightX: x + alongX * start,
+          rightZ: z + alongZ * start,
+          leftX: x + alongX * end,
+          leftZ: z + alongZ * end,
+          link: undefined,
+        });
+      }
+    }
+  }
+}

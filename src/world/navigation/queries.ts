@@ -1,0 +1,114 @@
+import { cut } from "./clip.js";
+import { plain } from "./funnel.js";
+import type { Mesh } from "./mesh.js";
+import { areaOf, cross, distance, distanceToPortal, EPSILON, type Polygon, type Spot } from "./polygon.js";
+import type { Point, Ray } from "./types.js";
+
+const RANDOM_TRIES = 64;
+
+/** How much of the line from `from` to `to` lies before it leaves a polygon, from 0 to 1. */
+function exitOf({ corners }: Polygon, from: Point, to: Point): number {
+  let exit = 1;
+  for (let last = corners.length - 2, next = 0; next < corners.length; last = next, next += 2) {
+    const [edgeX, edgeZ] = [corners[next] - corners[last], corners[next + 1] - corners[last + 1]];
+    const before = cross(edgeX, edgeZ, from.x - corners[last], from.z - corners[last + 1]);
+    const after = cross(edgeX, edgeZ, to.x - corners[last], to.z - corners[last + 1]);
+    if (after < -EPSILON && after < before) exit = Math.min(exit, before / (before - after));
+  }
+  return Math.max(exit, 0);
+}
+
+export function raycast(mesh: Mesh, start: Spot, to: Point): Ray {
+  let farthest = { exit: 0, spot: start };
+  // Through a corner the line enters several polygons at once.
+  const entered = new Set([start.polygon]);
+  for (const polygon of entered) {
+    const exit = exitOf(polygon, start, to);
+    const [x, z] = [start.x + (to.x - start.x) * exit, start.z + (to.z - start.z) * exit];
+    if (exit >= farthest.exit) farthest = { exit, spot: polygon.spotAt(x, z) };
+    if (exit === 1) break;
+    for (const portal of polygon.portals) {
+      if (portal.link === undefined && distanceToPortal(x, z, portal) < EPSILON)
+        entered.add(mesh.polygons[portal.to]);
+    }
+  }
+  const { exit, spot } = farthest;
+  const isSameFloor = distance(mesh.nearest(to, Infinity) ?? spot, spot) <= mesh.mostRise;
+  return { status: exit === 1 && isSameFloor ? "clear" : "hit", point: plain(spot) };
+}
+
+function fanOf(corners: readonly number[]): number[][] {
+  return Array.from({ length: Math.max(0, corners.length / 2 - 2) }, (_, at) => [
+    ...corners.slice(0, 2),
+    ...corners.slice(at * 2 + 2, at * 2 + 6),
+  ]);
+}
+
+function pick<Item>(items: readonly Item[], weightOf: (item: Item) => number, random: () => number): Item {
+  let rest = random() * items.reduce((sum, item) => sum + weightOf(item), 0);
+  return items.find((item) => (rest -= weightOf(item)) < 0) ?? items[0];
+}
+
+/** Even by area, over the polygons that can be reached without leaving the radius far behind. */
+export function randomPoint(mesh: Mesh, random: () => number, start: Spot, radius: number): Point {
+  const { x, z } = start;
+  const square = [
+    x - radius,
+    z - radius,
+    x + radius,
+    z - radius,
+    x + radius,
+    z + radius,
+    x - radius,
+    z + radius,
+  ];
+  const reached = new Set([start.polygon]);
+  const parts: { polygon: Polygon; corners: readonly number[]; area: number }[] = [];
+  for (const polygon of reached) {
+    const corners = radius === Infinity ? polygon.corners : cut(polygon.corners, square).inside;
+    if (corners.length > 0) parts.push({ polygon, corners, area: areaOf(corners) });
+    for (const portal of polygon.portals) {
+      if (distanceToPortal(x, z, portal) <= radius) reached.add(mesh.polygons[portal.to]);
+    }
+  }
+  for (let tries = 0; tries < RANDOM_TRIES && parts.length > 0; tries++) {
+    const { polygon, corners } = pick(parts, ({ area }) => area, random);
+    const [ax, az, bx, bz, cx, cz] = pick(fanOf(corners), areaOf, random);
+    const [out, across] = [Math.sqrt(random()), random()];
+    const spot = polygon.spotAt(
+      ax + out * (bx - ax + across * (cx - bx)),
+      az + out * (bz - az + across * (cz - bz)),
+    );
+    if (distance(spot, start) <= radius) return plain(spot);
+  }
+  return plain(start);
+}
+
+/** Their fronts face up. */
+export function trianglesOf(mesh: Mesh): Float32Array {
+  const numbers: number[] = [];
+  for (const polygon of mesh.walkable()) {
+    const { surface } = polygon;
+    for (let at = 0; at < surface.length; at += 9) {
+      const turns = [
+        [0, 2, 3, 5, 6, 8],
+        [0, 2, 6, 8, 3, 5],
+      ].map((order) => order.map((offset) => surface[at + offset]));
+      const triangle = areaOf(turns[0]) > 0 ? turns[0] : turns[1];
+      for (const [ax, az, bx, bz, cx, cz] of fanOf(cut(triangle, polygon.corners).inside)) {
+        numbers.push(
+          ax,
+          polygon.heightAt(ax, az),
+          az,
+          cx,
+          polygon.heightAt(cx, cz),
+          cz,
+          bx,
+          polygon.heightAt(bx, bz),
+          bz,
+        );
+      }
+    }
+  }
+  return Float32Array.from(numbers);
+}

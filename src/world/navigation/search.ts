@@ -1,0 +1,102 @@
+import { Heap } from "./heap.js";
+import type { Mesh } from "./mesh.js";
+import { clamp, crossingOf, distance, length, type Polygon, type Portal, type Spot } from "./polygon.js";
+import type { Point } from "./types.js";
+
+export interface Route {
+  /** The portals to pass, the next one last. */
+  readonly corridor: Portal[];
+  end: Spot;
+  /** Otherwise `end` is the closest spot to the goal that can be reached. */
+  readonly isComplete: boolean;
+  /** No less than the walk, in metres. */
+  readonly cost: number;
+}
+
+/** What a search knows of one polygon. */
+class Node {
+  search = 0;
+  isClosed = false;
+  cost = 0.5;
+  estimate = 0.5;
+  x = 0.5;
+  z = 0.5;
+  parent: Node | undefined = undefined;
+  entrance: Portal | undefined = undefined;
+}
+
+// A search ends before the next begins, so all rooms share these.
+const nodes: Node[] = [];
+const open = new Heap();
+let searches = 0;
+
+function routeTo(end: Spot, isComplete: boolean): Route {
+  const last = nodes[end.polygon.id];
+  const corridor: Portal[] = [];
+  for (let node = last; node.parent !== undefined; node = node.parent) corridor.push(node.entrance!);
+  return { corridor, end, isComplete, cost: last.cost + length(end.x - last.x, end.z - last.z) };
+}
+
+function closestReached(mesh: Mesh, start: Spot, goal: Point): Spot {
+  let best = start;
+  let bestGap = distance(start, goal);
+  for (const polygon of mesh.polygons) {
+    if (nodes[polygon.id].search !== searches || polygon.leastDistance(goal.x, goal.z) >= bestGap) continue;
+    const spot = polygon.closestSpot(goal.x, goal.z);
+    const gap = distance(spot, goal);
+    if (gap >= bestGap) continue;
+    best = spot;
+    bestGap = gap;
+  }
+  return best;
+}
+
+function relax(from: Node, portal: Portal, goal: Point): void {
+  const node = nodes[portal.to];
+  const isKnown = node.search === searches;
+  if (isKnown && node.isClosed) return;
+  // Midpoints of portals, the usual choice, would make a path wander across large polygons.
+  const { link, rightX, rightZ, leftX, leftZ } = portal;
+  const along = clamp(crossingOf(portal, from.x, from.z, goal.x, goal.z), 0.05, 0.95);
+  let x = rightX + (leftX - rightX) * along;
+  let z = rightZ + (leftZ - rightZ) * along;
+  let cost = from.cost + length(x - from.x, z - from.z);
+  if (link !== undefined) {
+    cost += distance(link.from, link.to);
+    ({ x, z } = link.to);
+  }
+  const estimate = cost + length(goal.x - x, goal.z - z);
+  if (isKnown && estimate >= node.estimate) return;
+  node.search = searches;
+  node.isClosed = false;
+  node.cost = cost;
+  node.estimate = estimate;
+  node.x = x;
+  node.z = z;
+  node.parent = from;
+  node.entrance = portal;
+  open.push(portal.to, estimate);
+}
+
+/** A* without a budget, so that "unreachable" is always true. A goal without a polygon is under an obstacle. */
+export function findRoute(mesh: Mesh, start: Spot, goal: Point, goalPolygon: Polygon | undefined): Route {
+  while (nodes.length < mesh.polygons.length) nodes.push(new Node());
+  const first = nodes[start.polygon.id];
+  first.search = ++searches;
+  first.isClosed = false;
+  first.cost = 0;
+  first.x = start.x;
+  first.z = start.z;
+  first.parent = undefined;
+  open.size = 0;
+  open.push(start.polygon.id, 0);
+  while (open.size > 0) {
+    const polygon = mesh.polygons[open.pop()];
+    if (polygon === goalPolygon) return routeTo({ x: goal.x, y: goal.y, z: goal.z, polygon }, true);
+    const node = nodes[polygon.id];
+    if (node.isClosed) continue;
+    node.isClosed = true;
+    for (const portal of polygon.portals) relax(node, portal, goal);
+  }
+  return routeTo(closestReached(mesh, start, goal), false);
+}

@@ -1,0 +1,137 @@
+import { Corner } from "./funnel.js";
+import type { Mesh } from "./mesh.js";
+import { distanceToPortal, EPSILON, length, type Polygon, type Portal, type Spot } from "./polygon.js";
+import type { Route } from "./search.js";
+import type { Agent, MoveResult, Point, Quarry } from "./types.js";
+
+/** How far ahead in its corridor a walker that has changed polygons looks for itself. */
+const LOOKAHEAD = 12;
+
+export interface Move {
+  readonly target: Quarry;
+  readonly isChase: boolean;
+  readonly radius: number;
+  readonly onEnd: ((result: MoveResult) => void) | undefined;
+  /** None until it is planned, and again once the mesh has changed. */
+  route: Route | undefined;
+  /** Where the target was when the route was last brought up to date, and the walkable point that stood for it. */
+  aim: Point;
+  goal: Point;
+  /** The metres that it may still try to walk. This ends a move that only circles. */
+  allowance: number;
+}
+
+/** An agent's place on the mesh, and its move. */
+export class Walker implements Agent, Quarry {
+  x: number;
+  y: number;
+  z: number;
+  /** None off the mesh. On a link, the one at its far end. */
+  polygon: Polygon | undefined = undefined;
+  /** The far end of the link that it is on. */
+  landing: Point | undefined = undefined;
+  move: Move | undefined = undefined;
+  readonly corner = new Corner();
+  velocityX = 0;
+  velocityZ = 0;
+  /** For how long it has stayed near the anchor while trying to walk. */
+  stalledSeconds = 0;
+  anchorX = 0;
+  anchorZ = 0;
+  /** For how much longer it makes way, having been pushed as it stood. */
+  yieldSeconds = 0;
+  /** Its move has ended in this step, and nobody may push it before its callback has seen where. */
+  hasJustEnded = false;
+  hasMoved = false;
+  isGone = false;
+
+  constructor(
+    position: Point,
+    public speed: number,
+    public heading: number,
+  ) {
+    this.x = position.x;
+    this.y = position.y;
+    this.z = position.z;
+  }
+
+  get isMoving(): boolean {
+    return this.move !== undefined;
+  }
+
+  /** Where its next walk begins. */
+  get spot(): Spot | undefined {
+    const { x, y, z } = this.landing ?? this;
+    return this.polygon && { x, y, z, polygon: this.polygon };
+  }
+
+  setPosition(x: number, y: number, z: number): void {
+    if (Math.abs(x - this.x) + Math.abs(y - this.y) + Math.abs(z - this.z) > 1e-9) this.hasMoved = true;
+    this.x = x;
+    this.y = y;
+    this.z = z;
+  }
+
+  /** Goes as close to (x, z) as the walls allow, and keeps the corridor starting where it stands. */
+  slideTo(mesh: Mesh, x: number, z: number): void {
+    const start = this.polygon!;
+    if (start.contains(x, z)) return this.setPosition(x, start.heightAt(x, z), z);
+    const middleX = (this.x + x) / 2;
+    const middleZ = (this.z + z) / 2;
+    const range = length(x - middleX, z - middleZ) + EPSILON * 100;
+    const reached = [start];
+    const parents = [-1];
+    let best = start.closestSpot(x, z);
+    let bestIndex = 0;
+    let bestGap = length(best.x - x, best.z - z);
+    for (let index = 0; index < reached.length && bestGap > 0; index++) {
+      for (const portal of reached[index].portals) {
+        const polygon = mesh.polygons[portal.to];
+        if (portal.link !== undefined || distanceToPortal(middleX, middleZ, portal) > range) continue;
+        if (reached.includes(polygon)) continue;
+        reached.push(polygon);
+        parents.push(index);
+        const spot = polygon.closestSpot(x, z);
+        const gap = length(spot.x - x, spot.z - z);
+        if (gap >= bestGap) continue;
+        best = spot;
+        bestGap = gap;
+        bestIndex = reached.length - 1;
+      }
+    }
+    const trail: Polygon[] = [];
+    for (let index = bestIndex; index > 0; index = parents[index]) trail.push(reached[index]);
+    while (trail.length > 0) this.enter(trail.pop()!);
+    this.setPosition(best.x, best.y, best.z);
+  }
+
+  private enter(polygon: Polygon): void {
+    const left = this.polygon!;
+    this.polygon = polygon;
+    const { move } = this;
+    if (move?.route === undefined) return;
+    const { corridor } = move.route;
+    let first = corridor.length;
+    while (first > 0 && corridor.length - first < LOOKAHEAD && corridor[first - 1].link === undefined)
+      first--;
+    for (let index = first; index < corridor.length; index++) {
+      if (corridor[index].to !== polygon.id) continue;
+      corridor.length = index;
+      return;
+    }
+    for (let index = first; index < corridor.length; index++) {
+      const shortcut = portalTo(polygon, corridor[index].to);
+      if (shortcut === undefined) continue;
+      corridor.length = index;
+      corridor.push(shortcut);
+      return;
+    }
+    const back = portalTo(polygon, left.id);
+    if (back === undefined) move.route = undefined;
+    else corridor.push(back);
+  }
+}
+
+function portalTo({ portals }: Polygon, id: number): Portal | undefined {
+  return portals.find(({ to, link }) => to === id && link === undefined);
+}
