@@ -2,6 +2,7 @@
 
 local blame = require("tidewire.blame")
 local createNetwork = require("tidewire.client_network")
+local createWorld = require("tidewire.world.client")
 local effects = require("tidewire.effects")
 local game = require("tidewire.hosted.game")
 local tasks = require("tidewire.tasks")
@@ -10,6 +11,7 @@ local tasks = require("tidewire.tasks")
 ---@field isHeadless fun(): boolean
 ---@field join fun(handle: integer, room?: string, token?: string)
 ---@field leave fun()
+---@field poseOf fun(id: integer): number, number, number, number
 
 ---@class tidewire.JoinOptions
 ---@field Room? string
@@ -23,6 +25,7 @@ return function(commonPort, host, session)
   local script = game.create(commonPort, host)
   local Client = { Headless = session.isHeadless() }
   Client.Network, script.onReply, script.onPush = createNetwork(session)
+  Client.World = createWorld(session.poseOf, game.call, script)
   _G.Client = Client
 
   ---@type table<integer, function>

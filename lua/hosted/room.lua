@@ -2,6 +2,7 @@
 
 local blame = require("tidewire.blame")
 local createNetwork = require("tidewire.ds_network")
+local createWorld = require("tidewire.world.ds")
 local effects = require("tidewire.effects")
 local game = require("tidewire.hosted.game")
 local newRunningCount = require("tidewire.hosted.running_count")
@@ -24,7 +25,7 @@ local newRunningCount = require("tidewire.hosted.running_count")
 ---@return table script
 return function(commonPort, host, room)
   local script = game.create(commonPort, host)
-  local DS = { Room = room.name() }
+  local DS = { Room = room.name(), World = createWorld(script) }
   local requests
   DS.Network, requests = createNetwork(room)
   local countRunning = newRunningCount(room.reportRunning)

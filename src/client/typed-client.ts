@@ -16,14 +16,15 @@ import { ClientSession } from "../core/link/client-session.js";
 import { LinkContext } from "../core/link/context.js";
 import type { Dial } from "../core/link/socket.js";
 import type { Log } from "../core/log.js";
+import { decodeState } from "../core/replica/state-type.js";
 import { ClientManager } from "../core/rpc/client-manager.js";
 import { NetError, SUCCESS } from "../core/rpc/net-error.js";
 import { type ClientSettings, DEFAULT_SETTINGS, INT32_MAX, MOST_DEPTH } from "../core/settings.js";
 import type { Scheduler } from "../core/time/scheduler.js";
+import { type ClientWorld, type EntityCallbacks, TypedWorld } from "./typed-world.js";
 
-export interface ClientOptions extends Partial<
-  Pick<ClientSettings, "maxInFlight" | "unknownKeys" | "connectTimeout">
-> {
+export interface ClientOptions
+  extends EntityCallbacks, Partial<Pick<ClientSettings, "maxInFlight" | "unknownKeys" | "connectTimeout">> {
   /** By default `main`. */
   room?: string;
   /** A function is asked for each join, so that one after a lost session can have a fresh token. */
@@ -69,6 +70,8 @@ export class Client<P extends MessageTypes<P> = Untyped> {
   /** 0 until the server has admitted this client. */
   uid = 0;
   room = "";
+  /** The entities in view. */
+  readonly world: ClientWorld;
   /** Resolves when the server has admitted this client, and rejects with a `RequestError` if it does not. */
   readonly joined: Promise<void>;
   /** Resolves with the reason when the client is out for good. */
@@ -92,8 +95,9 @@ export class Client<P extends MessageTypes<P> = Untyped> {
     const protocol = link(schema);
     this.log = log;
     this.route = routeFinder(protocol);
+    const codec = objectCodec(settings, log);
     this.manager = new ClientManager(
-      { protocol, codec: objectCodec(settings, log), scheduler, settings, log },
+      { protocol, codec, scheduler, settings, log },
       {
         onReply,
         onPush: (route, message) => this.onPush(route, message),
@@ -102,6 +106,9 @@ export class Client<P extends MessageTypes<P> = Untyped> {
     );
     const connectTimeout = options.connectTimeout ?? DEFAULT_SETTINGS.connectTimeout;
     const random = (): number => Math.floor(Math.random() * INT32_MAX);
+    const world = new TypedWorld((entity) => decodeState(entity, protocol, codec, log), options, log);
+    this.world = world;
+    this.manager.onEntities = (events) => world.apply(events);
     const context = new LinkContext(scheduler, byteTools);
     this.session = new ClientSession({ context, dial, connectTimeout, random }, this.manager, Infinity);
     let onClosed: (reason: string) => void;

@@ -11,6 +11,8 @@ import { Scheduler } from "./time/scheduler.js";
 export { createCodec } from "./codec/codec.js";
 export { tooManyBytes } from "./codec/fault.js";
 export { createClientPort, createCommonPort, createDsPort, scriptEvents } from "./port.js";
+export { Replica } from "./replica/replica.js";
+export { decodeState } from "./replica/state-type.js";
 export { NetError } from "./rpc/net-error.js";
 
 export function createProtocol(schema: Schema): Protocol {

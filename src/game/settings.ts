@@ -129,6 +129,12 @@ const settingsSchema = z.strictObject({
     .max(1000)
     .default(DEFAULT_SETTINGS.tickRate)
     .describe("Calls of Update a second, on the server and in a bot."),
+  viewRange: z
+    .number()
+    .min(0.1)
+    .max(10_000_000)
+    .default(50)
+    .describe("Metres that a player sees around an entity that it owns."),
   limits: limits.prefault({}),
   world: world.optional(),
 });

@@ -8,6 +8,7 @@ import { ClientManager } from "../core/rpc/client-manager.js";
 import type { ClientSettings } from "../core/settings.js";
 import { LuaType } from "../vm/lua-api.js";
 import { Halt, type HostFunction } from "../vm/vm.js";
+import { ScriptWorld } from "./client-world.js";
 import { Script, type ScriptOptions } from "./script.js";
 import type { Snapshot } from "./snapshot.js";
 
@@ -61,7 +62,13 @@ export class ClientScript {
     const exit = (): never => {
       throw new Exit(script.vm.numberAt(1)!);
     };
-    script.boot("tidewire.hosted.client", this.port(), options.isHeadless ? { exit } : {});
+    const world = new ScriptWorld(script);
+    this.manager.onEntities = (events) => world.apply(events);
+    script.boot(
+      "tidewire.hosted.client",
+      { ...this.port(), poseOf: world.poseOf },
+      options.isHeadless ? { exit } : {},
+    );
   }
 
   /** Runs the entry script and `OnStart`, and then joins, unless the script has joined or left by itself. */

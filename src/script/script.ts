@@ -82,6 +82,13 @@ export class Script {
     this.table = vm.retain();
   }
 
+  /** Calls one of the library's functions with a table of host functions. */
+  provide(name: string, functions: Record<string, HostFunction>): void {
+    this.push(name);
+    this.vm.pushFunctions(functions);
+    this.enter(1);
+  }
+
   /** Runs the id tables and the game's entry script, and returns the report if one of them fails. */
   load(entry: string): string | undefined {
     return this.patiently(() => this.askForProblem("load", entry));
@@ -212,6 +219,12 @@ export class Script {
   returnValue(value: unknown): number {
     pushValue(this.vm, value);
     return 1;
+  }
+
+  /** Ends a host function with these numbers, as floats. */
+  returnFloats(...numbers: number[]): number {
+    for (const number of numbers) this.vm.api.lua_pushnumber(this.vm.L, number);
+    return numbers.length;
   }
 
   dispose(): void {

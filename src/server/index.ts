@@ -2,6 +2,7 @@ export { type Named, RequestError } from "../core/js/typed.js";
 export type { Log, LogLevel } from "../core/log.js";
 export { NetError } from "../core/rpc/net-error.js";
 export type { Authenticate, Identity, SignIn } from "../host/sign-in.js";
+export type { Link, MoveResult, Obstacle, Path, Point } from "../world/navigation/types.js";
 export type { ReloadResult } from "./reloader.js";
 export { serve, type ServeOptions, type Server } from "./serve.js";
 export type {
@@ -12,3 +13,5 @@ export type {
   RoomCallbacks,
   SetUpRoom,
 } from "./typed-room.js";
+export type { MoveToOptions, RoomEntity } from "./world/typed-entity.js";
+export type { RoomWorld, SpawnOptions } from "./world/typed-world.js";

@@ -3,6 +3,7 @@ import type { DsManager } from "../core/rpc/ds-manager.js";
 import type { ClientSettings } from "../core/settings.js";
 import type { Scheduler } from "../core/time/scheduler.js";
 import type { Game } from "../game/game.js";
+import type { World } from "../world/world.js";
 
 /** What the server gives a room's logic. */
 export interface RoomHost {
@@ -12,6 +13,8 @@ export interface RoomHost {
   readonly settings: ClientSettings;
   readonly scheduler: Scheduler;
   readonly log: Log;
+  /** The room ticks it, after the logic. */
+  readonly world: World;
   readonly kick: (uid: number, reason: string) => boolean;
   readonly close: (reason: string) => void;
   /** Ends a room whose logic can run no more. The report is logged, and the players get the summary. */

@@ -9,6 +9,7 @@ import type { Output } from "../script/script.js";
 import { Snapshot } from "../script/snapshot.js";
 import type { CreateLogic } from "./logic.js";
 import { patienceWith } from "./patience.js";
+import { worldPort } from "./world/lua-port.js";
 
 const snapshots = new WeakMap<Game, Snapshot>();
 
@@ -43,7 +44,7 @@ class LuaRoom extends RoomScript {
 /** Rooms that each run the game's `server/main.lua` in a VM of their own. */
 export function luaLogic(output: Output, random: () => number, serverHost?: Host): CreateLogic {
   const outline = serverHost && new Outline(serverHost);
-  return ({ game, crash, log, ...host }) => {
+  return ({ game, crash, log, world, ...host }) => {
     const snapshot = snapshotOf(game);
     if (snapshot.modules.find("main") === undefined) {
       throw new InputError("There is no server/main.lua here. Name the game's folder, or create that file.");
@@ -57,6 +58,7 @@ export function luaLogic(output: Output, random: () => number, serverHost?: Host
       random,
       onHalt: (halt) => crash(halt.message, halt.summary),
     });
+    room.script.provide("connectWorld", worldPort(room.script, world));
     if (outline !== undefined) exposeHost(room.script, outline, output.log);
     return room;
   };

@@ -1,4 +1,5 @@
 import type { Seat, ServerLink } from "../core/link/server-link.js";
+import { KEYFRAME_ACK_ID } from "../core/replica/format.js";
 import { CLOCK_ID } from "../core/rpc/calls.js";
 import type { Timer } from "../core/time/scheduler.js";
 import type { Entrant } from "./admission.js";
@@ -49,6 +50,8 @@ export class Player implements Seat<Uint8Array> {
     const arrival = (this.arrival = { messages: [], bytes: 0 });
     logic.manager.join(this.uid, this.link);
     logic.join(this.uid, this.entrant.account, () => {
+      // Not before, since the join may give this player the entity that limits its view.
+      if (this.link.isOpen) host.world.replicator.join(this.uid, this.link);
       // The logic is still running, and must not be entered again from here.
       if (arrival.messages.length > 0 || "departure" in arrival)
         host.scheduler.soon(() => this.finishArrival());
@@ -58,6 +61,8 @@ export class Player implements Seat<Uint8Array> {
 
   request(id: number, replyId: number, bytes: Uint8Array): void {
     const { arrival, place } = this;
+    if (id === KEYFRAME_ACK_ID && replyId === 0)
+      return place.host.world.replicator.acknowledge(this.uid, bytes);
     if (arrival === undefined || id === CLOCK_ID)
       return place.logic.manager.receive(this.uid, id, replyId, bytes);
     const { waitingMessages, waitingBytes } = place.host.settings.limits;
@@ -88,6 +93,7 @@ export class Player implements Seat<Uint8Array> {
 
   leave(reason: string): void {
     const { arrival, place } = this;
+    place.host.world.replicator.leave(this.uid);
     place.onDeparted(this);
     if (arrival === undefined) return this.finishDeparture(reason);
     const timer = place.host.scheduler.after(PATIENCE_SECONDS, () => {

@@ -31,7 +31,7 @@ export class Room implements Place {
 
   /** Throws if the logic fails to start. */
   constructor(private readonly options: RoomOptions) {
-    const { name, game, settings, scheduler, log } = options;
+    const { name, game, settings, scheduler, log, world } = options;
     let failure: Error | undefined;
     this.onReloadFailed = options.onReloadFailed;
     this.host = {
@@ -40,6 +40,7 @@ export class Room implements Place {
       settings,
       scheduler,
       log,
+      world,
       kick: (uid, reason) => this.kick(uid, reason),
       close: (reason) => this.close(reason),
       crash: (report, summary) => {
@@ -54,9 +55,13 @@ export class Room implements Place {
     } catch (error) {
       this.state = "closed";
       scheduler.cancel(this.deadline);
+      world.dispose();
       throw error;
     }
-    this.stopTicking = startTicker(scheduler, settings.tickRate, (seconds) => this.logic.tick(seconds));
+    this.stopTicking = startTicker(scheduler, settings.tickRate, (seconds) => {
+      this.logic.tick(seconds);
+      world.tick(seconds);
+    });
   }
 
   isOpen(): boolean {
@@ -151,6 +156,7 @@ export class Room implements Place {
       this.options.release(player.entrant);
     }
     this.logic.dispose();
+    this.host.world.dispose();
     this.options.onClosed();
   }
 }

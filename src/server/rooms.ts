@@ -7,6 +7,7 @@ import type { Scheduler, Timer } from "../core/time/scheduler.js";
 import type { Game } from "../game/game.js";
 import { clientSettings } from "../game/settings.js";
 import type { Authenticate } from "../host/sign-in.js";
+import { World } from "../world/world.js";
 import { Door, type Entrant } from "./admission.js";
 import { Followers } from "./followers.js";
 import type { CreateLogic } from "./logic.js";
@@ -148,13 +149,19 @@ export class Rooms {
   }
 
   private open(name: string): Room {
-    const { scheduler, log, createLogic } = this.options;
+    const { scheduler, log, createLogic, random } = this.options;
     const room = new Room({
       name,
       game: this.game,
       settings: this.settings,
       scheduler,
       log: (level, text) => log(level, `[${name}] ${text}`),
+      world: new World({
+        now: scheduler.now,
+        viewRange: this.game.settings.viewRange,
+        level: () => this.game.level,
+        random: () => random() / 2 ** 31,
+      }),
       createLogic,
       closesWhenEmpty: name !== MAIN_ROOM,
       release: (entrant) => this.door.release(entrant),

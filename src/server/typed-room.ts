@@ -14,6 +14,8 @@ import { TOO_MANY_HANDLERS } from "../core/rpc/calls.js";
 import { DsManager, type Request } from "../core/rpc/ds-manager.js";
 import { SUCCESS } from "../core/rpc/net-error.js";
 import type { CreateLogic, RoomHost, RoomLogic } from "./logic.js";
+import { States } from "./world/states.js";
+import { RoomWorld } from "./world/typed-world.js";
 
 export interface RequestContext {
   readonly uid: number;
@@ -42,6 +44,7 @@ type ReplyOf<P extends MessageTypes<P>, Reply> = Reply extends keyof P ? P[Reply
 /** One room, as its TypeScript logic sees it. A send returns 0, or a `NetError` code if it cannot go. */
 export interface GameRoom<P extends MessageTypes<P> = Untyped> {
   readonly name: string;
+  readonly world: RoomWorld;
   /** The UIDs, in order of joining. */
   players(): number[];
   /** Returns false if the message has a handler already, which is kept. */
@@ -116,6 +119,7 @@ export function typedLogic(setUp: SetUpRoom<Untyped>): CreateLogic {
 class TypedRoom implements RoomLogic {
   readonly manager: DsManager<unknown, Uint8Array>;
   private readonly route: (name: string) => Route;
+  private readonly world: RoomWorld;
   private callbacks: RoomCallbacks = {};
   /** By UID, the handlers of messages without a callback that have not ended. Nothing else bounds those. */
   private readonly running = new Map<number, number>();
@@ -124,11 +128,9 @@ class TypedRoom implements RoomLogic {
     private readonly host: RoomHost,
     private readonly setUp: SetUpRoom<Untyped>,
   ) {
-    this.manager = new DsManager({
-      ...host,
-      protocol: host.game.protocol,
-      codec: objectCodec(host.settings, host.log),
-    });
+    const codec = objectCodec(host.settings, host.log);
+    this.manager = new DsManager({ ...host, protocol: host.game.protocol, codec });
+    this.world = new RoomWorld(host.world, new States(() => host.game.protocol, codec, host.settings.limits));
     this.route = routeFinder(host.game.protocol);
   }
 
@@ -136,6 +138,7 @@ class TypedRoom implements RoomLogic {
     const { manager, route, host } = this;
     const room: GameRoom = {
       name: host.name,
+      world: this.world,
       players: () => manager.uids(),
       handle: (name, handler, options = {}) => this.handle(name, handler, options),
       unhandle: (name) => manager.unregister(route(name).id),

@@ -117,6 +117,7 @@ export class Protocol implements Routes {
   private readonly positions = dictionary<number, number>();
   private readonly routes = dictionary<number, Route>();
   private readonly messages = dictionary<number, MessageType>();
+  private readonly indices = dictionary<string, number>();
   private readonly enums = dictionary<number, EnumType>();
   private readonly unlinked: { type: MessageType; schema: MessageSchema }[] = [];
 
@@ -134,6 +135,14 @@ export class Protocol implements Routes {
     const route = { id: entry.id, constant: entry.constant, type };
     this.routes[id] = route;
     return route;
+  }
+
+  /** By its full name. */
+  messageNamed(name: string): MessageType | undefined {
+    const index = this.indices[name] ?? this.schema.messages.findIndex((message) => message.name === name);
+    if (index < 0) return undefined;
+    this.indices[name] = index;
+    return this.messageType(index);
   }
 
   messageType(index: number): MessageType {

@@ -16,6 +16,9 @@ export type MessageTypes<P> = { [Name in keyof P]: { read: unknown; write: unkno
 // oxlint-disable-next-line typescript/no-explicit-any
 export type Untyped = Record<string, { read: any; write: any }>;
 
+/** An entity's state, where the program names no type for it. */
+export type AnyState = Untyped[string]["read"];
+
 export type NameOf<P> = keyof P & string;
 
 /** A message of the protocol with its name, such as `{ name: "E_DEMO_RSP", message: { ... } }`. */

@@ -84,6 +84,11 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
     else if (!this.isUnderPressure()) this.sendUnreliably(writer.push(id, bytes, true));
   }
 
+  /** False while the client is away, or reads too slowly for an unreliable push to be sent. */
+  isKeepingUp(): boolean {
+    return this.connection !== undefined && !this.isUnderPressure();
+  }
+
   /** `frame` is a Reload, made once for every client. */
   sendReload(frame: Bytes): void {
     this.send(frame);

@@ -3,6 +3,8 @@ import { type MessageLimits, tooManyBytes } from "../codec/fault.js";
 import type { Route } from "../codec/protocol.js";
 import { Queue } from "../collections.js";
 import { warnOnce } from "../log.js";
+import { CHANGES_ID, POSES_ID } from "../replica/format.js";
+import { type EntityEvents, Replica } from "../replica/replica.js";
 import type { Limits } from "../settings.js";
 import {
   describeFault,
@@ -39,7 +41,11 @@ interface Unsent<Bytes, Callback> {
 /** A client's end of messaging. Its peer must not deliver from inside a call to it. */
 export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
   readonly inFlight: InFlight<Callback>;
+  /** Hears what each tick does to the entities in view, and that all are removed when the session ends. */
+  onEntities: ((this: void, events: EntityEvents<Bytes>) => void) | undefined = undefined;
   private peer: ToDs<Bytes> | undefined = undefined;
+  /** Made when a session's first entity comes. */
+  private replica: Replica<Bytes> | undefined = undefined;
   /** Without a peer, messages wait while a connection is expected, and fail otherwise. */
   private expectsPeer = true;
   /** Everything sent before the connection was up, or the requests that `maxInFlight` holds back. */
@@ -106,6 +112,7 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
   disconnect(): void {
     this.peer = undefined;
     this.expectsPeer = false;
+    this.removeEntities();
     for (const callback of [...this.inFlight.clear(), ...this.dropUnsent()]) {
       this.finishSoon(callback, NetError.E_DISCONNECTED);
     }
@@ -149,11 +156,31 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
         this.warnOnce(
           `A push of ${route.constant} was dropped: ${describeFault(route, codec.decodeFault())}`,
         );
-    } else if (id === PATIENCE_ID) {
+    } else if (id === CHANGES_ID) this.readChanges(bytes);
+    else if (id === POSES_ID) this.replica?.readPoses(bytes);
+    else if (id === PATIENCE_ID) {
       this.reader.open(bytes);
       const replyId = this.reader.varint(false);
       this.inFlight.allow(replyId, this.reader.varint(false));
     } else this.warnOnce(`Pushes with the unknown id ${id} are ignored; the server's protocol may be newer`);
+  }
+
+  private readChanges(bytes: Bytes): void {
+    if (this.peer === undefined) return;
+    this.replica ??= new Replica(
+      this.environment.codec.tools,
+      { now: () => 0, isReady: () => false, oneWayDelay: () => 0 },
+      this.peer,
+    );
+    const events = this.replica.readChanges(bytes);
+    if (events.removed.length + events.added.length + events.changed.length > 0) this.onEntities?.(events);
+  }
+
+  private removeEntities(): void {
+    const removed = this.replica?.all() ?? [];
+    this.replica = undefined;
+    if (removed.length === 0) return;
+    this.environment.scheduler.soon(() => this.onEntities?.({ removed, added: [], changed: [] }));
   }
 
   private post(route: Route, bytes: Bytes, callback: Callback | undefined): number {

@@ -1,7 +1,7 @@
 import type { Scheduler, Timer } from "./scheduler.js";
 
 /** After a longer stall the lost ticks are dropped: running them all would only prolong it. */
-const MOST_TICKS_BEHIND = 5;
+export const MOST_TICKS_BEHIND = 5;
 
 /** Calls `tick` at a fixed rate that does not drift, until the returned function is called. */
 export function startTicker(

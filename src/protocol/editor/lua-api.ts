@@ -1,3 +1,5 @@
+import { LUA_WORLD } from "./lua-world.js";
+
 const CLASSES = `
 ---What every class and instance has. Name it as the parent of a class that has none: ---@class Actor: Class.Object
 ---@class Class.Object
@@ -163,6 +165,7 @@ function Assets.Read(path) end
 const SESSIONS = `
 ---@class Client
 ---@field Network Client.Network
+---@field World Client.World
 ---@field UID? integer Nil outside a room.
 ---@field Room? string Nil outside a room.
 ---@field Headless boolean True in a bot.
@@ -181,6 +184,7 @@ function Client:Leave() end
 
 ---@class DS
 ---@field Network DS.Network
+---@field World DS.World
 ---@field Room string
 DS = {}
 
@@ -212,6 +216,9 @@ const CALLBACKS = [
   ["Update", "dt: number", "Each tick or frame, with the seconds since the last."],
   ["OnStop", "reason: string", "At the end. In a room, after the last OnPlayerLeave."],
   ["OnReload", "", "After an edit has been taken."],
+  ["OnEntityAdded", "entity: Client.Entity", "On a client, when an entity has come into view."],
+  ["OnEntityChanged", "entity: Client.Entity", "On a client, when an entity's State has changed."],
+  ["OnEntityRemoved", "entity: Client.Entity", "On a client, when an entity has left the view or the world."],
   ["OnPlayerJoin", "uid: integer", "On the server. The player's messages wait until it ends."],
   ["OnPlayerAway", "uid: integer", "On the server, when a player's link has gone down."],
   ["OnPlayerBack", "uid: integer", "On the server, when it has come back."],
@@ -223,6 +230,6 @@ const CALLBACKS = [
 ].map(([name, parameters, when]) => `---${when}\n---@type fun(${parameters})\n${name} = nil`);
 
 /** The LuaLS definitions of all that a script sees, but for what depends on the protocol. */
-export const LUA_API = [CLASSES, TIME, VALUES, SESSIONS, ...CALLBACKS]
+export const LUA_API = [CLASSES, TIME, VALUES, SESSIONS, LUA_WORLD, ...CALLBACKS]
   .map((part) => part.trim())
   .join("\n\n");

@@ -1,0 +1,59 @@
+-- Checks the shapes of what a game passes to the world. The host checks the values.
+
+local blame = require("tidewire.blame")
+local vector = require("tidewire.vector")
+
+local arguments = {}
+
+---@param point any
+---@param what string
+---@return number, number, number
+function arguments.coordinates(point, what)
+  if not vector.isPoint(point) then
+    local given = type(point) == "table" and "a table without them" or type(point)
+    blame.raise(("%s must be a Vector or a table with the numbers X, Y and Z, not %s"):format(what, given))
+  end
+  return point.X, point.Y, point.Z
+end
+
+---@generic T
+---@param value T
+---@param wanted type
+---@param what string
+---@return T
+function arguments.optional(value, wanted, what)
+  if value ~= nil then
+    blame.expect(value, wanted, what)
+  end
+  return value
+end
+
+---@param options any
+---@param types table<string, type> By the option's name.
+---@param call string
+function arguments.checkOptions(options, types, call)
+  blame.expect(options, "table", call .. "'s options")
+  for name, value in pairs(options) do
+    if not types[name] then
+      local known = {}
+      for other in pairs(types) do
+        known[#known + 1] = other
+      end
+      table.sort(known)
+      blame.raise(("%s has no option %s; it has %s"):format(call, name, table.concat(known, ", ")))
+    end
+    blame.expect(value, types[name], name)
+  end
+end
+
+---@param numbers number[] Three for each point.
+---@return tidewire.Point[]
+function arguments.toPoints(numbers)
+  local points = {}
+  for index = 1, #numbers, 3 do
+    points[#points + 1] = vector.Vector(numbers[index], numbers[index + 1], numbers[index + 2])
+  end
+  return points
+end
+
+return arguments

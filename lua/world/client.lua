@@ -1,0 +1,83 @@
+-- `Client.World`: the entities in a client's view.
+
+local Roll = require("tidewire.world.roll")
+local Vector = require("tidewire.vector").Vector
+local blame = require("tidewire.blame")
+
+---@class tidewire.SeenEntity
+---@field Id integer
+---@field Kind string
+---@field Owner? integer
+---@field State? table
+
+---@param poseOf fun(id: integer): number, number, number, number
+---@param callGame fun(name: string, entity: tidewire.SeenEntity)
+---@param script table Gets the functions that the host calls.
+---@return table World
+return function(poseOf, callGame, script)
+  local World = {}
+  local roll = Roll.new(World)
+
+  local META = { __name = "Entity" }
+
+  function META.__index(entity, key)
+    if key == "Position" then
+      local x, y, z = poseOf(entity.Id)
+      return Vector(x, y, z)
+    elseif key == "Heading" then
+      return (select(4, poseOf(entity.Id)))
+    end
+    return nil
+  end
+
+  function META.__newindex(entity, key, value)
+    if key == "Position" or key == "Heading" then
+      blame.raise(("only the server assigns an entity's %s"):format(key))
+    end
+    rawset(entity, key, value)
+  end
+
+  ---A whole tick is in place before the game hears of any of it, so that a state can name another entity.
+  ---@type { [1]: string, [2]: tidewire.SeenEntity }[]
+  local news = {}
+  ---@type table<tidewire.SeenEntity, true>
+  local isNew = {}
+
+  ---@param id integer
+  ---@param kind string
+  ---@param owner? integer
+  function script.addEntity(id, kind, owner)
+    local entity = setmetatable({ Id = id, Kind = kind, Owner = owner }, META)
+    roll:add(entity)
+    news[#news + 1], isNew[entity] = { "OnEntityAdded", entity }, true
+  end
+
+  ---@param id integer
+  ---@param state table
+  function script.setEntityState(id, state)
+    local entity = roll.byId[id]
+    entity.State = state
+    if not isNew[entity] then
+      news[#news + 1] = { "OnEntityChanged", entity }
+    end
+  end
+
+  ---@param id integer
+  function script.removeEntity(id)
+    local entity = roll.byId[id]
+    rawset(entity, "Position", entity.Position)
+    rawset(entity, "Heading", entity.Heading)
+    roll:remove(entity)
+    news[#news + 1] = { "OnEntityRemoved", entity }
+  end
+
+  function script.announceEntities()
+    local items = news
+    news, isNew = {}, {}
+    for _, item in ipairs(items) do
+      callGame(item[1], item[2])
+    end
+  end
+
+  return World
+end

@@ -1,0 +1,146 @@
+-- `DS.World`: a room's entities, and the questions that it can ask of its level.
+
+local Roll = require("tidewire.world.roll")
+local Vector = require("tidewire.vector").Vector
+local arguments = require("tidewire.world.arguments")
+local blame = require("tidewire.blame")
+local effects = require("tidewire.effects")
+local entities = require("tidewire.world.entity")
+local port = require("tidewire.world.port")
+
+local coordinates, optional = arguments.coordinates, arguments.optional
+
+local SPAWN_OPTIONS = {
+  Kind = "string",
+  Position = "table",
+  Heading = "number",
+  Speed = "number",
+  Owner = "number",
+  StateType = "string",
+  State = "table",
+}
+local OBSTACLE_OPTIONS = { Position = "table", Size = "table", Heading = "number" }
+local LINK_OPTIONS = { From = "table", To = "table", OneWay = "boolean" }
+local PATH_STATUS = { complete = "Complete", partial = "Partial", ["off-mesh"] = "OffMesh" }
+
+---@param x? number
+---@return tidewire.Point?
+local function pointOrNil(x, ...)
+  return x and Vector(x, ...)
+end
+
+---@param first any
+---@param firstName string
+---@param second any
+---@param secondName string
+---@return number ...
+local function twoPoints(first, firstName, second, secondName)
+  local x, y, z = coordinates(first, firstName)
+  return x, y, z, coordinates(second, secondName)
+end
+
+---@param handle integer
+---@return { Remove: fun() }
+local function removable(handle)
+  return {
+    Remove = effects.acting("Remove", function()
+      port.remove(handle)
+    end),
+  }
+end
+
+local World = {}
+local roll = Roll.new(World)
+
+---@param options table
+---@return table entity
+function World:Spawn(options)
+  arguments.checkOptions(options, SPAWN_OPTIONS, "Spawn")
+  local kind, speed, owner, stateType = options.Kind, options.Speed, options.Owner, options.StateType
+  blame.expect(kind, "string", "Kind")
+  if options.State and not stateType then
+    blame.raise("a State needs a StateType: the name of its message")
+  end
+  local x, y, z = coordinates(options.Position or Vector(), "Position")
+  local state, id = port.spawn(kind, x, y, z, options.Heading, speed, owner, stateType, options.State)
+  return entities.new({ Id = id, Kind = kind, Owner = owner, Speed = speed, roll = roll }, state)
+end
+
+---@param point tidewire.Point
+---@param radius number
+---@param kind? string
+---@return table[] entities Nearest first.
+function World:FindWithin(point, radius, kind)
+  blame.expect(radius, "number", "the radius")
+  local found = port.within(radius, optional(kind, "string", "the kind"), coordinates(point, "the point"))
+  for index, id in ipairs(found) do
+    found[index] = roll.byId[id]
+  end
+  return effects.rehearsal and {} or found
+end
+
+---@param from tidewire.Point
+---@param to tidewire.Point
+---@return tidewire.Point[] points
+---@return "Complete"|"Partial"|"OffMesh" status
+function World:FindPath(from, to)
+  local numbers, status = port.findPath(twoPoints(from, "the start", to, "the end"))
+  return arguments.toPoints(numbers), PATH_STATUS[status]
+end
+
+---@param from tidewire.Point
+---@param to tidewire.Point
+---@return tidewire.Point? hit
+function World:Raycast(from, to)
+  return pointOrNil(port.raycast(twoPoints(from, "the start", to, "the end")))
+end
+
+---@param point tidewire.Point
+---@param within? number
+---@return tidewire.Point?
+function World:NearestPoint(point, within)
+  return pointOrNil(
+    port.nearestPoint(optional(within, "number", "the distance"), coordinates(point, "the point"))
+  )
+end
+
+---@param from tidewire.Point
+---@param radius? number
+---@return tidewire.Point?
+function World:RandomPoint(from, radius)
+  return pointOrNil(
+    port.randomPoint(optional(radius, "number", "the radius"), coordinates(from, "the point"))
+  )
+end
+
+---@param options { Position: tidewire.Point, Size: tidewire.Point, Heading?: number }
+---@return { Remove: fun() }
+function World:AddObstacle(options)
+  arguments.checkOptions(options, OBSTACLE_OPTIONS, "AddObstacle")
+  return removable(
+    port.addObstacle(options.Heading, twoPoints(options.Position, "Position", options.Size, "Size"))
+  )
+end
+
+---@param options { From: tidewire.Point, To: tidewire.Point, OneWay?: boolean }
+---@return { Remove: fun() }
+function World:AddLink(options)
+  arguments.checkOptions(options, LINK_OPTIONS, "AddLink")
+  return removable(port.addLink(options.OneWay, twoPoints(options.From, "From", options.To, "To")))
+end
+
+---@return number[]
+function World:GetTriangles()
+  return port.triangles()
+end
+
+for _, name in ipairs({ "Spawn", "RandomPoint", "AddObstacle", "AddLink" }) do
+  World[name] = effects.acting("DS.World:" .. name, World[name])
+end
+
+---@param script table Gets the functions that the host calls.
+---@return table World
+return function(script)
+  script.connectWorld, script.onMoveEnded = port.connect, entities.onMoveEnded
+  return World
+end

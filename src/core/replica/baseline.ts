@@ -1,0 +1,112 @@
+import type { Reader, Writer } from "../codec/adapter.js";
+import { type Pose, STEPS_PER_TURN, turnBetween } from "./format.js";
+
+/** An entity that has been in no keyframe for this long has stopped since. */
+const LONGEST_PREDICTION_MS = 1000;
+/** In steps a millisecond. It keeps every difference within an int32. */
+const FASTEST = 100;
+
+const HAS_X = 1;
+const HAS_Y = 2;
+const HAS_Z = 4;
+const HAS_HEADING = 8;
+/** An entry starts with one number: the handles skipped since the entry before, times this, plus its flags. */
+export const FLAGS_END = 16;
+
+/** Where an entity was in one keyframe, and how fast it had come there from the one before. */
+export class Anchor {
+  time = 0;
+  private x = 0;
+  private y = 0;
+  private z = 0;
+  private heading = 0;
+  private speedX = 0;
+  private speedY = 0;
+  private speedZ = 0;
+
+  place(time: number, pose: Pose): void {
+    this.time = time;
+    this.x = pose.x;
+    this.y = pose.y;
+    this.z = pose.z;
+    this.heading = pose.heading;
+  }
+
+  follow(before: Anchor, time: number, pose: Pose): void {
+    const span = Math.max(time - before.time, 1);
+    this.place(time, pose);
+    this.speedX = limitSpeed((pose.x - before.x) / span);
+    this.speedY = limitSpeed((pose.y - before.y) / span);
+    this.speedZ = limitSpeed((pose.z - before.z) / span);
+  }
+
+  /** Writes how a pose differs from what this predicts for its time. */
+  writeEntry<Bytes>(writer: Writer<Bytes>, skipped: number, time: number, pose: Pose): void {
+    const age = this.ageAt(time);
+    const x = pose.x - predict(this.x, this.speedX, age);
+    const y = pose.y - predict(this.y, this.speedY, age);
+    const z = pose.z - predict(this.z, this.speedZ, age);
+    const turn = turnBetween(this.heading, pose.heading);
+    const flags =
+      (x !== 0 ? HAS_X : 0) + (y !== 0 ? HAS_Y : 0) + (z !== 0 ? HAS_Z : 0) + (turn !== 0 ? HAS_HEADING : 0);
+    writer.varint(0, skipped * FLAGS_END + flags);
+    if (x !== 0) writer.zigzag(0, x);
+    if (y !== 0) writer.zigzag(0, y);
+    if (z !== 0) writer.zigzag(0, z);
+    if (turn !== 0) writer.zigzag(0, turn);
+  }
+
+  /** Turns a difference into the pose that it stands for. */
+  resolve(time: number, difference: Pose): Pose {
+    const age = this.ageAt(time);
+    return {
+      x: difference.x + predict(this.x, this.speedX, age),
+      y: difference.y + predict(this.y, this.speedY, age),
+      z: difference.z + predict(this.z, this.speedZ, age),
+      heading: (this.heading + difference.heading + STEPS_PER_TURN) % STEPS_PER_TURN,
+    };
+  }
+
+  private ageAt(time: number): number {
+    return time - this.time > LONGEST_PREDICTION_MS ? 0 : time - this.time;
+  }
+}
+
+export function readDifference<Bytes>(reader: Reader<Bytes>, flags: number, into: Pose): void {
+  into.x = (flags & HAS_X) !== 0 ? reader.zigzag() : 0;
+  into.y = (flags & HAS_Y) !== 0 ? reader.zigzag() : 0;
+  into.z = (flags & HAS_Z) !== 0 ? reader.zigzag() : 0;
+  into.heading = (flags & HAS_HEADING) !== 0 ? reader.zigzag() : 0;
+}
+
+function predict(start: number, speed: number, age: number): number {
+  return start + Math.floor(speed * age + 0.5);
+}
+
+function limitSpeed(speed: number): number {
+  return Math.max(-FASTEST, Math.min(speed, FASTEST));
+}
+
+/** One entity's anchors, which both ends keep alike. Two are enough, since one keyframe at most is unacknowledged. */
+export class Baseline {
+  latest = new Anchor();
+  private earlier = new Anchor();
+  private latestKeyframe = 0;
+
+  constructor(time: number, pose: Pose) {
+    this.latest.place(time, pose);
+  }
+
+  /** The anchor as it was once this keyframe had been read. */
+  at(keyframe: number): Anchor {
+    return keyframe >= this.latestKeyframe ? this.latest : this.earlier;
+  }
+
+  advance(keyframe: number, time: number, pose: Pose): void {
+    const { latest, earlier } = this;
+    earlier.follow(latest, time, pose);
+    this.latest = earlier;
+    this.earlier = latest;
+    this.latestKeyframe = keyframe;
+  }
+}

@@ -1,0 +1,125 @@
+import type { ByteTools, Reader, Writer } from "../codec/adapter.js";
+import type { ToDs } from "../rpc/calls.js";
+import { Baseline, FLAGS_END, readDifference } from "./baseline.js";
+import { Change, KEYFRAME_ACK_ID, readPose, zeroPose } from "./format.js";
+import { type Clock, Playback } from "./playback.js";
+import { SeenEntity } from "./seen-entity.js";
+
+/** What one tick has done to a client's view. Movement is no part of it. */
+export interface EntityEvents<Bytes> {
+  readonly removed: SeenEntity<Bytes>[];
+  readonly added: SeenEntity<Bytes>[];
+  readonly changed: SeenEntity<Bytes>[];
+}
+
+/** A client's half of replication, for one session. */
+export class Replica<Bytes> {
+  /** By handle. An entity gets a new one whenever it is added or jumps, so no late or early pose is misread. */
+  private readonly entities = new Map<number, SeenEntity<Bytes>>();
+  private readonly playback: Playback;
+  private readonly reader: Reader<Bytes>;
+  private readonly writer: Writer<Bytes>;
+  private readonly difference = zeroPose();
+  private lastHandle = 0;
+  private keyframe = 0;
+
+  constructor(
+    private readonly tools: ByteTools<Bytes>,
+    clock: Clock,
+    private readonly peer: ToDs<Bytes>,
+  ) {
+    this.playback = new Playback(clock);
+    this.reader = tools.newReader();
+    this.writer = tools.newWriter();
+  }
+
+  all(): SeenEntity<Bytes>[] {
+    return [...this.entities.values()];
+  }
+
+  /** Takes the body of a push with `CHANGES_ID`. */
+  readChanges(bytes: Bytes): EntityEvents<Bytes> {
+    const { reader, playback } = this;
+    const events: EntityEvents<Bytes> = { removed: [], added: [], changed: [] };
+    const end = reader.open(bytes);
+    const time = reader.double();
+    playback.period = reader.varint(true);
+    playback.hear(time);
+    while (reader.position() < end) {
+      const change: Change = reader.varint(true);
+      if (change === Change.Add) events.added.push(this.readAdd(time));
+      else if (change === Change.Keyframe) this.readKeyframe(time, end);
+      else if (!this.readChangeOfKnown(change, time, events)) break;
+    }
+    return events;
+  }
+
+  /** Takes the body of a push with `POSES_ID`. */
+  readPoses(bytes: Bytes): void {
+    const end = this.reader.open(bytes);
+    const time = this.reader.double();
+    const keyframe = this.reader.varint(true);
+    // Its anchors are gone, and a keyframe has brought newer poses.
+    if (keyframe < this.keyframe - 1) return;
+    this.playback.hear(time);
+    this.readEntries(time, end, keyframe, false);
+  }
+
+  private readAdd(time: number): SeenEntity<Bytes> {
+    const entity = new SeenEntity(this.reader, this.tools, this.playback, time);
+    if (entity.stateType !== undefined) entity.readState(this.reader, this.writer);
+    this.giveHandle(entity);
+    return entity;
+  }
+
+  /** Returns false for what cannot be understood. */
+  private readChangeOfKnown(change: Change, time: number, events: EntityEvents<Bytes>): boolean {
+    const { reader, playback } = this;
+    const handle = reader.varint(true);
+    const entity = this.entities.get(handle);
+    if (entity === undefined) return false;
+    if (change === Change.State) {
+      entity.readState(reader, this.writer);
+      events.changed.push(entity);
+    } else if (change === Change.Remove) {
+      this.entities.delete(handle);
+      events.removed.push(entity);
+    } else if (change === Change.Jump) {
+      const pose = readPose(reader);
+      entity.baseline = new Baseline(time, pose);
+      entity.trail.add({ time, pose, isJump: true }, playback.time(), playback.period);
+      this.entities.delete(handle);
+      this.giveHandle(entity);
+    } else return false;
+    return true;
+  }
+
+  private giveHandle(entity: SeenEntity<Bytes>): void {
+    this.lastHandle++;
+    this.entities.set(this.lastHandle, entity);
+  }
+
+  private readKeyframe(time: number, end: number): void {
+    this.keyframe++;
+    this.readEntries(time, end, this.keyframe, true);
+    this.writer.varint(0, this.keyframe);
+    this.peer.request(KEYFRAME_ACK_ID, 0, this.writer.finish());
+  }
+
+  private readEntries(time: number, end: number, keyframe: number, isKeyframe: boolean): void {
+    const { reader, difference, playback } = this;
+    const shownTime = playback.time();
+    let handle = 0;
+    while (reader.position() < end) {
+      const head = reader.varint(true);
+      handle += Math.floor(head / FLAGS_END) + 1;
+      readDifference(reader, head % FLAGS_END, difference);
+      const entity = this.entities.get(handle);
+      if (entity !== undefined && reader.position() <= end) {
+        const pose = entity.baseline.at(keyframe).resolve(time, difference);
+        if (isKeyframe) entity.baseline.advance(keyframe, time, pose);
+        entity.trail.add({ time, pose, isJump: false }, shownTime, playback.period);
+      }
+    }
+  }
+}

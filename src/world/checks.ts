@@ -1,0 +1,25 @@
+import { InputError } from "../core/js/input-error.js";
+import type { Point } from "./navigation/types.js";
+
+/** In metres. Any two positions then differ by less than an int32 of the wire's steps. */
+const FARTHEST = 1_000_000;
+
+export function checkNumber(value: number, what: string): number {
+  if (!Number.isFinite(value)) throw new InputError(`${what} must be a finite number, not ${String(value)}`);
+  return value;
+}
+
+export function checkNotNegative(value: number, what: string): number {
+  if (checkNumber(value, what) < 0) throw new InputError(`${what} must be 0 or more, not ${value}`);
+  return value;
+}
+
+export function checkPoint(point: Point, what: string): Point {
+  if (isCoordinate(point?.x) && isCoordinate(point.y) && isCoordinate(point.z)) return point;
+  const given = [point?.x, point?.y, point?.z].map(String).join(", ");
+  throw new InputError(`${what} must be three numbers from -${FARTHEST} to ${FARTHEST}, not (${given})`);
+}
+
+function isCoordinate(value: unknown): boolean {
+  return typeof value === "number" && Math.abs(value) <= FARTHEST;
+}

@@ -1,0 +1,63 @@
+import { TURN } from "../../core/replica/format.js";
+import type { Point } from "../navigation/types.js";
+import type { Body } from "./body.js";
+import { Grid } from "./grid.js";
+
+const NOTHING: readonly never[] = [];
+
+/** A room's bodies: by id, by owner and by place. */
+export class Scene<Item extends Body = Body> {
+  /** In order of spawning. */
+  readonly bodies = new Map<number, Item>();
+  readonly grid: Grid<Item>;
+  private readonly owned = new Map<number, Item[]>();
+  private stirred: Item[] = [];
+
+  constructor(readonly viewRange: number) {
+    this.grid = new Grid(viewRange);
+  }
+
+  /** `place` must follow. */
+  add(body: Item): void {
+    this.bodies.set(body.id, body);
+    if (body.owner !== undefined) this.owned.set(body.owner, [...this.ownedBy(body.owner), body]);
+  }
+
+  remove(body: Item): void {
+    body.isGone = true;
+    this.bodies.delete(body.id);
+    this.grid.remove(body);
+    if (body.owner === undefined) return;
+    const others = this.ownedBy(body.owner).filter((other) => other !== body);
+    if (others.length === 0) this.owned.delete(body.owner);
+    else this.owned.set(body.owner, others);
+  }
+
+  place(body: Item, { x, y, z }: Point, heading: number): void {
+    body.x = x;
+    body.y = y;
+    body.z = z;
+    body.heading = heading >= 0 && heading < TURN ? heading : ((heading % TURN) + TURN) % TURN;
+    this.grid.update(body);
+    if (!body.isStirred) this.stirred.push(body);
+    body.isStirred = true;
+  }
+
+  ownedBy(uid: number): readonly Item[] {
+    return this.owned.get(uid) ?? NOTHING;
+  }
+
+  /** Nearest first. */
+  within(point: Point, radius: number): Item[] {
+    return this.grid
+      .cellsAround(point, radius)
+      .flatMap((cell) => cell.filter((body) => body.squaredDistanceTo(point) <= radius * radius))
+      .toSorted((a, b) => a.squaredDistanceTo(point) - b.squaredDistanceTo(point) || a.id - b.id);
+  }
+
+  /** Fixes the poses of this tick. */
+  settle(time: number): void {
+    for (const body of this.stirred) body.settle(time);
+    this.stirred = [];
+  }
+}

@@ -1,0 +1,206 @@
+import { ByteWriter } from "../../core/js/byte-writer.js";
+import { Baseline } from "../../core/replica/baseline.js";
+import { Change, CHANGES_ID, POSES_ID, writePose } from "../../core/replica/format.js";
+import type { Body } from "./body.js";
+import type { Scene } from "./scene.js";
+
+/** What a view needs of its player's link. */
+export interface Viewer {
+  push(id: number, bytes: Uint8Array, unreliable: boolean): void;
+  /** False while the player is away, or reads too slowly. */
+  isKeepingUp(): boolean;
+}
+
+/** A body leaves a view this many times further out than it enters, so that one on the edge does not flicker. */
+const HYSTERESIS = 1.1;
+const KEYFRAME_INTERVAL_MS = 200;
+/**
+ * A link cannot see the queues in the kernel and on the way, but an unanswered keyframe shows them. Changes soon wait,
+ * since they would only queue up too. Poses go on for longer than any lost packet takes to be sent again.
+ */
+const CHANGES_PATIENCE_MS = 500;
+const POSES_PATIENCE_MS = 2500;
+/** With one more entry and the frame around it, a part stays within 1,000 bytes. */
+const PART_BYTES = 970;
+/** Whatever else has come into view is added at the next tick. */
+const MOST_CHANGES_BYTES = 256 * 1024;
+
+const writer = new ByteWriter();
+let lastMark = 0;
+
+/** What a client has been told of one body. */
+class Sight extends Baseline {
+  readonly jumps: number;
+  stateVersion: number;
+
+  constructor(
+    readonly body: Body,
+    readonly handle: number,
+    time: number,
+  ) {
+    super(time, body.pose);
+    this.jumps = body.jumps;
+    this.stateVersion = body.state?.version ?? 0;
+  }
+}
+
+/** What one player sees. It compares the present with what it has sent, so a tick that it skips leaves no backlog. */
+export class View {
+  /** In order of handle. */
+  private readonly sights: Sight[] = [];
+  private lastHandle = 0;
+  private sentKeyframe = 0;
+  private acknowledgedKeyframe = 0;
+  private keyframeSentAt = -Infinity;
+  private hasNewsSinceKeyframe = false;
+
+  constructor(
+    private readonly scene: Scene,
+    private readonly uid: number,
+    private readonly viewer: Viewer,
+  ) {}
+
+  /** A client can only ever confirm the keyframe that is on its way. */
+  acknowledge(keyframe: number): void {
+    if (keyframe === this.sentKeyframe) this.acknowledgedKeyframe = keyframe;
+  }
+
+  /** Times are in milliseconds. */
+  send(time: number, period: number): void {
+    const waited = this.acknowledgedKeyframe === this.sentKeyframe ? 0 : time - this.keyframeSentAt;
+    if (waited > POSES_PATIENCE_MS || !this.viewer.isKeepingUp()) return;
+    if (waited <= CHANGES_PATIENCE_MS) this.sendChanges(time, period);
+    if (this.keyframeSentAt !== time) this.sendPoses(time);
+  }
+
+  private sendChanges(time: number, period: number): void {
+    const centres = this.scene.ownedBy(this.uid);
+    const mark = ++lastMark;
+    writer.double(0, time);
+    writer.varint(0, period);
+    const headerSize = writer.size();
+    this.writeKnown(centres, mark, time);
+    this.writeNewcomers(centres, mark, time);
+    if (writer.size() > headerSize) this.hasNewsSinceKeyframe = true;
+    if (this.isKeyframeDue(time)) this.writeKeyframe(time);
+    if (writer.size() > headerSize) this.viewer.push(CHANGES_ID, writer.finish(), false);
+    else writer.reset();
+  }
+
+  private writeKnown(centres: readonly Body[], mark: number, time: number): void {
+    const sights = this.sights;
+    const reach = (this.scene.viewRange * HYSTERESIS) ** 2;
+    const jumped: Sight[] = [];
+    let kept = 0;
+    for (const sight of sights) {
+      const body = sight.body;
+      if (body.isGone || !isNear(body, centres, reach)) {
+        writeHead(Change.Remove, sight);
+        continue;
+      }
+      body.markedBy = mark;
+      if (body.state !== undefined && body.state.version !== sight.stateVersion) {
+        writeHead(Change.State, sight);
+        body.state.writeSince(writer, sight.stateVersion);
+        sight.stateVersion = body.state.version;
+      }
+      if (body.jumps !== sight.jumps) jumped.push(sight);
+      else sights[kept++] = sight;
+      if (body.movedAt > sight.latest.time) this.hasNewsSinceKeyframe = true;
+    }
+    if (kept < sights.length) sights.length = kept;
+    for (const sight of jumped) {
+      writeHead(Change.Jump, sight);
+      writePose(writer, sight.body.pose);
+      this.watch(sight.body, time);
+    }
+  }
+
+  private writeNewcomers(centres: readonly Body[], mark: number, time: number): void {
+    const { bodies, grid, viewRange } = this.scene;
+    if (this.sights.length === bodies.size) return;
+    const newcomers = centres.length > 0 ? [] : [...bodies.values()].filter((body) => body.markedBy !== mark);
+    for (const centre of centres) {
+      for (const cell of grid.cellsAround(centre, viewRange)) {
+        for (const body of cell) {
+          if (body.markedBy === mark || body.squaredDistanceTo(centre) > viewRange * viewRange) continue;
+          body.markedBy = mark;
+          newcomers.push(body);
+        }
+      }
+    }
+    if (newcomers.length > 1) newcomers.sort((a, b) => a.id - b.id);
+    for (const body of newcomers) {
+      writeAdd(body);
+      this.watch(body, time);
+      if (writer.size() > MOST_CHANGES_BYTES) return;
+    }
+  }
+
+  private watch(body: Body, time: number): void {
+    this.sights.push(new Sight(body, ++this.lastHandle, time));
+  }
+
+  private isKeyframeDue(time: number): boolean {
+    const isAnswered = this.acknowledgedKeyframe === this.sentKeyframe;
+    return isAnswered && this.hasNewsSinceKeyframe && time - this.keyframeSentAt >= KEYFRAME_INTERVAL_MS;
+  }
+
+  private writeKeyframe(time: number): void {
+    this.sentKeyframe++;
+    this.keyframeSentAt = time;
+    this.hasNewsSinceKeyframe = false;
+    writer.varint(0, Change.Keyframe);
+    let previous = 0;
+    for (const sight of this.sights) {
+      const { body, handle, latest } = sight;
+      if (body.movedAt <= latest.time) continue;
+      latest.writeEntry(writer, handle - previous - 1, time, body.pose);
+      sight.advance(this.sentKeyframe, time, body.pose);
+      previous = handle;
+    }
+  }
+
+  private sendPoses(time: number): void {
+    const keyframe = this.acknowledgedKeyframe;
+    let previous = 0;
+    for (const sight of this.sights) {
+      const { body, handle } = sight;
+      const anchor = sight.at(keyframe);
+      // A client that has not been told of a jump would glide there.
+      if (body.movedAt <= anchor.time || body.jumps !== sight.jumps) continue;
+      if (previous === 0) {
+        writer.double(0, time);
+        writer.varint(0, keyframe);
+      }
+      anchor.writeEntry(writer, handle - previous - 1, time, body.pose);
+      previous = handle;
+      if (writer.size() < PART_BYTES) continue;
+      this.viewer.push(POSES_ID, writer.finish(), true);
+      previous = 0;
+    }
+    if (previous !== 0) this.viewer.push(POSES_ID, writer.finish(), true);
+  }
+}
+
+/** Without a centre, everything is near. */
+function isNear(body: Body, centres: readonly Body[], squaredReach: number): boolean {
+  for (const centre of centres) if (body.squaredDistanceTo(centre) <= squaredReach) return true;
+  return centres.length === 0;
+}
+
+function writeHead(change: Change, sight: Sight): void {
+  writer.varint(0, change);
+  writer.varint(0, sight.handle);
+}
+
+function writeAdd({ id, kind, owner, state, pose }: Body): void {
+  writer.varint(0, Change.Add);
+  writer.varint(0, id);
+  writer.text(0, kind);
+  writer.varint(0, owner === undefined ? 0 : 1);
+  if (owner !== undefined) writer.zigzag(0, owner);
+  writer.text(0, state?.typeName ?? "");
+  writePose(writer, pose);
+  state?.writeSince(writer, 0);
+}
