@@ -1,0 +1,62 @@
+// The parts of the page that are HTML.
+
+const KEPT_CHAT_LINES = 6;
+
+export const byId = (id: string): HTMLElement => document.getElementById(id)!;
+
+/** `textContent` keeps what players wrote from being read as HTML. */
+export function element(tag: string, className = "", text = "", color = ""): HTMLElement {
+  const made = Object.assign(document.createElement(tag), { className, textContent: text });
+  made.style.setProperty("--color", color);
+  return made;
+}
+
+export function setText(id: string, text: string): void {
+  if (byId(id).textContent !== text) byId(id).textContent = text;
+}
+
+export function flash(text: string): void {
+  byId("flash").replaceChildren(element("span", "", text));
+}
+
+export function drawScores(players: { name: string; color: string; score: number; isOwn: boolean }[]): void {
+  const rows = players.map(({ name, color, score, isOwn }) => {
+    const row = element("li", isOwn ? "you" : "", "", color);
+    row.append(element("span", "name", name), element("span", "score", String(score)));
+    return row;
+  });
+  byId("scores").replaceChildren(...rows);
+}
+
+export function addChat(text: string, name?: string, color?: string): void {
+  const line = element("li", name === undefined ? "news" : "", text, color);
+  if (name !== undefined) line.prepend(element("b", "name", name), " ");
+  byId("chat").append(line);
+  if (byId("chat").children.length > KEPT_CHAT_LINES) byId("chat").firstElementChild?.remove();
+}
+
+export function onChat(maxLength: number, listener: (text: string) => void): void {
+  const input = document.querySelector("input")!;
+  input.maxLength = maxLength;
+  byId("chat-form").addEventListener("submit", (event) => {
+    event.preventDefault();
+    listener(input.value);
+    input.value = "";
+    input.blur();
+  });
+}
+
+/** A phone has no keys, so each has a button too. */
+export function onKey(listener: (key: string) => void): void {
+  addEventListener("keydown", (event) => {
+    const isPlain = !(event.ctrlKey || event.metaKey || event.altKey || event.repeat);
+    if (isPlain && !(event.target instanceof HTMLInputElement)) listener(event.key.toLowerCase());
+  });
+  for (const button of byId("keys").querySelectorAll("button")) {
+    button.addEventListener("click", () => listener(button.value));
+  }
+}
+
+export function setPressed(key: string, isPressed: boolean): void {
+  byId("keys").querySelector(`[value="${key}"]`)!.ariaPressed = String(isPressed);
+}
