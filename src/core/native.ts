@@ -1,9 +1,12 @@
 // What lua/engine/ takes from the core. typescript-to-lua compiles this file and all that it imports.
 
+import type { Clock } from "./replica/playback.js";
+import type { ByteTools } from "./codec/adapter.js";
 import { Fault } from "./codec/fault.js";
 import { Protocol } from "./codec/protocol.js";
 import type { Schema } from "./codec/schema.js";
-import type { Environment } from "./rpc/calls.js";
+import { Replica } from "./replica/replica.js";
+import type { Environment, ToDs } from "./rpc/calls.js";
 import { type ClientEvents, ClientManager } from "./rpc/client-manager.js";
 import { DsManager } from "./rpc/ds-manager.js";
 import { Scheduler } from "./time/scheduler.js";
@@ -11,7 +14,6 @@ import { Scheduler } from "./time/scheduler.js";
 export { createCodec } from "./codec/codec.js";
 export { tooManyBytes } from "./codec/fault.js";
 export { createClientPort, createCommonPort, createDsPort, scriptEvents } from "./port.js";
-export { Replica } from "./replica/replica.js";
 export { decodeState } from "./replica/state-type.js";
 export { NetError } from "./rpc/net-error.js";
 
@@ -37,4 +39,8 @@ export function createClientManager<Value>(
   events: ClientEvents<Value, number>,
 ): ClientManager<Value, string, number> {
   return new ClientManager(environment, events);
+}
+
+export function createReplica(tools: ByteTools<string>, clock: Clock, peer: ToDs<string>): Replica<string> {
+  return new Replica(tools, clock, peer);
 }

@@ -168,7 +168,7 @@ export class View {
       const { body, handle } = sight;
       const anchor = sight.at(keyframe);
       // A client that has not been told of a jump would glide there.
-      if (body.movedAt <= anchor.time || body.jumps !== sight.jumps) continue;
+      if (body.movedAt <= anchor.time || body.jumps !== sight.jumps || body.isGone) continue;
       if (previous === 0) {
         writer.double(0, time);
         writer.varint(0, keyframe);
