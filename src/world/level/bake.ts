@@ -1,7 +1,7 @@
-import { init } from "recast-navigation";
 import { InputError } from "../../core/js/input-error.js";
 import type { BakedPolygon } from "../navigation/mesh.js";
 import { cross, heightOn } from "../navigation/polygon.js";
+import { recast } from "./recast.js";
 import type { LevelSettings } from "./settings.js";
 import { explainEmptyLevel } from "./shape.js";
 import { bakeTile } from "./tile.js";
@@ -74,7 +74,7 @@ export async function bake(
 ): Promise<BakedPolygon[]> {
   if (triangles.length === 0) throw new InputError(explainEmptyLevel(triangles, settings));
   const voxels = chooseVoxels(triangles, settings);
-  await init();
+  await recast.init();
   const [columns, rows] = [Math.ceil(voxels.width / TILE_CELLS), Math.ceil(voxels.depth / TILE_CELLS)];
   const polygons = sortIntoTiles(triangles, voxels, columns, rows).flatMap((tile, index) => {
     onProgress?.(index / (columns * rows));

@@ -1,6 +1,6 @@
-import * as recast from "recast-navigation";
 import type { BakedPolygon } from "../navigation/mesh.js";
 import { areaOf } from "../navigation/polygon.js";
+import { type PolyMesh, type PolyMeshDetail, recast } from "./recast.js";
 import type { Triple } from "./settings.js";
 import { TILE_CELLS, type Voxels } from "./voxels.js";
 
@@ -16,8 +16,8 @@ function check(succeeded: boolean, stage: string): void {
 }
 
 function readPolygons(
-  mesh: recast.RecastPolyMesh,
-  detail: recast.RecastPolyMeshDetail,
+  mesh: PolyMesh,
+  detail: PolyMeshDetail,
   voxels: Voxels,
   column: number,
   row: number,

@@ -6,8 +6,13 @@ import type { Walker } from "./walker.js";
 const SIGHT = 5;
 /** In radii too: the room that one keeps when it passes another. */
 const BERTH = 2.3;
+/** Two that come closer than the first distance are parted to the second, so that a throng settles in few rounds. */
+const CLOSEST = 2.02;
+const PARTED = 2.1;
+/** Two this close may be pushed into each other. */
+const NEAR = 3;
 const MOST_NEIGHBOURS = 16;
-const SEPARATION_ROUNDS = 4;
+const SEPARATION_ROUNDS = 6;
 
 /** Held up for this long, an agent pushes those that stand in its way; and then squeezes past. */
 const PUSH_AFTER_SECONDS = 0.5;
@@ -25,9 +30,8 @@ export class Crowd {
   private nexts = new Int32Array(0);
   private neighbours = new Int32Array(0);
   private counts = new Uint8Array(0);
+  /** Pairs of walkers that may touch. */
   private readonly contacts: number[] = [];
-  /** For each contact, the first walker's share of the push, and the distance to keep. */
-  private readonly terms: number[] = [];
   private radius = 0;
 
   /** Notes who is near whom, for `veer` and `separate`. */
@@ -66,7 +70,7 @@ export class Crowd {
           if (squared > sight * sight || other === index) continue;
           if (Math.abs(y[other] - y[index]) > size.agentHeight * 0.9) continue;
           // In a throng, half of the places are kept for those that it touches.
-          const isClose = squared < (this.radius * 3) ** 2;
+          const isClose = squared < (this.radius * NEAR) ** 2;
           if (count < (isClose ? MOST_NEIGHBOURS : MOST_NEIGHBOURS / 2)) neighbours[first + count++] = other;
         }
       }
@@ -109,62 +113,63 @@ export class Crowd {
   }
 
   separate(mesh: Mesh): void {
-    const { x, z, walkers, contacts, terms, radius } = this;
+    const { x, z, walkers, contacts } = this;
     for (let index = 0; index < walkers.length; index++) {
       x[index] = walkers[index].x;
       z[index] = walkers[index].z;
     }
     this.findContacts();
     for (let round = 0; round < SEPARATION_ROUNDS; round++) {
-      for (let at = 0; at < contacts.length; at += 2) {
-        const a = contacts[at];
-        const b = contacts[at + 1];
-        const gap = length(x[b] - x[a], z[b] - z[a]);
-        const overlap = terms[at + 1] - gap;
-        if (overlap <= 0) continue;
-        // Two on one spot part in a direction of their own.
-        const pushX = overlap * (gap > 0 ? (x[b] - x[a]) / gap : Math.cos(a + b));
-        const pushZ = overlap * (gap > 0 ? (z[b] - z[a]) / gap : Math.sin(a + b));
-        const share = terms[at];
-        x[a] -= pushX * share;
-        z[a] -= pushZ * share;
-        x[b] += pushX * (1 - share);
-        z[b] += pushZ * (1 - share);
-      }
-    }
-    for (let index = 0; index < walkers.length; index++) {
-      const walker = walkers[index];
-      const pushX = x[index] - walker.x;
-      const pushZ = z[index] - walker.z;
-      if (pushX === 0 && pushZ === 0) continue;
-      const scale = Math.min(1, radius / length(pushX, pushZ));
-      walker.slideTo(mesh, walker.x + pushX * scale, walker.z + pushZ * scale);
+      let isSettled = true;
+      for (let at = 0; at < contacts.length; at += 2)
+        if (this.part(contacts[at], contacts[at + 1], mesh)) isSettled = false;
+      if (isSettled) return;
     }
   }
 
+  /** Returns whether the two had to be parted. `a` is active. */
+  private part(a: number, b: number, mesh: Mesh): boolean {
+    const { x, z, radius } = this;
+    const gap = length(x[b] - x[a], z[b] - z[a]);
+    if (gap >= radius * CLOSEST) return false;
+    const walker = this.walkers[a];
+    const other = this.walkers[b];
+    const stalled = Math.max(walker.stalledSeconds, other.stalledSeconds);
+    const isFixed = other.speed === 0 || other.hasJustEnded;
+    if (!isFixed && stalled > SQUEEZE_AFTER_SECONDS) return false;
+    const pushes = stalled > PUSH_AFTER_SECONDS || other.yieldSeconds > 0 || !walker.isMoving;
+    if (pushes && !isFixed && !other.isMoving) other.yieldSeconds = YIELD_SECONDS;
+
+    // Two on one spot part in a direction of their own.
+    const awayX = gap > 0 ? (x[b] - x[a]) / gap : Math.cos(a + b);
+    const awayZ = gap > 0 ? (z[b] - z[a]) / gap : Math.sin(a + b);
+    const overlap = radius * PARTED - gap;
+    if (!isFixed && isActive(other)) {
+      const share = walker.isMoving === other.isMoving ? 0.5 : Number(walker.isMoving);
+      this.push(b, awayX * overlap * share, awayZ * overlap * share, mesh);
+    }
+    // Whatever a wall has kept the other from giving.
+    const rest = Math.min(radius * PARTED - length(x[b] - x[a], z[b] - z[a]), radius);
+    if (rest > 0) this.push(a, -awayX * rest, -awayZ * rest, mesh);
+    return true;
+  }
+
+  private push(index: number, byX: number, byZ: number, mesh: Mesh): void {
+    const walker = this.walkers[index];
+    walker.slideTo(mesh, walker.x + byX, walker.z + byZ);
+    this.x[index] = walker.x;
+    this.z[index] = walker.z;
+  }
+
   private findContacts(): void {
-    const { x, z, walkers, contacts, terms, radius } = this;
-    contacts.length = terms.length = 0;
+    const { x, z, walkers, contacts, radius } = this;
+    contacts.length = 0;
     for (let a = 0; a < walkers.length; a++) {
-      const walker = walkers[a];
-      if (!isActive(walker)) continue;
+      if (!isActive(walkers[a])) continue;
       for (let slot = 0; slot < this.counts[a]; slot++) {
         const b = this.neighbours[a * MOST_NEIGHBOURS + slot];
-        const gap = length(x[b] - x[a], z[b] - z[a]);
-        const other = walkers[b];
-        if (gap > radius * 2.5 || other.landing !== undefined || (b < a && isActive(other))) continue;
-        const stalled = Math.max(walker.stalledSeconds, other.stalledSeconds);
-        const isFixed = other.speed === 0 || other.hasJustEnded;
-        const pushes = stalled > PUSH_AFTER_SECONDS || other.yieldSeconds > 0;
-        if (pushes && walker.isMoving && !other.isMoving && !isFixed && gap < radius * 2)
-          other.yieldSeconds = YIELD_SECONDS;
-        const gives = !isFixed && (other.isMoving || other.yieldSeconds > 0 || !walker.isMoving);
-        const squeezes = !isFixed && stalled > SQUEEZE_AFTER_SECONDS;
-        contacts.push(a, b);
-        terms.push(
-          !gives ? 1 : walker.isMoving === other.isMoving ? 0.5 : Number(other.isMoving),
-          squeezes ? 0 : radius * 2,
-        );
+        if (length(x[b] - x[a], z[b] - z[a]) > radius * NEAR || walkers[b].landing !== undefined) continue;
+        if (a < b || !isActive(walkers[b])) contacts.push(a, b);
       }
     }
   }

@@ -1,10 +1,26 @@
 import type { Mesh } from "./mesh.js";
-import { clamp, cross, crossingOf, distance, distanceToPortal, EPSILON, length } from "./polygon.js";
+import {
+  clamp,
+  cross,
+  crossingOf,
+  distance,
+  distanceToPortal,
+  EPSILON,
+  length,
+  type Portal,
+} from "./polygon.js";
 import type { Route } from "./search.js";
 import type { Point } from "./types.js";
 
 /** A drawn path gets a point where the ground is this far from it. */
 const MOST_SAG = 0.05;
+
+const EDGE_ON = 1e-8;
+
+/** Such a portal has no left and right, and counts as passed. */
+export function isUnderfoot(portal: Portal, x: number, z: number): boolean {
+  return portal.link === undefined && distanceToPortal(x, z, portal) < EPSILON * 10;
+}
 
 /** Where a straight walk along a route must turn, take a link, or end. */
 export class Corner {
@@ -15,14 +31,7 @@ export class Corner {
 
   /** Looks from (x, z), through the portal `next` and those after it. */
   find(x: number, z: number, { corridor, end }: Route, next = corridor.length - 1): void {
-    // A portal that is underfoot has no left and right.
-    while (
-      next >= 0 &&
-      corridor[next].link === undefined &&
-      distanceToPortal(x, z, corridor[next]) < EPSILON * 10
-    ) {
-      next--;
-    }
+    while (next >= 0 && isUnderfoot(corridor[next], x, z)) next--;
     let leftX = 0;
     let leftZ = 0;
     let rightX = 0;
@@ -31,10 +40,17 @@ export class Corner {
     let rightIndex = next;
     for (let index = next; ; index--) {
       const portal = index < 0 ? undefined : corridor[index];
-      const newLeftX = (portal === undefined ? end.x : portal.leftX) - x;
-      const newLeftZ = (portal === undefined ? end.z : portal.leftZ) - z;
-      const newRightX = (portal === undefined ? end.x : portal.rightX) - x;
-      const newRightZ = (portal === undefined ? end.z : portal.rightZ) - z;
+      let newLeftX = (portal === undefined ? end.x : portal.leftX) - x;
+      let newLeftZ = (portal === undefined ? end.z : portal.leftZ) - z;
+      let newRightX = (portal === undefined ? end.x : portal.rightX) - x;
+      let newRightZ = (portal === undefined ? end.z : portal.rightZ) - z;
+      // Seen edge-on, a portal has no left and right either, and every way to it passes its nearer end.
+      const isPoint =
+        Math.abs(cross(newRightX, newRightZ, newLeftX, newLeftZ)) < EDGE_ON &&
+        newLeftX * newRightX + newLeftZ * newRightZ >= 0;
+      if (isPoint && length(newLeftX, newLeftZ) < length(newRightX, newRightZ))
+        [newRightX, newRightZ] = [newLeftX, newLeftZ];
+      else if (isPoint) [newLeftX, newLeftZ] = [newRightX, newRightZ];
       const narrowsRight = cross(rightX, rightZ, newRightX, newRightZ) >= 0;
       const narrowsLeft = cross(leftX, leftZ, newLeftX, newLeftZ) <= 0;
       if (narrowsRight && cross(leftX, leftZ, newRightX, newRightZ) > 0) {
@@ -43,7 +59,7 @@ export class Corner {
       if (narrowsLeft && cross(rightX, rightZ, newLeftX, newLeftZ) < 0) {
         return this.set(x + rightX, z + rightZ, rightIndex);
       }
-      if (portal === undefined || portal.link !== undefined) {
+      if (isPoint) {
         if (!narrowsRight) return this.set(x + rightX, z + rightZ, rightIndex);
         if (!narrowsLeft) return this.set(x + leftX, z + leftZ, leftIndex);
         return this.set(x + newLeftX, z + newLeftZ, index);

@@ -167,7 +167,9 @@ export class RoomNavigation implements Navigation {
   }
 
   switchLevel(level: Level): void {
-    this.baked = (level.open() as RoomNavigation).baked;
+    const other = level.open();
+    if (!(other instanceof RoomNavigation)) throw new TypeError("the level is not from createLevel");
+    this.baked = other.baked;
     this.invalidate();
   }
 

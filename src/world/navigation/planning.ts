@@ -10,6 +10,7 @@ const DETOUR_FACTOR = 4;
 const SPARE_SECONDS = 30;
 /** A chase looks again when its quarry has moved by this share of the distance to it. */
 const STALE_SHARE = 0.1;
+const EXACT_SECONDS = 0.1;
 
 /** `baked` tells a target that an obstacle covers, which cannot be reached, from one that is off the mesh. */
 export function planRoute(
@@ -31,8 +32,11 @@ export function plan(walker: Walker, move: Move, mesh: Mesh, baked: Mesh): MoveR
   if (route !== undefined && !move.isChase) return undefined;
   if (target.isGone === true) return "TargetGone";
   const aim = (target instanceof Walker ? target.landing : undefined) ?? target;
-  if (route !== undefined && distance(aim, move.aim) <= distance(walker, route.end) * STALE_SHARE)
-    return undefined;
+  if (route !== undefined) {
+    // Close to its end, a chase must be exact, or it would arrive where the quarry no longer is.
+    const margin = distance(walker, route.end) - move.radius - walker.speed * EXACT_SECONDS;
+    if (distance(aim, move.aim) <= Math.max(margin, 0) * STALE_SHARE) return undefined;
+  }
   const start = walker.spot;
   const planned =
     start && Number.isFinite(aim.x + aim.y + aim.z) ? planRoute(mesh, baked, start, aim) : undefined;

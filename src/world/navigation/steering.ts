@@ -1,5 +1,5 @@
 import type { Crowd } from "./crowd.js";
-import { lengthOf, pointsOf } from "./funnel.js";
+import { isUnderfoot, lengthOf, pointsOf } from "./funnel.js";
 import type { Mesh } from "./mesh.js";
 import { clamp, distance, EPSILON, length } from "./polygon.js";
 import type { MoveResult } from "./types.js";
@@ -35,12 +35,16 @@ export function walk(walker: Walker, index: number, mesh: Mesh, crowd: Crowd, se
   for (let hop = 0; hop < MOST_HOPS && rest > 0; hop++) {
     const { route } = walker.move!;
     if (route === undefined) break;
+    const { corridor } = route;
+    while (corridor.length > 0 && isUnderfoot(corridor[corridor.length - 1], walker.x, walker.z)) {
+      walker.polygon = mesh.polygons[corridor.pop()!.to];
+    }
     corner.find(walker.x, walker.z, route);
     const ahead = length(corner.x - walker.x, corner.z - walker.z);
     if (ahead < EPSILON) {
-      const portal = corner.index < 0 ? undefined : route.corridor[corner.index];
+      const portal = corner.index < 0 ? undefined : corridor[corner.index];
       if (portal?.link !== undefined) {
-        route.corridor.length = corner.index;
+        corridor.length = corner.index;
         walker.landing = portal.link.to;
         walker.polygon = mesh.polygons[portal.to];
       }

@@ -45,7 +45,7 @@ export interface Agent extends Point {
 }
 
 export interface MoveOptions {
-  /** The move has arrived within this many metres. By default 0 for a point, and touching for a chase. */
+  /** The move has arrived within this many metres. By default 0 for a point; touching for a chase, which with an agent is also the least. */
   readonly radius?: number;
   /** Called exactly once, at the end of a later `step`. It may call anything but `step`. */
   readonly onEnd?: (result: MoveResult) => void;
