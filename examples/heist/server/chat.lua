@@ -8,15 +8,21 @@ function Chat.Announce(text)
 end
 
 ---@param thief ServerThief
+local function unsilence(thief)
+  thief.isSilenced = false
+end
+
+---@param thief ServerThief
 ---@param text string As a client sent it.
 ---@return integer errorCode
 function Chat.Say(thief, text)
   if utf8.len(text) > Rules.MAX_CHAT_LENGTH or not text:find("%S") or text:find("%c") then
     return MessageError.E_BAD_TEXT
-  elseif Clock:Now() < thief.silentUntil then
+  elseif thief.isSilenced then
     return MessageError.E_TOO_FAST
   end
-  thief.silentUntil = Clock:Now() + Rules.CHAT_SECONDS * 1000
+  thief.isSilenced = true
+  Timer.After(Rules.CHAT_SECONDS, thief, unsilence)
   local state = thief.body.State
   DS.Network:BroadcastMessage(MessageEnum.E_CHAT, { text = text, name = state.name, color = state.color })
   return MessageError.E_SUCCESS

@@ -8,6 +8,11 @@ function Loot.Place(kind, position)
   DS.World:Spawn({ Kind = kind, Position = position })
 end
 
+---@param item DS.Entity A destroyed entity keeps its last values.
+local function putBack(item)
+  Loot.Place(item.Kind, item.Position)
+end
+
 ---Takes what lies within reach of a point. It comes back after a while.
 ---@param position Vector
 ---@return integer worth
@@ -17,9 +22,7 @@ function Loot.TakeAt(position)
     if Rules.WORTH[item.Kind] then
       worth = worth + Rules.WORTH[item.Kind]
       item:Destroy()
-      Timer.After(Rules.RESPAWN_SECONDS, function()
-        Loot.Place(item.Kind, item.Position)
-      end)
+      Timer.After(Rules.RESPAWN_SECONDS, item, putBack)
     end
   end
   return worth

@@ -7,7 +7,7 @@ return {
   CROWN = Vector(9, 0, -6.4),
   VAULT_RADIUS = 4.2,
   GEMS = {
-    Vector(-10.8, 0, 2.6),
+    Vector(-11.5, 0.8, 0),
     Vector(-5, 0, 7),
     Vector(-8, 0, -1),
     Vector(-2.5, 0, -2.5),

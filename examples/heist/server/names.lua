@@ -1,11 +1,11 @@
 local COLORS = {
-  { name = "Coral", css = "#ff8a70" },
+  { name = "Amber", css = "#ffb347" },
   { name = "Mint", css = "#5ef0b8" },
   { name = "Pink", css = "#ff8fd8" },
   { name = "Sky", css = "#6cc4ff" },
   { name = "Lime", css = "#c0ec5a" },
   { name = "Lilac", css = "#c3a2ff" },
-  { name = "Amber", css = "#ffc24d" },
+  { name = "Coral", css = "#ff8a70" },
 }
 local ANIMALS = { "Fox", "Otter", "Lynx", "Badger", "Marten", "Ferret", "Raccoon", "Stoat", "Mink", "Cat" }
 

@@ -7,7 +7,7 @@ local pickName = require("names")
 
 ---@class ServerThief: Class.Object
 local Thief = Class("Thief")
-Thief.silentUntil = 0
+Thief.isSilenced = false
 
 ---@return Vector
 local function placeInCamp()
