@@ -111,7 +111,7 @@ describe("glTF", () => {
     );
     const { json, resources } = await io.writeJSON(document);
     // Afterwards, since the library writes a sparse accessor wrongly if it is normalized.
-    json.accessors![0].normalized = true;
+    json.accessors![json.meshes![0].primitives[0].attributes.POSITION].normalized = true;
     const files = new Map([
       ["a.gltf", Buffer.from(JSON.stringify(json))],
       ["my level.bin", Buffer.from(Object.values(resources)[0])],
