@@ -94,7 +94,7 @@ export class World {
 
   teleport(entity: Entity, position: Point): void {
     this.setPosition(entity, position);
-    entity.jumps++;
+    this.scene.markJump(entity);
   }
 
   setHeading(entity: Entity, heading: number): void {

@@ -3,8 +3,10 @@ import { type Pose, STEPS_PER_TURN, turnBetween } from "./format.js";
 
 /** An entity that has been in no keyframe for this long has stopped since. */
 const LONGEST_PREDICTION_MS = 1000;
-/** In steps a millisecond. It keeps every difference within an int32. */
-const FASTEST = 100;
+/** A speed is the whole steps made in this long, so that every language predicts alike. */
+const SPEED_SPAN_MS = 1024;
+/** It keeps every difference within an int32. */
+const FASTEST = 100000;
 
 const HAS_X = 1;
 const HAS_Y = 2;
@@ -35,9 +37,9 @@ export class Anchor {
   follow(before: Anchor, time: number, pose: Pose): void {
     const span = Math.max(time - before.time, 1);
     this.place(time, pose);
-    this.speedX = limitSpeed((pose.x - before.x) / span);
-    this.speedY = limitSpeed((pose.y - before.y) / span);
-    this.speedZ = limitSpeed((pose.z - before.z) / span);
+    this.speedX = speedOf(pose.x - before.x, span);
+    this.speedY = speedOf(pose.y - before.y, span);
+    this.speedZ = speedOf(pose.z - before.z, span);
   }
 
   /** Writes how a pose differs from what this predicts for its time. */
@@ -80,11 +82,11 @@ export function readDifference<Bytes>(reader: Reader<Bytes>, flags: number, into
 }
 
 function predict(start: number, speed: number, age: number): number {
-  return start + Math.floor(speed * age + 0.5);
+  return start + Math.floor((speed * age) / SPEED_SPAN_MS + 0.5);
 }
 
-function limitSpeed(speed: number): number {
-  return Math.max(-FASTEST, Math.min(speed, FASTEST));
+function speedOf(steps: number, span: number): number {
+  return Math.max(-FASTEST, Math.min(Math.floor((steps * SPEED_SPAN_MS) / span), FASTEST));
 }
 
 /** One entity's anchors, which both ends keep alike. Two are enough, since one keyframe at most is unacknowledged. */

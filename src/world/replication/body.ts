@@ -1,7 +1,7 @@
 import { STEPS_PER_METRE, STEPS_PER_TURN, TURN, zeroPose } from "../../core/replica/format.js";
 import type { StateFields } from "./state-fields.js";
 
-/** An entity, as replication knows it. Times are the server's, in milliseconds. */
+/** An entity, as replication knows it. */
 export class Body {
   x = 0;
   y = 0;
@@ -11,6 +11,7 @@ export class Body {
   isGone = false;
   /** Its pose at the last tick, in the wire's steps. */
   readonly pose = zeroPose();
+  /** The time of the last tick that changed `pose`. */
   movedAt = 0;
   /** How often it has teleported. */
   jumps = 0;

@@ -9,6 +9,7 @@ const reader = new ByteReader();
 export class Replicator {
   private readonly views = new Map<number, View>();
   private dueAt = -Infinity;
+  private epoch: number | undefined;
   private time = 0;
 
   constructor(private readonly scene: Scene) {}
@@ -32,8 +33,10 @@ export class Replicator {
     // Every tick moves things equally far, so one that runs late is stamped with when it was due.
     const isOnSchedule = now - this.dueAt <= (MOST_TICKS_BEHIND + 2) * period;
     this.dueAt = isOnSchedule ? Math.min(this.dueAt + period, now) : now;
-    this.time = Math.max(Math.round(this.dueAt), this.time + 1);
+    const epoch = (this.epoch ??= Math.floor(now) - 1);
+    this.time = Math.max(Math.round(this.dueAt - epoch), this.time + 1);
+    const tick = { epoch, time: this.time, period: Math.ceil(period) };
     this.scene.settle(this.time);
-    for (const view of this.views.values()) view.send(this.time, Math.ceil(period));
+    for (const view of this.views.values()) view.send(tick);
   }
 }

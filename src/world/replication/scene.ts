@@ -10,6 +10,8 @@ export class Scene<Item extends Body = Body> {
   /** In order of spawning. */
   readonly bodies = new Map<number, Item>();
   readonly grid: Grid<Item>;
+  /** Grows whenever who sees what may have changed other than step by step. */
+  upheavals = 0;
   private readonly owned = new Map<number, Item[]>();
   private stirred: Item[] = [];
 
@@ -20,6 +22,7 @@ export class Scene<Item extends Body = Body> {
   /** `place` must follow. */
   add(body: Item): void {
     this.bodies.set(body.id, body);
+    this.upheavals++;
     if (body.owner !== undefined) this.owned.set(body.owner, [...this.ownedBy(body.owner), body]);
   }
 
@@ -28,6 +31,7 @@ export class Scene<Item extends Body = Body> {
     this.bodies.delete(body.id);
     this.grid.remove(body);
     if (body.owner === undefined) return;
+    this.upheavals++;
     const others = this.ownedBy(body.owner).filter((other) => other !== body);
     if (others.length === 0) this.owned.delete(body.owner);
     else this.owned.set(body.owner, others);
@@ -41,6 +45,12 @@ export class Scene<Item extends Body = Body> {
     this.grid.update(body);
     if (!body.isStirred) this.stirred.push(body);
     body.isStirred = true;
+  }
+
+  /** Clients are not to glide to where it has just been placed. */
+  markJump(body: Item): void {
+    body.jumps++;
+    this.upheavals++;
   }
 
   ownedBy(uid: number): readonly Item[] {

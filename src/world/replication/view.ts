@@ -11,8 +11,18 @@ export interface Viewer {
   isKeepingUp(): boolean;
 }
 
+/** In milliseconds. */
+export interface Tick {
+  /** The shared clock's time at the start. Counting from here keeps times small integers, which V8 need not box. */
+  readonly epoch: number;
+  readonly time: number;
+  readonly period: number;
+}
+
 /** A body leaves a view this many times further out than it enters, so that one on the edge does not flicker. */
 const HYSTERESIS = 1.1;
+/** Between two looks at who is in range, unless something has appeared or jumped. */
+const SURVEY_INTERVAL_MS = 200;
 const KEYFRAME_INTERVAL_MS = 200;
 /**
  * A link cannot see the queues in the kernel and on the way, but an unanswered keyframe shows them. Changes soon wait,
@@ -22,7 +32,7 @@ const CHANGES_PATIENCE_MS = 500;
 const POSES_PATIENCE_MS = 2500;
 /** With one more entry and the frame around it, a part stays within 1,000 bytes. */
 const PART_BYTES = 970;
-/** Whatever else has come into view is added at the next tick. */
+/** Whatever else has come into view is added at the next survey. */
 const MOST_CHANGES_BYTES = 256 * 1024;
 
 const writer = new ByteWriter();
@@ -49,6 +59,8 @@ export class View {
   /** In order of handle. */
   private readonly sights: Sight[] = [];
   private lastHandle = 0;
+  private surveyedAt = -Infinity;
+  private surveyedUpheavals = 0;
   private sentKeyframe = 0;
   private acknowledgedKeyframe = 0;
   private keyframeSentAt = -Infinity;
@@ -65,36 +77,46 @@ export class View {
     if (keyframe === this.sentKeyframe) this.acknowledgedKeyframe = keyframe;
   }
 
-  /** Times are in milliseconds. */
-  send(time: number, period: number): void {
+  send(tick: Tick): void {
+    const time = tick.time;
     const waited = this.acknowledgedKeyframe === this.sentKeyframe ? 0 : time - this.keyframeSentAt;
     if (waited > POSES_PATIENCE_MS || !this.viewer.isKeepingUp()) return;
-    if (waited <= CHANGES_PATIENCE_MS) this.sendChanges(time, period);
-    if (this.keyframeSentAt !== time) this.sendPoses(time);
+    if (waited <= CHANGES_PATIENCE_MS) this.sendChanges(tick);
+    if (this.keyframeSentAt !== time) this.sendPoses(tick);
   }
 
-  private sendChanges(time: number, period: number): void {
-    const centres = this.scene.ownedBy(this.uid);
+  private sendChanges({ epoch, time, period }: Tick): void {
+    const centres = this.startSurvey(time);
     const mark = ++lastMark;
-    writer.double(0, time);
+    writer.double(0, epoch + time);
     writer.varint(0, period);
     const headerSize = writer.size();
     this.writeKnown(centres, mark, time);
-    this.writeNewcomers(centres, mark, time);
+    if (centres !== undefined) this.writeNewcomers(centres, mark, time);
     if (writer.size() > headerSize) this.hasNewsSinceKeyframe = true;
     if (this.isKeyframeDue(time)) this.writeKeyframe(time);
     if (writer.size() > headerSize) this.viewer.push(CHANGES_ID, writer.finish(), false);
     else writer.reset();
   }
 
-  private writeKnown(centres: readonly Body[], mark: number, time: number): void {
+  /** Returns the bodies that the view is centred on, if a survey is due. */
+  private startSurvey(time: number): readonly Body[] | undefined {
+    const { scene } = this;
+    if (scene.upheavals === this.surveyedUpheavals && time - this.surveyedAt < SURVEY_INTERVAL_MS)
+      return undefined;
+    this.surveyedUpheavals = scene.upheavals;
+    this.surveyedAt = time;
+    return scene.ownedBy(this.uid);
+  }
+
+  private writeKnown(centres: readonly Body[] | undefined, mark: number, time: number): void {
     const sights = this.sights;
     const reach = (this.scene.viewRange * HYSTERESIS) ** 2;
     const jumped: Sight[] = [];
     let kept = 0;
     for (const sight of sights) {
       const body = sight.body;
-      if (body.isGone || !isNear(body, centres, reach)) {
+      if (body.isGone || (centres !== undefined && !isNear(body, centres, reach))) {
         writeHead(Change.Remove, sight);
         continue;
       }
@@ -161,7 +183,7 @@ export class View {
     }
   }
 
-  private sendPoses(time: number): void {
+  private sendPoses({ epoch, time }: Tick): void {
     const keyframe = this.acknowledgedKeyframe;
     let previous = 0;
     for (const sight of this.sights) {
@@ -170,7 +192,7 @@ export class View {
       // A client that has not been told of a jump would glide there.
       if (body.movedAt <= anchor.time || body.jumps !== sight.jumps || body.isGone) continue;
       if (previous === 0) {
-        writer.double(0, time);
+        writer.double(0, epoch + time);
         writer.varint(0, keyframe);
       }
       anchor.writeEntry(writer, handle - previous - 1, time, body.pose);
