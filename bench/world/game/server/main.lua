@@ -1,5 +1,6 @@
 local HALF_SIDE = 145
 local TRIP = 30
+local SPAWNS_AT_ONCE = 500
 
 local ticks, characters = 0, 0
 
@@ -30,6 +31,9 @@ end
 DS.Network:RegisterMessage(MessageEnum.E_POPULATE, {}, function(_, _, wanted, reply)
   while characters < wanted.n do
     spawn()
+    if characters % SPAWNS_AT_ONCE == 0 then
+      Wait(0)
+    end
   end
   reply(0, MessageEnum.E_POPULATE, { n = ticks })
 end)
