@@ -21,7 +21,12 @@ type Ticker = () => () => void;
 /** This includes finding who is in range. Each keyframe is acknowledged before the next is due. */
 function ours(walkers: Walker[]): Ticker {
   let now = Date.now();
-  const world = new World({ now: () => now, viewRange: RANGE, level: () => undefined, random: Math.random });
+  const world = new World({
+    clock: { now: () => now },
+    viewRange: RANGE,
+    level: () => undefined,
+    seed: () => 1,
+  });
   const entities = walkers.map((position, index) =>
     world.spawn({ kind: "npc", position, owner: index < VIEWS ? index : undefined }),
   );

@@ -3,6 +3,9 @@ import { constants } from "node:os";
 import { Bots } from "../client/bots.js";
 import { socketUrl } from "../client/connect.js";
 import { readDeclarations } from "../game/declarations/index.js";
+import { byteTools } from "../core/js/bytes.js";
+import { SimulatedNetwork } from "../core/sim/network.js";
+import type { ProfileName } from "../core/sim/profiles.js";
 import { loadGame, playerFiles } from "../game/game.js";
 import { CLIENT_HOST } from "../game/host-bundle.js";
 import { clientSettings } from "../game/settings.js";
@@ -21,6 +24,7 @@ interface BotFlags {
   token: string;
   count: number;
   script?: string;
+  network?: ProfileName;
 }
 
 function readScript(path: string): Promise<Uint8Array> {
@@ -29,7 +33,10 @@ function readScript(path: string): Promise<Uint8Array> {
   });
 }
 
-export async function run(folder: string, { url, room, token, count, script }: BotFlags): Promise<void> {
+export async function run(
+  folder: string,
+  { url, room, token, count, script, network }: BotFlags,
+): Promise<void> {
   const game = loadGame(folder, standardOutput.log);
   const outside = script === undefined ? undefined : { path: script, code: await readScript(script) };
   const snapshot = new Snapshot(playerFiles(game), game.protocol, "client", outside);
@@ -38,6 +45,8 @@ export async function run(folder: string, { url, room, token, count, script }: B
       "There is no client/main.lua here. Name the game's folder, or a file with --script.",
     );
   }
+  const scheduler = nodePlatform.createScheduler();
+  const dial = nodePlatform.dial(socketUrl(url));
   const bots = new Bots({
     runtime: nodeRuntime(),
     snapshot,
@@ -45,8 +54,8 @@ export async function run(folder: string, { url, room, token, count, script }: B
     entry: script === undefined ? "main" : SCRIPT_MODULE,
     count,
     host: game.files.has(CLIENT_HOST) ? await readDeclarations(folder, CLIENT_HOST) : undefined,
-    scheduler: nodePlatform.createScheduler(),
-    dial: nodePlatform.dial(socketUrl(url)),
+    scheduler,
+    dial: network === undefined ? dial : new SimulatedNetwork(scheduler, byteTools, network).wrapDial(dial),
     hello: { room, token },
     output: standardOutput,
     random: randomInt31,

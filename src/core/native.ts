@@ -1,6 +1,6 @@
 // What lua/engine/ takes from the core. typescript-to-lua compiles this file and all that it imports.
 
-import type { Clock } from "./replica/playback.js";
+import type { Clock } from "./clock/clock.js";
 import type { ByteTools } from "./codec/adapter.js";
 import { Fault } from "./codec/fault.js";
 import { Protocol } from "./codec/protocol.js";
@@ -11,10 +11,12 @@ import { type ClientEvents, ClientManager } from "./rpc/client-manager.js";
 import { DsManager } from "./rpc/ds-manager.js";
 import { Scheduler } from "./time/scheduler.js";
 
+export { serverClock } from "./clock/clock.js";
 export { createCodec } from "./codec/codec.js";
 export { tooManyBytes } from "./codec/fault.js";
-export { createClientPort, createCommonPort, createDsPort, scriptEvents } from "./port.js";
+export { createClientPort, createClockPort, createCommonPort, createDsPort, scriptEvents } from "./port.js";
 export { decodeState } from "./replica/state-type.js";
+export { CLOCK_ID } from "./rpc/calls.js";
 export { NetError } from "./rpc/net-error.js";
 
 export function createProtocol(schema: Schema): Protocol {

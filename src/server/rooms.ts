@@ -1,3 +1,4 @@
+import { serverClock } from "../core/clock/clock.js";
 import { byteTools } from "../core/js/bytes.js";
 import { LinkContext } from "../core/link/context.js";
 import type { Socket, SocketListener } from "../core/link/socket.js";
@@ -157,10 +158,10 @@ export class Rooms {
       scheduler,
       log: (level, text) => log(level, `[${name}] ${text}`),
       world: new World({
-        now: scheduler.now,
+        clock: serverClock(scheduler),
         viewRange: this.game.settings.viewRange,
         level: () => this.game.level,
-        random: () => random() / 2 ** 31,
+        seed: random,
       }),
       createLogic,
       closesWhenEmpty: name !== MAIN_ROOM,

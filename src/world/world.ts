@@ -1,5 +1,7 @@
+import type { Clock } from "../core/clock/clock.js";
 import { InputError } from "../core/js/input-error.js";
 import { INT32_MAX } from "../core/settings.js";
+import { Random } from "../core/sim/random.js";
 import { checkNotNegative, checkNumber, checkPoint } from "./checks.js";
 import { Entity } from "./entity.js";
 import type { Agent, Level, MoveOptions, Navigation, Point } from "./navigation/types.js";
@@ -8,13 +10,12 @@ import { Scene } from "./replication/scene.js";
 import type { StateFields } from "./replication/state-fields.js";
 
 export interface WorldOptions {
-  /** The shared clock, in milliseconds. */
-  readonly now: () => number;
+  readonly clock: Pick<Clock, "now">;
   readonly viewRange: number;
   /** The present one: a reload may bring another. */
   readonly level: () => Level | undefined;
-  /** From 0 up to 1. */
-  readonly random: () => number;
+  /** For random points. It is asked once, if at all. */
+  readonly seed: () => number;
 }
 
 export interface Spawn {
@@ -35,6 +36,7 @@ export class World {
   readonly replicator: Replicator;
   private readonly walkers = new Map<Agent, Entity>();
   private opened: { level: Level; readonly navigation: Navigation } | undefined;
+  private random: Random | undefined;
   private lastId = 0;
   private isDisposed = false;
 
@@ -144,14 +146,15 @@ export class World {
 
   randomPoint(from: Point, radius: number | undefined): Point | undefined {
     if (radius !== undefined) checkNotNegative(radius, "the radius");
-    return this.navigation.randomPoint(this.options.random, from, radius);
+    const random = (this.random ??= new Random(this.options.seed()));
+    return this.navigation.randomPoint(() => random.fraction(), from, radius);
   }
 
   /** Moves the characters, and tells the players. */
   tick(seconds: number): void {
     checkNotNegative(seconds, "the time step");
     if (this.opened !== undefined) this.walk(this.opened, seconds);
-    if (this.lastId > 0) this.replicator.send(this.options.now(), seconds * 1000);
+    if (this.lastId > 0) this.replicator.send(this.options.clock.now(), seconds * 1000);
   }
 
   dispose(): void {

@@ -5,6 +5,7 @@ import type { Authenticate } from "../../src/host/sign-in.js";
 import { Stage } from "../../src/testing/stage.js";
 import { toBytes } from "../games.js";
 import { ECHO, PROTO, recorder, stageOf } from "../stage.js";
+import { HELLO, readBatch, writeBatch } from "../wire.js";
 import { useWires } from "./wires.js";
 
 function signedIn(main: string, authenticate: Authenticate) {
@@ -111,6 +112,24 @@ describe("the limits", () => {
     }
     expect(await flooder.closed).toBe(`the client has stayed past limits.${name}`);
     expect(server.logs).toEqual([expect.stringContaining(`limits.${name}`)]);
+  });
+
+  it("drop unreliable pushes and the answers to probes first, for a client that does not read", () => {
+    const { stage } = limited(
+      {},
+      "function OnPlayerJoin(uid) DS.Network:SendMessage(uid, 2, {}, true) DS.Network:SendMessage(uid, 3, {}) end",
+    );
+    const sent: Uint8Array[] = [];
+    const listener = stage.rooms.accept({
+      send: (bytes) => void sent.push(bytes),
+      unsent: () => 100_000,
+      setPaused() {},
+      close() {},
+      abort() {},
+    });
+    listener.receive(writeBatch(HELLO, ["probe", new Uint8Array([1])]));
+    stage.time.advance(0.1);
+    expect(sent.flatMap(readBatch).map(([type]) => type)).toEqual(["welcome", "push"]);
   });
 
   it("let a replay through after a resume", async () => {

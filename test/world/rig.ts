@@ -14,7 +14,7 @@ export interface Push {
 export function rig() {
   let now = 1_800_000_000_000;
   const clock = { ...serverClock(new VirtualTime().scheduler), now: () => now };
-  const world = new World({ now: clock.now, viewRange: 50, level: () => undefined, random: Math.random });
+  const world = new World({ clock, viewRange: 50, level: () => undefined, seed: () => 1 });
   const link = { isKeepingUp: true, acks: [] as Uint8Array[] };
   const pushes: Push[] = [];
   world.replicator.join(1, {

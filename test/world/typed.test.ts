@@ -58,7 +58,7 @@ it("walks, and resolves with how the move ended", async () => {
 
 it("refuses a step of NaN, and neither opens the level nor reads the clock without entities", () => {
   const unused = () => expect.unreachable();
-  const world = new World({ now: unused, viewRange: 50, level: unused, random: unused });
+  const world = new World({ clock: { now: unused }, viewRange: 50, level: unused, seed: unused });
   world.replicator.join(1, { push: unused, isKeepingUp: unused });
   world.tick(0.05);
   expect(() => world.tick(NaN)).toThrow("the time step must be a finite number");

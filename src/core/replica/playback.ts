@@ -1,8 +1,4 @@
-export interface Clock {
-  now(): number;
-  isReady(): boolean;
-  oneWayDelay(): number;
-}
+import type { Clock } from "../clock/clock.js";
 
 /** One to glide towards, and one that may be lost. */
 const TICKS_IN_HAND = 2;

@@ -1,8 +1,9 @@
+import type { Clock } from "../clock/clock.js";
 import type { ByteTools, Reader, Writer } from "../codec/adapter.js";
 import type { ToDs } from "../rpc/calls.js";
 import { Baseline, FLAGS_END, readDifference } from "./baseline.js";
 import { Change, KEYFRAME_ACK_ID, readPose, zeroPose } from "./format.js";
-import { type Clock, Playback } from "./playback.js";
+import { Playback } from "./playback.js";
 import { SeenEntity } from "./seen-entity.js";
 
 /** What one tick has done to a client's view. Movement is no part of it. */

@@ -1,3 +1,4 @@
+import { ClientClock } from "../clock/client-clock.js";
 import type { Reader } from "../codec/adapter.js";
 import { type MessageLimits, tooManyBytes } from "../codec/fault.js";
 import type { Route } from "../codec/protocol.js";
@@ -7,6 +8,7 @@ import { CHANGES_ID, POSES_ID } from "../replica/format.js";
 import { type EntityEvents, Replica } from "../replica/replica.js";
 import type { Limits } from "../settings.js";
 import {
+  CLOCK_ID,
   describeFault,
   downLimits,
   encodeFailure,
@@ -30,6 +32,8 @@ export interface ClientEvents<Value, Callback> {
   onPush: (route: Route, message: Value) => void;
   /** True for a request that need not be sent any more. */
   isWithdrawn?: (callback: Callback) => boolean;
+  /** Once in each session. */
+  onClockReady?: () => void;
 }
 
 interface Unsent<Bytes, Callback> {
@@ -41,6 +45,7 @@ interface Unsent<Bytes, Callback> {
 /** A client's end of messaging. Its peer must not deliver from inside a call to it. */
 export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
   readonly inFlight: InFlight<Callback>;
+  readonly clock: ClientClock<Bytes>;
   /** Hears what each tick does to the entities in view, and that all are removed when the session ends. */
   onEntities: ((this: void, events: EntityEvents<Bytes>) => void) | undefined = undefined;
   private peer: ToDs<Bytes> | undefined = undefined;
@@ -65,6 +70,7 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
     this.down = downLimits(settings.limits);
     this.reader = codec.tools.newReader();
     this.warnOnce = warnOnce(log);
+    this.clock = new ClientClock(scheduler, codec.tools, () => events.onClockReady?.());
     this.inFlight = new InFlight(scheduler, settings.requestTimeout * 1000, (callback) => {
       log("warn", "A request timed out with no word from the server");
       this.finish(callback, NetError.E_TIMEOUT, undefined, undefined);
@@ -84,6 +90,7 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
 
   connect(peer: ToDs<Bytes>): void {
     this.peer = peer;
+    this.clock.start(peer);
     const early = this.unsent;
     this.unsent = new Queue();
     this.unsentBytes = 0;
@@ -106,12 +113,14 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
 
   back(): void {
     this.inFlight.resume();
+    this.clock.resume();
   }
 
   /** Ends every waiting request. Nothing queued in this session is sent in a later one. */
   disconnect(): void {
     this.peer = undefined;
     this.expectsPeer = false;
+    this.clock.stop();
     this.removeEntities();
     for (const callback of [...this.inFlight.clear(), ...this.dropUnsent()]) {
       this.finishSoon(callback, NetError.E_DISCONNECTED);
@@ -162,16 +171,13 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
       this.reader.open(bytes);
       const replyId = this.reader.varint(false);
       this.inFlight.allow(replyId, this.reader.varint(false));
-    } else this.warnOnce(`Pushes with the unknown id ${id} are ignored; the server's protocol may be newer`);
+    } else if (id === CLOCK_ID) this.clock.receive(bytes);
+    else this.warnOnce(`Pushes with the unknown id ${id} are ignored; the server's protocol may be newer`);
   }
 
   private readChanges(bytes: Bytes): void {
     if (this.peer === undefined) return;
-    this.replica ??= new Replica(
-      this.environment.codec.tools,
-      { now: () => 0, isReady: () => false, oneWayDelay: () => 0 },
-      this.peer,
-    );
+    this.replica ??= new Replica(this.environment.codec.tools, this.clock, this.peer);
     const events = this.replica.readChanges(bytes);
     if (events.removed.length + events.added.length + events.changed.length > 0) this.onEntities?.(events);
   }

@@ -188,6 +188,24 @@ function Client:Leave() end
 ---@field Room string
 DS = {}
 
+---@class Clock
+Clock = {}
+
+---@return number milliseconds The server's time, as Unix time.
+function Clock:Now() end
+
+---@return boolean
+function Clock:IsReady() end
+
+---@return number seconds
+function Clock:RoundTrip() end
+
+---@return number seconds
+function Clock:OneWayDelay() end
+
+---@return number seconds How far Now may be from the server's time.
+function Clock:ErrorBound() end
+
 ---@class DS.Player
 ---@field Account any What the sign-in gave; nil for a guest.
 ---@field Away boolean Whether its link is down.
@@ -226,6 +244,7 @@ const CALLBACKS = [
   ["OnJoin", "room: string", "On a client, when a join succeeds."],
   ["OnAway", "", "On a client, when its link has gone down."],
   ["OnBack", "", "On a client, when it has come back."],
+  ["OnClockReady", "", "On a client, once a session, when Clock is first usable."],
   ["OnDisconnect", "reason: string", "On a client, when a session ends or a join without a callback fails."],
 ].map(([name, parameters, when]) => `---${when}\n---@type fun(${parameters})\n${name} = nil`);
 
