@@ -4,7 +4,7 @@ local FULL_POCKETS = 3
 
 local function ignore() end
 
----@type Seat
+---@class Bot: Seat
 local Bot = { Start = ignore, Flash = ignore, Show = ignore, Hide = ignore }
 
 ---@param thief Client.Entity

@@ -80,7 +80,7 @@ function Game:Hint()
   local thief = self:OwnThief()
   if not thief then
     return "Joining…"
-  elseif self:IsVaultOpen() and thief.State.loot < Rules.WORTH.crown then
+  elseif self:IsVaultOpen() and Client.World:GetEntities("crown")[1] then
     return ("The vault is open!\nThe crown is worth %d."):format(Rules.WORTH.crown)
   elseif thief.State.loot > 0 then
     return "Carry it to the green circle.\nMore loot, slower feet."

@@ -5,7 +5,7 @@ local Rules = require("rules")
 
 local KEYS = { n = "navmesh", p = "paths", t = "timing" }
 
----@type Seat
+---@class Screen: Seat
 local Screen = {}
 
 ---@type table<integer, Figure> By the entity's id.

@@ -1,6 +1,5 @@
 -- Walks its round until it sees a thief, and then gives chase until it has caught or lost them.
 
-local Chat = require("chat")
 local Rules = require("rules")
 
 ---@class ServerGuard: Class.Object
@@ -34,12 +33,11 @@ end
 ---@param thief ServerThief
 function Guard:Chase(thief)
   self.suspect, self.unseenSeconds = thief, 0
-  self.body.Speed, self.body.State.is_chasing = Rules.CHASE_SPEED, true
+  self.body.State.is_chasing = true
   self.body:MoveTo(thief.body, function(result)
     if result == "Aborted" then
       return
     elseif result == "Arrived" and thief.body:IsValid() and not thief:IsInCamp() then
-      Chat.Announce(thief.body.State.name .. " was caught")
       thief:Arrest()
     end
     self:Patrol()
@@ -61,6 +59,7 @@ end
 ---@param thieves table<integer, ServerThief>
 function Guard:Update(dt, thieves)
   if self.suspect then
+    self.body.Speed = math.min(self.body.Speed + Rules.ACCELERATION * dt, Rules.CHASE_SPEED)
     self.unseenSeconds = self:Sees(self.suspect) and 0 or self.unseenSeconds + dt
     if self.unseenSeconds > Rules.GIVE_UP_SECONDS or self.suspect:IsInCamp() then
       self:Patrol()

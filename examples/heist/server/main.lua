@@ -35,7 +35,7 @@ function Game:OnSay(uid, say, reply)
 end
 
 ---@param uid integer
----@param watch { navmesh: boolean, paths: boolean }
+---@param watch Overlays.Watch
 function Game:OnWatch(uid, watch, reply)
   self.overlays.watches[uid] = watch
   reply(MessageError.E_SUCCESS)

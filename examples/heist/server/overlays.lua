@@ -1,7 +1,12 @@
 -- Sends the navmesh and the paths to players who watch them. A timer does it, so asking often gains nothing.
 
+---@class Overlays.Watch
+---@field navmesh boolean
+---@field paths boolean
+---@field wasOpen? boolean The door, when the navmesh was last sent.
+
 ---@class Overlays: Class.Object
----@field watches table<integer, { navmesh: boolean, paths: boolean, wasOpen: boolean? }> By UID.
+---@field watches table<integer, Overlays.Watch> By UID.
 local Overlays = Class("Overlays")
 Overlays.watches = {}
 

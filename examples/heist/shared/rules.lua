@@ -8,6 +8,7 @@ return {
 
   PATROL_SPEED = 1.7,
   CHASE_SPEED = 4,
+  ACCELERATION = 2,
   SIGHT_RANGE = 4.5,
   SIGHT_ANGLE = math.rad(80),
   GIVE_UP_SECONDS = 1.5,

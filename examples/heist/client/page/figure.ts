@@ -15,6 +15,7 @@ export class Figure {
   private readonly pose: Pose = {
     seconds: Math.random() * 10,
     pace: 0,
+    climb: 0,
     activity: 0,
     color: new THREE.Color(),
     loot: 0,
@@ -42,10 +43,12 @@ export class Figure {
 
   animate(dt: number, level: Level): void {
     const { pose, previous, root } = this;
-    const speed = dt > 0 ? root.position.distanceTo(previous) / dt : 0;
+    const step = root.position.clone().sub(previous);
+    const speed = dt > 0 ? step.length() / dt : 0;
     previous.copy(root.position);
     pose.seconds += dt;
     pose.pace = THREE.MathUtils.damp(pose.pace, Math.min(speed / RUNNING_SPEED, 1), 12, dt);
+    pose.climb = THREE.MathUtils.damp(pose.climb, Math.atan2(step.y, Math.hypot(step.x, step.z)), 12, dt);
     pose.activity = THREE.MathUtils.damp(pose.activity, Number(this.isActive), 9, dt);
     this.model.animate(pose, level);
   }

@@ -31,6 +31,7 @@ export function drawScores(players: { name: string; color: string; score: number
 export function addChat(text: string, name?: string, color?: string): void {
   const line = element("li", name === undefined ? "news" : "", text, color);
   if (name !== undefined) line.prepend(element("b", "name", name), " ");
+  line.addEventListener("animationend", () => line.remove());
   byId("chat").append(line);
   if (byId("chat").children.length > KEPT_CHAT_LINES) byId("chat").firstElementChild?.remove();
 }

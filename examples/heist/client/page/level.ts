@@ -59,7 +59,8 @@ export class Level {
   /** Pulls the rim of a pool of light in, to where each of its rays meets a wall. */
   trimToWalls(light: THREE.Mesh, range: number): void {
     const origin = light.localToWorld(new THREE.Vector3(0, KNEE_HEIGHT, 0));
-    const reach = new THREE.Box3().setFromCenterAndSize(origin, new THREE.Vector3(2 * range, 0, 2 * range));
+    const size = new THREE.Vector3(2 * range, 2 * range * Math.abs(Math.sin(light.rotation.x)), 2 * range);
+    const reach = new THREE.Box3().setFromCenterAndSize(origin, size);
     const near = this.faces.filter(({ bounds }) => bounds.intersectsBox(reach));
     const rim = light.geometry.getAttribute("position");
     const [spoke, hit, ray] = [new THREE.Vector3(), new THREE.Vector3(), new THREE.Ray(origin)];

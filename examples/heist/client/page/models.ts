@@ -15,6 +15,8 @@ export interface Pose {
   seconds: number;
   /** From 0 when it stands to 1 when it runs. */
   pace: number;
+  /** Radians uphill. */
+  climb: number;
   /** Eases from 0 to 1 as a guard gives chase or a door opens. */
   activity: number;
   color: THREE.Color;
@@ -96,6 +98,7 @@ function guard({ sightRange, sightAngle }: Sizes): Model {
   return {
     parts: [body, pool(0.8, INK, 0.7), sight, alarm],
     animate(pose, level) {
+      sight.rotation.x = -pose.climb;
       level.trimToWalls(sight, sightRange);
       waddle(body, pose);
       sight.material.color.lerpColors(LAMPLIGHT, ALARM, pose.activity);
