@@ -33,7 +33,7 @@ class ShownEntity implements ClientEntity {
   readonly id: number;
   readonly kind: string;
   readonly owner: number | undefined;
-  state: AnyState;
+  state: unknown;
   readonly #seen: SeenEntity<Uint8Array>;
 
   constructor(seen: SeenEntity<Uint8Array>) {

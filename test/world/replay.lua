@@ -1,7 +1,9 @@
 -- Feeds the pushes on standard input to the compiled replica, and prints what it shows and sends.
 
-local load = dofile((...))
-local core, tools = load("tidewire.core.native"), load("tidewire.engine.adapter").tools
+-- The library's last statement gives way to one that hands out its modules.
+local source = assert(io.open((...), "rb")):read("a")
+local module = assert(load(source:match("^(.*)\nreturn ") .. "\nreturn require"))()
+local core, tools = module("tidewire.core.native"), module("tidewire.engine.adapter").tools
 
 local function hex(bytes)
   return (bytes:gsub(".", function(byte)

@@ -2,10 +2,9 @@ import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { bundle, luaModules } from "../../scripts/bundle-lua.js";
 import { CHANGES_ID, POSES_ID } from "../../src/core/replica/format.js";
 import { StateFields } from "../../src/world/replication/state-fields.js";
-import { ROOT, tempFolder } from "../games.js";
+import { ROOT } from "../games.js";
 import { programs } from "../programs.js";
 import { type Push, rig } from "./rig.js";
 
@@ -144,11 +143,7 @@ describe.skipIf(!programs.lua)("the client's half on stock Lua 5.4", () => {
         expected.push([entity.id, entity.kind, entity.owner ?? "nil", hex(entity.state), ...pose].join(" "));
       }
     }
-    const entries = ["tidewire.core.native", "tidewire.engine.adapter"];
-    const library = join(
-      tempFolder({ "core.lua": bundle(luaModules(), entries, "return require") }),
-      "core.lua",
-    );
+    const library = join(ROOT, "dist/Tidewire.lua");
     const { stdout, stderr } = spawnSync(programs.lua!, [join(import.meta.dirname, "replay.lua"), library], {
       input: script.join("\n"),
       encoding: "utf8",

@@ -24,7 +24,7 @@ export interface SpawnOptions<State = AnyState> {
 export class RoomWorld {
   readonly #world: World;
   readonly #states: States<unknown>;
-  readonly #entities = new Map<number, RoomEntity>();
+  readonly #entities = new Map<number, RoomEntity<unknown>>();
 
   /** Use `room.world`. */
   constructor(world: World, states: States<unknown>) {
@@ -48,23 +48,24 @@ export class RoomWorld {
     watched?.replace(state);
     entity = this.#world.spawn({ ...options, state: fields });
     const { id } = entity;
-    const spawned = new RoomEntity(this.#world, entity, watched, () => this.#entities.delete(id));
+    const spawned = new RoomEntity<State>(this.#world, entity, watched, () => this.#entities.delete(id));
     this.#entities.set(id, spawned);
     return spawned;
   }
 
   find<State = AnyState>(id: number): RoomEntity<State> | undefined {
-    return this.#entities.get(id);
+    return this.#entities.get(id) as RoomEntity<State> | undefined;
   }
 
   /** In order of spawning. */
   entities<State = AnyState>(kind?: string): RoomEntity<State>[] {
-    return [...this.#entities.values()].filter((entity) => kind === undefined || entity.kind === kind);
+    const all = [...this.#entities.values()] as RoomEntity<State>[];
+    return all.filter((entity) => kind === undefined || entity.kind === kind);
   }
 
   /** Nearest first. */
   findWithin<State = AnyState>(point: Point, radius: number, kind?: string): RoomEntity<State>[] {
-    return this.#world.within(point, radius, kind).map(({ id }) => this.#entities.get(id)!);
+    return this.#world.within(point, radius, kind).map(({ id }) => this.find<State>(id)!);
   }
 
   findPath(from: Point, to: Point): Path {

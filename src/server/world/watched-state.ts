@@ -1,10 +1,9 @@
 type Container = Record<PropertyKey, unknown>;
 
 /** These pass through states that are no message, such as a list with a hole, so each is checked as one change. */
-const MUTATORS = new Set<PropertyKey>([
-  ...["push", "pop", "shift", "unshift", "splice", "sort", "reverse", "fill", "copyWithin"],
-  ...["set", "delete", "clear"],
-]);
+const MUTATORS = new Set<PropertyKey>(
+  "push pop shift unshift splice sort reverse fill copyWithin set delete clear".split(" "),
+);
 
 /** A message that is checked and sent whenever any part of it is assigned. */
 export class WatchedState {
@@ -43,7 +42,7 @@ export class WatchedState {
     if (MUTATORS.has(key)) {
       return (...args: unknown[]) => {
         const adopted = args.map((arg) => this.adopt(arg));
-        return this.watch(this.change(target, () => value.apply(target, adopted)));
+        return this.watch(this.change(target, (): unknown => value.apply(target, adopted)));
       };
     }
     // A map's methods refuse a proxy.
@@ -90,7 +89,7 @@ function mapItems(container: Container, map: (item: unknown) => unknown): Contai
 }
 
 function entriesOf(container: Container): [string, unknown][] {
-  return container instanceof Map ? [...container] : Object.entries(container);
+  return container instanceof Map ? [...(container as Map<string, unknown>)] : Object.entries(container);
 }
 
 function put(container: Container, key: string, item: unknown): void {
