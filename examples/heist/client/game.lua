@@ -87,7 +87,7 @@ function Game:Hint()
   elseif thief.State.score == 0 then
     return "Click or tap to move.\nGrab gems. Dodge guards."
   end
-  return "The gold switch upstairs opens the vault."
+  return "The gold switch upstairs\nopens the vault."
 end
 
 ---@return string
