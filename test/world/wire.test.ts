@@ -1,8 +1,10 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { describe, expect, it } from "vitest";
 import { CHANGES_ID, POSES_ID } from "../../src/core/replica/format.js";
+import { builtFile } from "../../src/vm/node.js";
 import { StateFields } from "../../src/world/replication/state-fields.js";
 import { ROOT } from "../games.js";
 import { programs } from "../programs.js";
@@ -143,7 +145,7 @@ describe.skipIf(!programs.lua)("the client's half on stock Lua 5.4", () => {
         expected.push([entity.id, entity.kind, entity.owner ?? "nil", hex(entity.state), ...pose].join(" "));
       }
     }
-    const library = join(ROOT, "dist/Tidewire.lua");
+    const library = fileURLToPath(builtFile("Tidewire.lua"));
     const { stdout, stderr } = spawnSync(programs.lua!, [join(import.meta.dirname, "replay.lua"), library], {
       input: script.join("\n"),
       encoding: "utf8",
