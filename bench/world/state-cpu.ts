@@ -12,7 +12,7 @@ const VIEWS = 100;
 const RANGE = 50;
 /** So that a view holds about 50. */
 const SIDE = 375;
-const WARM_UP_TICKS = 100;
+const WARM_UP_TICKS = 200;
 const TICKS = 200;
 
 /** Prepares one tick, and returns the part that is timed: from assigning the poses to each view's bytes. */
@@ -105,7 +105,7 @@ export async function stateCpuRows({ quick, rounds }: SuiteOptions): Promise<Row
     { name: "tidewire", create: ours },
     { name: "@colyseus/schema", create: colyseus },
   ];
-  const medians = await mediansOfRounds(systems, rounds ?? (quick ? 1 : 5), ({ create }) =>
+  const medians = await mediansOfRounds(systems, rounds ?? (quick ? 2 : 5), ({ create }) =>
     Promise.resolve({ time: microsecondsPerTick(create) }),
   );
   const [own, peer] = systems.map((system) => medians.get(system)!.time);
