@@ -12,10 +12,12 @@ export interface Tab {
 }
 
 /** Keeps one Chromium for the suite that calls this. Each tab is closed when its test ends. */
-export function useBrowser(): (url: string, options?: BrowserContextOptions) => Promise<Tab> {
+export function useBrowser(
+  args = CHROMIUM_FLAGS,
+): (url: string, options?: BrowserContextOptions) => Promise<Tab> {
   let browser: Browser;
   beforeAll(async () => {
-    browser = await chromium.launch({ executablePath: programs.chromium, args: CHROMIUM_FLAGS });
+    browser = await chromium.launch({ executablePath: programs.chromium, args });
   });
   afterAll(() => browser.close());
 

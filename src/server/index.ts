@@ -4,6 +4,7 @@ export type { Log, LogLevel } from "../core/log.js";
 export { NetError } from "../core/rpc/net-error.js";
 export type { NetworkProfile, ProfileName } from "../core/sim/profiles.js";
 export type { Authenticate, Identity, SignIn } from "../host/sign-in.js";
+export type { Link, MoveResult, Obstacle, Path, Point } from "../world/navigation/types.js";
 export type { ReloadResult } from "./reloader.js";
 export { serve, type ServeOptions, type Server } from "./serve.js";
 export type {
@@ -14,3 +15,5 @@ export type {
   RoomCallbacks,
   SetUpRoom,
 } from "./typed-room.js";
+export type { MoveToOptions, RoomEntity } from "./world/typed-entity.js";
+export type { RoomWorld, SpawnOptions } from "./world/typed-world.js";

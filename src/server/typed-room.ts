@@ -15,6 +15,8 @@ import { TOO_MANY_HANDLERS } from "../core/rpc/calls.js";
 import { DsManager, type Request } from "../core/rpc/ds-manager.js";
 import { SUCCESS } from "../core/rpc/net-error.js";
 import type { CreateLogic, RoomHost, RoomLogic } from "./logic.js";
+import { States } from "./world/states.js";
+import { RoomWorld } from "./world/typed-world.js";
 
 export interface RequestContext {
   readonly uid: number;
@@ -45,6 +47,7 @@ export interface GameRoom<P extends MessageTypes<P> = Untyped> {
   readonly name: string;
   /** The time that the clients keep. */
   readonly clock: Clock;
+  readonly world: RoomWorld;
   /** The UIDs, in order of joining. */
   players(): number[];
   /** Returns false if the message has a handler already, which is kept. */
@@ -119,6 +122,7 @@ export function typedLogic(setUp: SetUpRoom<Untyped>): CreateLogic {
 class TypedRoom implements RoomLogic {
   readonly manager: DsManager<unknown, Uint8Array>;
   private readonly route: (name: string) => Route;
+  private readonly world: RoomWorld;
   private callbacks: RoomCallbacks = {};
   /** By UID, the handlers of messages without a callback that have not ended. Nothing else bounds those. */
   private readonly running = new Map<number, number>();
@@ -127,11 +131,9 @@ class TypedRoom implements RoomLogic {
     private readonly host: RoomHost,
     private readonly setUp: SetUpRoom<Untyped>,
   ) {
-    this.manager = new DsManager({
-      ...host,
-      protocol: host.game.protocol,
-      codec: objectCodec(host.settings, host.log),
-    });
+    const codec = objectCodec(host.settings, host.log);
+    this.manager = new DsManager({ ...host, protocol: host.game.protocol, codec });
+    this.world = new RoomWorld(host.world, new States(() => host.game.protocol, codec, host.settings.limits));
     this.route = routeFinder(host.game.protocol);
   }
 
@@ -140,6 +142,7 @@ class TypedRoom implements RoomLogic {
     const room: GameRoom = {
       name: host.name,
       clock: manager.clock,
+      world: this.world,
       players: () => manager.uids(),
       handle: (name, handler, options = {}) => this.handle(name, handler, options),
       unhandle: (name) => manager.unregister(route(name).id),

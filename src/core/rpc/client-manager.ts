@@ -4,6 +4,8 @@ import { type MessageLimits, tooManyBytes } from "../codec/fault.js";
 import type { Route } from "../codec/protocol.js";
 import { Queue } from "../collections.js";
 import { warnOnce } from "../log.js";
+import { CHANGES_ID, POSES_ID } from "../replica/format.js";
+import { type EntityEvents, Replica } from "../replica/replica.js";
 import type { Limits } from "../settings.js";
 import {
   CLOCK_ID,
@@ -44,7 +46,11 @@ interface Unsent<Bytes, Callback> {
 export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
   readonly inFlight: InFlight<Callback>;
   readonly clock: ClientClock<Bytes>;
+  /** Hears what each tick does to the entities in view, and that all are removed when the session ends. */
+  onEntities: ((this: void, events: EntityEvents<Bytes>) => void) | undefined = undefined;
   private peer: ToDs<Bytes> | undefined = undefined;
+  /** Made when a session's first entity comes. */
+  private replica: Replica<Bytes> | undefined = undefined;
   /** Without a peer, messages wait while a connection is expected, and fail otherwise. */
   private expectsPeer = true;
   /** Everything sent before the connection was up, or the requests that `maxInFlight` holds back. */
@@ -115,6 +121,7 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
     this.peer = undefined;
     this.expectsPeer = false;
     this.clock.stop();
+    this.removeEntities();
     for (const callback of [...this.inFlight.clear(), ...this.dropUnsent()]) {
       this.finishSoon(callback, NetError.E_DISCONNECTED);
     }
@@ -158,12 +165,28 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
         this.warnOnce(
           `A push of ${route.constant} was dropped: ${describeFault(route, codec.decodeFault())}`,
         );
-    } else if (id === PATIENCE_ID) {
+    } else if (id === CHANGES_ID) this.readChanges(bytes);
+    else if (id === POSES_ID) this.replica?.readPoses(bytes);
+    else if (id === PATIENCE_ID) {
       this.reader.open(bytes);
       const replyId = this.reader.varint(false);
       this.inFlight.allow(replyId, this.reader.varint(false));
     } else if (id === CLOCK_ID) this.clock.receive(bytes);
     else this.warnOnce(`Pushes with the unknown id ${id} are ignored; the server's protocol may be newer`);
+  }
+
+  private readChanges(bytes: Bytes): void {
+    if (this.peer === undefined) return;
+    this.replica ??= new Replica(this.environment.codec.tools, this.clock, this.peer);
+    const events = this.replica.readChanges(bytes);
+    if (events.removed.length + events.added.length + events.changed.length > 0) this.onEntities?.(events);
+  }
+
+  private removeEntities(): void {
+    const removed = this.replica?.all() ?? [];
+    this.replica = undefined;
+    if (removed.length === 0) return;
+    this.environment.scheduler.soon(() => this.onEntities?.({ removed, added: [], changed: [] }));
   }
 
   private post(route: Route, bytes: Bytes, callback: Callback | undefined): number {
