@@ -13,7 +13,7 @@ const LAYERS = {
   game: ["core", "protocol", "vm", "host"],
   world: ["core"],
   server: ["core", "vm", "script", "transport", "game", "world", "host"],
-  publish: ["core", "vm", "game"],
+  publish: ["core", "vm", "protocol", "game"],
   testing: ["core", "script", "game", "server", "client", "host"],
   dev: ["game", "server"],
   bind: [],

@@ -1,16 +1,42 @@
-import { relative, sep } from "node:path";
 import { InputError } from "../core/js/input-error.js";
-import { GAME_FOLDERS } from "../game/folder.js";
 import { loadGame } from "../game/game.js";
+import { addressSettings } from "../game/settings.js";
 import { luaLibrary, type Sides } from "../publish/lua-library.js";
 import { writeOutputFolder } from "../publish/output-folder.js";
+import { type Addresses, packageFiles } from "../publish/package.js";
+import { checkOutFolder } from "../publish/places.js";
 import { standardLog } from "../script/node-output.js";
 
-export function run(folder: string, { side, out }: { side: Sides; out: string }): void {
-  if (["", ...GAME_FOLDERS].includes(relative(folder, out).split(sep)[0])) {
-    throw new InputError(`--out ${out} is part of the game itself. Choose a folder of its own.`);
+interface Flags extends Addresses {
+  target: "web" | "lua";
+  side: Sides;
+  out: string;
+}
+
+const ADDRESS_FLAGS = [
+  ["serverUrl", "--server-url"],
+  ["updatesUrl", "--updates-url"],
+] as const;
+
+function checkFlags(flags: Flags): void {
+  if (flags.target === "web" && flags.side !== "client")
+    throw new InputError(`--side ${flags.side} needs --target lua: a package holds the client only.`);
+  for (const [name, flag] of ADDRESS_FLAGS) {
+    if (flags.target === "lua" && flags[name] !== undefined)
+      throw new InputError(`${flag} is for a package. Leave it out with --target lua.`);
+    const { error } = addressSettings[name].safeParse(flags[name]);
+    if (error !== undefined) throw new InputError(`${flag} ${flags[name]}: ${error.issues[0].message}`);
   }
-  const files = luaLibrary(loadGame(folder, standardLog), side);
+}
+
+export async function run(folder: string, flags: Flags): Promise<void> {
+  const { target, side, out, ...addresses } = flags;
+  checkFlags(flags);
+  checkOutFolder(folder, out);
+  const files =
+    target === "lua"
+      ? luaLibrary(loadGame(folder, standardLog), side)
+      : await packageFiles(folder, addresses, standardLog);
   writeOutputFolder(out, files);
   console.log(`Wrote ${files.size} files to ${out}`);
 }

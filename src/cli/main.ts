@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { InputError } from "../core/js/input-error.js";
-import { DEFAULT_PORT } from "../core/settings.js";
+import { DEFAULT_PORT, INT32_MAX } from "../core/settings.js";
 import { asLogText } from "../script/node-output.js";
 
 function integerFrom(least: number, most: number): (text: string) => number {
@@ -60,13 +60,55 @@ gameCommand("gen", () => import("./gen.js"))
   .description("write the protocol's types for TypeScript and lua-language-server")
   .option("--out <folder>", "where to write them (default: generated/ in the game's folder)");
 
+gameCommand("keygen", () => import("./keygen.js"))
+  .description("write a private release key, and put its public half into tidewire.json")
+  .requiredOption("--out <file>", "where to write the private key, outside the game");
+
 gameCommand("build", () => import("./build.js"))
-  .description("write the Lua library, the protocol and the scripts for a native engine")
-  .addOption(new Option("--target <kind>", "what to build for").choices(["lua"]).makeOptionMandatory())
+  .description("write the package that players install, or the Lua library for a native engine")
+  .requiredOption("--out <folder>", "where to write it")
+  .addOption(new Option("--target <kind>", "what to build for").choices(["web", "lua"]).default("web"))
   .addOption(
-    new Option("--side <side>", "whose scripts").choices(["client", "server", "both"]).default("client"),
+    new Option("--side <side>", "whose scripts, for lua")
+      .choices(["client", "server", "both"])
+      .default("client"),
   )
-  .requiredOption("--out <folder>", "where to write them");
+  .option("--server-url <address>", "the game server, in place of the setting serverUrl")
+  .option("--updates-url <address>", "the folder of releases, in place of the setting updatesUrl");
+
+gameCommand("release", () => import("./release.js"))
+  .description("add a signed update to a static folder")
+  .requiredOption(
+    "--key <file>",
+    "a private key from keygen; repeat it to sign with several",
+    (file: string, earlier: string[] = []) => [...earlier, file],
+  )
+  .requiredOption("--out <folder>", "the folder of releases")
+  .option("--first", "start a folder that has no release yet")
+  .option("--rollout <percent>", "the share of devices that take it (default: 100)", integerFrom(0, 100))
+  .option(
+    "--least-host <version>",
+    "the oldest host that may take it (default: hostVersion)",
+    integerFrom(1, INT32_MAX),
+  )
+  .option("--required", "older releases must update before they play; allows a protocol that breaks them")
+  .addOption(
+    new Option(
+      "--rollback <release>",
+      'release the content of an earlier one: its number, or "previous"',
+    ).conflicts("first"),
+  )
+  .addOption(
+    new Option("--amend", "add no release: change the newest one's terms, and sign again").conflicts([
+      "first",
+      "rollback",
+    ]),
+  )
+  .addOption(
+    new Option("--prune <count>", "add no release: delete the files of all but this many")
+      .argParser(integerFrom(1, INT32_MAX))
+      .conflicts(["first", "rollback", "amend", "rollout", "leastHost", "required"]),
+  );
 
 // A reader such as `head` may close its end early, which is no reason to stop a game.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);

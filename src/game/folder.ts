@@ -49,22 +49,26 @@ function readFile(
   return bytes;
 }
 
-/**
- * Reads a game's files, by their paths with `/`. Assets, which may be large, are taken from `earlier`
- * where the disk shows no change.
- */
-export function readGameFolder(
-  folder: string,
-  log: Log,
-  earlier?: ReadonlyMap<string, Uint8Array>,
-): Map<string, Uint8Array> {
+export function expectGameFolder(folder: string): void {
   if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() !== true) {
     throw new InputError(
       `${folder}: there is no such folder. Name the game's folder, or run the command inside it.`,
     );
   }
+}
+
+/**
+ * Hands a game's files to `take` one at a time, by their paths with `/`. Assets, which may be large, are
+ * taken from `earlier` where the disk shows no change.
+ */
+export function walkGameFolder(
+  folder: string,
+  log: Log,
+  take: (path: string, bytes: Uint8Array) => void,
+  earlier?: ReadonlyMap<string, Uint8Array>,
+): void {
+  expectGameFolder(folder);
   const root = realpathSync.native(folder);
-  const files = new Map<string, Uint8Array>();
 
   function read(path: string, ancestors: string[], isLinked: boolean): void {
     const full = join(root, path);
@@ -79,7 +83,7 @@ export function readGameFolder(
       );
     } else if (stats.isFile()) {
       const bytes = readFile(full, stats, path.startsWith("assets/") ? earlier?.get(path) : undefined);
-      if (isPrivate || !isKeyFile(real, bytes)) files.set(path, bytes);
+      if (isPrivate || !isKeyFile(real, bytes)) take(path, bytes);
       else log("warn", `${path} is left out: it is a private key, which players must not get`);
     } else if (stats.isDirectory() && !ancestors.includes(real)) {
       const entries = readdirSync(full, { withFileTypes: true }).filter(({ name }) => !isIgnored(name));
@@ -93,5 +97,14 @@ export function readGameFolder(
     if (entry.name === SETTINGS_FILE || GAME_FOLDERS.includes(entry.name))
       read(entry.name, [root], entry.isSymbolicLink());
   }
+}
+
+export function readGameFolder(
+  folder: string,
+  log: Log,
+  earlier?: ReadonlyMap<string, Uint8Array>,
+): Map<string, Uint8Array> {
+  const files = new Map<string, Uint8Array>();
+  walkGameFolder(folder, log, (path, bytes) => files.set(path, bytes), earlier);
   return files;
 }

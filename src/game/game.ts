@@ -20,12 +20,17 @@ export function changedPaths(before: Game["files"], after: Game["files"]): strin
   });
 }
 
+/** Matches those of a game's paths that its protocol may depend on. */
+export function protocolSources(paths: string[]): RegExp {
+  // Id tables are Lua, and may require any shared script.
+  const hasTables = paths.some((path) => /^shared\/Message(Enum|Error)\.lua$/i.test(path));
+  return hasTables ? /^(proto|shared)\// : /^(proto\/|shared\/Message)/;
+}
+
 /** With a `running` game, the result keeps its settings, and its protocol too unless that has changed. */
 export function createGame(files: ReadonlyMap<string, Uint8Array>, running?: Game): Game {
   const settings = running?.settings ?? parseSettings(files.get(SETTINGS_FILE));
-  // Id tables are Lua, and may require any shared script.
-  const hasTables = [...files.keys()].some((path) => /^shared\/Message(Enum|Error)\.lua$/i.test(path));
-  const source = hasTables ? /^(proto|shared)\// : /^(proto\/|shared\/Message)/;
+  const source = protocolSources([...files.keys()]);
   if (running !== undefined && !changedPaths(running.files, files).some((path) => source.test(path))) {
     return { files, settings, protocol: running.protocol };
   }
@@ -43,10 +48,15 @@ export function isScript(path: string): boolean {
 }
 
 /** The one list of what players get: the client's files, the shared scripts and the assets. */
+export function isPlayerFile(path: string): boolean {
+  return /^(client|assets)\//.test(path) || (path.startsWith("shared/") && isScript(path));
+}
+
+/** The page and what it is made from: all that players get and no release can change. */
+export function isHostFile(path: string): boolean {
+  return path.startsWith("client/") && !isScript(path);
+}
+
 export function playerFiles(game: Game): Map<string, Uint8Array> {
-  return new Map(
-    [...game.files].filter(
-      ([path]) => /^(client|assets)\//.test(path) || (path.startsWith("shared/") && isScript(path)),
-    ),
-  );
+  return new Map([...game.files].filter(([path]) => isPlayerFile(path)));
 }

@@ -8,16 +8,16 @@ import { clientSettings } from "./settings.js";
 const DATA_ASSET = /^assets\/.*\.(json|csv|tsv|txt|lua|xml|ya?ml|ini|toml)$/i;
 const LARGEST_PACKED_ASSET = 1024 * 1024;
 
+export function isPacked(path: string, size: number): boolean {
+  return path.startsWith("assets/") ? DATA_ASSET.test(path) && size <= LARGEST_PACKED_ASSET : isScript(path);
+}
+
 const packs = new WeakMap<Game, GamePack>();
 
 export function wholePack(game: Game): GamePack {
   const known = packs.get(game);
   if (known !== undefined) return known;
-  const files = [...playerFiles(game)].filter(([path, bytes]) =>
-    path.startsWith("assets/")
-      ? DATA_ASSET.test(path) && bytes.length <= LARGEST_PACKED_ASSET
-      : isScript(path),
-  );
+  const files = [...playerFiles(game)].filter(([path, bytes]) => isPacked(path, bytes.length));
   const pack: GamePack = {
     version: "",
     settings: clientSettings(game.settings),

@@ -59,6 +59,22 @@ const limits = z.strictObject({
   timers: count.default(guards.timers).describe("Timers and calls of Wait that one script has at once."),
 });
 
+export const addressSettings = {
+  serverUrl: z
+    .string()
+    .regex(/^wss?:\/\/[^\s/]\S*$/, "Expected an address that starts with ws:// or wss://")
+    .optional()
+    .describe("The game server that a package joins; by default the address that its page came from."),
+  updatesUrl: z
+    .string()
+    .regex(
+      /^(https?:\/\/[^\s/?#][^\s?#]*|\.{0,2}\/[^\s?#]*)$/,
+      "Expected a folder's address that starts with https://, http://, /, ./ or ../, without ? or #",
+    )
+    .optional()
+    .describe("Where a package looks for releases."),
+};
+
 const settingsSchema = z.strictObject({
   $schema: z.string().optional(),
   package: z
@@ -99,6 +115,25 @@ const settingsSchema = z.strictObject({
     .max(1000)
     .default(DEFAULT_SETTINGS.tickRate)
     .describe("Calls of Update a second, on the server and in a bot."),
+  gameId: z
+    .string()
+    .regex(/^[\w-]{1,64}$/, "Expected the id that `tidewire keygen` wrote")
+    .optional()
+    .describe("Tells this game's releases from another's. `tidewire keygen` writes it."),
+  releaseKeys: z
+    .array(z.string().regex(/^[0-9a-f]{64}$/, "Expected a public key as `tidewire keygen` writes it"))
+    .optional()
+    .describe("The public keys whose releases a package takes. `tidewire keygen` adds one."),
+  hostVersion: count
+    .default(1)
+    .describe("The version of client/host.ts or the native program. Raise it when scripts need a new one."),
+  ...addressSettings,
+  updatesExpireAfter: z
+    .number()
+    .positive()
+    .max(INT32_MAX)
+    .optional()
+    .describe("Seconds for which devices believe a signed pointer to the releases; by default for ever."),
   limits: limits.prefault({}),
 });
 

@@ -6,11 +6,23 @@ import { InputError } from "../core/js/input-error.js";
 /** Lists what the last build wrote, as `sha256sum` would. */
 const RECORD = ".tidewire-files";
 
+/** A function stands for a file that is not to stay in memory. */
+export type OutputFile = Uint8Array | (() => Uint8Array);
+
+function bytesOf(file: OutputFile): Uint8Array {
+  return typeof file === "function" ? file() : file;
+}
+
 function digest(bytes: Uint8Array): string {
+  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  const hash = createHash("sha256");
+  let start = 0;
   // Version control may change line ends, which is nobody's edit.
-  return createHash("sha256")
-    .update(Buffer.from(bytes).toString("latin1").replaceAll("\r\n", "\n"), "latin1")
-    .digest("hex");
+  for (let end = buffer.indexOf("\r\n"); end >= 0; end = buffer.indexOf("\r\n", start)) {
+    hash.update(buffer.subarray(start, end));
+    start = end + 1;
+  }
+  return hash.update(buffer.subarray(start)).digest("hex");
 }
 
 function readRecord(folder: string): Map<string, string> {
@@ -32,9 +44,9 @@ function removeWithEmptyFolders(folder: string, path: string): void {
  * Writes a build into a folder that may hold the user's own files. What an earlier build left is
  * replaced or removed, so that no server script lingers in a client's folder; nothing else is touched.
  */
-export function writeOutputFolder(folder: string, files: ReadonlyMap<string, Uint8Array>): void {
+export function writeOutputFolder(folder: string, files: ReadonlyMap<string, OutputFile>): void {
   const earlier = readRecord(folder);
-  const wanted = new Map([...files].map(([path, bytes]) => [path, digest(bytes)]));
+  const wanted = new Map([...files].map(([path, file]) => [path, digest(bytesOf(file))]));
   const present = new Map<string, string>();
   for (const path of new Set([...earlier.keys(), ...files.keys()])) {
     if (existsSync(join(folder, path))) present.set(path, digest(readFileSync(join(folder, path))));
@@ -49,9 +61,9 @@ export function writeOutputFolder(folder: string, files: ReadonlyMap<string, Uin
     );
   }
   for (const path of present.keys()) if (!files.has(path)) removeWithEmptyFolders(folder, path);
-  for (const [path, bytes] of files) {
-    // Where letter case does not count, a script renamed to another case has just been removed.
-    if (present.get(path) === wanted.get(path) && existsSync(join(folder, path))) continue;
+  for (const [path, file] of files) {
+    const bytes = bytesOf(file);
+    if (existsSync(join(folder, path)) && readFileSync(join(folder, path)).equals(bytes)) continue;
     mkdirSync(dirname(join(folder, path)), { recursive: true });
     writeFileSync(join(folder, path), bytes);
   }

@@ -3,18 +3,8 @@ import { packGame } from "../core/js/game-pack.js";
 import { type Game, isScript, playerFiles } from "../game/game.js";
 import { bundleClientHost } from "../game/host-bundle.js";
 import { wholePack } from "../game/pack.js";
+import { bootingPage, GAME_PACK, HOST_BUNDLE, isClientMain, PAGE_RUNTIME } from "../game/page.js";
 import { builtFile } from "../vm/node.js";
-
-const BOOT_SCRIPT = '\n<script type="module" src="tidewire/page.js"></script>\n';
-
-const PLAIN_PAGE = `<!doctype html>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>tidewire</title>
-<link rel="icon" href="data:,">
-<pre id="tidewire-output"></pre>`;
-
-const HOST_BUNDLE = "tidewire/host.js";
 
 /** Everything that the server's port serves, by path. A request can reach nothing else. */
 export class Site {
@@ -31,22 +21,18 @@ export class Site {
     files.set("tidewire/protocol.json", Buffer.from(JSON.stringify(game.protocol.schema)));
 
     const pack = wholePack(game);
-    if ([...pack.files.keys()].some((path) => /^client\/main\.lua$/i.test(path))) {
+    if ([...pack.files.keys()].some(isClientMain)) {
       if (pack.hasHost) {
         const kept = changed.every((path) => isScript(path) || path.startsWith("proto/"))
           ? this.files.get(HOST_BUNDLE)
           : undefined;
         files.set(HOST_BUNDLE, kept ?? (await bundleClientHost(this.folder)));
       }
-      files.set("tidewire/game.bin", Buffer.concat(packGame(pack)));
-      for (const name of ["page.js", "lua.wasm"]) {
+      files.set(GAME_PACK, Buffer.concat(packGame(pack)));
+      for (const name of PAGE_RUNTIME) {
         files.set(`tidewire/${name}`, this.files.get(`tidewire/${name}`) ?? readFileSync(builtFile(name)));
       }
-      // After the page's own end, where a browser still runs it, so that the game's HTML is never parsed here.
-      files.set(
-        "index.html",
-        Buffer.concat([files.get("index.html") ?? Buffer.from(PLAIN_PAGE), Buffer.from(BOOT_SCRIPT)]),
-      );
+      files.set("index.html", bootingPage(files.get("index.html")));
     }
     return () => void (this.files = files);
   }

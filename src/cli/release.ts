@@ -1,0 +1,18 @@
+import { type FolderOptions, ReleaseFolder } from "../publish/release-folder.js";
+import { amend, prune, publish, rollBack, type Terms } from "../publish/release.js";
+import { surveyGame } from "../publish/survey.js";
+import { standardLog } from "../script/node-output.js";
+
+interface Flags extends FolderOptions, Terms {
+  rollback?: string;
+  amend?: boolean;
+  prune?: number;
+}
+
+export function run(game: string, flags: Flags): void {
+  const folder = new ReleaseFolder(game, flags, standardLog);
+  if (flags.prune !== undefined) console.log(prune(folder, flags.prune));
+  else if (flags.amend === true) console.log(amend(folder, flags));
+  else if (flags.rollback !== undefined) console.log(rollBack(folder, flags.rollback, flags));
+  else console.log(publish(folder, surveyGame(game, standardLog), flags));
+}

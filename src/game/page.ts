@@ -1,0 +1,22 @@
+const BOOT_SCRIPT = '\n<script type="module" src="tidewire/page.js"></script>\n';
+
+const PLAIN_PAGE = `<!doctype html>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>tidewire</title>
+<link rel="icon" href="data:,">
+<pre id="tidewire-output"></pre>`;
+
+export const HOST_BUNDLE = "tidewire/host.js";
+export const GAME_PACK = "tidewire/game.bin";
+/** Built files that a page loads from `tidewire/`. */
+export const PAGE_RUNTIME = ["page.js", "lua.wasm"];
+
+export function isClientMain(path: string): boolean {
+  return /^client\/main\.lua$/i.test(path);
+}
+
+/** Our tags go after the page's own end, where a browser still reads them, so that the game's HTML is never parsed here. */
+export function bootingPage(own: Uint8Array | undefined, tags = ""): Uint8Array {
+  return Buffer.concat([own ?? Buffer.from(PLAIN_PAGE), Buffer.from(tags + BOOT_SCRIPT)]);
+}

@@ -1,0 +1,79 @@
+import { readFileSync } from "node:fs";
+import { packGame } from "../core/js/game-pack.js";
+import { InputError } from "../core/js/input-error.js";
+import type { Log } from "../core/log.js";
+import { MANIFEST_PATH, PACKAGE_PATH, writeManifest, writePackageInfo } from "../core/update/format.js";
+import { bundleClientHost, CLIENT_HOST } from "../game/host-bundle.js";
+import { isPacked, wholePack } from "../game/pack.js";
+import { bootingPage, GAME_PACK, HOST_BUNDLE, PAGE_RUNTIME } from "../game/page.js";
+import type { Settings } from "../game/settings.js";
+import { builtFile } from "../vm/node.js";
+import { pack, sha256 } from "./content.js";
+import { nameProblems } from "./names.js";
+import type { OutputFile } from "./output-folder.js";
+import { readFiles, type SourceFile, surveyGame } from "./survey.js";
+
+export type Addresses = Pick<Settings, "serverUrl" | "updatesUrl">;
+
+const PACKAGE_TAG = `\n<meta name="tidewire-package" content="${PACKAGE_PATH}">`;
+const OWN_PAGE = "client/index.html";
+
+function describePackage(settings: Settings, manifest: Uint8Array, log: Log): Uint8Array {
+  const { gameId = "", releaseKeys = [], hostVersion, serverUrl, updatesUrl } = settings;
+  if (releaseKeys.length === 0 || gameId === "")
+    log(
+      "warn",
+      "This package will never take an update: it needs the key and id that `tidewire keygen` writes.",
+    );
+  else if (updatesUrl === undefined)
+    log("warn", 'This package will look for no updates: set "updatesUrl", or pass --updates-url.');
+  return Buffer.from(
+    writePackageInfo({
+      game: gameId,
+      order: Date.now(),
+      hostVersion,
+      manifest: sha256(manifest),
+      keys: releaseKeys,
+      serverUrl,
+      updatesUrl: updatesUrl?.replace(/\/?$/, "/"),
+    }),
+  );
+}
+
+/** They go to the root, as under `serve`. TypeScript is in the host's bundle already. */
+function addPageFiles(files: Map<string, OutputFile>, hostFiles: SourceFile[]): void {
+  const problems: string[] = [];
+  for (const { path, read } of hostFiles) {
+    if (path === OWN_PAGE || /\.[cm]?tsx?$/i.test(path)) continue;
+    const placed = path.slice("client/".length);
+    if (files.has(placed)) problems.push(`${path} would be written over the package's ${placed}. Rename it.`);
+    files.set(placed, read);
+  }
+  problems.push(...nameProblems([...files.keys()]));
+  if (problems.length > 0) throw new InputError(`Nothing was written.\n${problems.join("\n")}`);
+}
+
+/** The files of `tidewire build`, by path. */
+export async function packageFiles(
+  folder: string,
+  addresses: Addresses,
+  log: Log,
+): Promise<Map<string, OutputFile>> {
+  const { settings, protocol, released, hostFiles } = surveyGame(folder, log);
+  const files = new Map<string, OutputFile>(released.map(({ path, read }) => [path, read]));
+
+  const host = hostFiles.filter(({ path }) => path === CLIENT_HOST);
+  if (host.length > 0) files.set(HOST_BUNDLE, await bundleClientHost(folder));
+  const packed = readFiles([...host, ...released.filter(({ path, size }) => isPacked(path, size))]);
+  files.set(GAME_PACK, Buffer.concat(packGame(wholePack({ files: packed, settings, protocol }))));
+  for (const name of PAGE_RUNTIME) files.set(`tidewire/${name}`, readFileSync(builtFile(name)));
+  files.set("index.html", bootingPage(hostFiles.find(({ path }) => path === OWN_PAGE)?.read(), PACKAGE_TAG));
+
+  // With the packed sizes it is a release's manifest to the byte, so that the deltas from that one apply.
+  const listed = released.map(({ path, read }) => ({ path, ...pack(read()).content }));
+  const manifest = Buffer.from(writeManifest({ files: listed, deltas: [] }));
+  files.set(MANIFEST_PATH, manifest);
+  files.set(PACKAGE_PATH, describePackage({ ...settings, ...addresses }, manifest, log));
+  addPageFiles(files, hostFiles);
+  return files;
+}
