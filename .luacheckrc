@@ -11,6 +11,8 @@ exclude_files = {
   "dist",
   -- Wrong on purpose, for the tests of the editor's annotations.
   "src/protocol/fixtures",
+  -- Signed, so no byte may change.
+  "test/publish/fixtures",
 }
 
 stds.game = {
@@ -22,6 +24,7 @@ stds.game = {
     "OnStart", "Update", "OnStop", "OnReload",
     "OnPlayerJoin", "OnPlayerAway", "OnPlayerBack", "OnPlayerLeave",
     "OnJoin", "OnAway", "OnBack", "OnDisconnect", "OnClockReady",
+    "OnUpdateReady",
     "OnEntityAdded", "OnEntityChanged", "OnEntityRemoved",
   },
 }
