@@ -49,12 +49,27 @@ const page = await build({
   banner: { js: `/*!\n${WASM_NOTICE}*/` },
 });
 
+const updaterNotice = ["@noble/curves", "@noble/hashes", "fflate", "idb", "mrmime"]
+  .map((name) => `${name}:\n\n${read(`node_modules/${name}/${name === "mrmime" ? "license" : "LICENSE"}`)}`)
+  .join("\n");
+
+const updater = await build({
+  entryPoints: [join(root, "src/client/page/installed.ts")],
+  write: false,
+  bundle: true,
+  minify: true,
+  format: "esm",
+  target: "es2022",
+  banner: { js: `/*!\n${updaterNotice}*/` },
+});
+
 /** @type {[string, string | Uint8Array][]} */
 const runtime = [
   ["runtime/lua.wasm", addFuel(readFileSync(join(root, "node_modules/wasmoon/dist/glue.wasm")))],
   ["runtime/lua.wasm.LICENSE", WASM_NOTICE],
   ["runtime/library.lua", library],
   ["runtime/page.js", page.outputFiles[0].contents],
+  ["runtime/updater.js", updater.outputFiles[0].contents],
   ["runtime/Tidewire.lua", `--[[\n${ENGINE_NOTICE}]]\n\n${engineLibrary}`],
   ["runtime/RPCComponent.lua", read("lua/engine/RPCComponent.lua")],
 ];

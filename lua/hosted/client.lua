@@ -1,12 +1,13 @@
 -- The entry of a client's Lua, in a page or in a bot.
 
+local addUpdates = require("tidewire.hosted.updates")
 local blame = require("tidewire.blame")
 local createNetwork = require("tidewire.client_network")
 local effects = require("tidewire.effects")
 local game = require("tidewire.hosted.game")
 local tasks = require("tidewire.tasks")
 
----@class tidewire.SessionPort: tidewire.ClientPort
+---@class tidewire.SessionPort: tidewire.ClientPort, tidewire.UpdatesPort
 ---@field isHeadless fun(): boolean
 ---@field join fun(handle: integer, room?: string, token?: string)
 ---@field leave fun()
@@ -24,6 +25,7 @@ return function(commonPort, host, session)
   local Client = { Headless = session.isHeadless() }
   Client.Network, script.onReply, script.onPush = createNetwork(session)
   _G.Client = Client
+  addUpdates(Client, script, session)
 
   ---@type table<integer, function>
   local joinCallbacks = {}

@@ -22,7 +22,7 @@ local timers = require("tidewire.timers")
 ---@field constants fun(): table<string, table>
 ---@field onLoading fun(isLoading: boolean)
 ---@field switchSnapshot fun()
----@field finished fun(handle: integer)
+---@field finished fun(handle: integer, hasFailed: boolean)
 
 local ID_TABLES = { "MessageEnum", "MessageName", "MessageError" }
 
@@ -99,14 +99,16 @@ function game.create(commonPort, host)
   function script.callAndReport(handle, name, ...)
     local callback = rawget(_G, name)
     tasks.start(function(...)
+      local hasFailed = true
       local _ <close> = setmetatable({}, {
         __close = function()
-          host.finished(handle)
+          host.finished(handle, hasFailed)
         end,
       })
       if type(callback) == "function" then
         callback(...)
       end
+      hasFailed = false
     end, ...)
   end
 

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { constants } from "node:os";
-import { Bots } from "../client/bots.js";
+import { Bots, type BotsOptions } from "../client/bots.js";
 import { socketUrl } from "../client/connect.js";
 import { readDeclarations } from "../game/declarations/index.js";
 import { loadGame, playerFiles } from "../game/game.js";
@@ -21,6 +21,8 @@ interface BotFlags {
   token: string;
   count: number;
   script?: string;
+  updates?: string;
+  data?: string;
 }
 
 function readScript(path: string): Promise<Uint8Array> {
@@ -29,7 +31,12 @@ function readScript(path: string): Promise<Uint8Array> {
   });
 }
 
-export async function run(folder: string, { url, room, token, count, script }: BotFlags): Promise<void> {
+export async function run(folder: string, flags: BotFlags): Promise<void> {
+  const { url, room, token, count, script, updates, data } = flags;
+  if ((updates === undefined) !== (data === undefined))
+    throw new InputError(
+      "--updates and --data go together: where releases come from, and where to keep them.",
+    );
   const game = loadGame(folder, standardOutput.log);
   const outside = script === undefined ? undefined : { path: script, code: await readScript(script) };
   const snapshot = new Snapshot(playerFiles(game), game.protocol, "client", outside);
@@ -38,7 +45,7 @@ export async function run(folder: string, { url, room, token, count, script }: B
       "There is no client/main.lua here. Name the game's folder, or a file with --script.",
     );
   }
-  const bots = new Bots({
+  const options: BotsOptions = {
     runtime: nodeRuntime(),
     snapshot,
     settings: clientSettings(game.settings),
@@ -52,6 +59,19 @@ export async function run(folder: string, { url, room, token, count, script }: B
     random: randomInt31,
     // The process ends by itself once the last messages and lines have gone out.
     onDone: (status) => (process.exitCode = status),
+  };
+  let bots: Bots | undefined;
+  onStopSignal((signal) => {
+    const status = 128 + constants.signals[signal];
+    if (bots === undefined) process.exit(status);
+    bots.stop("interrupted", status);
   });
-  onStopSignal((signal) => bots.stop("interrupted", 128 + constants.signals[signal]));
+  if (updates === undefined || data === undefined) bots = new Bots(options);
+  else {
+    const { runInstalled } = await import("./bot-updates.js");
+    process.exitCode = await runInstalled(folder, updates, data, (pack, installed, onDone) => {
+      const version = { snapshot: snapshot.updated(pack), settings: pack.settings };
+      return (bots = new Bots({ ...options, ...version, updates: installed, onDone }));
+    });
+  }
 }

@@ -54,7 +54,9 @@ gameCommand("bot", () => import("./bot.js"))
   .option("--room <name>", "the room to join", "main")
   .option("--token <text>", "the token to join with", "")
   .option("--count <number>", "how many clients to run", integerFrom(1, 10_000), 1)
-  .option("--script <file>", "a Lua file to run in place of client/main.lua");
+  .option("--script <file>", "a Lua file to run in place of client/main.lua")
+  .option("--updates <address>", "a folder of releases, to take them as a player would; needs --data")
+  .option("--data <folder>", "where to keep the releases that it takes");
 
 gameCommand("gen", () => import("./gen.js"))
   .description("write the protocol's types for TypeScript and lua-language-server")

@@ -9,6 +9,7 @@ import { startTicker } from "../core/time/ticker.js";
 import type { Host } from "../host/index.js";
 import { inertOutline } from "../host/inert.js";
 import { ClientScript, Exit } from "../script/client-script.js";
+import type { ClientUpdates } from "../script/client-updates.js";
 import { exposeHost } from "../script/host/bridge.js";
 import type { Output, Runtime } from "../script/script.js";
 import type { Snapshot } from "../script/snapshot.js";
@@ -22,6 +23,8 @@ export interface BotsOptions {
   count: number;
   /** Scripts see what it exposes, and none of its code runs. */
   host?: Host;
+  /** With this they run an installed game, and take no edits from `dev`. */
+  updates?: ClientUpdates;
   scheduler: Scheduler;
   dial: Dial<Uint8Array>;
   hello: Pick<Hello, "room" | "token">;
@@ -71,7 +74,7 @@ export class Bots {
       dialling: { ...this.options, context: this.links, connectTimeout: settings.connectTimeout },
       rejoinSeconds: REJOIN_SECONDS,
       output: { ...output, log },
-      hello: { ...this.options.hello, follows: FOLLOWS_DEV },
+      hello: { ...this.options.hello, follows: this.options.updates === undefined ? FOLLOWS_DEV : "" },
       isHeadless: true,
       onReload: (problem) => problem !== undefined && log("error", `The edit was not taken: ${problem}`),
       onJoined: () => (status = 0),

@@ -7,11 +7,19 @@ import type { Environment } from "./rpc/calls.js";
 import { type ClientEvents, ClientManager } from "./rpc/client-manager.js";
 import { DsManager } from "./rpc/ds-manager.js";
 import { Scheduler } from "./time/scheduler.js";
+import type { UpdateHost } from "./update/host.js";
+import { Updater, type UpdaterOptions } from "./update/updater.js";
 
 export { createCodec } from "./codec/codec.js";
 export { tooManyBytes } from "./codec/fault.js";
 export { createClientPort, createCommonPort, createDsPort, scriptEvents } from "./port.js";
 export { NetError } from "./rpc/net-error.js";
+export { readDemand } from "./update/demand.js";
+export { readManifest, readPackageInfo } from "./update/format.js";
+
+export function createUpdater(host: UpdateHost<string>, options: UpdaterOptions): Updater<string> {
+  return new Updater(host, options);
+}
 
 export function createProtocol(schema: Schema): Protocol {
   return new Protocol(schema);

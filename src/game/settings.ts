@@ -134,6 +134,11 @@ const settingsSchema = z.strictObject({
     .max(INT32_MAX)
     .optional()
     .describe("Seconds for which devices believe a signed pointer to the releases; by default for ever."),
+  leastRelease: z
+    .int()
+    .min(0)
+    .default(0)
+    .describe("The number of the oldest release or package whose players the server admits."),
   limits: limits.prefault({}),
 });
 

@@ -1,3 +1,4 @@
+export { assetUrl } from "./assets.js";
 export { defineHost, fn, hostClass, hostObject } from "./declarations.js";
 export type { CallOptions, Exposed, Host, HostClass, HostFunction, HostObject } from "./declarations.js";
 export { destroy } from "./lifetime.js";

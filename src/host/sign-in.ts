@@ -4,6 +4,10 @@ export interface SignIn {
   room: string;
   /** The client's IP address. */
   address: string;
+  /** The number of the release or package that an installed game says it runs. */
+  release?: number;
+  /** A newer release that it has rolled back, or 0. */
+  rolledBack?: number;
 }
 
 export interface Identity {

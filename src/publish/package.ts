@@ -66,7 +66,8 @@ export async function packageFiles(
   if (host.length > 0) files.set(HOST_BUNDLE, await bundleClientHost(folder));
   const packed = readFiles([...host, ...released.filter(({ path, size }) => isPacked(path, size))]);
   files.set(GAME_PACK, Buffer.concat(packGame(wholePack({ files: packed, settings, protocol }))));
-  for (const name of PAGE_RUNTIME) files.set(`tidewire/${name}`, readFileSync(builtFile(name)));
+  for (const name of [...PAGE_RUNTIME, "updater.js"])
+    files.set(`tidewire/${name}`, readFileSync(builtFile(name)));
   files.set("index.html", bootingPage(hostFiles.find(({ path }) => path === OWN_PAGE)?.read(), PACKAGE_TAG));
 
   // With the packed sizes it is a release's manifest to the byte, so that the deltas from that one apply.

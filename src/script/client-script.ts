@@ -8,6 +8,7 @@ import { ClientManager } from "../core/rpc/client-manager.js";
 import type { ClientSettings } from "../core/settings.js";
 import { LuaType } from "../vm/lua-api.js";
 import { Halt, type HostFunction } from "../vm/vm.js";
+import { type ClientUpdates, ScriptUpdates } from "./client-updates.js";
 import { Script, type ScriptOptions } from "./script.js";
 import type { Snapshot } from "./snapshot.js";
 
@@ -27,6 +28,8 @@ export interface ClientScriptOptions extends ScriptOptions {
   hello: Omit<Hello, "lostKey">;
   /** A headless client can also call `os.exit`. */
   isHeadless: boolean;
+  /** Only an installed game has this. */
+  updates?: ClientUpdates;
   onJoined?: () => void;
   /** The server has sent an edit, and this client has taken it; or one of the two has refused it. */
   onReload?: (problem: string | undefined) => void;
@@ -41,6 +44,7 @@ export class ClientScript {
   readonly script: Script;
   readonly manager: ClientManager<number, Uint8Array, number>;
   private readonly session: ClientSession<number, Uint8Array, number>;
+  private readonly updates: ScriptUpdates;
   private hasChosen = false;
   /** All that the server has sent. After a failed reload it is ahead of what the script runs. */
   private newest: Snapshot;
@@ -53,9 +57,11 @@ export class ClientScript {
       ...options,
       onHalt: (halt) => {
         this.session.leave();
+        if (!(halt instanceof Exit) || halt.status === 0) this.updates.endStart(!(halt instanceof Exit));
         options.onHalt(halt);
       },
     }));
+    this.updates = new ScriptUpdates(script, options.scheduler, options.updates);
     this.manager = new ClientManager(script.environment, this.events());
     this.session = new ClientSession(options.dialling, this.manager, options.rejoinSeconds);
     const exit = (): never => {
@@ -70,9 +76,10 @@ export class ClientScript {
     if (problem !== undefined) {
       this.script.dispose();
       this.session.leave();
+      this.updates.endStart(true);
       throw new InputError(problem);
     }
-    this.script.patiently(() => this.script.call("call", "OnStart", {}));
+    this.script.patiently(() => this.updates.callOnStart());
     if (this.script.isRunning && this.options.settings.autoJoin && !this.hasChosen) this.join(0, {});
   }
 
@@ -80,7 +87,7 @@ export class ClientScript {
   isIdle(): boolean {
     const { script, session, options } = this;
     if (session.isActive() || script.timers.size > 0 || options.scheduler.hasTasks()) return false;
-    return !script.defines("Update");
+    return this.updates.pending === 0 && !script.defines("Update");
   }
 
   /** What `OnStop` sends still goes out, and the callbacks of waiting requests run before the VM ends. */
@@ -102,6 +109,7 @@ export class ClientScript {
         room: room ?? options.hello.room,
         token: token ?? options.hello.token,
         follows: this.follows,
+        ...this.updates.hello(),
       }),
       onReload: (pack) => this.reload(unpackGame(new Uint8Array(pack))),
       onReloadFailed: (problem) => options.onReload?.(problem),
@@ -112,11 +120,12 @@ export class ClientScript {
         options.onJoined?.();
         script.call("joined", handle, welcome.uid, welcome.room);
       },
-      onEnded(code, reason, willRejoin) {
-        script.call("ended", handle, code, reason);
-        if (script.isRunning) options.onEnded?.(reason, hasJoined, willRejoin);
-        hasJoined = false;
-      },
+      onEnded: (code, given, willRejoin) =>
+        this.updates.unlessUpdating(given, (reason) => {
+          script.call("ended", handle, code, reason);
+          if (script.isRunning) options.onEnded?.(reason, hasJoined, willRejoin);
+          hasJoined = false;
+        }),
     });
   }
 
@@ -158,6 +167,7 @@ export class ClientScript {
       vm.api.lua_type(vm.L, index) === LuaType.String ? vm.textAt(index) : undefined;
     return {
       send: () => script.returnOutcome(port.send(vm.numberAt(1), script.messageAt(2), vm.numberAt(3))),
+      ...this.updates.port(),
       isHeadless: () => script.returnValue(options.isHeadless),
       join: () => {
         this.hasChosen = true;

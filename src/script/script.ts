@@ -55,7 +55,7 @@ export class Script {
   snapshot: Snapshot;
   /** During a reload, the other one of the old and the new snapshot. */
   private standby: Snapshot;
-  private readonly unfinished = new Map<number, () => void>();
+  private readonly unfinished = new Map<number, (hasFailed: boolean) => void>();
   private lastHandle = 0;
   private table = 0;
   private readonly entries = new Map<string, number>();
@@ -106,8 +106,8 @@ export class Script {
   }
 
   /** Calls a global function of the game, if it defines one. `done` is called when that has ended. */
-  callGame(name: string, args: unknown[], done: () => void): void {
-    if (!this.isRunning) return done();
+  callGame(name: string, args: unknown[], done: (hasFailed: boolean) => void): void {
+    if (!this.isRunning) return done(false);
     this.unfinished.set(++this.lastHandle, done);
     this.call("callAndReport", this.lastHandle, name, ...args);
   }
@@ -282,7 +282,7 @@ export class Script {
       switchSnapshot: () => (([this.snapshot, this.standby] = [this.standby, this.snapshot]), 0),
       finished: () => {
         const handle = vm.numberAt(1)!;
-        this.unfinished.get(handle)?.();
+        this.unfinished.get(handle)?.(vm.booleanAt(2));
         this.unfinished.delete(handle);
         return 0;
       },

@@ -16,7 +16,7 @@ export class Snapshot {
   }
 
   updated({ files, removed, schema }: GamePack): Snapshot {
-    const updated = new Map(removed === undefined ? files : [...this.files, ...files]);
+    const updated = removed === undefined ? files : new Map([...this.files, ...files]);
     for (const path of removed ?? []) updated.delete(path);
     return new Snapshot(
       updated,

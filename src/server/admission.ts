@@ -4,6 +4,7 @@ import type { Hello } from "../core/link/frames.js";
 import { type Admission, ServerLink } from "../core/link/server-link.js";
 import type { Socket, SocketListener } from "../core/link/socket.js";
 import { type Log, warnOnce } from "../core/log.js";
+import { writeDemand } from "../core/update/demand.js";
 import type { Settings } from "../game/settings.js";
 import type { Authenticate, Identity } from "../host/sign-in.js";
 
@@ -52,10 +53,13 @@ export class Door implements Admission<Uint8Array> {
   private readonly holders = new Map<number, Entrant>();
   private readonly successors = new Map<number, Entrant>();
   private readonly warnOnce: (text: string) => void;
+  /** Apart, since clients choose its texts and could use up the memory of the other. */
+  private readonly warnOfRollback: (text: string) => void;
 
   constructor(private readonly options: DoorOptions) {
     this.rules = options.settings;
     this.warnOnce = warnOnce(options.log);
+    this.warnOfRollback = warnOnce(options.log);
   }
 
   accept(socket: Socket<Uint8Array>, address: string): SocketListener<Uint8Array> {
@@ -74,6 +78,11 @@ export class Door implements Admission<Uint8Array> {
     this.sessions
       .get(hello.lostKey)
       ?.close("the connection was lost, and the client has joined afresh", true);
+    const { release, rolledBack = 0 } = hello;
+    if (rolledBack > 0)
+      this.warnOfRollback(`A client says that release ${rolledBack} did not start, and was rolled back`);
+    if (release !== undefined && release < this.rules.leastRelease)
+      return link.close(writeDemand(this.rules.leastRelease));
     const passed = this.passedLimit(visit.address);
     if (passed !== undefined) {
       this.warnOnce(`Clients are being refused: limits.${passed} has been reached`);
@@ -84,6 +93,8 @@ export class Door implements Admission<Uint8Array> {
       token: hello.token,
       room: hello.room === "" ? "main" : hello.room,
       address: visit.address,
+      release: hello.release,
+      rolledBack: hello.rolledBack,
     };
     void (async () => {
       try {

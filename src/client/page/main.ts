@@ -2,6 +2,7 @@ import { Protocol } from "../../core/codec/protocol.js";
 import { byteTools } from "../../core/js/bytes.js";
 import { unpackGame } from "../../core/js/game-pack.js";
 import { LinkContext } from "../../core/link/context.js";
+import { encodePath } from "../../host/assets.js";
 import type { Host } from "../../host/index.js";
 import { Outline } from "../../host/outline.js";
 import { ClientScript } from "../../script/client-script.js";
@@ -10,7 +11,9 @@ import { randomInt31 } from "../../script/random.js";
 import type { Output } from "../../script/script.js";
 import { Snapshot } from "../../script/snapshot.js";
 import { browserPlatform } from "../../transport/browser.js";
+import { fetchNow } from "./fetch-now.js";
 import { clearNotices, showNotice, showStatus } from "./notices.js";
+import { isPackage, startPackage } from "./package.js";
 
 /** `lua/` as one chunk, which the build puts here. */
 declare const LUA_LIBRARY: string;
@@ -21,7 +24,7 @@ const LONGEST_FRAME_SECONDS = 0.25;
 const RECONNECTING = "The connection was lost. Reconnecting…";
 
 async function download(name: string): Promise<Response> {
-  const response = await fetch(new URL(name, import.meta.url));
+  const response = await fetch(new URL(name, import.meta.url), { cache: isPackage ? "no-cache" : "default" });
   if (!response.ok) throw new Error(`${response.url} answered with status ${response.status}`);
   return response;
 }
@@ -35,18 +38,11 @@ async function importHost(): Promise<Host> {
   return module.default;
 }
 
-/** Pictures, sounds and models are not in the pack. `Assets.Read` cannot wait, so this blocks the page. */
+/** Pictures, sounds and models are not in the pack. */
 function fetchAsset(path: string): Uint8Array | undefined {
   const steps = path.split("/");
   if (steps.some((step) => step.startsWith("."))) return undefined;
-  const request = new XMLHttpRequest();
-  request.open("GET", new URL(`../${steps.map(encodeURIComponent).join("/")}`, import.meta.url), false);
-  // A synchronous request gives only text; this encoding keeps each byte in a character's low half.
-  request.overrideMimeType("text/plain; charset=x-user-defined");
-  request.send();
-  return request.status === 200
-    ? Uint8Array.from(request.responseText, (character) => character.charCodeAt(0))
-    : undefined;
+  return fetchNow(new URL(`../${encodePath(path)}`, import.meta.url));
 }
 
 function print(bytes: Uint8Array): void {
@@ -74,17 +70,20 @@ function runFrames(client: ClientScript): void {
 }
 
 async function boot(): Promise<void> {
-  const [module, pack] = await Promise.all([
+  const [module, packed] = await Promise.all([
     WebAssembly.compileStreaming(download("lua.wasm")),
     download("game.bin").then(async (response) => unpackGame(new Uint8Array(await response.arrayBuffer()))),
   ]);
+  const installed = await startPackage(packed, output.log);
+  const pack = installed?.pack ?? packed;
   const host = pack.hasHost ? await importHost() : undefined;
   const scheduler = browserPlatform.createScheduler();
   const { guards } = pack.settings;
   const client = new ClientScript({
     runtime: { module, library: byteTools.fromText(LUA_LIBRARY) },
     snapshot: new Snapshot(pack.files, new Protocol(pack.schema!), "client"),
-    fetchAsset,
+    fetchAsset: isPackage ? undefined : fetchAsset,
+    updates: installed?.updates,
     // A page keeps no other game waiting, and may be on a slow phone.
     settings: {
       ...pack.settings,
@@ -93,7 +92,9 @@ async function boot(): Promise<void> {
     scheduler,
     dialling: {
       context: new LinkContext(scheduler, byteTools),
-      dial: browserPlatform.dial(new URL("..", import.meta.url).href.replace(/^http/, "ws")),
+      dial: browserPlatform.dial(
+        installed?.serverUrl ?? new URL("..", import.meta.url).href.replace(/^http/, "ws"),
+      ),
       connectTimeout: pack.settings.connectTimeout,
       random: randomInt31,
     },

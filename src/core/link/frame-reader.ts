@@ -90,7 +90,11 @@ export class FrameReader<Bytes> {
     const room = this.text();
     const token = this.text();
     const follows = this.text();
-    return { room, token, follows, lostKey: this.text() };
+    const hello: Hello = { room, token, follows, lostKey: this.text() };
+    const releases = this.reader.position() < this.frameEnd ? this.text() : "";
+    if (releases === "") return hello;
+    const orders = releases.split(" ").map((word) => (Number(word) > 0 ? Number(word) : 0));
+    return { ...hello, release: orders[0], rolledBack: orders[1] ?? 0 };
   }
 
   welcome(): Welcome {

@@ -15,6 +15,7 @@ export class FrameWriter<Bytes> {
     const mark = this.begin(FrameType.Hello);
     this.writer.varint(0, WIRE_VERSION);
     for (const text of [hello.room, hello.token, hello.follows, hello.lostKey]) this.text(text);
+    if (hello.release !== undefined) this.text(`${hello.release} ${hello.rolledBack ?? 0}`);
     return this.finish(mark);
   }
 

@@ -30,6 +30,10 @@ export interface Hello {
   follows: string;
   /** The key of the session that this client has lost, if it joins by itself after that. */
   lostKey: string;
+  /** The order of an installed game's package or release. */
+  release?: number;
+  /** A newer release that did not start on its device, or 0. */
+  rolledBack?: number;
 }
 
 /** What a server tells a client that it admits. Durations are in seconds. */

@@ -166,6 +166,7 @@ const SESSIONS = `
 ---@field UID? integer Nil outside a room.
 ---@field Room? string Nil outside a room.
 ---@field Headless boolean True in a bot.
+---@field Release? integer The number of the release or package that runs. Nil unless the game is installed.
 Client = {}
 
 ---@class (exact) Client.JoinOptions
@@ -178,6 +179,14 @@ Client = {}
 function Client:Join(options, callback) end
 
 function Client:Leave() end
+
+---Downloads a newer release, if there is one. The next start runs it.
+---@param callback? fun(release?: integer, problem?: string)
+function Client:CheckForUpdate(callback) end
+
+---Takes the downloaded release now, as a reload.
+---@param callback? fun(wasTaken: boolean, problem?: string)
+function Client:ApplyUpdate(callback) end
 
 ---@class DS
 ---@field Network DS.Network
@@ -217,6 +226,7 @@ const CALLBACKS = [
   ["OnPlayerBack", "uid: integer", "On the server, when it has come back."],
   ["OnPlayerLeave", "uid: integer, reason: string", "On the server, after the player has gone."],
   ["OnJoin", "room: string", "On a client, when a join succeeds."],
+  ["OnUpdateReady", "release: integer", "On a client, when a newer release has been downloaded."],
   ["OnAway", "", "On a client, when its link has gone down."],
   ["OnBack", "", "On a client, when it has come back."],
   ["OnDisconnect", "reason: string", "On a client, when a session ends or a join without a callback fails."],

@@ -1,0 +1,80 @@
+import type { Bots } from "../client/bots.js";
+import { type Carried, Updates, type UpdatesOptions } from "../client/updates.js";
+import type { GamePack } from "../core/js/game-pack.js";
+import { InputError } from "../core/js/input-error.js";
+import { MANIFEST_PATH, writeManifest } from "../core/update/format.js";
+import { pack, sha256 } from "../publish/content.js";
+import { surveyGame } from "../publish/survey.js";
+import { standardOutput } from "../script/node-output.js";
+import { nodeDevice } from "../updater/node-device.js";
+
+/** Throws if the entry script fails. */
+export type StartBots = (pack: GamePack, updates: Updates, onDone: (status: number) => void) => Bots;
+
+/** A shell gives a process that a signal has ended a status above this. */
+const SIGNALLED = 128;
+
+function folderUrl(address: string): string {
+  if (!/^https?:\/\/[^?#]+$/i.test(address) || !URL.canParse(address))
+    throw new InputError(
+      `--updates ${address} is no folder's address; one looks like https://cdn.example/game/`,
+    );
+  return address.replace(/\/?$/, "/");
+}
+
+/** A game's folder as the oldest package. */
+function packageOf(
+  folder: string,
+  updatesUrl: string,
+): Pick<UpdatesOptions, "info" | "manifest"> & { read: (path: string) => Uint8Array | undefined } {
+  const { settings, released } = surveyGame(folder, standardOutput.log);
+  const { gameId: game = "", releaseKeys: keys = [], hostVersion } = settings;
+  if (keys.length === 0)
+    standardOutput.log("warn", "This game takes no updates: it needs the key that `tidewire keygen` writes");
+  const manifest = {
+    files: released.map(({ path, read }) => ({ path, ...pack(read()).content })),
+    deltas: [],
+  };
+  const text = Buffer.from(writeManifest(manifest));
+  const readers = new Map(released.map(({ path, read }) => [path, read])).set(MANIFEST_PATH, () => text);
+  const info = { game, keys, hostVersion, updatesUrl, order: 0, manifest: sha256(text) };
+  return { info, manifest, read: (path) => readers.get(path)?.() };
+}
+
+/** Runs bots as a device runs an installed game, starting them afresh as often as that takes. Resolves with their status. */
+export async function runInstalled(
+  folder: string,
+  address: string,
+  data: string,
+  startBots: StartBots,
+): Promise<number> {
+  const { read, ...installed } = packageOf(folder, folderUrl(address));
+  const { log } = standardOutput;
+  let next: Carried | undefined;
+  for (;;) {
+    let bots: Bots | undefined;
+    const carried = next;
+    next = undefined;
+    const updates = new Updates({
+      ...installed,
+      device: nodeDevice(data, read),
+      carried,
+      log,
+      onRestart(news) {
+        next = news;
+        bots?.stop("the game is starting afresh", 0);
+      },
+    });
+    const version = await updates.start();
+    const ending = await new Promise<number>(
+      (resolve) => void (bots = startBots(version, updates, resolve)),
+    ).catch((error: unknown) => error as Error);
+    const hasEndedWell = typeof ending === "number" && (ending === 0 || ending > SIGNALLED);
+    await updates.close(hasEndedWell ? "closed" : "died");
+    if (next === undefined) {
+      if (typeof ending === "number") return ending;
+      throw ending;
+    }
+    if (typeof ending !== "number") log("error", ending.message);
+  }
+}

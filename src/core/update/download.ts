@@ -1,0 +1,150 @@
+import { type Content, objectPath } from "./format.js";
+import type { Done, UpdateHost } from "./host.js";
+import { ask, type Job, run } from "./job.js";
+import type { Shelf } from "./shelf.js";
+import { SILENT, type Transfers } from "./transfer.js";
+
+/** A kill loses at most this much of each file that is on its way. */
+const PIECE_BYTES = 262144;
+const SILENCE_SECONDS = 4;
+/** Tries that bring the file no further. */
+const MOST_FAILURES = 4;
+const RETRY_SECONDS = 0.1;
+
+export const DAMAGED = "a downloaded file is not the one that the release names";
+
+/** One object on its way. What has come is stored in pieces named by its hash, so two versions never mix. */
+export class Download<Bytes> {
+  problem: string | undefined = undefined;
+  private parts: Bytes[] = [];
+  private unsaved: Bytes[] = [];
+  private received = 0;
+  private saved = 0;
+  private pieces: string[] = [];
+  private writing = 0;
+  private onWritten: Done<void> | undefined = undefined;
+
+  constructor(
+    private readonly host: UpdateHost<Bytes>,
+    private readonly shelf: Shelf<Bytes>,
+    private readonly transfers: Transfers<Bytes>,
+    private readonly content: Content,
+    private readonly onReceived: Done<number>,
+  ) {}
+
+  /** Returns the checked bytes, or else sets `problem`. */
+  *fetch(): Job<Bytes | undefined> {
+    const { content, transfers } = this;
+    yield* this.loadPieces();
+    let furthest = this.received;
+    let failures = 0;
+    while (failures < MOST_FAILURES && !transfers.isStopped) {
+      const from = this.received;
+      if (from < content.packedSize) yield* this.request(this.problem !== undefined);
+      else this.problem = undefined;
+      if (this.received >= content.packedSize || this.problem === undefined) {
+        const bytes = yield* this.unpack();
+        if (bytes !== undefined) return bytes;
+        this.problem = DAMAGED;
+        yield* this.discard();
+      } else if (this.received === from && failures === MOST_FAILURES - 2 && this.refusesRange()) {
+        yield* this.discard();
+      }
+      if (this.received > furthest) furthest = this.received;
+      else failures += this.problem === SILENT ? 2 : 1;
+      if (failures < MOST_FAILURES) yield* transfers.pause(RETRY_SECONDS * 2 ** failures);
+    }
+    return undefined;
+  }
+
+  /** Drops what has come. Call it too when the file is safely stored. */
+  *discard(): Job<void> {
+    const { pieces } = this;
+    this.pieces = [];
+    this.rewind();
+    for (const name of pieces) yield* this.shelf.remove(name);
+  }
+
+  private refusesRange(): boolean {
+    return this.problem?.endsWith(" 416") === true;
+  }
+
+  private rewind(): void {
+    this.parts = [];
+    this.unsaved = [];
+    this.received = 0;
+    this.saved = 0;
+  }
+
+  private pieceName(): string {
+    return `${this.content.hash}.${this.saved}`;
+  }
+
+  private *loadPieces(): Job<void> {
+    while (this.shelf.isStored(this.pieceName())) {
+      const name = this.pieceName();
+      const bytes = yield* ask<Bytes | undefined>((done) => this.host.read(name, done));
+      if (bytes === undefined || this.host.length(bytes) === 0) break;
+      this.pieces.push(name);
+      this.parts.push(bytes);
+      this.saved += this.host.length(bytes);
+    }
+    this.received = this.saved;
+    this.onReceived(this.received);
+  }
+
+  private *request(avoidsCaches: boolean): Job<void> {
+    const { content, transfers } = this;
+    const path = objectPath(content.hash);
+    const request = { path: avoidsCaches ? transfers.uncached(path) : path, from: this.received };
+    this.problem = yield* transfers.get(request, () => SILENCE_SECONDS, {
+      onRestart: () => this.rewind(),
+      onBytes: (bytes) => {
+        this.parts.push(bytes);
+        this.unsaved.push(bytes);
+        this.received += this.host.length(bytes);
+        if (this.received > content.packedSize) return DAMAGED;
+        if (this.received - this.saved >= PIECE_BYTES) this.savePiece();
+        this.onReceived(this.received);
+        return undefined;
+      },
+    });
+    if (this.problem !== undefined) this.savePiece();
+    if (this.writing > 0) {
+      yield* ask<void>((done) => {
+        this.onWritten = done;
+      });
+    }
+  }
+
+  /** A piece that cannot be written only costs its download again. */
+  private savePiece(): void {
+    if (this.received === this.saved || this.received >= this.content.packedSize) return;
+    const name = this.pieceName();
+    const bytes = this.host.join(this.unsaved);
+    this.pieces.push(name);
+    this.unsaved = [];
+    this.saved = this.received;
+    this.writing++;
+    run(this.shelf.write(name, bytes), () => {
+      this.writing--;
+      const { onWritten } = this;
+      if (this.writing > 0 || onWritten === undefined) return;
+      this.onWritten = undefined;
+      onWritten();
+    });
+  }
+
+  private *unpack(): Job<Bytes | undefined> {
+    const { host } = this;
+    const { hash, size, packedSize } = this.content;
+    if (this.received !== packedSize) return undefined;
+    const packed = host.join(this.parts);
+    this.parts = [];
+    this.unsaved = [];
+    let bytes: Bytes | undefined = packed;
+    if (packedSize < size) bytes = yield* ask<Bytes | undefined>((done) => host.gunzip(packed, size, done));
+    if (bytes === undefined || host.length(bytes) !== size) return undefined;
+    return (yield* this.shelf.matches(bytes, hash)) ? bytes : undefined;
+  }
+}

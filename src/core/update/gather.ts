@@ -1,0 +1,89 @@
+import { dictionary } from "../collections.js";
+import { DAMAGED, Download } from "./download.js";
+import { applyDelta } from "./format-delta.js";
+import type { Content, Delta } from "./format.js";
+import type { UpdateHost } from "./host.js";
+import { eachAtOnce, type Job } from "./job.js";
+import type { Shelf } from "./shelf.js";
+import { SILENT, STOPPED, type Transfers } from "./transfer.js";
+
+const FILES_AT_ONCE = 6;
+
+/** In bytes as they travel. The total grows when a delta does not work and the whole file is fetched. */
+export type OnProgress = (this: void, received: number, total: number) => void;
+
+interface Errand {
+  content: Content;
+  delta: Delta | undefined;
+}
+
+/** Brings into the store whatever the device lacks of some content. */
+export class Gathering<Bytes> {
+  private received = 0;
+  private total = 0;
+
+  constructor(
+    private readonly host: UpdateHost<Bytes>,
+    private readonly shelf: Shelf<Bytes>,
+    private readonly transfers: Transfers<Bytes>,
+    private readonly onProgress: OnProgress,
+  ) {}
+
+  /** Returns the problem, if there is one. */
+  *gather(contents: Content[], deltas: Delta[]): Job<string | undefined> {
+    const errands = dictionary<string, Errand>();
+    const missing: Errand[] = [];
+    for (const content of contents) {
+      if (this.shelf.has(content.hash) || errands[content.hash] !== undefined) continue;
+      const errand = { content, delta: undefined };
+      errands[content.hash] = errand;
+      missing.push(errand);
+    }
+    for (const delta of deltas) {
+      const errand = errands[delta.to];
+      if (errand === undefined || !this.shelf.has(delta.from)) continue;
+      if (delta.packedSize < (errand.delta ?? errand.content).packedSize) errand.delta = delta;
+    }
+    for (const { content, delta } of missing) this.total += (delta ?? content).packedSize;
+    return yield* eachAtOnce(missing, FILES_AT_ONCE, (errand) => this.bring(errand));
+  }
+
+  private *bring({ content, delta }: Errand): Job<string | undefined> {
+    if (delta !== undefined) {
+      const download = this.download(delta);
+      const made = yield* this.patch(download, delta, content);
+      if (made !== undefined) return yield* this.store(download, content, made);
+      if (download.problem === SILENT) return SILENT;
+      this.total += content.packedSize;
+    }
+    const download = this.download(content);
+    const bytes = yield* download.fetch();
+    if (bytes !== undefined) return yield* this.store(download, content, bytes);
+    return this.transfers.isStopped ? STOPPED : (download.problem ?? DAMAGED);
+  }
+
+  private *patch(download: Download<Bytes>, delta: Delta, content: Content): Job<Bytes | undefined> {
+    const old = yield* this.shelf.read(delta.from);
+    if (old === undefined) return undefined;
+    const steps = yield* download.fetch();
+    if (steps === undefined) return undefined;
+    const made = applyDelta(this.host, old, steps, content.size);
+    return (yield* this.shelf.matches(made, content.hash)) ? made : undefined;
+  }
+
+  private *store(download: Download<Bytes>, content: Content, bytes: Bytes): Job<string | undefined> {
+    // First, so that a disk with room for the file once is enough.
+    yield* download.discard();
+    return yield* this.shelf.write(content.hash, bytes);
+  }
+
+  private download(content: Content): Download<Bytes> {
+    let counted = 0;
+    return new Download(this.host, this.shelf, this.transfers, content, (received) => {
+      const furthest = Math.min(Math.max(received, counted), content.packedSize);
+      this.received += furthest - counted;
+      counted = furthest;
+      this.onProgress(this.received, this.total);
+    });
+  }
+}

@@ -1,0 +1,54 @@
+import type { Done } from "./host.js";
+
+type Resume = (this: void) => void;
+
+/** Steps that wait for a host's answers. Those come through closures, since Lua's `yield*` passes nothing in. */
+export type Job<Result> = Generator<(this: void, resume: Resume) => void, Result, void>;
+
+export function* ask<Answer>(request: (this: void, done: Done<Answer>) => void): Job<Answer> {
+  const slot: { answer?: Answer; isAnswered: boolean; resume?: Resume } = { isAnswered: false };
+  request((answer) => {
+    slot.answer = answer;
+    slot.isAnswered = true;
+    slot.resume?.();
+  });
+  if (!slot.isAnswered) {
+    yield (resume) => {
+      slot.resume = resume;
+    };
+  }
+  return slot.answer as Answer;
+}
+
+export function run<Result>(job: Job<Result>, done: Done<Result>): void {
+  const step = job.next();
+  if (step.done === true) done(step.value);
+  else step.value(() => run(job, done));
+}
+
+/** Works on `width` items at a time. It starts no more after a problem, and returns the first. */
+export function* eachAtOnce<Item>(
+  items: Item[],
+  width: number,
+  work: (this: void, item: Item) => Job<string | undefined>,
+): Job<string | undefined> {
+  let next = 0;
+  let firstProblem: string | undefined;
+  function* worker(): Job<void> {
+    while (firstProblem === undefined && next < items.length) {
+      next++;
+      const problem = yield* work(items[next - 1]);
+      firstProblem ??= problem;
+    }
+  }
+  yield* ask<void>((done) => {
+    let working = width;
+    for (let count = 0; count < width; count++) {
+      run(worker(), () => {
+        working--;
+        if (working === 0) done();
+      });
+    }
+  });
+  return firstProblem;
+}

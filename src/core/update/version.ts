@@ -1,0 +1,67 @@
+import type { Manifest, ManifestFile } from "./format.js";
+import type { UpdateHost } from "./host.js";
+import { ask, eachAtOnce, type Job } from "./job.js";
+import type { Shelf } from "./shelf.js";
+
+const READS_AT_ONCE = 8;
+
+export interface LocatedFile<Bytes> extends ManifestFile {
+  /** Where the package has it. Without this, the store has it under its hash. */
+  packagePath: string | undefined;
+  /** Assets are left where they are; all else is read, and checked. */
+  bytes: Bytes | undefined;
+}
+
+/** The package or a release, ready to run. A path that is not among `files` does not exist. */
+export interface Version<Bytes> {
+  order: number;
+  isPackage: boolean;
+  files: LocatedFile<Bytes>[];
+}
+
+function* locate<Bytes>(
+  manifest: Manifest,
+  packagePath: (this: void, file: ManifestFile) => string | undefined,
+  read: (this: void, file: ManifestFile) => Job<Bytes | undefined>,
+): Job<LocatedFile<Bytes>[] | undefined> {
+  const files = manifest.files.map((file): LocatedFile<Bytes> => ({
+    ...file,
+    packagePath: packagePath(file),
+    bytes: undefined,
+  }));
+  function* load(file: LocatedFile<Bytes>): Job<string | undefined> {
+    file.bytes = yield* read(file);
+    return file.bytes === undefined ? file.path : undefined;
+  }
+  const code = files.filter(({ path }) => !path.startsWith("assets/"));
+  return (yield* eachAtOnce(code, READS_AT_ONCE, load)) === undefined ? files : undefined;
+}
+
+export function* loadPackage<Bytes>(
+  host: UpdateHost<Bytes>,
+  order: number,
+  manifest: Manifest,
+): Job<Version<Bytes> | undefined> {
+  const files = yield* locate(
+    manifest,
+    ({ path }) => path,
+    ({ path }) => ask<Bytes | undefined>((done) => host.readPackage(path, done)),
+  );
+  return files === undefined ? undefined : { order, isPackage: true, files };
+}
+
+/** Returns nothing if a file of the release is missing or damaged. */
+export function* loadRelease<Bytes>(
+  shelf: Shelf<Bytes>,
+  order: number,
+  manifestHash: string,
+): Job<Version<Bytes> | undefined> {
+  const manifest = yield* shelf.readManifest(manifestHash);
+  if (manifest === undefined || !manifest.files.every(({ hash }) => shelf.has(hash))) return undefined;
+  const files = yield* locate(
+    manifest,
+    ({ hash }) => (shelf.isStored(hash) ? undefined : shelf.packagePath(hash)),
+    ({ hash }) => shelf.read(hash),
+  );
+  return files === undefined ? undefined : { order, isPackage: false, files };
+}

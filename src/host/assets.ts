@@ -1,0 +1,32 @@
+/** Gives the address of a path that starts with `assets/`, if there is such a file. */
+type FindAsset = (path: string) => string | undefined;
+
+// A page's host is bundled with a copy of this module of its own.
+const FINDER = Symbol.for("tidewire.findAsset");
+const shared = globalThis as { [FINDER]?: FindAsset };
+
+/** An address that fails to load, as a missing file's does. */
+const NOWHERE = "about:invalid";
+
+export function findAssetsWith(find: FindAsset): void {
+  shared[FINDER] = find;
+}
+
+/** A path as a part of an address. */
+export function encodePath(path: string): string {
+  return path.split("/").map(encodeURIComponent).join("/");
+}
+
+/**
+ * The address of a file in `assets/`, as the running release has it. The path may name that folder too.
+ * A whole address comes back as it is, so this fits three.js's `LoadingManager.setURLModifier`.
+ */
+export function assetUrl(path: string): string {
+  if (/^(https?|blob|data):/i.test(path)) return path;
+  const asset = `assets/${path.replace(/^(\.\/)?(assets\/)?/, "")}`;
+  const find = shared[FINDER];
+  // The host's bundle is in `tidewire/`.
+  return find === undefined
+    ? new URL(`../${encodePath(asset)}`, import.meta.url).href
+    : (find(asset) ?? NOWHERE);
+}

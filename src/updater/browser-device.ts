@@ -1,0 +1,47 @@
+import { ed25519 } from "@noble/curves/ed25519.js";
+import { sha256 } from "@noble/hashes/sha2.js";
+import { bytesToHex, hexToBytes, randomBytes } from "@noble/hashes/utils.js";
+import { gunzipSync } from "fflate";
+import { lookup } from "mrmime";
+import { BrowserStore } from "./browser-store.js";
+import type { Device } from "./device.js";
+import { announceTab, fateOfTab } from "./tabs.js";
+
+export interface WebPackage {
+  /** Tells its store from those of other packages on the same origin. */
+  name: string;
+  urlOf: (path: string) => string;
+  read: (path: string) => Promise<Uint8Array | undefined>;
+  /** What came with the page. */
+  packed: ReadonlyMap<string, Uint8Array>;
+  /** Blocks the page. */
+  fetchNow: (url: string) => Uint8Array | undefined;
+}
+
+/** It uses nothing that needs a secure context. */
+export function browserDevice({ name, urlOf, read, packed, fetchNow }: WebPackage): Device {
+  const store = new BrowserStore(`tidewire ${name}`);
+  const runId = bytesToHex(randomBytes(8));
+  announceTab(runId);
+  return {
+    runId,
+    store,
+    fateOf: fateOfTab,
+    readPackage: read,
+    async findAsset({ path, hash, packagePath }) {
+      if (packagePath !== undefined) {
+        // An earlier package may have left other bytes in the cache under this path.
+        const url = (): string => `${urlOf(packagePath)}?${hash.slice(0, 16)}`;
+        return { url, read: () => packed.get(packagePath) ?? fetchNow(url()) };
+      }
+      const blob = (await store.blob(hash).catch(() => undefined)) ?? new Blob();
+      let address: string | undefined;
+      const url = (): string => (address ??= URL.createObjectURL(blob.slice(0, blob.size, lookup(path))));
+      return { url, read: () => fetchNow(url()) };
+    },
+    hash: (bytes) => bytesToHex(sha256(bytes)),
+    verify: (key, signature, bytes) =>
+      ed25519.verify(hexToBytes(signature), bytes, hexToBytes(key), { zip215: false }),
+    gunzip: (bytes, size) => gunzipSync(bytes, { out: new Uint8Array(size) }),
+  };
+}

@@ -1,0 +1,105 @@
+import { randomBytes } from "node:crypto";
+import { link, mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import type { Store } from "./device.js";
+
+/** A file, a piece of a download, or a write that was cut short. Nothing else in the folder is ours. */
+const OWN_NAME = /^([0-9a-f]{64}(\.\d+)?|draft\.[0-9a-f]+)$/;
+/** A number is free again only when this many have followed it, which a slow writer can then see. */
+const STATES_KEPT = 8;
+
+function ifMissing<Value>(value: Value): (error: NodeJS.ErrnoException) => Value {
+  return (error) => {
+    if (error.code === "ENOENT") return value;
+    throw error;
+  };
+}
+
+/** Writes the bytes under a name of their own, for `publish` to give them the real one. */
+async function viaDraft(
+  draft: string,
+  bytes: Uint8Array | string,
+  publish: () => Promise<void>,
+): Promise<void> {
+  await mkdir(dirname(draft), { recursive: true });
+  try {
+    await writeFile(draft, bytes, { flush: true });
+    await publish();
+  } finally {
+    await rm(draft, { force: true });
+  }
+}
+
+const unique = (): string => randomBytes(8).toString("hex");
+
+/** A store that processes share without locks, so that a killed one holds nothing up. */
+export class FolderStore implements Store {
+  private readonly files: string;
+  private readonly states: string;
+
+  constructor(folder: string) {
+    this.files = join(folder, "files");
+    this.states = join(folder, "states");
+  }
+
+  pathOf(name: string): string {
+    return join(this.files, name);
+  }
+
+  read(name: string): Promise<Uint8Array | undefined> {
+    return readFile(this.pathOf(name)).catch(ifMissing(undefined));
+  }
+
+  write(name: string, bytes: Uint8Array): Promise<void> {
+    const draft = this.pathOf(`draft.${unique()}`);
+    return viaDraft(draft, bytes, () => rename(draft, this.pathOf(name)));
+  }
+
+  remove(name: string): Promise<void> {
+    return rm(this.pathOf(name), { force: true });
+  }
+
+  async list(): Promise<string[]> {
+    return (await readdir(this.files).catch(ifMissing([]))).filter((name) => OWN_NAME.test(name));
+  }
+
+  async readState(): Promise<string> {
+    return (await this.newestState()).text;
+  }
+
+  /** States are numbered, and `link` lets only one process take the next number. */
+  async swapState(expected: string, next: string): Promise<boolean> {
+    const newest = await this.newestState();
+    if (newest.text !== expected) return false;
+    const number = newest.number + 1;
+    const path = join(this.states, `${number}.txt`);
+    const draft = `${path}.${unique()}`;
+    try {
+      await viaDraft(draft, next, () => link(draft, path));
+    } catch (error) {
+      if (["EEXIST", "ENOENT"].includes((error as NodeJS.ErrnoException).code ?? "")) return false;
+      throw error;
+    }
+    const names = await this.stateNames();
+    const old = names.filter((name) => parseInt(name) <= number - STATES_KEPT);
+    await Promise.all(old.map((name) => rm(join(this.states, name), { force: true })));
+    return names.every((name) => parseInt(name) < number + STATES_KEPT);
+  }
+
+  private async stateNames(): Promise<string[]> {
+    return (await readdir(this.states).catch(ifMissing([]))).filter((name) =>
+      /^[1-9]\d*\.txt(\.[0-9a-f]+)?$/.test(name),
+    );
+  }
+
+  private async newestState(): Promise<{ number: number; text: string }> {
+    for (let vanished = 0; ;) {
+      const names = (await this.stateNames()).filter((name) => name.endsWith(".txt"));
+      const number = Math.max(0, ...names.map((name) => parseInt(name)));
+      if (number === vanished) return { number, text: "" };
+      const text = await readFile(join(this.states, `${number}.txt`), "utf8").catch(ifMissing(undefined));
+      if (text !== undefined) return { number, text };
+      vanished = number;
+    }
+  }
+}

@@ -1,0 +1,57 @@
+import { createHash, randomBytes, verify } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { pathToFileURL } from "node:url";
+import { gunzipSync } from "node:zlib";
+import type { Device } from "./device.js";
+import { FolderStore } from "./folder-store.js";
+
+/** In a container each process may have the same id as the last. */
+const THIS_PROCESS = `${process.pid}-${randomBytes(4).toString("hex")}`;
+let runs = 0;
+
+function isRunning(runId: string): boolean {
+  const pid = parseInt(runId);
+  if (pid === process.pid) return runId.startsWith(THIS_PROCESS);
+  try {
+    // Signal 0 only asks whether the process exists.
+    return pid > 0 && process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "EPERM";
+  }
+}
+
+function attempt(read: () => Uint8Array | undefined): Uint8Array | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+const hash = (bytes: Uint8Array): string => createHash("sha256").update(bytes).digest("hex");
+
+export function nodeDevice(
+  dataFolder: string,
+  readPackage: (path: string) => Uint8Array | undefined,
+): Device {
+  const store = new FolderStore(dataFolder);
+  return {
+    runId: `${THIS_PROCESS}-${++runs}`,
+    store,
+    fateOf: async (runId) => (isRunning(runId) ? "running" : "died"),
+    readPackage: async (path) => readPackage(path),
+    findAsset: async ({ packagePath, hash: name }) => ({
+      read: () =>
+        attempt(() =>
+          packagePath === undefined ? readFileSync(store.pathOf(name)) : readPackage(packagePath),
+        ),
+      url: () => packagePath ?? pathToFileURL(store.pathOf(name)).href,
+    }),
+    hash,
+    verify(key, signature, bytes) {
+      const jwk = { kty: "OKP", crv: "Ed25519", x: Buffer.from(key, "hex").toString("base64url") };
+      return verify(null, bytes, { key: jwk, format: "jwk" }, Buffer.from(signature, "hex"));
+    },
+    gunzip: (bytes, size) => gunzipSync(bytes, { maxOutputLength: size }),
+  };
+}
