@@ -83,7 +83,7 @@ describe("what version 0.1.0 wrote", () => {
     const { pointer, newest, read } = openFolder(join(fixture, "updates"), info.keys[0]);
     expect([pointer.game, newest.order > info.order]).toEqual([info.game, true]);
     const [delta] = pointer.deltas.filter(({ from }) => from === info.manifest);
-    expect(sha256(patch(packaged("tidewire/manifest.txt"), read(delta), newest.manifest.size)!)).toBe(
+    expect(sha256(patch(packaged("tidewire/manifest.txt"), read(delta), newest.manifest.size))).toBe(
       newest.manifest.hash,
     );
     const main = newest.files["client/main.lua"];

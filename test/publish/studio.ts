@@ -56,13 +56,13 @@ export async function studio(files: Files = {}) {
     set: (more: object) =>
       writeFileSync(join(game, "tidewire.json"), JSON.stringify({ ...settings(), ...more })),
     open: (trusted: string = settings().releaseKeys[0]) => openFolder(out, trusted),
-    async release(...flags: string[]) {
+    release: async (...flags: string[]) => {
       const { status, stdout, stderr } = await attempt(...flags);
       expect(status, stderr).toBe(0);
       return stdout;
     },
     /** Returns the error of a command that must change nothing. */
-    async refusal(...flags: string[]) {
+    refusal: async (...flags: string[]) => {
       const before = contents(out);
       const { status, stderr } = await attempt(...flags);
       expect([status, contents(out)]).toEqual([1, before]);
