@@ -11,10 +11,12 @@ export interface Tab {
 }
 
 /** Keeps one Chromium for the suite that calls this. Each tab is closed when its test ends. */
-export function useBrowser(): (url: string, options?: BrowserContextOptions) => Promise<Tab> {
+export function useBrowser(
+  flags: string[] = [],
+): (url: string, options?: BrowserContextOptions) => Promise<Tab> {
   let browser: Browser;
   beforeAll(async () => {
-    browser = await chromium.launch({ executablePath: programs.chromium, args: ["--disable-gpu"] });
+    browser = await chromium.launch({ executablePath: programs.chromium, args: ["--disable-gpu", ...flags] });
   });
   afterAll(() => browser.close());
 

@@ -1,7 +1,10 @@
+import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { constants } from "node:os";
-import { Bots, type BotsOptions } from "../client/bots.js";
+import { join } from "node:path";
+import { Bots } from "../client/bots.js";
 import { socketUrl } from "../client/connect.js";
+import { Protocol } from "../core/codec/protocol.js";
 import { readDeclarations } from "../game/declarations/index.js";
 import { loadGame, playerFiles } from "../game/game.js";
 import { CLIENT_HOST } from "../game/host-bundle.js";
@@ -37,28 +40,17 @@ export async function run(folder: string, flags: BotFlags): Promise<void> {
     throw new InputError(
       "--updates and --data go together: where releases come from, and where to keep them.",
     );
-  const game = loadGame(folder, standardOutput.log);
   const outside = script === undefined ? undefined : { path: script, code: await readScript(script) };
-  const snapshot = new Snapshot(playerFiles(game), game.protocol, "client", outside);
-  if (outside === undefined && snapshot.modules.find("main") === undefined) {
-    throw new InputError(
-      "There is no client/main.lua here. Name the game's folder, or a file with --script.",
-    );
-  }
-  const options: BotsOptions = {
+  const options = {
     runtime: nodeRuntime(),
-    snapshot,
-    settings: clientSettings(game.settings),
     entry: script === undefined ? "main" : SCRIPT_MODULE,
     count,
-    host: game.files.has(CLIENT_HOST) ? await readDeclarations(folder, CLIENT_HOST) : undefined,
+    host: existsSync(join(folder, CLIENT_HOST)) ? await readDeclarations(folder, CLIENT_HOST) : undefined,
     scheduler: nodePlatform.createScheduler(),
     dial: nodePlatform.dial(socketUrl(url)),
     hello: { room, token },
     output: standardOutput,
     random: randomInt31,
-    // The process ends by itself once the last messages and lines have gone out.
-    onDone: (status) => (process.exitCode = status),
   };
   let bots: Bots | undefined;
   onStopSignal((signal) => {
@@ -66,12 +58,31 @@ export async function run(folder: string, flags: BotFlags): Promise<void> {
     if (bots === undefined) process.exit(status);
     bots.stop("interrupted", status);
   });
-  if (updates === undefined || data === undefined) bots = new Bots(options);
-  else {
+  if (updates !== undefined && data !== undefined) {
     const { runInstalled } = await import("./bot-updates.js");
-    process.exitCode = await runInstalled(folder, updates, data, (pack, installed, onDone) => {
-      const version = { snapshot: snapshot.updated(pack), settings: pack.settings };
-      return (bots = new Bots({ ...options, ...version, updates: installed, onDone }));
-    });
+    process.exitCode = await runInstalled(
+      folder,
+      updates,
+      data,
+      ({ files, schema, settings }, installed, onDone) => {
+        const snapshot = new Snapshot(files, new Protocol(schema!), "client", outside);
+        return (bots = new Bots({ ...options, snapshot, settings, updates: installed, onDone }));
+      },
+    );
+    return;
   }
+  const game = loadGame(folder, standardOutput.log);
+  const snapshot = new Snapshot(playerFiles(game), game.protocol, "client", outside);
+  if (outside === undefined && snapshot.modules.find("main") === undefined) {
+    throw new InputError(
+      "There is no client/main.lua here. Name the game's folder, or a file with --script.",
+    );
+  }
+  bots = new Bots({
+    ...options,
+    snapshot,
+    settings: clientSettings(game.settings),
+    // The process ends by itself once the last messages and lines have gone out.
+    onDone: (status) => (process.exitCode = status),
+  });
 }

@@ -20,9 +20,11 @@ export interface WebPackage {
 
 /** It uses nothing that needs a secure context. */
 export function browserDevice({ name, urlOf, read, packed, fetchNow }: WebPackage): Device {
-  const store = new BrowserStore(`tidewire ${name}`);
   const runId = bytesToHex(randomBytes(8));
-  announceTab(runId);
+  const store = new BrowserStore(
+    `tidewire ${name}`,
+    announceTab(runId).catch(() => undefined),
+  );
   return {
     runId,
     store,

@@ -14,7 +14,11 @@ const OPEN_TIMEOUT_MS = 5000;
 export class BrowserStore implements Store {
   private opening: Promise<IDBPDatabase<Layout>> | undefined;
 
-  constructor(private readonly name: string) {}
+  /** It touches nothing until `ready`, so that other tabs find no trace of one that they would take for dead. */
+  constructor(
+    private readonly name: string,
+    private readonly ready: Promise<void>,
+  ) {}
 
   async blob(name: string): Promise<Blob | undefined> {
     return (await this.open()).get("files", name);
@@ -55,14 +59,18 @@ export class BrowserStore implements Store {
   private open(): Promise<IDBPDatabase<Layout>> {
     return (this.opening ??= new Promise((resolve, reject) => {
       setTimeout(() => reject(new Error("IndexedDB does not answer")), OPEN_TIMEOUT_MS);
-      openDB<Layout>(this.name, LAYOUT_VERSION, {
-        upgrade(database) {
-          database.createObjectStore("files");
-          database.createObjectStore("state");
-        },
-        blocking: () => void this.opening?.then((database) => database.close()),
-        terminated: () => (this.opening = undefined),
-      }).then(resolve, reject);
+      this.ready
+        .then(() =>
+          openDB<Layout>(this.name, LAYOUT_VERSION, {
+            upgrade(database) {
+              database.createObjectStore("files");
+              database.createObjectStore("state");
+            },
+            blocking: () => void this.opening?.then((database) => database.close()),
+            terminated: () => (this.opening = undefined),
+          }),
+        )
+        .then(resolve, reject);
     }));
   }
 }

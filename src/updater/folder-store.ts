@@ -30,6 +30,10 @@ async function viaDraft(
   }
 }
 
+function highest(stateNames: string[]): number {
+  return Math.max(0, ...stateNames.filter((name) => name.endsWith(".txt")).map((name) => parseInt(name)));
+}
+
 const unique = (): string => randomBytes(8).toString("hex");
 
 /** A store that processes share without locks, so that a killed one holds nothing up. */
@@ -83,7 +87,7 @@ export class FolderStore implements Store {
     const names = await this.stateNames();
     const old = names.filter((name) => parseInt(name) <= number - STATES_KEPT);
     await Promise.all(old.map((name) => rm(join(this.states, name), { force: true })));
-    return names.every((name) => parseInt(name) < number + STATES_KEPT);
+    return highest(names) < number + STATES_KEPT;
   }
 
   private async stateNames(): Promise<string[]> {
@@ -94,8 +98,7 @@ export class FolderStore implements Store {
 
   private async newestState(): Promise<{ number: number; text: string }> {
     for (let vanished = 0; ;) {
-      const names = (await this.stateNames()).filter((name) => name.endsWith(".txt"));
-      const number = Math.max(0, ...names.map((name) => parseInt(name)));
+      const number = highest(await this.stateNames());
       if (number === vanished) return { number, text: "" };
       const text = await readFile(join(this.states, `${number}.txt`), "utf8").catch(ifMissing(undefined));
       if (text !== undefined) return { number, text };

@@ -1,11 +1,13 @@
 import type { PackageInfo } from "./format.js";
 import type { Fate, Swap, UpdateHost } from "./host.js";
-import { ask, type Job } from "./job.js";
+import { ask, eachAtOnce, type Job } from "./job.js";
 import { blankState, keepInstalled, readState, refuse, type Run, type State, writeState } from "./state.js";
 
 const COHORTS = 100;
 const MOST_UNFINISHED_STARTS = 3;
 const MOST_SWAPS = 100;
+/** A host may need a while to tell that one is still running. */
+const RUNS_AT_ONCE = 8;
 
 /** Changes the state, which other processes and tabs may be changing too. */
 export class Ledger<Bytes> {
@@ -46,11 +48,8 @@ export class Ledger<Bytes> {
   /** Forgets the runs that have ended, and counts the starts that they left unfinished. */
   *buryEndedRuns(): Job<void> {
     yield* this.change(() => undefined);
-    for (const { id } of this.state.runs) {
-      if (id === this.host.runId) continue;
-      const fate = yield* ask<Fate>((done) => this.host.fateOf(id, done));
-      if (fate !== "running") yield* this.bury(id, fate);
-    }
+    const others = this.state.runs.filter(({ id }) => id !== this.host.runId);
+    yield* eachAtOnce(others, RUNS_AT_ONCE, ({ id }) => this.buryIfEnded(id));
   }
 
   *bury(runId: string, fate: Fate): Job<void> {
@@ -67,6 +66,12 @@ export class Ledger<Bytes> {
       release.unfinished++;
       if (release.unfinished >= MOST_UNFINISHED_STARTS) refuse(state, release.order);
     });
+  }
+
+  private *buryIfEnded(runId: string): Job<undefined> {
+    const fate = yield* ask<Fate>((done) => this.host.fateOf(runId, done));
+    if (fate !== "running") yield* this.bury(runId, fate);
+    return undefined;
   }
 
   private fitToPackage(stored: State | undefined): State {
