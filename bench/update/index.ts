@@ -9,8 +9,8 @@ const GROUPS: { name: string; isQuick: boolean; rows: (project: Project, cdn: Cd
   { name: "downloads", isQuick: true, rows: downloadRows },
   { name: "2000", isQuick: true, rows: (project, cdn) => fileCountRows(project, cdn, 2000) },
   { name: "20000", isQuick: false, rows: (project, cdn) => fileCountRows(project, cdn, 20_000) },
-  { name: "200MB", isQuick: false, rows: (project) => totalSizeRows(project, 200) },
-  { name: "800MB", isQuick: false, rows: (project) => totalSizeRows(project, 800) },
+  { name: "100MB", isQuick: false, rows: (project) => totalSizeRows(project, 100) },
+  { name: "400MB", isQuick: false, rows: (project) => totalSizeRows(project, 400) },
 ];
 
 export default async function update({ quick, workloads }: SuiteOptions): Promise<Row[]> {

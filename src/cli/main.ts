@@ -83,7 +83,7 @@ gameCommand("release", () => import("./release.js"))
   .requiredOption(
     "--key <file>",
     "a private key from keygen; repeat it to sign with several",
-    (file: string, earlier: string[] = []) => [...earlier, file],
+    (file: string, earlier: string[] | undefined) => [...(earlier ?? []), file],
   )
   .requiredOption("--out <folder>", "the folder of releases")
   .option("--first", "start a folder that has no release yet")
