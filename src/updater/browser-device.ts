@@ -25,6 +25,15 @@ export function browserDevice({ name, urlOf, read, packed, fetchNow }: WebPackag
     `tidewire ${name}`,
     announceTab(runId).catch(() => undefined),
   );
+
+  function readNow(blob: Blob): Uint8Array | undefined {
+    // At the very start, a byte order mark would change how the request decodes the rest.
+    const url = URL.createObjectURL(new Blob([" ", blob]));
+    const bytes = fetchNow(url);
+    URL.revokeObjectURL(url);
+    return bytes?.subarray(1);
+  }
+
   return {
     runId,
     store,
@@ -39,7 +48,7 @@ export function browserDevice({ name, urlOf, read, packed, fetchNow }: WebPackag
       const blob = (await store.blob(hash).catch(() => undefined)) ?? new Blob();
       let address: string | undefined;
       const url = (): string => (address ??= URL.createObjectURL(blob.slice(0, blob.size, lookup(path))));
-      return { url, read: () => fetchNow(url()) };
+      return { url, read: () => readNow(blob) };
     },
     hash: (bytes) => bytesToHex(sha256(bytes)),
     verify: (key, signature, bytes) =>

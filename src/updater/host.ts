@@ -18,7 +18,7 @@ function answer<Value>(
   onFailure: (error: unknown) => Value,
   done: Done<Value>,
 ): void {
-  void Promise.resolve().then(work).catch(onFailure).then(done);
+  void (async () => done(await Promise.resolve().then(work).catch(onFailure)))();
 }
 
 const nothing = (): undefined => undefined;

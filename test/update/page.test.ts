@@ -62,7 +62,7 @@ describe.skipIf(!programs.chromium)("a built package in Chromium", { timeout: 12
     expect(await colourOf(page, "a wall.svg")).toBe("255,0,0,255");
 
     rmSync(join(game, "assets/gone.svg"));
-    const big = noise(600_000, 1);
+    const big = Buffer.concat([Buffer.from("\uFEFF"), noise(600_000, 1)]);
     await release({
       "proto/game.proto": proto,
       "shared/rules.lua": "return { POINTS = 5 }",
@@ -134,6 +134,25 @@ describe.skipIf(!programs.chromium)("a built package in Chromium", { timeout: 12
       await crashed;
     }
     await visit("package");
+  });
+
+  it("starts on the package while the browser has no room, and updates when it has", async () => {
+    const { port, build, release } = await openStudio({
+      "client/main.lua": 'print("package")',
+      "tidewire.json": '{ "autoJoin": false }',
+    });
+    await build();
+    await release({ "assets/big.bin": noise(2_000_000, 1), "client/main.lua": 'print("release")' });
+    const { page, problems } = await openTab(`${appAt(port)}tidewire/package.txt`);
+    const session = await page.context().newCDPSession(page);
+    const { origin } = new URL(appAt(port));
+    await session.send("Storage.overrideQuotaForOrigin", { origin, quotaSize: 500_000 });
+    await page.goto(appAt(port));
+    await expectText(page, OUTPUT, "package");
+    expect(problems.join()).toContain("the update cannot be stored");
+    await session.send("Storage.overrideQuotaForOrigin", { origin });
+    await page.reload();
+    await expectText(page, OUTPUT, "release");
   });
 
   it("starts afresh on the release that a server demands, or tells the player why not", async () => {
