@@ -13,10 +13,11 @@ export interface Tab {
 
 /** Keeps one Chromium for the suite that calls this. Each tab is closed when its test ends. */
 export function useBrowser(
-  args = CHROMIUM_FLAGS,
+  flags = ["--disable-gpu"],
 ): (url: string, options?: BrowserContextOptions) => Promise<Tab> {
   let browser: Browser;
   beforeAll(async () => {
+    const args = [...CHROMIUM_FLAGS, ...flags];
     browser = await chromium.launch({ executablePath: programs.chromium, args });
   });
   afterAll(() => browser.close());

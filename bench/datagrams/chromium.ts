@@ -3,7 +3,6 @@
  * so it repeats those that would use the network.
  */
 export const CHROMIUM_FLAGS = [
-  "--disable-gpu",
   "--allow-loopback-in-peer-connection",
   "--disable-features=WebRtcHideLocalIpsWithMdns,MediaRouter,OptimizationHints,NetworkTimeServiceQuerying,AimEnabled,HttpsUpgrades",
 ];

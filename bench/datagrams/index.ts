@@ -17,7 +17,7 @@ const suite: Suite = async (options) => {
   };
   const executablePath = findPrograms().chromium;
   if (executablePath === undefined) throw new Error("This suite needs Chromium. Run `npm run setup`.");
-  const browser = await chromium.launch({ executablePath, args: CHROMIUM_FLAGS });
+  const browser = await chromium.launch({ executablePath, args: [...CHROMIUM_FLAGS, "--disable-gpu"] });
   const rows: Row[] = [];
   try {
     for (const workload of select(WORKLOADS, options.workloads))

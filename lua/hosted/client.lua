@@ -1,5 +1,6 @@
 -- The entry of a client's Lua, in a page or in a bot.
 
+local addUpdates = require("tidewire.hosted.updates")
 local blame = require("tidewire.blame")
 local createNetwork = require("tidewire.client_network")
 local createWorld = require("tidewire.world.client")
@@ -7,7 +8,7 @@ local effects = require("tidewire.effects")
 local game = require("tidewire.hosted.game")
 local tasks = require("tidewire.tasks")
 
----@class tidewire.SessionPort: tidewire.ClientPort
+---@class tidewire.SessionPort: tidewire.ClientPort, tidewire.UpdatesPort
 ---@field isHeadless fun(): boolean
 ---@field join fun(handle: integer, room?: string, token?: string)
 ---@field leave fun()
@@ -27,6 +28,7 @@ return function(commonPort, host, session)
   Client.Network, script.onReply, script.onPush = createNetwork(session)
   Client.World = createWorld(session.poseOf, game.call, script)
   _G.Client = Client
+  addUpdates(Client, script, session)
 
   ---@type table<integer, function>
   local joinCallbacks = {}

@@ -89,6 +89,22 @@ const world = z.strictObject({
   bounds: bounds.optional().describe("The box to bake, by two corners. By default, the whole level."),
 });
 
+export const addressSettings = {
+  serverUrl: z
+    .string()
+    .regex(/^wss?:\/\/[^\s/]\S*$/, "Expected an address that starts with ws:// or wss://")
+    .optional()
+    .describe("The game server that a package joins; by default the address that its page came from."),
+  updatesUrl: z
+    .string()
+    .regex(
+      /^(https?:\/\/[^\s/?#][^\s?#]*|\.{0,2}\/[^\s?#]*)$/,
+      "Expected a folder's address that starts with https://, http://, /, ./ or ../, without ? or #",
+    )
+    .optional()
+    .describe("Where a package looks for releases."),
+};
+
 const settingsSchema = z.strictObject({
   $schema: z.string().optional(),
   package: z
@@ -135,6 +151,30 @@ const settingsSchema = z.strictObject({
     .max(10_000_000)
     .default(50)
     .describe("Metres that a player sees around an entity that it owns."),
+  gameId: z
+    .string()
+    .regex(/^[\w-]{1,64}$/, "Expected the id that `tidewire keygen` wrote")
+    .optional()
+    .describe("Tells this game's releases from another's. `tidewire keygen` writes it."),
+  releaseKeys: z
+    .array(z.string().regex(/^[0-9a-f]{64}$/, "Expected a public key as `tidewire keygen` writes it"))
+    .optional()
+    .describe("The public keys whose releases a package takes. `tidewire keygen` adds one."),
+  hostVersion: count
+    .default(1)
+    .describe("The version of client/host.ts or the native program. Raise it when scripts need a new one."),
+  ...addressSettings,
+  updatesExpireAfter: z
+    .number()
+    .positive()
+    .max(INT32_MAX)
+    .optional()
+    .describe("Seconds for which devices believe a signed pointer to the releases; by default for ever."),
+  leastRelease: z
+    .int()
+    .min(0)
+    .default(0)
+    .describe("The number of the oldest release or package whose players the server admits."),
   limits: limits.prefault({}),
   world: world.optional(),
 });
