@@ -294,7 +294,8 @@ function reload.prepare(switch)
     return nil, problem
   end
   return function()
-    local moves, edited, startFixtures = movedIds(before, after), nil, nil
+    local moves = movedIds(before, after)
+    local edited, startFixtures
     do
       local _ <close> = pauseCollector()
       edited, startFixtures = commit(rehearsal, before, after)
