@@ -124,6 +124,14 @@ gameCommand("release", () => import("./release.js"))
       .conflicts(["first", "rollback", "amend", "rollout", "leastHost", "required"]),
   );
 
+program
+  .command("bind")
+  .description("write Lua bindings for C++ headers")
+  .argument("<config.json>", "the file that names the headers and the classes")
+  .option("--out <folder>", "where to write them, in place of the file's own choice")
+  .option("--inputs <file>", "list there every file that the bindings depend on, for a build system")
+  .action(async (config: string, flags: object) => (await import("./bind.js")).run(config, flags));
+
 // A reader such as `head` may close its end early, which is no reason to stop a game.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
 

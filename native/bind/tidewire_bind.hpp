@@ -1,0 +1,10 @@
+// The run-time half of `tidewire bind`, which generated code includes. C++17 and Lua 5.4; see docs/bind.md.
+
+#pragma once
+
+#include "tidewire_bind/callbacks.hpp"
+#include "tidewire_bind/containers.hpp"
+#include "tidewire_bind/host.hpp"
+#include "tidewire_bind/module.hpp"
+#include "tidewire_bind/objects.hpp"
+#include "tidewire_bind/scalars.hpp"

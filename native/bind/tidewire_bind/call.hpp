@@ -1,0 +1,233 @@
+// The one way from Lua into C++. Errors are raised here, after the wrapper has returned and its destructors have run.
+
+#pragma once
+
+#include <cstring>
+#include <exception>
+
+#include "state.hpp"
+
+namespace tidewire::bind {
+
+struct Call {
+  lua_State* L;
+  State& state;
+  int count;
+  const Member* member = nullptr;
+  Call* outer = nullptr;
+  // The first error of a callback or of C++, which waits in the registry until the wrapper has returned.
+  int errorRef = LUA_NOREF;
+  // The second try at the overloads, in which 2.0 is an integer and a string converts to a class.
+  bool isLenient = false;
+  bool hasCalledBase = false;
+
+  // Comes before anything that may raise a Lua error, which would leave `active` dangling.
+  void leave() { state.active = outer; }
+  void enter() { state.active = this; }
+  bool hasFailed() const { return errorRef != LUA_NOREF; }
+
+  // Takes the error from the top of `thread`.
+  void failWithTop(lua_State* thread) {
+    if (hasFailed()) return lua_pop(thread, 1);
+    lua_pushcfunction(thread, [](lua_State* inner) {
+      lua_pushinteger(inner, luaL_ref(inner, LUA_REGISTRYINDEX));
+      return 1;
+    });
+    lua_insert(thread, -2);
+    errorRef = lua_pcall(thread, 1, 1, 0) == LUA_OK ? static_cast<int>(lua_tointeger(thread, -1)) : LUA_REFNIL;
+    lua_pop(thread, 1);
+  }
+
+  void fail(const char* text) {
+    lua_pushcfunction(L, [](lua_State* inner) {
+      const char* name = static_cast<const char*>(lua_touserdata(inner, 1));
+      lua_pushfstring(inner, "%s: %s", name, static_cast<const char*>(lua_touserdata(inner, 2)));
+      return 1;
+    });
+    lua_pushlightuserdata(L, erase(member ? member->name : "callback"));
+    lua_pushlightuserdata(L, erase(text));
+    lua_pcall(L, 2, 1, 0);
+    failWithTop(L);
+  }
+
+  // Runs `work`, and turns a C++ exception into this call's error.
+  template <class Work>
+  int guard(Work&& work) {
+#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
+    try {
+      return work();
+    } catch (const std::exception& error) {
+      fail(error.what());
+    } catch (void*) {
+      // Lua built as C++ throws a pointer to a type of its own.
+      if (state.luaThrows) {
+        leave();
+        throw;
+      }
+      fail("C++ threw a pointer");
+    } catch (const char* text) {
+      fail(text);
+    } catch (...) {
+      fail("C++ threw something that is no std::exception");
+    }
+    return Failed;
+#else
+    return work();
+#endif
+  }
+
+  // Runs `work` on a copy of the stack, where running out of memory cannot jump over the caller's destructors.
+  template <class Work>
+  int protect(Work work) {
+    return protect([](void* context) { return (*static_cast<Work*>(context))(); }, &work);
+  }
+
+  int protect(int (*work)(void*), void* context) {
+    struct Job {
+      Call& call;
+      int (*work)(void*);
+      void* context;
+    } job{*this, work, context};
+    const int top = lua_gettop(L);
+    if (!lua_checkstack(L, top + WorkingSlots)) {
+      errorRef = LUA_REFNIL;
+      return Failed;
+    }
+    lua_pushcfunction(L, [](lua_State* inner) {
+      Job& running = *static_cast<Job*>(lua_touserdata(inner, -1));
+      lua_pop(inner, 1);
+      const int results = running.call.guard([&] { return running.work(running.context); });
+      return results < 0 ? 0 : results;
+    });
+    for (int index = 1; index <= top; index++) lua_pushvalue(L, index);
+    lua_pushlightuserdata(L, &job);
+    if (lua_pcall(L, top + 1, LUA_MULTRET, 0) == LUA_OK) return lua_gettop(L) - top;
+    failWithTop(L);
+    return Failed;
+  }
+
+  // The results are what `protect` adds, so this is for work that has none.
+  template <class Work>
+  bool attempt(Work work) {
+    Call* const active = state.active;
+    protect([&] {
+      work();
+      return 0;
+    });
+    state.active = active;
+    return !hasFailed();
+  }
+
+  void pushError() {
+    if (errorRef == LUA_REFNIL) return void(lua_pushliteral(L, "an error without a message, or not enough memory"));
+    pushRef(L, errorRef);
+    luaL_unref(L, LUA_REGISTRYINDEX, errorRef);
+    errorRef = LUA_NOREF;
+  }
+};
+
+// A member, as one state's closures and field tables point to it.
+struct Entry {
+  State* state;
+  const Scope* scope;
+  const Member* member;
+};
+
+// Pushes words for a value that did not fit.
+inline const char* describe(lua_State* L, const State& state, int index) {
+  if (const Box* box = state.boxAt(L, index)) {
+    const char* format = box->isDead       ? "%s that was destroyed"
+                         : !box->isAlive() ? "%s whose owner is gone"
+                         : box->isConst    ? "const %s"
+                                           : "%s";
+    return lua_pushfstring(L, format, box->type->scope->name);
+  }
+  if (lua_isinteger(L, index)) return lua_pushfstring(L, "integer %I", lua_tointeger(L, index));
+  if (lua_type(L, index) == LUA_TNUMBER) return lua_pushfstring(L, "number %f", lua_tonumber(L, index));
+  return lua_pushstring(L, luaL_typename(L, index));
+}
+
+inline int raiseMismatch(lua_State* L, const Entry& entry, int count) {
+  const Member& member = *entry.member;
+  const bool isConstructor = member.kind == Kind::Constructor;
+  const bool isData = member.kind == Kind::Field || member.kind == Kind::Variable;
+  lua_settop(L, count);
+  luaL_where(L, 1);
+  if (isConstructor) lua_pushfstring(L, "%s: cannot take (", entry.scope->name);
+  else lua_pushfstring(L, "%s.%s: cannot take (", entry.scope->name, member.name);
+  const char* separator = "";
+  for (int index = isConstructor || member.kind == Kind::Variable ? 2 : 1; index <= count; index++) {
+    if (isData && index == 2) continue;
+    lua_pushstring(L, separator);
+    describe(L, *entry.state, index);
+    lua_concat(L, 3);
+    separator = ", ";
+  }
+  lua_pushliteral(L, "); expected\n  ");
+  luaL_gsub(L, member.signatures, "\n", "\n  ");
+  lua_concat(L, 4);
+  return lua_error(L);
+}
+
+inline int run(lua_State* L, const Entry& entry, Body body, int count) {
+  State& state = *entry.state;
+  Call call{L, state, count, entry.member, state.active};
+  call.enter();
+  const int results = call.guard([&] {
+    const int first = body(call);
+    if (first != Mismatch) return first;
+    call.isLenient = true;
+    return body(call);
+  });
+  call.leave();
+  if (call.hasFailed()) {
+    lua_settop(L, 0);
+    call.pushError();
+    return lua_error(L);
+  }
+  return results >= 0 ? results : raiseMismatch(L, entry, count);
+}
+
+inline int dispatch(lua_State* L) {
+  const Entry& entry = *static_cast<Entry*>(lua_touserdata(L, lua_upvalueindex(1)));
+  return run(L, entry, entry.member->body, lua_gettop(L));
+}
+
+// Runs `work` for C++ that Lua may not have called. Its error goes to the running call, or else to the host.
+template <class Work>
+bool enterLua(State& state, Work work) {
+  lua_State* L = state.main;
+  Call* const caller = state.active;
+  if (caller && caller->hasFailed()) return false;
+  if (!lua_checkstack(L, WorkingSlots)) return false;
+  Call call{L, state, 0};
+  struct Job {
+    Call& call;
+    Work& work;
+  } job{call, work};
+  state.active = nullptr;
+  lua_pushcfunction(L, [](lua_State* inner) {
+    Job& running = *static_cast<Job*>(lua_touserdata(inner, 1));
+    lua_pop(inner, 1);
+    running.call.guard([&] {
+      running.work(running.call);
+      return 0;
+    });
+    if (!running.call.hasFailed()) return 0;
+    running.call.pushError();
+    return lua_error(inner);
+  });
+  lua_pushlightuserdata(L, &job);
+  const bool isOk = lua_pcall(L, 1, 0, 0) == LUA_OK;
+  state.active = caller;
+  if (isOk) return true;
+  if (caller) {
+    caller->failWithTop(L);
+  } else {
+    state.onError(lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "a callback raised a value that is no string");
+    lua_pop(L, 1);
+  }
+  return false;
+}
+
+}  // namespace tidewire::bind

@@ -1,0 +1,228 @@
+// From C++ into Lua: `std::function`, and the virtual methods of Lua classes. A Lua error never unwinds the C++ in
+// between, which may not be written for it. C++ gets a fallback, and the error is raised once Lua's own call returns.
+
+#pragma once
+
+#include <functional>
+
+#include "containers.hpp"
+
+namespace tidewire::bind {
+
+// An argument that is lent only for the callback.
+template <class Codec>
+struct Lent : Codec {};
+
+// An argument that Lua may replace, with an extra result.
+template <class Codec>
+struct Updated : Codec {};
+
+template <class Codec>
+struct Passing {
+  template <class V>
+  static void push(Call& call, V&& value, bool*) { Codec::push(call, std::forward<V>(value), {}); }
+  template <class V>
+  static void update(Call&, V&, int&) {}
+};
+
+template <class Codec>
+struct Passing<Lent<Codec>> : Passing<Codec> {
+  template <class V>
+  static void push(Call& call, V&& value, bool* expires) { Codec::push(call, std::forward<V>(value), {0, expires}); }
+};
+
+template <class Codec>
+decltype(auto) readResult(Call& call, int index) {
+  Codec codec{};
+  if (!codec.match(call, index)) luaL_error(call.L, "a callback cannot return %s here", describe(call.L, call.state, index));
+  return codec.get(call);
+}
+
+template <class Codec>
+struct Passing<Updated<Codec>> : Passing<Codec> {
+  template <class V>
+  static void update(Call& call, V& value, int& result) {
+    if (!lua_isnil(call.L, ++result)) value = readResult<Codec>(call, result);
+  }
+};
+
+inline int addTraceback(lua_State* L) {
+  if (lua_type(L, 1) == LUA_TSTRING) luaL_traceback(L, L, lua_tostring(L, 1), 1);
+  return 1;
+}
+
+// What a callback gave, if it ran.
+template <class R>
+using Outcome = std::optional<std::conditional_t<
+    std::is_void_v<R>, bool,
+    std::conditional_t<std::is_reference_v<R>, std::reference_wrapper<std::remove_reference_t<R>>, std::remove_cv_t<R>>>>;
+
+template <class R>
+R fallback() {
+  if constexpr (std::is_reference_v<R>) {
+    static std::decay_t<R> nothing{};
+    return nothing;
+  } else {
+    return R();
+  }
+}
+
+// The stack holds a table to keep the result in, the function, and `self` if there is one.
+template <class R, class Result, class... Codecs, class... Values>
+void callLua(Call& call, Outcome<R>& outcome, [[maybe_unused]] const void* slot, Values&&... values) {
+  lua_State* L = call.L;
+  constexpr int count = static_cast<int>(sizeof...(Values));
+  luaL_checkstack(L, 2 * (count + WorkingSlots), nullptr);
+  const int first = lua_gettop(L) + 1;
+  bool expires[sizeof...(Values) + 1] = {};
+  [[maybe_unused]] bool* next = expires;
+  (Passing<Codecs>::push(call, std::forward<Values>(values), next++), ...);
+
+  const int top = lua_gettop(L);
+  lua_pushcfunction(L, addTraceback);
+  for (int index = 2; index <= top; index++) lua_pushvalue(L, index);
+  const int status = lua_pcall(L, top - 2, count + 1, top + 1);
+  for (int position = 0; position < count; position++) {
+    if (expires[position] && knownBox(L, first + position).storage == Storage::Borrowed) kill(L, first + position);
+  }
+  if (status != LUA_OK) lua_error(L);
+
+  call.isLenient = true;
+  [[maybe_unused]] int result = top + 1;
+  if constexpr (std::is_void_v<R>) {
+    outcome = true;
+  } else {
+    result++;
+    // C++ may have been given a pointer into it, which stays good until the next call.
+    if (isHoldable(L, result) || lua_istable(L, result)) {
+      lua_pushvalue(L, result);
+      lua_rawsetp(L, 1, slot);
+    }
+    outcome.emplace(readResult<Result>(call, result));
+    const Box* box = call.state.boxAt(L, result);
+    if (box && box->storage == Storage::Borrowed && box->type->scope->extends >= 0) anchor(L, call.state, result);
+  }
+  (Passing<Codecs>::update(call, values, result), ...);
+}
+
+// Holds a Lua function for C++, which may keep it beyond the state's end.
+struct Held {
+  Link link;
+  int ref = LUA_NOREF;
+
+  ~Held() {
+    if (link && *link && lua_checkstack((*link)->main, 2)) luaL_unref((*link)->main, LUA_REGISTRYINDEX, ref);
+  }
+};
+
+template <class T, class Result, class... Codecs>
+struct Callback;
+
+template <class R, class... Parameters, class Result, class... Codecs>
+struct Callback<std::function<R(Parameters...)>, Result, Codecs...> {
+  int index;
+
+  bool match(Call& call, int at) {
+    index = at;
+    return lua_isfunction(call.L, at) || lua_isnil(call.L, at);
+  }
+
+  std::function<R(Parameters...)> get(Call& call) const {
+    if (lua_isnil(call.L, index)) return nullptr;
+    auto held = std::make_shared<Held>();
+    const bool isHeld = call.attempt([&] {
+      lua_createtable(call.L, 1, 0);
+      lua_pushvalue(call.L, index);
+      lua_rawseti(call.L, -2, 1);
+      held->ref = luaL_ref(call.L, LUA_REGISTRYINDEX);
+    });
+    if (isHeld && call.state.link) held->link = *call.state.link;
+    return [held](Parameters... values) -> R {
+      // The function may replace itself while it runs.
+      const std::shared_ptr<Held> running = held;
+      Outcome<R> outcome;
+      if (running->link && *running->link) {
+        enterLua(**running->link, [&](Call& inner) {
+          pushRef(inner.L, running->ref);
+          lua_rawgeti(inner.L, 1, 1);
+          callLua<R, Result, Codecs...>(inner, outcome, running.get(), std::forward<Parameters>(values)...);
+        });
+      }
+      if constexpr (!std::is_void_v<R>) {
+        if (outcome) return std::move(*outcome);
+        return fallback<R>();
+      }
+    };
+  }
+};
+
+// The part of a generated subclass that knows its userdata.
+class Script {
+ public:
+  Script() = default;
+  Script(const Script&) = delete;
+  Script& operator=(const Script&) = delete;
+
+  ~Script() {
+    if (!link || !*link) return;
+    Doomed doomed((*link)->main, **link);
+    doomed.add(id, object);
+  }
+
+  // The new userdata is on top, and the first argument is its Lua class.
+  void attach(Call& call) {
+    lua_State* L = call.L;
+    const Box& box = knownBox(L, -1);
+    pushLinks(L, lua_gettop(L));
+    lua_newtable(L);
+    lua_createtable(L, 0, 1);
+    lua_pushvalue(L, 1);
+    lua_setfield(L, -2, "__index");
+    lua_setmetatable(L, -2);
+    lua_rawseti(L, -2, Fields);
+    lua_pop(L, 1);
+    id = box.type->id;
+    object = box.object;
+    if (call.state.link) link = *call.state.link;
+  }
+
+  // Empty if C++ should run its own version.
+  template <class R, class Result, class... Codecs, class... Values>
+  Outcome<R> call(const char* name, bool isPure, Values&&... values) const {
+    Outcome<R> outcome;
+    if (!link || !*link) return outcome;
+    State& state = **link;
+    const bool wantsBase = isCallToBase(state, name);
+    if (wantsBase && !isPure) return outcome;
+    enterLua(state, [&](Call& inner) {
+      lua_State* L = inner.L;
+      if (!pushKnown(L, state.classes[id], object)) return;
+      pushLinks(L, 1);
+      lua_rawgeti(L, 2, Fields);
+      lua_replace(L, 2);
+      const bool isOverridden = lua_getfield(L, 2, name) != LUA_TNIL && lua_tocfunction(L, 3) != dispatch;
+      if (wantsBase || !isOverridden) {
+        if (isPure) luaL_error(L, "%s.%s is pure virtual: the Lua class must define it", state.classes[id].scope->name, name);
+        return;
+      }
+      lua_rotate(L, 1, -1);
+      callLua<R, Result, Codecs...>(inner, outcome, name, std::forward<Values>(values)...);
+    });
+    return outcome;
+  }
+
+ private:
+  Link link;
+  int id = 0;
+  void* object = nullptr;
+
+  // Lua finds its own method first, so if it reached the wrapper of this one, it asked for the base's.
+  bool isCallToBase(State& state, const char* name) const {
+    Call* active = state.active;
+    if (!active || active->hasCalledBase || std::strcmp(active->member->name, name) != 0) return false;
+    const Box* self = active->member->kind == Kind::Method ? state.boxAt(active->L, 1) : nullptr;
+    return active->hasCalledBase = self && self->object == object;
+  }
+};
+
+}  // namespace tidewire::bind

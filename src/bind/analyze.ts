@@ -1,0 +1,97 @@
+import { join, resolve } from "node:path";
+import { BindError } from "./bind-error.js";
+import { readUnit } from "./clang/globals.js";
+import { libclang } from "./clang/library.js";
+import { formatErrors, parse, type Source } from "./clang/parse.js";
+import { Reader } from "./clang/reader.js";
+import { Requests } from "./clang/requests.js";
+import type { Config } from "./config.js";
+import { clangFlags } from "./flags.js";
+import type { Global } from "./model.js";
+import { makePlan, TEMPLATES_NAMESPACE } from "./plan/index.js";
+import type { Plan } from "./plan/plan.js";
+import { createRules, unusedEntries } from "./plan/rules.js";
+import { includes } from "./write/cxx.js";
+import { TRIAL_PRELUDE, trialLines } from "./write/trial.js";
+
+/** A template's members may lead to ever new instances. Those found later than this have no members in Lua. */
+const MOST_PARSES = 5;
+
+export interface Analysis {
+  plan: Plan;
+  /** Every header that was read. */
+  headers: string[];
+  warnings: string[];
+}
+
+function headersSource(config: Config): Source {
+  const aliases = Object.entries(config.templates).map(([name, type]) => `using ${name} = ${type};\n`);
+  return {
+    path: join(config.folder, `${config.module}.tidewire.cpp`),
+    text: `${includes(config.headers)}namespace ${TEMPLATES_NAMESPACE} {\n${aliases.join("")}}\n`,
+    flags: clangFlags(config),
+  };
+}
+
+/** Adds to `rejected` what does not compile, and says whether there was any. */
+function tryCompiling(config: Config, headers: Source, plan: Plan, rejected: Map<string, string>): boolean {
+  const lines = trialLines(plan);
+  const head = `${headers.text}${TRIAL_PRELUDE}namespace ${config.module}_lua {\n`;
+  const firstLine = head.split("\n").length;
+  const source = {
+    path: headers.path,
+    text: `${head}${lines.map(({ code }) => code).join("\n")}\n}\n`,
+    flags: [...headers.flags, "-ferror-limit=0", "-ftemplate-backtrace-limit=0", "-Wno-everything", "-Werror=undefined-inline"],
+  };
+  const errors = parse(source, (parsed) => parsed.errors);
+  const before = rejected.size;
+  for (const error of errors) {
+    // The last note is the outermost: the line that made clang instantiate what failed.
+    const places = [error, ...error.notes.toReversed()].filter(({ file, line }) => file === source.path && line >= firstLine);
+    const isInTemplate = error.notes.some(({ text }) => text.includes("requested here"));
+    const key = lines[(places.at(isInTemplate && places[0] === error ? 1 : 0) ?? error).line - firstLine]?.key;
+    if (places.length > 0 && key !== undefined && !rejected.has(key)) rejected.set(key, `it does not compile: ${error.text}`);
+  }
+  if (errors.length > 0 && rejected.size === before) {
+    throw new BindError(`Using these classes does not compile. Add the one at fault to "exclude".\n${formatErrors(errors, source, config.file)}`);
+  }
+  return errors.length > 0;
+}
+
+/** A misspelt rule of ownership would leave a script unsafe, while what `exclude` names may be in some versions only. */
+function checkEntries(config: Config, rules: ReturnType<typeof createRules>): string[] {
+  const messages = (isExclude: boolean): string[] =>
+    unusedEntries(rules)
+      .filter(({ setting }) => (setting === "exclude") === isExclude)
+      .map(({ setting, text }) => `${config.file}: "${text}" under "${setting}" matches nothing; give it with its namespace and class`);
+  if (messages(false).length > 0) throw new BindError(messages(false).join("\n"));
+  return messages(true);
+}
+
+export function analyze(config: Config): Analysis {
+  const headers = headersSource(config);
+  const rules = createRules(config);
+  const requests = new Requests();
+  const rejected = new Map<string, string>();
+
+  function finish(globals: Global[], first: Plan, files: string[]): Analysis {
+    const warnings = checkEntries(config, rules);
+    let plan = first;
+    while (tryCompiling(config, headers, plan, rejected)) plan = makePlan(config, rules, globals, rejected);
+    return { plan, warnings, headers: files.map((file) => resolve(config.folder, file)) };
+  }
+
+  for (let count = 1; ; count++) {
+    // Requests may name private members, and some are bound to fail.
+    const flags = count === 1 ? headers.flags : [...headers.flags, "-fno-access-control", "-ferror-limit=0"];
+    const analysis = parse({ ...headers, flags, text: headers.text + requests.source() }, (parsed) => {
+      if (count === 1 && parsed.errors.length > 0) {
+        throw new BindError(`The headers do not compile:\n${formatErrors(parsed.errors, headers, config.file)}`);
+      }
+      const { globals, files } = readUnit(new Reader(libclang(), requests), parsed, headers.path);
+      const plan = makePlan(config, rules, globals, rejected);
+      return requests.takeGrowth() && count < MOST_PARSES ? undefined : finish(globals, plan, files);
+    });
+    if (analysis) return analysis;
+  }
+}

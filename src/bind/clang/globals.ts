@@ -1,0 +1,72 @@
+import type { Global, Variable } from "../model.js";
+import { isDeleted, isHiddenNamespace, isRecord } from "./cursors.js";
+import { type Cursor, CursorKind } from "./library.js";
+import { type Parsed, placeOf } from "./parse.js";
+import type { Reader } from "./reader.js";
+
+const CONTAINERS = new Set([CursorKind.Namespace, CursorKind.Linkage, CursorKind.Unexposed]);
+
+export interface Unit {
+  globals: Global[];
+  /** Every header that was read. */
+  files: string[];
+}
+
+/** Everything at namespace level, but for the standard library's. */
+export function readUnit(reader: Reader, { root, errors }: Parsed, mainFile: string): Unit {
+  const { clang } = reader;
+  const globals: Global[] = [];
+  const files = new Set<string>();
+  const failedLines = new Set(errors.filter(({ file }) => file === mainFile).map(({ line }) => line));
+
+  /** Most macros are no constants, and then the line that asks does not compile. */
+  function readMacro(name: string): Variable | undefined {
+    const answer = reader.answers.get(reader.requests.macro(name));
+    if (!answer || failedLines.has(placeOf(clang, clang.location(answer)).line)) return undefined;
+    const variable = reader.variable(answer, []);
+    return { ...variable, name, qualified: name, form: "macro", written: variable.type.cpp };
+  }
+
+  function add(cursor: Cursor, scope: string[]): void {
+    const { kind } = cursor;
+    if (kind === CursorKind.MacroUse) return;
+    const name = clang.name(cursor);
+    if (kind === CursorKind.Inclusion) {
+      const file = clang.fileName(clang.includedFile(cursor));
+      if (placeOf(clang, clang.location(cursor)).file === mainFile) reader.namedHeaders.add(file);
+      if (file !== "") files.add(file);
+      return;
+    }
+    if (name.startsWith("__") || (name === "std" && scope.length === 0)) return;
+    if (name.startsWith("tidewire_request_")) return void reader.answers.set(name, cursor);
+    if (CONTAINERS.has(kind)) {
+      const inner = isHiddenNamespace(clang, cursor) ? scope : [...scope, name];
+      for (const child of clang.children(cursor)) add(child, inner);
+      return;
+    }
+    // A member may be defined outside its class.
+    const parent = clang.parent(cursor);
+    if (isRecord(parent) || parent.kind === CursorKind.ClassTemplate) return;
+    const path = [...scope, name];
+    const common = { path, qualified: path.join("::"), isLocal: reader.isLocal(cursor) };
+    if (isRecord(cursor)) {
+      if (!clang.isAnonymous(cursor)) globals.push({ ...common, kind: "record", read: () => reader.record(clang.type(cursor)) });
+    } else if (kind === CursorKind.Enum) {
+      globals.push({ ...common, kind: "enum", read: () => reader.enum(cursor) });
+    } else if (kind === CursorKind.Typedef || kind === CursorKind.TypeAlias) {
+      globals.push({ ...common, kind: "alias", read: () => reader.alias(cursor, scope) });
+    } else if (kind === CursorKind.Function) {
+      if (!isDeleted(clang, cursor)) globals.push({ ...common, kind: "function", read: () => reader.callable(cursor, scope) });
+    } else if (kind === CursorKind.Variable) {
+      globals.push({ ...common, kind: "variable", read: () => reader.variable(cursor, scope) });
+    } else if (kind === CursorKind.Macro) {
+      const isFromHeader = placeOf(clang, clang.location(cursor)).file !== "";
+      if (isFromHeader && !clang.isFunctionMacro(cursor)) globals.push({ ...common, kind: "variable", read: () => readMacro(name) });
+    } else if (kind === CursorKind.ClassTemplate || kind === CursorKind.FunctionTemplate) {
+      globals.push({ ...common, kind: kind === CursorKind.ClassTemplate ? "classTemplate" : "functionTemplate" });
+    }
+  }
+
+  for (const child of clang.children(root)) add(child, []);
+  return { globals, files: [...files] };
+}

@@ -1,0 +1,199 @@
+import type { Alias, Callable, Declared, Enum, Parameter, RecordType, Type, Variable } from "../model.js";
+import { accessOf, commentOf, isHiddenNamespace, isRecord, once } from "./cursors.js";
+import { type Clang, type ClangType, type Cursor, CursorKind, TypeKind } from "./library.js";
+import { readBases, readMembers } from "./members.js";
+import { placeOf } from "./parse.js";
+import type { Requests } from "./requests.js";
+
+const INDIRECT: Record<number, "pointer" | "reference" | "rvalue" | undefined> = {
+  [TypeKind.Pointer]: "pointer",
+  [TypeKind.Reference]: "reference",
+  [TypeKind.Rvalue]: "rvalue",
+};
+/** `throw()`, `noexcept` and `noexcept(...)`. */
+const NO_EXCEPTIONS = new Set([1, 4, 5]);
+
+/** Turns one parse's cursors and types into the model. */
+export class Reader {
+  /** The declarations that answer `requests`, by name. */
+  readonly answers = new Map<string, Cursor>();
+  readonly namedHeaders = new Set<string>();
+  private readonly types = new Map<string, Type>();
+  private readonly records = new Map<string, RecordType>();
+  private readonly enums = new Map<string, Enum>();
+
+  constructor(
+    readonly clang: Clang,
+    readonly requests: Requests,
+  ) {}
+
+  isLocal(cursor: Cursor): boolean {
+    const location = this.clang.location(cursor);
+    return !this.clang.isInSystemHeader(location) || this.namedHeaders.has(placeOf(this.clang, location).file);
+  }
+
+  private spelling(type: ClangType): string {
+    return this.clang.spelling(type).replaceAll("(anonymous namespace)::", "");
+  }
+
+  /** The namespaces and classes around a declaration, outermost first. */
+  scopeOf(cursor: Cursor): string[] {
+    const parent = this.clang.parent(cursor);
+    if (isRecord(parent)) return this.record(this.clang.type(parent)).path;
+    if (parent.kind === CursorKind.Linkage || parent.kind === CursorKind.Unexposed) return this.scopeOf(parent);
+    if (parent.kind !== CursorKind.Namespace) return [];
+    return [...this.scopeOf(parent), ...(isHiddenNamespace(this.clang, parent) ? [] : [this.clang.name(parent)])];
+  }
+
+  declared(cursor: Cursor, scope: string[], name = this.clang.name(cursor)): Declared {
+    return { name, qualified: [...scope, name].join("::"), comment: commentOf(this.clang, cursor) };
+  }
+
+  type(written: ClangType): Type {
+    const canonical = this.clang.canonical(written);
+    const key = this.clang.spelling(canonical);
+    if (!this.types.has(key)) this.types.set(key, this.readType(canonical));
+    return this.types.get(key)!;
+  }
+
+  private readType(type: ClangType): Type {
+    const { clang } = this;
+    const { kind } = type;
+    if (kind === TypeKind.Invalid) return { kind: "other", cpp: "", isConst: false };
+    const common = { cpp: this.spelling(clang.unqualified(type)), isConst: clang.isConst(type) };
+    const indirect = INDIRECT[kind];
+    if (indirect) return { ...common, kind: indirect, to: this.type(clang.pointee(type)) };
+    if (kind === TypeKind.Void) return { ...common, kind: "void" };
+    if (kind === TypeKind.Bool) return { ...common, kind: "bool" };
+    if (kind >= TypeKind.Float && kind <= TypeKind.LongDouble) return { ...common, kind: "float" };
+    const isSigned = kind >= TypeKind.FirstSigned && kind <= TypeKind.LastSigned;
+    if (isSigned || (kind >= TypeKind.FirstUnsigned && kind <= TypeKind.LastUnsigned)) {
+      return { ...common, kind: "integer", bits: clang.size(type) * 8, isSigned };
+    }
+    if (kind === TypeKind.Enum) return { ...common, kind: "enum", declaration: this.enum(clang.declaration(type)) };
+    if (kind === TypeKind.Record) return { ...common, kind: "record", declaration: this.record(type) };
+    if (kind === TypeKind.Array || kind === TypeKind.OpenArray) {
+      // In canonical form the `const` is on the array, and not on its elements.
+      const to = { ...this.type(clang.element(type)), isConst: common.isConst };
+      const cpp = common.isConst && to.kind !== "pointer" ? common.cpp.replace(/^const /, "") : common.cpp;
+      return { ...common, cpp, kind: "array", to, length: kind === TypeKind.Array ? clang.length(type) : undefined };
+    }
+    if (kind !== TypeKind.Function) return { ...common, kind: "other" };
+    const parameters = Array.from({ length: clang.argumentCount(type) }, (_, index) => clang.argument(type, index));
+    return { ...common, kind: "function", result: this.type(clang.result(type)), parameters: parameters.map((each) => this.type(each)) };
+  }
+
+  enum(cursor: Cursor): Enum {
+    const { clang } = this;
+    const key = clang.usr(cursor);
+    if (this.enums.has(key)) return this.enums.get(key)!;
+    const scope = this.scopeOf(cursor);
+    const cpp = this.spelling(clang.canonical(clang.type(cursor)));
+    const name = /\w+$/.exec(cpp)?.[0] ?? "";
+    const integer = this.type(clang.enumInteger(cursor));
+    const valueOf = integer.kind === "integer" && integer.isSigned ? clang.enumeratorValue : clang.unsignedEnumeratorValue;
+    const definition = clang.definition(cursor);
+    const enumerators = (clang.isNull(definition) ? [] : clang.children(definition))
+      .filter((child) => child.kind === CursorKind.Enumerator)
+      .map((child) => ({ ...this.declared(child, []), value: BigInt.asIntN(64, BigInt(valueOf(child))) }));
+    const path = name === "" ? [] : [...scope, name];
+    const result = { ...this.declared(cursor, scope, name), cpp, path, isScoped: clang.isScoped(cursor), enumerators };
+    this.enums.set(key, result);
+    return result;
+  }
+
+  record(written: ClangType): RecordType {
+    const { clang } = this;
+    const type = clang.unqualified(clang.canonical(written));
+    const cpp = this.spelling(type);
+    if (this.records.has(cpp)) return this.records.get(cpp)!;
+    const cursor = clang.declaration(type);
+    const scope = this.scopeOf(cursor);
+    const count = clang.templateArgumentCount(type);
+    const plainName = count >= 0 ? clang.name(cursor) : (/\w+$/.exec(cpp)?.[0] ?? "");
+    const name = count >= 0 ? cpp.slice(cpp.indexOf(`${plainName}<`, scope.join("::").length)) : plainName;
+    const templateArguments = once(() =>
+      Array.from({ length: count }, (_, index) => this.type(clang.templateArgument(type, index))),
+    );
+    const record: RecordType = {
+      ...this.declared(cursor, scope, name),
+      cpp,
+      path: [...scope, name],
+      isLocal: this.isLocal(cursor),
+      instance: count < 0 ? undefined : {
+        template: [...scope, plainName].join("::"),
+        get arguments() {
+          return templateArguments();
+        },
+      },
+      isComplete: once(() => !clang.isNull(clang.definition(cursor)) || !clang.isNull(clang.definition(clang.template(cursor)))),
+      isFinal: () => clang.children(cursor).some((child) => child.kind === CursorKind.Final),
+      isAbstract: once(() => clang.isAbstract(cursor)),
+      fieldTypes: once(() => clang.fields(type).map((field) => this.type(clang.type(field)))),
+      baseRecords: once(() => readBases(this, cursor)),
+      members: once(() => readMembers(this, record, cursor)),
+    };
+    this.records.set(cpp, record);
+    return record;
+  }
+
+  alias(cursor: Cursor, scope: string[]): Alias {
+    const declared = this.declared(cursor, scope);
+    return { ...declared, path: [...scope, declared.name], type: this.type(this.clang.type(cursor)) };
+  }
+
+  variable(cursor: Cursor, scope: string[]): Variable {
+    const { clang } = this;
+    const isField = cursor.kind === CursorKind.Field;
+    const bits = isField ? clang.bitWidth(cursor) : -1;
+    return {
+      ...this.declared(cursor, scope),
+      form: isField ? "field" : "static",
+      access: accessOf(clang, cursor),
+      type: this.type(clang.type(cursor)),
+      written: clang.spelling(clang.type(cursor)).replace(/\((unnamed|anonymous)[^)]*\)/g, "(unnamed)"),
+      bits: bits < 0 ? undefined : bits,
+    };
+  }
+
+  private parameter(cursor: Cursor): Parameter {
+    const { clang } = this;
+    // An array's length is an expression among the children too, and a default of a template's is none yet.
+    const initial = / = (.*)$/s.exec(clang.printed(cursor, null))?.[1];
+    return {
+      name: clang.name(cursor),
+      type: this.type(clang.type(cursor)),
+      written: clang.spelling(clang.type(cursor)),
+      hasDefault: initial !== undefined,
+      defaultsToNull: /^(0|__null|nullptr)$/.test(initial ?? ""),
+    };
+  }
+
+  callable(cursor: Cursor, scope: string[]): Callable {
+    const { clang } = this;
+    const result = this.type(clang.resultOf(cursor));
+    const isConversion = cursor.kind === CursorKind.Conversion;
+    const isConstructor = cursor.kind === CursorKind.Constructor;
+    const isVirtual = clang.isVirtual(cursor);
+    const isFinal = isVirtual && clang.children(cursor).some((child) => child.kind === CursorKind.Final);
+    const memberForm = clang.isStatic(cursor) ? "static" : "method";
+    return {
+      ...this.declared(cursor, scope, isConstructor ? scope.at(-1)!.replace(/<.*/, "") : undefined),
+      form: isConstructor ? "constructor" : cursor.kind === CursorKind.Function ? "function" : memberForm,
+      access: accessOf(clang, cursor),
+      parameters: Array.from({ length: clang.parameterCount(cursor) }, (_, index) =>
+        this.parameter(clang.parameter(cursor, index)),
+      ),
+      result,
+      writtenResult: clang.spelling(clang.resultOf(cursor)),
+      isConst: clang.isConstMethod(cursor),
+      isVariadic: clang.isVariadic(cursor),
+      isExplicit: isConstructor && !clang.isConverting(cursor),
+      isNoexcept: NO_EXCEPTIONS.has(clang.exceptions(cursor)),
+      isConversion,
+      isImplicit: false,
+      isFriend: false,
+      virtuality: isFinal ? "final" : clang.isPure(cursor) ? "pure" : isVirtual ? "virtual" : "none",
+    };
+  }
+}

@@ -1,0 +1,124 @@
+/** What the headers declare, with nothing of libclang or of Lua in it. */
+
+/** `cpp` is the canonical spelling, without a `const` of its own. */
+export type Type = { cpp: string; isConst: boolean } & (
+  | { kind: "void" | "bool" | "float" | "other" }
+  | { kind: "integer"; bits: number; isSigned: boolean }
+  | { kind: "enum"; declaration: Enum }
+  | { kind: "record"; declaration: RecordType }
+  | { kind: "pointer" | "reference" | "rvalue"; to: Type }
+  /** Only a parameter may lack its length. */
+  | { kind: "array"; to: Type; length: number | undefined }
+  | { kind: "function"; result: Type; parameters: Type[] }
+);
+
+export interface Declared {
+  name: string;
+  /** With namespaces and classes, as patterns match it. */
+  qualified: string;
+  comment: string;
+}
+
+export type Access = "public" | "protected" | "private";
+
+export interface Parameter {
+  name: string;
+  type: Type;
+  /** As the header spells it. */
+  written: string;
+  hasDefault: boolean;
+  defaultsToNull: boolean;
+}
+
+export interface Callable extends Declared {
+  form: "constructor" | "method" | "static" | "function";
+  access: Access;
+  parameters: Parameter[];
+  result: Type;
+  writtenResult: string;
+  isConst: boolean;
+  isVariadic: boolean;
+  isExplicit: boolean;
+  isNoexcept: boolean;
+  isConversion: boolean;
+  /** Declared by the language, not by the header. */
+  isImplicit: boolean;
+  /** Found only through its arguments. */
+  isFriend: boolean;
+  virtuality: "none" | "virtual" | "pure" | "final";
+}
+
+export interface Variable extends Declared {
+  form: "field" | "static" | "macro";
+  access: Access;
+  type: Type;
+  written: string;
+  bits?: number;
+}
+
+export interface Enum extends Declared {
+  cpp: string;
+  /** Empty for an enum that has none. */
+  path: string[];
+  isScoped: boolean;
+  enumerators: { name: string; value: bigint; comment: string }[];
+}
+
+export interface Base {
+  record: RecordType;
+  isVirtual: boolean;
+  access: Access;
+}
+
+export interface Members {
+  callables: Callable[];
+  variables: Variable[];
+  records: RecordType[];
+  enums: Enum[];
+  aliases: Alias[];
+  templates: Declared[];
+  hasDestructor: boolean;
+}
+
+export interface RecordType extends Declared {
+  cpp: string;
+  path: string[];
+  isComplete(): boolean;
+  isFinal(): boolean;
+  isAbstract(): boolean;
+  /** Whether it comes from the named headers, or from any that is not the system's. */
+  isLocal: boolean;
+  instance?: { template: string; arguments: Type[] };
+  /** The types of all its fields. Unlike `members`, this never costs another parse. */
+  fieldTypes(): Type[];
+  baseRecords(): Base[];
+  members(): Members;
+}
+
+export interface Alias extends Declared {
+  path: string[];
+  type: Type;
+}
+
+/** Something at namespace level. It is read only if it is chosen. */
+export type Global = { qualified: string; path: string[]; isLocal: boolean } & (
+  | { kind: "record"; read(): RecordType }
+  | { kind: "alias"; read(): Alias }
+  | { kind: "enum"; read(): Enum }
+  | { kind: "function"; read(): Callable }
+  | { kind: "variable"; read(): Variable | undefined }
+  | { kind: "classTemplate" | "functionTemplate" }
+);
+
+export function spell(type: Type): string {
+  if (!type.isConst) return type.cpp;
+  return type.kind === "pointer" ? `std::add_const_t<${type.cpp}>` : `const ${type.cpp}`;
+}
+
+export function isIndirect(type: Type): type is Type & { kind: "pointer" | "reference" | "rvalue" } {
+  return type.kind === "pointer" || type.kind === "reference" || type.kind === "rvalue";
+}
+
+export function withoutIndirection(type: Type): Type {
+  return isIndirect(type) ? type.to : type;
+}

@@ -1,0 +1,40 @@
+/** Spaces count only between words, so `f(const T &)` and `f(const T&)` are one name. */
+function squeeze(text: string): string {
+  return text.trim().replace(/^::/, "").replace(/\s*([^\w\s])\s*/g, "$1");
+}
+
+/** `*` is any run of characters, except in `operator*` and within brackets, where it is itself. */
+function compile(pattern: string): RegExp {
+  const [, name, rest] = /^(.*?)((?:operator\W|[(<]).*)?$/.exec(squeeze(pattern))!;
+  const literal = (text = ""): string => text.replace(/[^\w]/g, "\\$&");
+  const tail = literal(rest).replaceAll("\\<\\*\\>", "<.*>").replace(/\\:\\:\\\*$/, "::.*");
+  return new RegExp(`^${name.split("*").map(literal).join(".*")}${tail}$`);
+}
+
+/** A list from the config. It remembers what matched, so that a misspelt entry can be named. */
+export class Patterns {
+  private readonly entries: { text: string; expression: RegExp; isUsed: boolean }[];
+
+  constructor(texts: string[]) {
+    this.entries = texts.map((text) => ({ text, expression: compile(text), isUsed: false }));
+  }
+
+  /** The first entry that matches any of the names. */
+  find(names: string[], allows: (text: string) => boolean = () => true): string | undefined {
+    if (this.entries.length === 0) return undefined;
+    const squeezed = names.map(squeeze);
+    const matching = this.entries.filter(
+      ({ text, expression }) => allows(text) && squeezed.some((name) => expression.test(name)),
+    );
+    for (const entry of matching) entry.isUsed = true;
+    return matching.at(0)?.text;
+  }
+
+  has(...names: string[]): boolean {
+    return this.find(names) !== undefined;
+  }
+
+  unused(): string[] {
+    return this.entries.filter((entry) => !entry.isUsed).map((entry) => entry.text);
+  }
+}

@@ -1,0 +1,100 @@
+/** The overloads of constructors, methods, functions and operators. */
+
+import { type Callable, spell } from "../model.js";
+import { argument, argumentOf, type Planning, selfArgument } from "./arguments.js";
+import { applyLifetimes } from "./lifetimes.js";
+import { type Argument, attempt, type BoundClass, type Overload, Unsupported } from "./plan.js";
+import { shapeOf } from "./shapes.js";
+
+export function signatureText(callable: Callable): string {
+  const parameters = callable.parameters.map(({ name, written, hasDefault }) => {
+    const text = `${written} ${name}`.trim().replace(/([*&]) /, "$1");
+    return hasDefault ? `[${text}]` : text;
+  });
+  const result = callable.form === "constructor" || callable.isConversion ? "" : `${callable.writtenResult} `;
+  return `${result}${callable.qualified}(${parameters.join(", ")})${callable.isConst ? " const" : ""}`;
+}
+
+/** Tells overloads apart, and is what `exclude` may name one by. */
+export function typedName(callable: Callable): string {
+  const types = callable.parameters.map(({ type }) => type.cpp).join(", ");
+  return `${callable.qualified}(${types})${callable.isConst ? " const" : ""}`;
+}
+
+function invocation(callable: Callable): Overload["invoke"] {
+  if (callable.form === "constructor") return (args) => `(${args.join(", ")})`;
+  if (callable.form === "method") {
+    const name = callable.isConversion ? `operator std::enable_if_t<true, ${spell(callable.result)}>` : callable.name;
+    return ([self, ...args]) => `${self}.${name}(${args.join(", ")})`;
+  }
+  // The brackets keep a macro of the same name from expanding.
+  return (args) => `${callable.isFriend ? callable.name : `(::${callable.qualified})`}(${args.join(", ")})`;
+}
+
+function build(planning: Planning, callable: Callable, owner: BoundClass | undefined, args: Argument[], key: string): Overload {
+  const hasSelf = callable.form === "method";
+  const offset = Number(hasSelf);
+  const own = args.map((each) => ({
+    ...each,
+    length: typeof each.length === "object" ? { argument: each.length.argument + offset } : each.length,
+  }));
+  for (const each of own) {
+    // With its count left to the default, a text ends at its zero, and nothing else has a known end.
+    if (typeof each.length !== "object" || each.length.argument < args.length + offset) continue;
+    if (each.shape.kind !== "cstring") throw new Unsupported(`"${each.name}" needs its count`);
+    each.length = undefined;
+  }
+  const isConstructor = callable.form === "constructor";
+  const overload: Overload = {
+    key,
+    signature: signatureText(callable),
+    comment: callable.comment,
+    arguments: hasSelf ? [selfArgument(owner!, callable.isConst), ...own] : own,
+    hasSelf,
+    invoke: invocation(callable),
+    constructs: isConstructor ? owner : undefined,
+    result: isConstructor || callable.result.kind === "void" ? undefined : shapeOf(planning, callable.result, "toLua"),
+    receiver: hasSelf ? "self" : "module",
+    slotName: callable.qualified,
+  };
+  applyLifetimes(planning, overload, callable);
+  return overload;
+}
+
+/** An out parameter may be given a first value, and an array that is only written may be left out. */
+function variantsOf(args: Argument[]): Argument[][] {
+  const isOptional = ({ isOutput, shape, length }: Argument): boolean =>
+    isOutput && shape.kind !== "text" && (shape.kind !== "buffer" || typeof length === "number");
+  if (!args.some(isOptional)) return [args];
+  return [false, true].map((isInput) => args.map((each) => (isOptional(each) ? { ...each, isInput } : each)));
+}
+
+/** One for each number of arguments that the defaults allow, longest first, or the reason that there is none. */
+export function overloadsFor(planning: Planning, callable: Callable, owner?: BoundClass): (Overload | string)[] {
+  if (callable.isVariadic) return ["it takes a variable number of arguments, whose types cannot be checked"];
+  const { parameters } = callable;
+  const firstDefault = parameters.findIndex((parameter) => parameter.hasDefault);
+  const results: (Overload | string)[] = [];
+  for (let count = parameters.length; count >= (firstDefault < 0 ? parameters.length : firstDefault); count--) {
+    const args = attempt(() => parameters.slice(0, count).map((_, index) => argumentOf(planning, callable, index)));
+    const key = `${owner?.cpp ?? ""} ${typedName(callable)} ${count}`;
+    if (typeof args === "string") results.push(args);
+    else results.push(...variantsOf(args).map((variant) => attempt(() => build(planning, callable, owner, variant, key))));
+  }
+  return results;
+}
+
+/** `object[key] = value`, for an `operator[]` that returns a reference to write through. */
+export function itemAssignment(planning: Planning, { result }: Callable, getter: Overload): Overload | undefined {
+  if (result.kind !== "reference" || result.to.isConst || result.to.kind === "array") return undefined;
+  const shape = attempt(() => shapeOf(planning, result.to, "toCxx"));
+  if (typeof shape === "string") return undefined;
+  const value = argument("value", result.to, shape, { effects: shape.kind === "object" && shape.by === "pointer" ? ["keep"] : [] });
+  return {
+    ...getter,
+    key: `${getter.key} =`,
+    arguments: [...getter.arguments, value],
+    invoke: (args) => `${getter.invoke(args.slice(0, -1))} = ${args.at(-1)}`,
+    result: undefined,
+  };
+}

@@ -1,0 +1,110 @@
+/** The overloads that read and assign fields, variables and the items of arrays. */
+
+import type { Type, Variable } from "../model.js";
+import { argument, type Planning, selfArgument } from "./arguments.js";
+import { holdsAddress, isBorrowedText } from "./lifetimes.js";
+import { type Argument, type BoundClass, type Overload, type Shape, Unsupported } from "./plan.js";
+import { isObject, objectShape, shapeOf } from "./shapes.js";
+
+/** Somewhere that a value is stored. */
+export interface Place {
+  key: string;
+  signature: string;
+  comment: string;
+  type: Type;
+  bits?: number;
+  /** Absent for a variable. */
+  owner?: BoundClass;
+  /** For an item of an array. */
+  length?: number;
+  expression(args: string[]): string;
+}
+
+const POSITION: Type = { kind: "integer", cpp: "long long", isConst: false, bits: 64, isSigned: true };
+
+export function variablePlace(variable: Variable, owner?: BoundClass): Place {
+  const { form, name, qualified } = variable;
+  return {
+    ...variable,
+    key: qualified,
+    signature: `${variable.written} ${qualified}`,
+    owner: form === "field" ? owner : undefined,
+    expression: ([self]) => (form === "field" ? `${self}.${name}` : form === "macro" ? `(${name})` : `::${qualified}`),
+  };
+}
+
+export function itemPlace(owner: BoundClass, array: Type & { kind: "array" }): Place {
+  return {
+    key: `${array.cpp} item`,
+    signature: `${array.cpp}, with an index from 1 to ${array.length}`,
+    comment: "",
+    type: { ...array.to, isConst: false },
+    owner,
+    length: array.length,
+    expression: ([self, position]) => `${self}[${position} - 1]`,
+  };
+}
+
+function access(planning: Planning, place: Place, isConst: boolean): Omit<Overload, "key"> {
+  const { owner, length } = place;
+  const position = length === undefined ? [] : [argument("index", POSITION, shapeOf(planning, POSITION, "toCxx"))];
+  return {
+    signature: place.signature,
+    comment: place.comment,
+    arguments: owner ? [selfArgument(owner, isConst), ...position] : [],
+    hasSelf: owner !== undefined,
+    invoke: (args) => place.expression(args),
+    owner: owner && 0,
+    receiver: owner ? "self" : "module",
+    slotName: place.key,
+    condition: length === undefined ? undefined : ([, index]) => `${index} >= 1 && ${index} <= ${length}`,
+  };
+}
+
+/** A member that is an object is given by reference, and is const if its owner is. */
+export function readers(planning: Planning, place: Place): Overload[] {
+  const { type, owner } = place;
+  const isView = isObject(type) || (type.kind === "array" && type.to.cpp !== "char");
+  const shape = isObject(type)
+    ? objectShape(planning.scopes.record(type.declaration), "reference", type.isConst)
+    : shapeOf(planning, type, "toLua");
+  const read = (isConst: boolean, result: Shape): Overload => ({
+    ...access(planning, place, isConst),
+    key: `${place.key} read`,
+    slots: place.length === undefined ? [1] : [1, 2],
+    result,
+  });
+  if (!isView || !owner || type.isConst || shape.kind !== "object") return [read(true, shape)];
+  return [read(false, shape), read(true, { ...shape, isConst: true })];
+}
+
+export function assignment(planning: Planning, place: Place): Overload {
+  const { type, bits, length } = place;
+  if (type.isConst || type.kind === "reference") throw new Unsupported("it is const");
+  let shape = shapeOf(planning, type, "toCxx");
+  if (shape.kind === "integer" && bits !== undefined) shape = { ...shape, bits, isNarrowed: true };
+  if (shape.kind === "cstring") shape = { ...shape, isNullable: true };
+  const value: Argument = argument("value", type, shape, { passing: shape.kind === "object" && shape.by !== "unique" ? "plain" : "move" });
+  const pointsOut = shape.kind === "object" && shape.pointsOut === true;
+  if (shape.kind === "object" && shape.by === "unique") value.effects = ["handOver"];
+  else if (pointsOut || holdsAddress(value) || isBorrowedText(value)) value.effects = [length === undefined ? "keepInSlot" : "keep"];
+  const common = access(planning, place, false);
+  return {
+    ...common,
+    key: `${place.key} assign`,
+    arguments: [...common.arguments, value],
+    slots: !place.owner ? [3] : length === undefined ? [1, 3] : [1, 2, 3],
+    invoke: (args) =>
+      type.kind === "array" ? `tw::assign(${place.expression(args)}, ${args.at(-1)})` : `${place.expression(args)} = ${args.at(-1)}`,
+  };
+}
+
+export function arrayLength(planning: Planning, place: Place): Overload {
+  return {
+    ...access(planning, { ...place, length: undefined }, true),
+    key: `${place.key} length`,
+    slots: [1],
+    invoke: ([self]) => `std::size(${self})`,
+    result: shapeOf(planning, POSITION, "toLua"),
+  };
+}

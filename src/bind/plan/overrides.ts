@@ -1,0 +1,47 @@
+/** The virtual methods that a Lua class may override. */
+
+import type { Callable, RecordType } from "../model.js";
+import { typedName } from "./callables.js";
+import { attempt, type Override } from "./plan.js";
+import { allBases, isStandard, lineage } from "./records.js";
+import { type Context, signatureOf } from "./shapes.js";
+
+export function overrideKey(record: RecordType, callable: Callable): string {
+  return `${record.cpp} override ${typedName(callable)}`;
+}
+
+/** The last override of each virtual method. */
+function virtualMethods(record: RecordType): Omit<Override, "signature">[] {
+  const found = new Map<string, Omit<Override, "signature">>();
+  const derivedFirst = lineage(record).sort((a, b) => allBases(b).length - allBases(a).length);
+  for (const declarer of derivedFirst.filter((each) => !isStandard(each))) {
+    for (const callable of declarer.members().callables) {
+      const key = typedName({ ...callable, qualified: callable.name });
+      if (callable.virtuality !== "none" && !found.has(key)) found.set(key, { callable, declarer });
+    }
+  }
+  return [...found.values()];
+}
+
+export interface Overrides {
+  overrides: Override[];
+  /** The methods that Lua cannot override, and why. */
+  missing: { callable: Callable; reason: string }[];
+}
+
+export function overridesOf(context: Context, record: RecordType, rejected: Map<string, string>): Overrides {
+  const result: Overrides = { overrides: [], missing: [] };
+  for (const { callable, declarer } of virtualMethods(record)) {
+    // A private method's own version could not be called where Lua has none.
+    if (callable.virtuality === "final" || (callable.access === "private" && callable.virtuality !== "pure")) continue;
+    const isExcluded = callable.virtuality !== "pure" && context.rules.exclude.has(callable.qualified, typedName(callable));
+    if (isExcluded) continue;
+    const signature =
+      rejected.get(overrideKey(record, callable)) ??
+      (callable.isVariadic ? "it takes a variable number of arguments" : undefined) ??
+      attempt(() => signatureOf(context, callable.result, callable.parameters.map(({ type }) => type)));
+    if (typeof signature === "string") result.missing.push({ callable, reason: signature });
+    else result.overrides.push({ callable, declarer, signature });
+  }
+  return result;
+}

@@ -1,0 +1,42 @@
+import type { Config } from "../config.js";
+import type { Callable, Global } from "../model.js";
+import { Patterns } from "../patterns.js";
+
+const CHOICES = ["classes", "functions", "enums", "constants"] as const;
+const LISTS = [
+  "exclude", "takes", "gives", "keeps", "borrows", "releases", "independent", "destroys", "clears", "temporary", "nullable",
+] as const;
+
+export type Rules = Record<
+  (typeof CHOICES)[number] | (typeof LISTS)[number] | "overridable" | "contains" | "arrays",
+  Patterns
+>;
+
+/** A file that chooses nothing gets everything in its own headers. */
+export function createRules(config: Config): Rules {
+  const choosesNothing = CHOICES.every((key) => config[key] === undefined);
+  return Object.fromEntries([
+    ...CHOICES.map((key) => [key, new Patterns(config[key] ?? (choosesNothing ? ["*"] : []))]),
+    ...LISTS.map((key) => [key, new Patterns(config[key])]),
+    ["overridable", new Patterns(config.overridable ?? ["*"])],
+    ["contains", new Patterns(Object.keys(config.contains))],
+    ["arrays", new Patterns(Object.keys(config.arrays))],
+  ]) as Rules;
+}
+
+/** A pattern that starts with `*` would otherwise take in the whole C library. */
+export function chooses(patterns: Patterns, { isLocal }: Pick<Global, "isLocal">, ...names: string[]): boolean {
+  return patterns.find(names, (text) => isLocal || !text.startsWith("*")) !== undefined;
+}
+
+/** The names by which a pattern may mean one parameter: `Class::method(name)` and `Class::method(2)`. */
+export function parameterNames({ qualified, parameters }: Callable, index: number): string[] {
+  return [`${qualified}(${parameters[index].name})`, `${qualified}(${index + 1})`];
+}
+
+/** The entries that matched nothing, by setting. */
+export function unusedEntries(rules: Rules): { setting: string; text: string }[] {
+  return Object.entries(rules).flatMap(([setting, patterns]) =>
+    patterns.unused().filter((text) => text !== "*").map((text) => ({ setting, text })),
+  );
+}

@@ -1,0 +1,138 @@
+import type { Enum, RecordType, Type } from "../model.js";
+import { type BoundClass, type Member, type Scope, Unsupported } from "./plan.js";
+import { isFlat, isPlain, isStandard, reachableBases, recordType } from "./records.js";
+import { chooses, type Rules } from "./rules.js";
+
+/** `Array<ns::Item *>` becomes `Array_ns_Item_ptr`. */
+export function toIdentifier(text: string): string {
+  if (/^\w+$/.test(text)) return text;
+  return text.replaceAll("*", " ptr").replace(/\W+/g, "_").replace(/^_|_$/g, "");
+}
+
+/** Takes the wanted name, or one with a number after it. */
+export function unique(taken: Set<string>, wanted: string): string {
+  let result = wanted;
+  for (let number = 2; taken.has(result); number++) result = `${wanted}_${number}`;
+  taken.add(result);
+  return result;
+}
+
+function expectName(cpp: string): void {
+  if (/\((unnamed|anonymous|lambda)/.test(cpp)) throw new Unsupported("its type has no name");
+}
+
+export function memberOf(scope: Scope, kind: Member["kind"], name: string): Member {
+  if (!scope.members.has(name)) scope.members.set(name, { kind, name, comment: "", overloads: [], assignments: [] });
+  return scope.members.get(name)!;
+}
+
+/** Hands out the one scope of each class, namespace and enum, making it when it is first needed. */
+export class Scopes {
+  readonly all: Scope[] = [];
+  /** The classes whose members have yet to be planned. */
+  readonly waiting: { class: BoundClass; type: Type }[] = [];
+  /** The names that typedefs and the config give to instances of templates. */
+  readonly instanceNames = new Map<RecordType, string[]>();
+  private readonly byKey = new Map<string, Scope>();
+  private readonly identifiers = new Set<string>();
+  private readonly paths = new Set<string>();
+
+  constructor(
+    private readonly module: string,
+    private readonly rules: Rules,
+  ) {}
+
+  private create(key: string, name: string, wantedPath: string[] | undefined, comment = ""): Scope {
+    const path = wantedPath?.length ? unique(this.paths, wantedPath.join(".")).split(".") : wantedPath;
+    const identifier = unique(this.identifiers, toIdentifier(path?.join("_") || name));
+    const scope: Scope = { name: path?.join(".") || name, identifier, path, comment, members: new Map() };
+    this.byKey.set(key, scope);
+    this.all.push(scope);
+    return scope;
+  }
+
+  namespace(path: string[]): Scope {
+    const key = `namespace ${path.join("::")}`;
+    if (path.length > 1) this.namespace(path.slice(0, -1));
+    return this.byKey.get(key) ?? this.create(key, this.module, path);
+  }
+
+  /** An unscoped enum's names are in the scope around it too, as in C++. */
+  enum(declaration: Enum, around?: Scope): Scope {
+    const key = `enum ${declaration.cpp}`;
+    const path = declaration.path.length > 0 ? declaration.path.map(toIdentifier) : undefined;
+    const scope = this.byKey.get(key) ?? this.create(key, "enum", path, declaration.comment);
+    scope.enum = declaration;
+    for (const target of around && !declaration.isScoped ? [scope, around] : [scope]) {
+      for (const { name, value, comment } of declaration.enumerators) {
+        Object.assign(memberOf(target, "Enumerator", name), { value, comment });
+      }
+    }
+    return scope;
+  }
+
+  isChosen(record: RecordType): boolean {
+    const { classes, exclude } = this.rules;
+    const names = [record.qualified, ...(record.instance ? [record.instance.template] : [])];
+    if (isStandard(record) || !record.isComplete() || exclude.has(...names)) return false;
+    return this.instanceNames.has(record) || chooses(classes, record, ...names);
+  }
+
+  /** A class that is not chosen is opaque, unless a chosen one needs its members. */
+  record(record: RecordType, needsMembers = false): BoundClass {
+    expectName(record.cpp);
+    const hasMembers = needsMembers || this.isChosen(record);
+    let bound = this.byKey.get(record.cpp)?.class;
+    if (bound === undefined) {
+      bound = this.addClass(this.create(record.cpp, record.qualified, undefined, record.comment), record.cpp, record);
+      const bases = record.isComplete() && !isStandard(record) ? reachableBases(record) : [];
+      bound.ancestors = bases
+        .filter((base) => !isStandard(base.record))
+        .map((base) => ({ class: this.record(base.record), isVirtual: base.isVirtual }));
+    }
+    if (hasMembers && bound.scope.path === undefined) this.open(bound, record);
+    return bound;
+  }
+
+  private open(bound: BoundClass, record: RecordType): void {
+    const name = unique(this.paths, (this.instanceNames.get(record) ?? record.path).map(toIdentifier).join("."));
+    Object.assign(bound.scope, { path: name.split("."), name });
+    this.complete(bound);
+    this.waiting.push({ class: bound, type: recordType(record) });
+    for (const { class: base } of bound.ancestors) {
+      if (!this.rules.exclude.has(base.record!.qualified)) this.record(base.record!, true);
+    }
+  }
+
+  /** Lua is going to hold or to free objects of this class, and not only point to them. */
+  complete(bound: BoundClass): BoundClass {
+    if (!bound.record?.isComplete()) throw new Unsupported(`${bound.cpp} is incomplete: add the header that defines it`);
+    if (bound.isOpaque) Object.assign(bound, { isOpaque: false, isPlain: isPlain(bound.record) });
+    return bound;
+  }
+
+  /** A class with no declaration: a handle to any type, or with `hasMembers` a view of an array or a function. */
+  synthetic(type: Type, hasMembers: boolean): BoundClass {
+    const key = `${hasMembers ? "view" : "handle"} ${type.cpp}`;
+    const known = this.byKey.get(key)?.class;
+    if (known) return known;
+    expectName(type.cpp);
+    const bound = this.addClass(this.create(key, hasMembers ? type.cpp : `${type.cpp} *`, undefined), type.cpp);
+    if (type.kind === "record") Object.assign(bound, { record: type.declaration, isOpaque: false });
+    bound.isPlain = isFlat(type);
+    if (hasMembers) this.waiting.push({ class: bound, type });
+    return bound;
+  }
+
+  script(base: BoundClass): BoundClass {
+    const scope = this.create(`script ${base.cpp}`, `${base.scope.identifier}_script`, undefined);
+    const bound = this.addClass(scope, `${scope.identifier}_class`);
+    scope.name = base.scope.name;
+    return Object.assign(bound, { record: base.record, isOpaque: false, ancestors: [{ class: base, isVirtual: false }, ...base.ancestors] });
+  }
+
+  private addClass(scope: Scope, cpp: string, record?: RecordType): BoundClass {
+    scope.class = { scope, cpp, record, isOpaque: true, isPlain: false, changesHands: false, ancestors: [], contents: [] };
+    return scope.class;
+  }
+}

@@ -1,0 +1,139 @@
+/** Decides how each C++ type crosses into Lua and back. */
+
+import type { Type } from "../model.js";
+import { type BoundClass, type ObjectShape, type Shape, type Signature, Unsupported } from "./plan.js";
+import { pointees, standardTemplate, templateArguments } from "./records.js";
+import type { Rules } from "./rules.js";
+import type { Scopes } from "./scopes.js";
+
+export type Direction = "toCxx" | "toLua";
+
+export interface Context {
+  scopes: Scopes;
+  rules: Rules;
+}
+
+const CONTAINERS: Record<string, ["sequence" | "array" | "optional" | "map" | "pair", items: number] | undefined> = {
+  vector: ["sequence", 1],
+  deque: ["sequence", 1],
+  list: ["sequence", 1],
+  set: ["sequence", 1],
+  unordered_set: ["sequence", 1],
+  array: ["array", 1],
+  optional: ["optional", 1],
+  map: ["map", 2],
+  unordered_map: ["map", 2],
+  pair: ["pair", 2],
+};
+
+export function objectShape(bound: BoundClass, by: ObjectShape["by"], isConst: boolean, cpp = bound.cpp): Shape & ObjectShape {
+  if (by === "owned" || by === "unique" || by === "shared") bound.changesHands = true;
+  return { kind: "object", class: bound, by, isConst, cpp };
+}
+
+function isString(type: Type): boolean {
+  return /^basic_string(_view)?$/.test(standardTemplate(type) ?? "") && templateArguments(type)[0].cpp === "char";
+}
+
+/** Whether Lua sees it as a userdata, and not as a value of its own. */
+export function isObject(type: Type): type is Type & { kind: "record" } {
+  const template = standardTemplate(type) ?? "";
+  const isConverted = isString(type) || template in CONTAINERS || /^(unique_ptr|shared_ptr|function)$/.test(template);
+  return type.kind === "record" && !isConverted;
+}
+
+function smartPointerShape(context: Context, type: Type, by: "unique" | "shared"): Shape {
+  const [target, deleter] = templateArguments(type);
+  if (!isObject(target)) throw new Unsupported(`${type.cpp} does not point to a class`);
+  if (by === "unique" && standardTemplate(deleter) !== "default_delete") {
+    return objectShape(context.scopes.complete(context.scopes.synthetic(type, true)), "value", false);
+  }
+  return objectShape(context.scopes.complete(context.scopes.record(target.declaration)), by, target.isConst, type.cpp);
+}
+
+function recordShape(context: Context, type: Type & { kind: "record" }, direction: Direction): Shape {
+  const { scopes } = context;
+  const { cpp } = type;
+  const template = standardTemplate(type) ?? "";
+  const container = CONTAINERS[template];
+  if (isString(type)) return { kind: "string", cpp };
+  if (container) {
+    const items = templateArguments(type).slice(0, container[1]);
+    return { kind: container[0], cpp, items: items.map((item) => shapeOf(context, item, direction)) };
+  }
+  if (template === "unique_ptr") return smartPointerShape(context, type, "unique");
+  if (template === "shared_ptr") return smartPointerShape(context, type, "shared");
+  if (template === "function") {
+    const [called] = templateArguments(type);
+    if (direction === "toLua" || called.kind !== "function") return objectShape(scopes.synthetic(type, true), "value", false);
+    return { kind: "callback", cpp, signature: signatureOf(context, called.result, called.parameters) };
+  }
+  if (template === "initializer_list") throw new Unsupported("an initializer_list cannot be made at run time");
+  const bound = scopes.complete(scopes.record(type.declaration));
+  return { ...objectShape(bound, "value", false), pointsOut: pointees(type).length > 0 };
+}
+
+function pointerShape({ scopes }: Context, { to, cpp }: Type & { to: Type }, direction: Direction): Shape {
+  if (to.kind === "void") return { kind: "address", cpp, isConst: to.isConst };
+  if (to.cpp === "char" && (to.isConst || direction === "toLua")) {
+    return { kind: "cstring", cpp, character: "char", isNullable: false };
+  }
+  return objectShape(isObject(to) ? scopes.record(to.declaration) : scopes.synthetic(to, false), "pointer", to.isConst, cpp);
+}
+
+export function shapeOf(context: Context, type: Type, direction: Direction): Shape {
+  const { cpp } = type;
+  switch (type.kind) {
+    case "bool":
+      return { kind: "boolean", cpp };
+    case "float":
+      return { kind: "number", cpp };
+    case "integer":
+      return { kind: "integer", cpp, bits: type.bits, isSigned: type.isSigned };
+    case "enum":
+      if (type.declaration.path.length > 0) return { kind: "enum", cpp, scope: context.scopes.enum(type.declaration) };
+      if (direction === "toLua") return { kind: "integer", cpp: "lua_Integer", bits: 64, isSigned: true };
+      throw new Unsupported("its type has no name");
+    case "record":
+      return recordShape(context, type, direction);
+    case "pointer":
+      return pointerShape(context, type, direction);
+    case "reference":
+      if (isObject(type.to)) return objectShape(context.scopes.record(type.to.declaration), "reference", type.to.isConst);
+      return shapeOf(context, type.to, direction);
+    case "rvalue":
+      return shapeOf(context, type.to, direction);
+    case "array": {
+      if (type.length === undefined) throw new Unsupported(`${cpp} has no length`);
+      if (type.to.cpp === "char") return { kind: "chars", cpp, length: type.length };
+      if (direction === "toLua") return objectShape(context.scopes.synthetic(type, true), "reference", type.isConst);
+      const item = shapeOf(context, type.to, direction);
+      if (item.kind === "chars") throw new Unsupported(`${cpp} is an array of texts`);
+      return { kind: "array", cpp: `std::array<${item.cpp}, ${type.length}>`, items: [item] };
+    }
+    default:
+      throw new Unsupported(`Lua has nothing like ${cpp}`);
+  }
+}
+
+function callbackParameter(context: Context, type: Type): Signature["parameters"][number] {
+  const isReference = type.kind === "reference";
+  const shape = shapeOf(context, type, "toLua");
+  if (shape.kind !== "object") return { shape, passing: isReference && !type.to.isConst ? "updated" : "plain" };
+  if (shape.by !== "reference" && shape.by !== "pointer") return { shape, passing: "plain" };
+  const { record, isPlain } = shape.class;
+  if (isReference && isPlain && shape.isConst && record) return { shape: { ...shape, by: "value", isConst: false }, passing: "plain" };
+  // These are most often on the caller's stack.
+  const isLent = isReference || isPlain || !record || context.rules.temporary.has(record.qualified);
+  return { shape, passing: isLent ? "lent" : "plain" };
+}
+
+export function signatureOf(context: Context, result: Type, parameters: Type[]): Signature {
+  if (result.kind === "reference" && !isObject(result.to)) {
+    throw new Unsupported(`a Lua function has nothing to return as ${result.cpp}`);
+  }
+  return {
+    result: result.kind === "void" ? undefined : shapeOf(context, result, "toCxx"),
+    parameters: parameters.map((type) => callbackParameter(context, type)),
+  };
+}

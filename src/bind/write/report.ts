@@ -1,0 +1,22 @@
+import type { Plan } from "../plan/plan.js";
+
+export function summary({ outcomes, scopes }: Plan): string {
+  const bound = outcomes.filter(({ reason }) => reason === undefined);
+  const share = outcomes.length === 0 ? 100 : Math.floor((1000 * bound.length) / outcomes.length) / 10;
+  const classes = scopes.filter((scope) => scope.class && scope.path).length;
+  const handles = bound.filter(({ usesHandle }) => usesHandle).length;
+  return `Bound ${bound.length} of ${outcomes.length} public members (${share}%) in ${classes} classes; ${handles} of them use opaque handles.`;
+}
+
+export function report(plan: Plan): string {
+  const section = (title: string, entries: string[]): string[] => (entries.length > 0 ? ["", title, "", ...entries] : []);
+  const leftOut = plan.outcomes.flatMap(({ subject, reason }) => (reason === undefined ? [] : [`${subject}\n    ${reason}`]));
+  const handles = plan.outcomes.filter(({ reason, usesHandle }) => reason === undefined && usesHandle).map(({ subject }) => subject);
+  const lines = [
+    summary(plan),
+    ...section("Left out", leftOut),
+    ...section("Notes", [...new Set(plan.notes)]),
+    ...section("Bound with an opaque handle, which Lua can pass on and not look into", handles),
+  ];
+  return `${lines.join("\n")}\n`;
+}

@@ -1,0 +1,97 @@
+/** The C++ for one class, namespace or enum: its wrappers, and the table that describes it. */
+
+import { spell } from "../model.js";
+import type { BoundClass, Contents, Member, Override, Scope } from "../plan/plan.js";
+import { toIdentifier, unique } from "../plan/scopes.js";
+import { baseCall, forwardingConstructor, indent, integerLiteral, overrideArguments, overrideHead, quote, signatureCodecs, tag } from "./cxx.js";
+import { type SlotNamer, wrapper } from "./wrapper.js";
+
+const SPECIAL_NAMES: Record<string, string | undefined> = { "()": "construct", "[]": "item", "[]=": "assign_item" };
+
+function overrideMethod(override: Override): string[] {
+  const { callable, signature } = override;
+  const isPure = callable.virtuality === "pure";
+  const result = spell(callable.result);
+  const values = [quote(callable.name), String(isPure), ...overrideArguments(override)].join(", ");
+  const call = `tidewireScript.call<${result}, ${signatureCodecs(signature)}>(${values})`;
+  const otherwise = isPure ? `tw::fallback<${result}>()` : baseCall(override);
+  const body = signature.result
+    ? [`if (auto outcome = ${call}) return std::move(*outcome);`, `return ${otherwise};`]
+    : [isPure ? `${call};` : `if (!${call}) ${otherwise};`];
+  return [`${overrideHead(override)} {`, ...indent(body), "}"];
+}
+
+function scriptClass(bound: BoundClass): string[] {
+  const { base, overrides } = bound.script!;
+  const body = ["tw::Script tidewireScript;", forwardingConstructor(bound), ...overrides.flatMap(overrideMethod)];
+  return [`struct ${bound.cpp} final : ::${base.cpp} {`, ...indent(body), "};", ""];
+}
+
+function contentsStatement({ class: { scope }, first, next, item }: Contents): string {
+  if (next === undefined) return `tw::doom<${tag(scope)}>(doomed, self.${first});`;
+  return `for (auto* each = self.${first}; each; each = each->${next}) tw::doom<${tag(scope)}>(doomed, each${item ? `->${item}` : ""});`;
+}
+
+function contentsFunction({ cpp, contents }: BoundClass): string[] {
+  const body = [`auto& self = *static_cast<${cpp}*>(object);`, ...contents.map(contentsStatement)];
+  return ["void contents(tw::Doomed& doomed, void* object) {", ...indent(body), "}", ""];
+}
+
+function classFields(bound: BoundClass): string[] {
+  const { scope, ancestors, contents, script } = bound;
+  return [
+    `tw::traits<${tag(scope)}>()`,
+    ancestors.length > 0 ? `${scope.identifier}_code::ancestors` : "{}",
+    contents.length > 0 ? `${scope.identifier}_code::contents` : "nullptr",
+    ...(script ? [`${tag(script.base.scope)}::id`] : []),
+  ];
+}
+
+function array(declaration: string, rows: string[]): string[] {
+  return rows.length === 0 ? [] : [`constexpr ${declaration}[] = {`, ...indent(rows.map((row) => `${row},`)), "};"];
+}
+
+export function scopeSource(scope: Scope): string[] {
+  const bound = scope.class;
+  const names = new Set<string>();
+  const slots = new Map<string, string>();
+  const slotNamer: SlotNamer = (name) => {
+    if (!slots.has(name)) slots.set(name, `&slots[${slots.size}]`);
+    return slots.get(name)!;
+  };
+  const wrappers: string[] = [];
+
+  const row = (member: Member): string => {
+    const { kind, name, overloads, assignments } = member;
+    if (kind === "Enumerator") return `{tw::Kind::Enumerator, ${quote(name)}, "", nullptr, nullptr, ${integerLiteral(member.value!)}}`;
+    const functions = [overloads, assignments].filter((each) => each.length > 0).map((each, index) => {
+      const identifier = unique(names, `${index === 0 ? "wrap" : "assign"}_${SPECIAL_NAMES[name] ?? toIdentifier(name).replace(/^_+/, "")}`);
+      wrappers.push(...wrapper(identifier, name, each, slotNamer));
+      return identifier;
+    });
+    const signatures = [...new Set(overloads.map(({ signature }) => signature))].join("\n");
+    return `{tw::Kind::${kind}, ${quote(name)}, ${quote(signatures)}, ${functions.join(", ")}}`;
+  };
+  const rows = [...scope.members.values()].map(row);
+  const ancestors = (bound?.ancestors ?? []).map((each) => `tw::ancestor<${tag(scope)}, ${tag(each.class.scope)}>(${each.isVirtual})`);
+  const code = [
+    ...(slots.size > 0 ? [`char slots[${slots.size}];`, ""] : []),
+    ...wrappers,
+    ...(bound?.contents.length ? contentsFunction(bound) : []),
+    ...array("tw::Member members", rows),
+    ...array("tw::Ancestor ancestors", ancestors),
+  ];
+  const fields = [
+    quote(scope.name),
+    scope.path ? quote(scope.path.join(".")) : "nullptr",
+    rows.length > 0 ? `${scope.identifier}_code::members` : "{}",
+    ...(bound ? classFields(bound) : []),
+  ];
+  return [
+    ...(bound?.script ? scriptClass(bound) : []),
+    ...(code.length > 0 ? ["namespace {", `namespace ${scope.identifier}_code {`, "", ...code, "", "}", "}", ""] : []),
+    `extern const tw::Scope ${scope.identifier}_scope;`,
+    `const tw::Scope ${scope.identifier}_scope = {${fields.join(", ")}};`,
+    "",
+  ];
+}

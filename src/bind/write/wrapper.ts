@@ -1,0 +1,139 @@
+/** The C++ function behind one member. */
+
+import { type Argument, type Effect, type Overload, type Shape, shapesIn } from "../plan/plan.js";
+import { codec, indent, layoutOf, passed, tag } from "./cxx.js";
+
+/** An argument with its variables and its place on Lua's stack. */
+interface Local extends Argument {
+  /** The codec that reads it. */
+  reader: string;
+  variable: string;
+  slot: number;
+}
+
+/** Gives the C++ name of the address that stands for a setter's parameter. */
+export type SlotNamer = (name: string) => string;
+
+const BY_VALUE = new Set(["boolean", "integer", "number", "enum", "cstring", "address"]);
+
+function localsOf(overload: Overload): Local[] {
+  // A constructor's first argument is its class.
+  const firstSlot = overload.constructs ? 2 : 1;
+  const inputs = overload.arguments.filter(({ isInput }) => isInput);
+  return overload.arguments.map((argument, index) => {
+    const variable = overload.hasSelf && index === 0 ? "self" : `argument${index + Number(!overload.hasSelf)}`;
+    const position = inputs.indexOf(argument);
+    const slot = overload.slots?.[position] ?? firstSlot + position;
+    return { ...argument, variable, reader: `${variable}In`, slot };
+  });
+}
+
+/** Whether the wrapper's variable for it has a destructor, which a Lua error must not skip. */
+function hasDestructor(shape: Shape, isResult: boolean): boolean {
+  if (shape.kind !== "object") return !BY_VALUE.has(shape.kind) && shape.kind !== "chars";
+  return shape.by === "unique" || shape.by === "shared" || (isResult && shape.by === "value" && !shape.class.isPlain);
+}
+
+function lengthOf({ length }: Local, locals: Local[]): string {
+  return typeof length === "object" ? `${locals[length.argument].reader}.value` : String(length);
+}
+
+function conditions(overload: Overload, locals: Local[]): string[] {
+  const lengths = locals
+    .filter(({ length }) => length !== undefined)
+    .map((local) => `tw::fits(${lengthOf(local, locals)}, ${local.isInput ? `${local.reader}.size` : "std::string().max_size()"})`);
+  return [
+    ...locals.filter(({ isInput }) => isInput).map(({ reader, slot }) => `${reader}.match(call, ${slot})`),
+    ...lengths,
+    ...(overload.condition ? [overload.condition(locals.map(({ reader }) => `${reader}.value`))] : []),
+  ];
+}
+
+function declaration(local: Local, locals: Local[]): string {
+  const { shape, variable } = local;
+  if (local.isInput) return `auto&& ${variable} = ${local.reader}.get(call);`;
+  if (shape.kind === "text") return `std::string ${variable}(static_cast<std::size_t>(${lengthOf(local, locals)}), '\\0');`;
+  if (shape.kind === "buffer") return `tw::Items<${shape.cpp}> ${variable}(${lengthOf(local, locals)});`;
+  return `std::remove_const_t<${shape.cpp}> ${variable}{};`;
+}
+
+function doomStatements(locals: Local[]): string[] {
+  const lines = locals.flatMap(({ shape, effects, reader }) => {
+    const method = effects.includes("destroy") ? "add" : effects.includes("clear") ? "addContents" : undefined;
+    return method && shape.kind === "object" ? [`doomed->${method}(${tag(shape.class.scope)}::id, ${reader}.object);`] : [];
+  });
+  return lines.length > 0 ? ["std::optional<tw::Doomed> doomed(std::in_place, call.L, call.state);", ...lines] : [];
+}
+
+function callStatement(overload: Overload, locals: Local[]): string {
+  const expression = overload.invoke(locals.map((local) => passed(local, local.variable)));
+  const { constructs, result } = overload;
+  if (constructs) return `auto* result = ${layoutOf(constructs) === "Heap" ? "new" : "::new (room)"} ${constructs.cpp}${expression};`;
+  if (!result) return `${expression};`;
+  // A copy, where a reference might be to a bit-field or to a constant that has no address.
+  return `${BY_VALUE.has(result.kind) ? "const auto" : "auto&&"} result = ${expression};`;
+}
+
+function effectStatement(effect: Effect, local: Local, receiver: string, slot: () => string): string[] {
+  if (effect === "destroy" || effect === "clear") return [];
+  if (effect === "keepMemory") return [`tw::keepMemory(call, ${receiver}, ${local.variable}.memory);`];
+  return [`tw::${effect}(call, ${receiver}, ${local.slot}${effect === "keepInSlot" ? `, ${slot()}` : ""});`];
+}
+
+function resultStatements(overload: Overload, locals: Local[], slotNamer: SlotNamer): string[] {
+  const { constructs, result, receiver } = overload;
+  const origin = overload.owner === undefined ? "{}" : `{${locals[overload.owner].slot}}`;
+  const lines: string[] = [];
+  if (constructs) lines.push(`tw::adopt<${tag(constructs.scope)}>(call, result);`);
+  if (constructs?.script) lines.push("result->tidewireScript.attach(call);");
+  if (result) {
+    const value = hasDestructor(result, true) ? "std::forward<decltype(result)>(result)" : "result";
+    lines.push(`${codec(result)}::push(call, ${value}, ${origin});`);
+  }
+  const holder = { self: "1", result: "tw::resultReceiver(call)", module: "tw::NoReceiver" }[receiver];
+  for (const local of locals) {
+    const slot = (): string => slotNamer(`${overload.slotName} ${local.variable}`);
+    lines.push(...local.effects.flatMap((effect) => effectStatement(effect, local, holder, slot)));
+  }
+  const outputs = locals.filter(({ isOutput }) => isOutput);
+  if (outputs.length > 4) lines.push(`luaL_checkstack(call.L, ${outputs.length} + tw::WorkingSlots, nullptr);`);
+  for (const { shape, variable } of outputs) {
+    const isMoved = shapesIn(shape).some((each) => each.kind === "object" && each.by === "unique");
+    lines.push(`${codec(shape)}::push(call, ${isMoved ? `std::move(${variable})` : variable}, ${origin});`);
+  }
+  return [...lines, `return ${outputs.length + Number(Boolean(constructs ?? result))};`];
+}
+
+function overloadBlock(overload: Overload, slotNamer: SlotNamer): string[] {
+  const locals = localsOf(overload);
+  const inputs = locals.filter(({ isInput }) => isInput);
+  const { constructs, result } = overload;
+  const dooms = doomStatements(locals);
+  const results = resultStatements(overload, locals, slotNamer);
+  const needsProtection = (result && hasDestructor(result, true)) || locals.some(({ shape }) => hasDestructor(shape, false));
+  const room = constructs && layoutOf(constructs) !== "Heap" ? "void* room = " : "";
+  const body = [
+    ...locals.filter(({ escapes }) => escapes).map(({ reader, slot }) => `tw::expose(call, ${reader}.box, ${slot});`),
+    ...(constructs ? [`${room}tw::reserve<${tag(constructs.scope)}>(call);`] : []),
+    ...dooms,
+    ...locals.map((local) => declaration(local, locals)),
+    callStatement(overload, locals),
+    ...(dooms.length > 0 ? ["doomed.reset();"] : []),
+    ...(results.length > 1 ? ["call.leave();"] : []),
+    ...(results.length > 1 && (needsProtection || dooms.length > 0) ? ["return call.protect([&] {", ...indent(results), "});"] : results),
+  ];
+  const tests = conditions(overload, locals);
+  const checked = [
+    ...inputs.map(({ shape, reader }) => `${codec(shape)} ${reader}{};`),
+    ...(tests.length > 0 ? [`if (${tests.join(" && ")}) {`, ...indent(body), "}"] : body),
+  ];
+  // Lua itself passes the arguments of a field or of a unary operator, and always as many.
+  return [overload.slots ? "{" : `if (call.count == ${inputs.length + Number(Boolean(constructs))}) {`, ...indent(checked), "}"];
+}
+
+export function wrapper(name: string, luaName: string, overloads: Overload[], slotNamer: SlotNamer): string[] {
+  // Things of different types are unequal, and that is no error.
+  const otherwise = luaName === "__eq" ? "return tw::unequal(call);" : "return tw::Mismatch;";
+  const blocks = overloads.flatMap((overload) => overloadBlock(overload, slotNamer));
+  return [`int ${name}(tw::Call& call) {`, ...indent([...blocks, otherwise]), "}", ""];
+}
