@@ -11,8 +11,8 @@ import type { Global } from "./model.js";
 import { makePlan, TEMPLATES_NAMESPACE } from "./plan/index.js";
 import type { Plan } from "./plan/plan.js";
 import { createRules, unusedEntries } from "./plan/rules.js";
+import { rejectFailures } from "./trial.js";
 import { includes } from "./write/cxx.js";
-import { TRIAL_PRELUDE, trialLines } from "./write/trial.js";
 
 /** A template's members may lead to ever new instances. Those found later than this have no members in Lua. */
 const MOST_PARSES = 5;
@@ -31,31 +31,6 @@ function headersSource(config: Config): Source {
     text: `${includes(config.headers)}namespace ${TEMPLATES_NAMESPACE} {\n${aliases.join("")}}\n`,
     flags: clangFlags(config),
   };
-}
-
-/** Adds to `rejected` what does not compile, and says whether there was any. */
-function tryCompiling(config: Config, headers: Source, plan: Plan, rejected: Map<string, string>): boolean {
-  const lines = trialLines(plan);
-  const head = `${headers.text}${TRIAL_PRELUDE}namespace ${config.module}_lua {\n`;
-  const firstLine = head.split("\n").length;
-  const source = {
-    path: headers.path,
-    text: `${head}${lines.map(({ code }) => code).join("\n")}\n}\n`,
-    flags: [...headers.flags, "-ferror-limit=0", "-ftemplate-backtrace-limit=0", "-Wno-everything", "-Werror=undefined-inline"],
-  };
-  const errors = parse(source, (parsed) => parsed.errors);
-  const before = rejected.size;
-  for (const error of errors) {
-    // The last note is the outermost: the line that made clang instantiate what failed.
-    const places = [error, ...error.notes.toReversed()].filter(({ file, line }) => file === source.path && line >= firstLine);
-    const isInTemplate = error.notes.some(({ text }) => text.includes("requested here"));
-    const key = lines[(places.at(isInTemplate && places[0] === error ? 1 : 0) ?? error).line - firstLine]?.key;
-    if (places.length > 0 && key !== undefined && !rejected.has(key)) rejected.set(key, `it does not compile: ${error.text}`);
-  }
-  if (errors.length > 0 && rejected.size === before) {
-    throw new BindError(`Using these classes does not compile. Add the one at fault to "exclude".\n${formatErrors(errors, source, config.file)}`);
-  }
-  return errors.length > 0;
 }
 
 /** A misspelt rule of ownership would leave a script unsafe, while what `exclude` names may be in some versions only. */
@@ -77,7 +52,7 @@ export function analyze(config: Config): Analysis {
   function finish(globals: Global[], first: Plan, files: string[]): Analysis {
     const warnings = checkEntries(config, rules);
     let plan = first;
-    while (tryCompiling(config, headers, plan, rejected)) plan = makePlan(config, rules, globals, rejected);
+    while (rejectFailures(config, headers, plan, rejected)) plan = makePlan(config, rules, globals, rejected);
     return { plan, warnings, headers: files.map((file) => resolve(config.folder, file)) };
   }
 

@@ -169,7 +169,8 @@ inline int raiseMismatch(lua_State* L, const Entry& entry, int count) {
   return lua_error(L);
 }
 
-inline int run(lua_State* L, const Entry& entry, Body body, int count) {
+// Gives `Mismatch` if no overload takes the arguments.
+inline int tryToRun(lua_State* L, const Entry& entry, Body body, int count) {
   State& state = *entry.state;
   Call call{L, state, count, entry.member, state.active};
   call.enter();
@@ -185,6 +186,11 @@ inline int run(lua_State* L, const Entry& entry, Body body, int count) {
     call.pushError();
     return lua_error(L);
   }
+  return results;
+}
+
+inline int run(lua_State* L, const Entry& entry, Body body, int count) {
+  const int results = tryToRun(L, entry, body, count);
   return results >= 0 ? results : raiseMismatch(L, entry, count);
 }
 

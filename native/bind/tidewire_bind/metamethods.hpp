@@ -32,8 +32,11 @@ inline bool pushOperator(lua_State* L, const char* key) {
 inline int readMember(lua_State* L) {
   const int type = pushMember(L);
   if (type == LUA_TLIGHTUSERDATA) return runOnMember(L, false);
-  if (type == LUA_TNIL && lua_isuserdata(L, 1) && pushOperator(L, GetItem)) return runOnMember(L, false);
-  return 1;
+  if (type != LUA_TNIL || !pushOperator(L, GetItem)) return 1;
+  const Entry& entry = *static_cast<Entry*>(lua_touserdata(L, -1));
+  if (lua_type(L, 2) != LUA_TSTRING) return run(L, entry, entry.member->body, 2);
+  // A name that `operator[]` does not take is only a member that is not there.
+  return tryToRun(L, entry, entry.member->body, 2) > 0;
 }
 
 inline int assignMember(lua_State* L) {

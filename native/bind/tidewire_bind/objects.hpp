@@ -127,6 +127,16 @@ struct Value : Reference<const C> {
   }
 };
 
+// A `std::function` on its way to Lua.
+template <class C>
+struct Callable {
+  template <class From>
+  static void push(Call& call, From&& result, Origin origin) {
+    if (result) Value<C, true>::push(call, std::forward<From>(result), origin);
+    else lua_pushnil(call.L);
+  }
+};
+
 // A class that C++ makes from a string by itself.
 template <class C, class From>
 struct Converted {

@@ -46,7 +46,7 @@ function smartPointerShape(context: Context, type: Type, by: "unique" | "shared"
   const [target, deleter] = templateArguments(type);
   if (!isObject(target)) throw new Unsupported(`${type.cpp} does not point to a class`);
   if (by === "unique" && standardTemplate(deleter) !== "default_delete") {
-    return objectShape(context.scopes.complete(context.scopes.synthetic(type, true)), "value", false);
+    return objectShape(context.scopes.synthetic(type, true), "value", false);
   }
   return objectShape(context.scopes.complete(context.scopes.record(target.declaration)), by, target.isConst, type.cpp);
 }

@@ -65,6 +65,7 @@ export function codec(shape: Shape): string {
     case "address":
       return `tw::Address<${shape.isConst ? "const " : ""}void>`;
     case "object":
+      if (shape.by === "value" && shape.cpp.startsWith("std::function<")) return `tw::Callable<${tag(shape.class.scope)}>`;
       if (shape.by === "value") return `tw::Value<${tag(shape.class.scope)}${shape.pointsOut ? ", true" : ""}>`;
       return `tw::${OBJECT_CODECS[shape.by]}<${shape.isConst ? "const " : ""}${tag(shape.class.scope)}>`;
     case "converted":

@@ -12,6 +12,8 @@ export interface TrialLine {
   /** What to leave out if it fails. */
   key: string;
   code: string;
+  /** Whether `code` is statements, and not a declaration. */
+  isFunction?: boolean;
 }
 
 export const TRIAL_PRELUDE = `#include <array>
@@ -83,6 +85,6 @@ function scriptLines(bound: BoundClass): TrialLine[] {
 
 export function trialLines({ scopes }: Plan): TrialLine[] {
   const scripts = scopes.flatMap((scope) => (scope.class?.script ? scriptLines(scope.class) : []));
-  const calls = scopes.flatMap(overloadsOf).map((overload, index) => ({ key: overload.key, code: `void trial${index}() { ${trialOf(overload)} }` }));
+  const calls = scopes.flatMap(overloadsOf).map((overload) => ({ key: overload.key, code: trialOf(overload), isFunction: true }));
   return [...scripts, ...calls];
 }

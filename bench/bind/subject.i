@@ -1,0 +1,5 @@
+%module subject
+%{
+#include "subject.hpp"
+%}
+%include "subject.hpp"
