@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { accessSync, constants } from "node:fs";
+import { accessSync, constants, existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { root } from "./tree.js";
 
@@ -48,14 +48,33 @@ function findProtoc() {
   return protoc && ask(protoc, ...args) !== undefined ? protoc : undefined;
 }
 
-function findLuaDev() {
-  const name = ["lua5.4", "lua-5.4", "lua54"].find((each) => ask("pkg-config", "--exists", each) === "");
+/** @param {string[]} names What pkg-config may call the library. */
+function findLibrary(...names) {
+  const name = names.find((each) => ask("pkg-config", "--exists", each) === "");
   if (name === undefined) return undefined;
   const flags = (/** @type {string} */ kind) => ask("pkg-config", kind, name)?.match(/\S+/g) ?? [];
   return { compile: [...flags("--cflags")], link: [...flags("--libs")] };
 }
 
-/** Each system program's path, or undefined. `luaDev` is the flags for compiling against Lua 5.4. */
+/** Debian's Box2D has no file for pkg-config. */
+function findBox2d() {
+  const header = ["/usr", "/usr/local"].some((prefix) => existsSync(`${prefix}/include/box2d/box2d.h`));
+  return header ? { compile: [], link: ["-lbox2d"] } : undefined;
+}
+
+function findLibclang() {
+  const places = ["/usr/lib/llvm-19/lib/libclang.so", "/opt/homebrew/opt/llvm/lib/libclang.dylib"];
+  return process.env.LIBCLANG_PATH ?? places.find((place) => existsSync(place));
+}
+
+/** Debian packs the sanitizers' run-time library apart from the compiler. */
+function findClang() {
+  const clang = find("clang++-19", "clang++");
+  const folder = clang && ask(clang, "--print-resource-dir");
+  return folder && existsSync(join(folder, "lib")) ? clang : undefined;
+}
+
+/** Each system program's path, or undefined. For a library, such as `luaDev`, the flags for compiling against it. */
 export function findPrograms() {
   return {
     chromium:
@@ -67,7 +86,14 @@ export function findPrograms() {
     luaLanguageServer: find("lua-language-server"),
     openssl: find("openssl"),
     cxx: find("c++", "g++", "clang++"),
-    luaDev: findLuaDev(),
+    luaDev: findLibrary("lua5.4", "lua-5.4", "lua54"),
+    libclang: findLibclang(),
+    clang: findClang(),
+    cmake: find("cmake"),
+    swig: find("swig"),
+    box2d: findBox2d(),
+    tinyxml2: findLibrary("tinyxml2"),
+    bullet: findLibrary("bullet"),
   };
 }
 
@@ -90,6 +116,13 @@ const SOURCES = {
     apt: ["liblua5.4-dev", "pkg-config"],
     brew: ["lua@5.4", "pkgconf"],
   },
+  libclang: { name: "libclang 19", apt: ["libclang-19-dev"], brew: ["llvm"] },
+  clang: { name: "clang++ with its sanitizers", apt: ["clang-19", "libclang-rt-19-dev"], brew: ["llvm"] },
+  cmake: { name: "CMake", apt: ["cmake", "make"], brew: ["cmake"] },
+  swig: { name: "SWIG", apt: ["swig"], brew: ["swig"] },
+  box2d: { name: "Box2D 2.4", apt: ["libbox2d-dev"] },
+  tinyxml2: { name: "tinyxml2", apt: ["libtinyxml2-dev"], brew: ["tinyxml2"] },
+  bullet: { name: "Bullet", apt: ["libbullet-dev"], brew: ["bullet"] },
 };
 
 /** @returns {Source[]} What the tests need and this machine lacks. */

@@ -56,9 +56,18 @@ extern "C" int luaopen_subject(lua_State* state) {
     return lua_pushinteger(L, self<Player>(L).heal(static_cast<int>(lua_tointeger(L, 2)))), 1;
   });
   set(state, PlayerTable, "move", move);
-  set(state, PlayerTable, "position", [](lua_State* L) { return push(L, self<Player>(L).position()); }, VecTable);
-  set(state, PlayerTable, "target", [](lua_State* L) { return push(L, self<Player>(L).target()); }, EntityTable);
-  set(state, Module, "Vec", [](lua_State* L) { return push(L, Vec(lua_tonumber(L, 1), lua_tonumber(L, 2))); }, VecTable);
+  set(
+      state, PlayerTable, "position", [](lua_State* L) { return push(L, self<Player>(L).position()); },
+      VecTable);
+  set(
+      state, PlayerTable, "target", [](lua_State* L) { return push(L, self<Player>(L).target()); },
+      EntityTable);
+  set(
+      state, PlayerTable, "stranger", [](lua_State* L) { return push(L, self<Player>(L).stranger()); },
+      EntityTable);
+  set(
+      state, Module, "Vec", [](lua_State* L) { return push(L, Vec(lua_tonumber(L, 1), lua_tonumber(L, 2))); },
+      VecTable);
   set(state, Module, "Player", [](lua_State* L) { return push(L, Player()); }, PlayerTable);
   return 1;
 }

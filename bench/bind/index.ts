@@ -8,8 +8,18 @@ import { median } from "../lib/statistics.js";
 import { progress, type Row, select, type SuiteOptions } from "../lib/suite.js";
 import { build, type Built, SYSTEMS, type Tools } from "./systems.js";
 
+/** Left out of the mean, which has one row for each kind of operation. */
+const SECOND_POINTER = "fresh-pointer";
 const WORKLOADS = [
-  "member-call", "field-get", "field-set", "inherited-call", "overload", "construction", "returned-value", "returned-pointer",
+  "member-call",
+  "field-get",
+  "field-set",
+  "inherited-call",
+  "overload",
+  "construction",
+  "returned-value",
+  "returned-pointer",
+  SECOND_POINTER,
 ].map((name) => ({ name }));
 
 /** By system. */
@@ -20,7 +30,9 @@ async function findTools(): Promise<Tools & { lua: string }> {
   const { findPrograms } = (await import(address)) as typeof import("../../scripts/programs.js");
   const { lua, luaDev, cxx, swig, libclang } = findPrograms();
   if (lua && luaDev && cxx && swig && libclang) return { lua, cxx, swig, luaFlags: luaDev.compile };
-  throw new Error("This suite needs Lua 5.4 with its headers, a C++ compiler, libclang and SWIG. Run `npm run setup`.");
+  throw new Error(
+    "This suite needs Lua 5.4 with its headers, a C++ compiler, libclang and SWIG. Run `npm run setup`.",
+  );
 }
 
 function toRow(name: string, unit: string, figures: Figures): Row {
@@ -28,7 +40,14 @@ function toRow(name: string, unit: string, figures: Figures): Row {
     const figure = figures.get(system);
     return figure === undefined ? {} : { [system]: figure };
   };
-  return { name, unit, better: "lower", ours: figures.get("tidewire"), peers: only("SWIG"), references: only("hand-written") };
+  return {
+    name,
+    unit,
+    better: "lower",
+    ours: figures.get("tidewire"),
+    peers: only("SWIG"),
+    references: only("hand-written"),
+  };
 }
 
 function geometricMean(values: number[]): number {
@@ -47,7 +66,11 @@ export default async function bind(options: SuiteOptions): Promise<Row[]> {
     const bySystem = (figure: (built: Built, index: number) => number | undefined): Figures =>
       new Map(builds.map((built, index) => [systems[index].name, figure(built, index)]));
     const measure = ({ library }: Built, workload: string): number =>
-      Number(execFileSync(tools.lua, [benchPath("bind/measure.lua"), library, workload, quick ? "0.08" : "0.4"], { encoding: "utf8" }));
+      Number(
+        execFileSync(tools.lua, [benchPath("bind/measure.lua"), library, workload, quick ? "0.08" : "0.4"], {
+          encoding: "utf8",
+        }),
+      );
 
     const results = workloads.map(({ name }) => {
       progress(name);
@@ -55,11 +78,30 @@ export default async function bind(options: SuiteOptions): Promise<Row[]> {
       const samples = Array.from({ length: rounds }, () => builds.map((built) => measure(built, name)));
       return builds.map((_, index) => median(samples.map((round) => round[index])));
     });
+    const averaged = results.filter((_, row) => workloads[row].name !== SECOND_POINTER);
     return [
-      ...workloads.map(({ name }, row) => toRow(name, "ns", bySystem((_, index) => results[row][index]))),
-      toRow("geomean", "ns", bySystem((_, index) => geometricMean(results.map((row) => row[index])))),
-      toRow("generate", "s", bySystem((built) => built.generateSeconds)),
-      toRow("compile", "s", bySystem((built) => built.compileSeconds)),
+      ...workloads.map(({ name }, row) =>
+        toRow(
+          name,
+          "ns",
+          bySystem((_, index) => results[row][index]),
+        ),
+      ),
+      toRow(
+        "geomean",
+        "ns",
+        bySystem((_, index) => geometricMean(averaged.map((row) => row[index]))),
+      ),
+      toRow(
+        "generate",
+        "s",
+        bySystem((built) => built.generateSeconds),
+      ),
+      toRow(
+        "compile",
+        "s",
+        bySystem((built) => built.compileSeconds),
+      ),
     ];
   } finally {
     rmSync(folder, { recursive: true, force: true });

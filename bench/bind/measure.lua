@@ -19,6 +19,7 @@ local WORKLOADS = {
   ["construction"] = { "result = Vec(i, 2)", "result.x == count" },
   ["returned-value"] = { "result = player:position()", "result.y == 2" },
   ["returned-pointer"] = { "result = player:target()", "result:id() == 7" },
+  ["fresh-pointer"] = { "result = player:stranger()", "result:id() == 7" },
 }
 
 local source = "local Vec, player, vec, count = ... local result for i = 1, count do %s end assert(%s)"

@@ -26,8 +26,15 @@ class Player : public Actor {
   double move(const Vec& step) { return step.x + step.y; }
   Vec position() const { return Vec(1, 2); }
   Entity* target() { return &enemy; }
+  Entity* stranger() { return &crowd()[seen++ % CROWD]; }
 
  private:
+  static const unsigned CROWD = 1 << 20;
+  static Entity* crowd() {
+    static Entity* all = new Entity[CROWD];
+    return all;
+  }
+  unsigned seen = 0;
   int health = 0;
   Entity enemy;
 };

@@ -25,7 +25,13 @@ export const SYSTEMS: System[] = [
   {
     name: "tidewire",
     generate: (folder) =>
-      execFileSync(process.execPath, [benchPath("../bin/tidewire.js"), "bind", benchPath("bind/subject.json"), "--out", folder]),
+      execFileSync(process.execPath, [
+        benchPath("../bin/tidewire.js"),
+        "bind",
+        benchPath("bind/subject.json"),
+        "--out",
+        folder,
+      ]),
   },
   {
     name: "SWIG",
@@ -45,10 +51,20 @@ function seconds(work: () => void): number {
 export function build({ generate }: System, folder: string, tools: Tools): Built {
   mkdirSync(folder);
   const generateSeconds = generate && seconds(() => generate(folder, tools));
-  const generated = readdirSync(folder).filter((name) => name.endsWith(".cpp")).map((name) => join(folder, name));
+  const generated = readdirSync(folder)
+    .filter((name) => name.endsWith(".cpp"))
+    .map((name) => join(folder, name));
   const sources = generate ? generated : [benchPath("bind/handwritten.cpp")];
   const library = join(folder, "subject.so");
-  const flags = ["-std=c++17", "-O2", "-DNDEBUG", "-fPIC", "-shared", `-I${benchPath("bind")}`, ...tools.luaFlags];
+  const flags = [
+    "-std=c++17",
+    "-O2",
+    "-DNDEBUG",
+    "-fPIC",
+    "-shared",
+    `-I${benchPath("bind")}`,
+    ...tools.luaFlags,
+  ];
   const compileSeconds = seconds(() => execFileSync(tools.cxx, [...flags, ...sources, "-o", library]));
   return { library, generateSeconds, compileSeconds };
 }

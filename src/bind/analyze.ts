@@ -38,7 +38,10 @@ function checkEntries(config: Config, rules: ReturnType<typeof createRules>): st
   const messages = (isExclude: boolean): string[] =>
     unusedEntries(rules)
       .filter(({ setting }) => (setting === "exclude") === isExclude)
-      .map(({ setting, text }) => `${config.file}: "${text}" under "${setting}" matches nothing; give it with its namespace and class`);
+      .map(
+        ({ setting, text }) =>
+          `${config.file}: "${text}" under "${setting}" matches nothing; give it with its namespace and class`,
+      );
   if (messages(false).length > 0) throw new BindError(messages(false).join("\n"));
   return messages(true);
 }
@@ -61,7 +64,9 @@ export function analyze(config: Config): Analysis {
     const flags = count === 1 ? headers.flags : [...headers.flags, "-fno-access-control", "-ferror-limit=0"];
     const analysis = parse({ ...headers, flags, text: headers.text + requests.source() }, (parsed) => {
       if (count === 1 && parsed.errors.length > 0) {
-        throw new BindError(`The headers do not compile:\n${formatErrors(parsed.errors, headers, config.file)}`);
+        throw new BindError(
+          `The headers do not compile:\n${formatErrors(parsed.errors, headers, config.file)}`,
+        );
       }
       const { globals, files } = readUnit(new Reader(libclang(), requests), parsed, headers.path);
       const plan = makePlan(config, rules, globals, rejected);

@@ -13,8 +13,10 @@ const database = z.array(
 );
 
 const PATH_FLAG = /^(-isystem|-iquote|-idirafter|-isysroot|--sysroot=?|-include(?!-)|-imacros|-I|-F)(.*)$/;
+const COMMENT_FLAGS = ["-fparse-all-comments", "-fretain-comments-from-system-headers"];
 const MACRO_FLAG = /^-[DU]/;
-const LANGUAGE_FLAG = /^(-std=|-stdlib=|--target=|-pthread$|-m(32|64|arch=|sse|avx)|-f(un)?signed-char$|-fms-)/;
+const LANGUAGE_FLAG =
+  /^(-std=|-stdlib=|--target=|-pthread$|-m(32|64|arch=|sse|avx)|-f(un)?signed-char$|-fms-)/;
 
 /** The format gives only `"` and `\` a meaning; Meson and Bear also write `'`. */
 function splitCommand(command: string): string[] {
@@ -56,12 +58,15 @@ function flagsFromDatabase(config: Config): string[] {
       : resolve(dirname(path), directory, file) === resolve(config.folder, wanted),
   );
   if (entry === undefined) throw new BindError(`${path} has no command for ${wanted ?? "a C++ file"}`);
-  return parsingFlags(entry.arguments ?? splitCommand(entry.command), resolve(dirname(path), entry.directory));
+  return parsingFlags(
+    entry.arguments ?? splitCommand(entry.command),
+    resolve(dirname(path), entry.directory),
+  );
 }
 
 /** The generated code needs C++17, whatever the library itself is built as. */
 export function clangFlags(config: Config): string[] {
   const given = [...flagsFromDatabase(config), ...config.flags];
   const current = given.filter((flag) => !/^-std=(c|gnu)\+\+(98|03|0x|11|1y|14)$/.test(flag));
-  return ["-xc++", "-std=c++17", `-working-directory=${config.folder}`, ...current, "-fparse-all-comments"];
+  return ["-xc++", "-std=c++17", `-working-directory=${config.folder}`, ...current, ...COMMENT_FLAGS];
 }

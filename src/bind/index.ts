@@ -27,7 +27,10 @@ export interface BindResult {
 }
 
 function runtimeFiles(): [string, string][] {
-  const names = ["tidewire_bind.hpp", ...readdirSync(join(RUNTIME, "tidewire_bind")).map((name) => `tidewire_bind/${name}`)];
+  const names = [
+    "tidewire_bind.hpp",
+    ...readdirSync(join(RUNTIME, "tidewire_bind")).map((name) => `tidewire_bind/${name}`),
+  ];
   return names.map((name) => [name, readFileSync(join(RUNTIME, name), "utf8")]);
 }
 
@@ -46,13 +49,23 @@ export function bind(configFile: string, options: BindOptions = {}): BindResult 
   const out = options.out ?? resolve(config.folder, config.out);
   const reportName = `${module}_report.txt`;
   const runtime = runtimeFiles();
-  const files = new Map([...sourceFiles(plan), [`${module}.lua`, annotations(plan)], [reportName, report(plan)], ...runtime]);
+  const files = new Map([
+    ...sourceFiles(plan),
+    [`${module}.lua`, annotations(plan)],
+    [reportName, report(plan)],
+    ...runtime,
+  ]);
   const written = [...files].filter(([name, text]) => update(join(out, name), text)).map(([name]) => name);
 
   const part = new RegExp(`^${module}_lua_\\d+\\.cpp$`);
   for (const name of readdirSync(out)) if (part.test(name) && !files.has(name)) rmSync(join(out, name));
   if (options.inputs !== undefined) {
-    const inputs = [resolve(configFile), compileCommandsPath(config) ?? [], headers, runtime.map(([name]) => join(RUNTIME, name))];
+    const inputs = [
+      resolve(configFile),
+      compileCommandsPath(config) ?? [],
+      headers,
+      runtime.map(([name]) => join(RUNTIME, name)),
+    ];
     update(options.inputs, `${inputs.flat().join("\n")}\n`);
   }
   return { summary: summary(plan), warnings, reportPath: join(out, reportName), written };

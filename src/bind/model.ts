@@ -48,6 +48,11 @@ export interface Callable extends Declared {
   virtuality: "none" | "virtual" | "pure" | "final";
 }
 
+/** Those of its types that depend on `typeParameters` are known only as they are written. */
+export interface FunctionTemplate extends Callable {
+  typeParameters: string[];
+}
+
 export interface Variable extends Declared {
   form: "field" | "static" | "macro";
   access: Access;
@@ -107,7 +112,8 @@ export type Global = { qualified: string; path: string[]; isLocal: boolean } & (
   | { kind: "enum"; read(): Enum }
   | { kind: "function"; read(): Callable }
   | { kind: "variable"; read(): Variable | undefined }
-  | { kind: "classTemplate" | "functionTemplate" }
+  | { kind: "functionTemplate"; read(): FunctionTemplate }
+  | { kind: "classTemplate" }
 );
 
 export function spell(type: Type): string {

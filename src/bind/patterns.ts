@@ -1,13 +1,18 @@
 /** Spaces count only between words, so `f(const T &)` and `f(const T&)` are one name. */
 function squeeze(text: string): string {
-  return text.trim().replace(/^::/, "").replace(/\s*([^\w\s])\s*/g, "$1");
+  return text
+    .trim()
+    .replace(/^::/, "")
+    .replace(/\s*([^\w\s])\s*/g, "$1");
 }
 
 /** `*` is any run of characters, except in `operator*` and within brackets, where it is itself. */
 function compile(pattern: string): RegExp {
   const [, name, rest] = /^(.*?)((?:operator\W|[(<]).*)?$/.exec(squeeze(pattern))!;
   const literal = (text = ""): string => text.replace(/[^\w]/g, "\\$&");
-  const tail = literal(rest).replaceAll("\\<\\*\\>", "<.*>").replace(/\\:\\:\\\*$/, "::.*");
+  const tail = literal(rest)
+    .replaceAll("\\<\\*\\>", "<.*>")
+    .replace(/\\:\\:\\\*$/, "::.*");
   return new RegExp(`^${name.split("*").map(literal).join(".*")}${tail}$`);
 }
 

@@ -6,7 +6,12 @@ import type { Config } from "./config.js";
 import type { Plan } from "./plan/plan.js";
 import { TRIAL_PRELUDE, trialLines } from "./write/trial.js";
 
-const FLAGS = ["-ferror-limit=0", "-ftemplate-backtrace-limit=0", "-Wno-everything", "-Werror=undefined-inline"];
+const FLAGS = [
+  "-ferror-limit=0",
+  "-ftemplate-backtrace-limit=0",
+  "-Wno-everything",
+  "-Werror=undefined-inline",
+];
 
 /**
  * An error under an implicit copy has no note that leads back to our line. But clang instantiates templates in the
@@ -15,14 +20,22 @@ const FLAGS = ["-ferror-limit=0", "-ftemplate-backtrace-limit=0", "-Wno-everythi
 const MARKER = 'template <int N> void marker() { static_assert(N < 0, "tidewire_marker"); }\n';
 
 function lineOf(error: CompileError, file: string, firstLine: number): number | undefined {
-  const isOurs = (place: { file: string; line: number }): boolean => place.file === file && place.line >= firstLine;
+  const isOurs = (place: { file: string; line: number }): boolean =>
+    place.file === file && place.line >= firstLine;
   // The last such note is the outermost: the line that made clang instantiate what failed.
-  const cause = error.notes.findLast((note) => isOurs(note) && /(requested|required|used) here/.test(note.text));
+  const cause = error.notes.findLast(
+    (note) => isOurs(note) && /(requested|required|used) here/.test(note.text),
+  );
   return (cause ?? [error, ...error.notes].find(isOurs))?.line;
 }
 
 /** Adds to `rejected` what does not compile, and says whether there was any. */
-export function rejectFailures(config: Config, headers: Source, plan: Plan, rejected: Map<string, string>): boolean {
+export function rejectFailures(
+  config: Config,
+  headers: Source,
+  plan: Plan,
+  rejected: Map<string, string>,
+): boolean {
   const lines = trialLines(plan);
   const head = `${headers.text}${TRIAL_PRELUDE}${MARKER}namespace ${config.module}_lua {\n`;
   const firstLine = head.split("\n").length;

@@ -1,4 +1,5 @@
-// The one way from Lua into C++. Errors are raised here, after the wrapper has returned and its destructors have run.
+// The one way from Lua into C++. Errors are raised here, after the wrapper has returned and its destructors
+// have run.
 
 #pragma once
 
@@ -34,7 +35,8 @@ struct Call {
       return 1;
     });
     lua_insert(thread, -2);
-    errorRef = lua_pcall(thread, 1, 1, 0) == LUA_OK ? static_cast<int>(lua_tointeger(thread, -1)) : LUA_REFNIL;
+    errorRef =
+        lua_pcall(thread, 1, 1, 0) == LUA_OK ? static_cast<int>(lua_tointeger(thread, -1)) : LUA_REFNIL;
     lua_pop(thread, 1);
   }
 
@@ -76,7 +78,8 @@ struct Call {
 #endif
   }
 
-  // Runs `work` on a copy of the stack, where running out of memory cannot jump over the caller's destructors.
+  // Runs `work` on a copy of the stack, where running out of memory cannot jump over the caller's
+  // destructors.
   template <class Work>
   int protect(Work work) {
     return protect([](void* context) { return (*static_cast<Work*>(context))(); }, &work);
@@ -119,7 +122,8 @@ struct Call {
   }
 
   void pushError() {
-    if (errorRef == LUA_REFNIL) return void(lua_pushliteral(L, "an error without a message, or not enough memory"));
+    if (errorRef == LUA_REFNIL)
+      return void(lua_pushliteral(L, "an error without a message, or not enough memory"));
     pushRef(L, errorRef);
     luaL_unref(L, LUA_REGISTRYINDEX, errorRef);
     errorRef = LUA_NOREF;
@@ -230,7 +234,8 @@ bool enterLua(State& state, Work work) {
   if (caller) {
     caller->failWithTop(L);
   } else {
-    state.onError(lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "a callback raised a value that is no string");
+    state.onError(lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1)
+                                                 : "a callback raised a value that is no string");
     lua_pop(L, 1);
   }
   return false;

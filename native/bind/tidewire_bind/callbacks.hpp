@@ -1,5 +1,6 @@
-// From C++ into Lua: `std::function`, and the virtual methods of Lua classes. A Lua error never unwinds the C++ in
-// between, which may not be written for it. C++ gets a fallback, and the error is raised once Lua's own call returns.
+// From C++ into Lua: `std::function`, and the virtual methods of Lua classes. A Lua error never unwinds the
+// C++ in between, which may not be written for it. C++ gets a fallback, and the error is raised once Lua's
+// own call returns.
 
 #pragma once
 
@@ -20,7 +21,9 @@ struct Updated : Codec {};
 template <class Codec>
 struct Passing {
   template <class V>
-  static void push(Call& call, V&& value, bool*) { Codec::push(call, std::forward<V>(value), {}); }
+  static void push(Call& call, V&& value, bool*) {
+    Codec::push(call, std::forward<V>(value), {});
+  }
   template <class V>
   static void update(Call&, V&, int&) {}
 };
@@ -28,13 +31,16 @@ struct Passing {
 template <class Codec>
 struct Passing<Lent<Codec>> : Passing<Codec> {
   template <class V>
-  static void push(Call& call, V&& value, bool* expires) { Codec::push(call, std::forward<V>(value), {0, expires}); }
+  static void push(Call& call, V&& value, bool* expires) {
+    Codec::push(call, std::forward<V>(value), {0, expires});
+  }
 };
 
 template <class Codec>
 decltype(auto) readResult(Call& call, int index) {
   Codec codec{};
-  if (!codec.match(call, index)) luaL_error(call.L, "a callback cannot return %s here", describe(call.L, call.state, index));
+  if (!codec.match(call, index))
+    luaL_error(call.L, "a callback cannot return %s here", describe(call.L, call.state, index));
   return codec.get(call);
 }
 
@@ -55,7 +61,8 @@ inline int addTraceback(lua_State* L) {
 template <class R>
 using Outcome = std::optional<std::conditional_t<
     std::is_void_v<R>, bool,
-    std::conditional_t<std::is_reference_v<R>, std::reference_wrapper<std::remove_reference_t<R>>, std::remove_cv_t<R>>>>;
+    std::conditional_t<std::is_reference_v<R>, std::reference_wrapper<std::remove_reference_t<R>>,
+                       std::remove_cv_t<R>>>>;
 
 template <class R>
 R fallback() {
@@ -83,7 +90,8 @@ void callLua(Call& call, Outcome<R>& outcome, [[maybe_unused]] const void* slot,
   for (int index = 2; index <= top; index++) lua_pushvalue(L, index);
   const int status = lua_pcall(L, top - 2, count + 1, top + 1);
   for (int position = 0; position < count; position++) {
-    if (expires[position] && knownBox(L, first + position).storage == Storage::Borrowed) kill(L, first + position);
+    if (expires[position] && knownBox(L, first + position).storage == Storage::Borrowed)
+      kill(L, first + position);
   }
   if (status != LUA_OK) lua_error(L);
 
@@ -100,7 +108,8 @@ void callLua(Call& call, Outcome<R>& outcome, [[maybe_unused]] const void* slot,
     }
     outcome.emplace(readResult<Result>(call, result));
     const Box* box = call.state.boxAt(L, result);
-    if (box && box->storage == Storage::Borrowed && box->type->scope->extends >= 0) anchor(L, call.state, result);
+    if (box && box->storage == Storage::Borrowed && box->type->scope->extends >= 0)
+      anchor(L, call.state, result);
   }
   (Passing<Codecs>::update(call, values, result), ...);
 }
@@ -202,7 +211,9 @@ class Script {
       lua_replace(L, 2);
       const bool isOverridden = lua_getfield(L, 2, name) != LUA_TNIL && lua_tocfunction(L, 3) != dispatch;
       if (wantsBase || !isOverridden) {
-        if (isPure) luaL_error(L, "%s.%s is pure virtual: the Lua class must define it", state.classes[id].scope->name, name);
+        if (isPure)
+          luaL_error(L, "%s.%s is pure virtual: the Lua class must define it", state.classes[id].scope->name,
+                     name);
         return;
       }
       lua_rotate(L, 1, -1);

@@ -65,7 +65,8 @@ struct Sequence : Table {
   T get(Call& call) const {
     T result;
     for (std::size_t position = 0; position < size; position++) {
-      if constexpr (std::is_same_v<T, std::vector<typename T::value_type>>) result.push_back(getItem<Item>(call, position));
+      if constexpr (std::is_same_v<T, std::vector<typename T::value_type>>)
+        result.push_back(getItem<Item>(call, position));
       else result.insert(result.end(), getItem<Item>(call, position));
     }
     return result;
@@ -84,7 +85,9 @@ struct Sequence : Table {
 // `std::array`, which also stands in for a parameter or a field of `T[N]`.
 template <class T, class Item>
 struct Array : Sequence<T, Item> {
-  bool match(Call& call, int at) { return Sequence<T, Item>::match(call, at) && this->size == std::tuple_size_v<T>; }
+  bool match(Call& call, int at) {
+    return Sequence<T, Item>::match(call, at) && this->size == std::tuple_size_v<T>;
+  }
   T get(Call& call) const {
     T result{};
     for (std::size_t position = 0; position < result.size(); position++) {
@@ -183,7 +186,9 @@ struct Map : Table {
 
 template <class T, class First, class Second>
 struct Pair : Table {
-  bool match(Call& call, int at) { return matchTable(call, at) && matchItem<First>(call, 0) && matchItem<Second>(call, 1); }
+  bool match(Call& call, int at) {
+    return matchTable(call, at) && matchItem<First>(call, 0) && matchItem<Second>(call, 1);
+  }
   T get(Call& call) const { return T(getItem<First>(call, 0), getItem<Second>(call, 1)); }
   template <class From>
   static void push(Call& call, From&& result, Origin origin) {

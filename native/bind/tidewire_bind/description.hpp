@@ -56,7 +56,8 @@ struct List {
 };
 
 enum class Layout {
-  // Numbers only, inside the userdata: no finalizer, and no entry in the index until its address is given out.
+  // Numbers only, inside the userdata: no finalizer, and no entry in the index until its address is given
+  // out.
   Plain,
   Inline,
   // Made with `new`, because C++ may come to own it.
@@ -96,7 +97,8 @@ template <class Derived, class Base>
 constexpr Ancestor ancestor(bool isVirtual) {
   using D = typename Derived::Type;
   using B = typename Base::Type;
-  Ancestor result{Base::id, isVirtual, [](void* p) -> void* { return static_cast<B*>(static_cast<D*>(p)); }, nullptr};
+  Ancestor result{Base::id, isVirtual, [](void* p) -> void* { return static_cast<B*>(static_cast<D*>(p)); },
+                  nullptr};
 #if defined(__cpp_rtti) || defined(_CPPRTTI)
   if constexpr (std::is_polymorphic_v<B>) {
     result.down = [](void* p) -> void* { return dynamic_cast<D*>(static_cast<B*>(p)); };
@@ -128,7 +130,8 @@ constexpr Traits traits() {
     result.size = sizeof(T);
     if constexpr (C::layout == Layout::Heap) {
       if constexpr (canDelete<T>) result.remove = [](void* p) { delete static_cast<T*>(p); };
-    } else if constexpr (std::is_destructible_v<T> && !std::is_trivially_destructible_v<T> && !std::is_abstract_v<T>) {
+    } else if constexpr (std::is_destructible_v<T> && !std::is_trivially_destructible_v<T> &&
+                         !std::is_abstract_v<T>) {
       result.destruct = [](void* p) { static_cast<T*>(p)->~T(); };
     }
 #if defined(__cpp_rtti) || defined(_CPPRTTI)

@@ -1,4 +1,5 @@
-// One C++ object is one userdata. Each class has its own index, so an object and its first member stay two things.
+// One C++ object is one userdata. Each class has its own index, so an object and its first member stay two
+// things.
 
 #pragma once
 
@@ -14,7 +15,8 @@ namespace tidewire::bind {
 template <class Visit>
 void eachView(State& state, Class& type, void* object, Visit visit) {
   visit(type, object);
-  for (const Ancestor& ancestor : type.scope->ancestors) visit(state.classes[ancestor.id], ancestor.up(object));
+  for (const Ancestor& ancestor : type.scope->ancestors)
+    visit(state.classes[ancestor.id], ancestor.up(object));
 }
 
 // Pushes nothing if Lua has no living userdata for it.
@@ -47,8 +49,8 @@ inline void kill(lua_State* L, int index) {
   dropHolds(L, index);
 }
 
-// Lists objects while they can still be walked, and kills their userdata when it goes out of scope. In between,
-// callbacks may still use them, and may be the first to show them to Lua.
+// Lists objects while they can still be walked, and kills their userdata when it goes out of scope. In
+// between, callbacks may still use them, and may be the first to show them to Lua.
 class Doomed {
  public:
   Doomed(lua_State* thread, State& owner) : L(thread), state(owner) {}
@@ -68,7 +70,8 @@ class Doomed {
 
   void add(int id, void* object) {
     if (!object) return;
-    eachView(state, state.classes[id], object, [&](Class& type, void* address) { views.push_back({&type, address}); });
+    eachView(state, state.classes[id], object,
+             [&](Class& type, void* address) { views.push_back({&type, address}); });
     addContents(id, object);
   }
 
@@ -97,22 +100,25 @@ inline Class& deepestClass(State& state, Class& declared, void* object) {
   for (std::size_t id = 0; id < state.module->scopes.size; id++) {
     Class& candidate = state.classes[id];
     const bool isDeeper = candidate.scope->ancestors.size > best->scope->ancestors.size;
-    if (isDeeper && candidate.scope->extends < 0 && castDown(candidate, declared.id, object)) best = &candidate;
+    if (isDeeper && candidate.scope->extends < 0 && castDown(candidate, declared.id, object))
+      best = &candidate;
   }
   return *best;
 }
 
 inline void Doomed::addContents(int id, void* object) {
-  if (!object) return;
+  if (!object || !state.hasContents) return;
   Class& declared = state.classes[id];
   Class& actual = declared.scope->traits.dynamicType ? deepestClass(state, declared, object) : declared;
-  eachView(state, actual, &actual == &declared ? object : castDown(actual, id, object), [&](Class& type, void* address) {
-    if (type.scope->contents) type.scope->contents(*this, address);
-  });
+  eachView(state, actual, &actual == &declared ? object : castDown(actual, id, object),
+           [&](Class& type, void* address) {
+             if (type.scope->contents) type.scope->contents(*this, address);
+           });
 }
 
 // Moves `object` to the start of the class that it gives.
-inline Class& resolveClass(lua_State* L, State& state, Class& declared, void*& object, const void* dynamicType) {
+inline Class& resolveClass(lua_State* L, State& state, Class& declared, void*& object,
+                           const void* dynamicType) {
   pushRef(L, state.dynamicTypesRef);
   lua_rawgetp(L, -1, dynamicType);
   Class* type = static_cast<Class*>(lua_touserdata(L, -1));
@@ -135,7 +141,8 @@ inline Box* pushKnownAsBase(lua_State* L, State& state, Class& type, void* objec
     Box* box = pushKnown(L, state.classes[ancestor.id], ancestor.up(object));
     if (!box) continue;
     const bool isBorrowed = box->storage == Storage::Borrowed;
-    const bool isSameObject = type.cast(object, box->type->id) == box->object && !(isBorrowed && box->dynamicType);
+    const bool isSameObject =
+        type.cast(object, box->type->id) == box->object && !(isBorrowed && box->dynamicType);
     if (isSameObject && box->storage != Storage::Inline) return box;
     // Only a virtual base can be shared with a sibling class. Otherwise the address has been used again.
     if (isBorrowed && !ancestor.isVirtual) kill(L, lua_gettop(L));
@@ -144,7 +151,8 @@ inline Box* pushKnownAsBase(lua_State* L, State& state, Class& type, void* objec
   return nullptr;
 }
 
-// A plain value is not in the index until it has to be, but a call may return a reference to its own argument.
+// A plain value is not in the index until it has to be, but a call may return a reference to its own
+// argument.
 inline Box* pushArgumentAt(Call& call, Class& type, void* object) {
   for (int index = 1; index <= call.count; index++) {
     Box* box = call.state.boxAt(call.L, index);
@@ -169,7 +177,8 @@ inline Arrival pushObject(Call& call, int id, void* object, bool isConst) {
   const void* dynamicType = traits.dynamicType ? traits.dynamicType(object) : nullptr;
 
   Box* box = pushKnown(L, declared, object);
-  if (box && box->storage == Storage::Borrowed && box->dynamicType && dynamicType && box->dynamicType != dynamicType) {
+  if (box && box->storage == Storage::Borrowed && box->dynamicType && dynamicType &&
+      box->dynamicType != dynamicType) {
     kill(L, lua_gettop(L));
     lua_pop(L, 1);
     box = nullptr;

@@ -117,7 +117,8 @@ inline void dropHolds(lua_State* L, int index) {
   lua_pop(L, 1);
 }
 
-// Keeps the userdata at `owner` alive for the one at `index`, which with `diesWithIt` is dead once the owner is.
+// Keeps the userdata at `owner` alive for the one at `index`, which with `diesWithIt` is dead once the owner
+// is.
 inline void setOwner(lua_State* L, int index, int owner, bool diesWithIt) {
   Box& box = knownBox(L, index);
   pushTopOwner(L, owner);

@@ -1,5 +1,5 @@
-// Reading and assigning on objects and on the tables of classes. In the table of members that is their first upvalue,
-// a light userdata is a field's `Entry`. The second upvalue is the `Scope`.
+// Reading and assigning on objects and on the tables of classes. In the table of members that is their first
+// upvalue, a light userdata is a field's `Entry`. The second upvalue is the `Scope`.
 
 #pragma once
 
@@ -11,7 +11,9 @@ namespace tidewire::bind {
 constexpr const char* GetItem = "[]";
 constexpr const char* SetItem = "[]=";
 
-inline const char* scopeName(lua_State* L) { return static_cast<const Scope*>(lua_touserdata(L, lua_upvalueindex(2)))->name; }
+inline const char* scopeName(lua_State* L) {
+  return static_cast<const Scope*>(lua_touserdata(L, lua_upvalueindex(2)))->name;
+}
 
 inline int pushMember(lua_State* L) {
   lua_pushvalue(L, 2);
@@ -44,9 +46,11 @@ inline int assignMember(lua_State* L) {
   if (type == LUA_TLIGHTUSERDATA) return runOnMember(L, true);
   if (type == LUA_TNIL && pushOperator(L, SetItem)) {
     const Entry& entry = *static_cast<Entry*>(lua_touserdata(L, -1));
-    return run(L, entry, entry.member->body, 3);
+    if (lua_type(L, 2) != LUA_TSTRING) return run(L, entry, entry.member->body, 3);
+    if (tryToRun(L, entry, entry.member->body, 3) == 0) return 0;
   }
-  return luaL_error(L, "%s has no field '%s' to assign", scopeName(L), luaL_tolstring(L, 2, nullptr));
+  return luaL_error(L, "%s has no field '%s' that takes this value", scopeName(L),
+                    luaL_tolstring(L, 2, nullptr));
 }
 
 // A script may add what it likes to the table of a class or a namespace.
@@ -90,7 +94,8 @@ inline int toString(lua_State* L) {
 }
 
 inline int refuseConstruction(lua_State* L) {
-  return luaL_error(L, "%s cannot be constructed: it is abstract, or has no public constructor that is bound", scopeName(L));
+  return luaL_error(L, "%s cannot be constructed: it is abstract, or has no public constructor that is bound",
+                    scopeName(L));
 }
 
 // `Base:Extend(methods)`. The upvalue is the constructor of the subclass that calls Lua.

@@ -94,7 +94,9 @@ class Loader {
   void createState() {
     state = allocate<State>(1);
     state->module = &module;
-    state->onError = [](const char* message) { std::fprintf(stderr, "error in a Lua callback: %s\n", message); };
+    state->onError = [](const char* message) {
+      std::fprintf(stderr, "error in a Lua callback: %s\n", message);
+    };
     state->classes = allocate<Class>(module.scopes.size);
     for (state->mask = 7; state->mask < 4 * module.scopes.size;) state->mask = 2 * state->mask + 1;
     state->byMetatable = allocate<Class*>(state->mask + 1);
@@ -124,6 +126,7 @@ class Loader {
       Class& type = state->classes[id];
       type.scope = module.scopes.first[id];
       type.id = static_cast<int>(id);
+      state->hasContents |= type.scope->contents != nullptr;
       lua_newtable(L);
       lua_pushvalue(L, -2);
       lua_setmetatable(L, -2);
@@ -159,7 +162,8 @@ class Loader {
       *entry = {state, type.scope, &member};
       if (member.kind == Kind::Enumerator) lua_pushinteger(L, member.value);
       else lua_pushlightuserdata(L, entry);
-      const bool isData = member.kind == Kind::Field || member.kind == Kind::Variable || member.name[0] == '[';
+      const bool isData =
+          member.kind == Kind::Field || member.kind == Kind::Variable || member.name[0] == '[';
       if (member.kind != Kind::Enumerator && !isData) lua_pushcclosure(L, dispatch, 1);
       lua_setfield(L, -2, member.name);
       entry++;
@@ -234,9 +238,11 @@ class Loader {
     } else {
       rawSet(tables.metatable, "__index", tables.members);
     }
-    setAccessor(tables.metatable, "__newindex", isScripted ? assignScripted : assignMember, tables.members, scope);
+    setAccessor(tables.metatable, "__newindex", isScripted ? assignScripted : assignMember, tables.members,
+                scope);
     setStateFunction(tables.metatable, "__tostring", toString);
-    if (scope.traits.destruct || scope.traits.layout == Layout::Heap) setStateFunction(tables.metatable, "__gc", finalize);
+    if (scope.traits.destruct || scope.traits.layout == Layout::Heap)
+      setStateFunction(tables.metatable, "__gc", finalize);
     lua_pushstring(L, scope.name);
     rawSet(tables.metatable, "__name", lua_gettop(L));
     rawSet(tables.metatable, "__metatable", lua_gettop(L));
@@ -271,7 +277,8 @@ class Loader {
 // Pushes a field of the module's entry in the registry. Pushes nothing if the module is not loaded.
 inline bool pushLoaded(lua_State* L, const Module& module, const char* key) {
   const int top = lua_gettop(L);
-  const bool isLoaded = lua_rawgetp(L, LUA_REGISTRYINDEX, &module) == LUA_TTABLE && lua_getfield(L, -1, key) != LUA_TNIL;
+  const bool isLoaded =
+      lua_rawgetp(L, LUA_REGISTRYINDEX, &module) == LUA_TTABLE && lua_getfield(L, -1, key) != LUA_TNIL;
   if (isLoaded) lua_remove(L, -2);
   else lua_settop(L, top);
   return isLoaded;

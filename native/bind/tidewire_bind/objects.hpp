@@ -209,7 +209,8 @@ struct Shared : Pointer<C> {
     index = at;
     if (!Pointer<C>::match(call, at)) return false;
     const Box* held = this->box;
-    return !held || held->storage == Storage::Shared || (held->storage == Storage::Heap && held->type->scope->traits.remove);
+    return !held || held->storage == Storage::Shared ||
+           (held->storage == Storage::Heap && held->type->scope->traits.remove);
   }
   T get(Call& call) const {
     if (!this->box) return nullptr;
@@ -239,7 +240,8 @@ void doom(Doomed& doomed, const Given& given) {
   if constexpr (std::is_convertible_v<const Given*, T*>) doomed.add(C::id, erase<T>(std::addressof(given)));
   else if constexpr (std::is_pointer_v<Given>) doomed.add(C::id, erase<T>(given));
   else if constexpr (std::is_constructible_v<Given, std::nullptr_t>) doomed.add(C::id, erase<T>(given.get()));
-  else for (const auto& item : given) doom<C>(doomed, item);
+  else
+    for (const auto& item : given) doom<C>(doomed, item);
 }
 
 }  // namespace tidewire::bind

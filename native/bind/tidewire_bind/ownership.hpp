@@ -122,14 +122,16 @@ inline int argumentAround(Call& call, const void* object) {
   for (int index = 1; index <= call.count; index++) {
     const Box* box = call.state.boxAt(call.L, index);
     if (!box) continue;
-    const auto offset = reinterpret_cast<std::uintptr_t>(object) - reinterpret_cast<std::uintptr_t>(box->object);
+    const auto offset =
+        reinterpret_cast<std::uintptr_t>(object) - reinterpret_cast<std::uintptr_t>(box->object);
     if (offset < box->type->scope->traits.size) return index;
   }
   return 0;
 }
 
-// Ties the userdata on top to the argument that it came from. A view is gone with that argument. A pointer may as
-// well lead to a sibling or a parent, and so only goes with the last of the owners, once Lua frees that.
+// Ties the userdata on top to the argument that it came from. A view is gone with that argument. A pointer
+// may as well lead to a sibling or a parent, and so only goes with the last of the owners, once Lua frees
+// that.
 inline void tie(Call& call, Box& box, int owner, bool isView) {
   lua_State* L = call.L;
   const int index = lua_gettop(L);
@@ -182,8 +184,9 @@ inline void destroy(lua_State* L, State& state, Box& box) {
   else if (box.type->scope->traits.destruct) box.type->scope->traits.destruct(box.object);
 }
 
-// Lua finalizes in reverse order of creation, but a destructor may use what its object holds. Whatever holds a dying
-// object is dying too, so it is destroyed first. The walk keeps its own stack, as a chain may be of any length.
+// Lua finalizes in reverse order of creation, but a destructor may use what its object holds. Whatever holds
+// a dying object is dying too, so it is destroyed first. The walk keeps its own stack, as a chain may be of
+// any length.
 inline int finalize(lua_State* L) {
   State& state = *static_cast<State*>(lua_touserdata(L, lua_upvalueindex(1)));
   Box* first = state.boxAt(L, 1);

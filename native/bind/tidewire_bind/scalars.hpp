@@ -1,5 +1,5 @@
-// A codec carries one C++ type across. `match` checks a Lua value and has no effects, `get` then gives the C++ value
-// and raises no Lua error, and `push` goes the other way. No codec has a destructor.
+// A codec carries one C++ type across. `match` checks a Lua value and has no effects, `get` then gives the
+// C++ value and raises no Lua error, and `push` goes the other way. No codec has a destructor.
 
 #pragma once
 
@@ -42,7 +42,9 @@ struct Integer {
     else return value >> Bits == 0;
   }
   T get(Call&) const { return static_cast<T>(value); }
-  static void push(Call& call, T result, Origin) { lua_pushinteger(call.L, static_cast<lua_Integer>(result)); }
+  static void push(Call& call, T result, Origin) {
+    lua_pushinteger(call.L, static_cast<lua_Integer>(result));
+  }
 };
 
 template <class T>
@@ -53,7 +55,9 @@ struct Number {
     if (lua_type(call.L, index) != LUA_TNUMBER) return false;
     value = lua_tonumber(call.L, index);
     if constexpr (sizeof(T) >= sizeof(lua_Number)) return true;
-    else return !(std::fabs(value) > static_cast<lua_Number>((std::numeric_limits<T>::max)())) || std::isinf(value);
+    else
+      return !(std::fabs(value) > static_cast<lua_Number>((std::numeric_limits<T>::max)())) ||
+             std::isinf(value);
   }
   T get(Call&) const { return static_cast<T>(value); }
   static void push(Call& call, T result, Origin) { lua_pushnumber(call.L, static_cast<lua_Number>(result)); }
@@ -66,7 +70,9 @@ struct Enum {
 
   bool match(Call& call, int index) { return matchInteger(call, index, value) && E::allows(value); }
   T get(Call&) const { return static_cast<T>(value); }
-  static void push(Call& call, T result, Origin) { lua_pushinteger(call.L, static_cast<lua_Integer>(result)); }
+  static void push(Call& call, T result, Origin) {
+    lua_pushinteger(call.L, static_cast<lua_Integer>(result));
+  }
 };
 
 struct Bytes {
@@ -84,7 +90,9 @@ struct Bytes {
 template <class T>
 struct String : Bytes {
   T get(Call&) const { return T(data, size); }
-  static void push(Call& call, const T& result, Origin) { lua_pushlstring(call.L, result.data(), result.size()); }
+  static void push(Call& call, const T& result, Origin) {
+    lua_pushlstring(call.L, result.data(), result.size());
+  }
 };
 
 // Takes nil only where the header itself passes null, as few functions expect it.
@@ -142,6 +150,8 @@ struct Address {
 };
 
 // Whether a count is within what was passed beside it.
-inline bool fits(lua_Integer count, std::size_t size) { return count >= 0 && static_cast<std::size_t>(count) <= size; }
+inline bool fits(lua_Integer count, std::size_t size) {
+  return count >= 0 && static_cast<std::size_t>(count) <= size;
+}
 
 }  // namespace tidewire::bind

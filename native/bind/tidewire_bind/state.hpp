@@ -17,7 +17,8 @@ struct Class {
   int id;
   const void* metatable;
   int metatableRef;
-  // A table with weak values, from the address of each object of this class, or of a subclass, to its userdata.
+  // A table with weak values, from the address of each object of this class, or of a subclass, to its
+  // userdata.
   int indexRef;
 
   // The address of the base `target` within an object of this class, or null if it has no such base.
@@ -64,7 +65,8 @@ struct Box {
 // How C++ objects that may outlive the Lua state reach it. Null once it is closed.
 using Link = std::shared_ptr<State*>;
 
-// It lives in Lua's own memory and has no destructor, so it stays valid for the last finalizer of `lua_close`.
+// It lives in Lua's own memory and has no destructor, so it stays valid for the last finalizer of
+// `lua_close`.
 struct State {
   const Module* module;
   lua_State* main;
@@ -84,6 +86,8 @@ struct State {
   int dynamicTypesRef;
   // Whether this Lua raises its errors as C++ exceptions.
   bool luaThrows;
+  // Whether any class names objects that go with its own.
+  bool hasContents;
   void (*onError)(const char* message);
 
   Class** slotOf(const void* metatable) const {

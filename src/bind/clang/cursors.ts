@@ -24,7 +24,9 @@ export function commentOf(clang: Clang, cursor: Cursor): string {
   return clang
     .comment(cursor)
     .split(/\r\n|[\r\n]/)
-    .map((line) => line.replace(/\s*\*+\/\s*$/, "").replace(/^\s*(\/\/[/!]*<?|\/\*[*!]*<?|\*+(?=\s|$)) ?/, ""))
+    .map((line) =>
+      line.replace(/\s*\*+\/\s*$/, "").replace(/^\s*(\/\/[/!]*<?|\/\*[*!]*<?|\*+(?=\s|$)) ?/, ""),
+    )
     .map((line) => line.trim())
     .join("\n")
     .trim();

@@ -1,5 +1,5 @@
 import type { Global, Variable } from "../model.js";
-import { isDeleted, isHiddenNamespace, isRecord } from "./cursors.js";
+import { isDeleted, isHiddenNamespace, isRecord, once } from "./cursors.js";
 import { type Cursor, CursorKind } from "./library.js";
 import { type Parsed, placeOf } from "./parse.js";
 import type { Reader } from "./reader.js";
@@ -17,6 +17,7 @@ export function readUnit(reader: Reader, { root, errors }: Parsed, mainFile: str
   const { clang } = reader;
   const globals: Global[] = [];
   const files = new Set<string>();
+  const seen = new Set<string>();
   const failedLines = new Set(errors.filter(({ file }) => file === mainFile).map(({ line }) => line));
 
   /** Most macros are no constants, and then the line that asks does not compile. */
@@ -47,23 +48,38 @@ export function readUnit(reader: Reader, { root, errors }: Parsed, mainFile: str
     // A member may be defined outside its class.
     const parent = clang.parent(cursor);
     if (isRecord(parent) || parent.kind === CursorKind.ClassTemplate) return;
+    // What is declared twice is one thing, and its definition is read either way.
+    if (kind !== CursorKind.Macro && kind !== CursorKind.Function) {
+      const identity = `${kind} ${clang.usr(cursor)}`;
+      if (seen.has(identity)) return;
+      seen.add(identity);
+    }
     const path = [...scope, name];
     const common = { path, qualified: path.join("::"), isLocal: reader.isLocal(cursor) };
     if (isRecord(cursor)) {
-      if (!clang.isAnonymous(cursor)) globals.push({ ...common, kind: "record", read: () => reader.record(clang.type(cursor)) });
+      if (!clang.isAnonymous(cursor))
+        globals.push({ ...common, kind: "record", read: () => reader.record(clang.type(cursor)) });
     } else if (kind === CursorKind.Enum) {
       globals.push({ ...common, kind: "enum", read: () => reader.enum(cursor) });
     } else if (kind === CursorKind.Typedef || kind === CursorKind.TypeAlias) {
       globals.push({ ...common, kind: "alias", read: () => reader.alias(cursor, scope) });
     } else if (kind === CursorKind.Function) {
-      if (!isDeleted(clang, cursor)) globals.push({ ...common, kind: "function", read: () => reader.callable(cursor, scope) });
+      if (!isDeleted(clang, cursor))
+        globals.push({ ...common, kind: "function", read: () => reader.callable(cursor, scope) });
     } else if (kind === CursorKind.Variable) {
       globals.push({ ...common, kind: "variable", read: () => reader.variable(cursor, scope) });
     } else if (kind === CursorKind.Macro) {
       const isFromHeader = placeOf(clang, clang.location(cursor)).file !== "";
-      if (isFromHeader && !clang.isFunctionMacro(cursor)) globals.push({ ...common, kind: "variable", read: () => readMacro(name) });
-    } else if (kind === CursorKind.ClassTemplate || kind === CursorKind.FunctionTemplate) {
-      globals.push({ ...common, kind: kind === CursorKind.ClassTemplate ? "classTemplate" : "functionTemplate" });
+      if (isFromHeader && !clang.isFunctionMacro(cursor))
+        globals.push({ ...common, kind: "variable", read: () => readMacro(name) });
+    } else if (kind === CursorKind.ClassTemplate) {
+      globals.push({ ...common, kind: "classTemplate" });
+    } else if (kind === CursorKind.FunctionTemplate) {
+      globals.push({
+        ...common,
+        kind: "functionTemplate",
+        read: once(() => reader.functionTemplate(cursor, scope)),
+      });
     }
   }
 

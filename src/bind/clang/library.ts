@@ -20,8 +20,8 @@ export type Diagnostic = Handle<"diagnostic">;
 /** `CXCursorKind` and `CXTypeKind`, from clang-c/Index.h. */
 // prettier-ignore
 export const CursorKind = {
-  Unexposed: 1, Struct: 2, Union: 3, Class: 4, Enum: 5, Field: 6, Enumerator: 7, Function: 8, Variable: 9,
-  Typedef: 20, Method: 21, Namespace: 22, Linkage: 23, Constructor: 24, Destructor: 25, Conversion: 26,
+  Unexposed: 1, Struct: 2, Union: 3, Class: 4, Enum: 5, Field: 6, Enumerator: 7, Function: 8, Variable: 9, Parameter: 10,
+  Typedef: 20, Method: 21, Namespace: 22, Linkage: 23, Constructor: 24, Destructor: 25, Conversion: 26, TypeParameter: 27,
   FunctionTemplate: 30, ClassTemplate: 31, Using: 35, TypeAlias: 36, Base: 44,
   Final: 404, Macro: 501, MacroUse: 502, Inclusion: 503, Friend: 603,
 };
@@ -36,7 +36,9 @@ const OLDEST = 16;
 const INSTALL = `Install libclang ${OLDEST} or later (Debian and Ubuntu: apt install libclang-19-dev; macOS: brew install llvm; Windows: winget install LLVM.LLVM), or set LIBCLANG_PATH to the library's file.`;
 
 function usualPlaces(): string[] {
-  const versions = existsSync("/usr/lib") ? readdirSync("/usr/lib").filter((name) => /^llvm-\d+$/.test(name)) : [];
+  const versions = existsSync("/usr/lib")
+    ? readdirSync("/usr/lib").filter((name) => /^llvm-\d+$/.test(name))
+    : [];
   return [
     ...versions
       .sort((a, b) => b.localeCompare(a, "en", { numeric: true }))
@@ -52,9 +54,12 @@ function usualPlaces(): string[] {
 function open(): ReturnType<typeof koffi.load> {
   const given = process.env.LIBCLANG_PATH;
   // Other tools read the same variable as a folder.
-  const places = given ? [...["so", "dylib", "dll"].map((end) => join(given, `libclang.${end}`)), given] : usualPlaces();
+  const places = given
+    ? [...["so", "dylib", "dll"].map((end) => join(given, `libclang.${end}`)), given]
+    : usualPlaces();
   const path = places.find((place) => existsSync(place));
-  if (path === undefined) throw new BindError(`There is no libclang ${given ? `at ${given}` : "here"}. ${INSTALL}`);
+  if (path === undefined)
+    throw new BindError(`There is no libclang ${given ? `at ${given}` : "here"}. ${INSTALL}`);
   try {
     const library = koffi.load(path);
     // The newest function that is used.
@@ -184,7 +189,11 @@ function declare() {
     argumentCount: ofType<number>("int", "getNumArgTypes"),
     argument: call<[ClangType, number], ClangType>("Type", "getArgType", "Type, uint"),
     templateArgumentCount: ofType<number>("int", "Type_getNumTemplateArguments"),
-    templateArgument: call<[ClangType, number], ClangType>("Type", "Type_getTemplateArgumentAsType", "Type, uint"),
+    templateArgument: call<[ClangType, number], ClangType>(
+      "Type",
+      "Type_getTemplateArgumentAsType",
+      "Type, uint",
+    ),
     isConst: test<ClangType>("isConstQualifiedType", "Type"),
   };
 }

@@ -18,7 +18,9 @@ function patternOf(clang: Clang, cursor: Cursor): Cursor[] | undefined {
 }
 
 function hasOwnMembers(clang: Clang, cursor: Cursor): boolean {
-  return childrenOf(clang, cursor).some(({ kind }) => CALLABLES.has(kind) || kind === CursorKind.Field || kind === CursorKind.Base);
+  return childrenOf(clang, cursor).some(
+    ({ kind }) => CALLABLES.has(kind) || kind === CursorKind.Field || kind === CursorKind.Base,
+  );
 }
 
 function isDependent(clang: Clang, base: Cursor): boolean {
@@ -44,8 +46,14 @@ function namesIn(clang: Clang, pattern: Cursor[], depth = 0): string[] {
       if (!isDependent(clang, child) || accessOf(clang, child) !== "public" || depth > 8) return [];
       return namesIn(clang, childrenOf(clang, clang.declaration(clang.type(child))), depth + 1);
     }
-    if (isRecord(child) && clang.isAnonymousMember(child)) return namesIn(clang, clang.children(child), depth);
-    const isNamed = [CursorKind.Method, CursorKind.Conversion, CursorKind.Field, CursorKind.Variable].includes(child.kind);
+    if (isRecord(child) && clang.isAnonymousMember(child))
+      return namesIn(clang, clang.children(child), depth);
+    const isNamed = [
+      CursorKind.Method,
+      CursorKind.Conversion,
+      CursorKind.Field,
+      CursorKind.Variable,
+    ].includes(child.kind);
     const name = isNamed ? clang.name(child) : "";
     return name === "" || name.includes("type-parameter") ? [] : [name];
   });
@@ -53,7 +61,9 @@ function namesIn(clang: Clang, pattern: Cursor[], depth = 0): string[] {
 
 function targetsOf(clang: Clang, using: Cursor): Cursor[] {
   const overloaded = clang.referenced(using);
-  return Array.from({ length: clang.overloadCount(overloaded) }, (_, index) => clang.overload(overloaded, index));
+  return Array.from({ length: clang.overloadCount(overloaded) }, (_, index) =>
+    clang.overload(overloaded, index),
+  );
 }
 
 /** An instance's members, which are empty until the parse after the one that asks. */
@@ -64,7 +74,9 @@ function instanceChildren(reader: Reader, record: RecordType, pattern: Cursor[])
   const usings = answer ? clang.children(answer).filter((child) => child.kind === CursorKind.Using) : [];
   const unchanged = [CursorKind.Destructor, CursorKind.FunctionTemplate];
   return [
-    ...usings.flatMap((using) => targetsOf(clang, using)).filter(({ kind }) => kind !== CursorKind.FunctionTemplate),
+    ...usings
+      .flatMap((using) => targetsOf(clang, using))
+      .filter(({ kind }) => kind !== CursorKind.FunctionTemplate),
     ...pattern.filter(({ kind }) => unchanged.includes(kind)),
   ];
 }
@@ -99,7 +111,11 @@ export function readMembers(reader: Reader, record: RecordType, cursor: Cursor):
     } else if (kind === CursorKind.Friend) {
       for (const friend of clang.children(child)) {
         if (friend.kind !== CursorKind.Function || isDeleted(clang, friend)) continue;
-        members.callables.push({ ...reader.callable(friend, reader.scopeOf(friend)), access: "public", isFriend: true });
+        members.callables.push({
+          ...reader.callable(friend, reader.scopeOf(friend)),
+          access: "public",
+          isFriend: true,
+        });
       }
     } else if (isRecord(child) && clang.isAnonymousMember(child)) {
       for (const inner of clang.children(child)) add(inner, access);
@@ -115,6 +131,7 @@ export function readMembers(reader: Reader, record: RecordType, cursor: Cursor):
   }
 
   const pattern = patternOf(clang, cursor);
-  for (const child of pattern ? instanceChildren(reader, record, pattern) : childrenOf(clang, cursor)) add(child);
+  for (const child of pattern ? instanceChildren(reader, record, pattern) : childrenOf(clang, cursor))
+    add(child);
   return members;
 }

@@ -69,7 +69,9 @@ export function formatErrors(errors: CompileError[], source: Source, config: str
     .slice(0, 10)
     .flatMap((error) => [
       format(error, "error"),
-      ...error.notes.filter((note) => note.file !== source.path && !note.text.startsWith("in file included")).map((note) => format(note, "note")),
+      ...error.notes
+        .filter((note) => note.file !== source.path && !note.text.startsWith("in file included"))
+        .map((note) => format(note, "note")),
     ])
     .join("\n");
 }

@@ -1,4 +1,14 @@
-import type { Alias, Callable, Declared, Enum, Parameter, RecordType, Type, Variable } from "../model.js";
+import type {
+  Alias,
+  Callable,
+  Declared,
+  Enum,
+  FunctionTemplate,
+  Parameter,
+  RecordType,
+  Type,
+  Variable,
+} from "../model.js";
 import { accessOf, commentOf, isHiddenNamespace, isRecord, once } from "./cursors.js";
 import { type Clang, type ClangType, type Cursor, CursorKind, TypeKind } from "./library.js";
 import { readBases, readMembers } from "./members.js";
@@ -29,7 +39,9 @@ export class Reader {
 
   isLocal(cursor: Cursor): boolean {
     const location = this.clang.location(cursor);
-    return !this.clang.isInSystemHeader(location) || this.namedHeaders.has(placeOf(this.clang, location).file);
+    return (
+      !this.clang.isInSystemHeader(location) || this.namedHeaders.has(placeOf(this.clang, location).file)
+    );
   }
 
   private spelling(type: ClangType): string {
@@ -40,9 +52,13 @@ export class Reader {
   scopeOf(cursor: Cursor): string[] {
     const parent = this.clang.parent(cursor);
     if (isRecord(parent)) return this.record(this.clang.type(parent)).path;
-    if (parent.kind === CursorKind.Linkage || parent.kind === CursorKind.Unexposed) return this.scopeOf(parent);
+    if (parent.kind === CursorKind.Linkage || parent.kind === CursorKind.Unexposed)
+      return this.scopeOf(parent);
     if (parent.kind !== CursorKind.Namespace) return [];
-    return [...this.scopeOf(parent), ...(isHiddenNamespace(this.clang, parent) ? [] : [this.clang.name(parent)])];
+    return [
+      ...this.scopeOf(parent),
+      ...(isHiddenNamespace(this.clang, parent) ? [] : [this.clang.name(parent)]),
+    ];
   }
 
   declared(cursor: Cursor, scope: string[], name = this.clang.name(cursor)): Declared {
@@ -70,17 +86,31 @@ export class Reader {
     if (isSigned || (kind >= TypeKind.FirstUnsigned && kind <= TypeKind.LastUnsigned)) {
       return { ...common, kind: "integer", bits: clang.size(type) * 8, isSigned };
     }
-    if (kind === TypeKind.Enum) return { ...common, kind: "enum", declaration: this.enum(clang.declaration(type)) };
+    if (kind === TypeKind.Enum)
+      return { ...common, kind: "enum", declaration: this.enum(clang.declaration(type)) };
     if (kind === TypeKind.Record) return { ...common, kind: "record", declaration: this.record(type) };
     if (kind === TypeKind.Array || kind === TypeKind.OpenArray) {
       // In canonical form the `const` is on the array, and not on its elements.
       const to = { ...this.type(clang.element(type)), isConst: common.isConst };
       const cpp = common.isConst && to.kind !== "pointer" ? common.cpp.replace(/^const /, "") : common.cpp;
-      return { ...common, cpp, kind: "array", to, length: kind === TypeKind.Array ? clang.length(type) : undefined };
+      return {
+        ...common,
+        cpp,
+        kind: "array",
+        to,
+        length: kind === TypeKind.Array ? clang.length(type) : undefined,
+      };
     }
     if (kind !== TypeKind.Function) return { ...common, kind: "other" };
-    const parameters = Array.from({ length: clang.argumentCount(type) }, (_, index) => clang.argument(type, index));
-    return { ...common, kind: "function", result: this.type(clang.result(type)), parameters: parameters.map((each) => this.type(each)) };
+    const parameters = Array.from({ length: clang.argumentCount(type) }, (_, index) =>
+      clang.argument(type, index),
+    );
+    return {
+      ...common,
+      kind: "function",
+      result: this.type(clang.result(type)),
+      parameters: parameters.map((each) => this.type(each)),
+    };
   }
 
   enum(cursor: Cursor): Enum {
@@ -91,13 +121,20 @@ export class Reader {
     const cpp = this.spelling(clang.canonical(clang.type(cursor)));
     const name = /\w+$/.exec(cpp)?.[0] ?? "";
     const integer = this.type(clang.enumInteger(cursor));
-    const valueOf = integer.kind === "integer" && integer.isSigned ? clang.enumeratorValue : clang.unsignedEnumeratorValue;
+    const valueOf =
+      integer.kind === "integer" && integer.isSigned ? clang.enumeratorValue : clang.unsignedEnumeratorValue;
     const definition = clang.definition(cursor);
     const enumerators = (clang.isNull(definition) ? [] : clang.children(definition))
       .filter((child) => child.kind === CursorKind.Enumerator)
       .map((child) => ({ ...this.declared(child, []), value: BigInt.asIntN(64, BigInt(valueOf(child))) }));
     const path = name === "" ? [] : [...scope, name];
-    const result = { ...this.declared(cursor, scope, name), cpp, path, isScoped: clang.isScoped(cursor), enumerators };
+    const result = {
+      ...this.declared(cursor, scope, name),
+      cpp,
+      path,
+      isScoped: clang.isScoped(cursor),
+      enumerators,
+    };
     this.enums.set(key, result);
     return result;
   }
@@ -120,13 +157,19 @@ export class Reader {
       cpp,
       path: [...scope, name],
       isLocal: this.isLocal(cursor),
-      instance: count < 0 ? undefined : {
-        template: [...scope, plainName].join("::"),
-        get arguments() {
-          return templateArguments();
-        },
-      },
-      isComplete: once(() => !clang.isNull(clang.definition(cursor)) || !clang.isNull(clang.definition(clang.template(cursor)))),
+      instance:
+        count < 0
+          ? undefined
+          : {
+              template: [...scope, plainName].join("::"),
+              get arguments() {
+                return templateArguments();
+              },
+            },
+      isComplete: once(
+        () =>
+          !clang.isNull(clang.definition(cursor)) || !clang.isNull(clang.definition(clang.template(cursor))),
+      ),
       isFinal: () => clang.children(cursor).some((child) => child.kind === CursorKind.Final),
       isAbstract: once(() => clang.isAbstract(cursor)),
       fieldTypes: once(() => clang.fields(type).map((field) => this.type(clang.type(field)))),
@@ -169,6 +212,17 @@ export class Reader {
     };
   }
 
+  functionTemplate(cursor: Cursor, scope: string[]): FunctionTemplate {
+    const { clang } = this;
+    const ofKind = (kind: number): Cursor[] => clang.children(cursor).filter((child) => child.kind === kind);
+    return {
+      ...this.callable(cursor, scope),
+      form: "function",
+      parameters: ofKind(CursorKind.Parameter).map((each) => this.parameter(each)),
+      typeParameters: ofKind(CursorKind.TypeParameter).map((each) => clang.name(each)),
+    };
+  }
+
   callable(cursor: Cursor, scope: string[]): Callable {
     const { clang } = this;
     const result = this.type(clang.resultOf(cursor));
@@ -181,7 +235,7 @@ export class Reader {
       ...this.declared(cursor, scope, isConstructor ? scope.at(-1)!.replace(/<.*/, "") : undefined),
       form: isConstructor ? "constructor" : cursor.kind === CursorKind.Function ? "function" : memberForm,
       access: accessOf(clang, cursor),
-      parameters: Array.from({ length: clang.parameterCount(cursor) }, (_, index) =>
+      parameters: Array.from({ length: Math.max(0, clang.parameterCount(cursor)) }, (_, index) =>
         this.parameter(clang.parameter(cursor, index)),
       ),
       result,

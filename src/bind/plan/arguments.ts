@@ -16,17 +16,34 @@ const COUNT = /^n$|^n_?[A-Z]|^num|[cC]ount$|[sS]ize$|[lL]en(gth)?$|[bB]ytes$/;
 const BYTES = /^(void|(un)?signed char|char)$/;
 
 export function argument(name: string, type: Type, shape: Shape, rest: Partial<Argument> = {}): Argument {
-  return { name, type, shape, isInput: true, isOutput: false, passing: "plain", effects: [], escapes: false, ...rest };
+  return {
+    name,
+    type,
+    shape,
+    isInput: true,
+    isOutput: false,
+    passing: "plain",
+    effects: [],
+    escapes: false,
+    ...rest,
+  };
 }
 
 export function selfArgument(bound: BoundClass, isConst: boolean): Argument {
-  const to: Type = bound.record ? recordType(bound.record, isConst) : { kind: "other", cpp: bound.cpp, isConst };
+  const to: Type = bound.record
+    ? recordType(bound.record, isConst)
+    : { kind: "other", cpp: bound.cpp, isConst };
   const type: Type = { kind: "reference", to, cpp: `${bound.cpp} &`, isConst: false };
   return argument("self", type, objectShape(bound, "reference", isConst));
 }
 
 /** The config's word, or else a count beside it, or before it if it can only be an array. */
-function lengthOf({ rules, config }: Planning, callable: Callable, index: number, to: Type): Argument["length"] {
+function lengthOf(
+  { rules, config }: Planning,
+  callable: Callable,
+  index: number,
+  to: Type,
+): Argument["length"] {
   const { parameters } = callable;
   const entry = rules.arrays.find(parameterNames(callable, index));
   if (entry !== undefined) {
@@ -34,23 +51,46 @@ function lengthOf({ rules, config }: Planning, callable: Callable, index: number
     if (typeof given === "number") return given;
     const position = parameters.findIndex(({ name, type }) => name === given && type.kind === "integer");
     if (position >= 0) return { argument: position };
-    throw new BindError(`${config.file}: "arrays": ${callable.qualified} has no integer parameter "${given}"`);
+    throw new BindError(
+      `${config.file}: "arrays": ${callable.qualified} has no integer parameter "${given}"`,
+    );
   }
-  const isCount = (parameter?: Parameter): boolean => parameter?.type.kind === "integer" && COUNT.test(parameter.name);
+  const isCount = (parameter?: Parameter): boolean =>
+    parameter?.type.kind === "integer" && COUNT.test(parameter.name);
   if (!isFlat(to) && !BYTES.test(to.cpp) && to.kind !== "pointer") return undefined;
   // `(text, characterSize)` is no text with its length.
-  const measuresOther = to.cpp === "char" && to.isConst && !/^(n|n?_?[bB]ytes|len(gth)?|size|count)$|Len(gth)?$|_len$/.test(parameters[index + 1]?.name ?? "");
+  const measuresOther =
+    to.cpp === "char" &&
+    to.isConst &&
+    !/^(n|n?_?[bB]ytes|len(gth)?|size|count)$|Len(gth)?$|_len$/.test(parameters[index + 1]?.name ?? "");
   if (isCount(parameters[index + 1]) && !measuresOther) return { argument: index + 1 };
   const isPlural = /s$|Array$|Base$/.test(parameters[index].name);
-  return isPlural && !BYTES.test(to.cpp) && isCount(parameters[index - 1]) ? { argument: index - 1 } : undefined;
+  return isPlural && !BYTES.test(to.cpp) && isCount(parameters[index - 1])
+    ? { argument: index - 1 }
+    : undefined;
 }
 
-function bufferArgument(planning: Planning, { name, type }: Parameter, to: Type, length: Argument["length"]): Argument | undefined {
+function bufferArgument(
+  planning: Planning,
+  { name, type }: Parameter,
+  to: Type,
+  length: Argument["length"],
+): Argument | undefined {
   if (to.isConst && BYTES.test(to.cpp)) {
-    return argument(name, type, { kind: "cstring", cpp: type.cpp, character: to.cpp, isNullable: false }, { length });
+    return argument(
+      name,
+      type,
+      { kind: "cstring", cpp: type.cpp, character: to.cpp, isNullable: false },
+      { length },
+    );
   }
   if (to.cpp === "char") {
-    return argument(name, type, { kind: "text", cpp: "std::string" }, { length, passing: "data", isInput: false, isOutput: true });
+    return argument(
+      name,
+      type,
+      { kind: "text", cpp: "std::string" },
+      { length, passing: "data", isInput: false, isOutput: true },
+    );
   }
   if (to.kind === "void") return undefined;
   const shape: Shape = { kind: "buffer", cpp: to.cpp, items: [shapeOf(planning, to, "toCxx")] };
@@ -62,7 +102,9 @@ function stringSource(planning: Planning, bound: BoundClass): Shape | undefined 
   if (!bound.record || bound.scope.path === undefined) return undefined;
   return bound.record
     .members()
-    .callables.filter(({ form, access, isExplicit }) => form === "constructor" && access === "public" && !isExplicit)
+    .callables.filter(
+      ({ form, access, isExplicit }) => form === "constructor" && access === "public" && !isExplicit,
+    )
     .filter(({ parameters }) => parameters.length > 0 && parameters.slice(1).every((each) => each.hasDefault))
     .map(({ parameters: [{ type }] }) => type)
     .filter(({ cpp }) => /^(const )?std::basic_string<char>( &)?$|^const char \*$/.test(cpp))
@@ -75,9 +117,11 @@ function inputArgument(planning: Planning, callable: Callable, index: number): A
   const { name, type, defaultsToNull } = callable.parameters[index];
   const shape = shapeOf(planning, type, "toCxx");
   if (shape.kind === "cstring") {
-    shape.isNullable = planning.rules.nullable.has(callable.qualified, ...parameterNames(callable, index)) || defaultsToNull;
+    shape.isNullable =
+      planning.rules.nullable.has(callable.qualified, ...parameterNames(callable, index)) || defaultsToNull;
   }
-  if (shape.kind !== "object") return argument(name, type, shape, { passing: type.kind === "reference" ? "plain" : "move" });
+  if (shape.kind !== "object")
+    return argument(name, type, shape, { passing: type.kind === "reference" ? "plain" : "move" });
   if (shape.by === "unique") {
     if (type.kind === "reference") throw new Unsupported(`Lua has no ${type.to.cpp} to lend`);
     return argument(name, type, shape, { passing: "move" });
@@ -86,7 +130,8 @@ function inputArgument(planning: Planning, callable: Callable, index: number): A
     return argument(name, type, objectShape(shape.class, "reference", false), { passing: "move" });
   }
   const isCopied = shape.by === "value" || (shape.by === "reference" && shape.isConst);
-  const isOwnConstructor = callable.form === "constructor" && callable.qualified.startsWith(`${shape.class.record?.qualified}::`);
+  const isOwnConstructor =
+    callable.form === "constructor" && callable.qualified.startsWith(`${shape.class.record?.qualified}::`);
   const from = isCopied && !isOwnConstructor ? stringSource(planning, shape.class) : undefined;
   return argument(name, type, from ? { kind: "converted", cpp: shape.cpp, class: shape.class, from } : shape);
 }
@@ -101,7 +146,8 @@ export function argumentOf(planning: Planning, callable: Callable, index: number
   const { name, type } = parameter;
   const array = type.kind === "reference" ? type.to : type;
   if (array.kind === "array" && array.length !== undefined) {
-    if (array.to.kind === "array" || array.to.cpp === "char") throw new Unsupported(`${array.cpp} cannot be passed as a table`);
+    if (array.to.kind === "array" || array.to.cpp === "char")
+      throw new Unsupported(`${array.cpp} cannot be passed as a table`);
     const passing = type.kind === "reference" ? "array" : "data";
     return argument(name, type, shapeOf(planning, array, "toCxx"), { passing, isOutput: !array.isConst });
   }
@@ -109,12 +155,22 @@ export function argumentOf(planning: Planning, callable: Callable, index: number
     const length = lengthOf(planning, callable, index, type.to);
     const buffer = length === undefined ? undefined : bufferArgument(planning, parameter, type.to, length);
     if (buffer) return buffer;
-    if (type.kind === "array") throw new Unsupported(`"${name}" is an array of unknown length: give that under "arrays"`);
+    if (type.kind === "array")
+      throw new Unsupported(`"${name}" is an array of unknown length: give that under "arrays"`);
   }
   // A `char*` with no length is a buffer or a text, and never one character.
-  const isOutput = isIndirect(type) && type.kind !== "rvalue" && isOutputType(type.to) && !(type.kind === "pointer" && BYTES.test(type.to.cpp));
+  const isOutput =
+    isIndirect(type) &&
+    type.kind !== "rvalue" &&
+    isOutputType(type.to) &&
+    !(type.kind === "pointer" && BYTES.test(type.to.cpp));
   if (!isOutput) return inputArgument(planning, callable, index);
   const shape = shapeOf(planning, type.to, "toCxx");
-  if (shape.kind === "callback" || shape.kind === "array" && type.to.kind === "array") throw new Unsupported(`${type.cpp} cannot be a result`);
-  return argument(name, type, shape, { isInput: false, isOutput: true, passing: type.kind === "pointer" ? "address" : "plain" });
+  if (shape.kind === "callback" || (shape.kind === "array" && type.to.kind === "array"))
+    throw new Unsupported(`${type.cpp} cannot be a result`);
+  return argument(name, type, shape, {
+    isInput: false,
+    isOutput: true,
+    passing: type.kind === "pointer" ? "address" : "plain",
+  });
 }

@@ -24,14 +24,22 @@ export function typedName(callable: Callable): string {
 function invocation(callable: Callable): Overload["invoke"] {
   if (callable.form === "constructor") return (args) => `(${args.join(", ")})`;
   if (callable.form === "method") {
-    const name = callable.isConversion ? `operator std::enable_if_t<true, ${spell(callable.result)}>` : callable.name;
+    const name = callable.isConversion
+      ? `operator std::enable_if_t<true, ${spell(callable.result)}>`
+      : callable.name;
     return ([self, ...args]) => `${self}.${name}(${args.join(", ")})`;
   }
   // The brackets keep a macro of the same name from expanding.
   return (args) => `${callable.isFriend ? callable.name : `(::${callable.qualified})`}(${args.join(", ")})`;
 }
 
-function build(planning: Planning, callable: Callable, owner: BoundClass | undefined, args: Argument[], key: string): Overload {
+function build(
+  planning: Planning,
+  callable: Callable,
+  owner: BoundClass | undefined,
+  args: Argument[],
+  key: string,
+): Overload {
   const hasSelf = callable.form === "method";
   const offset = Number(hasSelf);
   const own = args.map((each) => ({
@@ -53,7 +61,10 @@ function build(planning: Planning, callable: Callable, owner: BoundClass | undef
     hasSelf,
     invoke: invocation(callable),
     constructs: isConstructor ? owner : undefined,
-    result: isConstructor || callable.result.kind === "void" ? undefined : shapeOf(planning, callable.result, "toLua"),
+    result:
+      isConstructor || callable.result.kind === "void"
+        ? undefined
+        : shapeOf(planning, callable.result, "toLua"),
     receiver: hasSelf ? "self" : "module",
     slotName: callable.qualified,
   };
@@ -70,26 +81,45 @@ function variantsOf(args: Argument[]): Argument[][] {
 }
 
 /** One for each number of arguments that the defaults allow, longest first, or the reason that there is none. */
-export function overloadsFor(planning: Planning, callable: Callable, owner?: BoundClass): (Overload | string)[] {
+export function overloadsFor(
+  planning: Planning,
+  callable: Callable,
+  owner?: BoundClass,
+): (Overload | string)[] {
   if (callable.isVariadic) return ["it takes a variable number of arguments, whose types cannot be checked"];
   const { parameters } = callable;
   const firstDefault = parameters.findIndex((parameter) => parameter.hasDefault);
   const results: (Overload | string)[] = [];
-  for (let count = parameters.length; count >= (firstDefault < 0 ? parameters.length : firstDefault); count--) {
-    const args = attempt(() => parameters.slice(0, count).map((_, index) => argumentOf(planning, callable, index)));
+  for (
+    let count = parameters.length;
+    count >= (firstDefault < 0 ? parameters.length : firstDefault);
+    count--
+  ) {
+    const args = attempt(() =>
+      parameters.slice(0, count).map((_, index) => argumentOf(planning, callable, index)),
+    );
     const key = `${owner?.cpp ?? ""} ${typedName(callable)} ${count}`;
     if (typeof args === "string") results.push(args);
-    else results.push(...variantsOf(args).map((variant) => attempt(() => build(planning, callable, owner, variant, key))));
+    else
+      results.push(
+        ...variantsOf(args).map((variant) => attempt(() => build(planning, callable, owner, variant, key))),
+      );
   }
   return results;
 }
 
 /** `object[key] = value`, for an `operator[]` that returns a reference to write through. */
-export function itemAssignment(planning: Planning, { result }: Callable, getter: Overload): Overload | undefined {
+export function itemAssignment(
+  planning: Planning,
+  { result }: Callable,
+  getter: Overload,
+): Overload | undefined {
   if (result.kind !== "reference" || result.to.isConst || result.to.kind === "array") return undefined;
   const shape = attempt(() => shapeOf(planning, result.to, "toCxx"));
   if (typeof shape === "string") return undefined;
-  const value = argument("value", result.to, shape, { effects: shape.kind === "object" && shape.by === "pointer" ? ["keep"] : [] });
+  const value = argument("value", result.to, shape, {
+    effects: shape.kind === "object" && shape.by === "pointer" ? ["keep"] : [],
+  });
   return {
     ...getter,
     key: `${getter.key} =`,

@@ -1,6 +1,6 @@
 /** Plans everything within one class. */
 
-import type { RecordType, Type } from "../model.js";
+import type { Callable, RecordType, Type } from "../model.js";
 import type { Planning } from "./arguments.js";
 import { signatureText } from "./callables.js";
 import { contentsOf } from "./contents.js";
@@ -33,16 +33,31 @@ function planArray(planning: ClassPlanning, bound: BoundClass, type: Type & { ki
 function planScript(planning: ClassPlanning, base: BoundClass, record: RecordType): void {
   const { overrides, missing } = overridesOf(planning, record, planning.rejected);
   const blocker = missing.find(({ callable }) => callable.virtuality === "pure");
-  const refusal = blocker ? `${blocker.callable.qualified} is pure, and ${blocker.reason}` : planning.rejected.get(`${record.cpp} script`);
-  if (refusal !== undefined) return void planning.notes.push(`Lua cannot extend ${record.qualified}: ${refusal}`);
-  for (const { callable, reason } of missing) planning.notes.push(`Lua cannot override ${signatureText(callable)}: ${reason}`);
+  const refusal = blocker
+    ? `${blocker.callable.qualified} is pure, and ${blocker.reason}`
+    : planning.rejected.get(`${record.cpp} script`);
+  if (refusal !== undefined)
+    return void planning.notes.push(`Lua cannot extend ${record.qualified}: ${refusal}`);
+  for (const { callable, reason } of missing)
+    planning.notes.push(`Lua cannot override ${signatureText(callable)}: ${reason}`);
   if (overrides.length === 0) return;
   const bound = planning.scopes.script(base);
   bound.script = { base, overrides };
-  const declared = record.members().callables.filter(({ form, access }) => form === "constructor" && access !== "private");
+  // A protected constructor that needs arguments is most often for the library's own subclasses.
+  const isOffered = ({ access, parameters }: Callable): boolean =>
+    access === "public" ||
+    (access === "protected" && (parameters.length === 0 || planning.config.overridable !== undefined));
+  const declared = record
+    .members()
+    .callables.filter((each) => each.form === "constructor" && isOffered(each));
   for (const constructor of [...declared, ...implicitConstructors(record)]) {
     planning.members.addCallable(bound.scope, { ...constructor, isImplicit: true });
   }
+  if (bound.scope.members.size > 0) return;
+  planning.scopes.remove(bound.scope);
+  planning.notes.push(
+    `Lua cannot extend ${record.qualified}: it has no constructor for that, or must be under "overridable"`,
+  );
 }
 
 function planRecord(planning: ClassPlanning, bound: BoundClass, record: RecordType): void {
@@ -60,15 +75,23 @@ function planRecord(planning: ClassPlanning, bound: BoundClass, record: RecordTy
     } else if (isExtendable) {
       members.outcomes.push({ subject: signatureText(callable) });
     } else {
-      members.leaveOut({ qualified: signatureText(callable) }, 'its class is abstract, and not under "overridable"');
+      members.leaveOut(
+        { qualified: signatureText(callable) },
+        'its class is abstract, and not under "overridable"',
+      );
     }
   }
   if (!isAbstract) {
     for (const constructor of implicitConstructors(record)) members.addCallable(scope, constructor);
     const aggregate = aggregateConstructor(record);
-    if (aggregate) members.addCallable(scope, aggregate, (overload) => ({ ...overload, invoke: (args) => `{${args.join(", ")}}` }));
+    if (aggregate)
+      members.addCallable(scope, aggregate, (overload) => ({
+        ...overload,
+        invoke: (args) => `{${args.join(", ")}}`,
+      }));
   }
-  for (const variable of own.variables) if (variable.access === "public") members.addVariable(scope, variable);
+  for (const variable of own.variables)
+    if (variable.access === "public") members.addVariable(scope, variable);
   for (const template of own.templates) members.leaveOut(template, TEMPLATE);
   for (const nested of own.enums) if (!rules.exclude.has(nested.qualified)) scopes.enum(nested, scope);
   for (const nested of own.records) {
@@ -79,7 +102,8 @@ function planRecord(planning: ClassPlanning, bound: BoundClass, record: RecordTy
     planning.aliases.push({ path: [...scope.path!, name], scope: scopes.record(type.declaration).scope });
   }
   const entry = rules.contains.find([record.qualified]);
-  if (entry !== undefined) bound.contents = config.contains[entry].map((each) => contentsOf(planning, record, each));
+  if (entry !== undefined)
+    bound.contents = config.contains[entry].map((each) => contentsOf(planning, record, each));
   if (isExtendable) planScript(planning, bound, record);
 }
 

@@ -29,7 +29,8 @@ export function variablePlace(variable: Variable, owner?: BoundClass): Place {
     key: qualified,
     signature: `${variable.written} ${qualified}`,
     owner: form === "field" ? owner : undefined,
-    expression: ([self]) => (form === "field" ? `${self}.${name}` : form === "macro" ? `(${name})` : `::${qualified}`),
+    expression: ([self]) =>
+      form === "field" ? `${self}.${name}` : form === "macro" ? `(${name})` : `::${qualified}`,
   };
 }
 
@@ -47,7 +48,8 @@ export function itemPlace(owner: BoundClass, array: Type & { kind: "array" }): P
 
 function access(planning: Planning, place: Place, isConst: boolean): Omit<Overload, "key"> {
   const { owner, length } = place;
-  const position = length === undefined ? [] : [argument("index", POSITION, shapeOf(planning, POSITION, "toCxx"))];
+  const position =
+    length === undefined ? [] : [argument("index", POSITION, shapeOf(planning, POSITION, "toCxx"))];
   return {
     signature: place.signature,
     comment: place.comment,
@@ -84,18 +86,26 @@ export function assignment(planning: Planning, place: Place): Overload {
   let shape = shapeOf(planning, type, "toCxx");
   if (shape.kind === "integer" && bits !== undefined) shape = { ...shape, bits, isNarrowed: true };
   if (shape.kind === "cstring") shape = { ...shape, isNullable: true };
-  const value: Argument = argument("value", type, shape, { passing: shape.kind === "object" && shape.by !== "unique" ? "plain" : "move" });
+  const value: Argument = argument("value", type, shape, {
+    passing: shape.kind === "object" && shape.by !== "unique" ? "plain" : "move",
+  });
   const pointsOut = shape.kind === "object" && shape.pointsOut === true;
-  if (shape.kind === "object" && shape.by === "unique") value.effects = ["handOver"];
-  else if (pointsOut || holdsAddress(value) || isBorrowedText(value)) value.effects = [length === undefined ? "keepInSlot" : "keep"];
+  const item = shape.kind === "sequence" ? shape.items[0] : shape;
+  const owned = item.kind === "object" && item.by === "unique" ? item.class : undefined;
+  if (owned) value.effects = ["handOver"];
+  else if (pointsOut || holdsAddress(value) || isBorrowedText(value))
+    value.effects = [length === undefined ? "keepInSlot" : "keep"];
   const common = access(planning, place, false);
   return {
     ...common,
     key: `${place.key} assign`,
     arguments: [...common.arguments, value],
+    frees: owned && { class: owned, expression: (args) => place.expression(args) },
     slots: !place.owner ? [3] : length === undefined ? [1, 3] : [1, 2, 3],
     invoke: (args) =>
-      type.kind === "array" ? `tw::assign(${place.expression(args)}, ${args.at(-1)})` : `${place.expression(args)} = ${args.at(-1)}`,
+      type.kind === "array"
+        ? `tw::assign(${place.expression(args)}, ${args.at(-1)})`
+        : `${place.expression(args)} = ${args.at(-1)}`,
   };
 }
 

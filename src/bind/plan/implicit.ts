@@ -1,6 +1,13 @@
 /** What a class offers that its header does not spell out. Clang is later asked whether each really compiles. */
 
-import type { Callable, Parameter, RecordType, Type } from "../model.js";
+import {
+  type Callable,
+  type FunctionTemplate,
+  type Parameter,
+  type RecordType,
+  spell,
+  type Type,
+} from "../model.js";
 import { isPolymorphic, recordType } from "./records.js";
 
 const VOID: Type = { kind: "void", cpp: "void", isConst: false };
@@ -36,13 +43,21 @@ const constructorOf = (record: RecordType, parameters: Parameter[]): Callable =>
 
 export function implicitConstructors(record: RecordType): Callable[] {
   const declared = record.members().callables.filter(({ form }) => form === "constructor");
-  const source: Type = { kind: "reference", to: recordType(record, true), cpp: `const ${record.cpp} &`, isConst: false };
-  const isCopy = ({ parameters: [first] }: Callable): boolean => first?.type.kind === "reference" && first.type.to.cpp === record.cpp;
+  const source: Type = {
+    kind: "reference",
+    to: recordType(record, true),
+    cpp: `const ${record.cpp} &`,
+    isConst: false,
+  };
+  const isCopy = ({ parameters: [first] }: Callable): boolean =>
+    first?.type.kind === "reference" && first.type.to.cpp === record.cpp;
+  // Inherited constructors are among those declared, and do not take the place of the default one.
+  const mayHaveDefault = declared.length === 0 || record.baseRecords().length > 0;
   const hasDefault = declared.some(({ parameters }) => parameters.every((each) => each.hasDefault));
   // The copy of a class that frees something would free it twice.
   const isSafeToCopy = !record.members().hasDestructor && !isPolymorphic(record) && !declared.some(isCopy);
   return [
-    ...(hasDefault ? [] : [constructorOf(record, [])]),
+    ...(mayHaveDefault && !hasDefault ? [constructorOf(record, [])] : []),
     ...(isSafeToCopy ? [constructorOf(record, [parameter("other", source)])] : []),
   ];
 }
@@ -54,12 +69,41 @@ export function aggregateConstructor(record: RecordType): Callable | undefined {
   const isAggregate =
     fields.length > 0 &&
     fields.length === record.fieldTypes().length &&
-    fields.every(({ access, type, bits }) => access === "public" && type.kind !== "array" && type.kind !== "reference" && bits === undefined) &&
+    fields.every(
+      ({ access, type, bits }) =>
+        access === "public" && type.kind !== "array" && type.kind !== "reference" && bits === undefined,
+    ) &&
     // As a parameter, a pointer to a number would be taken for a result.
     fields.every(({ type }) => type.kind !== "pointer" || type.to.kind === "record" || type.to.isConst) &&
     record.baseRecords().length === 0 &&
     callables.every(({ form, virtuality }) => form !== "constructor" && virtuality === "none");
-  return isAggregate ? constructorOf(record, fields.map(({ name, type, written }) => parameter(name, type, written))) : undefined;
+  return isAggregate
+    ? constructorOf(
+        record,
+        fields.map(({ name, type, written }) => parameter(name, type, written)),
+      )
+    : undefined;
+}
+
+/** The function for this instance, if all its types are the instance, the instance's arguments, or no templates. */
+export function instantiate(template: FunctionTemplate, record: RecordType): Callable | undefined {
+  const { typeParameters } = template;
+  const pattern = `${record.name.replace(/<.*/, "")}<${typeParameters.join(", ")}>`;
+  let isUsed = false;
+  const substitute = (written: string, type: Type): Type | undefined => {
+    if (!type.cpp.includes("type-parameter")) return type;
+    const [, constness, name, reference] = /^(const )?(?:\w+::)*(.*?)( &)?$/.exec(written)!;
+    isUsed ||= name === pattern;
+    const found =
+      name === pattern ? recordType(record) : record.instance!.arguments[typeParameters.indexOf(name)];
+    const to = found && { ...found, isConst: Boolean(constness) };
+    return to && reference ? { kind: "reference", to, cpp: `${spell(to)} &`, isConst: false } : to;
+  };
+  const types = template.parameters.map(({ written, type }) => substitute(written, type));
+  if (!isUsed || !types.every((type) => type !== undefined)) return undefined;
+  const result = substitute(template.writtenResult, template.result);
+  const parameters = types.map((type, index) => parameter(template.parameters[index].name, type));
+  return result && { ...template, parameters, result, writtenResult: result.cpp, isFriend: true };
 }
 
 /** The methods through which Lua uses a `std::function`, or a `unique_ptr` with a deleter of its own. */
@@ -70,5 +114,13 @@ export function standardMethods(record: RecordType): Callable[] {
     return [callable(record, "get", { form: "method", isConst: true, result, writtenResult: result.cpp })];
   }
   const parameters = inner.parameters.map((type) => parameter("", type));
-  return [callable(record, "operator()", { form: "method", isConst: true, parameters, result: inner.result, writtenResult: inner.result.cpp })];
+  return [
+    callable(record, "operator()", {
+      form: "method",
+      isConst: true,
+      parameters,
+      result: inner.result,
+      writtenResult: inner.result.cpp,
+    }),
+  ];
 }

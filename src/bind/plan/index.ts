@@ -1,6 +1,7 @@
 import type { Config } from "../config.js";
 import type { Global, Members } from "../model.js";
 import { type ClassPlanning, planClass, TEMPLATE } from "./classes.js";
+import { instantiate } from "./implicit.js";
 import { MemberPlanner } from "./members.js";
 import { isAllocator } from "./operators.js";
 import type { Plan } from "./plan.js";
@@ -16,11 +17,14 @@ function nameInstances({ scopes, rules }: ClassPlanning, globals: Global[]): Mem
   const aliases = globals.flatMap((global) => {
     if (global.kind !== "alias") return [];
     if (global.path[0] === TEMPLATES_NAMESPACE) return [{ ...global.read(), path: global.path.slice(1) }];
-    return chooses(rules.classes, global, global.qualified) && !rules.exclude.has(global.qualified) ? [global.read()] : [];
+    return chooses(rules.classes, global, global.qualified) && !rules.exclude.has(global.qualified)
+      ? [global.read()]
+      : [];
   });
   for (const { type, path } of aliases) {
     const isInstance = type.kind === "record" && type.declaration.instance && !isStandard(type.declaration);
-    if (isInstance && !scopes.instanceNames.has(type.declaration)) scopes.instanceNames.set(type.declaration, path);
+    if (isInstance && !scopes.instanceNames.has(type.declaration))
+      scopes.instanceNames.set(type.declaration, path);
   }
   return aliases;
 }
@@ -39,7 +43,9 @@ function planGlobal(planning: ClassPlanning, global: Global): void {
     const isChosen =
       declaration.path.length > 0
         ? chooses(rules.enums, global, declaration.qualified)
-        : declaration.enumerators.some(({ name }) => chooses(rules.constants, global, declaration.qualified + name));
+        : declaration.enumerators.some(({ name }) =>
+            chooses(rules.constants, global, declaration.qualified + name),
+          );
     if (isChosen && !rules.exclude.has(declaration.qualified)) scopes.enum(declaration, home());
   } else if (global.kind === "function") {
     const isOperator = /^operator\W/.test(global.path.at(-1)!);
@@ -48,35 +54,62 @@ function planGlobal(planning: ClassPlanning, global: Global): void {
   } else if (global.kind === "variable") {
     const variable = chooses(rules.constants, global, qualified) ? global.read() : undefined;
     if (variable && !home().members.has(variable.name)) members.addVariable(home(), variable);
-  } else if (global.kind === "functionTemplate") {
-    if (chooses(rules.functions, global, qualified)) members.leaveOut(global, TEMPLATE);
+  }
+}
+
+/** Gives each instance that is bound the operators that are templates too, as `Vector<T> + Vector<T>`. */
+function planFunctionTemplates({ scopes, rules, members }: ClassPlanning, globals: Global[]): void {
+  const instances = scopes.all.flatMap(({ class: bound, path }) =>
+    path && bound?.record?.instance ? [bound.record] : [],
+  );
+  for (const global of globals) {
+    if (global.kind !== "functionTemplate") continue;
+    const isOperator = /^operator\W/.test(global.path.at(-1)!);
+    const operators = isOperator
+      ? instances.flatMap((record) => instantiate(global.read(), record) ?? [])
+      : [];
+    for (const operator of operators)
+      members.addFunction(operator, () => scopes.namespace(global.path.slice(0, -1)));
+    if (chooses(rules.functions, global, global.qualified) && operators.length === 0)
+      members.leaveOut(global, TEMPLATE);
   }
 }
 
 function leaveOutClass({ members }: ClassPlanning, { callables, variables }: Members): void {
   const all = [...callables.filter((each) => !isAllocator(each) && !each.isFriend), ...variables];
-  for (const member of all) {
-    const isCounted = members.outcomes.some(({ subject }) => subject === member.qualified);
-    if (member.access === "public" && !isCounted) members.leaveOut(member, "the config excludes its class");
-  }
+  for (const member of all)
+    if (member.access === "public") members.leaveOut(member, "the config excludes its class");
 }
 
 function noteUnusedTemplates({ scopes, rules, notes }: ClassPlanning, globals: Global[]): void {
   const used = new Set(scopes.all.map((scope) => scope.class?.record?.instance?.template));
   for (const global of globals) {
-    if (global.kind !== "classTemplate" || !chooses(rules.classes, global, global.qualified) || used.has(global.qualified)) continue;
+    if (
+      global.kind !== "classTemplate" ||
+      !chooses(rules.classes, global, global.qualified) ||
+      used.has(global.qualified)
+    )
+      continue;
     used.add(global.qualified);
-    notes.push(`Nothing that is bound uses the template ${global.qualified}: name an instance under "templates"`);
+    notes.push(
+      `Nothing that is bound uses the template ${global.qualified}: name an instance under "templates"`,
+    );
   }
 }
 
-export function makePlan(config: Config, rules: Rules, globals: Global[], rejected: Map<string, string>): Plan {
-  const scopes = new Scopes(config.module, rules);
+export function makePlan(
+  config: Config,
+  rules: Rules,
+  globals: Global[],
+  rejected: Map<string, string>,
+): Plan {
+  const scopes = new Scopes(config.module, rules, rejected);
   const members = new MemberPlanner({ config, rules, scopes }, rejected);
   const planning: ClassPlanning = { config, rules, scopes, members, rejected, notes: [], aliases: [] };
   scopes.namespace([]);
   for (const { type, path } of nameInstances(planning, globals)) {
-    const isBindable = type.kind === "record" && type.declaration.isComplete() && !isStandard(type.declaration);
+    const isBindable =
+      type.kind === "record" && type.declaration.isComplete() && scopes.isNameable(type.declaration);
     if (!isBindable || rules.exclude.has(type.declaration.qualified)) continue;
     const { scope } = scopes.record(type.declaration, true);
     if (scope.name !== path.join(".")) planning.aliases.push({ path, scope });
@@ -84,8 +117,16 @@ export function makePlan(config: Config, rules: Rules, globals: Global[], reject
   for (const global of globals) planGlobal(planning, global);
   // Planning a class may add others to the list.
   for (const { class: bound, type } of scopes.waiting) planClass(planning, bound, type);
+  planFunctionTemplates(planning, globals);
   for (const scope of scopes.all) for (const member of scope.members.values()) members.settle(member);
   noteUnusedTemplates(planning, globals);
   const { notes, aliases } = planning;
-  return { module: config.module, headers: config.headers, scopes: scopes.all, aliases, outcomes: members.outcomes, notes };
+  return {
+    module: config.module,
+    headers: config.headers,
+    scopes: scopes.all,
+    aliases,
+    outcomes: members.outcomes,
+    notes,
+  };
 }

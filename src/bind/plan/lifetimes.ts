@@ -11,11 +11,15 @@ const SETTER = /^(set|Set)(?![a-z])|^operator=$/;
 const REGISTERS = /^(add|register|push|attach|insert|append|subscribe|install|connect)/i;
 
 export function holdsAddress({ shape }: Argument): boolean {
-  return shapesIn(shape).some((each) => each.kind === "address" || (each.kind === "object" && each.by === "pointer"));
+  return shapesIn(shape).some(
+    (each) => each.kind === "address" || (each.kind === "object" && each.by === "pointer"),
+  );
 }
 
 export function isBorrowedText({ shape }: Argument): boolean {
-  return shapesIn(shape).some(({ kind, cpp }) => kind === "cstring" || (kind === "string" && cpp.includes("_view")));
+  return shapesIn(shape).some(
+    ({ kind, cpp }) => kind === "cstring" || (kind === "string" && cpp.includes("_view")),
+  );
 }
 
 function mayBeRemembered(argument: Argument, callable: Callable, holder: RecordType | undefined): boolean {
@@ -25,8 +29,11 @@ function mayBeRemembered(argument: Argument, callable: Callable, holder: RecordT
   const hasRoom = holder !== undefined && !callable.isConst && canPointTo(holder, target);
   if (shape.kind === "buffer") return hasRoom || callable.form === "constructor";
   if (holdsAddress(argument)) return true;
+  if (shape.kind === "cstring" && shape.character !== "char") return hasRoom;
   if (isBorrowedText(argument)) {
-    return holder ? !callable.isConst && canPointTo(holder, { kind: "other", cpp: "char", isConst: true }) : isStoring;
+    return holder
+      ? !callable.isConst && canPointTo(holder, { kind: "other", cpp: "char", isConst: true })
+      : isStoring;
   }
   if (shape.kind === "converted") return hasRoom;
   if (shape.kind !== "object" || (shape.by !== "reference" && shape.by !== "value")) return false;
@@ -36,11 +43,13 @@ function mayBeRemembered(argument: Argument, callable: Callable, holder: RecordT
 }
 
 function keeping(argument: Argument, overload: Overload, callable: Callable): Argument["effects"] {
-  if (argument.shape.kind === "buffer") return holdsAddress(argument) ? ["keepMemory", "keep"] : ["keepMemory"];
+  if (argument.shape.kind === "buffer")
+    return holdsAddress(argument) ? ["keepMemory", "keep"] : ["keepMemory"];
   const before = overload.arguments.slice(0, overload.arguments.indexOf(argument));
   // `setChild(2, child)` does not replace what `setChild(1, other)` was given.
   const isKeyed = before.some(({ shape }) => ["integer", "enum", "string", "cstring"].includes(shape.kind));
-  const replaces = overload.receiver !== "result" && (callable.isConst || (SETTER.test(callable.name) && !isKeyed));
+  const replaces =
+    overload.receiver !== "result" && (callable.isConst || (SETTER.test(callable.name) && !isKeyed));
   return [replaces ? "keepInSlot" : "keep"];
 }
 
@@ -49,10 +58,17 @@ function applyToResult({ rules, scopes }: Context, overload: Overload, callable:
   if (result?.kind === "object" && result.by === "pointer" && rules.gives.has(callable.qualified)) {
     overload.result = objectShape(scopes.complete(result.class), "owned", result.isConst, result.cpp);
   }
-  const owner = overload.arguments.findIndex(({ shape, isInput }) => shape.kind === "object" && isInput && shape.by !== "value");
+  const owner = overload.arguments.findIndex(
+    ({ shape, isInput }) => shape.kind === "object" && isInput && shape.by !== "value",
+  );
   if (owner >= 0 && !rules.independent.has(callable.qualified)) overload.owner = owner;
   const made = overload.result;
-  const isFactory = !overload.hasSelf && made?.kind === "object" && made.by !== "reference" && made.by !== "pointer" && !made.class.isPlain;
+  const isFactory =
+    !overload.hasSelf &&
+    made?.kind === "object" &&
+    made.by !== "reference" &&
+    made.by !== "pointer" &&
+    !made.class.isPlain;
   if (overload.constructs || isFactory) overload.receiver = "result";
 }
 
@@ -61,8 +77,11 @@ export function applyLifetimes(context: Context, overload: Overload, callable: C
   applyToResult(context, overload, callable);
   const self = overload.hasSelf ? overload.arguments[0] : undefined;
   const parameters = overload.arguments.slice(self ? 1 : 0);
-  const objects = parameters.filter(({ shape, isInput }) => shape.kind === "object" && isInput && shape.by !== "value");
-  const receiver = overload.constructs ?? [self?.shape, overload.result].find((shape) => shape?.kind === "object")?.class;
+  const objects = parameters.filter(
+    ({ shape, isInput }) => shape.kind === "object" && isInput && shape.by !== "value",
+  );
+  const receiver =
+    overload.constructs ?? [self?.shape, overload.result].find((shape) => shape?.kind === "object")?.class;
 
   /** The arguments that a list names, or `whole` if it names only the function. */
   const named = (patterns: Patterns, whole: (Argument | undefined)[]): Argument[] => [
@@ -77,29 +96,41 @@ export function applyLifetimes(context: Context, overload: Overload, callable: C
 
   for (const taken of named(rules.takes, objects.filter(holdsAddress))) {
     const shape = withObject(taken);
-    if (shape.by !== "pointer") throw new Unsupported(`only a pointer can be taken over, and "${taken.name}" is none`);
+    if (shape.by !== "pointer")
+      throw new Unsupported(`only a pointer can be taken over, and "${taken.name}" is none`);
     taken.shape = objectShape(scopes.complete(shape.class), "owned", shape.isConst, shape.cpp);
   }
   for (const destroyed of named(rules.destroys, [objects.at(0) ?? self])) {
     withObject(destroyed).class.changesHands = true;
     destroyed.effects = ["destroy"];
   }
-  for (const cleared of named(rules.clears, [self ?? objects.at(0)])) cleared.effects = withObject(cleared) && ["clear"];
+  for (const cleared of named(rules.clears, [self ?? objects.at(0)]))
+    cleared.effects = withObject(cleared) && ["clear"];
   for (const released of named(rules.releases, objects)) released.effects = ["release"];
   const borrowed = named(rules.borrows, parameters);
   const kept = named(rules.keeps, objects);
 
   for (const each of parameters.filter(({ isInput, effects }) => isInput && effects.length === 0)) {
-    const isReceived = overload.receiver !== "module" || SETTER.test(callable.name) || REGISTERS.test(callable.name);
-    if (shapesIn(each.shape).some((shape) => shape.kind === "object" && (shape.by === "owned" || shape.by === "unique"))) {
+    const isReceived =
+      overload.receiver !== "module" || SETTER.test(callable.name) || REGISTERS.test(callable.name);
+    if (
+      shapesIn(each.shape).some(
+        (shape) => shape.kind === "object" && (shape.by === "owned" || shape.by === "unique"),
+      )
+    ) {
       each.effects = ["handOver"];
-    } else if (kept.includes(each) || (isReceived && !borrowed.includes(each) && mayBeRemembered(each, callable, receiver?.record))) {
+    } else if (
+      kept.includes(each) ||
+      (isReceived && !borrowed.includes(each) && mayBeRemembered(each, callable, receiver?.record))
+    ) {
       each.effects = keeping(each, overload, callable);
     }
   }
   for (const each of overload.arguments) {
     const { shape } = each;
-    const isAddressed = shape.kind === "object" && (shape.by === "pointer" || (shape.by === "reference" && !shape.isConst));
-    each.escapes = isAddressed && each.isInput && shape.class.isPlain && !callable.name.startsWith("operator");
+    const isAddressed =
+      shape.kind === "object" && (shape.by === "pointer" || (shape.by === "reference" && !shape.isConst));
+    each.escapes =
+      isAddressed && each.isInput && shape.class.isPlain && !callable.name.startsWith("operator");
   }
 }

@@ -15,7 +15,11 @@ const EXCLUDED = "the config excludes it";
 function usesHandle({ arguments: args, result }: Overload): boolean {
   return [...args.map(({ shape }) => shape), ...(result ? [result] : [])]
     .flatMap(shapesIn)
-    .some((shape) => shape.kind === "address" || (shape.kind === "object" && shape.class.scope.path === undefined && !shape.class.cpp.endsWith("]")));
+    .some(
+      (shape) =>
+        shape.kind === "address" ||
+        (shape.kind === "object" && shape.class.scope.path === undefined && !shape.class.cpp.endsWith("]")),
+    );
 }
 
 function kindOf(callable: Callable, name: string): Member["kind"] {
@@ -41,7 +45,9 @@ export class MemberPlanner {
 
   /** Gives those of the candidates that compile, and notes the member as bound if there is one. */
   private accept(subject: string | undefined, candidates: (Overload | string)[]): Overload[] {
-    const checked = candidates.map((each) => (typeof each === "string" ? each : (this.rejected.get(each.key) ?? each)));
+    const checked = candidates.map((each) =>
+      typeof each === "string" ? each : (this.rejected.get(each.key) ?? each),
+    );
     const overloads = checked.filter((each) => typeof each !== "string");
     if (subject === undefined) return overloads;
     const reason = overloads.length > 0 ? undefined : checked.find((each) => typeof each === "string");
@@ -60,7 +66,9 @@ export class MemberPlanner {
     const subject = callable.isImplicit ? undefined : signatureText(callable);
     if (typeof named === "string") return void this.accept(subject, [named]);
     const { name } = named;
-    const candidates = overloadsFor(planning, callable, scope.class).map((each) => (typeof each === "string" ? each : adjust(each)));
+    const candidates = overloadsFor(planning, callable, scope.class).map((each) =>
+      typeof each === "string" ? each : adjust(each),
+    );
     const overloads = this.accept(subject, candidates);
     if (overloads.length === 0) return;
     // Lua passes the operand of a unary operator twice.
@@ -69,7 +77,10 @@ export class MemberPlanner {
     member.overloads.push(...overloads);
     if (callable.form === "method" && member.kind === "Function") member.kind = "Method";
     if (name !== "[]") return;
-    const setters = this.accept(undefined, overloads.flatMap((getter) => itemAssignment(planning, callable, getter) ?? []));
+    const setters = this.accept(
+      undefined,
+      overloads.flatMap((getter) => itemAssignment(planning, callable, getter) ?? []),
+    );
     if (setters.length > 0) memberOf(scope, "Operator", "[]=").overloads.push(...setters);
   }
 
@@ -96,10 +107,12 @@ export class MemberPlanner {
 
   addVariable(scope: Scope, variable: Variable): void {
     const place = variablePlace(variable, scope.class);
-    if (this.planning.rules.exclude.has(variable.qualified)) return void this.accept(place.signature, [EXCLUDED]);
+    if (this.planning.rules.exclude.has(variable.qualified))
+      return void this.accept(place.signature, [EXCLUDED]);
     const accessors = this.accessors(place, place.signature);
     if (accessors.overloads.length === 0) return;
-    const isConstant = variable.type.isConst && variable.type.kind !== "record" && variable.type.kind !== "array";
+    const isConstant =
+      variable.type.isConst && variable.type.kind !== "record" && variable.type.kind !== "array";
     const kind = variable.form === "field" ? "Field" : isConstant ? "Constant" : "Variable";
     Object.assign(memberOf(scope, kind, variable.name), accessors, { comment: variable.comment });
   }
@@ -108,7 +121,8 @@ export class MemberPlanner {
   settle(member: Member): void {
     const reached = new Map<string, Overload>();
     const all = member.overloads.toSorted(compareOverloads);
-    for (const overload of all) if (!reached.has(acceptedValues(overload))) reached.set(acceptedValues(overload), overload);
+    for (const overload of all)
+      if (!reached.has(acceptedValues(overload))) reached.set(acceptedValues(overload), overload);
     member.overloads = [...reached.values()];
     const living = new Set(member.overloads.map((overload) => this.outcomeOf.get(overload)));
     for (const overload of all) {

@@ -2,7 +2,8 @@
 
 import type { Overload, Shape } from "./plan.js";
 
-const inputsOf = (overload: Overload): Shape[] => overload.arguments.filter((each) => each.isInput).map((each) => each.shape);
+const inputsOf = (overload: Overload): Shape[] =>
+  overload.arguments.filter((each) => each.isInput).map((each) => each.shape);
 
 function rank(shape: Shape): number {
   switch (shape.kind) {
@@ -36,7 +37,9 @@ export function compareOverloads(a: Overload, b: Overload): number {
   // Whether the object is const decides last, as it must not outweigh a better argument.
   const order = [...ours.keys()];
   if (a.hasSelf && b.hasSelf) order.push(order.shift()!);
-  return order.map((index) => rank(ours[index]) - rank(theirs[index])).find((difference) => difference !== 0) ?? 0;
+  return (
+    order.map((index) => rank(ours[index]) - rank(theirs[index])).find((difference) => difference !== 0) ?? 0
+  );
 }
 
 function accepted(shape: Shape): string {

@@ -33,13 +33,21 @@ export function overridesOf(context: Context, record: RecordType, rejected: Map<
   const result: Overrides = { overrides: [], missing: [] };
   for (const { callable, declarer } of virtualMethods(record)) {
     // A private method's own version could not be called where Lua has none.
-    if (callable.virtuality === "final" || (callable.access === "private" && callable.virtuality !== "pure")) continue;
-    const isExcluded = callable.virtuality !== "pure" && context.rules.exclude.has(callable.qualified, typedName(callable));
+    if (callable.virtuality === "final" || (callable.access === "private" && callable.virtuality !== "pure"))
+      continue;
+    const isExcluded =
+      callable.virtuality !== "pure" && context.rules.exclude.has(callable.qualified, typedName(callable));
     if (isExcluded) continue;
     const signature =
       rejected.get(overrideKey(record, callable)) ??
       (callable.isVariadic ? "it takes a variable number of arguments" : undefined) ??
-      attempt(() => signatureOf(context, callable.result, callable.parameters.map(({ type }) => type)));
+      attempt(() =>
+        signatureOf(
+          context,
+          callable.result,
+          callable.parameters.map(({ type }) => type),
+        ),
+      );
     if (typeof signature === "string") result.missing.push({ callable, reason: signature });
     else result.overrides.push({ callable, declarer, signature });
   }

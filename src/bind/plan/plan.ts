@@ -118,6 +118,8 @@ export interface Overload {
   receiver: "self" | "result" | "module";
   /** Overloads of one setter share it. */
   slotName: string;
+  /** The objects that an assignment frees, and a C++ expression for them. */
+  frees?: { class: BoundClass; expression(args: string[]): string };
   /** A C++ condition on the arguments. */
   condition?(args: string[]): string;
 }

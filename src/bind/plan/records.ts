@@ -8,7 +8,9 @@ export function isStandard(record: RecordType): boolean {
 
 /** Such as `vector`, for a type of the standard library. */
 export function standardTemplate(type: Type): string | undefined {
-  return type.kind === "record" ? /^std::(\w+)$/.exec(type.declaration.instance?.template ?? "")?.[1] : undefined;
+  return type.kind === "record"
+    ? /^std::(\w+)$/.exec(type.declaration.instance?.template ?? "")?.[1]
+    : undefined;
 }
 
 export function templateArguments(type: Type): Type[] {
@@ -31,7 +33,11 @@ export function lineage(record: RecordType): RecordType[] {
   return [...new Set([record, ...allBases(record).map((base) => base.record)])];
 }
 
-function countSubobjects(record: RecordType, target: RecordType, virtualBases = new Set<RecordType>()): number {
+function countSubobjects(
+  record: RecordType,
+  target: RecordType,
+  virtualBases = new Set<RecordType>(),
+): number {
   let count = 0;
   for (const base of record.baseRecords()) {
     if (base.isVirtual && virtualBases.has(base.record)) continue;
@@ -43,8 +49,12 @@ function countSubobjects(record: RecordType, target: RecordType, virtualBases = 
 
 /** The bases that a pointer converts to, each before its own bases. */
 export function reachableBases(record: RecordType): Base[] {
-  const bases = allBases(record).filter((base) => base.access === "public" && countSubobjects(record, base.record) === 1);
-  return bases.filter((base, index) => bases.findLastIndex((other) => other.record === base.record) === index);
+  const bases = allBases(record).filter(
+    (base) => base.access === "public" && countSubobjects(record, base.record) === 1,
+  );
+  return bases.filter(
+    (base, index) => bases.findLastIndex((other) => other.record === base.record) === index,
+  );
 }
 
 export function isPolymorphic(record: RecordType): boolean {
@@ -86,7 +96,9 @@ export function pointees(type: Type, visited = new Set<RecordType>()): Type[] {
   if (/^(basic_string_view|span|reference_wrapper)$|iterator/.test(standardTemplate(type) ?? "")) {
     return [{ ...templateArguments(type)[0], isConst: true }];
   }
-  return (isStandard(record) ? templateArguments(type) : ownFieldTypes(record)).flatMap((each) => pointees(each, visited));
+  return (isStandard(record) ? templateArguments(type) : ownFieldTypes(record)).flatMap((each) =>
+    pointees(each, visited),
+  );
 }
 
 export function recordType(record: RecordType, isConst = false): Type {
@@ -97,5 +109,7 @@ export function recordType(record: RecordType, isConst = false): Type {
 export function canPointTo(holder: RecordType, target: Type): boolean {
   const names = target.kind === "record" ? lineage(target.declaration).map(({ cpp }) => cpp) : [target.cpp];
   // Without its `const`, a `char*` is a buffer of the holder's own.
-  return pointees(recordType(holder)).some(({ cpp, isConst }) => names.includes(cpp) && (cpp !== "char" || isConst));
+  return pointees(recordType(holder)).some(
+    ({ cpp, isConst }) => names.includes(cpp) && (cpp !== "char" || isConst),
+  );
 }

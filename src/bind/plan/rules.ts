@@ -4,7 +4,17 @@ import { Patterns } from "../patterns.js";
 
 const CHOICES = ["classes", "functions", "enums", "constants"] as const;
 const LISTS = [
-  "exclude", "takes", "gives", "keeps", "borrows", "releases", "independent", "destroys", "clears", "temporary", "nullable",
+  "exclude",
+  "takes",
+  "gives",
+  "keeps",
+  "borrows",
+  "releases",
+  "independent",
+  "destroys",
+  "clears",
+  "temporary",
+  "nullable",
 ] as const;
 
 export type Rules = Record<
@@ -25,7 +35,11 @@ export function createRules(config: Config): Rules {
 }
 
 /** A pattern that starts with `*` would otherwise take in the whole C library. */
-export function chooses(patterns: Patterns, { isLocal }: Pick<Global, "isLocal">, ...names: string[]): boolean {
+export function chooses(
+  patterns: Patterns,
+  { isLocal }: Pick<Global, "isLocal">,
+  ...names: string[]
+): boolean {
   return patterns.find(names, (text) => isLocal || !text.startsWith("*")) !== undefined;
 }
 
@@ -37,6 +51,9 @@ export function parameterNames({ qualified, parameters }: Callable, index: numbe
 /** The entries that matched nothing, by setting. */
 export function unusedEntries(rules: Rules): { setting: string; text: string }[] {
   return Object.entries(rules).flatMap(([setting, patterns]) =>
-    patterns.unused().filter((text) => text !== "*").map((text) => ({ setting, text })),
+    patterns
+      .unused()
+      .filter((text) => text !== "*")
+      .map((text) => ({ setting, text })),
   );
 }

@@ -17,12 +17,14 @@ export function unique(taken: Set<string>, wanted: string): string {
   return result;
 }
 
-function expectName(cpp: string): void {
-  if (/\((unnamed|anonymous|lambda)/.test(cpp)) throw new Unsupported("its type has no name");
+/** The key under which clang rejects a type that cannot be named outside its class. */
+export function typeKey(cpp: string): string {
+  return `type ${cpp}`;
 }
 
 export function memberOf(scope: Scope, kind: Member["kind"], name: string): Member {
-  if (!scope.members.has(name)) scope.members.set(name, { kind, name, comment: "", overloads: [], assignments: [] });
+  if (!scope.members.has(name))
+    scope.members.set(name, { kind, name, comment: "", overloads: [], assignments: [] });
   return scope.members.get(name)!;
 }
 
@@ -40,7 +42,19 @@ export class Scopes {
   constructor(
     private readonly module: string,
     private readonly rules: Rules,
+    private readonly rejected: Map<string, string>,
   ) {}
+
+  private expectName(cpp: string): void {
+    if (/\((unnamed|anonymous|lambda)/.test(cpp)) throw new Unsupported("its type has no name");
+    const reason = this.rejected.get(typeKey(cpp));
+    if (reason !== undefined) throw new Unsupported(reason);
+  }
+
+  /** Whether it is a class of the library's that generated code can refer to. */
+  isNameable(record: RecordType): boolean {
+    return !isStandard(record) && record.name !== "" && !this.rejected.has(typeKey(record.cpp));
+  }
 
   private create(key: string, name: string, wantedPath: string[] | undefined, comment = ""): Scope {
     const path = wantedPath?.length ? unique(this.paths, wantedPath.join(".")).split(".") : wantedPath;
@@ -59,6 +73,7 @@ export class Scopes {
 
   /** An unscoped enum's names are in the scope around it too, as in C++. */
   enum(declaration: Enum, around?: Scope): Scope {
+    if (!around) this.expectName(declaration.cpp);
     const key = `enum ${declaration.cpp}`;
     const path = declaration.path.length > 0 ? declaration.path.map(toIdentifier) : undefined;
     const scope = this.byKey.get(key) ?? this.create(key, "enum", path, declaration.comment);
@@ -74,20 +89,24 @@ export class Scopes {
   isChosen(record: RecordType): boolean {
     const { classes, exclude } = this.rules;
     const names = [record.qualified, ...(record.instance ? [record.instance.template] : [])];
-    if (isStandard(record) || !record.isComplete() || exclude.has(...names)) return false;
+    if (!this.isNameable(record) || !record.isComplete() || exclude.has(...names)) return false;
     return this.instanceNames.has(record) || chooses(classes, record, ...names);
   }
 
   /** A class that is not chosen is opaque, unless a chosen one needs its members. */
   record(record: RecordType, needsMembers = false): BoundClass {
-    expectName(record.cpp);
+    this.expectName(record.cpp);
     const hasMembers = needsMembers || this.isChosen(record);
     let bound = this.byKey.get(record.cpp)?.class;
     if (bound === undefined) {
-      bound = this.addClass(this.create(record.cpp, record.qualified, undefined, record.comment), record.cpp, record);
+      bound = this.addClass(
+        this.create(record.cpp, record.qualified, undefined, record.comment),
+        record.cpp,
+        record,
+      );
       const bases = record.isComplete() && !isStandard(record) ? reachableBases(record) : [];
       bound.ancestors = bases
-        .filter((base) => !isStandard(base.record))
+        .filter((base) => this.isNameable(base.record))
         .map((base) => ({ class: this.record(base.record), isVirtual: base.isVirtual }));
     }
     if (hasMembers && bound.scope.path === undefined) this.open(bound, record);
@@ -95,7 +114,10 @@ export class Scopes {
   }
 
   private open(bound: BoundClass, record: RecordType): void {
-    const name = unique(this.paths, (this.instanceNames.get(record) ?? record.path).map(toIdentifier).join("."));
+    const name = unique(
+      this.paths,
+      (this.instanceNames.get(record) ?? record.path).map(toIdentifier).join("."),
+    );
     Object.assign(bound.scope, { path: name.split("."), name });
     this.complete(bound);
     this.waiting.push({ class: bound, type: recordType(record) });
@@ -106,7 +128,8 @@ export class Scopes {
 
   /** Lua is going to hold or to free objects of this class, and not only point to them. */
   complete(bound: BoundClass): BoundClass {
-    if (!bound.record?.isComplete()) throw new Unsupported(`${bound.cpp} is incomplete: add the header that defines it`);
+    if (!bound.record?.isComplete())
+      throw new Unsupported(`${bound.cpp} is incomplete: add the header that defines it`);
     if (bound.isOpaque) Object.assign(bound, { isOpaque: false, isPlain: isPlain(bound.record) });
     return bound;
   }
@@ -116,8 +139,11 @@ export class Scopes {
     const key = `${hasMembers ? "view" : "handle"} ${type.cpp}`;
     const known = this.byKey.get(key)?.class;
     if (known) return known;
-    expectName(type.cpp);
-    const bound = this.addClass(this.create(key, hasMembers ? type.cpp : `${type.cpp} *`, undefined), type.cpp);
+    this.expectName(type.cpp);
+    const bound = this.addClass(
+      this.create(key, hasMembers ? type.cpp : `${type.cpp} *`, undefined),
+      type.cpp,
+    );
     if (type.kind === "record") Object.assign(bound, { record: type.declaration, isOpaque: false });
     bound.isPlain = isFlat(type);
     if (hasMembers) this.waiting.push({ class: bound, type });
@@ -128,11 +154,28 @@ export class Scopes {
     const scope = this.create(`script ${base.cpp}`, `${base.scope.identifier}_script`, undefined);
     const bound = this.addClass(scope, `${scope.identifier}_class`);
     scope.name = base.scope.name;
-    return Object.assign(bound, { record: base.record, isOpaque: false, ancestors: [{ class: base, isVirtual: false }, ...base.ancestors] });
+    return Object.assign(bound, {
+      record: base.record,
+      isOpaque: false,
+      ancestors: [{ class: base, isVirtual: false }, ...base.ancestors],
+    });
+  }
+
+  remove(scope: Scope): void {
+    this.all.splice(this.all.indexOf(scope), 1);
   }
 
   private addClass(scope: Scope, cpp: string, record?: RecordType): BoundClass {
-    scope.class = { scope, cpp, record, isOpaque: true, isPlain: false, changesHands: false, ancestors: [], contents: [] };
+    scope.class = {
+      scope,
+      cpp,
+      record,
+      isOpaque: true,
+      isPlain: false,
+      changesHands: false,
+      ancestors: [],
+      contents: [],
+    };
     return scope.class;
   }
 }

@@ -13,7 +13,10 @@ export interface Context {
   rules: Rules;
 }
 
-const CONTAINERS: Record<string, ["sequence" | "array" | "optional" | "map" | "pair", items: number] | undefined> = {
+const CONTAINERS: Record<
+  string,
+  ["sequence" | "array" | "optional" | "map" | "pair", items: number] | undefined
+> = {
   vector: ["sequence", 1],
   deque: ["sequence", 1],
   list: ["sequence", 1],
@@ -26,19 +29,27 @@ const CONTAINERS: Record<string, ["sequence" | "array" | "optional" | "map" | "p
   pair: ["pair", 2],
 };
 
-export function objectShape(bound: BoundClass, by: ObjectShape["by"], isConst: boolean, cpp = bound.cpp): Shape & ObjectShape {
+export function objectShape(
+  bound: BoundClass,
+  by: ObjectShape["by"],
+  isConst: boolean,
+  cpp = bound.cpp,
+): Shape & ObjectShape {
   if (by === "owned" || by === "unique" || by === "shared") bound.changesHands = true;
   return { kind: "object", class: bound, by, isConst, cpp };
 }
 
 function isString(type: Type): boolean {
-  return /^basic_string(_view)?$/.test(standardTemplate(type) ?? "") && templateArguments(type)[0].cpp === "char";
+  return (
+    /^basic_string(_view)?$/.test(standardTemplate(type) ?? "") && templateArguments(type)[0].cpp === "char"
+  );
 }
 
 /** Whether Lua sees it as a userdata, and not as a value of its own. */
 export function isObject(type: Type): type is Type & { kind: "record" } {
   const template = standardTemplate(type) ?? "";
-  const isConverted = isString(type) || template in CONTAINERS || /^(unique_ptr|shared_ptr|function)$/.test(template);
+  const isConverted =
+    isString(type) || template in CONTAINERS || /^(unique_ptr|shared_ptr|function)$/.test(template);
   return type.kind === "record" && !isConverted;
 }
 
@@ -48,7 +59,12 @@ function smartPointerShape(context: Context, type: Type, by: "unique" | "shared"
   if (by === "unique" && standardTemplate(deleter) !== "default_delete") {
     return objectShape(context.scopes.synthetic(type, true), "value", false);
   }
-  return objectShape(context.scopes.complete(context.scopes.record(target.declaration)), by, target.isConst, type.cpp);
+  return objectShape(
+    context.scopes.complete(context.scopes.record(target.declaration)),
+    by,
+    target.isConst,
+    type.cpp,
+  );
 }
 
 function recordShape(context: Context, type: Type & { kind: "record" }, direction: Direction): Shape {
@@ -65,10 +81,12 @@ function recordShape(context: Context, type: Type & { kind: "record" }, directio
   if (template === "shared_ptr") return smartPointerShape(context, type, "shared");
   if (template === "function") {
     const [called] = templateArguments(type);
-    if (direction === "toLua" || called.kind !== "function") return objectShape(scopes.synthetic(type, true), "value", false);
+    if (direction === "toLua" || called.kind !== "function")
+      return objectShape(scopes.synthetic(type, true), "value", false);
     return { kind: "callback", cpp, signature: signatureOf(context, called.result, called.parameters) };
   }
-  if (template === "initializer_list") throw new Unsupported("an initializer_list cannot be made at run time");
+  if (template === "initializer_list")
+    throw new Unsupported("an initializer_list cannot be made at run time");
   const bound = scopes.complete(scopes.record(type.declaration));
   return { ...objectShape(bound, "value", false), pointsOut: pointees(type).length > 0 };
 }
@@ -78,7 +96,12 @@ function pointerShape({ scopes }: Context, { to, cpp }: Type & { to: Type }, dir
   if (to.cpp === "char" && (to.isConst || direction === "toLua")) {
     return { kind: "cstring", cpp, character: "char", isNullable: false };
   }
-  return objectShape(isObject(to) ? scopes.record(to.declaration) : scopes.synthetic(to, false), "pointer", to.isConst, cpp);
+  return objectShape(
+    isObject(to) ? scopes.record(to.declaration) : scopes.synthetic(to, false),
+    "pointer",
+    to.isConst,
+    cpp,
+  );
 }
 
 export function shapeOf(context: Context, type: Type, direction: Direction): Shape {
@@ -91,7 +114,8 @@ export function shapeOf(context: Context, type: Type, direction: Direction): Sha
     case "integer":
       return { kind: "integer", cpp, bits: type.bits, isSigned: type.isSigned };
     case "enum":
-      if (type.declaration.path.length > 0) return { kind: "enum", cpp, scope: context.scopes.enum(type.declaration) };
+      if (type.declaration.path.length > 0)
+        return { kind: "enum", cpp, scope: context.scopes.enum(type.declaration) };
       if (direction === "toLua") return { kind: "integer", cpp: "lua_Integer", bits: 64, isSigned: true };
       throw new Unsupported("its type has no name");
     case "record":
@@ -99,14 +123,16 @@ export function shapeOf(context: Context, type: Type, direction: Direction): Sha
     case "pointer":
       return pointerShape(context, type, direction);
     case "reference":
-      if (isObject(type.to)) return objectShape(context.scopes.record(type.to.declaration), "reference", type.to.isConst);
+      if (isObject(type.to))
+        return objectShape(context.scopes.record(type.to.declaration), "reference", type.to.isConst);
       return shapeOf(context, type.to, direction);
     case "rvalue":
       return shapeOf(context, type.to, direction);
     case "array": {
       if (type.length === undefined) throw new Unsupported(`${cpp} has no length`);
       if (type.to.cpp === "char") return { kind: "chars", cpp, length: type.length };
-      if (direction === "toLua") return objectShape(context.scopes.synthetic(type, true), "reference", type.isConst);
+      if (direction === "toLua")
+        return objectShape(context.scopes.synthetic(type, true), "reference", type.isConst);
       const item = shapeOf(context, type.to, direction);
       if (item.kind === "chars") throw new Unsupported(`${cpp} is an array of texts`);
       return { kind: "array", cpp: `std::array<${item.cpp}, ${type.length}>`, items: [item] };
@@ -119,10 +145,12 @@ export function shapeOf(context: Context, type: Type, direction: Direction): Sha
 function callbackParameter(context: Context, type: Type): Signature["parameters"][number] {
   const isReference = type.kind === "reference";
   const shape = shapeOf(context, type, "toLua");
-  if (shape.kind !== "object") return { shape, passing: isReference && !type.to.isConst ? "updated" : "plain" };
+  if (shape.kind !== "object")
+    return { shape, passing: isReference && !type.to.isConst ? "updated" : "plain" };
   if (shape.by !== "reference" && shape.by !== "pointer") return { shape, passing: "plain" };
   const { record, isPlain } = shape.class;
-  if (isReference && isPlain && shape.isConst && record) return { shape: { ...shape, by: "value", isConst: false }, passing: "plain" };
+  if (isReference && isPlain && shape.isConst && record)
+    return { shape: { ...shape, by: "value", isConst: false }, passing: "plain" };
   // These are most often on the caller's stack.
   const isLent = isReference || isPlain || !record || context.rules.temporary.has(record.qualified);
   return { shape, passing: isLent ? "lent" : "plain" };

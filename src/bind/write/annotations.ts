@@ -4,7 +4,9 @@ import type { Member, Overload, Plan, Scope, Shape, Signature } from "../plan/pl
 import { GENERATED } from "./cxx.js";
 
 const KEYWORDS = new Set(
-  "and break do else elseif end false for function goto if in local nil not or repeat return then true until while".split(" "),
+  "and break do else elseif end false for function goto if in local nil not or repeat return then true until while".split(
+    " ",
+  ),
 );
 const OPERATORS = /^__(add|sub|mul|div|mod|unm|bnot|band|bor|bxor|shl|shr|len)$/;
 
@@ -14,7 +16,13 @@ const index = (name: string): string => (isName(name) ? `.${name}` : key(name));
 
 /** A line that starts with `@` or `|` would be read as an annotation. */
 function commentLines(comment: string): string[] {
-  return comment === "" ? [] : comment.split("\n").map((line) => `--- ${line.replace(/^[\s-]*[@|]/, (start) => `${start.slice(0, -1)}\\${start.at(-1)}`)}`.trimEnd());
+  return comment === ""
+    ? []
+    : comment
+        .split("\n")
+        .map((line) =>
+          `--- ${line.replace(/^[\s-]*[@|]/, (start) => `${start.slice(0, -1)}\\${start.at(-1)}`)}`.trimEnd(),
+        );
 }
 
 class Annotator {
@@ -29,7 +37,9 @@ class Annotator {
   }
 
   private callback({ parameters, result }: Signature): string {
-    const list = parameters.map(({ shape }, position) => `argument${position + 1}: ${this.type(shape, false)}`);
+    const list = parameters.map(
+      ({ shape }, position) => `argument${position + 1}: ${this.type(shape, false)}`,
+    );
     return `fun(${list.join(", ")})${result ? `: ${this.type(result, true)}` : ""}`;
   }
 
@@ -46,7 +56,10 @@ class Annotator {
       case "address":
         return isInput ? "any" : "lightuserdata";
       case "object":
-        return this.typeName(shape.class.scope) + (isInput && shape.by !== "value" && shape.by !== "reference" ? "|nil" : "");
+        return (
+          this.typeName(shape.class.scope) +
+          (isInput && shape.by !== "value" && shape.by !== "reference" ? "|nil" : "")
+        );
       case "converted":
         return `${this.typeName(shape.class.scope)}|string`;
       case "callback":
@@ -69,12 +82,18 @@ class Annotator {
   private parameters(overload: Overload): { name: string; type: string }[] {
     return overload.arguments
       .filter(({ isInput }) => isInput)
-      .map(({ name, shape }, position) => ({ name: isName(name) ? name : `${name || "argument"}${position + 1}`, type: this.type(shape, true) }));
+      .map(({ name, shape }, position) => ({
+        name: isName(name) ? name : `${name || "argument"}${position + 1}`,
+        type: this.type(shape, true),
+      }));
   }
 
   private results({ constructs, result, arguments: args }: Overload): string[] {
     const outputs = args.filter(({ isOutput }) => isOutput).map(({ shape }) => shape);
-    return [...(constructs ? [this.typeName(constructs.scope)] : []), ...[...(result ? [result] : []), ...outputs].map((shape) => this.type(shape, false))];
+    return [
+      ...(constructs ? [this.typeName(constructs.scope)] : []),
+      ...[...(result ? [result] : []), ...outputs].map((shape) => this.type(shape, false)),
+    ];
   }
 
   private functionType(overload: Overload): string {
@@ -95,7 +114,9 @@ class Annotator {
       if (kind === "Constructor") return [`---@overload ${this.functionType(overload)}`];
       if (name === "[]") return [`---@field [${operand}] ${result ?? "nil"}`];
       if (name === "__call") return [`---@operator call: ${result ?? "nil"}`];
-      return OPERATORS.test(name) && result ? [`---@operator ${name.slice(2)}${operand ? `(${operand})` : ""}: ${result}`] : [];
+      return OPERATORS.test(name) && result
+        ? [`---@operator ${name.slice(2)}${operand ? `(${operand})` : ""}: ${result}`]
+        : [];
     });
     return [...new Set(lines)];
   }
@@ -111,7 +132,9 @@ class Annotator {
         ...commentLines(overload.comment),
         ...parameters.map((parameter) => `---@param ${parameter.name} ${parameter.type}`),
         ...this.results(overload).map((type) => `---@return ${type}`),
-        isName(name) && !table.includes("[") ? `function ${table}${isColon ? ":" : "."}${name}(${list}) end` : `${table}${index(name)} = function(${isColon ? `self${list && ", "}` : ""}${list}) end`,
+        isName(name) && !table.includes("[")
+          ? `function ${table}${isColon ? ":" : "."}${name}(${list}) end`
+          : `${table}${index(name)} = function(${isColon ? `self${list && ", "}` : ""}${list}) end`,
         "",
       ];
     });
@@ -122,16 +145,37 @@ class Annotator {
     const name = this.typeName(scope);
     const table = scope.path && this.table(scope.path);
     if (scope.enum) {
-      const rows = members.flatMap((member) => [...commentLines(member.comment), `${key(member.name)} = ${member.value},`]);
-      return table ? [...commentLines(scope.comment), `---@enum ${name}`, `${table} = {`, ...rows.map((row) => `  ${row}`), "}", ""] : [];
+      const rows = members.flatMap((member) => [
+        ...commentLines(member.comment),
+        `${key(member.name)} = ${member.value},`,
+      ]);
+      return table
+        ? [
+            ...commentLines(scope.comment),
+            `---@enum ${name}`,
+            `${table} = {`,
+            ...rows.map((row) => `  ${row}`),
+            "}",
+            "",
+          ]
+        : [];
     }
     const bases = scope.class?.ancestors.map((ancestor) => this.typeName(ancestor.class.scope)) ?? [];
-    const extend = ["---@generic T", "---@param self T", "---@param methods table?", "---@return T", `${table}.Extend = function(self, methods) end`, ""];
+    const extend = [
+      "---@generic T",
+      "---@param self T",
+      "---@param methods table?",
+      "---@return T",
+      `${table}.Extend = function(self, methods) end`,
+      "",
+    ];
     return [
       ...commentLines(scope.comment),
       `---@class ${name}${bases.length > 0 ? `: ${bases.join(", ")}` : ""}`,
       ...members.flatMap((member) => this.classLines(member)),
-      ...(table ? [`${table} = {}`, "", ...members.flatMap((member) => this.functionLines(table, member))] : [""]),
+      ...(table
+        ? [`${table} = {}`, "", ...members.flatMap((member) => this.functionLines(table, member))]
+        : [""]),
       ...(isExtendable ? extend : []),
     ];
   }
@@ -141,8 +185,12 @@ export function annotations({ module, scopes, aliases }: Plan): string {
   const annotator = new Annotator(module);
   const extendable = new Set(scopes.map((scope) => scope.class?.script?.base.scope));
   const declared = new Set(scopes.map(({ path }) => path && annotator.table(path)));
-  const parents = [...scopes, ...aliases].flatMap(({ path = [] }) => path.map((_, length) => annotator.table(path.slice(0, length))));
-  const [root, ...rest] = scopes.filter((scope) => !scope.class?.script).sort((a, b) => (a.path?.length ?? 1) - (b.path?.length ?? 1));
+  const parents = [...scopes, ...aliases].flatMap(({ path = [] }) =>
+    path.map((_, length) => annotator.table(path.slice(0, length))),
+  );
+  const [root, ...rest] = scopes
+    .filter((scope) => !scope.class?.script)
+    .sort((a, b) => (a.path?.length ?? 1) - (b.path?.length ?? 1));
   const lines = [
     `---@meta ${module}`,
     `-- ${GENERATED}`,

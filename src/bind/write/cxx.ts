@@ -8,7 +8,11 @@ export const GENERATED = "Written by `tidewire bind`. Change the config or the h
 /** Octal escapes, since a hexadecimal one would swallow the digits after it. `?` could start a trigraph. */
 export function quote(text: string): string {
   const escape = (character: string): string =>
-    character === "\n" ? "\\n" : /["\\?]/.test(character) ? `\\${character}` : `\\${character.charCodeAt(0).toString(8).padStart(3, "0")}`;
+    character === "\n"
+      ? "\\n"
+      : /["\\?]/.test(character)
+        ? `\\${character}`
+        : `\\${character.charCodeAt(0).toString(8).padStart(3, "0")}`;
   return `"${text.replace(/["\\?]|[^ -~\u0080-\uffff]/g, escape)}"`;
 }
 
@@ -26,21 +30,42 @@ export function includes(headers: string[]): string {
 
 /** The name of a class's or an enum's description. */
 export function tag(scope: Scope): string {
-  return `${scope.identifier}_t`;
+  return `${scope.identifier}_bound`;
+}
+
+/** From the global namespace, so that no name of ours is found in its place. */
+export function globalName({ cpp, record, script }: BoundClass): string {
+  return record && !script ? `::${cpp}` : cpp;
 }
 
 export function layoutOf(bound: BoundClass): "Opaque" | "Heap" | "Plain" | "Inline" {
   if (bound.isOpaque) return "Opaque";
-  if ([bound, ...bound.ancestors.map((ancestor) => ancestor.class)].some((each) => each.changesHands)) return "Heap";
+  if ([bound, ...bound.ancestors.map((ancestor) => ancestor.class)].some((each) => each.changesHands))
+    return "Heap";
   return bound.isPlain ? "Plain" : "Inline";
 }
 
-const OBJECT_CODECS = { reference: "Reference", pointer: "Pointer", owned: "Owned", unique: "Unique", shared: "Shared" };
-const CONTAINER_CODECS = { sequence: "Sequence", array: "Array", buffer: "Buffer", optional: "Optional", map: "Map", pair: "Pair" };
+const OBJECT_CODECS = {
+  reference: "Reference",
+  pointer: "Pointer",
+  owned: "Owned",
+  unique: "Unique",
+  shared: "Shared",
+};
+const CONTAINER_CODECS = {
+  sequence: "Sequence",
+  array: "Array",
+  buffer: "Buffer",
+  optional: "Optional",
+  map: "Map",
+  pair: "Pair",
+};
 
 export function signatureCodecs({ result, parameters }: Signature): string {
   const wrappers = { lent: "tw::Lent", updated: "tw::Updated" };
-  const codecs = parameters.map(({ shape, passing }) => (passing === "plain" ? codec(shape) : `${wrappers[passing]}<${codec(shape)}>`));
+  const codecs = parameters.map(({ shape, passing }) =>
+    passing === "plain" ? codec(shape) : `${wrappers[passing]}<${codec(shape)}>`,
+  );
   return [result ? codec(result) : "void", ...codecs].join(", ");
 }
 
@@ -65,8 +90,10 @@ export function codec(shape: Shape): string {
     case "address":
       return `tw::Address<${shape.isConst ? "const " : ""}void>`;
     case "object":
-      if (shape.by === "value" && shape.cpp.startsWith("std::function<")) return `tw::Callable<${tag(shape.class.scope)}>`;
-      if (shape.by === "value") return `tw::Value<${tag(shape.class.scope)}${shape.pointsOut ? ", true" : ""}>`;
+      if (shape.by === "value" && shape.cpp.startsWith("std::function<"))
+        return `tw::Callable<${tag(shape.class.scope)}>`;
+      if (shape.by === "value")
+        return `tw::Value<${tag(shape.class.scope)}${shape.pointsOut ? ", true" : ""}>`;
       return `tw::${OBJECT_CODECS[shape.by]}<${shape.isConst ? "const " : ""}${tag(shape.class.scope)}>`;
     case "converted":
       return `tw::Converted<${tag(shape.class.scope)}, ${codec(shape.from)}>`;
@@ -83,10 +110,14 @@ export function passed({ passing, type, shape }: Argument, name: string): string
   if (passing === "address") return `&${name}`;
   if (passing === "data") return `${name}.data()`;
   if (passing === "array") return `reinterpret_cast<${type.cpp}>(*${name}.data())`;
-  const isScalar = ["boolean", "integer", "number", "enum", "cstring", "address", "chars"].includes(shape.kind);
+  const isScalar = ["boolean", "integer", "number", "enum", "cstring", "address", "chars"].includes(
+    shape.kind,
+  );
   if (passing === "move" && (!isScalar || type.kind === "rvalue")) return `std::move(${name})`;
   // An overload that writes through its reference must not take the place of one that reads.
-  return type.kind === "reference" && type.to.isConst && shape.kind !== "object" ? `std::as_const(${name})` : name;
+  return type.kind === "reference" && type.to.isConst && shape.kind !== "object"
+    ? `std::as_const(${name})`
+    : name;
 }
 
 /** Any type, in a form that a name can follow. */
@@ -95,14 +126,18 @@ export function declarable(cpp: string): string {
 }
 
 export function overrideHead({ callable }: Override): string {
-  const parameters = callable.parameters.map(({ type }, index) => `${declarable(spell(type))} argument${index + 1}`);
+  const parameters = callable.parameters.map(
+    ({ type }, index) => `${declarable(spell(type))} argument${index + 1}`,
+  );
   const qualifiers = `${callable.isConst ? " const" : ""}${callable.isNoexcept ? " noexcept" : ""}`;
   const result = callable.isConversion ? "" : `${declarable(spell(callable.result))} `;
   return `${result}${callable.name}(${parameters.join(", ")})${qualifiers} override`;
 }
 
 export function overrideArguments({ callable }: Override): string[] {
-  return callable.parameters.map((_, index) => `std::forward<decltype(argument${index + 1})>(argument${index + 1})`);
+  return callable.parameters.map(
+    (_, index) => `std::forward<decltype(argument${index + 1})>(argument${index + 1})`,
+  );
 }
 
 /** C++'s own version of a method that is not pure. */

@@ -1,4 +1,4 @@
-import type { Plan } from "../plan/plan.js";
+import { overloadsOf, type Plan } from "../plan/plan.js";
 
 export function summary({ outcomes, scopes }: Plan): string {
   const bound = outcomes.filter(({ reason }) => reason === undefined);
@@ -9,13 +9,25 @@ export function summary({ outcomes, scopes }: Plan): string {
 }
 
 export function report(plan: Plan): string {
-  const section = (title: string, entries: string[]): string[] => (entries.length > 0 ? ["", title, "", ...entries] : []);
-  const leftOut = plan.outcomes.flatMap(({ subject, reason }) => (reason === undefined ? [] : [`${subject}\n    ${reason}`]));
-  const handles = plan.outcomes.filter(({ reason, usesHandle }) => reason === undefined && usesHandle).map(({ subject }) => subject);
+  const section = (title: string, entries: string[]): string[] =>
+    entries.length > 0 ? ["", title, "", ...entries] : [];
+  const leftOut = plan.outcomes.flatMap(({ subject, reason }) =>
+    reason === undefined ? [] : [`${subject}\n    ${reason}`],
+  );
+  const handles = plan.outcomes
+    .filter(({ reason, usesHandle }) => reason === undefined && usesHandle)
+    .map(({ subject }) => subject);
+  const guesses = plan.scopes
+    .flatMap(overloadsOf)
+    .filter((overload) => overload.arguments.some(({ passing }) => passing === "address"))
+    .map(({ signature }) => signature);
   const lines = [
     summary(plan),
     ...section("Left out", leftOut),
     ...section("Notes", [...new Set(plan.notes)]),
+    ...section('A pointer is taken for one result; if it is an array, give its length under "arrays"', [
+      ...new Set(guesses),
+    ]),
     ...section("Bound with an opaque handle, which Lua can pass on and not look into", handles),
   ];
   return `${lines.join("\n")}\n`;

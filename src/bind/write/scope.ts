@@ -3,10 +3,24 @@
 import { spell } from "../model.js";
 import type { BoundClass, Contents, Member, Override, Scope } from "../plan/plan.js";
 import { toIdentifier, unique } from "../plan/scopes.js";
-import { baseCall, forwardingConstructor, indent, integerLiteral, overrideArguments, overrideHead, quote, signatureCodecs, tag } from "./cxx.js";
+import {
+  baseCall,
+  forwardingConstructor,
+  indent,
+  integerLiteral,
+  overrideArguments,
+  overrideHead,
+  quote,
+  signatureCodecs,
+  tag,
+} from "./cxx.js";
 import { type SlotNamer, wrapper } from "./wrapper.js";
 
-const SPECIAL_NAMES: Record<string, string | undefined> = { "()": "construct", "[]": "item", "[]=": "assign_item" };
+const SPECIAL_NAMES: Record<string, string | undefined> = {
+  "()": "construct",
+  "[]": "item",
+  "[]=": "assign_item",
+};
 
 function overrideMethod(override: Override): string[] {
   const { callable, signature } = override;
@@ -23,7 +37,11 @@ function overrideMethod(override: Override): string[] {
 
 function scriptClass(bound: BoundClass): string[] {
   const { base, overrides } = bound.script!;
-  const body = ["tw::Script tidewireScript;", forwardingConstructor(bound), ...overrides.flatMap(overrideMethod)];
+  const body = [
+    "tw::Script tidewireScript;",
+    forwardingConstructor(bound),
+    ...overrides.flatMap(overrideMethod),
+  ];
   return [`struct ${bound.cpp} final : ::${base.cpp} {`, ...indent(body), "};", ""];
 }
 
@@ -32,8 +50,11 @@ function contentsStatement({ class: { scope }, first, next, item }: Contents): s
   return `for (auto* each = self.${first}; each; each = each->${next}) tw::doom<${tag(scope)}>(doomed, each${item ? `->${item}` : ""});`;
 }
 
-function contentsFunction({ cpp, contents }: BoundClass): string[] {
-  const body = [`auto& self = *static_cast<${cpp}*>(object);`, ...contents.map(contentsStatement)];
+function contentsFunction({ scope, contents }: BoundClass): string[] {
+  const body = [
+    `auto& self = *static_cast<${tag(scope)}::Type*>(object);`,
+    ...contents.map(contentsStatement),
+  ];
   return ["void contents(tw::Doomed& doomed, void* object) {", ...indent(body), "}", ""];
 }
 
@@ -48,7 +69,9 @@ function classFields(bound: BoundClass): string[] {
 }
 
 function array(declaration: string, rows: string[]): string[] {
-  return rows.length === 0 ? [] : [`constexpr ${declaration}[] = {`, ...indent(rows.map((row) => `${row},`)), "};"];
+  return rows.length === 0
+    ? []
+    : [`constexpr ${declaration}[] = {`, ...indent(rows.map((row) => `${row},`)), "};"];
 }
 
 export function scopeSource(scope: Scope): string[] {
@@ -56,26 +79,34 @@ export function scopeSource(scope: Scope): string[] {
   const names = new Set<string>();
   const slots = new Map<string, string>();
   const slotNamer: SlotNamer = (name) => {
-    if (!slots.has(name)) slots.set(name, `&slots[${slots.size}]`);
+    if (!slots.has(name)) slots.set(name, `&setterSlots[${slots.size}]`);
     return slots.get(name)!;
   };
   const wrappers: string[] = [];
 
   const row = (member: Member): string => {
     const { kind, name, overloads, assignments } = member;
-    if (kind === "Enumerator") return `{tw::Kind::Enumerator, ${quote(name)}, "", nullptr, nullptr, ${integerLiteral(member.value!)}}`;
-    const functions = [overloads, assignments].filter((each) => each.length > 0).map((each, index) => {
-      const identifier = unique(names, `${index === 0 ? "wrap" : "assign"}_${SPECIAL_NAMES[name] ?? toIdentifier(name).replace(/^_+/, "")}`);
-      wrappers.push(...wrapper(identifier, name, each, slotNamer));
-      return identifier;
-    });
+    if (kind === "Enumerator")
+      return `{tw::Kind::Enumerator, ${quote(name)}, "", nullptr, nullptr, ${integerLiteral(member.value!)}}`;
+    const functions = [overloads, assignments]
+      .filter((each) => each.length > 0)
+      .map((each, index) => {
+        const identifier = unique(
+          names,
+          `${index === 0 ? "wrap" : "assign"}_${SPECIAL_NAMES[name] ?? toIdentifier(name).replace(/^_+/, "")}`,
+        );
+        wrappers.push(...wrapper(identifier, name, each, slotNamer));
+        return identifier;
+      });
     const signatures = [...new Set(overloads.map(({ signature }) => signature))].join("\n");
     return `{tw::Kind::${kind}, ${quote(name)}, ${quote(signatures)}, ${functions.join(", ")}}`;
   };
   const rows = [...scope.members.values()].map(row);
-  const ancestors = (bound?.ancestors ?? []).map((each) => `tw::ancestor<${tag(scope)}, ${tag(each.class.scope)}>(${each.isVirtual})`);
+  const ancestors = (bound?.ancestors ?? []).map(
+    (each) => `tw::ancestor<${tag(scope)}, ${tag(each.class.scope)}>(${each.isVirtual})`,
+  );
   const code = [
-    ...(slots.size > 0 ? [`char slots[${slots.size}];`, ""] : []),
+    ...(slots.size > 0 ? [`char setterSlots[${slots.size}];`, ""] : []),
     ...wrappers,
     ...(bound?.contents.length ? contentsFunction(bound) : []),
     ...array("tw::Member members", rows),
@@ -89,7 +120,9 @@ export function scopeSource(scope: Scope): string[] {
   ];
   return [
     ...(bound?.script ? scriptClass(bound) : []),
-    ...(code.length > 0 ? ["namespace {", `namespace ${scope.identifier}_code {`, "", ...code, "", "}", "}", ""] : []),
+    ...(code.length > 0
+      ? ["namespace {", `namespace ${scope.identifier}_code {`, "", ...code, "", "}", "}", ""]
+      : []),
     `extern const tw::Scope ${scope.identifier}_scope;`,
     `const tw::Scope ${scope.identifier}_scope = {${fields.join(", ")}};`,
     "",

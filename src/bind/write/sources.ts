@@ -2,14 +2,20 @@
 
 import type { Enum } from "../model.js";
 import type { Plan, Scope } from "../plan/plan.js";
-import { GENERATED, includes, indent, integerLiteral, layoutOf, quote, tag } from "./cxx.js";
+import { GENERATED, globalName, includes, indent, integerLiteral, layoutOf, quote, tag } from "./cxx.js";
 import { scopeSource } from "./scope.js";
 
 /** Large enough that reading the headers again is cheap, and small enough to compile side by side. */
 const LINES_IN_A_FILE = 12_000;
 
 /** What a wrapper cannot help doing when the header asks for it. */
-const LIBRARY_WARNINGS = ["deprecated-declarations", "deprecated-copy", "delete-non-virtual-dtor", "overloaded-virtual", "ignored-qualifiers"];
+const LIBRARY_WARNINGS = [
+  "deprecated-declarations",
+  "deprecated-copy",
+  "delete-non-virtual-dtor",
+  "overloaded-virtual",
+  "ignored-qualifiers",
+];
 
 function file(lines: string[]): string {
   return `${[`// ${GENERATED}`, "", ...lines].join("\n")}\n`;
@@ -20,28 +26,37 @@ function enumTest({ enumerators }: Enum): string {
   const values = [...new Set(enumerators.map(({ value }) => value))].sort((a, b) => (a < b ? -1 : 1));
   if (values.length === 0) return "(static_cast<void>(value), true)";
   const [least, most] = [values[0], values.at(-1)!];
-  if (most - least + 1n === BigInt(values.length)) return `value >= ${integerLiteral(least)} && value <= ${integerLiteral(most)}`;
+  if (most - least + 1n === BigInt(values.length))
+    return `value >= ${integerLiteral(least)} && value <= ${integerLiteral(most)}`;
   const bits = values.filter((value) => value > 0n && (value & (value - 1n)) === 0n);
   const mask = bits.reduce((all, bit) => all | bit, 0n);
   const isFlags = bits.length >= 2 && values.filter((value) => (value & ~mask) !== 0n).length <= 1;
-  const others = values.filter((value) => !isFlags || (value & ~mask) !== 0n).map((value) => `value == ${integerLiteral(value)}`);
+  const others = values
+    .filter((value) => !isFlags || (value & ~mask) !== 0n)
+    .map((value) => `value == ${integerLiteral(value)}`);
   return [...(isFlags ? [`(value & ~${mask}LL) == 0`] : []), ...others].join(" || ");
 }
 
 function description(scope: Scope, id: number): string[] {
   if (scope.enum && scope.path) {
-    const body = [`using Type = ${scope.enum.cpp};`, `static bool allows(lua_Integer value) { return ${enumTest(scope.enum)}; }`];
+    const body = [
+      `using Type = ::${scope.enum.cpp};`,
+      `static bool allows(lua_Integer value) { return ${enumTest(scope.enum)}; }`,
+    ];
     return [`struct ${tag(scope)} {`, ...indent(body), "};"];
   }
   if (!scope.class) return [];
   const { cpp, script } = scope.class;
-  return [...(script ? [`struct ${cpp};`] : []), `using ${tag(scope)} = tw::Bound<${cpp}, ${id}, tw::Layout::${layoutOf(scope.class)}>;`];
+  return [
+    ...(script ? [`struct ${cpp};`] : []),
+    `using ${tag(scope)} = tw::Bound<${globalName(scope.class)}, ${id}, tw::Layout::${layoutOf(scope.class)}>;`,
+  ];
 }
 
 function publicHeader({ module, scopes }: Plan): string {
   const overloads = scopes.flatMap((scope) =>
     scope.class?.record && !scope.class.script && scope.class.record.path[0] !== "std"
-      ? [`template <> struct Description<${tag(scope)}::Type> { using Class = ${tag(scope)}; };`]
+      ? [`template <> struct TidewireClass<${tag(scope)}::Type> { using Class = ${tag(scope)}; };`]
       : [],
   );
   return file([
@@ -60,11 +75,11 @@ function publicHeader({ module, scopes }: Plan): string {
     "",
     ...scopes.flatMap(description),
     "",
-    "template <class T> struct Description;",
+    "template <class T> struct TidewireClass;",
     ...overloads,
     "",
     "template <class T>",
-    "using ClassOf = tw::ConstLike<T, typename Description<std::remove_const_t<T>>::Class>;",
+    "using ClassOf = tw::ConstLike<T, typename TidewireClass<std::remove_const_t<T>>::Class>;",
     "",
     `// Makes the module a global, and known to \`require\`.`,
     "void Register(lua_State* L);",
@@ -123,7 +138,10 @@ function moduleSource({ module, scopes, aliases }: Plan): string {
     "}",
     "",
   ];
-  return source(module, lines, ["", `int luaopen_${module}(lua_State* L) { return tidewire::bind::open(L, ${module}_lua::tidewireModule); }`]);
+  return source(module, lines, [
+    "",
+    `int luaopen_${module}(lua_State* L) { return tidewire::bind::open(L, ${module}_lua::tidewireModule); }`,
+  ]);
 }
 
 export function sourceFiles(plan: Plan): Map<string, string> {

@@ -5,8 +5,17 @@
 
 import { spell } from "../model.js";
 import { overrideKey } from "../plan/overrides.js";
-import { type Argument, type BoundClass, type Overload, overloadsOf, type Plan, type Shape, shapesIn } from "../plan/plan.js";
-import { baseCall, declarable, forwardingConstructor, layoutOf, overrideHead, passed } from "./cxx.js";
+import {
+  type Argument,
+  type BoundClass,
+  type Overload,
+  overloadsOf,
+  type Plan,
+  type Shape,
+  shapesIn,
+} from "../plan/plan.js";
+import { typeKey } from "../plan/scopes.js";
+import { baseCall, forwardingConstructor, layoutOf, overrideHead, passed } from "./cxx.js";
 
 export interface TrialLine {
   /** What to leave out if it fails. */
@@ -41,13 +50,20 @@ function variableType({ shape }: Argument): string {
 function requirements(shape: Shape, isCopied: boolean): string[] {
   if (shape.kind === "callback") {
     const { result, parameters } = shape.signature;
-    const fallback = result?.kind === "object" && result.by !== "pointer" && result.by !== "shared" && result.by !== "unique";
-    return [...parameters.flatMap((each) => requirements(each.shape, true)), ...(result ? requirements(result, true) : []), ...(fallback ? [`(void)${result.class.cpp}();`] : [])];
+    const fallback =
+      result?.kind === "object" &&
+      result.by !== "pointer" &&
+      result.by !== "shared" &&
+      result.by !== "unique";
+    return [
+      ...parameters.flatMap((each) => requirements(each.shape, true)),
+      ...(result ? requirements(result, true) : []),
+      ...(fallback ? [`(void)${result.class.cpp}();`] : []),
+    ];
   }
   return shapesIn(shape).flatMap((each) => {
     if (each.kind === "buffer" || each.kind === "array") {
-      const item = declarable(each.items[0].cpp);
-      return [`{ ${item} item{}; item = ${item}(); }`];
+      return [`{ using Item = ${each.items[0].cpp}; Item item{}; item = Item(); }`];
     }
     const isValue = each.kind === "object" && each.by === "value" && (isCopied || each !== shape);
     return isValue ? [`(void)${each.cpp}(tw::given<const ${each.cpp}>());`] : [];
@@ -56,13 +72,20 @@ function requirements(shape: Shape, isCopied: boolean): string[] {
 
 function trialOf(overload: Overload): string {
   const { constructs, result } = overload;
-  const expression = overload.invoke(overload.arguments.map((each) => passed(each, `tw::given<${variableType(each)}>()`)));
+  const expression = overload.invoke(
+    overload.arguments.map((each) => passed(each, `tw::given<${variableType(each)}>()`)),
+  );
   const statements = overload.arguments.flatMap(({ shape }) => requirements(shape, false));
   if (constructs) {
-    const made = layoutOf(constructs) === "Heap" ? `delete new Made${expression}` : `(::new (&tw::given<char>()) Made${expression})->~Made()`;
+    const made =
+      layoutOf(constructs) === "Heap"
+        ? `delete new Made${expression}`
+        : `(::new (&tw::given<char>()) Made${expression})->~Made()`;
     statements.push(`using Made = ${constructs.cpp}; ${made};`);
   } else if (result?.kind === "object" && result.by === "value") {
-    statements.push(`auto&& result = ${expression}; (void)${result.cpp}(std::forward<decltype(result)>(result));`);
+    statements.push(
+      `auto&& result = ${expression}; (void)${result.cpp}(std::forward<decltype(result)>(result));`,
+    );
   } else {
     statements.push(`(void)(${expression});`, ...(result ? requirements(result, false) : []));
   }
@@ -75,16 +98,37 @@ function scriptLines(bound: BoundClass): TrialLine[] {
   const methods = overrides.map((override) => {
     const { callable, signature } = override;
     const result = spell(callable.result);
-    const fallback = callable.result.kind === "void" ? "" : `static std::decay_t<${result}> nothing{}; return std::forward<${result}>(nothing);`;
-    const needs = [...signature.parameters.map(({ shape }) => shape), ...(signature.result ? [signature.result] : [])].flatMap((shape) => requirements(shape, true));
+    const fallback =
+      callable.result.kind === "void"
+        ? ""
+        : `static std::decay_t<${result}> nothing{}; return std::forward<${result}>(nothing);`;
+    const needs = [
+      ...signature.parameters.map(({ shape }) => shape),
+      ...(signature.result ? [signature.result] : []),
+    ].flatMap((shape) => requirements(shape, true));
     const body = callable.virtuality === "pure" ? fallback : `return ${baseCall(override)};`;
-    return { key: overrideKey(base.record!, callable), code: `${overrideHead(override)} { ${needs.join(" ")} ${body} }` };
+    return {
+      key: overrideKey(base.record!, callable),
+      code: `${overrideHead(override)} { ${needs.join(" ")} ${body} }`,
+    };
   });
-  return [{ key, code: `struct ${bound.cpp} final : ::${base.cpp} { ${forwardingConstructor(bound)}` }, ...methods, { key, code: "};" }];
+  return [
+    { key, code: `struct ${bound.cpp} final : ::${base.cpp} { ${forwardingConstructor(bound)}` },
+    ...methods,
+    { key, code: "};" },
+  ];
 }
 
 export function trialLines({ scopes }: Plan): TrialLine[] {
   const scripts = scopes.flatMap((scope) => (scope.class?.script ? scriptLines(scope.class) : []));
-  const calls = scopes.flatMap(overloadsOf).map((overload) => ({ key: overload.key, code: trialOf(overload), isFunction: true }));
-  return [...scripts, ...calls];
+  const calls = scopes
+    .flatMap(overloadsOf)
+    .map((overload) => ({ key: overload.key, code: trialOf(overload), isFunction: true }));
+  const types = scopes.flatMap((scope) => {
+    const cpp = scope.class?.script ? undefined : (scope.class?.cpp ?? (scope.path && scope.enum?.cpp));
+    return cpp
+      ? [{ key: typeKey(cpp), code: `using Named [[maybe_unused]] = ${cpp};`, isFunction: true }]
+      : [];
+  });
+  return [...types, ...scripts, ...calls];
 }

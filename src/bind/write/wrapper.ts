@@ -21,7 +21,8 @@ function localsOf(overload: Overload): Local[] {
   const firstSlot = overload.constructs ? 2 : 1;
   const inputs = overload.arguments.filter(({ isInput }) => isInput);
   return overload.arguments.map((argument, index) => {
-    const variable = overload.hasSelf && index === 0 ? "self" : `argument${index + Number(!overload.hasSelf)}`;
+    const variable =
+      overload.hasSelf && index === 0 ? "self" : `argument${index + Number(!overload.hasSelf)}`;
     const position = inputs.indexOf(argument);
     const slot = overload.slots?.[position] ?? firstSlot + position;
     return { ...argument, variable, reader: `${variable}In`, slot };
@@ -31,7 +32,11 @@ function localsOf(overload: Overload): Local[] {
 /** Whether the wrapper's variable for it has a destructor, which a Lua error must not skip. */
 function hasDestructor(shape: Shape, isResult: boolean): boolean {
   if (shape.kind !== "object") return !BY_VALUE.has(shape.kind) && shape.kind !== "chars";
-  return shape.by === "unique" || shape.by === "shared" || (isResult && shape.by === "value" && !shape.class.isPlain);
+  return (
+    shape.by === "unique" ||
+    shape.by === "shared" ||
+    (isResult && shape.by === "value" && !shape.class.isPlain)
+  );
 }
 
 function lengthOf({ length }: Local, locals: Local[]): string {
@@ -41,7 +46,10 @@ function lengthOf({ length }: Local, locals: Local[]): string {
 function conditions(overload: Overload, locals: Local[]): string[] {
   const lengths = locals
     .filter(({ length }) => length !== undefined)
-    .map((local) => `tw::fits(${lengthOf(local, locals)}, ${local.isInput ? `${local.reader}.size` : "std::string().max_size()"})`);
+    .map(
+      (local) =>
+        `tw::fits(${lengthOf(local, locals)}, ${local.isInput ? `${local.reader}.size` : "std::string().max_size()"})`,
+    );
   return [
     ...locals.filter(({ isInput }) => isInput).map(({ reader, slot }) => `${reader}.match(call, ${slot})`),
     ...lengths,
@@ -52,23 +60,35 @@ function conditions(overload: Overload, locals: Local[]): string[] {
 function declaration(local: Local, locals: Local[]): string {
   const { shape, variable } = local;
   if (local.isInput) return `auto&& ${variable} = ${local.reader}.get(call);`;
-  if (shape.kind === "text") return `std::string ${variable}(static_cast<std::size_t>(${lengthOf(local, locals)}), '\\0');`;
+  if (shape.kind === "text")
+    return `std::string ${variable}(static_cast<std::size_t>(${lengthOf(local, locals)}), '\\0');`;
   if (shape.kind === "buffer") return `tw::Items<${shape.cpp}> ${variable}(${lengthOf(local, locals)});`;
   return `std::remove_const_t<${shape.cpp}> ${variable}{};`;
 }
 
-function doomStatements(locals: Local[]): string[] {
+function doomStatements({ frees }: Overload, locals: Local[]): string[] {
   const lines = locals.flatMap(({ shape, effects, reader }) => {
-    const method = effects.includes("destroy") ? "add" : effects.includes("clear") ? "addContents" : undefined;
-    return method && shape.kind === "object" ? [`doomed->${method}(${tag(shape.class.scope)}::id, ${reader}.object);`] : [];
+    const method = effects.includes("destroy")
+      ? "add"
+      : effects.includes("clear")
+        ? "addContents"
+        : undefined;
+    return method && shape.kind === "object"
+      ? [`doomed->${method}(${tag(shape.class.scope)}::id, ${reader}.object);`]
+      : [];
   });
-  return lines.length > 0 ? ["std::optional<tw::Doomed> doomed(std::in_place, call.L, call.state);", ...lines] : [];
+  const values = locals.map(({ reader }) => `${reader}.get(call)`);
+  if (frees) lines.push(`tw::doom<${tag(frees.class.scope)}>(*doomed, ${frees.expression(values)});`);
+  return lines.length > 0
+    ? ["std::optional<tw::Doomed> doomed(std::in_place, call.L, call.state);", ...lines]
+    : [];
 }
 
 function callStatement(overload: Overload, locals: Local[]): string {
   const expression = overload.invoke(locals.map((local) => passed(local, local.variable)));
   const { constructs, result } = overload;
-  if (constructs) return `auto* result = ${layoutOf(constructs) === "Heap" ? "new" : "::new (room)"} ${constructs.cpp}${expression};`;
+  if (constructs)
+    return `auto* result = ${layoutOf(constructs) === "Heap" ? "new" : "::new (room)"} ${tag(constructs.scope)}::Type${expression};`;
   if (!result) return `${expression};`;
   // A copy, where a reference might be to a bit-field or to a constant that has no address.
   return `${BY_VALUE.has(result.kind) ? "const auto" : "auto&&"} result = ${expression};`;
@@ -96,7 +116,8 @@ function resultStatements(overload: Overload, locals: Local[], slotNamer: SlotNa
     lines.push(...local.effects.flatMap((effect) => effectStatement(effect, local, holder, slot)));
   }
   const outputs = locals.filter(({ isOutput }) => isOutput);
-  if (outputs.length > 4) lines.push(`luaL_checkstack(call.L, ${outputs.length} + tw::WorkingSlots, nullptr);`);
+  if (outputs.length > 4)
+    lines.push(`luaL_checkstack(call.L, ${outputs.length} + tw::WorkingSlots, nullptr);`);
   for (const { shape, variable } of outputs) {
     const isMoved = shapesIn(shape).some((each) => each.kind === "object" && each.by === "unique");
     lines.push(`${codec(shape)}::push(call, ${isMoved ? `std::move(${variable})` : variable}, ${origin});`);
@@ -108,19 +129,24 @@ function overloadBlock(overload: Overload, slotNamer: SlotNamer): string[] {
   const locals = localsOf(overload);
   const inputs = locals.filter(({ isInput }) => isInput);
   const { constructs, result } = overload;
-  const dooms = doomStatements(locals);
+  const dooms = doomStatements(overload, locals);
   const results = resultStatements(overload, locals, slotNamer);
-  const needsProtection = (result && hasDestructor(result, true)) || locals.some(({ shape }) => hasDestructor(shape, false));
+  const needsProtection =
+    (result && hasDestructor(result, true)) || locals.some(({ shape }) => hasDestructor(shape, false));
   const room = constructs && layoutOf(constructs) !== "Heap" ? "void* room = " : "";
   const body = [
-    ...locals.filter(({ escapes }) => escapes).map(({ reader, slot }) => `tw::expose(call, ${reader}.box, ${slot});`),
+    ...locals
+      .filter(({ escapes }) => escapes)
+      .map(({ reader, slot }) => `tw::expose(call, ${reader}.box, ${slot});`),
     ...(constructs ? [`${room}tw::reserve<${tag(constructs.scope)}>(call);`] : []),
     ...dooms,
     ...locals.map((local) => declaration(local, locals)),
     callStatement(overload, locals),
     ...(dooms.length > 0 ? ["doomed.reset();"] : []),
     ...(results.length > 1 ? ["call.leave();"] : []),
-    ...(results.length > 1 && (needsProtection || dooms.length > 0) ? ["return call.protect([&] {", ...indent(results), "});"] : results),
+    ...(results.length > 1 && (needsProtection || dooms.length > 0)
+      ? ["return call.protect([&] {", ...indent(results), "});"]
+      : results),
   ];
   const tests = conditions(overload, locals);
   const checked = [
@@ -128,10 +154,19 @@ function overloadBlock(overload: Overload, slotNamer: SlotNamer): string[] {
     ...(tests.length > 0 ? [`if (${tests.join(" && ")}) {`, ...indent(body), "}"] : body),
   ];
   // Lua itself passes the arguments of a field or of a unary operator, and always as many.
-  return [overload.slots ? "{" : `if (call.count == ${inputs.length + Number(Boolean(constructs))}) {`, ...indent(checked), "}"];
+  return [
+    overload.slots ? "{" : `if (call.count == ${inputs.length + Number(Boolean(constructs))}) {`,
+    ...indent(checked),
+    "}",
+  ];
 }
 
-export function wrapper(name: string, luaName: string, overloads: Overload[], slotNamer: SlotNamer): string[] {
+export function wrapper(
+  name: string,
+  luaName: string,
+  overloads: Overload[],
+  slotNamer: SlotNamer,
+): string[] {
   // Things of different types are unequal, and that is no error.
   const otherwise = luaName === "__eq" ? "return tw::unequal(call);" : "return tw::Mismatch;";
   const blocks = overloads.flatMap((overload) => overloadBlock(overload, slotNamer));

@@ -23,10 +23,22 @@ case("a Lua class overrides virtual methods, and calls the base's", function()
   local speaker = kit.Speaker()
   speaker:setListener(Loud(3))
   check.collect()
-  equal({ speaker:say(1), speaker:ask(), speaker:current().heard, speaker:current():secretly() }, { 23, "loud", 1, 1 })
-  speaker:setListener(Loud:Extend({ hidden = function() return 2 end })())
+  equal(
+    { speaker:say(1), speaker:ask(), speaker:current().heard, speaker:current():secretly() },
+    { 23, "loud", 1, 1 }
+  )
+  speaker:setListener(Loud:Extend({
+    hidden = function()
+      return 2
+    end,
+  })())
   equal({ speaker:say(1), speaker:current():secretly() }, { 20, 2 })
-  equal(coroutine.wrap(function() return speaker:say(2) end)(), 30)
+  equal(
+    coroutine.wrap(function()
+      return speaker:say(2)
+    end)(),
+    30
+  )
 end)
 
 case("what is not overridden is C++'s, and a pure method is an error", function()
@@ -49,11 +61,23 @@ end)
 
 case("an error in a callback lets C++ finish, and then reaches the caller", function()
   local thrown = {}
-  local speaker = speakerWith({ hear = function() error(thrown) end, name = function() return 1 end })
+  local speaker = speakerWith({
+    hear = function()
+      error(thrown)
+    end,
+    name = function()
+      return 1
+    end,
+  })
   equal(rawequal(select(2, pcall(speaker.say, speaker, 1)), thrown), true)
   equal({ speaker.finished, alive() }, { 1, 1 })
   fails("a callback cannot return integer 1", speaker.ask, speaker)
-  fails("yield", coroutine.wrap(function() kit.apply(coroutine.yield) end))
+  fails(
+    "yield",
+    coroutine.wrap(function()
+      kit.apply(coroutine.yield)
+    end)
+  )
 end)
 
 case("a Lua object that C++ owns or shares keeps its methods", function()
@@ -74,7 +98,9 @@ case("functions cross both ways", function()
   equal(kit.apply(string.rep), "aa")
   equal(kit.adder(2)(3), 5)
   local speaker = kit.Speaker()
-  speaker.filter = function(value) return -value end
+  speaker.filter = function(value)
+    return -value
+  end
   check.collect()
   equal(speaker.filter(4), -4)
   speaker.filter = nil
@@ -82,6 +108,8 @@ case("functions cross both ways", function()
 end)
 
 case("the host is told of an error that no call waits for", function()
-  kit.store(function() error("unheard") end)
+  kit.store(function()
+    error("unheard")
+  end)
   assert(host.runStored():find("unheard.*stack traceback"))
 end)

@@ -21,7 +21,10 @@ local function show(value)
 end
 
 function check.equal(actual, expected)
-  if actual ~= expected and not (type(actual) == "table" and show(actual):gsub('"', "") == show(expected):gsub('"', "")) then
+  if
+    actual ~= expected
+    and not (type(actual) == "table" and show(actual):gsub('"', "") == show(expected):gsub('"', ""))
+  then
     error(("expected %s, got %s"):format(show(expected), show(actual)), 2)
   end
 end

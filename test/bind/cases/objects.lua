@@ -7,7 +7,10 @@ case("one object is one userdata, through whichever base", function()
   equal(weighed.name ~= nil, host.hasRtti == true)
   local crate = kit.theCrate()
   assert(rawequal(weighed, crate) and rawequal(kit.crateAsNamed(), crate))
-  equal({ crate:name(), crate:weight(), crate:size(), crate:size(1), kit.classify(crate) }, { "named", 70, 9, 1, "Crate" })
+  equal(
+    { crate:name(), crate:weight(), crate:size(), crate:size(1), kit.classify(crate) },
+    { "named", 70, 9, 1, "Crate" }
+  )
   local own = kit.Crate()
   assert(rawequal(kit.asWeighed(own), own))
   local diamond = kit.Diamond()
@@ -17,7 +20,9 @@ end)
 
 case("a base's method passes itself to a callback as the derived class", function()
   local size
-  kit.Crate():visit(function(self) size = self:size() end)
+  kit.Crate():visit(function(self)
+    size = self:size()
+  end)
   equal(size, 9)
 end)
 
@@ -42,7 +47,9 @@ case("a member is gone with the owner that the host destroys", function()
   local body = host.createBody()
   local at = body.at
   host.destroyBody(body)
-  fails("kit.Vec whose owner is gone", function() return at.x end)
+  fails("kit.Vec whose owner is gone", function()
+    return at.x
+  end)
   fails("kit.Body that was destroyed", body.position, body)
 end)
 
@@ -113,7 +120,9 @@ case("a call takes an object over, or gives one", function()
   tree:adopt(leaf)
   fails("kit.Tree.adopt", tree.adopt, tree, leaf)
   tree:graft(moved)
-  fails("destroyed", function() return moved.value end)
+  fails("destroyed", function()
+    return moved.value
+  end)
   equal({ leaf.value, #tree:all(), rawequal(tree:all()[1], leaf) }, { 3, 2, true })
   tree:pluck()
   equal(alive(), 1)
@@ -126,12 +135,27 @@ case("a call destroys an object, and what goes with it", function()
   for _, tree in ipairs({ kit.plant(), kit.Tree() }) do
     local shed = tree:grow()
     tree:shed()
-    fails("kit.Leaf that was destroyed", function() return shed.value end)
+    fails("kit.Leaf that was destroyed", function()
+      return shed.value
+    end)
     local leaf = tree:grow()
     kit.fell(tree)
-    fails("kit.Leaf whose owner is gone", function() return leaf.value end)
+    fails("kit.Leaf.value: cannot take", function()
+      return leaf.value
+    end)
     fails("kit.Tree that was destroyed", kit.fell, tree)
   end
+end)
+
+case("assigning a unique_ptr ends the object that it had", function()
+  local pot = kit.Pot()
+  pot.leaf = kit.Leaf()
+  local old = pot.leaf
+  pot.leaf = kit.Leaf()
+  fails("kit.Leaf that was destroyed", function()
+    return old.value
+  end)
+  equal({ alive(), pot.leaf.value }, { 1, 3 })
 end)
 
 case("a shared object is one handle, and lives while either side has it", function()
@@ -161,7 +185,9 @@ case("running out of memory at any point skips no destructor", function()
   local function work()
     kit.combine(kit.Counted(), long, 1)
     kit.index({ [long] = { 1 } })
-    kit.apply(function(text) return text .. long end)
+    kit.apply(function(text)
+      return text .. long
+    end)
     kit.loadSound()
     tree:grow()
     tree:pluck()

@@ -12,7 +12,9 @@ case("constructors, methods, statics and fields", function()
   equal(kit.deep.er.answer(), 42)
   equal(kit.Aligned():isAligned(), true)
   equal(v.nothing, nil)
-  fails("kit.Vec has no field 'z'", function() v.z = 1 end)
+  fails("kit.Vec has no field 'z'", function()
+    v.z = 1
+  end)
 end)
 
 case("constants, variables and enums", function()
@@ -20,7 +22,7 @@ case("constants, variables and enums", function()
   kit.volume = kit.volume + 1
   equal(kit.volume, 4)
   equal({ kit.Blue, kit.Colour.Blue, kit.Record.Inner.High, kit.flip(kit.Mode.Off) }, { 5, 5, 1, 1 })
-  equal(kit.On, nil)
+  equal({ fixture.Register().type, kit.On }, { fixture.Type.Only })
   equal(kit.allow(kit.Access.Read | kit.Access.Run), 5)
   fails("integer 3", kit.paint, 3)
   fails("integer 8", kit.allow, 8)
@@ -29,7 +31,10 @@ end)
 case("operators", function()
   local v = Vec(1, 2)
   equal({ (v + v).y, (3 * v).x, (-v).y, v(5), v[1] }, { 4, 3, -2, 5, 2 })
-  equal({ v == Vec(1, 2), v == Vec(), v == kit.Range(), Vec() < v, v:ToBool() }, { true, false, false, true, true })
+  equal(
+    { v == Vec(1, 2), v == Vec(), v == kit.Range(), Vec() < v, v:ToBool() },
+    { true, false, false, true, true }
+  )
   v[0] = 7
   assert(rawequal(v:AddAssign(v), v))
   equal(v.x, 14)
@@ -77,14 +82,25 @@ case("fields of every kind", function()
   record.numbers, record.label, record.flags, record.whole = { 7, 8, 9 }, "xyz", 7, 5
   record.name, record.list, record.note, record.first = "a\0b", { 1, 2 }, ("n"):rep(50), Vec(8, 8)
   check.collect()
-  equal({ record.numbers[1], record.label, record.flags, record.whole, record.first.y }, { 7, "xyz", 7, 5, 8 })
+  equal(
+    { record.numbers[1], record.label, record.flags, record.whole, record.first.y },
+    { 7, "xyz", 7, 5, 8 }
+  )
   equal({ record.name, record.list, record.note, record["end"] }, { "a\0b", { 1, 2 }, ("n"):rep(50), 1 })
   for key, value in pairs({ flags = 8, label = "long", numbers = { 1 }, name = 1 }) do
-    fails("kit.Record." .. key, function() record[key] = value end)
+    fails("kit.Record." .. key, function()
+      record[key] = value
+    end)
   end
-  fails("read-only", function() record.fixed = 1 end)
-  fails("from 1 to 3", function() return record.numbers[4] end)
-  fails("from 1 to 3", function() record.numbers[0] = 1 end)
+  fails("read-only", function()
+    record.fixed = 1
+  end)
+  fails("from 1 to 3", function()
+    return record.numbers[4]
+  end)
+  fails("from 1 to 3", function()
+    record.numbers[0] = 1
+  end)
 end)
 
 case("containers", function()
@@ -99,18 +115,29 @@ end)
 case("instances of templates", function()
   local stack = kit.IntStack(4)
   stack:push(6)
-  equal({ stack:size(), stack:negated(), kit.words():top(), fixture.VecStack(Vec(1, 2)):top().y }, { 2, -6, "one", 2 })
-  equal(kit.words().negated, nil)
+  equal(
+    { stack:size(), stack:negated(), kit.words():top(), fixture.VecStack(Vec(1, 2)):top().y },
+    { 2, -6, "one", 2 }
+  )
+  equal({ (stack + 1):top(), (kit.words() + "s"):top(), kit.words().negated }, { 7, "ones" })
 end)
 
 case("opaque handles", function()
-  equal({ kit.isSecret(kit.secret()), kit.isAddress(kit.address()), kit.secret() == kit.secret() }, { true, true, true })
+  equal(
+    { kit.isSecret(kit.secret()), kit.isAddress(kit.address()), kit.secret() == kit.secret() },
+    { true, true, true }
+  )
   fails("kit.isSecret", kit.isSecret, kit.address())
 end)
 
 case("a mistake names the function and lists its signatures", function()
   local v = Vec()
-  fails("kit.Vec.dot: cannot take (kit.Vec, nil); expected\n  float kit::Vec::dot(const Vec &other) const", v.dot, v, nil)
+  fails(
+    "kit.Vec.dot: cannot take (kit.Vec, nil); expected\n  float kit::Vec::dot(const Vec &other) const",
+    v.dot,
+    v,
+    nil
+  )
   fails("kit.Vec: cannot take (string); expected\n  kit::Vec::Vec()\n", Vec, "a")
   fails("cannot take (kit.Vec)", v.dot, v)
   fails("cannot take (kit.Vec, kit.Vec, integer 1)", v.dot, v, v, 1)
@@ -126,8 +153,12 @@ end)
 
 case("nothing is written through const", function()
   local body = kit.frozen()
-  fails("const kit.Body", function() body.at = Vec() end)
-  fails("const kit.Vec", function() body.at.x = 1 end)
+  fails("const kit.Body", function()
+    body.at = Vec()
+  end)
+  fails("const kit.Vec", function()
+    body.at.x = 1
+  end)
   fails("const kit.Vec", body.at.scale, body:position())
   fails("const kit.Vec", kit.remember, body.at)
 end)
@@ -135,6 +166,6 @@ end)
 case("a C++ exception is a Lua error", function()
   if _G.host.hasRtti then
     fails("fail: 100% broken", kit.fail, "100% broken")
-    fails("no std::exception", kit.failOddly)
+    fails("no std::exception", kit.fail, "")
   end
 end)

@@ -4,7 +4,9 @@
 
 struct Listener : b2ContactListener {
   int contacts = 0;
-  void BeginContact(b2Contact* contact) override { contacts += contact->GetFixtureB()->GetShape()->GetChildCount(); }
+  void BeginContact(b2Contact* contact) override {
+    contacts += contact->GetFixtureB()->GetShape()->GetChildCount();
+  }
 };
 
 int main() {
@@ -32,7 +34,8 @@ int main() {
   auto* joint = static_cast<b2RevoluteJoint*>(world.CreateJoint(&hinge));
 
   for (int step = 0; step < 120; step++) world.Step(1 / 64.0f, 8, 3);
-  for (b2Body* body : bodies) std::printf("%.6f %.6f %.6f\n", body->GetPosition().x, body->GetPosition().y, body->GetAngle());
+  for (b2Body* body : bodies)
+    std::printf("%.6f %.6f %.6f\n", body->GetPosition().x, body->GetPosition().y, body->GetAngle());
   std::printf("%d %.6f\n", listener.contacts, joint->GetJointAngle());
 
   world.DestroyBody(bodies[0]);

@@ -5,7 +5,12 @@ local Vector = bt.btVector3
 local function createWorld()
   local configuration = bt.btDefaultCollisionConfiguration()
   local dispatcher = bt.btCollisionDispatcher(configuration)
-  return bt.btDiscreteDynamicsWorld(dispatcher, bt.btDbvtBroadphase(), bt.btSequentialImpulseConstraintSolver(), configuration)
+  return bt.btDiscreteDynamicsWorld(
+    dispatcher,
+    bt.btDbvtBroadphase(),
+    bt.btSequentialImpulseConstraintSolver(),
+    configuration
+  )
 end
 
 local world = createWorld()
@@ -37,4 +42,10 @@ print(("%.5f %.5f %.5f %d"):format(matrix[13], matrix[14], matrix[15], body:getM
 local from, to = Vector(matrix[13], 9, matrix[15]), Vector(matrix[13], -1, matrix[15])
 local ray = bt.btCollisionWorld.ClosestRayResultCallback(from, to)
 world:rayTest(from, to, ray)
-print(("%s %.5f %d"):format(ray.m_collisionObject == body, ray.m_hitPointWorld:y(), world:getCollisionObjectArray():size()))
+print(
+  ("%s %.5f %d"):format(
+    ray.m_collisionObject == body,
+    ray.m_hitPointWorld:y(),
+    world:getCollisionObjectArray():size()
+  )
+)

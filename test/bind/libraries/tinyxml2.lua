@@ -1,7 +1,9 @@
 local xml = require("xml").tinyxml2
 
 local document = xml.XMLDocument()
-print(document:Parse('<shop><item price="3">sword</item><item price="40">shield</item><old><x/></old></shop>'))
+print(
+  document:Parse('<shop><item price="3">sword</item><item price="40">shield</item><old><x/></old></shop>')
+)
 local shop = document:RootElement()
 local item = shop:FirstChildElement("item")
 while item do
