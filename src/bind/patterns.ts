@@ -39,6 +39,11 @@ export class Patterns {
     return this.find(names) !== undefined;
   }
 
+  /** As `find`, among the entries that name a parameter: `A::set*` must not be taken to mean `A::setX(this)`. */
+  findParameter(names: string[]): string | undefined {
+    return this.find(names, (text) => text.trimEnd().endsWith(")"));
+  }
+
   unused(): string[] {
     return this.entries.filter((entry) => !entry.isUsed).map((entry) => entry.text);
   }

@@ -10,7 +10,7 @@ const path = (name: string): string => join(import.meta.dirname, "libraries", na
 for (const name of ["box2d", "tinyxml2", "bullet"] as const) {
   const library = programs[name];
 
-  describe.skipIf(!canBind || !library)(name, () => {
+  describe.skipIf(!canBind || !library)(`the library ${name}`, () => {
     it(
       "is bound to 95%, and a Lua program gives what its C++ twin gives",
       { timeout: BUILD_TIMEOUT_MS },

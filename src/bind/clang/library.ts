@@ -175,6 +175,8 @@ function declare() {
     isConstMethod: is("CXXMethod_isConst"),
     isVirtual: is("CXXMethod_isVirtual"),
     isPure: is("CXXMethod_isPureVirtual"),
+    isCopyConstructor: is("CXXConstructor_isCopyConstructor"),
+    isMoveConstructor: is("CXXConstructor_isMoveConstructor"),
     isConverting: is("CXXConstructor_isConvertingConstructor"),
 
     spelling: text<[ClangType]>("getTypeSpelling", "Type"),

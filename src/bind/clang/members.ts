@@ -1,7 +1,21 @@
-import type { Base, Members, RecordType } from "../model.js";
+import type { Alias, Base, Callable, Declared, Enum, Members, RecordType, Variable } from "../model.js";
 import { accessOf, isDeleted, isRecord } from "./cursors.js";
-import { type Clang, type Cursor, CursorKind, TypeKind } from "./library.js";
-import type { Reader } from "./reader.js";
+import { type Clang, type ClangType, type Cursor, CursorKind, TypeKind } from "./library.js";
+import type { Requests } from "./requests.js";
+
+/** What reading a class's members needs of the reader that met the class. */
+interface Reader {
+  clang: Clang;
+  requests: Requests;
+  answers: Map<string, Cursor>;
+  scopeOf(cursor: Cursor): string[];
+  declared(cursor: Cursor, scope: string[]): Declared;
+  record(type: ClangType): RecordType;
+  enum(cursor: Cursor): Enum;
+  alias(cursor: Cursor, scope: string[]): Alias;
+  variable(cursor: Cursor, scope: string[]): Variable;
+  callable(cursor: Cursor, scope: string[]): Callable;
+}
 
 const CALLABLES = new Set([CursorKind.Method, CursorKind.Constructor, CursorKind.Conversion]);
 
@@ -48,6 +62,10 @@ function namesIn(clang: Clang, pattern: Cursor[], depth = 0): string[] {
     }
     if (isRecord(child) && clang.isAnonymousMember(child))
       return namesIn(clang, clang.children(child), depth);
+    if (child.kind === CursorKind.Enum) {
+      const enumerator = clang.children(child).find(({ kind }) => kind === CursorKind.Enumerator);
+      return [clang.name(enumerator && !clang.isScoped(child) ? enumerator : child)];
+    }
     const isNamed = [
       CursorKind.Method,
       CursorKind.Conversion,
@@ -72,13 +90,19 @@ function instanceChildren(reader: Reader, record: RecordType, pattern: Cursor[])
   const names = [...new Set(["TidewireBase", ...namesIn(clang, pattern)])];
   const answer = reader.answers.get(reader.requests.members(record.cpp, names));
   const usings = answer ? clang.children(answer).filter((child) => child.kind === CursorKind.Using) : [];
+  const constructorKind = (cursor: Cursor): string =>
+    `${clang.isCopyConstructor(cursor)} ${clang.isMoveConstructor(cursor)}`;
+  // The using-declaration also finds the constructors that the template leaves implicit.
+  const declared = new Set(
+    pattern.filter(({ kind }) => kind === CursorKind.Constructor).map(constructorKind),
+  );
+  const targets = usings
+    .flatMap((using) => targetsOf(clang, using))
+    .filter(({ kind }) => kind !== CursorKind.FunctionTemplate)
+    .filter((target) => target.kind !== CursorKind.Constructor || declared.has(constructorKind(target)))
+    .map((target) => (target.kind === CursorKind.Enumerator ? clang.parent(target) : target));
   const unchanged = [CursorKind.Destructor, CursorKind.FunctionTemplate];
-  return [
-    ...usings
-      .flatMap((using) => targetsOf(clang, using))
-      .filter(({ kind }) => kind !== CursorKind.FunctionTemplate),
-    ...pattern.filter(({ kind }) => unchanged.includes(kind)),
-  ];
+  return [...targets, ...pattern.filter(({ kind }) => unchanged.includes(kind))];
 }
 
 export function readMembers(reader: Reader, record: RecordType, cursor: Cursor): Members {
@@ -105,6 +129,7 @@ export function readMembers(reader: Reader, record: RecordType, cursor: Cursor):
       members.hasDestructor = true;
     } else if (kind === CursorKind.Using) {
       for (const target of targetsOf(clang, child)) {
+        if (clang.isCopyConstructor(target) || clang.isMoveConstructor(target)) continue;
         // An inherited constructor keeps the access that it has in the base.
         add(target, target.kind === CursorKind.Constructor ? undefined : access);
       }

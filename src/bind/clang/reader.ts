@@ -20,6 +20,8 @@ const INDIRECT: Record<number, "pointer" | "reference" | "rvalue" | undefined> =
   [TypeKind.Reference]: "reference",
   [TypeKind.Rvalue]: "rvalue",
 };
+/** It finds none in `(unnamed struct at a.h:1:1)`. */
+const LAST_NAME = /\p{ID_Continue}+$/u;
 /** `throw()`, `noexcept` and `noexcept(...)`. */
 const NO_EXCEPTIONS = new Set([1, 4, 5]);
 
@@ -119,7 +121,7 @@ export class Reader {
     if (this.enums.has(key)) return this.enums.get(key)!;
     const scope = this.scopeOf(cursor);
     const cpp = this.spelling(clang.canonical(clang.type(cursor)));
-    const name = /\w+$/.exec(cpp)?.[0] ?? "";
+    const name = LAST_NAME.exec(cpp)?.[0] ?? "";
     const integer = this.type(clang.enumInteger(cursor));
     const valueOf =
       integer.kind === "integer" && integer.isSigned ? clang.enumeratorValue : clang.unsignedEnumeratorValue;
@@ -147,7 +149,7 @@ export class Reader {
     const cursor = clang.declaration(type);
     const scope = this.scopeOf(cursor);
     const count = clang.templateArgumentCount(type);
-    const plainName = count >= 0 ? clang.name(cursor) : (/\w+$/.exec(cpp)?.[0] ?? "");
+    const plainName = count >= 0 ? clang.name(cursor) : (LAST_NAME.exec(cpp)?.[0] ?? "");
     const name = count >= 0 ? cpp.slice(cpp.indexOf(`${plainName}<`, scope.join("::").length)) : plainName;
     const templateArguments = once(() =>
       Array.from({ length: count }, (_, index) => this.type(clang.templateArgument(type, index))),

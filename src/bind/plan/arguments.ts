@@ -45,7 +45,7 @@ function lengthOf(
   to: Type,
 ): Argument["length"] {
   const { parameters } = callable;
-  const entry = rules.arrays.find(parameterNames(callable, index));
+  const entry = rules.arrays.findParameter(parameterNames(callable, index));
   if (entry !== undefined) {
     const given = config.arrays[entry];
     if (typeof given === "number") return given;
@@ -114,8 +114,12 @@ function stringSource(planning: Planning, bound: BoundClass): Shape | undefined 
 }
 
 function inputArgument(planning: Planning, callable: Callable, index: number): Argument {
-  const { name, type, defaultsToNull } = callable.parameters[index];
+  const { name, type, written, defaultsToNull } = callable.parameters[index];
   const shape = shapeOf(planning, type, "toCxx");
+  if (shape.kind === "integer" && shape.bits === 64 && /\bsize_(t|type)$/.test(written)) {
+    // A negative size is a mistake, and not the upper half of the range.
+    return argument(name, type, { ...shape, bits: 63, isNarrowed: true });
+  }
   if (shape.kind === "cstring") {
     shape.isNullable =
       planning.rules.nullable.has(callable.qualified, ...parameterNames(callable, index)) || defaultsToNull;

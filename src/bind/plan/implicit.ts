@@ -52,7 +52,7 @@ export function implicitConstructors(record: RecordType): Callable[] {
   const isCopy = ({ parameters: [first] }: Callable): boolean =>
     first?.type.kind === "reference" && first.type.to.cpp === record.cpp;
   // Inherited constructors are among those declared, and do not take the place of the default one.
-  const mayHaveDefault = declared.length === 0 || record.baseRecords().length > 0;
+  const mayHaveDefault = declared.length === 0 || record.baseRecords().length > 0 || Boolean(record.instance);
   const hasDefault = declared.some(({ parameters }) => parameters.every((each) => each.hasDefault));
   // The copy of a class that frees something would free it twice.
   const isSafeToCopy = !record.members().hasDestructor && !isPolymorphic(record) && !declared.some(isCopy);

@@ -85,8 +85,8 @@ export function applyLifetimes(context: Context, overload: Overload, callable: C
 
   /** The arguments that a list names, or `whole` if it names only the function. */
   const named = (patterns: Patterns, whole: (Argument | undefined)[]): Argument[] => [
-    ...(self && patterns.has(`${callable.qualified}(this)`) ? [self] : []),
-    ...parameters.filter((_, index) => patterns.has(...parameterNames(callable, index))),
+    ...(self && patterns.findParameter([`${callable.qualified}(this)`]) ? [self] : []),
+    ...parameters.filter((_, index) => patterns.findParameter(parameterNames(callable, index))),
     ...(patterns.has(callable.qualified) ? whole.filter((each) => each !== undefined) : []),
   ];
   const withObject = ({ shape, name }: Argument) => {

@@ -11,7 +11,7 @@ function rank(shape: Shape): number {
       return -2 * shape.class.ancestors.length - Number(!shape.isConst && shape.by !== "value");
     // As for a literal in C++: `int`, then what is wider, and only then what is narrower.
     case "integer":
-      return (shape.bits === 32 ? 1 : shape.bits === 64 ? 2 : 100 - shape.bits) + (shape.isSigned ? 0 : 1.5);
+      return (shape.bits === 32 ? 1 : shape.bits >= 63 ? 2 : 100 - shape.bits) + (shape.isSigned ? 0 : 1.5);
     case "enum":
       return 100;
     case "number":
@@ -49,7 +49,7 @@ function accepted(shape: Shape): string {
     case "converted":
       return `${shape.class.scope.identifier} or string`;
     case "integer":
-      return shape.bits === 64 ? "integer" : `${shape.bits} ${shape.isSigned}`;
+      return shape.bits >= 63 ? "integer" : `${shape.bits} ${shape.isSigned}`;
     case "enum":
       return shape.cpp;
     case "cstring":

@@ -1,10 +1,10 @@
 /** The virtual methods that a Lua class may override. */
 
-import type { Callable, RecordType } from "../model.js";
+import type { Callable, RecordType, Type } from "../model.js";
 import { typedName } from "./callables.js";
 import { attempt, type Override } from "./plan.js";
 import { allBases, isStandard, lineage } from "./records.js";
-import { type Context, signatureOf } from "./shapes.js";
+import { type Context, isObject, signatureOf } from "./shapes.js";
 
 export function overrideKey(record: RecordType, callable: Callable): string {
   return `${record.cpp} override ${typedName(callable)}`;
@@ -21,6 +21,12 @@ function virtualMethods(record: RecordType): Omit<Override, "signature">[] {
     }
   }
   return [...found.values()];
+}
+
+/** The type of the member in which an override keeps a result that it must return by reference. */
+export function storedResult({ result }: Callable): Type | undefined {
+  const isStored = result.kind === "reference" && result.to.isConst && !isObject(result.to);
+  return isStored ? { ...result.to, isConst: false } : undefined;
 }
 
 export interface Overrides {
@@ -44,7 +50,7 @@ export function overridesOf(context: Context, record: RecordType, rejected: Map<
       attempt(() =>
         signatureOf(
           context,
-          callable.result,
+          storedResult(callable) ?? callable.result,
           callable.parameters.map(({ type }) => type),
         ),
       );

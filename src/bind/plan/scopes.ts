@@ -5,8 +5,11 @@ import { chooses, type Rules } from "./rules.js";
 
 /** `Array<ns::Item *>` becomes `Array_ns_Item_ptr`. */
 export function toIdentifier(text: string): string {
-  if (/^\w+$/.test(text)) return text;
-  return text.replaceAll("*", " ptr").replace(/\W+/g, "_").replace(/^_|_$/g, "");
+  if (/^\p{ID_Continue}+$/u.test(text)) return text;
+  return text
+    .replaceAll("*", " ptr")
+    .replace(/\P{ID_Continue}+/gu, "_")
+    .replace(/^_|_$/g, "");
 }
 
 /** Takes the wanted name, or one with a number after it. */

@@ -143,6 +143,7 @@ export function shapeOf(context: Context, type: Type, direction: Direction): Sha
 }
 
 function callbackParameter(context: Context, type: Type): Signature["parameters"][number] {
+  if (type.kind === "array") throw new Unsupported(`Lua cannot be lent ${type.cpp}`);
   const isReference = type.kind === "reference";
   const shape = shapeOf(context, type, "toLua");
   if (shape.kind !== "object")

@@ -2,9 +2,11 @@
 
 import { spell } from "../model.js";
 import type { BoundClass, Contents, Member, Override, Scope } from "../plan/plan.js";
+import { storedResult } from "../plan/overrides.js";
 import { toIdentifier, unique } from "../plan/scopes.js";
 import {
   baseCall,
+  declarable,
   forwardingConstructor,
   indent,
   integerLiteral,
@@ -22,17 +24,27 @@ const SPECIAL_NAMES: Record<string, string | undefined> = {
   "[]=": "assign_item",
 };
 
-function overrideMethod(override: Override): string[] {
+function overrideMethod(override: Override, position: number): string[] {
   const { callable, signature } = override;
   const isPure = callable.virtuality === "pure";
+  const stored = storedResult(callable);
+  const store = `tidewireResult${position}`;
   const result = spell(callable.result);
   const values = [quote(callable.name), String(isPure), ...overrideArguments(override)].join(", ");
-  const call = `tidewireScript.call<${result}, ${signatureCodecs(signature)}>(${values})`;
+  const call = `tidewireScript.call<${stored?.cpp ?? result}, ${signatureCodecs(signature)}>(${values})`;
   const otherwise = isPure ? `tw::fallback<${result}>()` : baseCall(override);
   const body = signature.result
-    ? [`if (auto outcome = ${call}) return std::move(*outcome);`, `return ${otherwise};`]
+    ? [
+        `if (auto outcome = ${call}) return ${stored ? `${store} = ` : ""}std::move(*outcome);`,
+        `return ${otherwise};`,
+      ]
     : [isPure ? `${call};` : `if (!${call}) ${otherwise};`];
-  return [`${overrideHead(override)} {`, ...indent(body), "}"];
+  return [
+    ...(stored ? [`mutable ${declarable(stored.cpp)} ${store}{};`] : []),
+    `${overrideHead(override)} {`,
+    ...indent(body),
+    "}",
+  ];
 }
 
 function scriptClass(bound: BoundClass): string[] {

@@ -32,7 +32,8 @@ export const TRIAL_PRELUDE = `#include <array>
 #include <utility>
 #include <vector>
 namespace tw {
-template <class T> T& given();
+extern void* nowhere;
+template <class T> T& given() { return *static_cast<T*>(nowhere); }
 template <class T, class U> void assign(T&, U&&);
 }
 `;

@@ -107,7 +107,8 @@ function resultStatements(overload: Overload, locals: Local[], slotNamer: SlotNa
   if (constructs) lines.push(`tw::adopt<${tag(constructs.scope)}>(call, result);`);
   if (constructs?.script) lines.push("result->tidewireScript.attach(call);");
   if (result) {
-    const value = hasDestructor(result, true) ? "std::forward<decltype(result)>(result)" : "result";
+    const isMovable = hasDestructor(result, true) || (result.kind === "object" && result.by === "value");
+    const value = isMovable ? "std::forward<decltype(result)>(result)" : "result";
     lines.push(`${codec(result)}::push(call, ${value}, ${origin});`);
   }
   const holder = { self: "1", result: "tw::resultReceiver(call)", module: "tw::NoReceiver" }[receiver];

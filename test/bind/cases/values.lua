@@ -11,6 +11,7 @@ case("constructors, methods, statics and fields", function()
   equal({ Vec.made, v.made, Vec.Size, kit.Range(1, 2).high, kit.Range().low }, { 8, 8, 2, 2, 0 })
   equal(kit.deep.er.answer(), 42)
   equal(kit.Aligned():isAligned(), true)
+  equal(kit.Ticket.issue()["番号"], 6)
   equal(v.nothing, nil)
   fails("kit.Vec has no field 'z'", function()
     v.z = 1
@@ -115,6 +116,7 @@ end)
 case("instances of templates", function()
   local stack = kit.IntStack(4)
   stack:push(6)
+  equal({ kit.IntStack():size(), kit.IntStack.Bytes }, { 0, 4 })
   equal(
     { stack:size(), stack:negated(), kit.words():top(), fixture.VecStack(Vec(1, 2)):top().y },
     { 2, -6, "one", 2 }
@@ -147,6 +149,7 @@ case("a mistake names the function and lists its signatures", function()
   for _, value in ipairs({ 256, -1, 1.5, "1", 0 / 0 }) do
     fails("kit.narrow", kit.narrow, value)
   end
+  fails("kit.count", kit.count, -1)
   fails("kit.half", kit.half, 1e300)
   fails("cannot be constructed", kit.Listener)
 end)
