@@ -30,7 +30,7 @@ const GAME = {
   "client/host.ts": `import { defineHost, fn } from "tidewire/host";
     export default defineHost({ expose: {
       Seen: fn(["string", "integer"], (kind, n) => globalThis.seen(kind, n)),
-      WantsFlood: fn([], () => globalThis.floods-- > 0),
+      WantsFlood: fn([], "boolean", () => globalThis.floods-- > 0),
     } });`,
 };
 
