@@ -8,8 +8,17 @@ import { clientSettings } from "./settings.js";
 const DATA_ASSET = /^assets\/.*\.(json|csv|tsv|txt|lua|xml|ya?ml|ini|toml)$/i;
 const LARGEST_PACKED_ASSET = 1024 * 1024;
 
-export function isPacked(path: string, size: number): boolean {
-  return path.startsWith("assets/") ? DATA_ASSET.test(path) && size <= LARGEST_PACKED_ASSET : isScript(path);
+const BYTE_ORDER_MARKS = [
+  [0xef, 0xbb, 0xbf],
+  [0xfe, 0xff],
+  [0xff, 0xfe],
+];
+
+export function isPacked(path: string, bytes: Uint8Array): boolean {
+  if (!path.startsWith("assets/")) return isScript(path);
+  // A page reads other assets with a synchronous request, which would decode these as text and lose bytes.
+  if (BYTE_ORDER_MARKS.some((mark) => mark.every((byte, at) => bytes[at] === byte))) return true;
+  return DATA_ASSET.test(path) && bytes.length <= LARGEST_PACKED_ASSET;
 }
 
 const packs = new WeakMap<Game, GamePack>();
@@ -17,7 +26,7 @@ const packs = new WeakMap<Game, GamePack>();
 export function wholePack(game: Game): GamePack {
   const known = packs.get(game);
   if (known !== undefined) return known;
-  const files = [...playerFiles(game)].filter(([path, bytes]) => isPacked(path, bytes.length));
+  const files = [...playerFiles(game)].filter(([path, bytes]) => isPacked(path, bytes));
   const pack: GamePack = {
     version: "",
     settings: clientSettings(game.settings),

@@ -64,7 +64,7 @@ export async function packageFiles(
 
   const host = hostFiles.filter(({ path }) => path === CLIENT_HOST);
   if (host.length > 0) files.set(HOST_BUNDLE, await bundleClientHost(folder));
-  const packed = readFiles([...host, ...released.filter(({ path, size }) => isPacked(path, size))]);
+  const packed = readFiles([...host, ...released.filter(({ path, read }) => isPacked(path, read()))]);
   files.set(GAME_PACK, Buffer.concat(packGame(wholePack({ files: packed, settings, protocol }))));
   for (const name of [...PAGE_RUNTIME, "updater.js"])
     files.set(`tidewire/${name}`, readFileSync(builtFile(name)));

@@ -174,6 +174,28 @@ describe.skipIf(!programs.chromium)("a built package in Chromium", { timeout: 12
     await expectText(page, "#tidewire-notices", /needs at least release \d+, but .* not been published/);
   });
 
+  it("reads assets that start with a byte order mark, in a package, in a release and under serve", async () => {
+    const files = {
+      "assets/a.srt": Buffer.from([0xef, 0xbb, 0xbf, 0xc3, 0xa9]),
+      "assets/b.bin": Buffer.from([0xff, 0xfe, 0, 0xd8, 1]),
+      "assets/c.bin": Buffer.from([0xfe, 0xff, 1, 2]),
+      "client/main.lua": `for _, name in ipairs({ "a.srt", "b.bin", "c.bin" }) do
+        print(table.concat({ Assets.Read(name):byte(1, -1) }, " "))
+      end`,
+      "tidewire.json": '{ "autoJoin": false }',
+    };
+    const read = "239 187 191 195 169\n255 254 0 216 1\n254 255 1 2\n";
+    const { game, port, build, release } = await openStudio(files);
+    await build();
+    const { page } = await openTab(appAt(port));
+    await expectText(page, OUTPUT, read);
+    await release({ "client/main.lua": `${files["client/main.lua"]} print("release")` });
+    await page.reload();
+    await expectText(page, OUTPUT, `${read}release\n`);
+    await page.goto((await serveGame(game)).url.replace(/^ws/, "http"));
+    await expectText(page, OUTPUT, `${read}release\n`);
+  });
+
   it("gives the same addresses under serve, which loads no updater", async () => {
     const { url } = await serveGame(
       tempFolder({
