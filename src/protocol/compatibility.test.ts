@@ -17,7 +17,7 @@ it.each([
   ["optional int32 count = 1;", ""],
   ["bytes voice = 2;", "Item added = 3;"],
   ["GLAD = 1;", "GLAD = 1; SAD = 2;"],
-  ["optional int32 a", "optional string a"],
+  ["message Unused { optional int32 a = 1; }", ""],
   [/Item/g, "Thing"],
 ])("allows %s to become %s", (from, to) => {
   expect(breakingChanges(load(PROTO), load(PROTO.replace(from, to)))).toEqual([]);
@@ -34,6 +34,7 @@ it.each([
   ["buy = 1", "sell = 1", "E_SELL reuses id 1, which was E_BUY"],
   ["buy = 1", "buy = 5", "E_BUY has moved from id 1 to 5"],
   ["bytes voice", "Item voice", "E_VOICE has changed from bytes to Item"],
+  ["optional int32 a", "optional string a", "Unused.a has changed from int32 to string"],
   ["optional Item item", "optional Unused item", "Unused.a reuses field number 1, which was count"],
 ])("refuses %s becoming %s", (from, to, problem) => {
   expect(breakingChanges(load(PROTO), load(PROTO.replace(from, to)))).toEqual([problem]);

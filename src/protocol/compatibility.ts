@@ -62,6 +62,13 @@ export function breakingChanges(before: Schema, after: Schema): string[] {
     else if (old.message !== fresh.message)
       problems.push(`${fresh.constant} has changed from ${old.name} to ${fresh.name}`);
   }
+  // Any message may be an entity's state, which travels under its name and needs no id.
+  // Broken ids are reported first, because the message that lists the ids would repeat each.
+  if (problems.length === 0) {
+    const freshIndexes = new Map(after.messages.map(({ name }, index) => [name, index]));
+    for (const [index, { name }] of before.messages.entries())
+      if (freshIndexes.has(name)) pairs.add(`message ${index} ${freshIndexes.get(name)}`);
+  }
   for (const pair of pairs) {
     const [kind, old, fresh] = pair.split(" ");
     if (kind === "enum") compareEnums(before.enums[Number(old)], after.enums[Number(fresh)]);
