@@ -8,7 +8,7 @@ import { type Settings, SETTINGS_FILE } from "../game/settings.js";
 import { type History, HISTORY_FORMAT, pointerOf } from "./history.js";
 import { publicHalf, readPrivateKey, signersOf, signText } from "./keys.js";
 import { Objects } from "./objects.js";
-import { checkOutFolder } from "./places.js";
+import { checkOutFolder, isWithin } from "./places.js";
 import { replaceFile } from "./replace-file.js";
 import { readSettings } from "./settings-file.js";
 
@@ -40,8 +40,8 @@ export class ReleaseFolder {
     const { gameId } = this.settings;
     if (gameId === undefined)
       throw new InputError(`${SETTINGS_FILE} has no "gameId". Run \`tidewire keygen\` first.`);
-    this.keys = key.map((file) => this.readKey(file));
     this.path = out;
+    this.keys = key.map((file) => this.readKey(file));
     this.objects = new Objects(out);
     this.historyText = this.readText(HISTORY_PATH);
     if (this.historyText === undefined) {
@@ -76,6 +76,10 @@ export class ReleaseFolder {
 
   private readKey(file: string): KeyObject {
     const key = readPrivateKey(file);
+    if (isWithin(this.path, file))
+      throw new InputError(
+        `--key ${file} is inside --out ${this.path}, and would be uploaded with it. Move the key, or choose another folder.`,
+      );
     if (this.settings.releaseKeys?.includes(publicHalf(key)) === true) return key;
     throw new InputError(
       `--key ${file} is not one of the "releaseKeys" in ${SETTINGS_FILE}, so no package would take its releases. Use this game's key.`,

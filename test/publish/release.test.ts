@@ -92,6 +92,12 @@ describe("refuses", () => {
     expect(await refusal("--first")).toContain("no client/main.lua");
   });
 
+  it("a key inside the folder that is to be uploaded", async () => {
+    const { outside, refusal } = await studio();
+    expect(await refusal("--first", "--out", outside)).toContain("would be uploaded with it");
+    expect(Object.keys(contents(outside))).toEqual(["release.key"]);
+  });
+
   it("a wrong key, another game's folder, and a history that was altered, is stale or is lost", async () => {
     const [ours, theirs] = await Promise.all([studio(), studio()]);
     await ours.release("--first");
