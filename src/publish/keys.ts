@@ -1,5 +1,5 @@
 import { createPrivateKey, createPublicKey, type KeyObject, sign, verify } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { InputError } from "../core/js/input-error.js";
 import { type SignedText, writeSigned } from "../core/update/format.js";
 
@@ -9,6 +9,8 @@ export function publicHalf(privateKey: KeyObject): string {
 }
 
 export function readPrivateKey(file: string): KeyObject {
+  if (!existsSync(file))
+    throw new InputError(`--key ${file} does not exist. Name the file that \`tidewire keygen\` wrote.`);
   const pem = readFileSync(file);
   try {
     const key = createPrivateKey(pem);

@@ -103,6 +103,7 @@ describe("refuses", () => {
     await ours.release("--first");
     expect(await ours.refusal("--key", theirs.key)).toContain('not one of the "releaseKeys"');
     expect(await ours.refusal("--key", join(ours.game, "tidewire.json"))).toContain("not a release key");
+    expect(await ours.refusal("--key", `${ours.key}.gone`)).toContain("does not exist");
     expect(await theirs.refusal("--out", ours.out)).toContain("another game's");
     theirs.set({ releaseKeys: [...theirs.settings().releaseKeys, ...ours.settings().releaseKeys] });
     expect(await theirs.refusal("--out", ours.out)).toContain("holds another game's releases");

@@ -1,5 +1,6 @@
 import * as THREE from "three";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
+import { assetUrl } from "tidewire/host";
 import { pool, type Solid } from "./shapes.js";
 
 const KNEE_HEIGHT = 0.4;
@@ -37,7 +38,7 @@ export class Level {
   private readonly faces: ReturnType<typeof facesOf>;
 
   static async load(): Promise<Level> {
-    return new Level((await new GLTFLoader().loadAsync("assets/level.glb")).scene);
+    return new Level((await new GLTFLoader().loadAsync(assetUrl("level.glb"))).scene);
   }
 
   private constructor(model: THREE.Object3D) {
