@@ -18,6 +18,10 @@ local WEAK_KEYS = { __mode = "k" }
 ---@type table<table, table>, table<table, tidewire.State>
 local tables, owners = setmetatable({}, WEAK_KEYS), setmetatable({}, WEAK_KEYS)
 
+---For each proxy, the table that it was read from.
+---@type table<table, table>
+local homes = setmetatable({}, WEAK_KEYS)
+
 local PROXY = { __name = "State" }
 
 ---@param data table
@@ -28,34 +32,32 @@ function State.new(data, commit)
 end
 
 ---@param value any
+---@param home? table
 ---@return any
-function State:watch(value)
+function State:watch(value, home)
   if type(value) ~= "table" then
     return value
   end
   local proxy = self.proxies[value]
   if not proxy then
     proxy = setmetatable({}, PROXY)
-    self.proxies[value], tables[proxy], owners[proxy] = proxy, value, self
+    self.proxies[value], tables[proxy], owners[proxy], homes[proxy] = proxy, value, self, home
   end
   return proxy
 end
 
----A copy, except of this state's own tables, which stay what they are when a list is rearranged.
 ---@param value any
 ---@param around table<table, true> The tables that are being copied.
 ---@param depth integer
 ---@return any
-function State:adopt(value, around, depth)
+local function copyOf(value, around, depth)
   if type(value) ~= "table" or around[value] or depth > DEEPEST_COPY then
     return value
-  elseif owners[value] == self then
-    return tables[value]
   end
   local copy = {}
   around[value] = true
   for key, item in pairs(value) do
-    copy[key] = self:adopt(item, around, depth + 1)
+    copy[key] = copyOf(item, around, depth + 1)
   end
   around[value] = nil
   return copy
@@ -79,18 +81,36 @@ local function conform(data, decoded)
   end
 end
 
+---Leaves a copy where a moved item was, so that no table is in two places.
+---@param list table
+---@param newIndex any
+local function separate(list, newIndex)
+  local moved = list[newIndex]
+  for index, item in pairs(list) do
+    if item == moved and index ~= newIndex then
+      list[index] = copyOf(item, {}, 1)
+    end
+  end
+end
+
 ---@param container table
 ---@param key any
 ---@param value any
 function State:assign(container, key, value)
   local before = container[key]
   local needsDefaults = before == nil or value == nil or type(value) == "table"
-  container[key] = type(value) == "table" and self:adopt(value, {}, 1) or value
+  -- An item that the game holds stays what it is when its list is rearranged, or it is put back.
+  local isMoved = homes[value] == container and (type(key) == "number" or tables[value] == before)
+  container[key] = isMoved and tables[value] or copyOf(value, {}, 1)
   local isRight, result = pcall(self.commit, self.data, needsDefaults)
   if not isRight then
     container[key] = before
     error(result, 0)
-  elseif result then
+  end
+  if isMoved then
+    separate(container, key)
+  end
+  if result then
     conform(self.data, result)
   end
 end
@@ -107,7 +127,7 @@ function State:replace(message)
 end
 
 function PROXY.__index(proxy, key)
-  return owners[proxy]:watch(tables[proxy][key])
+  return owners[proxy]:watch(tables[proxy][key], tables[proxy])
 end
 
 function PROXY.__newindex(proxy, key, value)
@@ -120,7 +140,7 @@ end
 
 local function nextItem(proxy, before)
   local key, value = next(tables[proxy], before)
-  return key, owners[proxy]:watch(value)
+  return key, owners[proxy]:watch(value, tables[proxy])
 end
 
 function PROXY.__pairs(proxy)

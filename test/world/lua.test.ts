@@ -81,6 +81,21 @@ describe("state", () => {
     ]);
   });
 
+  it.each([
+    ["state.weapon = state.items[1] state.weapon.count = 9", "9 1 2"],
+    ["state.items[2] = state.weapon state.items[2].count = 9", "0 1 9"],
+    ["state.items[2] = state.items[1] state.items[2].count = 9", "0 1 9"],
+    ["state.items = { state.weapon, state.weapon } state.items[1].count = 9", "0 9 0"],
+    ["local items = state.items state.items = items items[1].count = 9", "0 9 2"],
+    ["local a = state.items[1] state.items[1], state.items[2] = state.items[2], a a.count = 9", "0 2 9"],
+  ])("keeps its own parts apart after %s", async (code, counts) => {
+    const printed = await onServer(`local state = hero.State
+      state.weapon, state.items = {}, { { count = 1 }, { count = 2 } }
+      ${code}
+      print(("%d %d %d"):format(state.weapon.count, state.items[1].count, state.items[2].count))`);
+    expect(printed).toEqual([counts]);
+  });
+
   it("keeps two entities apart when one table is assigned into both, for an early and a late client", async () => {
     const { stage, server } = await worldStage({
       "server/main.lua": `function OnStart()

@@ -44,6 +44,23 @@ it("checks a state at each assignment, and sends it from any depth", async () =>
   expect([state.health, hero.isValid, world.find(hero.id)]).toEqual([0, false, undefined]);
 });
 
+it("copies a part of a state that is assigned to a second place in it", async () => {
+  const { world } = await typedStage();
+  const { state } = world.spawn({ kind: "hero", stateType: "Hero", state: { items: [{ count: 1 }] } });
+  state.weapon = state.items[0];
+  state.slots.set("head", state.weapon);
+  state.items.push(state.items[0], state.weapon);
+  const { weapon } = state;
+  state.weapon = weapon;
+  weapon.count = 2;
+  state.items[1].count = 3;
+  const held = state.items[0];
+  [state.items[2], state.items[0]] = [held, state.items[2]];
+  held.count = 4;
+  expect([state.weapon.count, state.slots.get("head").count]).toEqual([2, 1]);
+  expect([0, 1, 2].map((index) => state.items[index].count)).toEqual([1, 3, 4]);
+});
+
 it("walks, and resolves with how the move ended", async () => {
   const { stage, world } = await typedStage(FLOOR);
   const client = stage.addClient();

@@ -10,6 +10,8 @@ export class WatchedState {
   private readonly data: Container = {};
   private readonly proxies = new WeakMap<object, object>();
   private readonly targets = new WeakMap<object, object>();
+  /** For each proxy, the container that it was read from. */
+  private readonly homes = new WeakMap<object, object | undefined>();
 
   /** `commit` throws for a wrong message, and otherwise returns it with its defaults. */
   constructor(private readonly commit: (message: unknown) => unknown) {}
@@ -22,27 +24,34 @@ export class WatchedState {
     restore(this.data, this.commit(message) as Container);
   }
 
-  private watch(value: unknown): unknown {
+  private watch(value: unknown, home?: Container): unknown {
     if (!isContainer(value)) return value;
     const known = this.proxies.get(value);
     if (known !== undefined) return known;
     const proxy = new Proxy(value, {
       get: (target, key) => this.read(target, key),
-      set: (target, key, item) => this.change(target, () => Reflect.set(target, key, this.adopt(item))),
+      set: (target, key, item) => {
+        const isPutBack = isContainer(item) && item === this.watch(target[key], target);
+        return this.change(target, () => isPutBack || Reflect.set(target, key, this.adopt(item, target)));
+      },
       deleteProperty: (target, key) => this.change(target, () => Reflect.deleteProperty(target, key)),
     });
     this.proxies.set(value, proxy);
     this.targets.set(proxy, value);
+    this.homes.set(proxy, home);
     return proxy;
   }
 
   private read(target: Container, key: PropertyKey): unknown {
     const value = target[key];
-    if (typeof value !== "function" || key === "constructor") return this.watch(value);
+    if (typeof value !== "function" || key === "constructor") return this.watch(value, target);
     if (MUTATORS.has(key)) {
       return (...args: unknown[]) => {
-        const adopted = args.map((arg) => this.adopt(arg));
-        return this.watch(this.change(target, (): unknown => value.apply(target, adopted)));
+        const adopted = args.map((arg) => this.adopt(arg, target));
+        return this.watch(
+          this.change(target, (): unknown => value.apply(target, adopted)),
+          target,
+        );
       };
     }
     // A map's methods refuse a proxy.
@@ -55,6 +64,7 @@ export class WatchedState {
     const before = mapItems(container, (item) => item);
     try {
       const result = mutate();
+      if (Array.isArray(container)) this.separate(container, before);
       conform(this.data, this.commit(this.data) as Container);
       return result;
     } catch (error) {
@@ -63,15 +73,31 @@ export class WatchedState {
     }
   }
 
-  /** A copy, except of this state's own parts, which stay what they are when a list is rearranged. */
-  private adopt(value: unknown, copies = new Set<object>()): unknown {
+  /** Leaves a copy where a moved item was, so that no item is in two places. */
+  private separate(list: unknown[], before: Container): void {
+    const places = new Map<unknown, number>();
+    list.forEach((item, index) => {
+      if (!places.has(item) || item !== before[index]) places.set(item, index);
+    });
+    list.forEach((item, index) => {
+      if (places.get(item) !== index) list[index] = this.copy(item);
+    });
+  }
+
+  /** A copy, except of a list's own items, which stay what they are when it is rearranged. */
+  private adopt(value: unknown, container: Container): unknown {
+    const isMoved = Array.isArray(container) && isContainer(value) && this.homes.get(value) === container;
+    return isMoved ? this.targets.get(value) : this.copy(value);
+  }
+
+  private copy(value: unknown, copies = new Set<object>()): unknown {
     if (value instanceof Uint8Array) return new Uint8Array(value);
     // The encoder says where a message contains itself.
     if (!isContainer(value) || copies.has(value)) return value;
     const own = this.targets.get(value);
-    if (own !== undefined) return own;
+    if (own !== undefined) return this.copy(own, copies);
     copies.add(value);
-    const copy = mapItems(value, (item) => this.adopt(item, copies));
+    const copy = mapItems(value, (item) => this.copy(item, copies));
     copies.delete(value);
     return copy;
   }
