@@ -142,5 +142,8 @@ end
 ---@return table World
 return function(script)
   script.connectWorld, script.onMoveEnded = port.connect, entities.onMoveEnded
+  function script.rereadStates()
+    entities.rereadStates(roll:list())
+  end
   return World
 end

@@ -205,4 +205,18 @@ function entities.onMoveEnded(handle, result)
   tasks.start(callback, result)
 end
 
+---A reload may have added, renamed or removed fields. A state that no longer reads says so when it is next assigned.
+---@param living table[]
+function entities.rereadStates(living)
+  for _, entity in ipairs(living) do
+    local record = records[entity]
+    if record.state then
+      local isRead, decoded = pcall(port.readState, record.Id)
+      if isRead then
+        record.state:conformTo(decoded)
+      end
+    end
+  end
+end
+
 return entities

@@ -5,6 +5,7 @@ local blame = require("tidewire.blame")
 ---@class tidewire.WorldPort
 ---@field spawn fun(kind: string, x: number, y: number, z: number, heading?: number, speed?: number, owner?: integer, stateType?: string, state?: table): table?, integer
 ---@field setState fun(id: integer, wantsDefaults: boolean, state: table): table?
+---@field readState fun(id: integer): table
 ---@field destroy fun(id: integer)
 ---@field position fun(id: integer): number, number, number
 ---@field heading fun(id: integer): number

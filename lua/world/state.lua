@@ -73,9 +73,9 @@ local function conform(data, decoded)
     end
   end
   for key, item in pairs(decoded) do
-    if type(item) == "table" and data[key] then
+    if type(item) == "table" and type(data[key]) == "table" then
       conform(data[key], item)
-    elseif type(item) ~= "number" or data[key] == nil then
+    elseif type(item) ~= "number" or type(data[key]) ~= "number" then
       data[key] = item
     end
   end
@@ -123,6 +123,11 @@ function State:replace(message)
   for key in pairs(self.data) do
     self.data[key] = nil
   end
+  conform(self.data, decoded)
+end
+
+---@param decoded table
+function State:conformTo(decoded)
   conform(self.data, decoded)
 end
 

@@ -35,9 +35,10 @@ class LuaRoom extends RoomScript {
 
   finishReload(takesEdit: boolean): void {
     const { script, room } = this;
-    patienceWith(script.snapshot, room.settings.guards).reload(script.vm.guard, () =>
-      script.finishReload(takesEdit),
-    );
+    patienceWith(script.snapshot, room.settings.guards).reload(script.vm.guard, () => {
+      if (takesEdit) script.call("rereadStates");
+      script.finishReload(takesEdit);
+    });
   }
 }
 

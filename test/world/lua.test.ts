@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { type Files, ROOT } from "../games.js";
-import { FLOOR, gameOf, worldStage } from "./games.js";
+import { FLOOR, gameOf, PROTO, worldStage } from "./games.js";
 
 const WATCHER = `
   function OnEntityAdded(e) print("added", e.Id, e.Kind, Json.Encode(e.State or {})) end
@@ -207,6 +207,28 @@ it("refuses a reload that would spawn again, and keeps entities through one that
   expect(problems).toEqual([expect.stringContaining("DS.World:Spawn acts outside Lua"), undefined]);
   expect(client.world.entities().map(({ kind, state }) => [kind, state.health])).toEqual([["hero", 3]]);
   expect(server.logs.filter((line) => !/reload/i.test(line))).toEqual([]);
+});
+
+it.each([
+  ["removed", "", "nil"],
+  ["added", "int32 friend = 5; int32 mana = 9;", "0"],
+  ["renamed", "int32 mana = 5;", "2"],
+])("goes on with a state after a reload has %s a field", async (_, fields, mana) => {
+  const files = {
+    "server/main.lua": `function OnStart()
+      local state = DS.World:Spawn({ Kind = "hero", StateType = "Hero", State = { friend = 2, weapon = {} } }).State
+      local weapon = state.weapon
+      Timer.After(1, function() print(state.mana) weapon.count = 7 end)
+    end`,
+  };
+  const { stage, server } = await worldStage(files);
+  const client = stage.addClient();
+  await stage.advance(0.5);
+  const proto = PROTO.replace("int32 friend = 5;", fields);
+  stage.rooms.reload(gameOf({ ...files, "proto/game.proto": proto }), () => undefined);
+  await stage.advance(1);
+  expect(server.logs.filter((line) => !/reload/i.test(line))).toEqual([]);
+  expect([server.printed, client.world.entities()[0].state.weapon.count]).toEqual([[mana], 7]);
 });
 
 describe("with a level", () => {

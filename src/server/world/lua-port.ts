@@ -43,6 +43,11 @@ export function worldPort(script: Script, world: World): Record<string, HostFunc
       const bytes = states.assign(state, 3);
       return vm.booleanAt(2) ? (states.decode(state, bytes), 1) : 0;
     },
+    readState() {
+      const state = entityAt(1).state!;
+      states.decode(state, state.bytes());
+      return 1;
+    },
     destroy: () => (world.destroy(entityAt(1)), 0),
     position: () => returnPoint(entityAt(1)),
     heading: () => script.returnFloats(entityAt(1).heading),

@@ -31,6 +31,11 @@ export class StateFields {
     }
   }
 
+  /** The whole message. */
+  bytes(): Uint8Array {
+    return Buffer.concat([...this.fields.values()].map(({ bytes }) => bytes));
+  }
+
   writeSince(writer: Writer<Uint8Array>, seenVersion: number): void {
     for (const [number, { bytes, version }] of this.fields) {
       if (version <= seenVersion) continue;
