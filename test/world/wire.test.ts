@@ -108,6 +108,17 @@ it("ignores acknowledgements of what was not sent, and falls silent for a client
   expect([counts[1], Math.max(...counts.slice(60))]).toEqual([1, 0]);
 });
 
+it("hides what has left the range from a client that withholds its acknowledgements", () => {
+  const { world, tick } = rig();
+  world.spawn({ kind: "eye", owner: 1 });
+  const entity = world.spawn({ kind: "a", position: at(30) });
+  const counts = Array.from({ length: 45 }, (_, step) => {
+    world.setPosition(entity, at(30 + step));
+    return tick().length;
+  });
+  expect([counts[20], Math.max(...counts.slice(27))]).toEqual([1, 0]);
+});
+
 describe.skipIf(!programs.lua)("the client's half on stock Lua 5.4", () => {
   it("shows what JavaScript shows, at every tick of a lossy run", () => {
     const { world, replica, link, clock, tick, deliver } = rig();

@@ -81,8 +81,11 @@ export class View {
     const time = tick.time;
     const waited = this.acknowledgedKeyframe === this.sentKeyframe ? 0 : time - this.keyframeSentAt;
     if (waited > POSES_PATIENCE_MS || !this.viewer.isKeepingUp()) return;
-    if (waited <= CHANGES_PATIENCE_MS) this.sendChanges(tick);
-    if (this.keyframeSentAt !== time) this.sendPoses(tick);
+    const sendsChanges = waited <= CHANGES_PATIENCE_MS;
+    if (sendsChanges) this.sendChanges(tick);
+    // While removals wait, what has left the range must not be followed.
+    if (this.keyframeSentAt !== time)
+      this.sendPoses(tick, sendsChanges ? undefined : this.scene.ownedBy(this.uid));
   }
 
   private sendChanges({ epoch, time, period }: Tick): void {
@@ -111,12 +114,11 @@ export class View {
 
   private writeKnown(centres: readonly Body[] | undefined, mark: number, time: number): void {
     const sights = this.sights;
-    const reach = (this.scene.viewRange * HYSTERESIS) ** 2;
     const jumped: Sight[] = [];
     let kept = 0;
     for (const sight of sights) {
       const body = sight.body;
-      if (body.isGone || (centres !== undefined && !isNear(body, centres, reach))) {
+      if (body.isGone || (centres !== undefined && !this.isInReach(body, centres))) {
         writeHead(Change.Remove, sight);
         continue;
       }
@@ -159,6 +161,13 @@ export class View {
     }
   }
 
+  /** Without a centre, everything is. */
+  private isInReach(body: Body, centres: readonly Body[]): boolean {
+    const squaredReach = (this.scene.viewRange * HYSTERESIS) ** 2;
+    for (const centre of centres) if (body.squaredDistanceTo(centre) <= squaredReach) return true;
+    return centres.length === 0;
+  }
+
   private watch(body: Body, time: number): void {
     this.sights.push(new Sight(body, ++this.lastHandle, time));
   }
@@ -183,7 +192,7 @@ export class View {
     }
   }
 
-  private sendPoses({ epoch, time }: Tick): void {
+  private sendPoses({ epoch, time }: Tick, centres: readonly Body[] | undefined): void {
     const keyframe = this.acknowledgedKeyframe;
     let previous = 0;
     for (const sight of this.sights) {
@@ -191,6 +200,7 @@ export class View {
       const anchor = sight.at(keyframe);
       // A client that has not been told of a jump would glide there.
       if (body.movedAt <= anchor.time || body.jumps !== sight.jumps || body.isGone) continue;
+      if (centres !== undefined && !this.isInReach(body, centres)) continue;
       if (previous === 0) {
         writer.double(0, epoch + time);
         writer.varint(0, keyframe);
@@ -203,12 +213,6 @@ export class View {
     }
     if (previous !== 0) this.viewer.push(POSES_ID, writer.finish(), true);
   }
-}
-
-/** Without a centre, everything is near. */
-function isNear(body: Body, centres: readonly Body[], squaredReach: number): boolean {
-  for (const centre of centres) if (body.squaredDistanceTo(centre) <= squaredReach) return true;
-  return centres.length === 0;
 }
 
 function writeHead(change: Change, sight: Sight): void {
