@@ -9,6 +9,7 @@ import type { Patterns } from "../patterns.js";
 
 const SETTER = /^(set|Set)(?![a-z])|^operator=$/;
 const REGISTERS = /^(add|register|push|attach|insert|append|subscribe|install|connect)/i;
+const KEYS = ["boolean", "integer", "enum", "string", "cstring"];
 
 export function holdsAddress({ shape }: Argument): boolean {
   return shapesIn(shape).some(
@@ -42,14 +43,21 @@ function mayBeRemembered(argument: Argument, callable: Callable, holder: RecordT
   return hasRoom || (!shape.class.isPlain && (isStoring || (!shape.isConst && !callable.isConst)));
 }
 
-function keeping(argument: Argument, overload: Overload, callable: Callable): Argument["effects"] {
+function keeping(
+  argument: Argument,
+  overload: Overload,
+  callable: Callable,
+  keepsAll: boolean,
+): Argument["effects"] {
   if (argument.shape.kind === "buffer")
     return holdsAddress(argument) ? ["keepMemory", "keep"] : ["keepMemory"];
   const before = overload.arguments.slice(0, overload.arguments.indexOf(argument));
   // `setChild(2, child)` does not replace what `setChild(1, other)` was given.
-  const isKeyed = before.some(({ shape }) => ["integer", "enum", "string", "cstring"].includes(shape.kind));
+  const isKeyed = before.some(({ shape }) => KEYS.includes(shape.kind));
   const replaces =
-    overload.receiver !== "result" && (callable.isConst || (SETTER.test(callable.name) && !isKeyed));
+    !keepsAll &&
+    overload.receiver !== "result" &&
+    (callable.isConst || (SETTER.test(callable.name) && !isKeyed));
   return [replaces ? "keepInSlot" : "keep"];
 }
 
@@ -123,7 +131,7 @@ export function applyLifetimes(context: Context, overload: Overload, callable: C
       kept.includes(each) ||
       (isReceived && !borrowed.includes(each) && mayBeRemembered(each, callable, receiver?.record))
     ) {
-      each.effects = keeping(each, overload, callable);
+      each.effects = keeping(each, overload, callable, kept.includes(each));
     }
   }
   for (const each of overload.arguments) {
