@@ -3,6 +3,7 @@ import { dirname, resolve } from "node:path";
 import { parse, type ParseError, printParseErrorCode } from "jsonc-parser";
 import { z } from "zod";
 import { BindError } from "./bind-error.js";
+import { isName } from "./write/annotations.js";
 
 const identifier = z.string().regex(/^[A-Za-z_]\w*$/, "use letters, digits and _, and no digit first");
 const line = z.string().regex(/^[^\r\n]+$/, "expected one line of text");
@@ -14,7 +15,7 @@ const contained = z.union([
 ]);
 
 const schema = z.strictObject({
-  module: identifier,
+  module: identifier.refine(isName, "use a name that is no keyword of Lua"),
   headers: z.array(z.string().regex(/^[^"<>\r\n]+$/, "give the name without quotes or <>")).min(1),
   flags: z.array(z.string()).default([]),
   compileCommands: z.union([line, z.strictObject({ path: line, file: line })]).optional(),

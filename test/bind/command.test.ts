@@ -75,6 +75,7 @@ describe.skipIf(!canBind)("tidewire bind", () => {
       {},
       /Door has no public getter or field "width"/,
     ],
+    ["a keyword as the module's name", { module: "end" }, {}, /no keyword of Lua/],
     ["a flag that clang refuses", { flags: ["-std=c++99"] }, {}, /-std=c\+\+99/],
   ])("stops at %s", async (_, config, files, message) => {
     const folder = project(config, files);

@@ -32,7 +32,8 @@ export function roomOf(expose: Exposed, main: string, others: Files = {}) {
 
   async function close(): Promise<void> {
     const closed = new Promise<void>((resolve) => stage.rooms.close("the test is over", resolve));
-    await stage.advance(0.2);
+    // A room gives an `OnStart` that is still waiting 3 s.
+    await stage.advance(3.2);
     await closed;
   }
 

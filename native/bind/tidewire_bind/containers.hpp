@@ -39,6 +39,10 @@ struct Table {
   template <class Item>
   bool matchItems(Call& call, int at) {
     if (!matchTable(call, at)) return false;
+    // An entry under any other key would be lost.
+    std::size_t entries = 0;
+    for (lua_pushnil(call.L); lua_next(call.L, at); lua_pop(call.L, 1)) entries++;
+    if (entries > size) return false;
     for (std::size_t position = 0; position < size; position++) {
       if (!matchItem<Item>(call, position)) return false;
     }

@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include <initializer_list>
+
 #include "identity.hpp"
 
 namespace tidewire::bind {
@@ -34,7 +36,7 @@ inline void expose(Call& call, const Box* box, int index) {
 
 inline int pushReceiver(Call& call, int receiver) {
   luaL_checkstack(call.L, 2 * WorkingSlots, nullptr);
-  if (receiver == NoReceiver) pushRef(call.L, call.state.rootRef);
+  if (receiver == NoReceiver || lua_isnil(call.L, receiver)) pushRef(call.L, call.state.rootRef);
   else lua_pushvalue(call.L, receiver);
   return lua_gettop(call.L);
 }
@@ -88,6 +90,59 @@ inline void keepInSlot(Call& call, int receiver, int argument, const void* slot)
   lua_settop(L, holder - 1);
 }
 
+// Appends what the fields and setters of the userdata at `index` were last given.
+inline void appendSlots(lua_State* L, int list, int index) {
+  if (!pushExistingLinks(L, index)) return;
+  const int links = lua_gettop(L);
+  for (lua_pushnil(L); lua_next(L, links); lua_settop(L, links + 1)) {
+    if (lua_islightuserdata(L, links + 1)) lua_rawseti(L, list, static_cast<lua_Integer>(lua_rawlen(L, list)) + 1);
+  }
+  lua_pop(L, 1);
+}
+
+// Pushes a list of the argument and of what it points to now, which a copy of it goes on pointing to.
+inline int pushWithPointees(Call& call, int argument) {
+  lua_State* L = call.L;
+  luaL_checkstack(L, WorkingSlots, nullptr);
+  lua_newtable(L);
+  const int list = lua_gettop(L);
+  lua_pushvalue(L, argument);
+  lua_rawseti(L, list, 1);
+  const Box* whole = call.state.boxAt(L, argument);
+  if (!whole) return list;
+  appendSlots(L, list, argument);
+  // The members that have been assigned are held by the last of the owners.
+  pushTopOwner(L, argument);
+  if (pushExistingLinks(L, list + 1)) {
+    for (lua_pushnil(L); lua_next(L, list + 2); lua_settop(L, list + 3)) {
+      const Box* part = call.state.boxAt(L, list + 3);
+      if (part && part != whole && whole->contains(part->object)) appendSlots(L, list, list + 3);
+    }
+  }
+  lua_settop(L, list);
+  return list;
+}
+
+inline void keepCopy(Call& call, int receiver, int argument) {
+  keep(call, receiver, pushWithPointees(call, argument));
+  lua_pop(call.L, 1);
+}
+
+inline void keepCopyInSlot(Call& call, int receiver, int argument, const void* slot) {
+  keepInSlot(call, receiver, pushWithPointees(call, argument), slot);
+  lua_pop(call.L, 1);
+}
+
+// The result on top may belong to any of these arguments. One that has links has arrived before.
+inline void keepForResult(Call& call, std::initializer_list<int> arguments) {
+  const int result = lua_gettop(call.L);
+  const Box* box = call.state.boxAt(call.L, result);
+  if (!box || box->storage != Storage::Borrowed) return;
+  luaL_checkstack(call.L, WorkingSlots, nullptr);
+  if (pushExistingLinks(call.L, result)) return lua_pop(call.L, 1);
+  for (const int argument : arguments) hold(call, result, argument, 1);
+}
+
 inline void release(Call& call, int receiver, int argument) {
   const int holder = pushReceiver(call, receiver);
   if (call.state.boxAt(call.L, argument) && pushExistingLinks(call.L, holder)) {
@@ -103,7 +158,7 @@ inline void handOver(Call& call, int receiver, int argument) {
   eachLeaf(L, argument, [&](int leaf) {
     if (!call.state.boxAt(L, leaf)) return;
     clearOwner(L, leaf);
-    if (receiver != NoReceiver) setOwner(L, leaf, receiver, true);
+    if (receiver != NoReceiver && !lua_isnil(L, receiver)) setOwner(L, leaf, receiver, true);
     if (!pushExistingLinks(L, leaf)) return;
     lua_pop(L, 1);
     anchor(L, call.state, leaf);
@@ -121,10 +176,7 @@ struct Origin {
 inline int argumentAround(Call& call, const void* object) {
   for (int index = 1; index <= call.count; index++) {
     const Box* box = call.state.boxAt(call.L, index);
-    if (!box) continue;
-    const auto offset =
-        reinterpret_cast<std::uintptr_t>(object) - reinterpret_cast<std::uintptr_t>(box->object);
-    if (offset < box->type->scope->traits.size) return index;
+    if (box && box->contains(object)) return index;
   }
   return 0;
 }

@@ -54,6 +54,11 @@ struct Box {
   bool isAnchored = false;
   bool isFinalizing = false;
 
+  bool contains(const void* address) const {
+    const auto offset = reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(object);
+    return offset < type->scope->traits.size;
+  }
+
   bool isAlive() const {
     for (const Box* box = this; box; box = box->lifeline) {
       if (box->isDead) return false;

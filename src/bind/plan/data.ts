@@ -2,7 +2,7 @@
 
 import type { Type, Variable } from "../model.js";
 import { argument, type Planning, selfArgument } from "./arguments.js";
-import { holdsAddress, isBorrowedText } from "./lifetimes.js";
+import { holdsAddress, isBorrowedText, mayBeCopied } from "./lifetimes.js";
 import { type Argument, type BoundClass, type Overload, type Shape, Unsupported } from "./plan.js";
 import { isObject, objectShape, shapeOf } from "./shapes.js";
 
@@ -80,6 +80,20 @@ export function readers(planning: Planning, place: Place): Overload[] {
   return [read(false, shape), read(true, { ...shape, isConst: true })];
 }
 
+/** What the place held, and is gone once it is assigned. */
+function freedBy(place: Place, shape: Shape): Overload["frees"] {
+  const item = shape.kind === "sequence" ? shape.items[0] : shape;
+  if (item.kind !== "object") return undefined;
+  if (item.by === "unique" || (item.by === "value" && item !== shape))
+    return { class: item.class, expression: (args) => place.expression(args) };
+  if (item.by !== "shared" || item !== shape) return undefined;
+  return {
+    class: item.class,
+    expression: (args) =>
+      `${place.expression(args)}.use_count() == 1 ? ${place.expression(args)}.get() : nullptr`,
+  };
+}
+
 export function assignment(planning: Planning, place: Place): Overload {
   const { type, bits, length } = place;
   if (type.isConst || type.kind === "reference") throw new Unsupported("it is const");
@@ -91,8 +105,8 @@ export function assignment(planning: Planning, place: Place): Overload {
   });
   const pointsOut = shape.kind === "object" && shape.pointsOut === true;
   const item = shape.kind === "sequence" ? shape.items[0] : shape;
-  const owned = item.kind === "object" && item.by === "unique" ? item.class : undefined;
-  if (owned) value.effects = ["handOver"];
+  if (item.kind === "object" && item.by === "unique") value.effects = ["handOver"];
+  else if (mayBeCopied(value)) value.effects = [length === undefined ? "keepCopyInSlot" : "keepCopy"];
   else if (pointsOut || holdsAddress(value) || isBorrowedText(value))
     value.effects = [length === undefined ? "keepInSlot" : "keep"];
   const common = access(planning, place, false);
@@ -100,7 +114,7 @@ export function assignment(planning: Planning, place: Place): Overload {
     ...common,
     key: `${place.key} assign`,
     arguments: [...common.arguments, value],
-    frees: owned && { class: owned, expression: (args) => place.expression(args) },
+    frees: freedBy(place, shape),
     slots: !place.owner ? [3] : length === undefined ? [1, 3] : [1, 2, 3],
     invoke: (args) =>
       type.kind === "array"

@@ -2,7 +2,7 @@
 
 import { type Callable, type RecordType, withoutIndirection } from "../model.js";
 import { type Argument, type Overload, shapesIn, Unsupported } from "./plan.js";
-import { canPointTo } from "./records.js";
+import { canPointTo, pointees } from "./records.js";
 import { parameterNames } from "./rules.js";
 import { type Context, objectShape } from "./shapes.js";
 import type { Patterns } from "../patterns.js";
@@ -23,6 +23,15 @@ export function isBorrowedText({ shape }: Argument): boolean {
   );
 }
 
+/** Whether C++ may take a copy of it, whose pointers stay as they are when the script assigns the original's. */
+export function mayBeCopied({ shape, type }: Argument): boolean {
+  return (
+    shape.kind === "object" &&
+    (shape.by === "value" || shape.isConst) &&
+    pointees(withoutIndirection(type)).length > 0
+  );
+}
+
 function mayBeRemembered(argument: Argument, callable: Callable, holder: RecordType | undefined): boolean {
   const { shape } = argument;
   const isStoring = callable.form === "constructor" || SETTER.test(callable.name);
@@ -40,6 +49,7 @@ function mayBeRemembered(argument: Argument, callable: Callable, holder: RecordT
   if (shape.kind !== "object" || (shape.by !== "reference" && shape.by !== "value")) return false;
   // A copy of an object has the same pointers, which the original keeps good.
   if (shape.by === "value") return shape.pointsOut === true && !callable.isConst;
+  if (mayBeCopied(argument) && !callable.isConst && REGISTERS.test(callable.name)) return true;
   return hasRoom || (!shape.class.isPlain && (isStoring || (!shape.isConst && !callable.isConst)));
 }
 
@@ -58,6 +68,7 @@ function keeping(
     !keepsAll &&
     overload.receiver !== "result" &&
     (callable.isConst || (SETTER.test(callable.name) && !isKeyed));
+  if (mayBeCopied(argument)) return [replaces ? "keepCopyInSlot" : "keepCopy"];
   return [replaces ? "keepInSlot" : "keep"];
 }
 
@@ -71,6 +82,13 @@ function applyToResult({ rules, scopes }: Context, overload: Overload, callable:
   );
   if (owner >= 0 && !rules.independent.has(callable.qualified)) overload.owner = owner;
   const made = overload.result;
+  if (overload.owner !== undefined && made?.kind === "object" && made.by !== "value") {
+    overload.otherOwners = overload.arguments.flatMap(({ shape, isInput }, position) =>
+      position > owner && isInput && shape.kind === "object" && shape.by !== "value" && !shape.class.isPlain
+        ? [position]
+        : [],
+    );
+  }
   const isFactory =
     !overload.hasSelf &&
     made?.kind === "object" &&
@@ -118,9 +136,27 @@ export function applyLifetimes(context: Context, overload: Overload, callable: C
   const borrowed = named(rules.borrows, parameters);
   const kept = named(rules.keeps, objects);
 
-  for (const each of parameters.filter(({ isInput, effects }) => isInput && effects.length === 0)) {
-    const isReceived =
-      overload.receiver !== "module" || SETTER.test(callable.name) || REGISTERS.test(callable.name);
+  const isNamedAsKeeper = SETTER.test(callable.name) || REGISTERS.test(callable.name);
+  // `scene_add(scene, item)` is a method in all but form.
+  const first = parameters.at(0);
+  const subject =
+    overload.receiver === "module" &&
+    !isNamedAsKeeper &&
+    kept.length === 0 &&
+    first === objects.at(0) &&
+    first?.effects.length === 0 &&
+    first.shape.kind === "object" &&
+    ["pointer", "reference"].includes(first.shape.by) &&
+    !first.shape.isConst &&
+    !first.shape.class.isPlain
+      ? first.shape.class
+      : undefined;
+  if (subject) overload.receiver = "self";
+  const isReceived = overload.receiver !== "module" || isNamedAsKeeper;
+
+  for (const each of parameters
+    .slice(subject ? 1 : 0)
+    .filter(({ isInput, effects }) => isInput && effects.length === 0)) {
     if (
       shapesIn(each.shape).some(
         (shape) => shape.kind === "object" && (shape.by === "owned" || shape.by === "unique"),
@@ -129,7 +165,9 @@ export function applyLifetimes(context: Context, overload: Overload, callable: C
       each.effects = ["handOver"];
     } else if (
       kept.includes(each) ||
-      (isReceived && !borrowed.includes(each) && mayBeRemembered(each, callable, receiver?.record))
+      (isReceived &&
+        !borrowed.includes(each) &&
+        mayBeRemembered(each, callable, (subject ?? receiver)?.record))
     ) {
       each.effects = keeping(each, overload, callable, kept.includes(each));
     }

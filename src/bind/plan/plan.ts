@@ -76,7 +76,16 @@ export interface ObjectShape {
   pointsOut?: boolean;
 }
 
-export type Effect = "keep" | "keepInSlot" | "keepMemory" | "release" | "handOver" | "destroy" | "clear";
+export type Effect =
+  | "keep"
+  | "keepInSlot"
+  | "keepCopy"
+  | "keepCopyInSlot"
+  | "keepMemory"
+  | "release"
+  | "handOver"
+  | "destroy"
+  | "clear";
 
 export interface Argument {
   name: string;
@@ -114,6 +123,8 @@ export interface Overload {
   result?: Shape;
   /** The position of the argument that the result may point into. */
   owner?: number;
+  /** The positions of further arguments that may own the result. */
+  otherOwners?: number[];
   /** Who keeps the arguments. */
   receiver: "self" | "result" | "module";
   /** Overloads of one setter share it. */

@@ -10,7 +10,7 @@ const KEYWORDS = new Set(
 );
 const OPERATORS = /^__(add|sub|mul|div|mod|unm|bnot|band|bor|bxor|shl|shr|len)$/;
 
-const isName = (name: string): boolean => /^[A-Za-z_]\w*$/.test(name) && !KEYWORDS.has(name);
+export const isName = (name: string): boolean => /^[A-Za-z_]\w*$/.test(name) && !KEYWORDS.has(name);
 const key = (name: string): string => (isName(name) ? name : `[${JSON.stringify(name)}]`);
 const index = (name: string): string => (isName(name) ? `.${name}` : key(name));
 

@@ -97,7 +97,9 @@ function callStatement(overload: Overload, locals: Local[]): string {
 function effectStatement(effect: Effect, local: Local, receiver: string, slot: () => string): string[] {
   if (effect === "destroy" || effect === "clear") return [];
   if (effect === "keepMemory") return [`tw::keepMemory(call, ${receiver}, ${local.variable}.memory);`];
-  return [`tw::${effect}(call, ${receiver}, ${local.slot}${effect === "keepInSlot" ? `, ${slot()}` : ""});`];
+  return [
+    `tw::${effect}(call, ${receiver}, ${local.slot}${effect.endsWith("InSlot") ? `, ${slot()}` : ""});`,
+  ];
 }
 
 function resultStatements(overload: Overload, locals: Local[], slotNamer: SlotNamer): string[] {
@@ -110,6 +112,8 @@ function resultStatements(overload: Overload, locals: Local[], slotNamer: SlotNa
     const isMovable = hasDestructor(result, true) || (result.kind === "object" && result.by === "value");
     const value = isMovable ? "std::forward<decltype(result)>(result)" : "result";
     lines.push(`${codec(result)}::push(call, ${value}, ${origin});`);
+    const others = overload.otherOwners?.map((position) => locals[position].slot) ?? [];
+    if (others.length > 0) lines.push(`tw::keepForResult(call, {${others.join(", ")}});`);
   }
   const holder = { self: "1", result: "tw::resultReceiver(call)", module: "tw::NoReceiver" }[receiver];
   for (const local of locals) {

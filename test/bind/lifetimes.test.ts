@@ -1,0 +1,83 @@
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { tempFolder } from "../games.js";
+import { programs } from "../programs.js";
+import { BUILD_TIMEOUT_MS, canBind, generate, run, SANITIZERS, sourcesIn, STRICT } from "./build.js";
+
+const HEADER = `#pragma once
+#include <memory>
+#include <vector>
+struct Unit { int health; };
+struct Order { Unit* unit; };
+struct Plan { int turn; Order order; };
+struct Tent { std::unique_ptr<Unit> guard = std::make_unique<Unit>(Unit{7}); };
+class Camp {
+ public:
+  std::shared_ptr<Unit> chief = std::make_shared<Unit>(Unit{8});
+  std::vector<Unit> crew = {Unit{9}};
+  Order standing = {};
+  void give(Order order) { units.push_back(order.unit); }
+  void addPlan(const Plan& plan) { units.push_back(plan.order.unit); }
+  int health() const { int sum = 0; for (Unit* unit : units) sum += unit->health; return sum; }
+  Unit& guardOf(const Tent& tent) const { return *tent.guard; }
+  Unit* rawChief() { return chief.get(); }
+  Unit& firstOfCrew() { return crew[0]; }
+ private:
+  std::vector<Unit*> units;
+};
+inline void camp_enlist(Camp* camp, Unit* unit) { camp->give({unit}); }
+class Squad {
+ public:
+  void setFlank(bool isLeft, Unit* unit) { flanks[isLeft] = unit; }
+  void setTarget(Unit* attacker, Unit* target) { targets[attacker->health] = target; }
+  int flankHealth() const { return flanks[0]->health + flanks[1]->health; }
+  int targetHealth() const { return targets[0]->health + targets[1]->health; }
+ private:
+  Unit* flanks[2] = {};
+  Unit* targets[2] = {};
+};`;
+
+const SCRIPT = `local war = require("war")
+local squad = war.Squad()
+squad:setFlank(true, war.Unit(1))
+squad:setFlank(false, war.Unit(2))
+squad:setTarget(war.Unit(0), war.Unit(10))
+squad:setTarget(war.Unit(1), war.Unit(20))
+local camp, order, plan = war.Camp(), war.Order(), war.Plan()
+for health = 1, 2 do
+  order.unit, plan.order.unit = war.Unit(health), war.Unit(10 * health)
+  camp:give(order)
+  camp:addPlan(plan)
+end
+order.unit = war.Unit(5)
+camp.standing = order
+order.unit, plan.order.unit = nil, nil
+war.camp_enlist(camp, war.Unit(100))
+local guard = camp:guardOf(war.Tent())
+local chief, hand = camp:rawChief(), camp:firstOfCrew()
+camp.chief, camp.crew = nil, {}
+collectgarbage()
+collectgarbage()
+print(squad:flankHealth(), squad:targetHealth(), camp:health(), camp.standing.unit.health, guard.health)
+for _, gone in ipairs({ chief, hand }) do
+  print(select(2, pcall(function() return gone.health end)):match("destroyed"))
+end
+print((pcall(function() camp.crew = { first = war.Unit(1) } end)))`;
+
+describe.skipIf(!canBind)("the default rules of ownership", { timeout: BUILD_TIMEOUT_MS }, () => {
+  it("keep what keyed setters, copies, C-style functions and results point to, and notice what is freed", async () => {
+    const folder = tempFolder({
+      "war.json": JSON.stringify({ module: "war", headers: ["war.h"], keeps: ["Squad::setTarget"] }),
+      "war.h": HEADER,
+      "war.lua": SCRIPT,
+    });
+    const out = join(folder, "generated");
+    await generate(join(folder, "war.json"), out);
+    const sources = [...sourcesIn(out), join(import.meta.dirname, "libraries/interpreter.cpp")];
+    const flags = [...STRICT, ...SANITIZERS, "-I.", "-DMODULE=war"];
+    await run(programs.cxx!, [...flags, ...sources, ...programs.luaDev!.link, "-o", "war"], folder);
+    expect(await run(join(folder, "war"), ["war.lua"], folder)).toBe(
+      "3\t30\t133\t5\t7\ndestroyed\ndestroyed\nfalse\n",
+    );
+  });
+});
