@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { constants, setPriority } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { WebSocket } from "ws";
 import { fetchSchema } from "../../src/client/node.js";
@@ -64,4 +65,6 @@ const api = {
 
 export type SiegeApi = typeof api;
 
+// A real attacker has a machine of its own, and takes no processor from the server or the players.
+setPriority(constants.priority.PRIORITY_LOW);
 answerParent(api);

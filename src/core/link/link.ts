@@ -178,20 +178,20 @@ export abstract class Link<Bytes> implements FrameHandler<Bytes>, Beating {
   }
 
   private flush(isLast: boolean): void {
-    const { batch, connection, context } = this;
-    let reliable = this.reliable;
+    const { batch, batchBytes, connection, context, reliable } = this;
     this.batch = undefined;
     this.reliable = undefined;
     if (batch === undefined) return;
-    if (this.unacknowledged >= ACK_ALONG_BYTES && !isLast) {
-      reliable ??= [...batch];
+    const takesAck = this.unacknowledged >= ACK_ALONG_BYTES && !isLast;
+    if (takesAck) {
       batch.push(context.writer.ack(this.received, false));
       this.unacknowledged = 0;
     }
     const bytes = context.writer.join(batch);
     if (reliable === undefined || reliable.length > 0) {
       this.backlog ??= new Backlog(context);
-      this.backlog.add(reliable === undefined ? bytes : context.writer.join(reliable));
+      if (reliable !== undefined) this.backlog.add(context.writer.join(reliable));
+      else this.backlog.add(takesAck ? context.slice(bytes, 0, batchBytes) : bytes);
     }
     connection?.send(bytes);
     if (!isLast && Math.max(this.backlog?.size ?? 0, connection?.socket?.unsent() ?? 0) > this.unsentLimit) {
