@@ -26,6 +26,8 @@ class Camp {
   std::vector<Unit*> units;
 };
 inline void camp_enlist(Camp* camp, Unit* unit) { camp->give({unit}); }
+inline void add_visitor(Camp*, Unit*) {}
+inline void remove_visitor(Camp*, Unit*) {}
 class Squad {
  public:
   void setFlank(bool isLeft, Unit* unit) { flanks[isLeft] = unit; }
@@ -56,18 +58,31 @@ war.camp_enlist(camp, war.Unit(100))
 local guard = camp:guardOf(war.Tent())
 local chief, hand = camp:rawChief(), camp:firstOfCrew()
 camp.chief, camp.crew = nil, {}
+local visitors = setmetatable({}, { __mode = "v" })
+for index = 1, 2 do
+  local visitor = war.Unit(index)
+  visitors[index] = visitor
+  war.add_visitor(camp, visitor)
+end
+war.remove_visitor(camp, visitors[1])
 collectgarbage()
 collectgarbage()
 print(squad:flankHealth(), squad:targetHealth(), camp:health(), camp.standing.unit.health, guard.health)
 for _, gone in ipairs({ chief, hand }) do
   print(select(2, pcall(function() return gone.health end)):match("destroyed"))
 end
-print((pcall(function() camp.crew = { first = war.Unit(1) } end)))`;
+print((pcall(function() camp.crew = { first = war.Unit(1) } end)))
+print(visitors[1], visitors[2].health)`;
 
 describe.skipIf(!canBind)("the default rules of ownership", { timeout: BUILD_TIMEOUT_MS }, () => {
   it("keep what keyed setters, copies, C-style functions and results point to, and notice what is freed", async () => {
     const folder = tempFolder({
-      "war.json": JSON.stringify({ module: "war", headers: ["war.h"], keeps: ["Squad::setTarget"] }),
+      "war.json": JSON.stringify({
+        module: "war",
+        headers: ["war.h"],
+        keeps: ["Squad::setTarget"],
+        releases: ["remove_visitor(2)"],
+      }),
       "war.h": HEADER,
       "war.lua": SCRIPT,
     });
@@ -77,7 +92,7 @@ describe.skipIf(!canBind)("the default rules of ownership", { timeout: BUILD_TIM
     const flags = [...STRICT, ...SANITIZERS, "-I.", "-DMODULE=war"];
     await run(programs.cxx!, [...flags, ...sources, ...programs.luaDev!.link, "-o", "war"], folder);
     expect(await run(join(folder, "war"), ["war.lua"], folder)).toBe(
-      "3\t30\t133\t5\t7\ndestroyed\ndestroyed\nfalse\n",
+      "3\t30\t133\t5\t7\ndestroyed\ndestroyed\nfalse\nnil\t2\n",
     );
   });
 });

@@ -119,6 +119,9 @@ function resultStatements(overload: Overload, locals: Local[], slotNamer: SlotNa
   for (const local of locals) {
     const slot = (): string => slotNamer(`${overload.slotName} ${local.variable}`);
     lines.push(...local.effects.flatMap((effect) => effectStatement(effect, local, holder, slot)));
+    // A free function's counterpart may have left it with the module instead of the first argument.
+    if (receiver === "self" && !overload.hasSelf && local.effects.includes("release"))
+      lines.push(...effectStatement("release", local, "tw::NoReceiver", slot));
   }
   const outputs = locals.filter(({ isOutput }) => isOutput);
   if (outputs.length > 4)
