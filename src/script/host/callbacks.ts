@@ -47,7 +47,10 @@ function createCallback(link: Link, handle: number, signature: Signature): Callb
 export class Callbacks {
   private readonly byHandle = new Map<number, WeakRef<Callback>>();
   private readonly handles = new WeakMap<Function, number>();
-  private readonly finalizer = new FinalizationRegistry<number>((handle) => this.release(handle));
+  /** One for all scripts: V8 may stop running every finalizer once a registry with work pending is itself collected. */
+  private static readonly finalizer = new FinalizationRegistry<[Link, number]>(([link, handle]) =>
+    link.callbacks?.release(handle),
+  );
   private readonly unfinished = new Map<number, Unfinished>();
   private readonly link: Link = { callbacks: this };
   private lastTicket = 0;
@@ -74,7 +77,7 @@ export class Callbacks {
     const callback = createCallback(link, handle, signature);
     this.byHandle.set(handle, new WeakRef(callback));
     this.handles.set(callback, handle);
-    this.finalizer.register(callback, handle);
+    Callbacks.finalizer.register(callback, [link, handle]);
     return callback;
   }
 
