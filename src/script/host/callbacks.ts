@@ -183,7 +183,7 @@ export class Callbacks {
     }
   }
 
-  private release(handle: number): void {
+  release(handle: number): void {
     // Lua may have passed the function again since its first callback was collected.
     if (this.byHandle.get(handle)?.deref() !== undefined) return;
     this.byHandle.delete(handle);
