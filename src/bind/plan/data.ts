@@ -103,11 +103,10 @@ export function assignment(planning: Planning, place: Place): Overload {
   const value: Argument = argument("value", type, shape, {
     passing: shape.kind === "object" && shape.by !== "unique" ? "plain" : "move",
   });
-  const pointsOut = shape.kind === "object" && shape.pointsOut === true;
   const item = shape.kind === "sequence" ? shape.items[0] : shape;
   if (item.kind === "object" && item.by === "unique") value.effects = ["handOver"];
   else if (mayBeCopied(value)) value.effects = [length === undefined ? "keepCopyInSlot" : "keepCopy"];
-  else if (pointsOut || holdsAddress(value) || isBorrowedText(value))
+  else if (holdsAddress(value) || isBorrowedText(value))
     value.effects = [length === undefined ? "keepInSlot" : "keep"];
   const common = access(planning, place, false);
   return {

@@ -1,7 +1,7 @@
 /** The rules of ownership: what a call does to the lives of its arguments and of its result. */
 
 import { type Callable, type RecordType, withoutIndirection } from "../model.js";
-import { type Argument, type Overload, shapesIn, Unsupported } from "./plan.js";
+import { type Argument, type BoundClass, type Overload, shapesIn, Unsupported } from "./plan.js";
 import { canPointTo, pointees } from "./records.js";
 import { parameterNames } from "./rules.js";
 import { type Context, objectShape } from "./shapes.js";
@@ -98,6 +98,13 @@ function applyToResult({ rules, scopes }: Context, overload: Overload, callable:
   if (overload.constructs || isFactory) overload.receiver = "result";
 }
 
+/** `scene_add(scene, item)` is a method of its first argument in all but form. */
+function subjectClass(first: Argument | undefined): BoundClass | undefined {
+  if (!first?.isInput || first.effects.length > 0 || first.shape.kind !== "object") return undefined;
+  const { by, isConst, class: bound } = first.shape;
+  return (by === "pointer" || by === "reference") && !isConst && !bound.isPlain ? bound : undefined;
+}
+
 export function applyLifetimes(context: Context, overload: Overload, callable: Callable): void {
   const { rules, scopes } = context;
   applyToResult(context, overload, callable);
@@ -137,20 +144,8 @@ export function applyLifetimes(context: Context, overload: Overload, callable: C
   const kept = named(rules.keeps, objects);
 
   const isNamedAsKeeper = SETTER.test(callable.name) || REGISTERS.test(callable.name);
-  // `scene_add(scene, item)` is a method in all but form.
-  const first = parameters.at(0);
-  const subject =
-    overload.receiver === "module" &&
-    !isNamedAsKeeper &&
-    kept.length === 0 &&
-    first === objects.at(0) &&
-    first?.effects.length === 0 &&
-    first.shape.kind === "object" &&
-    ["pointer", "reference"].includes(first.shape.by) &&
-    !first.shape.isConst &&
-    !first.shape.class.isPlain
-      ? first.shape.class
-      : undefined;
+  const hasNoKeeper = overload.receiver === "module" && !isNamedAsKeeper && kept.length === 0;
+  const subject = hasNoKeeper ? subjectClass(parameters.at(0)) : undefined;
   if (subject) overload.receiver = "self";
   const isReceived = overload.receiver !== "module" || isNamedAsKeeper;
 
