@@ -5,7 +5,7 @@ import { SignJWT } from "jose";
 import { expect, it, vi } from "vitest";
 import { parseSettings, settingsJsonSchema } from "../src/game/settings.js";
 import { NetError } from "../src/core/rpc/net-error.js";
-import { ROOT, serveGame, start, tempFolder, tidewire, writeFiles } from "./games.js";
+import { ROOT, serveGame, start, STRICT_TSCONFIG, tempFolder, tidewire, writeFiles } from "./games.js";
 import { inWebAssembly } from "./reload/hosts.js";
 
 const SHOP = {
@@ -35,18 +35,10 @@ it("runs the Lua of the messaging page", async () => {
 
 it("type-checks and runs the code of the TypeScript page", async () => {
   const [server, client] = blocks("docs/typescript.md", "ts");
-  const compilerOptions = {
-    strict: true,
-    noEmit: true,
-    module: "nodenext",
-    skipLibCheck: true,
-    types: ["node"],
-    typeRoots: [join(ROOT, "node_modules/@types")],
-  };
   const game = tempFolder({
     ...SHOP,
     "package.json": '{ "type": "module" }',
-    "tsconfig.json": JSON.stringify({ compilerOptions }),
+    "tsconfig.json": STRICT_TSCONFIG,
     "server.ts": server,
     "client.ts": client,
     "wrong.ts": `${client.replace("await client.close();", "")}

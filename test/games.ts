@@ -6,6 +6,18 @@ import { onTestFinished, vi } from "vitest";
 
 export const ROOT = join(import.meta.dirname, "..");
 
+/** For type-checking code as a user's project would. */
+export const STRICT_TSCONFIG = JSON.stringify({
+  compilerOptions: {
+    strict: true,
+    noEmit: true,
+    module: "nodenext",
+    skipLibCheck: true,
+    types: ["node"],
+    typeRoots: [join(ROOT, "node_modules/@types")],
+  },
+});
+
 export type Files = Record<string, string | Uint8Array>;
 
 export function toBytes(files: Files): Map<string, Uint8Array> {

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { type Files, ROOT, serveGame, start, tempFolder, tidewire } from "../games.js";
+import { type Files, ROOT, serveGame, start, STRICT_TSCONFIG, tempFolder, tidewire } from "../games.js";
 import { programs } from "../programs.js";
 import { PROTO } from "../stage.js";
 
@@ -23,18 +23,10 @@ function manualsGame(): Files {
 }
 
 it("has tsc check declarations against their code, in the manual and the example too", async () => {
-  const compilerOptions = {
-    strict: true,
-    noEmit: true,
-    module: "nodenext",
-    skipLibCheck: true,
-    types: ["node"],
-    typeRoots: [join(ROOT, "node_modules/@types")],
-  };
   const game = tempFolder({
     ...manualsGame(),
     "package.json": '{ "type": "module" }',
-    "tsconfig.json": JSON.stringify({ compilerOptions }),
+    "tsconfig.json": STRICT_TSCONFIG,
     "fixture.ts": HOST,
     "territory.ts": read("examples/territory/client/host.ts"),
   });

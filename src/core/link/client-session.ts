@@ -2,7 +2,7 @@ import type { ClientManager } from "../rpc/client-manager.js";
 import { NetError } from "../rpc/net-error.js";
 import type { Timer } from "../time/scheduler.js";
 import { ClientLink, type Dialling, retryDelay } from "./client-link.js";
-import type { Hello, Welcome } from "./frames.js";
+import { type Hello, LONGEST_REPORT, type Welcome } from "./frames.js";
 
 /**
  * What becomes of one join. None is called from inside `join`, `leave` or a send.
@@ -30,7 +30,6 @@ interface Rejoin {
 }
 
 const LONGEST_REJOIN_DELAY_SECONDS = 5;
-const LONGEST_REPORT = 2000;
 
 /** Ties a client's manager to one link at a time, and joins afresh when a session is lost. */
 export class ClientSession<Value, Bytes, Callback> {

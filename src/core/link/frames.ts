@@ -3,6 +3,9 @@ import type { Limits } from "../settings.js";
 /** docs/wire-format.md describes every byte; a change that old peers cannot skip raises this. */
 export const WIRE_VERSION = 1;
 
+/** The characters of a ReloadFailed that a client sends, and that a server logs. */
+export const LONGEST_REPORT = 2000;
+
 export const enum FrameType {
   Hello = 1,
   Welcome = 2,
