@@ -1,4 +1,4 @@
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local effects = require("tidewire.effects")
 local inheritance = require("tidewire.inheritance")
 
@@ -38,10 +38,10 @@ local root = inheritance.rootMembers
 ---@param class table
 ---@return table instance
 function root.New(class, ...)
-  local flat = flattenedOf(class) or blame.raise("call New on a class with a colon, as in Npc:New(...)")
+  local flat = flattenedOf(class) or errors.raise("call New on a class with a colon, as in Npc:New(...)")
   local instance = flat.hasDefaults and copyDefaults(flat.defaults) or {}
-  if flat.isRehearsed then
-    effects.rehearsal:setMetatable(setmetatable, instance, flat.instances)
+  if flat.isFromDryRun then
+    effects.dryRun:setMetatable(setmetatable, instance, flat.instances)
   else
     setmetatable(instance, flat.instances)
   end
@@ -55,7 +55,7 @@ end
 ---@return boolean
 function root.IsA(value, class)
   if not isClass(class) then
-    blame.raise("IsA takes a class, as in npc:IsA(Actor), not " .. describe(class))
+    errors.raise("IsA takes a class, as in npc:IsA(Actor), not " .. describe(class))
   end
   local own = classOf(value) or isClass(value) and value
   return own and flattenedOf(own).lineage[class] or false
@@ -67,9 +67,9 @@ function root.Init() end
 local function setMember(class, key, value)
   local definition = getRawMetatable(class)
   if RESERVED[key] then
-    blame.raise(("%s.%s cannot be set; %s"):format(definition.name, key, RESERVED[key]))
+    errors.raise(("%s.%s cannot be set; %s"):format(definition.name, key, RESERVED[key]))
   elseif key == nil or key ~= key then
-    blame.raise(("a member of %s cannot be named %s"):format(definition.name, key))
+    errors.raise(("a member of %s cannot be named %s"):format(definition.name, key))
   elseif key == "OnReload" then
     -- The hook of a module that returns this class. It belongs to the file, so nothing inherits it.
     rawset(class, key, value)
@@ -91,16 +91,16 @@ end
 ---@param name string
 ---@return table class
 local function define(_, name, ...)
-  blame.expect(name, "string", "a class's name")
+  errors.expect(name, "string", "a class's name")
   -- `require` also returns the file's path.
   local parent, other = ...
   if other ~= nil and type(other) ~= "string" then
-    blame.raise(name .. " can have only one parent")
+    errors.raise(name .. " can have only one parent")
   elseif select("#", ...) > 0 and not isClass(parent) then
     local hint = parent == nil and "; is its name misspelt, or do two files require each other?"
       or parent == true and "; does its file return it?"
       or ""
-    blame.raise(("the parent of %s must be a class, not %s%s"):format(name, describe(parent), hint))
+    errors.raise(("the parent of %s must be a class, not %s%s"):format(name, describe(parent), hint))
   end
   local class = {}
   setmetatable(class, {
@@ -125,7 +125,7 @@ local Class = {}
 ---@param value T
 ---@return T
 function Class.Shared(value)
-  blame.expect(value, "table", "Class.Shared's argument")
+  errors.expect(value, "table", "Class.Shared's argument")
   inheritance.sharedTables()[value] = true
   return value
 end

@@ -1,10 +1,10 @@
 local Listeners = require("tidewire.listeners")
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local effects = require("tidewire.effects")
 local port = require("tidewire.port")
 local tasks = require("tidewire.tasks")
 
-local settle = blame.settle
+local checkOutcome = errors.checkOutcome
 
 ---@class tidewire.ClientPort
 ---@field send fun(id: any, message: any, handle?: integer): tidewire.Outcome
@@ -27,12 +27,12 @@ return function(client)
   local function request(id, message, receiver)
     local handle = lastHandle + 1
     lastHandle = handle
-    local sent, errorCode = settle(client.send(id, message, handle))
+    local sent, errorCode = checkOutcome(client.send(id, message, handle))
     waiting[handle] = receiver
     return sent, errorCode
   end
 
-  ---@type tidewire.FixtureKind
+  ---@type tidewire.RegistrationKind
   local LISTENER = {}
 
   function LISTENER.start(listener)
@@ -62,9 +62,9 @@ return function(client)
   ---@return integer? errorCode
   function Network:SendMessage(id, message, callback)
     if callback == nil then
-      return settle(client.send(id, message, nil))
+      return checkOutcome(client.send(id, message, nil))
     end
-    blame.expect(callback, "function", "the callback")
+    errors.expect(callback, "function", "the callback")
     return request(id, message, callback)
   end
 
@@ -84,30 +84,30 @@ return function(client)
   ---@param method function
   ---@return boolean registered False if the scope listens to this id already; the first listener is kept.
   function Network:RegisterMessage(id, scope, method)
-    settle(port.checkId(id) or 0)
-    blame.expect(method, "function", "the listener")
-    local place = blame.caller() or blame.definition(method)
+    checkOutcome(port.checkId(id) or 0)
+    errors.expect(method, "function", "the listener")
+    local place = errors.caller() or errors.definition(method)
     return effects.setUp({ kind = LISTENER, place = place, id = id, scope = scope, method = method })
   end
 
   ---@param id integer
   ---@param scope any
   function Network:UnRegisterMessage(id, scope)
-    settle(port.checkId(id) or 0)
-    local isRehearsal = effects.withdraw(LISTENER, function(listener)
+    checkOutcome(port.checkId(id) or 0)
+    local isDryRun = effects.withdraw(LISTENER, function(listener)
       return listener.id == id and rawequal(listener.scope, scope)
     end)
-    if not isRehearsal then
+    if not isDryRun then
       listeners:remove(id, scope)
     end
   end
 
   ---@param scope any
   function Network:UnRegisterWithScope(scope)
-    local isRehearsal = effects.withdraw(LISTENER, function(listener)
+    local isDryRun = effects.withdraw(LISTENER, function(listener)
       return rawequal(listener.scope, scope)
     end)
-    if not isRehearsal then
+    if not isDryRun then
       listeners:removeScope(scope)
     end
   end

@@ -1,9 +1,9 @@
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local effects = require("tidewire.effects")
 local port = require("tidewire.port")
 local tasks = require("tidewire.tasks")
 
-local settle = blame.settle
+local checkOutcome = errors.checkOutcome
 
 ---@class tidewire.DsPort
 ---@field register fun(id: integer, place: string, concurrent: boolean, warnAfter?: number, timeout?: number): boolean
@@ -23,10 +23,10 @@ local OPTION_TYPES = { Concurrent = "boolean", WarnAfter = "number", Timeout = "
 
 ---@param options tidewire.HandlerOptions
 local function checkOptions(options)
-  blame.expectOptions(options, OPTION_TYPES, "a handler")
+  errors.expectOptions(options, OPTION_TYPES, "a handler")
   for name, value in pairs(options) do
     if type(value) == "number" and (value <= 0 or value ~= value) then
-      blame.raise(name .. " must be more than 0 seconds")
+      errors.raise(name .. " must be more than 0 seconds")
     end
   end
 end
@@ -35,7 +35,7 @@ end
 ---@param method function
 ---@return string
 local function placeOf(method)
-  local caller, definition = blame.caller(), blame.definition(method)
+  local caller, definition = errors.caller(), errors.definition(method)
   return (not caller or caller == definition) and definition
     or ("%s (defined at %s)"):format(caller, definition)
 end
@@ -53,7 +53,7 @@ return function(ds)
   local handlers = {}
   local sendReply = ds.reply
 
-  ---@type tidewire.FixtureKind
+  ---@type tidewire.RegistrationKind
   local HANDLER = {}
 
   function HANDLER.start(handler)
@@ -102,8 +102,8 @@ return function(ds)
   ---@param options? tidewire.HandlerOptions
   ---@return boolean registered False if the id has a handler already, which is kept.
   function Network:RegisterMessage(id, scope, method, options)
-    settle(port.checkId(id) or 0)
-    blame.expect(method, "function", "the handler")
+    checkOutcome(port.checkId(id) or 0)
+    errors.expect(method, "function", "the handler")
     options = options or {}
     checkOptions(options)
     return effects.setUp({
@@ -120,11 +120,11 @@ return function(ds)
 
   ---@param id integer
   function Network:UnRegisterMessage(id)
-    settle(port.checkId(id) or 0)
-    local isRehearsal = effects.withdraw(HANDLER, function(handler)
+    checkOutcome(port.checkId(id) or 0)
+    local isDryRun = effects.withdraw(HANDLER, function(handler)
       return handler.id == id
     end)
-    if handlers[id] and not isRehearsal then
+    if handlers[id] and not isDryRun then
       HANDLER.stop(handlers[id])
     end
   end
@@ -144,7 +144,7 @@ return function(ds)
   ---@return boolean sent
   ---@return integer? errorCode
   function Network:ReplyMessage(uid, replyId, errorCode, id, message)
-    return settle(sendReply(uid, replyId, 0, errorCode, id, message))
+    return checkOutcome(sendReply(uid, replyId, 0, errorCode, id, message))
   end
 
   ---@param uid integer
@@ -154,7 +154,7 @@ return function(ds)
   ---@return boolean sent
   ---@return integer? errorCode
   function Network:SendMessage(uid, id, message, unreliable)
-    return settle(ds.send(uid, id, message, not not unreliable))
+    return checkOutcome(ds.send(uid, id, message, not not unreliable))
   end
 
   ---@param id integer
@@ -163,7 +163,7 @@ return function(ds)
   ---@return boolean sent
   ---@return integer? errorCode
   function Network:BroadcastMessage(id, message, unreliable)
-    return settle(ds.broadcast(id, message, not not unreliable))
+    return checkOutcome(ds.broadcast(id, message, not not unreliable))
   end
 
   ---Pushes to the chosen players, and encodes once. Those who have left are passed over.
@@ -174,15 +174,15 @@ return function(ds)
   ---@return boolean sent
   ---@return integer? errorCode
   function Network:MulticastMessage(uids, id, message, unreliable)
-    blame.expect(uids, "table", "the list of UIDs")
+    errors.expect(uids, "table", "the list of UIDs")
     local chosen = {}
     for index, uid in pairs(uids) do
       if type(index) ~= "number" or type(uid) ~= "number" then
-        blame.raise("expected a list of UIDs, such as { 7, 12 }")
+        errors.raise("expected a list of UIDs, such as { 7, 12 }")
       end
       chosen[#chosen + 1] = uid
     end
-    return settle(ds.multicast(chosen, id, message, not not unreliable))
+    return checkOutcome(ds.multicast(chosen, id, message, not not unreliable))
   end
 
   for _, name in ipairs({ "ReplyMessage", "SendMessage", "BroadcastMessage", "MulticastMessage" }) do
@@ -210,7 +210,7 @@ return function(ds)
         if outcome == 0 then
           return true
         end
-        return settle(outcome)
+        return checkOutcome(outcome)
       end
     end
     local method = handler.method

@@ -1,6 +1,6 @@
 -- Any value as text for a person: bounded, and the same on every run, so without addresses.
 
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 
 local getinfo, getRawMetatable = debug.getinfo, debug.getmetatable
 
@@ -48,8 +48,8 @@ local function describe(value)
   elseif kind == "nil" or RANKS[kind] then
     return tostring(value)
   elseif kind == "function" then
-    local isGames = getinfo(value, "S").what ~= "C" and getinfo(value, "S").source ~= blame.LIBRARY
-    return isGames and "<function " .. blame.definition(value) .. ">" or "<function>"
+    local isGames = getinfo(value, "S").what ~= "C" and getinfo(value, "S").source ~= errors.LIBRARY
+    return isGames and "<function " .. errors.definition(value) .. ">" or "<function>"
   elseif metafield(value, "__tostring") and not isDescribing[value] then
     isDescribing[value] = true
     local ok, text = pcall(tostring, value)

@@ -1,28 +1,28 @@
--- What a file's top level does beyond making values. A reload runs top levels again, as a rehearsal,
+-- What a file's top level does beyond making values. A reload runs top levels again, as a dry run,
 -- so whatever reaches outside Lua asks here first.
 
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 
 ---Something that a top level sets up and a reload can replace: a handler, a listener, a timer.
----Its other fields are its arguments; two with the same arguments are the same fixture.
----@class tidewire.Fixture
----@field kind tidewire.FixtureKind
+---Its other fields are its arguments; two with the same arguments are the same registration.
+---@class tidewire.Registration
+---@field kind tidewire.RegistrationKind
 ---@field place? string Where it was made, which is no argument.
 ---@field withdrawn? true The top level took it back itself.
 
----@class tidewire.FixtureKind
----@field start fun(fixture: any): any
----@field stop fun(fixture: any): boolean Returns whether it was still in force.
----@field moved? fun(fixture: any) Its `place` has changed.
+---@class tidewire.RegistrationKind
+---@field start fun(registration: any): any
+---@field stop fun(registration: any): boolean Returns whether it was still in force.
+---@field moved? fun(registration: any) Its `place` has changed.
 
 ---One run of a file's top level.
 ---@class tidewire.TopLevel
 ---@field path string
 ---@field thread thread
----@field fixtures tidewire.Fixture[]
+---@field registrations tidewire.Registration[]
 ---@field acts table<string, table[]> By name, the results of each call that acted outside Lua.
 
----@class tidewire.Rehearser
+---@class tidewire.DryRunHooks
 ---@field act fun(self, name: string, isReplaceable: boolean): ... Returns what the call returned when the file really ran, or raises.
 ---@field setMetatable fun(self, set: function, object: any, metatable: any): any Leaves its finalizer out of force.
 ---@field scripts fun(self): table<string, tidewire.TopLevel>
@@ -31,8 +31,8 @@ local effects = {
   ---The file that is loading. Hot paths look at this field before they call anything here.
   ---@type tidewire.TopLevel?
   loading = nil,
-  ---@type tidewire.Rehearser?
-  rehearsal = nil,
+  ---@type tidewire.DryRunHooks?
+  dryRun = nil,
   ---Each moves what is registered by message id, when an edit of the protocol has changed ids.
   ---@type fun(moves: table<integer, integer>)[]
   renumberers = {},
@@ -48,49 +48,49 @@ local function runningTopLevel()
   return loading and loading.thread == coroutine.running() and loading or nil
 end
 
----@param fixture tidewire.Fixture
----@return any result What starting it returns; true in a rehearsal, which starts nothing.
-function effects.setUp(fixture)
-  local topLevel = effects.loading and (effects.rehearsal and effects.loading or runningTopLevel())
+---@param registration tidewire.Registration
+---@return any result What starting it returns; true in a dryRun, which starts nothing.
+function effects.setUp(registration)
+  local topLevel = effects.loading and (effects.dryRun and effects.loading or runningTopLevel())
   if topLevel then
-    table.insert(topLevel.fixtures, fixture)
+    table.insert(topLevel.registrations, registration)
   end
-  if effects.rehearsal then
+  if effects.dryRun then
     return true
   end
-  return fixture.kind.start(fixture)
+  return registration.kind.start(registration)
 end
 
----In a rehearsal, takes back the rehearsed fixtures of this kind that match, and returns true.
----@param kind tidewire.FixtureKind
----@param matches fun(fixture: any): boolean
----@return boolean isRehearsal
+---In a dry run, takes back its registrations of this kind that match, and returns true.
+---@param kind tidewire.RegistrationKind
+---@param matches fun(registration: any): boolean
+---@return boolean isDryRun
 function effects.withdraw(kind, matches)
-  if not effects.rehearsal then
+  if not effects.dryRun then
     return false
   end
-  for _, script in pairs(effects.rehearsal:scripts()) do
-    for _, fixture in ipairs(script.fixtures) do
-      if fixture.kind == kind and matches(fixture) then
-        fixture.withdrawn = true
+  for _, script in pairs(effects.dryRun:scripts()) do
+    for _, registration in ipairs(script.registrations) do
+      if registration.kind == kind and matches(registration) then
+        registration.withdrawn = true
       end
     end
   end
   return true
 end
 
----Has fixtures of a kind follow their message when its id changes.
----@param kind tidewire.FixtureKind
+---Has registrations of a kind follow their message when its id changes.
+---@param kind tidewire.RegistrationKind
 ---@param all fun(): { id: integer }[] Those that are in force, in order.
 function effects.followIds(kind, all)
   table.insert(effects.renumberers, function(moves)
     local moved = {}
-    for _, fixture in ipairs(all()) do
-      moved[#moved + 1] = moves[fixture.id] and kind.stop(fixture) and fixture or nil
+    for _, registration in ipairs(all()) do
+      moved[#moved + 1] = moves[registration.id] and kind.stop(registration) and registration or nil
     end
-    for _, fixture in ipairs(moved) do
-      fixture.id = moves[fixture.id]
-      kind.start(fixture)
+    for _, registration in ipairs(moved) do
+      registration.id = moves[registration.id]
+      kind.start(registration)
     end
   end)
 end
@@ -108,8 +108,8 @@ end
 ---@param fn function
 ---@return any ...
 local function perform(name, isReplaceable, fn, ...)
-  if effects.rehearsal then
-    return effects.rehearsal:act(name, isReplaceable)
+  if effects.dryRun then
+    return effects.dryRun:act(name, isReplaceable)
   end
   local topLevel = runningTopLevel()
   if not topLevel then
@@ -129,15 +129,15 @@ function effects.act(name, fn, ...)
   return perform(name, false, fn, ...)
 end
 
----As `setUp`, for a fixture whose start has results. A rehearsal gets those of the real start, if there was one.
+---As `setUp`, for a registration whose start has results. A dry run gets those of the real start, if there was one.
 ---@param name string
----@param fixture tidewire.Fixture
+---@param registration tidewire.Registration
 ---@return any ...
-function effects.setUpWithResults(name, fixture)
-  if effects.rehearsal then
-    effects.setUp(fixture)
+function effects.setUpWithResults(name, registration)
+  if effects.dryRun then
+    effects.setUp(registration)
   end
-  return perform(name, true, effects.setUp, fixture)
+  return perform(name, true, effects.setUp, registration)
 end
 
 ---Returns `fn` as a call that acts outside Lua.
@@ -159,7 +159,7 @@ end
 function effects.refusal(name)
   local text =
     "%s: %s acts outside Lua, and a reload runs a file's top level again. Move the call into OnStart."
-  return text:format(blame.caller() or effects.loading.path, name)
+  return text:format(errors.caller() or effects.loading.path, name)
 end
 
 return effects

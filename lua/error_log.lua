@@ -11,26 +11,26 @@ local MOST_REMEMBERED = 500
 ---@field loggedAt number
 ---@field seenAt number
 
----@class tidewire.Tally
+---@class tidewire.RepeatTable
 ---@field burst integer How many are logged before counting begins.
 ---@field seen table<string, tidewire.Repeats>
 ---@field size integer
 
 -- Apart, so that errors whose text is always new cannot make us forget their place.
----@type tidewire.Tally, tidewire.Tally
+---@type tidewire.RepeatTable, tidewire.RepeatTable
 local byText, byPlace = { burst = 3, seen = {}, size = 0 }, { burst = 30, seen = {}, size = 0 }
 
----@param tally tidewire.Tally
+---@param repeatTable tidewire.RepeatTable
 ---@param key string
 ---@return integer? skipped Nil if this one is to be skipped too.
-local function admit(tally, key)
-  local now, burst, repeats = port.now(), tally.burst, tally.seen[key]
+local function admit(repeatTable, key)
+  local now, burst, repeats = port.now(), repeatTable.burst, repeatTable.seen[key]
   if not repeats then
-    if tally.size == MOST_REMEMBERED then
-      tally.seen, tally.size = {}, 0
+    if repeatTable.size == MOST_REMEMBERED then
+      repeatTable.seen, repeatTable.size = {}, 0
     end
     repeats = { allowed = burst, skipped = 0, loggedAt = now, seenAt = now }
-    tally.seen[key], tally.size = repeats, tally.size + 1
+    repeatTable.seen[key], repeatTable.size = repeats, repeatTable.size + 1
   end
   if now - repeats.seenAt > QUIET_MS then
     repeats.allowed = burst
@@ -48,7 +48,7 @@ end
 ---@param report string An error and its traceback.
 return function(report)
   local traceback = report:match("\nstack traceback:.*") or ""
-  -- The same error but for its numbers; or, with more patience, any error from the same place.
+  -- The same error but for its numbers; or, with a higher limit, any error from the same place.
   local text = report:sub(1, math.min(#report - #traceback, 200)):gsub("0x%x+", ""):gsub("%d+", "")
   local alike = admit(byText, text .. traceback)
   local nearby = alike and admit(byPlace, traceback)

@@ -17,7 +17,7 @@ local next, rawget, rawset, type = next, rawget, rawset, type
 ---@field __index table|function
 
 ---@class tidewire.Flattened
----@field isRehearsed? boolean Nil while it is out of date.
+---@field isFromDryRun? boolean Nil while it is out of date.
 ---@field parent? table
 ---@field subclasses table<table, true>
 ---@field lineage table<table|string, true> The class, its ancestors, and their names.
@@ -33,7 +33,7 @@ local next, rawget, rawset, type = next, rawget, rawset, type
 local WEAK_KEYS = { __mode = "k" }
 
 -- A reload walks all of the heap but `graph.foreign`. Anywhere else it would mix up the entries of a class
--- and its rehearsed doubles, and report the methods of dead classes as running.
+-- and its copies from dry runs, and report the methods of dead classes as running.
 local foreign, FLATTENED, SHARED = graph.foreign, {}, {}
 foreign[FLATTENED], foreign[SHARED] = setmetatable({}, WEAK_KEYS), setmetatable({}, WEAK_KEYS)
 
@@ -87,8 +87,8 @@ local function deepCopy(original, copies)
     copies[original] = copy
   end
   local metatable = getRawMetatable(original)
-  if metatable and effects.rehearsal then
-    return effects.rehearsal:setMetatable(setmetatable, copy, metatable)
+  if metatable and effects.dryRun then
+    return effects.dryRun:setMetatable(setmetatable, copy, metatable)
   end
   return setmetatable(copy, metatable)
 end
@@ -97,7 +97,7 @@ end
 ---@return tidewire.Flattened flat Nil for what is no class.
 local function flattenedOf(class)
   local flat = foreign[FLATTENED][class]
-  if flat and flat.isRehearsed ~= (effects.rehearsal ~= nil) then
+  if flat and flat.isFromDryRun ~= (effects.dryRun ~= nil) then
     flatten(class, flat)
   end
   return flat
@@ -131,12 +131,12 @@ local function forwarder(name)
   return forwarders[name]
 end
 
----While it is rehearsed or out of date, a class works through functions that all classes share.
+---While it is in a dry run or out of date, a class works through functions that all classes share.
 ---A reload finds neither an edit nor old code in those.
 ---@param definition tidewire.ClassDefinition
 ---@param flat tidewire.Flattened
 local function install(definition, flat)
-  local instances, isDirect = definition.instances, flat.isRehearsed == false
+  local instances, isDirect = definition.instances, flat.isFromDryRun == false
   isInstalled = isInstalled or isDirect
   flat.instances, flat.hasDefaults = instances, next(flat.defaults) ~= nil
   definition.__index = isDirect and flat.members or indexClass
@@ -175,7 +175,7 @@ function flatten(class, flat)
   local definition = getRawMetatable(class)
   local _, parent = next(definition.parent)
   local inherited = parent and flattenedOf(parent) or ROOT
-  flat.parent, flat.isRehearsed = parent, effects.rehearsal ~= nil
+  flat.parent, flat.isFromDryRun = parent, effects.dryRun ~= nil
   flat.lineage = { [class] = true, [definition.name] = true }
   for ancestor in next, inherited.lineage do
     flat.lineage[ancestor] = true
@@ -197,7 +197,7 @@ end
 local function forgetAll()
   isInstalled = false
   for class, flat in next, foreign[FLATTENED] do
-    flat.isRehearsed = nil
+    flat.isFromDryRun = nil
     install(getRawMetatable(class), flat)
   end
 end
@@ -205,7 +205,7 @@ end
 ---@param class table
 function inheritance.add(class)
   -- The reload that follows must not find the methods that it deletes in a flattened table.
-  if effects.rehearsal and isInstalled then
+  if effects.dryRun and isInstalled then
     forgetAll()
   end
   local subclasses = setmetatable({}, WEAK_KEYS)

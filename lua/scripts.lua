@@ -1,7 +1,7 @@
 -- Loads the game's files for `require`, and keeps what a reload needs to know about each.
 
 local Origins = require("tidewire.reload.origins")
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local effects = require("tidewire.effects")
 local graph = require("tidewire.reload.graph")
 local onClose = require("tidewire.on_close")
@@ -37,7 +37,7 @@ local scripts = {
   metatables = {},
   origins = Origins.new(),
   ---@type table<string, { value: any }>
-  shelf = {},
+  unusedLocals = {},
 }
 
 local isStarting, isLate = false, false
@@ -85,12 +85,12 @@ function scripts.newScript(name, version, path, chunk)
     path = path,
     chunk = chunk,
     thread = coroutine.running(),
-    fixtures = {},
+    registrations = {},
     acts = {},
   }
 end
 
----Whether a rehearsed script is not the one that the game runs.
+---Whether a script of a dry run is not the one that the game runs.
 ---@param script tidewire.Script
 ---@return boolean
 function scripts.isEdited(script)
@@ -139,7 +139,7 @@ local function run(script)
     table.insert(scripts.roots, script.name)
   end
   scripts.loaded[script.name], script.thread = script, nil
-  table.insert(unremembered, script.fixtures)
+  table.insert(unremembered, script.registrations)
   table.insert(unremembered, result or false)
   -- Only now, since a file may still add to the tables of one that it has required.
   if isOutermost then
@@ -170,7 +170,7 @@ end
 ---@return string? problem
 function scripts.start()
   isStarting = true
-  local _, problem = xpcall(scripts.source.start, blame.reportHere, _G)
+  local _, problem = xpcall(scripts.source.start, errors.reportHere, _G)
   isStarting = false
   return problem
 end

@@ -1,6 +1,6 @@
 -- Runs the game's functions in coroutines, so that they can wait, and so that an error ends only one of them.
 
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local effects = require("tidewire.effects")
 local logError = require("tidewire.error_log")
 
@@ -20,13 +20,13 @@ local tasks = {}
 ---@param fn? function
 ---@param onError? fun()
 local function fail(thread, problem, fn, onError)
-  local text = blame.report(thread, problem)
+  local text = errors.report(thread, problem)
   -- After a tail call Lua has no frame left of the function that the game gave us.
   if fn and (text:find("(...tail calls...)", 1, true) or text:find("traceback:$")) then
-    text = text .. "\n\t" .. blame.definition(fn) .. ": in the function defined here"
+    text = text .. "\n\t" .. errors.definition(fn) .. ": in the function defined here"
   end
   logError(text)
-  local later = blame.close(thread, problem)
+  local later = errors.close(thread, problem)
   if later then
     logError(later)
   end
@@ -74,14 +74,14 @@ end
 ---@param name string
 ---@return thread
 function tasks.current(name)
-  if effects.rehearsal or not coroutine.isyieldable() then
-    blame.raise(name .. " waits, so call it in a handler, in a callback or inside Async(function() ... end)")
+  if effects.dryRun or not coroutine.isyieldable() then
+    errors.raise(name .. " waits, so call it in a handler, in a callback or inside Async(function() ... end)")
   end
   return (coroutine.running())
 end
 
 ---A reload starts only the tasks that its edit has added: one that is under way cannot be exchanged.
----@type tidewire.FixtureKind
+---@type tidewire.RegistrationKind
 local TASK = {
   start = function(task)
     tasks.start(task.fn, table.unpack(task, 1, task.n))
@@ -94,7 +94,7 @@ local TASK = {
 ---Runs `fn` at once, in a coroutine of its own.
 ---@param fn function
 function tasks.Async(fn, ...)
-  blame.expect(fn, "function", "Async's argument")
+  errors.expect(fn, "function", "Async's argument")
   if effects.loading then
     effects.setUp({ kind = TASK, fn = fn, n = select("#", ...), ... })
   else

@@ -1,9 +1,9 @@
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local effects = require("tidewire.effects")
 local port = require("tidewire.port")
 local tasks = require("tidewire.tasks")
 
----@class tidewire.Timer: tidewire.Fixture
+---@class tidewire.Timer: tidewire.Registration
 ---@field package seconds number
 ---@field package handle integer
 ---@field package deadline number
@@ -24,7 +24,7 @@ local timers = {
   onWait = nil,
 }
 
----@type tidewire.FixtureKind
+---@type tidewire.RegistrationKind
 local TIMER = {
   start = function(timer)
     lastHandle = lastHandle + 1
@@ -43,7 +43,7 @@ local TIMER = {
 }
 
 function Handle:Cancel()
-  if effects.rehearsal then
+  if effects.dryRun then
     self.withdrawn = true
   else
     TIMER.stop(self)
@@ -55,7 +55,7 @@ end
 ---@return tidewire.Timer
 local function start(seconds, timer)
   if type(seconds) ~= "number" or seconds ~= seconds or seconds < 0 then
-    blame.raise("expected a number of seconds, 0 or more, got " .. tostring(seconds))
+    errors.raise("expected a number of seconds, 0 or more, got " .. tostring(seconds))
   end
   timer.kind, timer.seconds = TIMER, seconds
   effects.setUp(setmetatable(timer, Handle))
@@ -69,7 +69,7 @@ local function calling(scope, method)
   if method == nil and type(scope) == "function" then
     return { method = scope }
   end
-  blame.expect(method, "function", "the timer's method")
+  errors.expect(method, "function", "the timer's method")
   return { scope = scope, method = method }
 end
 

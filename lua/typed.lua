@@ -1,6 +1,6 @@
 -- Functions that check their arguments.
 
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local inheritance = require("tidewire.inheritance")
 local isPoint = require("tidewire.vector").isPoint
 
@@ -62,7 +62,7 @@ local function refuse(signature, receiver, problem)
       name = getRawMetatable(class).name .. ":" .. key
     end
   end
-  blame.raise(("%s: %s"):format(name or "the function at " .. blame.definition(signature.fn), problem))
+  errors.raise(("%s: %s"):format(name or "the function at " .. errors.definition(signature.fn), problem))
 end
 
 ---@param signature tidewire.Signature
@@ -93,8 +93,8 @@ end
 ---@param fn function
 ---@return tidewire.Signature
 local function parse(declared, fn)
-  blame.expect(declared, "table", "Typed's list of types")
-  blame.expect(fn, "function", "Typed's second argument")
+  errors.expect(declared, "table", "Typed's list of types")
+  errors.expect(fn, "function", "Typed's second argument")
   local count = 0
   for _ in pairs(declared) do
     count = count + 1
@@ -109,13 +109,13 @@ local function parse(declared, fn)
     if not name or MEANT[name] then
       local shown = type(text) == "string" and '"' .. text .. '"' or typeName(text)
       local example = name and '"' .. MEANT[name] .. '"' or 'a name, such as "integer" or "Actor?"'
-      blame.raise(("Typed: type %d must be %s, not %s"):format(index, example, shown))
+      errors.raise(("Typed: type %d must be %s, not %s"):format(index, example, shown))
     end
     types[#types + 1] = name
     isOptional[#types] = mark == "?" or nil
   end
   if info.nparams > #types then
-    blame.raise(("Typed: the parameter %s has no type"):format(getlocal(fn, #types + 1) or #types + 1))
+    errors.raise(("Typed: the parameter %s has no type"):format(getlocal(fn, #types + 1) or #types + 1))
   end
   return { fn = fn, types = types, isOptional = isOptional, isVariadic = info.isvararg }
 end

@@ -1,4 +1,4 @@
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 
 local getmetatable, select, setmetatable, sqrt, type = getmetatable, select, setmetatable, math.sqrt, type
 
@@ -29,7 +29,7 @@ end
 local function parts(point)
   if getmetatable(point) ~= META and not isPoint(point) then
     local given = type(point) == "table" and "a table without them" or type(point)
-    blame.raise("expected a Vector or a table with the numbers X, Y and Z, got " .. given)
+    errors.raise("expected a Vector or a table with the numbers X, Y and Z, got " .. given)
   end
   return point.X, point.Y, point.Z
 end
@@ -127,7 +127,7 @@ end
 function Vector:Lerp(other, fraction)
   local x, y, z = parts(self)
   local u, v, w = parts(other)
-  blame.expect(fraction, "number", "the fraction")
+  errors.expect(fraction, "number", "the fraction")
   -- Unlike `x + (u - x) * fraction`, this ends exactly at `other`.
   local rest = 1 - fraction
   return new(x * rest + u * fraction, y * rest + v * fraction, z * rest + w * fraction)
@@ -142,7 +142,7 @@ local function construct(_, ...)
   elseif select("#", ...) == 1 then
     return new(parts(x))
   end
-  blame.raise(("Vector takes three numbers, not %s, %s and %s"):format(type(x), type(y), type(z)))
+  errors.raise(("Vector takes three numbers, not %s, %s and %s"):format(type(x), type(y), type(z)))
 end
 
 return { Vector = setmetatable(Vector, { __call = construct }), isPoint = isPoint }

@@ -14,7 +14,7 @@ const HEIST = join(ROOT, "examples/heist");
 describe.skipIf(!programs.chromium)("Heist in Chromium", { timeout: 180_000 }, () => {
   // WebGL without a graphics card.
   const openTab = useBrowser(["--use-gl=angle", "--use-angle=swiftshader"]);
-  const PATIENCE = { timeout: 60_000, interval: 250 };
+  const POLLING = { timeout: 60_000, interval: 250 };
   /** Both pages show the whole level, and so put each place at the same pixel. Few pixels keep them quick. */
   const DESKTOP = { viewport: { width: 960, height: 600 }, deviceScaleFactor: 0.5 };
   const PHONE = {
@@ -28,7 +28,7 @@ describe.skipIf(!programs.chromium)("Heist in Chromium", { timeout: 180_000 }, (
 
   /** A name is placed only once the level has been drawn. */
   async function ownName(page: Page): Promise<string> {
-    return page.locator(".label.you[style*=translate] .name").innerText({ timeout: PATIENCE.timeout });
+    return page.locator(".label.you[style*=translate] .name").innerText({ timeout: POLLING.timeout });
   }
 
   async function labelPlace(page: Page, name: string): Promise<{ x: number; y: number }> {
@@ -47,12 +47,12 @@ describe.skipIf(!programs.chromium)("Heist in Chromium", { timeout: 180_000 }, (
     expect(await pixelsFromGem()).toBeGreaterThan(60);
 
     await mover.page.mouse.click(GEM_BY_THE_CAMP.x, GEM_BY_THE_CAMP.y);
-    await expect.poll(pixelsFromGem, PATIENCE).toBeLessThan(20);
+    await expect.poll(pixelsFromGem, POLLING).toBeLessThan(20);
     await expectText(watcher.page, ".label:not(.you)", `${name}1`);
     await expectText(mover.page, "#hint", "Carry it to the green circle");
 
     await mover.page.close();
-    await expect.poll(() => watcher.page.locator(".label").count(), PATIENCE).toBe(1);
+    await expect.poll(() => watcher.page.locator(".label").count(), POLLING).toBe(1);
     expect([...mover.problems, ...watcher.problems]).toEqual([]);
   });
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { connect, fetchSchema } from "../src/client/node.js";
 import { serve } from "../src/server/serve.js";
-import { countRelease } from "../src/server/tally.js";
+import { countRelease } from "../src/server/counters.js";
 import { serveGame, tempFolder, tidewire, writeFiles } from "./games.js";
 import { ECHO, PROTO } from "./stage.js";
 import { HELLO, writeBatch } from "./wire.js";

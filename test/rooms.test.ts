@@ -311,7 +311,7 @@ describe("an idle room", () => {
     });
     async function ticksIn(seconds: number) {
       let ticks = 0;
-      staged.stage.rooms.tally.onTick = () => ticks++;
+      staged.stage.rooms.counters.onTick = () => ticks++;
       await staged.stage.advance(seconds);
       return ticks;
     }

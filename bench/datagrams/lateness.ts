@@ -8,9 +8,9 @@ const LOSS = 0.1;
 const DELAY_MS = 25;
 const PER_SECOND = 30;
 /** A reliable channel backs off, and may be silent for long. An unreliable one never makes up the count. */
-const PATIENCE_MS = { reliable: 10_000, unreliable: 2000 };
+const TIMEOUT_MS = { reliable: 10_000, unreliable: 2000 };
 
-type Kind = keyof typeof PATIENCE_MS;
+type Kind = keyof typeof TIMEOUT_MS;
 
 /** How much longer each message that arrived took than the quickest, in milliseconds. */
 async function measure(browser: Browser, kind: Kind, count: number, seed: number): Promise<number[]> {
@@ -28,7 +28,7 @@ async function measure(browser: Browser, kind: Kind, count: number, seed: number
     }
     await rig.awaitChannels(1);
     relay.loss = LOSS;
-    const { transits, byChannel } = await rig.push(count, PER_SECOND, 1, PATIENCE_MS[kind]);
+    const { transits, byChannel } = await rig.push(count, PER_SECOND, 1, TIMEOUT_MS[kind]);
     if (byChannel < transits.length)
       throw new Error("Some pushes took the WebSocket, which loses nothing here");
     const quickest = Math.min(...transits);

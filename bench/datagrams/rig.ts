@@ -33,11 +33,11 @@ export class Rig {
   }
 
   /** Sends messages to every client, and waits until they have all come or none has for a while. */
-  async push(count: number, perSecond: number, clients: number, patienceMs: number): Promise<Arrivals> {
+  async push(count: number, perSecond: number, clients: number, timeoutMs: number): Promise<Arrivals> {
     const all: Arrivals = { transits: [], byChannel: 0 };
     await this.server.call("push", count, perSecond);
     let lastAt = performance.now();
-    while (all.transits.length < count * clients && performance.now() - lastAt < patienceMs) {
+    while (all.transits.length < count * clients && performance.now() - lastAt < timeoutMs) {
       await sleep(50);
       const { transits, byChannel } = await this.inPage<Arrivals>("takeArrivals");
       if (transits.length > 0) lastAt = performance.now();

@@ -1,5 +1,5 @@
 import { median } from "../lib/statistics.js";
-import type { Ledger } from "./ledger.js";
+import type { Checker } from "./checker.js";
 
 const KIB = 1024;
 
@@ -13,13 +13,13 @@ const GAUGES = [
 export type Sample = Record<(typeof GAUGES)[number]["key"], number>;
 
 /** Compares the run's second quarter, by when all is warm, with its last. Returns a line for each gauge. */
-export function judgeMemory(samples: Sample[], ledger: Ledger): string[] {
+export function judgeMemory(samples: Sample[], checker: Checker): string[] {
   const quarter = Math.max(Math.floor(samples.length / 4), 1);
   return GAUGES.map(({ key, name, allowed }) => {
     const values = samples.map((sample) => sample[key]);
     const [early, late] = [median(values.slice(quarter, 2 * quarter)), median(values.slice(-quarter))];
     const line = `${name}: ${mebibytes(early)}, then ${mebibytes(late)}; it may gain ${mebibytes(allowed)}`;
-    ledger.expect("memory", late - early <= allowed, line);
+    checker.expect("memory", late - early <= allowed, line);
     return line;
   });
 }

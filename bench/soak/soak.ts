@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Child } from "../lib/child.js";
 import { progress } from "../lib/suite.js";
-import { type Check, CHECKS, Ledger } from "./ledger.js";
+import { type Check, CHECKS, Checker } from "./checker.js";
 import { judgeMemory, mebibytes, type Sample } from "./memory.js";
 import { Relay } from "./relay.js";
 import type { ServerApi } from "./server-process.js";
@@ -29,46 +29,46 @@ const SAMPLES = 40;
 /** For the last edit and release to reach everyone. */
 const CALM_SECONDS = 20;
 /** After the end, for bots to settle their last sessions. */
-const PATIENCE_SECONDS = 60;
+const TIMEOUT_SECONDS = 60;
 
 /** Runs for this long, prints what it found, and resolves with whether every check held. */
 export async function soak(seconds: number): Promise<boolean> {
   const startedAt = Date.now();
   const endsAt = startedAt + seconds * 1000;
-  const ledger = new Ledger((uid) => uid >= STRANDED.first);
+  const checker = new Checker((uid) => uid >= STRANDED.first);
   const studio = await new Studio(Math.ceil(endsAt / 1000)).open();
   const server = new Child<ServerApi>(new URL("server-process.js", import.meta.url), {
     name: "server",
-    read: (stdout, stderr) => ledger.read(stdout, stderr),
+    read: (stdout, stderr) => checker.read(stdout, stderr),
   });
   const port = await server.call("listen", studio.game);
   const [shaky, stranding] = await Promise.all([new Relay(port).listen(), new Relay(port).listen()]);
   const updates = ["--updates", studio.updatesUrl, "--data", studio.device];
   const bots = Promise.all([
-    runBots(ROAMING, ledger, [studio.game, "--url", shaky.url]),
-    runBots(STRANDED, ledger, [studio.game, "--url", stranding.url]),
-    runBots(INSTALLED, ledger, [studio.installed, "--url", shaky.url, ...updates]),
+    runBots(ROAMING, checker, [studio.game, "--url", shaky.url]),
+    runBots(STRANDED, checker, [studio.game, "--url", stranding.url]),
+    runBots(INSTALLED, checker, [studio.installed, "--url", shaky.url, ...updates]),
   ]);
 
   const samples: Sample[] = [];
   async function weigh(): Promise<void> {
-    const sample = { ...(await server.call("weigh")), lua: ledger.luaBytes };
+    const sample = { ...(await server.call("weigh")), lua: checker.luaBytes };
     if (samples.push(sample) % 4 !== 0) return;
-    const { sessions, resumes } = ledger.counts;
+    const { sessions, resumes } = checker.counts;
     progress(
       `${Math.round((Date.now() - startedAt) / 1000)} s: ${sessions} sessions, ${resumes} resumes; ` +
-        `heap ${mebibytes(sample.heap)}, in all ${mebibytes(sample.whole)}; ${ledger.faults.size} checks failed`,
+        `heap ${mebibytes(sample.heap)}, in all ${mebibytes(sample.whole)}; ${checker.faults.size} checks failed`,
     );
   }
   async function reload(turn: number): Promise<void> {
     if (turn % 4 === 1) {
       studio.breakEdit();
       const { status } = await server.call("reload");
-      ledger.expect("reloads", status === "refused", `a broken edit was ${status}`);
+      checker.expect("reloads", status === "refused", `a broken edit was ${status}`);
     }
     studio.edit();
     const result = await server.call("reload");
-    ledger.expect("reloads", result.status === "reloaded", JSON.stringify(result));
+    checker.expect("reloads", result.status === "reloaded", JSON.stringify(result));
     if (turn % 15 === 0) await studio.release();
   }
 
@@ -81,29 +81,29 @@ export async function soak(seconds: number): Promise<boolean> {
     { every: Math.max(seconds / SAMPLES, 5), until: endsAt, act: weigh },
   ]);
   clearInterval(cutting);
-  await Promise.race([bots, sleep(PATIENCE_SECONDS * 1000)]);
+  await Promise.race([bots, sleep(TIMEOUT_SECONDS * 1000)]);
   const share = ((await server.call("cpuSeconds")) * 1000) / (Date.now() - startedAt);
   const busy = await server.call("busy");
   await server.call("close");
   await server.stop();
 
-  ledger.expectNoRooms();
-  judgeBots(ledger, studio);
-  const memory = judgeMemory(samples, ledger);
-  const counts = { ...ledger.counts, reloads: studio.edition - 1, releases: studio.releases };
-  for (const [name, count] of Object.entries(counts)) ledger.expect("coverage", count > 0, `no ${name}`);
+  checker.expectNoRooms();
+  judgeBots(checker, studio);
+  const memory = judgeMemory(samples, checker);
+  const counts = { ...checker.counts, reloads: studio.edition - 1, releases: studio.releases };
+  for (const [name, count] of Object.entries(counts)) checker.expect("coverage", count > 0, `no ${name}`);
   const load = `The server took ${percent(share)} of a core, and ran or waited for one ${percent(busy)} of the time`;
-  printVerdict(counts, [...memory, load], ledger);
-  return ledger.faults.size === 0;
+  printVerdict(counts, [...memory, load], checker);
+  return checker.faults.size === 0;
 }
 
-async function runBots({ first, count }: Group, ledger: Ledger, flags: string[]): Promise<void> {
+async function runBots({ first, count }: Group, checker: Checker, flags: string[]): Promise<void> {
   const numbers = ["--from", first, "--count", count, "--ramp", RAMP_SECONDS].map(String);
   const bots = spawn(process.execPath, [TIDEWIRE, "bot", ...flags, ...numbers, "--token", "{n}"]);
   process.on("exit", () => bots.kill("SIGKILL"));
-  ledger.read(bots.stdout, bots.stderr);
+  checker.read(bots.stdout, bots.stderr);
   const [status] = (await once(bots, "close")) as [number | null];
-  ledger.expect("errors", status === 0, `the bots from ${first} on ended with status ${status}`);
+  checker.expect("errors", status === 0, `the bots from ${first} on ended with status ${status}`);
 }
 
 interface Chore {
@@ -127,20 +127,20 @@ async function inTurns(chores: Chore[]): Promise<void> {
   }
 }
 
-function judgeBots(ledger: Ledger, studio: Studio): void {
+function judgeBots(checker: Checker, studio: Studio): void {
   for (const group of [ROAMING, INSTALLED, STRANDED]) {
     for (let uid = group.first; uid < group.first + group.count; uid++) {
-      const last = ledger.finished.get(uid);
-      ledger.expect("callbacks", last !== undefined, `bot ${uid} never finished`);
+      const last = checker.finished.get(uid);
+      checker.expect("callbacks", last !== undefined, `bot ${uid} never finished`);
       if (last === undefined) continue;
       const { edition, roomEdition } = last;
       const isCurrent = group !== INSTALLED || edition === studio.releasedEdition;
-      ledger.expect(
+      checker.expect(
         "release",
         isCurrent,
         `bot ${uid} ended on edition ${edition} of ${studio.releasedEdition}`,
       );
-      ledger.expect("reloads", roomEdition === studio.edition, `main ended on edition ${roomEdition}`);
+      checker.expect("reloads", roomEdition === studio.edition, `main ended on edition ${roomEdition}`);
     }
   }
 }
@@ -149,7 +149,7 @@ function percent(share: number): string {
   return `${Math.round(share * 100)}%`;
 }
 
-function printVerdict(counts: Record<string, number>, notes: string[], { faults }: Ledger): void {
+function printVerdict(counts: Record<string, number>, notes: string[], { faults }: Checker): void {
   const checks = Object.entries(CHECKS).map(([check, claim]) => {
     const count = faults.get(check as Check);
     return count === undefined ? `ok      ${claim}` : `FAILED  ${claim} (${count})`;

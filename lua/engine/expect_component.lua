@@ -1,8 +1,8 @@
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 
 ---@param value any
 return function(value)
   if type(value) ~= "table" and type(value) ~= "userdata" then
-    blame.raise("Attach takes a component, not " .. type(value) .. "; call it as Network:Attach(component)")
+    errors.raise("Attach takes a component, not " .. type(value) .. "; call it as Network:Attach(component)")
   end
 end

@@ -2,7 +2,7 @@
 
 local Gate = require("tidewire.engine.gate")
 local adapter = require("tidewire.engine.adapter")
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local core = require("tidewire.core.native")
 local engineScripts = require("tidewire.engine.scripts")
 local frame = require("tidewire.engine.frame")
@@ -97,22 +97,24 @@ return function(loadGame)
   ---@param options tidewire.StartOptions
   ---@return table Network
   local function start(side, createNetwork, options)
-    blame.expectOptions(options, OPTIONS, "Start" .. side)
+    errors.expectOptions(options, OPTIONS, "Start" .. side)
     if (options.Encode == nil) ~= (options.Decode == nil) then
-      blame.raise("Encode and Decode go together")
+      errors.raise("Encode and Decode go together")
     elseif Tidewire[side] then
       return Tidewire[side].Network
     end
     local owner = offerGlobal(side, {})
     if type(owner) ~= "table" and type(owner) ~= "userdata" then
-      blame.raise(("the global %s is a %s, so it cannot hold %s.Network"):format(side, type(owner), side))
+      errors.raise(("the global %s is a %s, so it cannot hold %s.Network"):format(side, type(owner), side))
     elseif member(owner, "Network") ~= nil then
-      blame.raise(side .. ".Network exists already; remove the code that sets it, since ours takes its place")
+      errors.raise(
+        side .. ".Network exists already; remove the code that sets it, since ours takes its place"
+      )
     end
     writeLog = options.Log or writeLog
     if options.UnixTime then
       if not math.type(options.UnixTime()) then
-        blame.raise("UnixTime must return a number of milliseconds")
+        errors.raise("UnixTime must return a number of milliseconds")
       end
       frame.setDate(options.UnixTime)
     end
@@ -152,7 +154,7 @@ return function(loadGame)
   ---@param milliseconds number A monotonic time, from any start.
   function Tidewire.Tick(milliseconds)
     if type(milliseconds) ~= "number" or milliseconds - milliseconds ~= 0 then
-      blame.raise("Tick takes the time in milliseconds, not " .. tostring(milliseconds))
+      errors.raise("Tick takes the time in milliseconds, not " .. tostring(milliseconds))
     end
     frame.tick(milliseconds)
   end

@@ -1,6 +1,6 @@
 -- Reload inside an engine, for the scripts that it lets us load.
 
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local compile = require("tidewire.engine.compile")
 local effects = require("tidewire.effects")
 local reload = require("tidewire.reload")
@@ -11,9 +11,9 @@ local engineScripts = {}
 ---From now on `require` asks `read` first, and what it finds can be reloaded.
 ---@param read fun(name: string): string?, string? A module's text and its path; nil for one that is not the game's.
 function engineScripts.UseScripts(read)
-  blame.expect(read, "function", "UseScripts's argument")
+  errors.expect(read, "function", "UseScripts's argument")
   if scripts.source then
-    blame.raise("UseScripts has been called already")
+    errors.raise("UseScripts has been called already")
   end
   scripts.use({
     find = function(name)
@@ -32,7 +32,7 @@ end
 ---@return string? problem
 function engineScripts.Reload()
   if not scripts.source or effects.loading then
-    blame.raise("Reload needs Tidewire.UseScripts first, and cannot be called while a file loads")
+    errors.raise("Reload needs Tidewire.UseScripts first, and cannot be called while a file loads")
   end
   local commit, problem = reload.prepare()
   if commit then

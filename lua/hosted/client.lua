@@ -1,7 +1,7 @@
 -- The entry of a client's Lua, in a page or in a bot.
 
 local addUpdates = require("tidewire.hosted.updates")
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local createNetwork = require("tidewire.client_network")
 local createWorld = require("tidewire.world.client")
 local effects = require("tidewire.effects")
@@ -42,8 +42,8 @@ return function(commonPort, host, session)
   ---@param callback? fun(errorCode: integer, reason?: string)
   function Client:Join(options, callback)
     options = options or {}
-    blame.expectOptions(options, JOIN_OPTIONS, "Join")
-    blame.optional(callback, "function", "the callback")
+    errors.expectOptions(options, JOIN_OPTIONS, "Join")
+    errors.optional(callback, "function", "the callback")
     lastJoin = lastJoin + 1
     joinCallbacks[lastJoin] = callback
     Client.UID, Client.Room = nil, nil

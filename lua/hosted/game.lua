@@ -1,6 +1,6 @@
 -- What a room and a client have in common where tidewire runs the game: globals, the start and the callbacks.
 
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local globals = require("tidewire.globals")
 local graph = require("tidewire.reload.graph")
 local onClose = require("tidewire.on_close")
@@ -50,7 +50,7 @@ local function createAssets(host)
   ---@return string? bytes
   ---@return string? problem
   function Assets.Read(path)
-    blame.expect(path, "string", "the asset's path")
+    errors.expect(path, "string", "the asset's path")
     local bytes = host.readAsset("assets/" .. path) or path:find("^assets/") and host.readAsset(path)
     if bytes then
       return bytes

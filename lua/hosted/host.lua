@@ -1,7 +1,7 @@
 -- Lua's half of the host objects: their metatables, the callbacks that the host holds, and waiting for promises.
 -- The host knows functions and coroutines only by handle, so that a reload can exchange them here.
 
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local effects = require("tidewire.effects")
 local logError = require("tidewire.error_log")
 local onClose = require("tidewire.on_close")
@@ -18,7 +18,7 @@ local yield = coroutine.yield
 ---@field isValid fun(object: any): boolean
 
 ---A call at a file's top level that gave callbacks. Its list part holds the arguments.
----@class tidewire.HostCall: tidewire.Fixture
+---@class tidewire.HostCall: tidewire.Registration
 ---@field id integer
 ---@field n integer
 ---@field looks string So that an edit inside a table counts as one.
@@ -29,7 +29,7 @@ local native
 local host = {
   ---Each object's userdata, by its address.
   objects = setmetatable({}, { __mode = "v" }),
-  raise = blame.raise,
+  raise = errors.raise,
   logError = logError,
 }
 
@@ -57,7 +57,7 @@ function host.metatable(name, methods, getters, setters, lineage)
     __newindex = function(object, key, value)
       local set = setters[key]
       if not set then
-        blame.raise((getters[key] and "%s.%s is read-only" or "%s has no field %s"):format(name, key))
+        errors.raise((getters[key] and "%s.%s is read-only" or "%s has no field %s"):format(name, key))
       end
       set(object, value)
     end,
@@ -70,7 +70,7 @@ local callbacks = {}
 ---@type table<integer, table<function, integer>>
 local handles = {}
 local lastHandle = 0
----The handles that the fixture which is starting has given so far.
+---The handles that the registration which is starting has given so far.
 ---@type table<integer, true>?
 local giving
 
@@ -118,8 +118,8 @@ function host.call(handle, ...)
   local thread = create(callback.fn)
   local ok, result = resume(thread, ...)
   if not ok then
-    local report = blame.report(thread, result)
-    local later = blame.close(thread, result)
+    local report = errors.report(thread, result)
+    local later = errors.close(thread, result)
     return 1, later and report .. "\n" .. later or report
   elseif status(thread) ~= "dead" then
     tasks.adopt(thread, nil, callback.fn)
@@ -136,7 +136,7 @@ function host.start(handle, ticket, ...)
     return native.finish(ticket, false, "a reload has removed this callback")
   end
   tasks.start(function(...)
-    native.finish(ticket, xpcall(callback.fn, blame.reportHere, ...))
+    native.finish(ticket, xpcall(callback.fn, errors.reportHere, ...))
   end, ...)
 end
 
@@ -153,9 +153,9 @@ function host.wait(name, ticket)
   local ok, result = yield()
   if waiting[ticket] then
     waiting[ticket] = nil
-    blame.raise(name .. " was still waiting when the script resumed its coroutine")
+    errors.raise(name .. " was still waiting when the script resumed its coroutine")
   elseif not ok then
-    blame.raise(result)
+    errors.raise(result)
   end
   return result
 end
@@ -216,7 +216,7 @@ local function silence(call)
   end
 end
 
----@type tidewire.FixtureKind
+---@type tidewire.RegistrationKind
 local HOST_CALL = {
   start = function(call)
     local outer = giving
@@ -253,7 +253,7 @@ local function restartBereft()
   end
 end
 
----The objects that pure calls made at top levels. A rehearsal that got others would take them for edits.
+---The objects that pure calls made at top levels. A dry run that got others would take them for edits.
 ---@type table<string, userdata>
 local made = setmetatable({}, { __mode = "v" })
 
@@ -268,7 +268,7 @@ local function performPure(key, id, ...)
   local counts = topLevel.pureCalls or {}
   topLevel.pureCalls, counts[key] = counts, (counts[key] or 0) + 1
   key = ("%s\0%d\0%s"):format(topLevel.path, counts[key], key)
-  local result = effects.rehearsal and made[key] or native.perform(id, ...)
+  local result = effects.dryRun and made[key] or native.perform(id, ...)
   made[key] = type(result) == "userdata" and result or nil
   return result
 end

@@ -1,7 +1,7 @@
 -- A room's start and stop, with the values that they carry, and the joins that wait for the start.
 
 local onClose = require("tidewire.on_close")
-local parcel = require("tidewire.hosted.parcel")
+local serializer = require("tidewire.hosted.serializer")
 local port = require("tidewire.port")
 local timers = require("tidewire.timers")
 
@@ -44,7 +44,7 @@ return function(script)
         return thread == starting and releaseJoins()
       end
       if type(OnStart) == "function" then
-        OnStart(parcel.unwrap(options) or {}, parcel.unwrap(saved))
+        OnStart(serializer.deserialize(options) or {}, serializer.deserialize(saved))
       end
     end)
   end
@@ -72,11 +72,11 @@ return function(script)
   end
 
   ---@return string?
-  function script.wrapResultOfStop()
+  function script.serializeResultOfStop()
     if heldJoins or resultOfStop == nil then
       return nil
     end
-    local bytes, problem = parcel.wrap(resultOfStop, "OnStop()")
+    local bytes, problem = serializer.serialize(resultOfStop, "OnStop()")
     if problem then
       port.log("error", problem .. "; the rest has gone without it")
     end

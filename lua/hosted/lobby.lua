@@ -1,8 +1,8 @@
 -- What a room's script can do about rooms: create one, list them, and lock its own.
 
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local effects = require("tidewire.effects")
-local parcel = require("tidewire.hosted.parcel")
+local serializer = require("tidewire.hosted.serializer")
 local tasks = require("tidewire.tasks")
 
 ---Those that take a handle answer through `script.onAnswer`, later.
@@ -26,7 +26,7 @@ return function(DS, script, lobby)
   local function await(name, ask, ...)
     local thread = tasks.current(name)
     lastHandle = lastHandle + 1
-    blame.settle(ask(lastHandle, ...) or 0)
+    errors.checkOutcome(ask(lastHandle, ...) or 0)
     waiting[lastHandle] = thread
     return coroutine.yield()
   end
@@ -45,18 +45,18 @@ return function(DS, script, lobby)
   ---@return string? problem
   function DS:CreateRoom(kind, options, terms)
     options, terms = options or {}, terms or {}
-    blame.expect(kind, "string", "the kind")
-    blame.expect(options, "table", "the options")
-    blame.expectOptions(terms, TERMS, "CreateRoom")
+    errors.expect(kind, "string", "the kind")
+    errors.expect(options, "table", "the options")
+    errors.expectOptions(terms, TERMS, "CreateRoom")
     local seats = {}
     for index, uid in pairs(terms.Seats or {}) do
       if math.type(index) ~= "integer" or type(uid) ~= "number" then
-        blame.raise("Seats must be a list of UIDs")
+        errors.raise("Seats must be a list of UIDs")
       end
       seats[#seats + 1] = uid
     end
-    local bytes, problem = parcel.wrap(options, "options")
-    blame.settle(problem or 0)
+    local bytes, problem = serializer.serialize(options, "options")
+    errors.checkOutcome(problem or 0)
     return await("CreateRoom", lobby.createRoom, kind, bytes, seats, terms.Public)
   end
 
@@ -65,11 +65,11 @@ return function(DS, script, lobby)
   ---@return table[] rooms
   ---@return string? problem
   function DS:ListRooms(kind, most)
-    blame.expect(kind, "string", "the kind")
+    errors.expect(kind, "string", "the kind")
     local rooms, problem =
-      await("ListRooms", lobby.listRooms, kind, blame.optional(most, "number", "the limit"))
+      await("ListRooms", lobby.listRooms, kind, errors.optional(most, "number", "the limit"))
     for _, room in ipairs(rooms) do
-      room.Options = parcel.unwrap(room.Options) or {}
+      room.Options = serializer.deserialize(room.Options) or {}
     end
     return rooms, problem
   end

@@ -2,7 +2,7 @@
 
 local addLifecycle = require("tidewire.hosted.lifecycle")
 local addLobby = require("tidewire.hosted.lobby")
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local createNetwork = require("tidewire.ds_network")
 local createWorld = require("tidewire.world.ds")
 local effects = require("tidewire.effects")
@@ -83,15 +83,15 @@ return function(commonPort, host, room)
   ---@param reason? string What the player's `OnDisconnect` gets.
   ---@return boolean wasInRoom
   function DS:Kick(uid, reason)
-    blame.expect(uid, "number", "the UID")
+    errors.expect(uid, "number", "the UID")
     return room.kick(uid, tostring(reason or "kicked"))
   end
 
   ---@param uid integer
   ---@return tidewire.Player? player Nil for one who is not in the room.
   function DS:GetPlayer(uid)
-    blame.expect(uid, "number", "the UID")
-    return not effects.rehearsal and players[uid] or nil
+    errors.expect(uid, "number", "the UID")
+    return not effects.dryRun and players[uid] or nil
   end
 
   ---Ends every player's session, and then the room.

@@ -1,6 +1,6 @@
 -- Fits Lua's standard library to a host that has a game's scripts and standard output, and no other files.
 
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local port = require("tidewire.port")
 
 local getinfo, getRawMetatable, setRawMetatable = debug.getinfo, debug.getmetatable, debug.setmetatable
@@ -32,7 +32,7 @@ local function getGameInfo(...)
   local info = getinfo(thread, target, what)
   if level and info and info.func then
     local owner = getinfo(info.func, "S")
-    info.func = owner.what ~= "C" and owner.source ~= blame.LIBRARY and info.func or nil
+    info.func = owner.what ~= "C" and owner.source ~= errors.LIBRARY and info.func or nil
   end
   return info
 end
@@ -47,7 +47,7 @@ local function createDebug()
       return (type(value) == "table" and getRawMetatable or getmetatable)(value)
     end,
     setmetatable = function(value, metatable)
-      blame.expect(value, "table", "what gets a metatable")
+      errors.expect(value, "table", "what gets a metatable")
       return setRawMetatable(value, metatable)
     end,
   }
@@ -81,7 +81,7 @@ local function redirectOutput(host)
     end,
     output = function(file)
       if file ~= nil and file ~= stdout then
-        blame.raise("scripts have no files, so io.output cannot be changed")
+        errors.raise("scripts have no files, so io.output cannot be changed")
       end
       return stdout
     end,
@@ -134,7 +134,7 @@ return function(host)
     time = os.time,
     exit = function(status)
       if not host.exit then
-        blame.raise("os.exit ends a bot; it has no meaning here")
+        errors.raise("os.exit ends a bot; it has no meaning here")
       end
       host.exit((status == nil or status == true) and 0 or math.tointeger(status) or 1)
     end,

@@ -1,6 +1,6 @@
 -- What a client's scripts see of releases.
 
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local commonPort = require("tidewire.port")
 local effects = require("tidewire.effects")
 local game = require("tidewire.hosted.game")
@@ -24,9 +24,9 @@ return function(Client, script, port)
   local function addMethod(name, begin)
     Client[name] = effects.acting("Client:" .. name, function(self, callback)
       if self ~= Client then
-        blame.raise(("call it with a colon: Client:%s(callback)"):format(name))
+        errors.raise(("call it with a colon: Client:%s(callback)"):format(name))
       end
-      blame.optional(callback, "function", "the callback")
+      errors.optional(callback, "function", "the callback")
       lastHandle = lastHandle + 1
       callbacks[lastHandle] = callback
       begin(lastHandle)

@@ -1,4 +1,4 @@
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local marks = require("tidewire.json.marks")
 
 local byte, match, sub = string.byte, string.match, string.sub
@@ -19,7 +19,7 @@ local function fail(text, at, problem)
     line, lineStart = line + 1, after
   end
   local column = (utf8.len(sub(text, lineStart, at - 1)) or at - lineStart) + 1
-  blame.raise(("Json.Decode: %s at line %d, column %d"):format(problem, line, column))
+  errors.raise(("Json.Decode: %s at line %d, column %d"):format(problem, line, column))
 end
 
 ---@param text string
@@ -186,7 +186,7 @@ end
 ---@param text string
 ---@return any
 return function(text)
-  blame.expect(text, "string", "Json.Decode's argument")
+  errors.expect(text, "string", "Json.Decode's argument")
   text = sub(text, 1, 3) == "\u{FEFF}" and sub(text, 4) or text
   local isText, badByte = utf8.len(text)
   if not isText then

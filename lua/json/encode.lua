@@ -1,4 +1,4 @@
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local marks = require("tidewire.json.marks")
 
 local find, format, gsub, match, utf8Length = string.find, string.format, string.gsub, string.match, utf8.len
@@ -37,7 +37,7 @@ local function fail(out, depth, problem)
     local key = out.path[level]
     path = path .. (match(key, "^[%a_][%w_]*$") and "." .. key or format("[%q]", key))
   end
-  blame.raise(format("Json.Encode: %s%s %s", path, depth > MOST_STEPS and "..." or "", problem))
+  errors.raise(format("Json.Encode: %s%s %s", path, depth > MOST_STEPS and "..." or "", problem))
 end
 
 ---@param text string
@@ -165,10 +165,10 @@ end
 return function(value, options)
   local out = { count = 0, path = {}, isOpen = {}, labels = {} }
   if options then
-    blame.expectOptions(options, OPTIONS, "Json.Encode")
+    errors.expectOptions(options, OPTIONS, "Json.Encode")
     local spaces = options.Indent or 0
     if mathType(spaces) ~= "integer" or spaces < 0 or spaces > 10 then
-      blame.raise("Indent must be an integer from 0 to 10")
+      errors.raise("Indent must be an integer from 0 to 10")
     end
     out.indent = spaces > 0 and (" "):rep(spaces) or nil
   end

@@ -1,4 +1,4 @@
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local marks = require("tidewire.json.marks")
 
 ---@param mark table
@@ -6,10 +6,10 @@ local marks = require("tidewire.json.marks")
 local function marking(mark)
   return function(value)
     value = value == nil and {} or value
-    blame.expect(value, "table", "the value")
+    errors.expect(value, "table", "the value")
     local metatable = getmetatable(value)
     if metatable ~= nil and metatable ~= marks.LIST and metatable ~= marks.OBJECT then
-      blame.raise(
+      errors.raise(
         ('this table has a metatable; give that the field __jsontype = "%s"'):format(mark.__jsontype)
       )
     end

@@ -1,6 +1,6 @@
 -- What JSON tells apart and Lua does not.
 
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 
 local NULL = setmetatable({}, {
   __metatable = "Json.Null",
@@ -9,7 +9,7 @@ local NULL = setmetatable({}, {
     return "null"
   end,
   __newindex = function()
-    blame.raise("Json.Null cannot be changed")
+    errors.raise("Json.Null cannot be changed")
   end,
 })
 

@@ -68,18 +68,18 @@ local function withoutHostFrames(report)
   return last > 0 and report:sub(1, last - 1) .. report:sub(last):gsub("\n\t[^\n]*", "") or report
 end
 
----@param errors string[]
+---@param shown string[]
 ---@param text string
-local function addError(errors, text)
+local function addError(shown, text)
   text = text:gsub("\n%(and %d+ more like it[^\n]*$", "")
-  for _, known in ipairs(errors) do
+  for _, known in ipairs(shown) do
     if known == text then
       return
     end
   end
-  table.insert(errors, text)
-  if #errors > MOST_ERRORS then
-    table.remove(errors, 1)
+  table.insert(shown, text)
+  if #shown > MOST_ERRORS then
+    table.remove(shown, 1)
   end
 end
 
@@ -203,7 +203,7 @@ return function(primitives, options)
       onProgress = function(received, total)
         notices.Progress = received / math.max(total, 1)
       end,
-      onSettled = function()
+      onDownloadEnded = function()
         notices.Progress = nil
       end,
       onRestart = function(carried)

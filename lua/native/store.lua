@@ -4,7 +4,7 @@
 ---Past this many running copies, the store takes one for dead.
 local MOST_RUNS = 256
 ---The state's lock is held for one write. A copy that keeps it for longer than this has been suspended.
-local LOCK_PATIENCE_MS = 3000
+local LOCK_TIMEOUT_MS = 3000
 
 ---@param primitives tidewire.Primitives
 ---@param path string
@@ -109,7 +109,7 @@ return function(primitives, scheduler, streams, folder, isUsed)
   end
 
   function store.swapState(expected, text, done)
-    lockState(scheduler.now() + LOCK_PATIENCE_MS, function(lock)
+    lockState(scheduler.now() + LOCK_TIMEOUT_MS, function(lock)
       if not lock then
         return done("failed")
       elseif (primitives.ReadFile(statePath) or "") ~= expected then

@@ -2,10 +2,10 @@
 -- luacheck: read globals redis cjson KEYS ARGV unpack
 ---@diagnostic disable: undefined-global, deprecated
 
--- Hashes: META; PROCESSES and USERS, of JSON; ROOMS, of JSON, with OPTIONS and BEQUESTS beside it; HELD, from UID to room.
+-- Hashes: META; PROCESSES and USERS, of JSON; ROOMS, of JSON, with OPTIONS and HANDOFFS beside it; HELD, from UID to room.
 -- Sets by expiry: LEASES, UNOWNED and HOLDS.
 -- Sets in text order, whose members start with a kind or a process and a space: VACANT, LISTED, OWNED and EVICTIONS.
-local META, PROCESSES, LEASES, ROOMS, OPTIONS, BEQUESTS, VACANT, LISTED = unpack(KEYS, 1, 8)
+local META, PROCESSES, LEASES, ROOMS, OPTIONS, HANDOFFS, VACANT, LISTED = unpack(KEYS, 1, 8)
 local UNOWNED, OWNED, HOLDS, HELD, USERS, EVICTIONS = unpack(KEYS, 9, 14)
 
 -- Redis serves nobody else while a script runs, so each clears up only this much.
@@ -129,7 +129,7 @@ end
 local function forget(entry)
   disown(entry)
   run("ZREM", UNOWNED, entry.name)
-  for _, key in ipairs({ ROOMS, OPTIONS, BEQUESTS }) do
+  for _, key in ipairs({ ROOMS, OPTIONS, HANDOFFS }) do
     run("HDEL", key, entry.name)
   end
 end
@@ -337,28 +337,28 @@ function operations.claimRoom(request, isNewName)
   elseif isWaiting() then
     return { status = "wait" }
   end
-  local deed = old and old.plan and planOf(old) or request.plan
-  if not deed then
+  local roomLease = old and old.plan and planOf(old) or request.plan
+  if not roomLease then
     return { status = "none" }
   elseif not request.mayOwn then
     local address = spare()
     return { status = address and "elsewhere" or "full", address = address }
   end
-  deed.name, deed.epoch = name, raiseEpoch(now * call.epochsPerMs, 1)
-  deed.bequest = run("HGET", BEQUESTS, name) or nil
-  local entry = put(name, deed, me, deed.epoch)
+  roomLease.name, roomLease.epoch = name, raiseEpoch(now * call.epochsPerMs, 1)
+  roomLease.handoff = run("HGET", HANDOFFS, name) or nil
+  local entry = put(name, roomLease, me, roomLease.epoch)
   if old then
     entry.isContested, entry.will = old.epoch > 0, old.will
   else
     entry.isContested = not isNewName and isWaiting(call.unownedMs)
   end
-  if deed.bequest then
-    run("HSET", BEQUESTS, name, deed.bequest)
+  if roomLease.handoff then
+    run("HSET", HANDOFFS, name, roomLease.handoff)
   end
-  deed.bequest = deed.bequest or entry.will
-  entry.isLocked = deed.bequest ~= nil
+  roomLease.handoff = roomLease.handoff or entry.will
+  entry.isLocked = roomLease.handoff ~= nil
   save(entry)
-  return { status = "granted", deed = deed }
+  return { status = "granted", roomLease = roomLease }
 end
 
 function operations.matchRoom(request)
@@ -391,7 +391,7 @@ function operations.createRoom(request)
   local entry = put(request.name, request.plan, nil, 0)
   entry.taken = request.taken
   save(entry)
-  run("HSET", BEQUESTS, entry.name, request.bequest)
+  run("HSET", HANDOFFS, entry.name, request.handoff)
   run("ZADD", UNOWNED, now + request.seconds * 1000, entry.name)
   return true
 end
@@ -405,7 +405,7 @@ function operations.updateRoom(request)
     entry.players, entry.taken, entry.isLocked = request.players, request.taken, request.isLocked
     entry.will = request.will
     save(entry)
-    run("HDEL", BEQUESTS, entry.name)
+    run("HDEL", HANDOFFS, entry.name)
   end
   return true
 end
@@ -414,11 +414,11 @@ function operations.releaseRoom(request)
   local entry = read(ROOMS, request.name)
   if not entry or entry.owner ~= me then
     return true
-  elseif request.bequest then
-    run("HSET", BEQUESTS, entry.name, request.bequest)
+  elseif request.handoff then
+    run("HSET", HANDOFFS, entry.name, request.handoff)
   end
   disown(entry)
-  if run("HEXISTS", BEQUESTS, entry.name) == 1 then
+  if run("HEXISTS", HANDOFFS, entry.name) == 1 then
     return true
   elseif entry.isContested then
     entry.plan, entry.will = nil, nil

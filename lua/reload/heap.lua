@@ -1,6 +1,6 @@
 -- One walk over everything that Lua holds, which exchanges objects and finds old code that is left.
 
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local graph = require("tidewire.reload.graph")
 
 local getinfo, getlocal, setlocal = debug.getinfo, debug.getlocal, debug.setlocal
@@ -93,7 +93,7 @@ return function(walk)
         leftovers[("the coroutine at %s:%d"):format(info.short_src, info.currentline)] = true
       end
       -- The library's frames include this reload's own, with all that it is about to drop.
-      for index = 1, (info.source == blame.LIBRARY or info.what == "C") and 0 or math.maxinteger do
+      for index = 1, (info.source == errors.LIBRARY or info.what == "C") and 0 or math.maxinteger do
         local name, value = getlocal(thread, level, index)
         if not name then
           break

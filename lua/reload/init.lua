@@ -1,14 +1,14 @@
--- Reload, as a three-way merge. The old code and the new are each run from the start, in rehearsal.
+-- Reload, as a three-way merge. The old code and the new are each run from the start, in dry run.
 -- What differs between the two is the edit, and what differs between the old one and the game is state.
 
 local Merge = require("tidewire.reload.merge")
 local Origins = require("tidewire.reload.origins")
 local Pairing = require("tidewire.reload.pairing")
-local Rehearsal = require("tidewire.reload.rehearsal")
+local DryRun = require("tidewire.reload.dry_run")
 local Watchdog = require("tidewire.reload.watchdog")
 local effects = require("tidewire.effects")
 local findLiving = require("tidewire.reload.living")
-local fixtures = require("tidewire.reload.fixtures")
+local registrations = require("tidewire.reload.registrations")
 local graph = require("tidewire.reload.graph")
 local onClose = require("tidewire.on_close")
 local report = require("tidewire.reload.report")
@@ -46,7 +46,7 @@ local function newFinder()
 end
 
 ---A module that the game required while it ran may need what the game had made by then. It cannot be
----rehearsed, which matters only when the edit touches it.
+---run in a dry run, which matters only when the edit touches it.
 ---@param before tidewire.World
 ---@param after tidewire.World
 ---@return string? problem
@@ -83,11 +83,11 @@ end
 ---@param world tidewire.World
 ---@param isNamed? boolean
 ---@return tidewire.Survey
----@return tidewire.Fixture[]
+---@return tidewire.Registration[]
 local function survey(world, isNamed)
   local roots, all = { world.copies[package.loaded], world.copies[_G] }, {}
   for _, script in ipairs(world.finished) do
-    table.move(script.fixtures, 1, #script.fixtures, #all + 1, all)
+    table.move(script.registrations, 1, #script.registrations, #all + 1, all)
   end
   return graph.survey(table.move(all, 1, #all, #roots + 1, roots), isNamed), all
 end
@@ -102,10 +102,10 @@ local function pairWorlds(before, after, pairing)
   pairing:followLocals()
   pairing:complete()
   for _, script in ipairs(before.finished) do
-    fixtures.pair(
+    registrations.pair(
       pairing,
-      script.fixtures,
-      after.scripts[script.name] and after.scripts[script.name].fixtures or {}
+      script.registrations,
+      after.scripts[script.name] and after.scripts[script.name].registrations or {}
     )
   end
   pairing:complete()
@@ -119,9 +119,9 @@ local function liveRoots(before)
     roots[copy] = original
   end
   for _, script in ipairs(before.finished) do
-    for index, fixture in ipairs(script.fixtures) do
-      local live = scripts.loaded[script.name].fixtures[index]
-      roots[fixture] = live and live.kind == fixture.kind and live or nil
+    for index, registration in ipairs(script.registrations) do
+      local live = scripts.loaded[script.name].registrations[index]
+      roots[registration] = live and live.kind == registration.kind and live or nil
     end
   end
   return roots
@@ -139,7 +139,7 @@ local function adoptScripts(before, after, standIns)
   end
   for _, script in ipairs(after.finished) do
     scripts.loaded[script.name] = script
-    scripts.origins:remember(script.fixtures, standIns)
+    scripts.origins:remember(script.registrations, standIns)
   end
   local roots = {}
   for _, name in ipairs(scripts.roots) do
@@ -164,12 +164,12 @@ local function runHooks(edited)
   end
 end
 
----@param rehearsal tidewire.Rehearsal
+---@param dryRun tidewire.DryRun
 ---@param before tidewire.World
 ---@param after tidewire.World
 ---@return tidewire.Script[] edited
----@return fun() startFixtures
-local function commit(rehearsal, before, after)
+---@return fun() startRegistrations
+local function commit(dryRun, before, after)
   local edited, editedSources = {}, {}
   for _, script in ipairs(after.finished) do
     if scripts.isEdited(script) then
@@ -183,13 +183,13 @@ local function commit(rehearsal, before, after)
       or nil
   end
 
-  local old, oldFixtures = survey(before)
-  local new, newFixtures = survey(after, true)
+  local old, oldRegistrations = survey(before)
+  local new, newRegistrations = survey(after, true)
   local pairing = Pairing.new(old, new)
   pairWorlds(before, after, pairing)
   local liveOf = findLiving(old, scripts.origins, liveRoots(before))
   local merge = Merge.new(pairing, liveOf, editedSources)
-  for fake, real in pairs(rehearsal.real) do
+  for fake, real in pairs(dryRun.real) do
     liveOf[fake], merge.standIns[fake] = real, real
   end
 
@@ -197,15 +197,15 @@ local function commit(rehearsal, before, after)
   adoptScripts(before, after, merge.standIns)
   report.warn(
     "No function uses these locals now; their values are kept in case an edit does again",
-    merge:shelveLocals(scripts.shelf)
+    merge:keepUnusedLocals(scripts.unusedLocals)
   )
-  local startFixtures = fixtures.stop(merge, oldFixtures, newFixtures)
-  local isFixture = {}
-  for _, fixture in ipairs(oldFixtures) do
-    isFixture[fixture] = true
+  local startRegistrations = registrations.stop(merge, oldRegistrations, newRegistrations)
+  local isRegistration = {}
+  for _, registration in ipairs(oldRegistrations) do
+    isRegistration[registration] = true
   end
   for _, container in ipairs(pairing.tables) do
-    if not isFixture[container] then
+    if not isRegistration[container] then
       merge:table(container)
     end
   end
@@ -232,12 +232,12 @@ local function commit(rehearsal, before, after)
   report.warn("These still run old code", leftovers)
 
   -- Setting a metatable again puts its finalizer in force.
-  for object in next, rehearsal.unarmed do
+  for object in next, dryRun.unarmed do
     if reached[object] then
       setRawMetatable(object, getRawMetatable(object))
     end
   end
-  return edited, startFixtures
+  return edited, startRegistrations
 end
 
 ---@param before tidewire.World
@@ -263,35 +263,35 @@ local function pauseCollector()
   end)
 end
 
----Rehearses an edit. Nothing of it reaches the game until `commit`, and then all of it does.
+---Tries an edit in a dry run. Nothing of it reaches the game until `commit`, and then all of it does.
 ---@param switch? fun() Makes the source show the new files, if it shows the old ones until then.
 ---@return fun()? commit Call it before any more of the game runs, or never.
 ---@return string? problem
 function reload.prepare(switch)
-  local rehearsal, kilobytes = Rehearsal.new(), collectgarbage("count")
-  local before = rehearsal:run(findOld)
+  local dryRun, kilobytes = DryRun.new(), collectgarbage("count")
+  local before = dryRun:run(findOld)
   if switch then
     switch()
   end
-  local after = rehearsal:run(newFinder())
+  local after = dryRun:run(newFinder())
   local bookkeeping = math.max(collectgarbage("count") - kilobytes, 0) * 1024
   local problem = findProblem(before, after)
-    or rehearsal.watchdog.excess
+    or dryRun.watchdog.excess
     or not Watchdog.hasRoomFor(bookkeeping) and Watchdog.NO_ROOM
   if problem then
     return nil, problem
   end
   return function()
     local moves = movedIds(before, after)
-    local edited, startFixtures
+    local edited, startRegistrations
     do
       local _ <close> = pauseCollector()
-      edited, startFixtures = commit(rehearsal, before, after)
+      edited, startRegistrations = commit(dryRun, before, after)
     end
     for _, renumber in ipairs(next(moves) and effects.renumberers or {}) do
       renumber(moves)
     end
-    startFixtures()
+    startRegistrations()
     runHooks(edited)
   end
 end

@@ -1,4 +1,4 @@
--- Finds, for each table, function and local that a rehearsal of the old code has made, the one in the running game.
+-- Finds, for each table, function and local that a dry run of the old code has made, the one in the running game.
 
 local align = require("tidewire.reload.align")
 local graph = require("tidewire.reload.graph")
@@ -77,7 +77,7 @@ return function(old, origins, roots)
     end
   end
 
-  local function settleGuess(object, present, liveParent)
+  local function resolveGuess(object, present, liveParent)
     claim(object, present)
     -- The game may have added to the same list, before or since.
     if type(object) == "function" and type(liveParent) == "table" then
@@ -87,7 +87,7 @@ return function(old, origins, roots)
     end
   end
 
-  local function settleKeys(object, live)
+  local function resolveKeys(object, live)
     -- A key that a later file added is not among the origins; a function in the entry gives it away.
     local sources, candidates = {}, {}
     for _, key in ipairs(align.freeKeys(object, liveOf)) do
@@ -116,10 +116,10 @@ return function(old, origins, roots)
     elseif kind == "function" then
       enterFunction(object, liveOf[object])
     elseif not object and guesses[1] then
-      settleGuess(table.unpack(table.remove(guesses), 1, 3))
+      resolveGuess(table.unpack(table.remove(guesses), 1, 3))
     elseif not object and keyed[1] then
       object = table.remove(keyed)
-      settleKeys(object, liveOf[object])
+      resolveKeys(object, liveOf[object])
     elseif not object then
       return liveOf
     end

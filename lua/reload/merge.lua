@@ -1,4 +1,4 @@
--- Carries the difference between two rehearsals into the running game, wherever the game has not changed
+-- Carries the difference between two dry runs into the running game, wherever the game has not changed
 -- the value itself.
 
 local graph = require("tidewire.reload.graph")
@@ -254,21 +254,21 @@ end
 
 ---Puts by the state in locals that no new function uses, and gives it back when an edit uses them again.
 ---A save made halfway through a change must not cost the game its data.
----@param shelf table<string, { value: any }> By file and name.
+---@param unusedLocals table<string, { value: any }> By file and name.
 ---@return table<string, true> shelved
-function Merge:shelveLocals(shelf)
+function Merge:keepUnusedLocals(unusedLocals)
   local pairing, shelved = self.pairing, {}
-  for fn, own in next, next(shelf) and pairing.new.cells or graph.NOTHING do
+  for fn, own in next, next(unusedLocals) and pairing.new.cells or graph.NOTHING do
     for index, cell in next, own do
       local key = cell.source .. "\0" .. cell.name
       if
-        shelf[key]
+        unusedLocals[key]
         and pairing.new.locals[key] == cell
         and not pairing.oldOf[cell]
         and not holdsFunctions(cell.value)
       then
-        setupvalue(fn, index, shelf[key].value)
-        shelf[key] = nil
+        setupvalue(fn, index, unusedLocals[key].value)
+        unusedLocals[key] = nil
       end
     end
   end
@@ -277,7 +277,7 @@ function Merge:shelveLocals(shelf)
     if live then
       local _, value = getupvalue(live.fn, live.index)
       if not self:isUntouched(cell.value, value) then
-        shelf[key], shelved[cell.name .. " in " .. cell.source:sub(2)] = { value = value }, true
+        unusedLocals[key], shelved[cell.name .. " in " .. cell.source:sub(2)] = { value = value }, true
       end
     end
   end

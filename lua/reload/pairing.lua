@@ -72,7 +72,7 @@ function Pairing:isHeldOnce(old, new)
   return self.old.references[old] == 1 and self.new.references[new] == 1
 end
 
----Whether a value is an object of one rehearsal, which one place holds and nothing has paired.
+---Whether a value is an object of one dry run, which one place holds and nothing has paired.
 ---@param value any
 ---@return boolean
 function Pairing:isUnnamed(value)
@@ -201,7 +201,7 @@ end
 
 ---Accepts the surest of the candidates: a pair of which neither has another offer, or else one of them.
 ---@return boolean hasPaired
-function Pairing:settleCandidates()
+function Pairing:resolveCandidates()
   local open, offers = {}, {}
   for _, candidate in ipairs(self.candidates) do
     local old, new = candidate.old, candidate.new
@@ -231,7 +231,7 @@ function Pairing:settleCandidates()
 end
 
 ---@return boolean hasPaired
-function Pairing:settleKeys()
+function Pairing:resolveKeys()
   local keyed = self.keyed
   self.keyed = {}
   for _, old in ipairs(keyed) do
@@ -259,7 +259,7 @@ function Pairing:complete()
         self:enterFunction(old, self.newOf[old])
       end
     end
-  until not self:settleCandidates() and not self:settleKeys()
+  until not self:resolveCandidates() and not self:resolveKeys()
 end
 
 ---Call this once the roots are paired.

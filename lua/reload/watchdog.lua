@@ -1,6 +1,6 @@
--- Cuts a rehearsal short: an edit that loops for ever, or fills the memory, should be refused and not cost the room.
+-- Cuts a dry run short: an edit that loops for ever, or fills the memory, should be refused and not cost the room.
 
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local effects = require("tidewire.effects")
 local scripts = require("tidewire.scripts")
 
@@ -10,7 +10,7 @@ local LONGEST_SECONDS = 2
 local INSTRUCTIONS_BETWEEN_LOOKS = 20000
 
 ---@class tidewire.Watchdog
----@field excess? string Why the rehearsal was cut short.
+---@field excess? string Why the dryRun was cut short.
 ---@field package isOn boolean
 ---@field package deadline number
 ---@field package threads table<thread, true>
@@ -41,8 +41,8 @@ function Watchdog.new()
     end
     if self.excess then
       self:watch((coroutine.running()))
-      if effects.loading and getinfo(2, "S").source ~= blame.LIBRARY then
-        blame.raise(self.excess)
+      if effects.loading and getinfo(2, "S").source ~= errors.LIBRARY then
+        errors.raise(self.excess)
       end
     end
   end

@@ -1,6 +1,6 @@
 -- `assert` as luassert's users write it: Lua's own function, and chains such as `assert.is_not.same`.
 
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local checks = require("tidewire.testing.checks")
 local dump = require("tidewire.dump")
 local readWords = require("tidewire.testing.words")
@@ -19,13 +19,13 @@ local spies = require("tidewire.testing.spy")
 local function apply(state, name, check, ...)
   local arguments = table.pack(...)
   if arguments.n < check.least then
-    blame.raise(("assert.%s needs more arguments than it was given"):format(name))
+    errors.raise(("assert.%s needs more arguments than it was given"):format(name))
   end
   local most = check.most or check.least
   local holds, explain, results = check.test(table.unpack(arguments, 1, math.min(most, arguments.n)))
   if holds == state.isNegated then
     local message = state.message or arguments[most + 1]
-    blame.raise((message ~= nil and tostring(message) .. ": " or "") .. explain(state.isNegated))
+    errors.raise((message ~= nil and tostring(message) .. ": " or "") .. explain(state.isNegated))
   end
   results = results or arguments
   return table.unpack(results, 1, results.n)
@@ -39,7 +39,7 @@ local function plainAssert(_, value, ...)
   end
   local message = ...
   if message == nil or type(message) == "string" then
-    blame.raise(message or "assertion failed!")
+    errors.raise(message or "assertion failed!")
   end
   error(message)
 end
@@ -65,18 +65,18 @@ local function chain(state, call)
     elseif name == "spy" or name == "stub" then
       return function(spy, message)
         if not spies.spy.is_spy(spy) then
-          blame.raise(("assert.%s needs a spy or a stub, not %s"):format(name, dump(spy)))
+          errors.raise(("assert.%s needs a spy or a stub, not %s"):format(name, dump(spy)))
         end
         further.spy, further.message = spy, message or state.message
         return chain(further)
       end
     elseif not check then
-      blame.raise(("there is no assertion %s%s"):format(dump(key), state.spy and " for a spy" or ""))
+      errors.raise(("there is no assertion %s%s"):format(dump(key), state.spy and " for a spy" or ""))
     end
     return function(...)
       -- With a colon, `assert:is_not_nil(nil)` would check `assert` itself, and pass.
       if rawequal((...), self) then
-        blame.raise(("call %s with a dot"):format(key))
+        errors.raise(("call %s with a dot"):format(key))
       elseif state.spy then
         return apply(further, name, check, state.spy, ...)
       end

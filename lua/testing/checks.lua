@@ -1,6 +1,6 @@
 -- What `assert` can say of values. As in luassert, what is expected comes first.
 
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local compare = require("tidewire.testing.compare")
 local dump = require("tidewire.dump")
 
@@ -80,9 +80,9 @@ end
 checks.near = {
   least = 3,
   test = function(expected, actual, tolerance)
-    blame.expect(expected, "number", "what is expected")
-    blame.expect(actual, "number", "the value")
-    blame.expect(tolerance, "number", "the tolerance")
+    errors.expect(expected, "number", "what is expected")
+    errors.expect(actual, "number", "the value")
+    errors.expect(tolerance, "number", "the tolerance")
     return actual >= expected - tolerance and actual <= expected + tolerance,
       expecting(("%s +/- %s"):format(expected, tolerance), actual)
   end,
@@ -92,11 +92,11 @@ checks.matches = {
   least = 2,
   most = 4,
   test = function(pattern, actual, from, isPlain)
-    blame.expect(pattern, "string", "the pattern")
+    errors.expect(pattern, "string", "the pattern")
     if type(actual) == "number" or type(actual) == "table" and (getmetatable(actual) or {}).__tostring then
       actual = tostring(actual)
     end
-    blame.expect(actual, "string", "what is matched")
+    errors.expect(actual, "string", "what is matched")
     -- The test's own message may stand in place of `from`.
     local isFound = actual:find(pattern, tonumber(from), isPlain == true) ~= nil
     local captures = isPlain ~= true and { actual:match(pattern, tonumber(from)) } or nil
@@ -108,7 +108,7 @@ checks.unique = {
   least = 1,
   most = 2,
   test = function(list, isDeep)
-    blame.expect(list, "table", "the list")
+    errors.expect(list, "table", "the list")
     local seen, tables, isUnique = {}, {}, true
     for _, item in pairs(list) do
       if isDeep == true and type(item) == "table" then
@@ -130,7 +130,7 @@ checks.unique = {
 local function attempt(fn)
   -- Calling anything else would fail too, and pass for the error that was expected.
   if not (type(fn) == "table" and (getmetatable(fn) or {}).__call) then
-    blame.expect(fn, "function", "what should fail")
+    errors.expect(fn, "function", "what should fail")
   end
   local ok, problem = pcall(fn)
   return not ok, type(problem) == "string" and problem:gsub("^[^\n]-:%d+: ", "", 1) or problem

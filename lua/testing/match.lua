@@ -1,6 +1,6 @@
 -- `match`: what stands for a range of values in `called_with` and `same`. Each assertion on values has one.
 
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local checks = require("tidewire.testing.checks")
 local compare = require("tidewire.testing.compare")
 local dump = require("tidewire.dump")
@@ -63,7 +63,7 @@ local function chain(wasNegated)
     end
     local accepts = registered.matchers[name] or SPECIAL[name] or checks[name] and fromCheck(checks[name])
     if not accepts then
-      blame.raise("there is no matcher " .. dump(key))
+      errors.raise("there is no matcher " .. dump(key))
     end
     return function(...)
       local given = table.pack(...)

@@ -1,6 +1,6 @@
 -- A suite's own assertions and matchers, as luassert's `assert:register` takes them, and `say` for their messages.
 
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local dump = require("tidewire.dump")
 
 ---@type table<string, string>
@@ -17,7 +17,7 @@ local registered = {
 ---@param key string
 ---@param text string With a `%s` for each argument of the assertion.
 function registered.say.set(_, key, text)
-  blame.expect(text, "string", "the message")
+  errors.expect(text, "string", "the message")
   texts[key] = text
 end
 
@@ -64,10 +64,10 @@ end
 ---@param negative? string The same, for the negated assertion.
 function registered.register(_, kind, name, callback, positive, negative)
   if kind ~= "assertion" and kind ~= "matcher" then
-    blame.raise('write assert:register("assertion", ...) or assert:register("matcher", ...)')
+    errors.raise('write assert:register("assertion", ...) or assert:register("matcher", ...)')
   end
-  blame.expect(name, "string", "the name")
-  blame.expect(callback, "function", "what is registered")
+  errors.expect(name, "string", "the name")
+  errors.expect(callback, "function", "what is registered")
   if kind == "assertion" then
     return addAssertion(name:lower(), callback, positive, negative)
   end

@@ -1,6 +1,6 @@
 -- Spies, stubs and mocks, and what `assert.spy(s)` can say of them.
 
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local compare = require("tidewire.testing.compare")
 local dump = require("tidewire.dump")
 
@@ -92,9 +92,9 @@ end
 ---@param key any
 ---@return tidewire.Spy
 local function spyOn(owner, key)
-  blame.expect(owner, "table", "what is spied on")
+  errors.expect(owner, "table", "what is spied on")
   if owner[key] == nil then
-    blame.raise(("there is no function %s to spy on"):format(dump(key)))
+    errors.raise(("there is no function %s to spy on"):format(dump(key)))
   end
   return install(owner, key, newSpy(owner[key]))
 end
@@ -155,7 +155,7 @@ local function newStub(owner, key, ...)
   if owner == nil and key == nil then
     return stub
   end
-  blame.expect(owner, "table", "what is stubbed")
+  errors.expect(owner, "table", "what is stubbed")
   return install(owner, key, stub)
 end
 
@@ -231,7 +231,7 @@ for name, isEnough in pairs({
     least = name == "called" and 1 or 2,
     most = 2,
     test = function(spy, wanted)
-      blame.optional(wanted, "number", "the count of calls")
+      errors.optional(wanted, "number", "the count of calls")
       return isEnough(#spy.calls, wanted),
         function(isNegated)
           local claim = name:gsub("_", " ") .. (wanted and (" %s time(s)"):format(wanted) or "")

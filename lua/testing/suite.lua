@@ -1,6 +1,6 @@
 -- `describe`, `it` and their hooks: collects a file's tests, and runs one.
 
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local dump = require("tidewire.dump")
 
 ---@class tidewire.Block
@@ -39,7 +39,7 @@ local globals = suite.globals
 ---@param what string
 local function expectDeclaring(what)
   if not collected then
-    blame.raise(what .. " belongs at a file's top level or in describe, not in a test or a hook")
+    errors.raise(what .. " belongs at a file's top level or in describe, not in a test or a hook")
   end
 end
 
@@ -53,8 +53,8 @@ end
 ---@param body function
 function globals.describe(name, body)
   expectDeclaring("describe")
-  blame.expect(name, "string", "the block's name")
-  blame.expect(body, "function", "the block's body")
+  errors.expect(name, "string", "the block's name")
+  errors.expect(body, "function", "the block's body")
   table.insert(blocks, newBlock(name))
   body()
   table.remove(blocks)
@@ -64,14 +64,14 @@ end
 ---@param body? function
 function globals.it(name, body)
   expectDeclaring("it")
-  blame.expect(name, "string", "the test's name")
-  blame.optional(body, "function", "the test's body")
+  errors.expect(name, "string", "the test's name")
+  errors.optional(body, "function", "the test's body")
   local names = {}
   for _, block in ipairs(blocks) do
     names[#names + 1] = block.name
   end
   names[#names + 1] = name
-  local case = { name = table.concat(names, " "), place = blame.caller() or "?", body = body }
+  local case = { name = table.concat(names, " "), place = errors.caller() or "?", body = body }
   case.blocks = table.move(blocks, 1, #blocks, 1, {})
   table.insert(collected, case)
 end
@@ -86,14 +86,14 @@ end
 
 ---@param finalizer function
 function globals.finally(finalizer)
-  blame.expect(finalizer, "function", "finally's argument")
-  table.insert(finalizers or blame.raise("finally belongs in a test"), 1, finalizer)
+  errors.expect(finalizer, "function", "finally's argument")
+  table.insert(finalizers or errors.raise("finally belongs in a test"), 1, finalizer)
 end
 
 for name, kind in pairs(HOOKS) do
   globals[name] = function(hook)
     expectDeclaring(name)
-    blame.expect(hook, "function", name .. "'s argument")
+    errors.expect(hook, "function", name .. "'s argument")
     table.insert(blocks[#blocks].hooks[kind], hook)
   end
 end
@@ -127,7 +127,7 @@ function suite.run(case, afterBody)
     if problem == PENDING then
       isPending = true
     else
-      failures[#failures + 1] = blame.reportHere(type(problem) == "string" and problem or dump(problem))
+      failures[#failures + 1] = errors.reportHere(type(problem) == "string" and problem or dump(problem))
     end
   end
   ---@param steps function[]

@@ -1,6 +1,6 @@
 -- Checks the shapes of what a game passes to the world. The host checks the values.
 
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local vector = require("tidewire.vector")
 
 local arguments = {}
@@ -11,7 +11,7 @@ local arguments = {}
 function arguments.coordinates(point, what)
   if not vector.isPoint(point) then
     local given = type(point) == "table" and "a table without them" or type(point)
-    blame.raise(("%s must be a Vector or a table with the numbers X, Y and Z, not %s"):format(what, given))
+    errors.raise(("%s must be a Vector or a table with the numbers X, Y and Z, not %s"):format(what, given))
   end
   return point.X, point.Y, point.Z
 end
@@ -20,7 +20,7 @@ end
 ---@param key any
 function arguments.checkKey(key)
   if key == nil or key ~= key then
-    blame.raise(key == nil and "table index is nil" or "table index is NaN")
+    errors.raise(key == nil and "table index is nil" or "table index is NaN")
   end
 end
 

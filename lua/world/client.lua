@@ -1,9 +1,9 @@
 -- `Client.World`: the entities in a client's view.
 
-local Roll = require("tidewire.world.roll")
+local EntityList = require("tidewire.world.entity_list")
 local Vector = require("tidewire.vector").Vector
 local arguments = require("tidewire.world.arguments")
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 
 local setmetatable, type = setmetatable, type
 
@@ -22,8 +22,8 @@ local VECTOR = getmetatable(Vector(0, 0, 0))
 ---@return table World
 return function(poseOf, callGame, script)
   local World = {}
-  local roll = Roll.new(World)
-  local byId = roll.byId
+  local entityList = EntityList.new(World)
+  local byId = entityList.byId
 
   local META = { __name = "Entity" }
 
@@ -32,7 +32,7 @@ return function(poseOf, callGame, script)
   ---@return number x, number y, number z, number heading
   local function getPose(entity)
     if type(entity) ~= "table" then
-      blame.raise("call it with a colon: entity:GetPose()")
+      errors.raise("call it with a colon: entity:GetPose()")
     elseif byId[entity.Id] == entity then
       return poseOf(entity.Id)
     end
@@ -55,7 +55,7 @@ return function(poseOf, callGame, script)
 
   function META.__newindex(entity, key, value)
     if key == "Position" or key == "Heading" then
-      blame.raise(("only the server assigns an entity's %s"):format(key))
+      errors.raise(("only the server assigns an entity's %s"):format(key))
     end
     arguments.checkKey(key)
     rawset(entity, key, value)
@@ -72,7 +72,7 @@ return function(poseOf, callGame, script)
   ---@param owner? integer
   function script.addEntity(id, kind, owner)
     local entity = setmetatable({ Id = id, Kind = kind, Owner = owner }, META)
-    roll:add(entity)
+    entityList:add(entity)
     news[#news + 1], isNew[entity] = { "OnEntityAdded", entity }, true
   end
 
@@ -91,7 +91,7 @@ return function(poseOf, callGame, script)
     local entity = byId[id]
     rawset(entity, "Position", entity.Position)
     rawset(entity, "Heading", entity.Heading)
-    roll:remove(entity)
+    entityList:remove(entity)
     news[#news + 1] = { "OnEntityRemoved", entity }
   end
 

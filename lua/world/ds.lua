@@ -1,14 +1,14 @@
 -- `DS.World`: a room's entities, and the questions that it can ask of its level.
 
-local Roll = require("tidewire.world.roll")
+local EntityList = require("tidewire.world.entity_list")
 local Vector = require("tidewire.vector").Vector
 local arguments = require("tidewire.world.arguments")
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local effects = require("tidewire.effects")
 local entities = require("tidewire.world.entity")
 local port = require("tidewire.world.port")
 
-local coordinates, optional = arguments.coordinates, blame.optional
+local coordinates, optional = arguments.coordinates, errors.optional
 
 local SPAWN_OPTIONS = {
   Kind = "string",
@@ -49,20 +49,20 @@ local function removable(handle)
 end
 
 local World = {}
-local roll = Roll.new(World)
+local entityList = EntityList.new(World)
 
 ---@param options table
 ---@return table entity
 function World:Spawn(options)
-  blame.expectOptions(options, SPAWN_OPTIONS, "Spawn")
+  errors.expectOptions(options, SPAWN_OPTIONS, "Spawn")
   local kind, speed, owner, stateType = options.Kind, options.Speed, options.Owner, options.StateType
-  blame.expect(kind, "string", "Kind")
+  errors.expect(kind, "string", "Kind")
   if options.State and not stateType then
-    blame.raise("a State needs a StateType: the name of its message")
+    errors.raise("a State needs a StateType: the name of its message")
   end
   local x, y, z = coordinates(options.Position or Vector(), "Position")
   local state, id = port.spawn(kind, x, y, z, options.Heading, speed, owner, stateType, options.State)
-  return entities.new({ Id = id, Kind = kind, Owner = owner, Speed = speed, roll = roll }, state)
+  return entities.new({ Id = id, Kind = kind, Owner = owner, Speed = speed, entityList = entityList }, state)
 end
 
 ---@param point tidewire.Point
@@ -70,12 +70,12 @@ end
 ---@param kind? string
 ---@return table[] entities Nearest first.
 function World:FindWithin(point, radius, kind)
-  blame.expect(radius, "number", "the radius")
+  errors.expect(radius, "number", "the radius")
   local found = port.within(radius, optional(kind, "string", "the kind"), coordinates(point, "the point"))
   for index, id in ipairs(found) do
-    found[index] = roll.byId[id]
+    found[index] = entityList.byId[id]
   end
-  return effects.rehearsal and {} or found
+  return effects.dryRun and {} or found
 end
 
 ---@param from tidewire.Point
@@ -115,7 +115,7 @@ end
 ---@param options { Position: tidewire.Point, Size: tidewire.Point, Heading?: number }
 ---@return { Remove: fun() }
 function World:AddObstacle(options)
-  blame.expectOptions(options, OBSTACLE_OPTIONS, "AddObstacle")
+  errors.expectOptions(options, OBSTACLE_OPTIONS, "AddObstacle")
   return removable(
     port.addObstacle(options.Heading, twoPoints(options.Position, "Position", options.Size, "Size"))
   )
@@ -124,7 +124,7 @@ end
 ---@param options { From: tidewire.Point, To: tidewire.Point, OneWay?: boolean }
 ---@return { Remove: fun() }
 function World:AddLink(options)
-  blame.expectOptions(options, LINK_OPTIONS, "AddLink")
+  errors.expectOptions(options, LINK_OPTIONS, "AddLink")
   return removable(port.addLink(options.OneWay, twoPoints(options.From, "From", options.To, "To")))
 end
 
@@ -142,7 +142,7 @@ end
 return function(script)
   script.connectWorld, script.onMoveEnded = port.connect, entities.onMoveEnded
   function script.rereadStates()
-    entities.rereadStates(roll:list())
+    entities.rereadStates(entityList:list())
   end
   return World
 end

@@ -3,7 +3,7 @@
 local State = require("tidewire.world.state")
 local Vector = require("tidewire.vector").Vector
 local arguments = require("tidewire.world.arguments")
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local effects = require("tidewire.effects")
 local port = require("tidewire.world.port")
 local tasks = require("tidewire.tasks")
@@ -14,7 +14,7 @@ local tasks = require("tidewire.tasks")
 ---@field Owner? integer
 ---@field Speed? number
 ---@field state? tidewire.State
----@field roll tidewire.Roll
+---@field entityList tidewire.EntityList
 ---@field last? { position: tidewire.Point, heading: number } Once it is destroyed.
 
 ---@type table<table, tidewire.EntityRecord>
@@ -29,7 +29,7 @@ local MOVE_OPTIONS = { AcceptanceRadius = "number" }
 ---@param entity any
 ---@return tidewire.EntityRecord
 local function recordOf(entity)
-  return records[entity] or blame.raise("expected an entity; call its methods with a colon")
+  return records[entity] or errors.raise("expected an entity; call its methods with a colon")
 end
 
 ---@param record tidewire.EntityRecord
@@ -42,7 +42,7 @@ end
 ---@return integer id
 local function livingId(record)
   if record.last then
-    blame.raise(describe(record) .. " has been destroyed")
+    errors.raise(describe(record) .. " has been destroyed")
   end
   return record.Id
 end
@@ -54,9 +54,9 @@ local Entity = {}
 ---@param options? { AcceptanceRadius?: number }
 function Entity:MoveTo(target, callback, options)
   local id = livingId(recordOf(self))
-  local handle = blame.optional(callback, "function", "the callback") and lastMove + 1
+  local handle = errors.optional(callback, "function", "the callback") and lastMove + 1
   if options ~= nil then
-    blame.expectOptions(options, MOVE_OPTIONS, "MoveTo")
+    errors.expectOptions(options, MOVE_OPTIONS, "MoveTo")
   end
   local radius = options and options.AcceptanceRadius
   if records[target] then
@@ -82,7 +82,7 @@ function Entity:Destroy()
   local record = recordOf(self)
   if not record.last then
     record.last = { position = self.Position, heading = self.Heading }
-    record.roll:remove(self)
+    record.entityList:remove(self)
     port.destroy(record.Id)
   end
 end
@@ -135,21 +135,21 @@ function setters.Position(record, point)
 end
 
 function setters.Heading(record, heading)
-  blame.expect(heading, "number", "the heading")
+  errors.expect(heading, "number", "the heading")
   port.setHeading(livingId(record), heading)
 end
 
 function setters.Speed(record, speed)
-  blame.expect(speed, "number", "the speed")
+  errors.expect(speed, "number", "the speed")
   port.setSpeed(livingId(record), speed)
   record.Speed = speed
 end
 
 function setters.State(record, message)
   if not record.state then
-    blame.raise(describe(record) .. " was spawned without a StateType")
+    errors.raise(describe(record) .. " was spawned without a StateType")
   end
-  blame.expect(message, "table", "the state")
+  errors.expect(message, "table", "the state")
   record.state:replace(message)
 end
 
@@ -171,7 +171,7 @@ function META.__newindex(entity, key, value)
   if setters[key] then
     setters[key](records[entity], value)
   elseif getters[key] then
-    blame.raise(("an entity's %s cannot be changed"):format(key))
+    errors.raise(("an entity's %s cannot be changed"):format(key))
   else
     arguments.checkKey(key)
     rawset(entity, key, value)
@@ -194,7 +194,7 @@ function entities.new(record, stateData)
     and State.new(stateData, function(data, wantsDefaults)
       return port.setState(livingId(record), wantsDefaults, data)
     end)
-  record.roll:add(entity)
+  record.entityList:add(entity)
   return entity
 end
 

@@ -1,6 +1,6 @@
 -- All that `DS.World` can do outside Lua; src/server/world/lua-port.ts is its other side. A point crosses as three numbers.
 
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 
 ---@class tidewire.WorldPort
 ---@field spawn fun(kind: string, x: number, y: number, z: number, heading?: number, speed?: number, owner?: integer, stateType?: string, state?: table): table?, integer
@@ -32,7 +32,7 @@ local port = {}
 ---@return any ...
 local function raisingMistakes(first, ...)
   if first == false then
-    blame.raise(...)
+    errors.raise(...)
   end
   return first, ...
 end

@@ -11,7 +11,7 @@ import type { Global } from "./model.js";
 import { makePlan, TEMPLATES_NAMESPACE } from "./plan/index.js";
 import type { Plan } from "./plan/plan.js";
 import { createRules, unusedEntries } from "./plan/rules.js";
-import { rejectFailures } from "./trial.js";
+import { rejectFailures } from "./compile-check.js";
 import { includes } from "./write/cxx.js";
 
 /** A template's members may lead to ever new instances. Those found later than this have no members in Lua. */

@@ -10,7 +10,7 @@ import {
   objectCodec,
   RequestError,
   routeFinder,
-  settle,
+  checkOutcome,
   type Untyped,
 } from "../core/js/typed.js";
 import type { OpenChannel } from "../core/link/channel.js";
@@ -157,7 +157,7 @@ export class Client<P extends MessageTypes<P> = Untyped> {
 
   /** Sends a message that wants no answer. Returns 0, or a `NetError` code if it cannot go. */
   send<Name extends NameOf<P>>(name: Name, message: P[Name]["write"]): number {
-    return settle(this.manager.send(this.route(name), message, undefined));
+    return checkOutcome(this.manager.send(this.route(name), message, undefined));
   }
 
   /** Resolves with the reply that is named, and rejects with a `RequestError` for any code but 0. */
@@ -178,7 +178,7 @@ export class Client<P extends MessageTypes<P> = Untyped> {
       signal?.throwIfAborted();
       const expected = options?.reply === undefined ? undefined : this.route(options.reply);
       const pending: Pending = { expected, signal, resolve, reject, onAbort: undefined };
-      settle(this.manager.send(this.route(name), message, pending));
+      checkOutcome(this.manager.send(this.route(name), message, pending));
       signal?.addEventListener("abort", (pending.onAbort = () => reject(signal.reason)), { once: true });
     });
   }

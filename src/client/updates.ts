@@ -31,7 +31,7 @@ export interface UpdatesOptions {
   log: Log;
   onProgress?: OnProgress;
   /** A download has ended, in whichever way. */
-  onSettled?: () => void;
+  onDownloadEnded?: () => void;
   /** The host must stop the game, `close` this, and start afresh. */
   onRestart: (carried: Carried) => void;
 }

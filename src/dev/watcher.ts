@@ -7,10 +7,10 @@ import { SETTINGS_FILE } from "../game/settings.js";
 /** An editor's save is a few events within milliseconds. Several files mean a checkout, which may pause for longer. */
 const QUIET_MS = { oneFile: 25, several: 200 };
 
-/** Calls `onSettled` once after each burst of changes to a game. Resolves with the function that stops it. */
+/** Calls `onChanged` once after each burst of changes to a game. Resolves with the function that stops it. */
 export async function watchGame(
   folder: string,
-  onSettled: () => void,
+  onChanged: () => void,
   onError: (error: Error) => void,
 ): Promise<() => Promise<void>> {
   const burst = new Set<string>();
@@ -20,12 +20,12 @@ export async function watchGame(
     const name = path?.split(sep).at(-1) ?? "";
     if (/\.(lua|proto)$/i.test(name) && !isIgnored(name)) burst.add(name);
     clearTimeout(timer);
-    timer = setTimeout(settle, burst.size > 1 ? QUIET_MS.several : QUIET_MS.oneFile);
+    timer = setTimeout(endBurst, burst.size > 1 ? QUIET_MS.several : QUIET_MS.oneFile);
   }
 
-  function settle(): void {
+  function endBurst(): void {
     burst.clear();
-    onSettled();
+    onChanged();
   }
 
   function ignored(path: string): boolean {

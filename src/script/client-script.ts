@@ -65,7 +65,7 @@ export class ClientScript {
       client.updates.endStart(true);
       throw new InputError(problem);
     }
-    script.patiently(() => client.updates.callOnStart());
+    script.withStartBudget(() => client.updates.callOnStart());
     client.joinAutomatically();
   }
 

@@ -10,7 +10,7 @@ export interface RoomScriptOptions extends ScriptOptions {
   /** The module that the room runs. */
   entry: string;
   identity: { Room: string; Kind: string; Epoch: number };
-  /** Parcels, from the room that created this one and from its last process. */
+  /** Serialized values, from the room that created this one and from its last process. */
   options: Uint8Array | undefined;
   saved: () => Uint8Array | undefined;
   /** The other side of lua/hosted/lobby.lua. */
@@ -38,7 +38,7 @@ export class RoomScript {
       this.script.dispose();
       throw new InputError(problem);
     }
-    this.script.patiently(() =>
+    this.script.withStartBudget(() =>
       this.script.callReporting("start", [this.room.options, this.room.saved()], done),
     );
   }
@@ -77,8 +77,8 @@ export class RoomScript {
 
   saved(): Uint8Array | undefined {
     const { script } = this;
-    return script.patiently(() =>
-      script.ask("wrapResultOfStop", [], () =>
+    return script.withStartBudget(() =>
+      script.ask("serializeResultOfStop", [], () =>
         script.vm.booleanAt(-1) ? script.vm.bytesAt(-1).slice() : undefined,
       ),
     );

@@ -46,8 +46,8 @@ export interface ScriptOptions {
   wake?: () => void;
 }
 
-/** A rehearsal stops a looping top level by itself after 2 s, and an edit takes two rehearsals. */
-const REHEARSAL_SECONDS = 5;
+/** A dry run stops a looping top level by itself after 2 s, and an edit takes two dry runs. */
+const DRY_RUN_SECONDS = 5;
 
 /** The library's own start is not the game's doing, however low a game sets its limits. */
 export const BOOT_SECONDS = 30;
@@ -60,7 +60,7 @@ export class Script {
   /** Run once, when the script ends. */
   readonly disposers: (() => void)[] = [];
   isRunning = true;
-  /** True while a file's top level runs, really or in a reload's rehearsal. */
+  /** True while a file's top level runs, really or in a reload's dry run. */
   isLoading = false;
   snapshot: Snapshot;
   /** A client puts its own here. */
@@ -89,7 +89,7 @@ export class Script {
   /** Runs the library's entry module, with the rest of the port. */
   boot(port: Record<string, HostFunction>, host: Record<string, HostFunction> = {}): void {
     const vm = this.vm;
-    this.patiently(() => {
+    this.withStartBudget(() => {
       const { library, reload } = this.options.runtime;
       vm.load(library, LIBRARY_NAME);
       vm.pushFunction(() => (vm.load(reload, LIBRARY_NAME), 1));
@@ -111,25 +111,25 @@ export class Script {
 
   /** Runs the id tables and the game's entry script, and returns the report if one of them fails. */
   load(entry: string): string | undefined {
-    return this.patiently(() => this.askForProblem("load", entry));
+    return this.withStartBudget(() => this.askForProblem("load", entry));
   }
 
   /** Gives the calls in `body` the time that a start has. */
-  patiently<Result>(body: () => Result, atLeast = 0): Result {
+  withStartBudget<Result>(body: () => Result, atLeast = 0): Result {
     const { startSeconds, runSeconds } = this.options.settings.guards;
     return this.vm.guard.allow(Math.max(startSeconds, runSeconds, atLeast), body);
   }
 
-  /** Rehearses an edit, and returns the report if it fails. `finishReload` must follow in the same turn. */
+  /** Tries an edit in a dry run, and returns the report if it fails. `finishReload` must follow in the same turn. */
   prepareReload(snapshot: Snapshot): string | undefined {
     this.standby = snapshot;
-    return this.patiently(() => this.askForProblem("prepareReload"), REHEARSAL_SECONDS);
+    return this.withStartBudget(() => this.askForProblem("prepareReload"), DRY_RUN_SECONDS);
   }
 
   finishReload(takesEdit: boolean): void {
     if (!takesEdit) this.snapshot = this.standby;
     this.standby = this.snapshot;
-    this.patiently(() => this.call("finishReload", takesEdit));
+    this.withStartBudget(() => this.call("finishReload", takesEdit));
   }
 
   /** Calls a global function of the game, if it defines one. `done` is called when that has ended. */

@@ -1,6 +1,6 @@
 import { InputError } from "../core/js/input-error.js";
 import type { Log } from "../core/log.js";
-import type { Address, Store } from "./directory/store.js";
+import type { Address, DirectoryStore } from "./directory/store.js";
 
 export interface ClusterOptions {
   /** `redis://…` or `rediss://…`. Processes with the same one share their rooms. */
@@ -35,7 +35,7 @@ function addressOf(publicUrl: string | string[] = []): Address {
 export async function joinCluster(
   { redis, publicUrl, leaseSeconds = DEFAULT_LEASE_SECONDS }: ClusterOptions,
   log: Log,
-): Promise<{ store: Store & { close(): void }; address: Address } | undefined> {
+): Promise<{ store: DirectoryStore & { close(): void }; address: Address } | undefined> {
   if (redis === undefined) {
     // Such a process would open its own `main`, beside the cluster's.
     if (publicUrl !== undefined)

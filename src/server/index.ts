@@ -4,7 +4,7 @@ export type { Log, LogLevel } from "../core/log.js";
 export { NetError } from "../core/rpc/net-error.js";
 export type { NetworkProfile, ProfileName } from "../core/sim/profiles.js";
 export type { Authenticate, Identity, Refusal, SignIn } from "../host/sign-in.js";
-export type { Link, MoveResult, Obstacle, Path, Point } from "../world/navigation/types.js";
+export type { MoveResult, Obstacle, OffMeshLink, Path, Point } from "../world/navigation/types.js";
 export type { ListedRoom } from "./lobby.js";
 export type { ReloadResult } from "./reload/reloader.js";
 export { serve, type ServeOptions, type Server } from "./serve.js";

@@ -2,7 +2,7 @@ import { InputError } from "../core/js/input-error.js";
 import { INT32_MAX } from "../core/settings.js";
 import type { Scheduler } from "../core/time/scheduler.js";
 import type { Settings } from "../game/settings.js";
-import { writeBequest } from "./room/bequest.js";
+import { writeHandoff } from "./room/handoff.js";
 import type { Directory } from "./directory/directory.js";
 import { explainUnknownKind, findKind, type Kind, planOf } from "./kinds.js";
 
@@ -66,7 +66,7 @@ export class Lobby {
       const room = { name, plan: { ...plan, isPrivate: !order.isPublic, options }, taken: seats.length };
       directory.insist(
         "createRoom",
-        { ...room, bequest: writeBequest({ seats }), seconds: settings.seatTimeout },
+        { ...room, handoff: writeHandoff({ seats }), seconds: settings.seatTimeout },
         (isCreated) => {
           if (isCreated === undefined) return done(undefined, OUT_OF_TOUCH);
           onCreated(name, order.isPublic, () => done(name));

@@ -9,11 +9,11 @@ import type { Scheduler, Timer } from "../core/time/scheduler.js";
 import type { Game } from "../game/game.js";
 import { clientSettings } from "../game/settings.js";
 import type { Authenticate } from "../host/sign-in.js";
-import { Door } from "./admission/door.js";
-import { type Bequest, writeBequest } from "./room/bequest.js";
+import { Gateway } from "./admission/gateway.js";
+import { type Handoff, writeHandoff } from "./room/handoff.js";
 import { Directory } from "./directory/directory.js";
 import { MemoryStore } from "./directory/memory-store.js";
-import type { Address, Deed, Store } from "./directory/store.js";
+import type { Address, RoomLease, DirectoryStore } from "./directory/store.js";
 import { Followers } from "./reload/followers.js";
 import { explainUnknownKind, findKind, MADE_UP, MAIN, planOf } from "./kinds.js";
 import { Lobby } from "./lobby.js";
@@ -22,9 +22,9 @@ import type { Player } from "./room/player.js";
 import { randomTexts } from "./random-text.js";
 import { spreadEdit, tryEdit } from "./reload/reload-rooms.js";
 import { Room } from "./room/room.js";
-import { Setbacks } from "./setbacks.js";
-import { Tally } from "./tally.js";
-import { type House, Usher } from "./admission/usher.js";
+import { RestartBackoff } from "./restart-backoff.js";
+import { Counters } from "./counters.js";
+import { type LocalRooms, JoinRouter } from "./admission/join-router.js";
 
 export interface RoomsOptions {
   game: Game;
@@ -38,7 +38,7 @@ export interface RoomsOptions {
   random: () => number;
   isDev: boolean;
   /** For one process among several. */
-  cluster?: { store: Store; address: Address };
+  cluster?: { store: DirectoryStore; address: Address };
 }
 
 /** A private room goes to the process that its first player reaches, which spreads them; or after this long to its creator. */
@@ -47,16 +47,16 @@ const FIRST_PLAYER_SECONDS = 1;
 const LAST_REDIRECTS_SECONDS = 1;
 
 /** All of a server but its sockets: opens, reloads and closes its rooms. */
-export class Rooms implements House {
+export class Rooms implements LocalRooms {
   game: Game;
-  readonly tally = new Tally();
+  readonly counters = new Counters();
   readonly directory: Directory;
   private readonly rooms = new Map<string, Room>();
-  private readonly door: Door;
+  private readonly gateway: Gateway;
   private readonly lobby: Lobby;
   private readonly settings: ClientSettings;
   private readonly followers: Followers;
-  private readonly setbacks: Setbacks;
+  private readonly restartBackoff: RestartBackoff;
   private cannotStartMain = false;
   private mainRestart: Timer | undefined;
   private stopping: { reason: string; onAllClosed: () => void } | undefined;
@@ -71,12 +71,12 @@ export class Rooms implements House {
     const store = cluster?.store ?? new MemoryStore(() => scheduler.origin + scheduler.now());
     const directory = new Directory({ store, address: cluster?.address, scheduler, log, randomText });
     const common = { settings, scheduler, log, directory, makeUpName };
-    const usher = new Usher({
+    const joinRouter = new JoinRouter({
       ...common,
-      house: this,
-      passOf: (entrant) => this.door.passOf(entrant),
+      localRooms: this,
+      passOf: (session) => this.gateway.passOf(session),
       onSeated: (player) => {
-        this.tally.noteJoin(player.entrant.hello);
+        this.counters.noteJoin(player.session.hello);
         this.followers.greet(player);
         if (player.link.isOpen) player.join();
       },
@@ -84,15 +84,15 @@ export class Rooms implements House {
     this.game = game;
     this.directory = directory;
     this.settings = clientSettings(settings);
-    this.setbacks = new Setbacks(scheduler);
+    this.restartBackoff = new RestartBackoff(scheduler);
     this.followers = new Followers(game, context.writer, isDev, log);
-    this.door = new Door({
+    this.gateway = new Gateway({
       ...options,
       ...common,
       context,
       randomText,
-      tally: this.tally,
-      enter: (entrant) => usher.place(entrant),
+      counters: this.counters,
+      enter: (session) => joinRouter.place(session),
     });
     this.lobby = new Lobby({
       ...common,
@@ -106,17 +106,17 @@ export class Rooms implements House {
     });
     directory.start({
       takesRooms: () => this.obstacle() === undefined,
-      rooms: () => this.all().map((room) => ({ ...room.deed, ...room.occupancy() })),
-      visits: () => this.door.accounts.visits(),
+      rooms: () => this.all().map((room) => ({ ...room.roomLease, ...room.occupancy() })),
+      visits: () => this.gateway.userClaims.visits(),
       onRoomLost: (name) => this.find(name)?.close("the room has started in another process", true),
-      onEvicted: (uid, visit) => this.door.accounts.evict(uid, visit),
+      onEvicted: (uid, visit) => this.gateway.userClaims.evict(uid, visit),
       onBeat: () => cluster !== undefined && this.claim(MAIN),
     });
-    if (cluster === undefined) this.claim(MAIN, undefined, (deed) => this.start(deed));
+    if (cluster === undefined) this.claim(MAIN, undefined, (roomLease) => this.start(roomLease));
   }
 
   accept(socket: Socket<Uint8Array>, address = "", isTcp = false): SocketListener<Uint8Array> {
-    return this.door.accept(socket, address, isTcp);
+    return this.gateway.accept(socket, address, isTcp);
   }
 
   all(): Room[] {
@@ -138,7 +138,7 @@ export class Rooms implements House {
 
   mayOpen(name: string): boolean {
     const isUnhindered = name === MAIN ? this.stopping === undefined : this.obstacle() === undefined;
-    return isUnhindered && this.setbacks.allows(name === MAIN);
+    return isUnhindered && this.restartBackoff.allows(name === MAIN);
   }
 
   obstacle(): string | undefined {
@@ -149,17 +149,17 @@ export class Rooms implements House {
     );
   }
 
-  open(deed: Deed): Room | undefined {
+  open(roomLease: RoomLease): Room | undefined {
     try {
       // The grant may have been on its way as this process began to stop.
-      if (this.stopping === undefined) return this.start(deed);
+      if (this.stopping === undefined) return this.start(roomLease);
     } catch (error) {
       const problem = error instanceof Error ? error.message : String(error);
-      this.logIn(deed.name, "error", `The room could not start: ${problem}`);
-      this.cannotStartMain ||= deed.name === MAIN;
+      this.logIn(roomLease.name, "error", `The room could not start: ${problem}`);
+      this.cannotStartMain ||= roomLease.name === MAIN;
       this.noteFailure();
     }
-    this.onClosed(deed.name, undefined);
+    this.onClosed(roomLease.name, undefined);
     return undefined;
   }
 
@@ -189,7 +189,7 @@ export class Rooms implements House {
     const deadline = scheduler.after(drainSeconds, () => this.all().forEach(end));
     const onAllClosed = (): void => {
       scheduler.cancel(deadline);
-      const finish = (): void => (this.door.closeAll(reason), this.directory.resign(done));
+      const finish = (): void => (this.gateway.closeAll(reason), this.directory.resign(done));
       if (cluster === undefined) finish();
       else scheduler.after(LAST_REDIRECTS_SECONDS, finish);
     };
@@ -207,37 +207,37 @@ export class Rooms implements House {
   private claim(
     name: string,
     done?: () => void,
-    open: (deed: Deed) => unknown = (deed) => this.open(deed),
+    open: (roomLease: RoomLease) => unknown = (roomLease) => this.open(roomLease),
   ): void {
     if (this.rooms.has(name) || !this.mayOpen(name)) return done?.();
     const plan = name === MAIN ? planOf(MAIN, this.game.settings.rooms[MAIN]) : undefined;
     this.directory.ask("claimRoom", { name, plan, mayOwn: true }, (placement) => {
-      if (placement?.status === "granted") open(placement.deed);
+      if (placement?.status === "granted") open(placement.roomLease);
       done?.();
     });
   }
 
-  private start(deed: Deed): Room {
+  private start(roomLease: RoomLease): Room {
     const { scheduler, createLogic, random } = this.options;
-    const { name, kind } = deed;
-    const { game, settings, lobby, tally } = this;
+    const { name, kind } = roomLease;
+    const { game, settings, lobby, counters } = this;
     if (findKind(game.settings, kind) === undefined)
       throw new InputError(explainUnknownKind(game.settings, kind));
     const room = new Room({
-      deed,
+      roomLease,
       game,
       settings,
       scheduler,
       lobby,
-      tally,
+      counters,
       mayOutliveProcess: this.options.cluster !== undefined,
       createLogic,
       random,
       log: (level, text) => this.logIn(name, level, text),
-      release: (entrant) => this.door.accounts.release(entrant),
+      release: (session) => this.gateway.userClaims.release(session),
       onChanged: (changed, uid) => this.directory.tell("updateRoom", { name, uid, ...changed.occupancy() }),
       onCrashed: () => this.noteFailure(),
-      onClosed: (bequest) => this.onClosed(name, bequest),
+      onClosed: (handoff) => this.onClosed(name, handoff),
       onReloadFailed: (player, problem) => this.followers.hearOfFailure(player, problem),
     });
     this.rooms.set(name, room);
@@ -246,21 +246,21 @@ export class Rooms implements House {
   }
 
   private logIn(room: string, level: LogLevel, text: string): void {
-    if (level === "error") this.tally.errors++;
+    if (level === "error") this.counters.errors++;
     this.options.log(level, `[${room}] ${text}`, room);
   }
 
   private noteFailure(): void {
-    this.tally.crashes++;
-    this.setbacks.noteFailure();
+    this.counters.crashes++;
+    this.restartBackoff.noteFailure();
   }
 
-  private onClosed(name: string, bequest: Bequest | undefined): void {
-    if (bequest === undefined) {
+  private onClosed(name: string, handoff: Handoff | undefined): void {
+    if (handoff === undefined) {
       this.directory.tell("releaseRoom", { name });
       return this.forget(name);
     }
-    this.directory.insist("releaseRoom", { name, bequest: writeBequest(bequest) }, (isStored) => {
+    this.directory.insist("releaseRoom", { name, handoff: writeHandoff(handoff) }, (isStored) => {
       if (isStored === undefined)
         this.logIn(name, "error", "The directory is out of reach, so what OnStop returned is lost");
       this.forget(name);
@@ -273,7 +273,7 @@ export class Rooms implements House {
     if (this.stopping !== undefined) {
       if (wasOpen && this.rooms.size === 0) this.stopping.onAllClosed();
     } else if (name === MAIN) {
-      const seconds = this.setbacks.noteEndOfMain();
+      const seconds = this.restartBackoff.noteEndOfMain();
       this.logIn(MAIN, "info", `The room starts again in ${seconds} s`);
       this.mainRestart = scheduler.after(seconds, () => this.claim(MAIN));
     }

@@ -3,7 +3,7 @@ import { type NetworkProfile, type ProfileName, PROFILES } from "../core/sim/pro
 import { locateTests } from "../game/test-files.js";
 import { standardOutput } from "../script/node-output.js";
 import { loadProject } from "./project.js";
-import { type Outcome, Trial } from "./trial.js";
+import { type Outcome, TestRun } from "./test-run.js";
 
 export interface LuaTestOptions {
   /** Keeps the tests whose file and name, with a space between, contain this text. */
@@ -44,7 +44,7 @@ export async function findLuaTests(path: string, options: LuaTestOptions = {}): 
   const settings = { seed, network: profile, timeout, output: standardOutput };
   const play = (file: string, number?: number): Promise<Outcome> =>
     project.freshServerHost().then(
-      (host) => new Trial(project, host, settings).run(file, number),
+      (host) => new TestRun(project, host, settings).run(file, number),
       (error: Error) => ({ failure: error.message, isPending: false, declared: [] }),
     );
 

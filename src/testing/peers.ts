@@ -20,7 +20,7 @@ export class Peer {
     port: Record<string, HostFunction>,
   ) {
     const { vm } = script;
-    script.patiently(() => {
+    script.withStartBudget(() => {
       vm.load((library ??= readFileSync(builtFile("testing.lua"))), LIBRARY_NAME);
       vm.pushText("tidewire.testing.stage");
       vm.call(1, 1);
@@ -42,7 +42,9 @@ export class Peer {
     vm.api.lua_getfield(vm.L, -1, vm.cString(name));
     for (const arg of args) pushValue(vm, arg);
     // Searching or copying a large state is the test's doing, and must not pass for a game that runs away.
-    const result = script.patiently(() => script.enter(args.length, 1)) ? readValue(vm, top + 2) : undefined;
+    const result = script.withStartBudget(() => script.enter(args.length, 1))
+      ? readValue(vm, top + 2)
+      : undefined;
     if (script.isRunning) vm.api.lua_settop(vm.L, top);
     return result;
   }

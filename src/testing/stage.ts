@@ -47,7 +47,7 @@ export interface StageOptions {
 const LARGEST_SEED = 2_147_483_646;
 
 /** The virtual seconds for which `settle` waits. */
-const PATIENCE_SECONDS = 600;
+const TIMEOUT_SECONDS = 600;
 
 /** A real server and real clients in one process, in virtual time. Each run goes the same way. */
 export class Stage {
@@ -115,7 +115,7 @@ export class Stage {
   }
 
   /** Lets time pass until a promise has settled, such as a client's request. */
-  async settle<Result>(promise: Promise<Result>, seconds = PATIENCE_SECONDS): Promise<Result> {
+  async settle<Result>(promise: Promise<Result>, seconds = TIMEOUT_SECONDS): Promise<Result> {
     const end = this.time.now + seconds * 1000;
     let isSettled = false;
     const note = (): boolean => (isSettled = true);

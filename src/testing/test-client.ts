@@ -15,7 +15,7 @@ import type { Project } from "./project.js";
 import { withVirtualDate } from "./virtual-date.js";
 
 /** What a Lua test asks for. */
-export interface ClientWishes {
+export interface TestClientOptions {
   /** It runs none of the game's scripts, and joins only when it is told to. */
   isBare: boolean;
   isHeadless?: boolean;
@@ -45,10 +45,10 @@ export class TestClient {
   private reason: string | undefined;
 
   constructor(
-    wishes: ClientWishes,
+    options: TestClientOptions,
     { project, scheduler, line, peers, label, output, random }: Surroundings,
   ) {
-    const { isBare, isHeadless = isBare, room = "", kind, token = "" } = wishes;
+    const { isBare, isHeadless = isBare, room = "", kind, token = "" } = options;
     const { game, clientHost } = project;
     const settings = clientSettings(game.settings);
     const { connectTimeout, tickRate } = settings;

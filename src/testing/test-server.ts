@@ -11,7 +11,7 @@ import type { Peer, Peers } from "./peers.js";
 import { preparing } from "./preparing.js";
 import type { Project } from "./project.js";
 import { Stage } from "./stage.js";
-import { type ClientWishes, TestClient } from "./test-client.js";
+import { type TestClientOptions, TestClient } from "./test-client.js";
 
 /** For what the clients sent last to arrive. */
 const PARTING_SECONDS = 1;
@@ -64,13 +64,13 @@ export class TestServer {
     return new Map([...this.rooms].filter(([, { script }]) => script.isRunning));
   }
 
-  addClient(wishes: ClientWishes): TestClient {
+  addClient(options: TestClientOptions): TestClient {
     const { project, time, peers, output } = this.options;
     const { scheduler } = time;
-    const profile = wishes.network === undefined ? this.network : readProfile(wishes.network);
+    const profile = options.network === undefined ? this.network : readProfile(options.network);
     const { rooms, random } = this.started();
     const label = `client ${this.clients.size + 1}`;
-    const client = new TestClient(wishes, {
+    const client = new TestClient(options, {
       project,
       scheduler,
       line: new Line(scheduler, profile, random(), (socket) => rooms.accept(socket)),

@@ -1,5 +1,5 @@
 import { type DBSchema, type IDBPDatabase, openDB } from "idb";
-import type { Store } from "./device.js";
+import type { DeviceStore } from "./device.js";
 
 interface Layout extends DBSchema {
   /** A blob stays on the disk until it is read. Safari's private windows store none, and get the bytes. */
@@ -11,7 +11,7 @@ const LAYOUT_VERSION = 1;
 /** Some browsers never answer. */
 const OPEN_TIMEOUT_MS = 5000;
 
-export class BrowserStore implements Store {
+export class BrowserStore implements DeviceStore {
   private opening: Promise<IDBPDatabase<Layout>> | undefined;
 
   /** It touches nothing until `ready`, so that other tabs find no trace of one that they would take for dead. */

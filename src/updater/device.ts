@@ -2,7 +2,7 @@ import type { Fate } from "../core/update/host.js";
 import type { LocatedFile } from "../core/update/version.js";
 
 /** The writable place. Each call may reject. */
-export interface Store {
+export interface DeviceStore {
   read(name: string): Promise<Uint8Array | undefined>;
   /** All of the bytes or none. */
   write(name: string, bytes: Uint8Array): Promise<void>;
@@ -22,7 +22,7 @@ export interface Asset {
 /** What differs between a browser and Node. */
 export interface Device {
   readonly runId: string;
-  readonly store: Store;
+  readonly store: DeviceStore;
   fateOf(runId: string): Promise<Fate>;
   readPackage(path: string): Promise<Uint8Array | undefined>;
   findAsset(file: LocatedFile<Uint8Array>): Promise<Asset>;

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { link, mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import type { Store } from "./device.js";
+import type { DeviceStore } from "./device.js";
 
 /** A file, a piece of a download, or a write that was cut short. Nothing else in the folder is ours. */
 const OWN_NAME = /^([0-9a-f]{64}(\.\d+)?|draft\.[0-9a-f]+)$/;
@@ -37,7 +37,7 @@ function highest(stateNames: string[]): number {
 const unique = (): string => randomBytes(8).toString("hex");
 
 /** A store that processes share without locks, so that a killed one holds nothing up. */
-export class FolderStore implements Store {
+export class FolderStore implements DeviceStore {
   private readonly files: string;
   private readonly states: string;
 

@@ -47,14 +47,14 @@ export class World {
   private calmSeconds = CALM_SECONDS;
 
   constructor(private readonly options: WorldOptions) {
-    this.scene = new Scene(options.viewRange, this.stir);
+    this.scene = new Scene(options.viewRange, this.markChanged);
     this.replicator = new Replicator(this.scene);
   }
 
   /** Opened on first use. */
   get navigation(): Navigation {
     if (this.isDisposed) throw new InputError("the room has closed");
-    this.stir();
+    this.markChanged();
     if (this.opened !== undefined) return this.onPresentLevel(this.opened);
     const level = this.options.level();
     if (level === undefined) {
@@ -174,15 +174,15 @@ export class World {
 
   join(uid: number, viewer: Viewer): void {
     this.replicator.join(uid, viewer);
-    if (this.lastId > 0) this.stir();
+    if (this.lastId > 0) this.markChanged();
   }
 
   acknowledge(uid: number, bytes: Uint8Array): void {
     this.replicator.acknowledge(uid, bytes);
-    this.stir();
+    this.markChanged();
   }
 
-  readonly stir = (): void => {
+  readonly markChanged = (): void => {
     this.calmSeconds = 0;
     this.options.wake?.();
   };

@@ -6,7 +6,7 @@ import { VirtualTime } from "../../src/core/time/virtual-time.js";
 import { createGame } from "../../src/game/game.js";
 import type { Authenticate } from "../../src/host/sign-in.js";
 import { MemoryStore } from "../../src/server/directory/memory-store.js";
-import type { Store } from "../../src/server/directory/store.js";
+import type { DirectoryStore } from "../../src/server/directory/store.js";
 import type { SetUpRoom } from "../../src/server/logic/game-room.js";
 import { luaLogic } from "../../src/server/logic/lua-logic.js";
 import { Rooms } from "../../src/server/rooms.js";
@@ -38,7 +38,7 @@ export function virtualCluster(files: Files, { room, authenticate, seed = 1 }: R
     // Each process is at its own distance from the store.
     const delay = (1 + (random() % 20)) / 1000;
     const state = { url, isCutOff: false, isDead: false, hasExited: false };
-    const distant: Store = {
+    const distant: DirectoryStore = {
       leaseSeconds: LEASE,
       ask: (name, asker, request, done) =>
         void scheduler.after(delay, () => {

@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { MemoryStore } from "../../src/server/directory/memory-store.js";
 import { RedisStore } from "../../src/server/directory/redis-store.js";
-import { type Operations, type Store, UNOWNED_MS } from "../../src/server/directory/store.js";
+import { type Operations, type DirectoryStore, UNOWNED_MS } from "../../src/server/directory/store.js";
 import { ROOT } from "../games.js";
 import { programs } from "../programs.js";
 import { startRedis } from "./redis.js";
@@ -15,7 +15,7 @@ const PLAN = { kind: "duel", capacity: 2, isPrivate: false };
 const EMPTY = { players: 0, taken: 0, isLocked: false };
 
 interface Rig {
-  store: () => Store;
+  store: () => DirectoryStore;
   setTime: (ms: number) => unknown;
   lose: () => unknown;
 }
@@ -94,7 +94,7 @@ describe.for(RIGS.slice(0, programs.redis ? 2 : 1))("a store in %s", ([, rig]) =
   it("gives a room one owner, and everyone the first secret", async () => {
     const { claim, beat } = await cluster();
     const name = 'a "房间" ~ / \\';
-    expect(await claim("a", name)).toMatchObject({ status: "granted", deed: { name, ...PLAN } });
+    expect(await claim("a", name)).toMatchObject({ status: "granted", roomLease: { name, ...PLAN } });
     expect([await claim("a", name), await claim("b", name)]).toEqual([{ status: "yours", name }, AT_A]);
     expect(await claim("b", "other", { plan: undefined })).toEqual({ status: "none" });
     expect(await beat("c")).toEqual({ hadLapsed: false, secret: "of a", evictions: [] });
@@ -112,21 +112,22 @@ describe.for(RIGS.slice(0, programs.redis ? 2 : 1))("a store in %s", ([, rig]) =
     ]);
     expect([await list(), (await match("c", 1)).address]).toEqual([["living"], { url: "ws://b" }]);
     expect(await ask("c", "claimUser", { uid: -7, visit: "c.1", evicts: "" })).toBe("granted");
-    const { deed } = await claim("c", "dying", { plan: undefined });
-    expect([deed.options, deed.epoch > first.deed.epoch]).toEqual(["AQ==", true]);
+    const { roomLease } = await claim("c", "dying", { plan: undefined });
+    expect([roomLease.options, roomLease.epoch > first.roomLease.epoch]).toEqual(["AQ==", true]);
     expect(await claim("a", "late")).toBeUndefined();
   });
 
   it("lets a returning process reclaim a room, unless it has had another owner, even one that has ended it", async () => {
     const { ask, beat, claim, die } = await cluster();
-    const deeds = [await claim("a", "kept"), await claim("a", "taken"), await claim("a", "ended")];
+    const roomLeases = [await claim("a", "kept"), await claim("a", "taken"), await claim("a", "ended")];
     await die("bc");
     await claim("b", "taken");
     await claim("b", "ended");
     await ask("b", "releaseRoom", { name: "ended" });
     expect((await beat("a")).hadLapsed).toBe(true);
     const answers = [];
-    for (const { deed } of deeds) answers.push(await ask("a", "reclaimRoom", { ...deed, ...EMPTY }));
+    for (const { roomLease } of roomLeases)
+      answers.push(await ask("a", "reclaimRoom", { ...roomLease, ...EMPTY }));
     expect([answers, await ask("a", "holdings")]).toEqual([
       [true, false, false],
       { rooms: ["kept"], users: [] },
@@ -144,10 +145,10 @@ describe.for(RIGS.slice(0, programs.redis ? 2 : 1))("a store in %s", ([, rig]) =
       true,
     ]);
     await pass(LEASE / 2, "ab");
-    expect(await ask("a", "reclaimRoom", { ...kept.deed, ...EMPTY })).toBe(true);
+    expect(await ask("a", "reclaimRoom", { ...kept.roomLease, ...EMPTY })).toBe(true);
     await pass(LEASE / 2, "ab");
     expect(await claim("b", "kept")).toEqual(AT_A);
-    expect((await claim("b", "orphan")).deed.epoch).toBeGreaterThan(orphan.deed.epoch);
+    expect((await claim("b", "orphan")).roomLease.epoch).toBeGreaterThan(orphan.roomLease.epoch);
   });
 
   it("ignores what a process asked in an earlier term", async () => {
@@ -160,7 +161,7 @@ describe.for(RIGS.slice(0, programs.redis ? 2 : 1))("a store in %s", ([, rig]) =
 
   it("holds a seat for a player on its way, and frees one that nobody takes", async () => {
     const { ask, match, pass } = await cluster();
-    expect((await match("a", 1)).deed.name).toBe("duel~1");
+    expect((await match("a", 1)).roomLease.name).toBe("duel~1");
     await ask("a", "updateRoom", { name: "duel~1", uid: 1, ...EMPTY, players: 1, taken: 1 });
     expect([await match("b", 2), await match("a", 2)]).toEqual([AT_A, { status: "yours", name: "duel~1" }]);
     expect(await match("c", 3, { plan: undefined })).toEqual({ status: "none" });
@@ -177,16 +178,16 @@ describe.for(RIGS.slice(0, programs.redis ? 2 : 1))("a store in %s", ([, rig]) =
     expect(await claim("c", "r", { mayOwn: false })).toEqual({ status: "full" });
   });
 
-  it("keeps a bequest until the room has started with it, and for an hour", async () => {
+  it("keeps a handoff until the room has started with it, and for an hour", async () => {
     const { ask, claim, pass } = await cluster();
-    const bequestOf = async (id: string) => (await claim(id, "r", { plan: undefined })).deed?.bequest;
-    await ask("a", "createRoom", { name: "r", plan: PLAN, taken: 0, bequest: "first", seconds: 1 });
-    expect(await bequestOf("b")).toBe("first");
+    const handoffOf = async (id: string) => (await claim(id, "r", { plan: undefined })).roomLease?.handoff;
+    await ask("a", "createRoom", { name: "r", plan: PLAN, taken: 0, handoff: "first", seconds: 1 });
+    expect(await handoffOf("b")).toBe("first");
     await ask("b", "releaseRoom", { name: "r" });
-    expect(await bequestOf("c")).toBe("first");
+    expect(await handoffOf("c")).toBe("first");
     await ask("c", "updateRoom", { name: "r", ...EMPTY });
-    await ask("c", "releaseRoom", { name: "r", bequest: "second" });
-    expect(await bequestOf("a")).toBe("second");
+    await ask("c", "releaseRoom", { name: "r", handoff: "second" });
+    expect(await handoffOf("a")).toBe("second");
     await ask("a", "releaseRoom", { name: "r" });
     await pass(UNOWNED_MS / 1000 + 1);
     expect(await claim("b", "r", { plan: undefined })).toEqual({ status: "none" });
@@ -196,10 +197,10 @@ describe.for(RIGS.slice(0, programs.redis ? 2 : 1))("a store in %s", ([, rig]) =
     const { ask, claim, die, list } = await cluster();
     await claim("a", "r");
     await ask("a", "updateRoom", { name: "r", ...EMPTY, will: "seats" });
-    await ask("b", "createRoom", { name: "unclaimed", plan: PLAN, taken: 0, bequest: "", seconds: 5 });
+    await ask("b", "createRoom", { name: "unclaimed", plan: PLAN, taken: 0, handoff: "", seconds: 5 });
     expect(await list()).toEqual(["r", "unclaimed"]);
     await die("bc");
-    expect([await list(), (await claim("b", "r")).deed.bequest]).toEqual([[], "seats"]);
+    expect([await list(), (await claim("b", "r")).roomLease.handoff]).toEqual([[], "seats"]);
   });
 
   it("lets no former owner keep a room after a loss of data", async () => {
@@ -208,7 +209,8 @@ describe.for(RIGS.slice(0, programs.redis ? 2 : 1))("a store in %s", ([, rig]) =
     await die("bc");
     const second = await claim("b", "r");
     await lose();
-    const reclaim = (id: string, { deed }: typeof first) => ask(id, "reclaimRoom", { ...deed, ...EMPTY });
+    const reclaim = (id: string, { roomLease }: typeof first) =>
+      ask(id, "reclaimRoom", { ...roomLease, ...EMPTY });
     await beat("a");
     await beat("b");
     expect([await reclaim("a", first), await reclaim("b", second)]).toEqual([true, true]);
@@ -270,7 +272,7 @@ describe.skipIf(!programs.redis)("Redis", () => {
             () => match(id, first + 4, { name: `new${index}` }),
             () =>
               ask(id, "updateRoom", { name, uid: second, players: second, taken: second, isLocked: false }),
-            () => ask(id, "releaseRoom", { name, bequest: second === 0 ? "kept" : undefined }),
+            () => ask(id, "releaseRoom", { name, handoff: second === 0 ? "kept" : undefined }),
             () =>
               ask(id, "claimUser", { uid: first, visit: `${id}.${second}`, evicts: second === 0 ? "" : "*" }),
             () => ask(id, "releaseUser", { uid: first }),

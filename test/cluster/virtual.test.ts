@@ -47,7 +47,9 @@ it("seats a hundred simultaneous joins in as few rooms as they need, wherever th
       const clients = Array.from({ length: 102 }, () => join({ kind: "match" }));
       await advance(3);
       expect(clients.filter(({ events }) => events.join() !== "join")).toEqual([]);
-      const matches = processes.map(({ rooms }) => rooms.all().filter(({ deed }) => deed.kind === "match"));
+      const matches = processes.map(({ rooms }) =>
+        rooms.all().filter(({ roomLease }) => roomLease.kind === "match"),
+      );
       expect(
         matches
           .flat()
@@ -147,7 +149,7 @@ describe("when a process dies", () => {
     const client = rig.join({ via: owner.url });
     await rig.advance(LEASE + 2);
     expect(client.events).toEqual(["join"]);
-    expect(rig.processes[3].rooms.tally.redirects).toBeLessThan(2);
+    expect(rig.processes[3].rooms.counters.redirects).toBeLessThan(2);
   });
 });
 
@@ -413,13 +415,13 @@ it("settles with one owner for each room and a seat for each client, whatever be
       for (const process of rig.processes) process.isCutOff = false;
       await rig.advance(45);
       const rooms = current.flatMap((process) => process.rooms.all());
-      const names = rooms.map(({ deed }) => deed.name);
+      const names = rooms.map(({ roomLease }) => roomLease.name);
       expect([names, names.includes("main")]).toEqual([[...new Set(names)], true]);
-      expect(rooms.filter(({ deed, players }) => players.size > deed.capacity)).toEqual([]);
+      expect(rooms.filter(({ roomLease, players }) => players.size > roomLease.capacity)).toEqual([]);
       const staying = clients.filter(({ events }) => !events.at(-1)?.startsWith("out"));
       expect(
         rooms
-          .flatMap(({ deed, players }) => [...players.keys()].map((uid) => `${uid} ${deed.name}`))
+          .flatMap(({ roomLease, players }) => [...players.keys()].map((uid) => `${uid} ${roomLease.name}`))
           .toSorted(),
       ).toEqual(staying.map(({ uid, room }) => `${uid} ${room}`).toSorted());
       expect(rig.processes.filter((process) => !current.includes(process) && !process.isDead)).toEqual([]);

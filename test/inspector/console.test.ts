@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { writeFiles } from "../games.js";
 import { ECHO } from "../stage.js";
-import { inspect, PATIENT } from "./rig.js";
+import { inspect, POLLING } from "./rig.js";
 
 const GAME = `${ECHO}
 Score = 7
@@ -25,10 +25,10 @@ it("shows values, prints, waits, and changes the room", async () => {
 it("wakes an idle room, whose ticks are timed and whose prints are logged", async () => {
   const { run, poll } = await inspect();
   // After its first tick the room rests.
-  await expect.poll(async () => (await poll()).ticks!.recent.length, PATIENT).toBeGreaterThan(0);
+  await expect.poll(async () => (await poll()).ticks!.recent.length, POLLING).toBeGreaterThan(0);
   await run("function Update() Update = nil _G.print('ticked') end");
   await expect
-    .poll(async () => (await poll()).lines.log, PATIENT)
+    .poll(async () => (await poll()).lines.log, POLLING)
     .toMatchObject([{ kind: "print", text: "ticked" }]);
 });
 
@@ -63,9 +63,9 @@ it("interrupts a typed timer, and leaves the game's own runaways to the guard", 
   const { run, poll } = await inspect({ "server/main.lua": GAME });
   const log = async () => (await poll()).lines.log.map(({ text }) => text).join("\n");
   await run("Score = 8 Timer.After(0, {}, function() while true do end end)");
-  await expect.poll(log, PATIENT).toMatch(/console:1: interrupted/);
+  await expect.poll(log, POLLING).toMatch(/console:1: interrupted/);
   expect(await run("Score")).toBe("result: 8");
   await run("Timer.After(0, {}, Spin)");
-  await expect.poll(log, PATIENT).toMatch(/The room has stopped: server\/main.lua:6/);
-  await expect.poll(() => run("Score"), PATIENT).toBe("result: 7");
+  await expect.poll(log, POLLING).toMatch(/The room has stopped: server\/main.lua:6/);
+  await expect.poll(() => run("Score"), POLLING).toBe("result: 7");
 });

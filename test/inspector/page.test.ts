@@ -4,7 +4,7 @@ import { expectText, useBrowser } from "../browser.js";
 import { writeFiles } from "../games.js";
 import { programs } from "../programs.js";
 import { ECHO, PROTO } from "../stage.js";
-import { inspect, PATIENT } from "./rig.js";
+import { inspect, POLLING } from "./rig.js";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
 
@@ -27,7 +27,7 @@ describe.skipIf(!programs.chromium)("the inspector's page", () => {
     await expectText(page, "#times", "E_ASK server/main.lua");
 
     await page.fill("#words", "18446744073709551615");
-    await expect.poll(() => page.locator("#messages .message").count(), PATIENT).toBe(1);
+    await expect.poll(() => page.locator("#messages .message").count(), POLLING).toBe(1);
     await page.click("#messages .message");
     await expectText(page, "#detail", /E_ASK.*"00 ff".*E_ANSWER.*<img src.*18446744073709551615/s);
     const [download] = await Promise.all([page.waitForEvent("download"), page.click("#detail >> text=Save")]);
@@ -40,7 +40,7 @@ describe.skipIf(!programs.chromium)("the inspector's page", () => {
 
     await page.click("role=tab[name='Time']");
     await page.click("#reset-times");
-    await expect.poll(() => page.textContent("#times"), PATIENT).not.toContain("E_ASK");
+    await expect.poll(() => page.textContent("#times"), POLLING).not.toContain("E_ASK");
 
     await page.click("role=tab[name='Console']");
     await page.keyboard.type("DS.Room\n");
@@ -62,7 +62,7 @@ describe.skipIf(!programs.chromium)("the inspector's page", () => {
     await expectText(page, "#send-result", 'did you mean "big"');
     await page.fill("#send-text", '{ "big": 9007199254740993 }');
     await page.keyboard.press("Control+Enter");
-    await expect.poll(() => client.news, PATIENT).toMatchObject([{ big: 9007199254740993n }]);
+    await expect.poll(() => client.news, POLLING).toMatchObject([{ big: 9007199254740993n }]);
 
     writeFiles(folder, {
       "proto/game.proto": `${PROTO.replace("= 3; }", "= 3; Gift gift = 4; }")} message Gift { bool wrapped = 1; }`,
@@ -71,7 +71,7 @@ describe.skipIf(!programs.chromium)("the inspector's page", () => {
     await expectText(page, "#send-name", "E_GIFT (4)");
     expect(await page.inputValue("#send-text")).toContain("9007199254740993");
     await page.selectOption("#send-name", "E_GIFT");
-    await expect.poll(() => page.inputValue("#send-text"), PATIENT).toContain('"wrapped": false');
+    await expect.poll(() => page.inputValue("#send-text"), POLLING).toContain('"wrapped": false');
 
     await server.close();
     await expectText(page, "#problem", "The server has stopped");

@@ -6,7 +6,7 @@ import type { ServeOptions } from "../../src/server/serve.js";
 import { type Files, tempFolder } from "../games.js";
 import { ECHO, PROTO } from "../stage.js";
 
-export const PATIENT = { timeout: 20_000, interval: 20 };
+export const POLLING = { timeout: 20_000, interval: 20 };
 
 /** Serves a game as `dev` does, and calls its inspector as the page does. */
 export async function inspect(files: Files = {}, options: ServeOptions<never> = {}) {
@@ -50,7 +50,7 @@ export async function inspect(files: Files = {}, options: ServeOptions<never> = 
       const lines = (await poll({ linesSince })).lines.console.filter(({ kind }) => kind !== "input");
       expect(["result", "error"]).toContain(lines.at(-1)?.kind);
       return lines.map(({ kind, text }) => `${kind}: ${text}`).join("\n");
-    }, PATIENT);
+    }, POLLING);
   }
 
   return { server, folder, address, call, poll, rows, join, run };

@@ -3,19 +3,19 @@ import { expect, it } from "vitest";
 import { History } from "../../src/dev/inspector/history.js";
 import { writeFiles } from "../games.js";
 import { ECHO, PROTO } from "../stage.js";
-import { inspect, PATIENT } from "./rig.js";
+import { inspect, POLLING } from "./rig.js";
 
 it("shows the round trip that each client has measured", async () => {
   const { join, poll } = await inspect({}, { network: { delay: 0.04 } });
   const client = await join("arena");
-  await expect.poll(async () => (await poll()).players.rows[0].roundTrip, PATIENT).toBeGreaterThanOrEqual(79);
+  await expect.poll(async () => (await poll()).players.rows[0].roundTrip, POLLING).toBeGreaterThanOrEqual(79);
   const { rooms, players } = await poll({ search: "AREN" });
   expect(players.rows).toMatchObject([{ uid: client.uid, room: "arena" }]);
   expect(rooms.rows).toEqual([
     { name: "arena", kind: "main", players: 1, worstRoundTrip: players.rows[0].roundTrip },
   ]);
   await client.close();
-  await expect.poll(async () => (await poll()).totals, PATIENT).toMatchObject({ rooms: 1, players: 0 });
+  await expect.poll(async () => (await poll()).totals, POLLING).toMatchObject({ rooms: 1, players: 0 });
 });
 
 it("pairs replies that come late and out of order, and times each handler", async () => {
@@ -57,7 +57,7 @@ it("sends as a player, to a player and to all", async () => {
   await call("send", { ...order, uid: second.uid, text: '{"n": 2}' });
   await call("send", { ...order, text: '{"n": 3}' });
   await expect
-    .poll(() => [first.news, second.news], PATIENT)
+    .poll(() => [first.news, second.news], POLLING)
     .toMatchObject([[{ n: 3 }], [{ n: 2 }, { n: 3 }]]);
   expect(first.warnings).toEqual([]);
   expect(await rows()).toMatchObject([
@@ -87,7 +87,7 @@ it("decodes each message by the protocol of its time", async () => {
     text: '{"count": 2}',
   });
   client.send("E_ASK", { n: 3 });
-  await expect.poll(rows, PATIENT).toMatchObject([
+  await expect.poll(rows, POLLING).toMatchObject([
     { name: "E_ASK", text: expect.stringContaining('"n": 1') },
     { name: "E_ASK", reply: { body: { text: expect.stringContaining('"count": 2') } } },
     { name: "Unknown id 1", text: expect.stringContaining('"08 03"') },

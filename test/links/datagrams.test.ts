@@ -206,7 +206,7 @@ it("lets no datagram of one session into the next", () => {
   time.advance(35);
   wires.isDown = false;
   time.advance(40);
-  expect(rooms.tally.joins).toBe(2);
+  expect(rooms.counters.joins).toBe(2);
   expect(unreliable).toEqual([]);
   expect(route()).toBe("datagram");
 });

@@ -21,7 +21,7 @@ import { programs } from "../programs.js";
 import { ECHO, PROTO } from "../stage.js";
 import { noise } from "../update/cdn.js";
 import { demanding } from "../update/studio.js";
-import { expectCleanExit, install, openRelay, openScreen, PATIENCE, quit, serve } from "./rig.js";
+import { expectCleanExit, install, openRelay, openScreen, POLLING, quit, serve } from "./rig.js";
 
 const canBuild = canBuildHost(programs);
 const hasScreen = programs.xvfb !== undefined && programs.xdotool !== undefined;
@@ -329,7 +329,7 @@ describe.skipIf(!canBuild)("the native host, under AddressSanitizer", { timeout:
     const [joined] = await host.waitFor(/joined.*\n/);
     relay.leadTo(second.tcpUrl);
     first.child.kill("SIGINT");
-    await expect.poll(() => host.stdout, PATIENCE).toBe(`${joined}moving\n${joined}`);
+    await expect.poll(() => host.stdout, POLLING).toBe(`${joined}moving\n${joined}`);
     await quit(host);
   });
 
@@ -395,13 +395,12 @@ describe.skipIf(!canBuild)("the native host, under AddressSanitizer", { timeout:
       });
       const screen = await openScreen();
       const host = await screen.launch(program, flags);
-      const expectFoot = (color: string) =>
-        expect.poll(() => screen.colorAt(1270, 795), PATIENCE).toBe(color);
+      const expectFoot = (color: string) => expect.poll(() => screen.colorAt(1270, 795), POLLING).toBe(color);
       for (const joins of ["joined\n", "joined\njoined\n"]) {
         await expectFoot(STATUS_COLOR);
         const server = await serve("serve", game);
         relay.leadTo(server.tcpUrl);
-        await expect.poll(() => host.stdout, PATIENCE).toBe(joins);
+        await expect.poll(() => host.stdout, POLLING).toBe(joins);
         await expectFoot("008000");
         screen.xdotool("key", "x");
         await expectFoot(ERROR_COLOR);
@@ -425,7 +424,7 @@ describe.skipIf(!canBuild)("the native host, under AddressSanitizer", { timeout:
       const screen = await openScreen();
       const host = await screen.launch(program, flags);
       const column = () => Array.from({ length: 100 }, (_, up) => screen.colorAt(900, 799 - up)).join();
-      await expect.poll(column, PATIENCE).toMatch(new RegExp(`^${ERROR_COLOR}.*(ffffff,){12}`));
+      await expect.poll(column, POLLING).toMatch(new RegExp(`^${ERROR_COLOR}.*(ffffff,){12}`));
       await quit(host);
     });
 
@@ -440,7 +439,7 @@ describe.skipIf(!canBuild)("the native host, under AddressSanitizer", { timeout:
         end`,
       });
       const host = await (await openScreen()).launch(program, flags);
-      await expect.poll(() => host.stdout, PATIENCE).toBe("é é|éé|éééé|éé é\n");
+      await expect.poll(() => host.stdout, POLLING).toBe("é é|éé|éééé|éé é\n");
       await quit(host);
     });
 
@@ -451,7 +450,7 @@ describe.skipIf(!canBuild)("the native host, under AddressSanitizer", { timeout:
       const host = await screen.launch(program, flags);
       const window = screen.findWindow();
       await host.waitFor(/in the release.*rolled back.*in the package/s);
-      await expect.poll(() => screen.colorAt(1270, 795), PATIENCE).toBe(ERROR_COLOR);
+      await expect.poll(() => screen.colorAt(1270, 795), POLLING).toBe(ERROR_COLOR);
       expect([screen.findWindow(), host.stderr.includes("shell/")]).toEqual([window, false]);
       await quit(host);
     });
@@ -501,18 +500,16 @@ describe.skipIf(!canBuild)("the native host, under AddressSanitizer", { timeout:
         const seen = () => JSON.parse(host.stdout.split("\n").at(-2) ?? "{}");
         const say = (words: string) => screen.xdotool("type", `\r${words}\r`);
         const label = page.locator(".label:not(.you)[style*=translate]");
-        const before = (await label.boundingBox({ timeout: PATIENCE.timeout }))!;
-        await expect.poll(() => seen().Other, PATIENCE).toBeDefined();
+        const before = (await label.boundingBox({ timeout: POLLING.timeout }))!;
+        await expect.poll(() => seen().Other, POLLING).toBeDefined();
         const { UID, Own } = seen();
 
         await page.mouse.click(GEM_IN_THE_PAGE.x, GEM_IN_THE_PAGE.y);
         const metresFromGem = () =>
           Math.hypot(seen().Other.X - GEM_IN_THE_PAGE.X, seen().Other.Z - GEM_IN_THE_PAGE.Z);
-        await expect.poll(metresFromGem, PATIENCE).toBeLessThan(0.5);
+        await expect.poll(metresFromGem, POLLING).toBeLessThan(0.5);
         screen.xdotool("mousemove", ...GEM_IN_THE_WINDOW, "click", "1");
-        await expect
-          .poll(async () => (await label.boundingBox())!.x - before.x, PATIENCE)
-          .toBeGreaterThan(80);
+        await expect.poll(async () => (await label.boundingBox())!.x - before.x, POLLING).toBeGreaterThan(80);
         await expectText(page, ".label:not(.you)", `${Own.Name}1`);
 
         relay.cut();
@@ -540,19 +537,19 @@ describe.skipIf(!canBuild)("the native host, under AddressSanitizer", { timeout:
         server.child.kill("SIGHUP");
         await server.waitFor(/Reloaded/);
         screen.xdotool("key", "u");
-        await expect.poll(() => seen().Release, PATIENCE).toBe(order);
+        await expect.poll(() => seen().Release, POLLING).toBe(order);
         say("bribe");
         await expectText(page, "#scores", `${Own.Name}42`);
         expect(seen()).toMatchObject({ UID, Textures: expect.arrayContaining(["thief", "guard", "gem"]) });
 
         server.child.kill("SIGTERM");
-        await expect.poll(() => seen().Textures.toSorted(), PATIENCE).toEqual(["coin", "glow", "ring"]);
+        await expect.poll(() => seen().Textures.toSorted(), POLLING).toEqual(["coin", "glow", "ring"]);
         await quit(host);
         expect(host.stderr).not.toMatch(/^error|were not taken/m);
 
         web.intercept = (response) => !!response.destroy();
         host = await screen.launch(program, flags);
-        await expect.poll(() => seen().Release, PATIENCE).toBe(order);
+        await expect.poll(() => seen().Release, POLLING).toBe(order);
         await quit(host);
       });
     },

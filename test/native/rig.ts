@@ -9,7 +9,7 @@ import { type Files, type Running, start, tempFolder, tidewire } from "../games.
 import { programs } from "../programs.js";
 import { openStudio } from "../update/studio.js";
 
-export const PATIENCE = { timeout: 40_000, interval: 100 };
+export const POLLING = { timeout: 40_000, interval: 100 };
 
 /** Stands between clients and a port, so that a test can cut their links, or put another server behind them. */
 export async function openRelay() {
@@ -80,7 +80,7 @@ export async function openScreen() {
     findWindow,
     async launch(program: string, flags: string[]): Promise<Running> {
       const host = start("env", [`DISPLAY=${display.name}`, program, ...flags]);
-      const window = await vi.waitFor(findWindow, PATIENCE);
+      const window = await vi.waitFor(findWindow, POLLING);
       xdotool("windowmove", window, "0", "0", "windowfocus", window);
       return host;
     },

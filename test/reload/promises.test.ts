@@ -80,7 +80,7 @@ function suite(host: Host): void {
       [/^refused: server\/game\.lua:2: syntax error/],
     );
     check(
-      "a mistake in a call that the rehearsal watches is at the game's line",
+      "a mistake in a call that the dry run watches is at the game's line",
       { game: "\n<|setmetatable(nil, {})>" },
       [],
       [],
@@ -341,7 +341,7 @@ function suite(host: Host): void {
       [new RegExp(`^${OLD_CODE}`), "2 2"],
     );
     check(
-      "a rehearsal's copies run no finalizers",
+      "a dry run's copies run no finalizers",
       { game: "File = setmetatable({ size = <1|2> }, { __gc = function() Closed = true end })" },
       [],
       ["collectgarbage() collectgarbage() print(Closed, File.size)"],

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { afterEach, expect, it, vi } from "vitest";
 import { ServerLink } from "../../src/core/link/server-link.js";
 import { CHANGES_ID, POSES_ID } from "../../src/core/replica/format.js";
-import { Trail } from "../../src/core/replica/trail.js";
+import { Trail } from "../../src/core/replica/interpolation-buffer.js";
 import type { Scheduler } from "../../src/core/time/scheduler.js";
 import type { GameRoom, Point, RoomWorld } from "../../src/server/index.js";
 import { Scene } from "../../src/world/replication/scene.js";

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import type { ClientEntity } from "../../src/client/common.js";
-import { MOST_SAMPLES, Trail } from "../../src/core/replica/trail.js";
+import { MOST_SAMPLES, Trail } from "../../src/core/replica/interpolation-buffer.js";
 import type { GameRoom, RoomCallbacks } from "../../src/server/index.js";
 import { withLevels } from "../../src/server/level.js";
 import type { StageOptions } from "../../src/testing/stage.js";

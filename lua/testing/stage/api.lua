@@ -1,6 +1,6 @@
 -- `Test`: the server, its rooms and its clients, which start when a test first asks for one.
 
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local handles = require("tidewire.testing.stage.handles")
 local peer = require("tidewire.testing.stage.peer")
 local suite = require("tidewire.testing.suite")
@@ -14,7 +14,7 @@ local signIn
 
 local function expectRunning()
   if suite.isDeclaring() then
-    blame.raise("each test has a server of its own, so do this in a test or in before_each")
+    errors.raise("each test has a server of its own, so do this in a test or in before_each")
   end
 end
 
@@ -24,14 +24,14 @@ end
 local function checkOptions(options, names)
   expectRunning()
   if options == Test then
-    blame.raise("call Test's functions with a dot")
+    errors.raise("call Test's functions with a dot")
   end
   options = options or {}
-  blame.expect(options, "table", "the options")
+  errors.expect(options, "table", "the options")
   local known = " " .. table.concat(names, " ") .. " "
   for name in pairs(options) do
     if not known:find((" %s "):format(name), 1, true) then
-      blame.raise(("there is no option %s; there are %s"):format(name, table.concat(names, ", ")))
+      errors.raise(("there is no option %s; there are %s"):format(name, table.concat(names, ", ")))
     end
   end
   return options
@@ -51,7 +51,7 @@ function Test.Join(options)
   local client = Test.Client({ Network = options.Network })
   local errorCode, reason = client:Join({ Room = options.Room, Kind = options.Kind, Token = options.Token })
   if errorCode ~= 0 then
-    blame.raise("the client could not join: " .. reason)
+    errors.raise("the client could not join: " .. reason)
   end
   return client
 end
@@ -70,7 +70,7 @@ function Test.Play(options)
   }, options.Host or {})
   peer.waitUntil(function()
     return not isJoining or client.UID or client.Reason
-  end, handles.PATIENCE_SECONDS)
+  end, handles.TIMEOUT_SECONDS)
   return client
 end
 
@@ -85,10 +85,10 @@ end
 function Test.Room(name)
   expectRunning()
   name = name or "main"
-  blame.expect(name, "string", "the room's name")
+  errors.expect(name, "string", "the room's name")
   local address = ask("findRoom", name)
   if not address then
-    blame.raise(("no room %q is open; there are: %s"):format(name, table.concat(Test.Rooms(), ", ")))
+    errors.raise(("no room %q is open; there are: %s"):format(name, table.concat(Test.Rooms(), ", ")))
   end
   return handles.room(name, address)
 end
@@ -109,18 +109,18 @@ end
 ---@param text string
 function Test.ExpectError(text)
   expectRunning()
-  blame.expect(text, "string", "the error's text")
-  ask("expectError", text, blame.caller() or "?")
+  errors.expect(text, "string", "the error's text")
+  ask("expectError", text, errors.caller() or "?")
 end
 
 ---@param condition fun(): any
 ---@param seconds? number
 ---@return any
 function Test.WaitUntil(condition, seconds)
-  blame.expect(condition, "function", "the condition")
-  seconds = blame.optional(seconds, "number", "the seconds to wait") or handles.PATIENCE_SECONDS
+  errors.expect(condition, "function", "the condition")
+  seconds = errors.optional(seconds, "number", "the seconds to wait") or handles.TIMEOUT_SECONDS
   return peer.waitUntil(condition, seconds)
-    or blame.raise(("this did not come true within %s s"):format(seconds))
+    or errors.raise(("this did not come true within %s s"):format(seconds))
 end
 
 return {

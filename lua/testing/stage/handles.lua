@@ -1,10 +1,10 @@
 -- A room and a client, as a test holds them.
 
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local dump = require("tidewire.dump")
 local peer = require("tidewire.testing.stage.peer")
 
----src/testing/trial.ts is the other side.
+---src/testing/testRun.ts is the other side.
 ---@class tidewire.TestPort: tidewire.PeerPort
 ---@field loadTest fun(path: string): function?
 ---@field messageIds fun(): integer[]
@@ -22,7 +22,7 @@ local peer = require("tidewire.testing.stage.peer")
 ---@field setCut fun(address: integer, isCut: boolean, seconds?: number)
 ---@field stall fun(address: integer, seconds: number)
 
-local handles = { PATIENCE_SECONDS = 60 }
+local handles = { TIMEOUT_SECONDS = 60 }
 
 ---Calls the port, with its errors at the test's line.
 ---@param name string
@@ -43,7 +43,7 @@ local function methodOf(handle, name, method)
   return method
     and function(self, ...)
       if self ~= handle then
-        blame.raise(("call %s with a colon"):format(name))
+        errors.raise(("call %s with a colon"):format(name))
       end
       return method(self, ...)
     end
@@ -56,21 +56,21 @@ local Inside = {}
 ---@param name string
 ---@return any copy
 function Inside:Get(name)
-  blame.expect(name, "string", "the variable's name")
+  errors.expect(name, "string", "the variable's name")
   return peer.call(self.address, "get", name)
 end
 
 ---@param fn function
 ---@return any ...
 function Inside:Run(fn, ...)
-  blame.expect(fn, "function", "what Run runs")
+  errors.expect(fn, "function", "what Run runs")
   local getupvalue = peer.port.openDebug().getupvalue
   for index = 1, 2 do
     local name = getupvalue(fn, index)
     if name and name ~= "_ENV" then
       local text =
         "this function runs in another Lua state, which lacks the test's local %s; pass that after it"
-      blame.raise(text:format(name))
+      errors.raise(text:format(name))
     end
   end
   return peer.call(self.address, "run", string.dump(fn), ...)
@@ -103,7 +103,7 @@ function CLIENT.__index(client, key)
     return handles.ask("seatOf", client.address)[key]
   elseif field then
     -- As nil, it would pass for a client that is in no room.
-    blame.raise(("a client has no %s; write %s"):format(key, field))
+    errors.raise(("a client has no %s; write %s"):format(key, field))
   end
   return methodOf(client, key, TestClient[key])
 end
@@ -132,7 +132,7 @@ end
 ---@param id any
 ---@return { [integer]: any, read: integer }
 local function pushesOf(client, id)
-  return client.pushes[id] or blame.raise(("the protocol has no message with the id %s"):format(dump(id)))
+  return client.pushes[id] or errors.raise(("the protocol has no message with the id %s"):format(dump(id)))
 end
 
 ---@param id integer
@@ -150,8 +150,8 @@ function TestClient:Await(id, accepts, seconds)
   if type(accepts) == "number" then
     accepts, seconds = nil, accepts
   end
-  blame.optional(accepts, "function", "what accepts the push")
-  seconds = blame.optional(seconds, "number", "the seconds to wait") or handles.PATIENCE_SECONDS
+  errors.optional(accepts, "function", "what accepts the push")
+  seconds = errors.optional(seconds, "number", "the seconds to wait") or handles.TIMEOUT_SECONDS
   local pushes = pushesOf(self, id)
   local readBefore = pushes.read
   local message = peer.waitUntil(function()
@@ -165,14 +165,14 @@ function TestClient:Await(id, accepts, seconds)
   if message == nil then
     local name = rawget(_G, "MessageName")[id] or id
     local last = #pushes > readBefore and "; the last that came was " .. dump(pushes[#pushes]) or ""
-    blame.raise(("no %s%s came within %s s%s"):format(accepts and "such " or "", name, seconds, last))
+    errors.raise(("no %s%s came within %s s%s"):format(accepts and "such " or "", name, seconds, last))
   end
   return message
 end
 
 ---@param seconds? number
 function TestClient:Cut(seconds)
-  handles.ask("setCut", self.address, true, blame.optional(seconds, "number", "the cut's length"))
+  handles.ask("setCut", self.address, true, errors.optional(seconds, "number", "the cut's length"))
 end
 
 function TestClient:Restore()
@@ -181,7 +181,7 @@ end
 
 ---@param seconds number
 function TestClient:Stall(seconds)
-  blame.expect(seconds, "number", "the stall's length")
+  errors.expect(seconds, "number", "the stall's length")
   handles.ask("stall", self.address, seconds)
 end
 

@@ -1,6 +1,6 @@
 -- The server's host, as a test replaces it. A room uses whatever the test has put in place of a host's function.
 
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local peer = require("tidewire.testing.stage.peer")
 
 local host = {}
@@ -71,7 +71,7 @@ function host.follow()
       return
     end
     owner[key] = function(...)
-      return (current() or blame.raise("the test has taken away the host's " .. path))(...)
+      return (current() or errors.raise("the test has taken away the host's " .. path))(...)
     end
   end)
 end
@@ -84,7 +84,7 @@ function host.replace(replacements, owner, prefix)
   for key, value in pairs(replacements) do
     local path, original = (prefix or "") .. tostring(key), (owner or _G)[key]
     if original == nil then
-      blame.raise("client/host.ts exposes no " .. path)
+      errors.raise("client/host.ts exposes no " .. path)
     elseif type(original) == "table" and type(value) == "table" then
       host.replace(value, original, path .. ".")
     else

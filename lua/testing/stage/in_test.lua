@@ -1,7 +1,7 @@
 -- The entry of a test's own Lua: a room that nobody joins, and where the game's `main.lua` does not run.
 
 local api = require("tidewire.testing.stage.api")
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local host = require("tidewire.testing.stage.host")
 local peer = require("tidewire.testing.stage.peer")
 local registered = require("tidewire.testing.registered")
@@ -52,7 +52,7 @@ return function(port)
     local cases = testing.collect(chunk)
     if number then
       return testing.run(
-        cases[number] or blame.raise(path .. " declares other tests on each run"),
+        cases[number] or errors.raise(path .. " declares other tests on each run"),
         freezeHost
       )
     end
@@ -75,14 +75,14 @@ return function(port)
       _G.Test = api.Test
       Async(function()
         thread = coroutine.running()
-        local ok, result, isPending = xpcall(play, blame.reportHere, path, number)
+        local ok, result, isPending = xpcall(play, errors.reportHere, path, number)
         port.finished(ok and result or { result }, isPending)
       end)
     end,
     ---@param problem string
     ---@return string report
     whereabouts = function(problem)
-      return blame.report(thread, problem)
+      return errors.report(thread, problem)
     end,
   }
 end

@@ -1,6 +1,6 @@
 -- What a test can do inside any room or client: read a variable, and run a function.
 
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local findLocal = require("tidewire.testing.stage.locals")
 local peer = require("tidewire.testing.stage.peer")
 local tools = require("tidewire.testing").tools
@@ -40,7 +40,7 @@ return function(port)
   function peer.services.get(name)
     local value, exists = get(name)
     if not exists then
-      blame.raise(("the script has no global %s, and none of its functions uses such a local"):format(name))
+      errors.raise(("the script has no global %s, and none of its functions uses such a local"):format(name))
     end
     return value
   end

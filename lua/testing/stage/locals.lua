@@ -1,6 +1,6 @@
 -- Finds a game's `local` variables, where most games keep their state, through the functions that use them.
 
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 
 ---@class tidewire.Local
 ---@field fn function
@@ -51,7 +51,7 @@ return function(debug, name)
     if not rawequal(valueOf(use), valueOf(uses[1])) then
       local text =
         "the game has several locals named %s, in %s and %s; reach the one you mean through its module"
-      blame.raise(text:format(name, uses[1].file, use.file))
+      errors.raise(text:format(name, uses[1].file, use.file))
     end
   end
   return uses[1], uses[1] and valueOf(uses[1])

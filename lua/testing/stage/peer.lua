@@ -1,6 +1,6 @@
 -- Calls between the Lua states of one test: its own, the rooms' and the clients'. They take no time.
 
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local copy = require("tidewire.testing.stage.copy")
 
 -- Taken before the game runs, which may use these names for its own ends.
@@ -49,7 +49,7 @@ end
 ---@param problem any
 function peer.rethrow(problem)
   if type(problem) == "string" and (problem:find("^tidewire:%d+: ") or not problem:find("^[^\n]-:%d+: ")) then
-    blame.raise((problem:gsub("^tidewire:%d+: ", "")))
+    errors.raise((problem:gsub("^tidewire:%d+: ", "")))
   end
   error(problem, 0)
 end
@@ -97,7 +97,7 @@ function peer.call(address, target, ...)
   peer.waitUntil(function()
     return answers[ticket] or port.whyGone(address)
   end, math.huge)
-  local answer = answers[ticket] or blame.raise(port.whyGone(address) --[[@as string]])
+  local answer = answers[ticket] or errors.raise(port.whyGone(address) --[[@as string]])
   answers[ticket] = nil
   if not answer[1] then
     peer.rethrow(answer[2])

@@ -120,7 +120,8 @@ export function makePlan(
   // Planning a class may add others to the list.
   for (const { class: bound, type } of scopes.waiting) planClass(planning, bound, type);
   planFunctionTemplates(planning, globals);
-  for (const scope of scopes.all) for (const member of scope.members.values()) members.settle(member);
+  for (const scope of scopes.all)
+    for (const member of scope.members.values()) members.chooseOverloads(member);
   noteUnusedTemplates(planning, globals);
   const { notes, aliases } = planning;
   return {

@@ -118,7 +118,7 @@ export class MemberPlanner {
   }
 
   /** Orders a member's overloads, and drops those that no Lua value could reach. */
-  settle(member: Member): void {
+  chooseOverloads(member: Member): void {
     const reached = new Map<string, Overload>();
     const all = member.overloads.toSorted(compareOverloads);
     for (const overload of all)

@@ -1,4 +1,4 @@
-/** The pieces of C++ that the wrappers and the trial compilation share. */
+/** The pieces of C++ that the wrappers and the compile check compilation share. */
 
 import { spell } from "../model.js";
 import type { Argument, BoundClass, Override, Scope, Shape, Signature } from "../plan/plan.js";

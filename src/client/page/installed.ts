@@ -68,7 +68,7 @@ export async function startInstalled(packed: GamePack, log: Log): Promise<Instal
     carried: exchangeCarried(undefined),
     log,
     onProgress: showProgress,
-    onSettled: hideProgress,
+    onDownloadEnded: hideProgress,
     onRestart(carried) {
       exchangeCarried(carried);
       void updates.close("closed").then(() => location.reload());

@@ -90,7 +90,7 @@ export class GameClient<Value, Bytes> {
     this.retry = undefined;
   }
 
-  private open(handle: number, choice: Partial<Hello>, isPatient: boolean): void {
+  private open(handle: number, choice: Partial<Hello>, retriesUntilJoined: boolean): void {
     const { script, options, choices, token } = this;
     const { room, kind } = choice;
     const wanted = room === undefined && kind === undefined ? options.hello : { room, kind };
@@ -121,7 +121,8 @@ export class GameClient<Value, Bytes> {
       },
       onEnded: (code, given, willRejoin) => {
         const isGone = given === SERVER_STOPPING || (code === NetError.E_DISCONNECTED && !hasJoined);
-        const awaits = options.awaitsServer === true && isGone && !willRejoin && (isPatient || hasEverJoined);
+        const awaits =
+          options.awaitsServer === true && isGone && !willRejoin && (retriesUntilJoined || hasEverJoined);
         this.updates.unlessUpdating(given, (reason) => {
           if (hasJoined || !awaits || choices !== this.choices) script.call("ended", handle, code, reason);
           const retries = awaits && choices === this.choices;

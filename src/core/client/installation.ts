@@ -21,7 +21,7 @@ export interface InstallationOptions<Bytes, Pack> extends Omit<UpdaterOptions, "
   /** The running game has taken that. */
   onTaken: (pack: Pack) => void;
   /** A download has ended, in whichever way. */
-  onSettled?: () => void;
+  onDownloadEnded?: () => void;
   /** The host must stop the game, `close` this, and start afresh. Lua may be running. */
   onRestart: (carried: Carried) => void;
 }
@@ -51,7 +51,7 @@ export class Installation<Bytes, Pack extends Edit<Bytes>> implements Releases<B
   /** Takes an update if there is one, and answers with what to run. That is nothing only if the package is damaged. */
   start(done: Done<Version<Bytes> | undefined>): void {
     this.updater.start(
-      this.settling(({ version, problem }) => {
+      this.afterDownload(({ version, problem }) => {
         if (problem !== undefined) this.options.log("warn", `The game was not updated: ${problem}`);
         done(version);
       }),
@@ -78,7 +78,7 @@ export class Installation<Bytes, Pack extends Edit<Bytes>> implements Releases<B
         done({ release: version.order, pack, onTaken });
       });
     };
-    this.updater.check(0, this.settling(offer));
+    this.updater.check(0, this.afterDownload(offer));
   }
 
   meet(demanded: number, done: Done<string | undefined>): void {
@@ -89,7 +89,7 @@ export class Installation<Bytes, Pack extends Edit<Bytes>> implements Releases<B
       this.restart({ demanded: version.order });
       done(undefined);
     };
-    this.updater.check(demanded, this.settling(restart));
+    this.updater.check(demanded, this.afterDownload(restart));
   }
 
   close(fate: Fate, done: Done<void>): void {
@@ -102,9 +102,9 @@ export class Installation<Bytes, Pack extends Edit<Bytes>> implements Releases<B
     this.options.onRestart({ ...this.carried, ...news });
   }
 
-  private settling(use: Done<Outcome<Bytes>>): Done<Outcome<Bytes>> {
+  private afterDownload(use: Done<Outcome<Bytes>>): Done<Outcome<Bytes>> {
     return (outcome) => {
-      this.options.onSettled?.();
+      this.options.onDownloadEnded?.();
       use(outcome);
     };
   }

@@ -17,7 +17,7 @@ export interface ClientLua<Value, Bytes> {
   /** Calls a global function of the game, if it defines one. `done` is called when that has ended. */
   callGame(name: string, args: unknown[], done: (this: void, hasFailed: boolean) => void): void;
   defines(name: string): boolean;
-  /** Rehearses an edit, and returns the report if it fails. `finishReload` must follow in the same turn. */
+  /** Tries an edit in a dry run, and returns the report if it fails. `finishReload` must follow in the same turn. */
   prepareReload(snapshot: Editable<Bytes>): string | undefined;
   finishReload(takesEdit: boolean): void;
 }

@@ -36,7 +36,7 @@ export class ScriptWorld<Value, Bytes> {
       this.shownTime = time;
       this.posed = id;
     }
-    return entity.trail.poseAt(time, this.pose);
+    return entity.interpolationBuffer.poseAt(time, this.pose);
   }
 
   apply({ removed, added, changed }: EntityEvents<Bytes>): void {

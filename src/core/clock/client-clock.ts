@@ -2,7 +2,7 @@ import type { ByteTools } from "../codec/adapter.js";
 import { CLOCK_ID, type ToDs } from "../rpc/calls.js";
 import type { Scheduler } from "../time/scheduler.js";
 import type { Clock } from "./clock.js";
-import { Corridor } from "./corridor.js";
+import { OffsetEstimator } from "./offset-estimator.js";
 import { ProbeFormat } from "./probe-format.js";
 import { BURST_PROBES, Prober } from "./prober.js";
 
@@ -15,7 +15,7 @@ const LONGEST_TRUSTED_GAP_MS = 5000;
 
 /** A client's estimate of the server's time. Its own times are in milliseconds. */
 export class ClientClock<Bytes> implements Clock {
-  private readonly corridor = new Corridor();
+  private readonly offsetEstimator = new OffsetEstimator();
   private readonly format: ProbeFormat<Bytes>;
   private readonly prober: Prober;
   private peer: ToDs<Bytes> | undefined = undefined;
@@ -54,7 +54,7 @@ export class ClientClock<Bytes> implements Clock {
   }
 
   roundTrip(): number {
-    return this.corridor.roundTrip / 1000;
+    return this.offsetEstimator.roundTrip / 1000;
   }
 
   oneWayDelay(): number {
@@ -64,7 +64,9 @@ export class ClientClock<Bytes> implements Clock {
   errorBound(): number {
     const now = this.scheduler.now();
     const offset = this.show(now) - now;
-    return this.isReady() && this.withheld === 0 ? this.corridor.errorBound(offset, now) / 1000 : Infinity;
+    return this.isReady() && this.withheld === 0
+      ? this.offsetEstimator.errorBound(offset, now) / 1000
+      : Infinity;
   }
 
   /** A session has begun, perhaps with another server. */
@@ -81,7 +83,7 @@ export class ClientClock<Bytes> implements Clock {
 
   stop(): void {
     this.prober.stop();
-    this.corridor.clear();
+    this.offsetEstimator.clear();
     this.peer = undefined;
     this.answers = 0;
     this.withheld = 0;
@@ -104,16 +106,17 @@ export class ClientClock<Bytes> implements Clock {
 
   private sendProbe(number: number): void {
     const { format } = this;
-    const roundTrip = this.answers > 0 && format.asksForRoundTrip ? this.corridor.roundTrip : undefined;
+    const roundTrip =
+      this.answers > 0 && format.asksForRoundTrip ? this.offsetEstimator.roundTrip : undefined;
     this.peer!.request(CLOCK_ID, 0, format.probe(number, roundTrip));
   }
 
   private correct(sentAt: number, serverTime: number, now: number): void {
     const before = this.offsetAt(now);
-    const follows = this.corridor.add(sentAt, serverTime, now);
+    const follows = this.offsetEstimator.add(sentAt, serverTime, now);
     if (!follows) this.prober.burst();
     if (!follows || this.withheld > 0) this.unsettledAnswers = BURST_PROBES;
-    const lead = before - this.corridor.offsetAt(now);
+    const lead = before - this.offsetEstimator.offsetAt(now);
     this.lead = this.unsettledAnswers > 0 || Math.abs(lead) > LARGEST_SLEWED_MS ? 0 : lead;
     this.unsettledAnswers = Math.max(this.unsettledAnswers - 1, 0);
     this.correctedAt = now;
@@ -132,7 +135,7 @@ export class ClientClock<Bytes> implements Clock {
   private offsetAt(now: number): number {
     if (!this.hasEstimate) return this.scheduler.origin;
     const slewed = SLEW * (now - this.correctedAt);
-    return this.corridor.offsetAt(now) + this.lead - Math.max(-slewed, Math.min(slewed, this.lead));
+    return this.offsetEstimator.offsetAt(now) + this.lead - Math.max(-slewed, Math.min(slewed, this.lead));
   }
 
   private noticeSleep(now: number): void {

@@ -65,7 +65,7 @@ export function objectCodec(settings: MessagingSettings, log: Log): Codec<unknow
 }
 
 /** Throws for a mistake in the calling code, and otherwise returns 0 or a `NetError` code. */
-export function settle(outcome: Outcome): number {
+export function checkOutcome(outcome: Outcome): number {
   if (typeof outcome === "string") throw new TypeError(outcome);
   return outcome;
 }

@@ -154,7 +154,7 @@ export class Connection<Bytes> implements SocketListener<Bytes> {
     if (meter === undefined || (meter.messages >= 0 && meter.bytes >= 0 && frames < FRAMES_PER_TURN))
       return true;
     const scheduler = this.context.scheduler;
-    const verdict = meter.settle(scheduler.now());
+    const verdict = meter.check(scheduler.now());
     if (typeof verdict === "string") this.violated(`the client has stayed past limits.${verdict}`);
     else if (verdict > 0) scheduler.after(verdict / 1000, this.pause());
     else if (frames >= FRAMES_PER_TURN) scheduler.soon(this.pause());

@@ -6,8 +6,8 @@ import { FrameType } from "./frames.js";
 /** The server sends something in each beat. After this many without, pushes go back to the stream. */
 const DOWN_BEATS = 3;
 /** After this many the channel is replaced. Each one that is never heard doubles the wait. */
-const FIRST_PATIENCE_BEATS = 8;
-const LONGEST_PATIENCE_BEATS = 32;
+const FIRST_RETRY_BEATS = 8;
+const LONGEST_RETRY_BEATS = 32;
 
 /** A client's end of a session's datagrams: asks for a channel, and tells the server whether it works. */
 export class DatagramReceiver<Bytes> {
@@ -15,7 +15,7 @@ export class DatagramReceiver<Bytes> {
   private offers = 0;
   private isHeard = false;
   private silentBeats = 0;
-  private patience = FIRST_PATIENCE_BEATS;
+  private retryBeats = FIRST_RETRY_BEATS;
 
   constructor(
     private readonly context: LinkContext<Bytes>,
@@ -26,7 +26,7 @@ export class DatagramReceiver<Bytes> {
 
   /** For each connection, since a new one may be on another network. */
   start(): void {
-    this.patience = FIRST_PATIENCE_BEATS;
+    this.retryBeats = FIRST_RETRY_BEATS;
     this.open();
   }
 
@@ -43,8 +43,8 @@ export class DatagramReceiver<Bytes> {
     if (this.isHeard && this.silentBeats > DOWN_BEATS) {
       this.isHeard = false;
       this.signal(Signal.Down);
-    } else if (this.silentBeats >= this.patience) {
-      this.patience = Math.min(this.patience * 2, LONGEST_PATIENCE_BEATS);
+    } else if (this.silentBeats >= this.retryBeats) {
+      this.retryBeats = Math.min(this.retryBeats * 2, LONGEST_RETRY_BEATS);
       this.open();
     }
   }
@@ -72,7 +72,7 @@ export class DatagramReceiver<Bytes> {
 
   private receive(channel: ClientChannel, datagram: Bytes): void {
     this.silentBeats = 0;
-    this.patience = FIRST_PATIENCE_BEATS;
+    this.retryBeats = FIRST_RETRY_BEATS;
     if (!this.isHeard) this.signal(Signal.Up);
     this.isHeard = true;
     const reader = this.context.reader;

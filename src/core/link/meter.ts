@@ -6,7 +6,7 @@ export interface Rates {
 /** A client may send this many seconds' worth at once. */
 const BURST_SECONDS = 5;
 /** One that is slowed down for this long, with no calm spell, has stayed past its rate. */
-const PATIENCE_MS = 10_000;
+const LONGEST_THROTTLE_MS = 10_000;
 const CALM_MS = 2000;
 /** Shorter waits would cost more than the messages that they let through. */
 const SHORTEST_WAIT_MS = 20;
@@ -35,7 +35,7 @@ export class Meter {
   }
 
   /** Call this when a bucket is below zero. Returns the milliseconds to wait, or the limit that the client has stayed past. */
-  settle(now: number): number | keyof Rates {
+  check(now: number): number | keyof Rates {
     const { messagesPerSecond, bytesPerSecond } = this.rates;
     const seconds = (now - this.filledAt) / 1000;
     this.filledAt = now;
@@ -45,7 +45,7 @@ export class Meter {
     const forBytes = -this.bytes / bytesPerSecond;
     if (forMessages <= 0 && forBytes <= 0) return 0;
     if (now - this.slowedUntil > CALM_MS) this.slowedSince = now;
-    if (now - this.slowedSince > PATIENCE_MS)
+    if (now - this.slowedSince > LONGEST_THROTTLE_MS)
       return forMessages > forBytes ? "messagesPerSecond" : "bytesPerSecond";
     const wait = Math.min(Math.max(forMessages * 1000, forBytes * 1000, SHORTEST_WAIT_MS), CALM_MS);
     this.slowedUntil = now + wait;

@@ -5,7 +5,7 @@ import { Baseline, FLAGS_END, readDifference } from "./baseline.js";
 import { Change, KEYFRAME_ACK_ID, readPose, zeroPose } from "./format.js";
 import { Playback } from "./playback.js";
 import { SeenEntity } from "./seen-entity.js";
-import type { Arrival } from "./trail.js";
+import type { Arrival } from "./interpolation-buffer.js";
 
 /** What one tick has done to a client's view. Movement is no part of it. */
 export interface EntityEvents<Bytes> {
@@ -89,7 +89,7 @@ export class Replica<Bytes> {
     } else if (change === Change.Jump) {
       const pose = readPose(reader);
       entity.baseline = new Baseline(time, pose);
-      entity.trail.add({ time, pose, isJump: true }, playback.time(), playback.period);
+      entity.interpolationBuffer.add({ time, pose, isJump: true }, playback.time(), playback.period);
       this.entities.delete(handle);
       this.giveHandle(entity);
     } else return false;
@@ -122,7 +122,7 @@ export class Replica<Bytes> {
       if (entity !== undefined && reader.position() <= end) {
         entity.baseline.at(keyframe).resolve(time, pose);
         if (isKeyframe) entity.baseline.advance(keyframe, time, pose);
-        entity.trail.add(arrival, shownTime, playback.period);
+        entity.interpolationBuffer.add(arrival, shownTime, playback.period);
       }
     }
   }

@@ -2,7 +2,7 @@ import type { ByteTools, Reader, Writer } from "../codec/adapter.js";
 import { Baseline } from "./baseline.js";
 import { type Pose, readPose } from "./format.js";
 import type { Playback } from "./playback.js";
-import { Trail } from "./trail.js";
+import { InterpolationBuffer } from "./interpolation-buffer.js";
 
 /** An entity in a client's view. */
 export class SeenEntity<Bytes> {
@@ -13,7 +13,7 @@ export class SeenEntity<Bytes> {
   readonly stateType: string | undefined;
   /** That message, encoded. */
   state: Bytes | undefined = undefined;
-  readonly trail: Trail;
+  readonly interpolationBuffer: InterpolationBuffer;
   baseline: Baseline;
   /** The state's top-level fields, each with its tags. */
   private readonly fields: { readonly number: number; bytes: Bytes }[] = [];
@@ -31,13 +31,13 @@ export class SeenEntity<Bytes> {
     const stateType = tools.toText(reader.slice(reader.length()));
     this.stateType = stateType === "" ? undefined : stateType;
     const pose = readPose(reader);
-    this.trail = new Trail(time, pose);
+    this.interpolationBuffer = new InterpolationBuffer(time, pose);
     this.baseline = new Baseline(time, pose);
   }
 
   /** Where to show it now, in metres and radians. */
   pose(): Pose {
-    return this.trail.poseAt(this.playback.time());
+    return this.interpolationBuffer.poseAt(this.playback.time());
   }
 
   readState(reader: Reader<Bytes>, writer: Writer<Bytes>): void {

@@ -36,7 +36,7 @@ export type Outcome = number | string;
  * The library's own push: a request's reply id and its handler's timeout in milliseconds, as two
  * varints. It keeps the client's backstop from firing under a handler that is allowed longer.
  */
-export const PATIENCE_ID = -1;
+export const EXTEND_TIMEOUT_ID = -1;
 
 /** The library's own message, in both directions: a probe of the clock, and its answer. Links never queue it. */
 export const CLOCK_ID = -2;

@@ -14,7 +14,7 @@ import {
   encodeFailure,
   type Environment,
   type Outcome,
-  PATIENCE_ID,
+  EXTEND_TIMEOUT_ID,
   type ToClient,
   type ToDs,
   upLimits,
@@ -183,7 +183,7 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
         );
     } else if (id === CHANGES_ID) this.readChanges(bytes);
     else if (id === POSES_ID) this.replica?.readPoses(bytes);
-    else if (id === PATIENCE_ID) {
+    else if (id === EXTEND_TIMEOUT_ID) {
       this.reader.open(bytes);
       const replyId = this.reader.varint(false);
       this.inFlight.allow(replyId, this.reader.varint(false));

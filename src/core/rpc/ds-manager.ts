@@ -13,7 +13,7 @@ import {
   encodeFailure,
   type Environment,
   type Outcome,
-  PATIENCE_ID,
+  EXTEND_TIMEOUT_ID,
   type ToClient,
   upLimits,
 } from "./calls.js";
@@ -228,7 +228,7 @@ export class DsManager<Value, Bytes> {
     const player = this.players.get(uid);
     const request = player === undefined ? undefined : findRequest(player, replyId, 0);
     if (request === undefined) return;
-    this.askForPatience(
+    this.extendTimeout(
       player!,
       request,
       this.handlers[request.route.id]?.timeout ?? this.environment.settings.requestTimeout,
@@ -345,7 +345,7 @@ export class DsManager<Value, Bytes> {
     const timeout = handler.timeout ?? settings.requestTimeout;
     const warnAfter = Math.min(handler.warnAfter ?? settings.requestWarnAfter, timeout);
     const startedAt = scheduler.now();
-    if (timeout > settings.requestTimeout) this.askForPatience(player, request, timeout);
+    if (timeout > settings.requestTimeout) this.extendTimeout(player, request, timeout);
     request.timer = scheduler.at(startedAt + warnAfter * 1000, () => {
       const subject = `${request.route.constant} from player ${player.uid}`;
       const place = `its handler is at ${handler.place}`;
@@ -357,11 +357,11 @@ export class DsManager<Value, Bytes> {
     });
   }
 
-  private askForPatience(player: Player<Bytes>, request: Request, seconds: number): void {
+  private extendTimeout(player: Player<Bytes>, request: Request, seconds: number): void {
     const writer = this.writer;
     writer.varint(0, request.replyId);
     writer.varint(0, Math.min(Math.ceil(seconds * 1000), INT32_MAX));
-    player.peer.push(PATIENCE_ID, writer.finish(), false);
+    player.peer.push(EXTEND_TIMEOUT_ID, writer.finish(), false);
   }
 
   private timeOut(player: Player<Bytes>, request: Request): void {

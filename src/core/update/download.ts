@@ -1,7 +1,7 @@
 import { type Content, objectPath } from "./format.js";
 import type { Done, UpdateHost } from "./host.js";
 import { ask, type Job, run } from "./job.js";
-import type { Shelf } from "./shelf.js";
+import type { BlobStore } from "./blob-store.js";
 import { SILENT, type Transfers } from "./transfer.js";
 
 /** A kill loses at most this much of each file that is on its way. */
@@ -26,7 +26,7 @@ export class Download<Bytes> {
 
   constructor(
     private readonly host: UpdateHost<Bytes>,
-    private readonly shelf: Shelf<Bytes>,
+    private readonly blobStore: BlobStore<Bytes>,
     private readonly transfers: Transfers<Bytes>,
     private readonly content: Content,
     private readonly onReceived: Done<number>,
@@ -62,7 +62,7 @@ export class Download<Bytes> {
     const { pieces } = this;
     this.pieces = [];
     this.rewind();
-    for (const name of pieces) yield* this.shelf.remove(name);
+    for (const name of pieces) yield* this.blobStore.remove(name);
   }
 
   private refusesRange(): boolean {
@@ -81,7 +81,7 @@ export class Download<Bytes> {
   }
 
   private *loadPieces(): Job<void> {
-    while (this.shelf.isStored(this.pieceName())) {
+    while (this.blobStore.isStored(this.pieceName())) {
       const name = this.pieceName();
       const bytes = yield* ask<Bytes | undefined>((done) => this.host.read(name, done));
       if (bytes === undefined || this.host.length(bytes) === 0) break;
@@ -126,7 +126,7 @@ export class Download<Bytes> {
     this.unsaved = [];
     this.saved = this.received;
     this.writing++;
-    run(this.shelf.write(name, bytes), () => {
+    run(this.blobStore.write(name, bytes), () => {
       this.writing--;
       const { onWritten } = this;
       if (this.writing > 0 || onWritten === undefined) return;
@@ -145,6 +145,6 @@ export class Download<Bytes> {
     let bytes: Bytes | undefined = packed;
     if (packedSize < size) bytes = yield* ask<Bytes | undefined>((done) => host.gunzip(packed, size, done));
     if (bytes === undefined || host.length(bytes) !== size) return undefined;
-    return (yield* this.shelf.matches(bytes, hash)) ? bytes : undefined;
+    return (yield* this.blobStore.matches(bytes, hash)) ? bytes : undefined;
   }
 }

@@ -4,7 +4,7 @@ import { applyDelta } from "./format-delta.js";
 import type { Content, Delta } from "./format.js";
 import type { UpdateHost } from "./host.js";
 import { eachAtOnce, type Job } from "./job.js";
-import type { Shelf } from "./shelf.js";
+import type { BlobStore } from "./blob-store.js";
 import { SILENT, STOPPED, type Transfers } from "./transfer.js";
 
 const FILES_AT_ONCE = 6;
@@ -24,7 +24,7 @@ export class Gathering<Bytes> {
 
   constructor(
     private readonly host: UpdateHost<Bytes>,
-    private readonly shelf: Shelf<Bytes>,
+    private readonly blobStore: BlobStore<Bytes>,
     private readonly transfers: Transfers<Bytes>,
     private readonly onProgress: OnProgress,
   ) {}
@@ -34,14 +34,14 @@ export class Gathering<Bytes> {
     const errands = dictionary<string, Errand>();
     const missing: Errand[] = [];
     for (const content of contents) {
-      if (this.shelf.has(content.hash) || errands[content.hash] !== undefined) continue;
+      if (this.blobStore.has(content.hash) || errands[content.hash] !== undefined) continue;
       const errand = { content, delta: undefined };
       errands[content.hash] = errand;
       missing.push(errand);
     }
     for (const delta of deltas) {
       const errand = errands[delta.to];
-      if (errand === undefined || !this.shelf.has(delta.from)) continue;
+      if (errand === undefined || !this.blobStore.has(delta.from)) continue;
       if (delta.packedSize < (errand.delta ?? errand.content).packedSize) errand.delta = delta;
     }
     for (const { content, delta } of missing) this.total += (delta ?? content).packedSize;
@@ -63,23 +63,23 @@ export class Gathering<Bytes> {
   }
 
   private *patch(download: Download<Bytes>, delta: Delta, content: Content): Job<Bytes | undefined> {
-    const old = yield* this.shelf.read(delta.from);
+    const old = yield* this.blobStore.read(delta.from);
     if (old === undefined) return undefined;
     const steps = yield* download.fetch();
     if (steps === undefined) return undefined;
     const made = applyDelta(this.host, old, steps, content.size);
-    return (yield* this.shelf.matches(made, content.hash)) ? made : undefined;
+    return (yield* this.blobStore.matches(made, content.hash)) ? made : undefined;
   }
 
   private *store(download: Download<Bytes>, content: Content, bytes: Bytes): Job<string | undefined> {
     // First, so that a disk with room for the file once is enough.
     yield* download.discard();
-    return yield* this.shelf.write(content.hash, bytes);
+    return yield* this.blobStore.write(content.hash, bytes);
   }
 
   private download(content: Content): Download<Bytes> {
     let counted = 0;
-    return new Download(this.host, this.shelf, this.transfers, content, (received) => {
+    return new Download(this.host, this.blobStore, this.transfers, content, (received) => {
       const furthest = Math.min(Math.max(received, counted), content.packedSize);
       this.received += furthest - counted;
       counted = furthest;

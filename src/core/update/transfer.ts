@@ -33,15 +33,15 @@ export class Transfers<Bytes> {
     yield* this.until((end) => this.host.after(seconds, () => end(undefined)));
   }
 
-  /** Returns the problem, if there is one. `patience` gives the seconds to wait for the next bytes. */
+  /** Returns the problem, if there is one. `stallTimeout` gives the seconds to wait for the next bytes. */
   *get(
     request: FetchRequest,
-    patience: (this: void) => number,
+    stallTimeout: (this: void) => number,
     receiver: Receiver<Bytes>,
   ): Job<string | undefined> {
     const { host } = this;
     return yield* this.until((end) => {
-      let cancelTimer = host.after(patience(), () => end(SILENT));
+      let cancelTimer = host.after(stallTimeout(), () => end(SILENT));
       const cancelFetch = host.fetch(request, {
         onStatus: (status) => {
           if (status === 200) receiver.onRestart();
@@ -49,7 +49,7 @@ export class Transfers<Bytes> {
         },
         onBytes: (bytes) => {
           cancelTimer();
-          cancelTimer = host.after(patience(), () => end(SILENT));
+          cancelTimer = host.after(stallTimeout(), () => end(SILENT));
           const problem = receiver.onBytes(bytes);
           if (problem !== undefined) end(problem);
         },

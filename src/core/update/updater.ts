@@ -3,16 +3,16 @@ import type { Manifest, PackageInfo, Pointer, Release } from "./format.js";
 import { Gathering, type OnProgress } from "./gather.js";
 import type { Done, Fate, UpdateHost } from "./host.js";
 import { type Job, run } from "./job.js";
-import { Ledger } from "./ledger.js";
+import { StateFile } from "./state-file.js";
 import { chooseRelease, fetchPointer } from "./pointer.js";
-import { Shelf } from "./shelf.js";
+import { BlobStore } from "./blob-store.js";
 import { type Installed, install, keepInstalled, refuse } from "./state.js";
 import { Transfers } from "./transfer.js";
 import { loadPackage, loadRelease, type Version } from "./version.js";
 
 /** For the pointer: while the player waits for the game, and while the game runs. */
-const START_PATIENCE_SECONDS = 2;
-const PATIENCE_SECONDS = 10;
+const START_STALL_TIMEOUT_SECONDS = 2;
+const STALL_TIMEOUT_SECONDS = 10;
 const SWEEP_WAIT_SECONDS = 0.1;
 const MOST_SWEEP_WAITS = 50;
 const UNWRITABLE = "the update cannot be stored";
@@ -38,8 +38,8 @@ export class Updater<Bytes> {
   order: number;
   private running: Installed | undefined = undefined;
   private ready: Installed | undefined = undefined;
-  private readonly ledger: Ledger<Bytes>;
-  private readonly shelf: Shelf<Bytes>;
+  private readonly stateFile: StateFile<Bytes>;
+  private readonly blobStore: BlobStore<Bytes>;
   private readonly transfers: Transfers<Bytes>;
   private readonly waiting = new Queue<(this: void) => void>();
   private isBusy = false;
@@ -51,15 +51,16 @@ export class Updater<Bytes> {
   ) {
     const { info, manifest, refused = [] } = options;
     this.order = info.order;
-    this.ledger = new Ledger(host, info, refused.slice());
-    this.shelf = new Shelf(host, info.manifest, manifest);
+    this.stateFile = new StateFile(host, info, refused.slice());
+    this.blobStore = new BlobStore(host, info.manifest, manifest);
     this.transfers = new Transfers(host);
   }
 
   /** The newest release that was rolled back and that nothing has overtaken, or 0. */
   rolledBack(): number {
     let newest = 0;
-    for (const order of this.ledger.state.refused) if (order > this.order && order > newest) newest = order;
+    for (const order of this.stateFile.state.refused)
+      if (order > this.order && order > newest) newest = order;
     return newest;
   }
 
@@ -72,7 +73,7 @@ export class Updater<Bytes> {
   started(done: Done<void>): void {
     const { order } = this;
     this.hasStarted = true;
-    const noting = this.ledger.change((state, own) => {
+    const noting = this.stateFile.change((state, own) => {
       own.starting = 0;
       const release = state.installed.find((installed) => installed.order === order);
       if (release === undefined) return;
@@ -86,9 +87,9 @@ export class Updater<Bytes> {
   failed(): boolean {
     if (this.running === undefined) return false;
     const { order } = this.running;
-    this.ledger.refused.push(order);
+    this.stateFile.refused.push(order);
     run(
-      this.ledger.change((state) => refuse(state, order)),
+      this.stateFile.change((state) => refuse(state, order)),
       () => undefined,
     );
     return true;
@@ -126,14 +127,14 @@ export class Updater<Bytes> {
 
   private *starting(): Job<Outcome<Bytes>> {
     const { info, manifest } = this.options;
-    yield* this.ledger.buryEndedRuns();
+    yield* this.stateFile.buryEndedRuns();
     // Before the update, which can then repair what this finds damaged.
     let version = yield* this.loadNewest();
-    const problem = yield* this.updating(0, START_PATIENCE_SECONDS);
-    if (this.ledger.state.installed[0]?.order !== version?.order) version = yield* this.loadNewest();
+    const problem = yield* this.updating(0, START_STALL_TIMEOUT_SECONDS);
+    if (this.stateFile.state.installed[0]?.order !== version?.order) version = yield* this.loadNewest();
     this.tookLive(version?.order ?? info.order);
     const { running } = this;
-    yield* this.ledger.change((_, own) => {
+    yield* this.stateFile.change((_, own) => {
       own.starting = running?.order ?? 0;
       own.holds = running === undefined ? [] : [running.manifest];
     });
@@ -142,8 +143,8 @@ export class Updater<Bytes> {
   }
 
   private *checking(demanded: number): Job<Outcome<Bytes>> {
-    const problem = yield* this.updating(demanded, PATIENCE_SECONDS);
-    const newest = this.ledger.state.installed[0]?.order ?? 0;
+    const problem = yield* this.updating(demanded, STALL_TIMEOUT_SECONDS);
+    const newest = this.stateFile.state.installed[0]?.order ?? 0;
     if (newest <= this.order || newest < demanded) return { version: undefined, problem };
     const version = yield* this.loadNewest();
     yield* this.sweeping();
@@ -153,7 +154,7 @@ export class Updater<Bytes> {
   }
 
   private *closing(fate: Fate): Job<void> {
-    yield* this.ledger.bury(this.host.runId, fate);
+    yield* this.stateFile.bury(this.host.runId, fate);
     yield* this.sweeping();
   }
 
@@ -161,7 +162,7 @@ export class Updater<Bytes> {
   private *loadNewest(): Job<Version<Bytes> | undefined> {
     const damaged: number[] = [];
     for (;;) {
-      yield* this.ledger.change((state, own) => {
+      yield* this.stateFile.change((state, own) => {
         keepInstalled(state, ({ order }) => !damaged.includes(order));
         this.ready = state.installed[0];
         own.holds = state.installed.slice(0, 1).map(({ manifest }) => manifest);
@@ -169,34 +170,34 @@ export class Updater<Bytes> {
       });
       const { ready } = this;
       if (ready === undefined) return undefined;
-      yield* this.shelf.refresh();
-      const version = yield* loadRelease(this.shelf, ready.order, ready.manifest);
+      yield* this.blobStore.refresh();
+      const version = yield* loadRelease(this.blobStore, ready.order, ready.manifest);
       if (version !== undefined) return version;
       damaged.push(ready.order);
     }
   }
 
   /** Returns the problem, if there is one. */
-  private *updating(demanded: number, patience: number): Job<string | undefined> {
-    const { ledger } = this;
+  private *updating(demanded: number, stallTimeout: number): Job<string | undefined> {
+    const { stateFile } = this;
     const { info } = this.options;
     if (info.keys.length === 0 || info.updatesUrl === undefined)
       return demanded > 0 ? "this copy of the game takes no updates" : undefined;
-    const trusted = yield* fetchPointer(this.host, this.transfers, info, ledger.state, patience);
+    const trusted = yield* fetchPointer(this.host, this.transfers, info, stateFile.state, stallTimeout);
     if (typeof trusted === "string") return trusted;
     const { pointer, key } = trusted;
-    yield* ledger.change((state) => {
+    yield* stateFile.change((state) => {
       if (pointer.sequence < state.sequence) return;
       state.sequence = pointer.sequence;
       state.key = key;
     });
-    const release = chooseRelease(pointer, info, ledger.state, demanded);
+    const release = chooseRelease(pointer, info, stateFile.state, demanded);
     if (release === undefined || typeof release === "string") return release;
 
     let problem = yield* this.claim(release);
     if (problem === undefined) problem = yield* this.fetching(pointer, release);
     const { order, leastHost, manifest } = release;
-    const isStored = yield* ledger.change((state, own) => {
+    const isStored = yield* stateFile.change((state, own) => {
       own.chore = "idle";
       if (problem === undefined)
         install(state, { order, leastHost, manifest: manifest.hash, hasStarted: false, unfinished: 0 });
@@ -205,10 +206,10 @@ export class Updater<Bytes> {
   }
 
   private *claim(release: Release): Job<string | undefined> {
-    const { ledger } = this;
+    const { stateFile } = this;
     const isSwept = (): boolean =>
-      ledger.state.runs.some(({ id, chore }) => chore === "sweeping" && id !== this.host.runId);
-    const isStored = yield* ledger.change((state, own) => {
+      stateFile.state.runs.some(({ id, chore }) => chore === "sweeping" && id !== this.host.runId);
+    const isStored = yield* stateFile.change((state, own) => {
       own.chore = "fetching";
       state.wanted = release.manifest.hash;
       state.hasLitter = true;
@@ -217,30 +218,30 @@ export class Updater<Bytes> {
     for (let count = 0; isSwept(); count++) {
       if (count === MOST_SWEEP_WAITS) return "another copy of the game is using the store";
       yield* this.transfers.pause(SWEEP_WAIT_SECONDS);
-      yield* ledger.buryEndedRuns();
+      yield* stateFile.buryEndedRuns();
     }
     return undefined;
   }
 
   private *fetching(pointer: Pointer, release: Release): Job<string | undefined> {
-    const { host, shelf, transfers } = this;
+    const { host, blobStore, transfers } = this;
     const unseen: OnProgress = () => undefined;
-    yield* shelf.refresh();
-    const problem = yield* new Gathering(host, shelf, transfers, unseen).gather(
+    yield* blobStore.refresh();
+    const problem = yield* new Gathering(host, blobStore, transfers, unseen).gather(
       [release.manifest],
       pointer.deltas,
     );
     if (problem !== undefined) return problem;
-    const manifest = yield* shelf.readManifest(release.manifest.hash);
+    const manifest = yield* blobStore.readManifest(release.manifest.hash);
     if (manifest === undefined) return "the release's manifest cannot be read";
-    const files = new Gathering(host, shelf, transfers, this.options.onProgress ?? unseen);
+    const files = new Gathering(host, blobStore, transfers, this.options.onProgress ?? unseen);
     return yield* files.gather(manifest.files, manifest.deltas);
   }
 
   private *sweeping(): Job<void> {
-    const { ledger } = this;
+    const { stateFile } = this;
     let kept: string[] | undefined;
-    const isStored = yield* ledger.change((state, own) => {
+    const isStored = yield* stateFile.change((state, own) => {
       kept = undefined;
       own.chore = "idle";
       if (!state.hasLitter || state.runs.some(({ chore }) => chore !== "idle")) return;
@@ -250,8 +251,8 @@ export class Updater<Bytes> {
       if (state.wanted !== "") kept.push(state.wanted);
     });
     if (!isStored || kept === undefined) return;
-    yield* this.shelf.sweep(kept);
-    yield* ledger.change((_, own) => {
+    yield* this.blobStore.sweep(kept);
+    yield* stateFile.change((_, own) => {
       own.chore = "idle";
     });
   }

@@ -1,7 +1,7 @@
 import type { Manifest, ManifestFile } from "./format.js";
 import type { UpdateHost } from "./host.js";
 import { ask, eachAtOnce, type Job } from "./job.js";
-import type { Shelf } from "./shelf.js";
+import type { BlobStore } from "./blob-store.js";
 
 const READS_AT_ONCE = 8;
 
@@ -52,16 +52,16 @@ export function* loadPackage<Bytes>(
 
 /** Returns nothing if a file of the release is missing or damaged. */
 export function* loadRelease<Bytes>(
-  shelf: Shelf<Bytes>,
+  blobStore: BlobStore<Bytes>,
   order: number,
   manifestHash: string,
 ): Job<Version<Bytes> | undefined> {
-  const manifest = yield* shelf.readManifest(manifestHash);
-  if (manifest === undefined || !manifest.files.every(({ hash }) => shelf.has(hash))) return undefined;
+  const manifest = yield* blobStore.readManifest(manifestHash);
+  if (manifest === undefined || !manifest.files.every(({ hash }) => blobStore.has(hash))) return undefined;
   const files = yield* locate(
     manifest,
-    ({ hash }) => (shelf.isStored(hash) ? undefined : shelf.packagePath(hash)),
-    ({ hash }) => shelf.read(hash),
+    ({ hash }) => (blobStore.isStored(hash) ? undefined : blobStore.packagePath(hash)),
+    ({ hash }) => blobStore.read(hash),
   );
   return files === undefined ? undefined : { order, isPackage: false, files };
 }

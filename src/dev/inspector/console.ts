@@ -5,12 +5,12 @@ import { GLOBALS_REFERENCE } from "../../vm/lua-api.js";
 import { builtFile } from "../../vm/node.js";
 import { LIBRARY_NAME } from "../../vm/traceback.js";
 import type { Line } from "./api.js";
-import { Leash } from "./leash.js";
+import { Interrupter } from "./interrupter.js";
 
 /** Runs typed Lua in a room. Until its first use it adds nothing to the room. */
 export class Console {
   private readonly dump: number;
-  private opened: { run: number; leash: Leash } | undefined;
+  private opened: { run: number; interrupter: Interrupter } | undefined;
 
   /** Comes before the game's scripts, which may put a `Log` of their own in the place of ours. */
   constructor(
@@ -28,11 +28,14 @@ export class Console {
   /** The result is written when there is one, which for code that waits is later. */
   run(code: string): void {
     const { script } = this;
-    const { run, leash } = (this.opened ??= { run: this.load(), leash: new Leash(script, this.guards) });
+    const { run, interrupter } = (this.opened ??= {
+      run: this.load(),
+      interrupter: new Interrupter(script, this.guards),
+    });
     this.write("input", code);
     script.vm.pushRetained(run);
     script.vm.pushText(code);
-    leash.hold(() => script.enter(1));
+    interrupter.hold(() => script.enter(1));
     if (!script.isRunning) this.write("error", "That has stopped the room. The log says why.");
   }
 

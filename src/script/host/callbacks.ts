@@ -24,7 +24,7 @@ interface Unfinished {
 }
 
 /** All that a callback holds of its script. It is emptied when the script ends. */
-interface Link {
+interface ScriptRef {
   callbacks: Callbacks | undefined;
 }
 
@@ -32,15 +32,13 @@ const NOT_RUN = "the callback has ended its script, or met a stack overflow or a
 const CLOSED = "the callback's script has ended";
 
 /** Outside the class, so that a callback which the host keeps holds nothing of a script that has ended. */
-function createCallback(link: Link, handle: number, signature: Signature): Callback {
+function createCallback(ref: ScriptRef, handle: number, signature: Signature): Callback {
   if (signature.isAsync) {
     return (...args) =>
-      link.callbacks?.start(handle, signature, args) ?? Promise.reject(new ScriptError(CLOSED));
+      ref.callbacks?.start(handle, signature, args) ?? Promise.reject(new ScriptError(CLOSED));
   }
   return (...args) =>
-    link.callbacks === undefined
-      ? inertValue(signature.result)
-      : link.callbacks.call(handle, signature, args);
+    ref.callbacks === undefined ? inertValue(signature.result) : ref.callbacks.call(handle, signature, args);
 }
 
 /** The Lua functions that the host holds. Lua keeps each until its JavaScript function has been collected. */
@@ -48,11 +46,11 @@ export class Callbacks {
   private readonly byHandle = new Map<number, WeakRef<Callback>>();
   private readonly handles = new WeakMap<Function, number>();
   /** One for all scripts: V8 may stop running every finalizer once a registry with work pending is itself collected. */
-  private static readonly finalizer = new FinalizationRegistry<[Link, number]>(([link, handle]) =>
-    link.callbacks?.release(handle),
+  private static readonly finalizer = new FinalizationRegistry<[ScriptRef, number]>(([ref, handle]) =>
+    ref.callbacks?.release(handle),
   );
   private readonly unfinished = new Map<number, Unfinished>();
-  private readonly link: Link = { callbacks: this };
+  private readonly ref: ScriptRef = { callbacks: this };
   private lastTicket = 0;
 
   constructor(
@@ -64,7 +62,7 @@ export class Callbacks {
   ) {}
 
   read(signature: Signature, index: number): Callback {
-    const { vm, library, link } = this;
+    const { vm, library, ref } = this;
     library.push("handleOf");
     vm.api.lua_pushvalue(vm.L, index);
     vm.pushInteger(signature.id);
@@ -74,10 +72,10 @@ export class Callbacks {
 
     const known = this.byHandle.get(handle)?.deref();
     if (known !== undefined) return known;
-    const callback = createCallback(link, handle, signature);
+    const callback = createCallback(ref, handle, signature);
     this.byHandle.set(handle, new WeakRef(callback));
     this.handles.set(callback, handle);
-    Callbacks.finalizer.register(callback, [link, handle]);
+    Callbacks.finalizer.register(callback, [ref, handle]);
     return callback;
   }
 
@@ -148,7 +146,7 @@ export class Callbacks {
   }
 
   close(): void {
-    this.link.callbacks = undefined;
+    this.ref.callbacks = undefined;
     for (const { reject } of this.unfinished.values()) reject(new ScriptError(CLOSED));
   }
 

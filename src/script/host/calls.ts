@@ -11,20 +11,20 @@ import type { Reader } from "./reader.js";
 import type { Writer } from "./writer.js";
 
 /** All that a promise holds of its script. It is emptied when the script ends. */
-interface Link {
+interface ScriptRef {
   calls: Calls | undefined;
   /** For what goes wrong after that. */
   log: Log;
 }
 
 /** Outside the class, so that a promise which never settles holds nothing of a script that has ended. */
-function follow(link: Link, call: Call, ticket: number, promise: PromiseLike<unknown>): void {
+function follow(ref: ScriptRef, call: Call, ticket: number, promise: PromiseLike<unknown>): void {
   Promise.resolve(promise).then(
-    (value) => link.calls?.resolve(call, ticket, value),
+    (value) => ref.calls?.resolve(call, ticket, value),
     (reason: unknown) => {
       const report = `${call.name}: ${reportOf(reason)}`;
-      if (link.calls === undefined) link.log("error", `After its script had ended, ${report}`);
-      else link.calls.reject(ticket, report);
+      if (ref.calls === undefined) ref.log("error", `After its script had ended, ${report}`);
+      else ref.calls.reject(ticket, report);
     },
   );
 }
@@ -42,7 +42,7 @@ export class Calls {
   private readonly vm: Vm;
   private readonly api: LuaApi;
   private readonly byId: Call[] = [];
-  private readonly link: Link;
+  private readonly ref: ScriptRef;
   private lastTicket = 0;
 
   constructor(
@@ -55,7 +55,7 @@ export class Calls {
   ) {
     this.vm = script.vm;
     this.api = script.vm.api;
-    this.link = { calls: this, log };
+    this.ref = { calls: this, log };
   }
 
   /** Pushes the function that makes a call. */
@@ -104,7 +104,7 @@ export class Calls {
   }
 
   close(): void {
-    this.link.calls = undefined;
+    this.ref.calls = undefined;
   }
 
   private perform(call: Call): number {
@@ -237,7 +237,7 @@ export class Calls {
 
   private wait(call: Call, promise: PromiseLike<unknown>): number {
     const ticket = ++this.lastTicket;
-    follow(this.link, call, ticket, promise);
+    follow(this.ref, call, ticket, promise);
     this.expectRunning();
     this.library.push("wait");
     this.vm.pushText(call.name);

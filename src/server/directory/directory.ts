@@ -1,11 +1,21 @@
 import type { Log } from "../../core/log.js";
 import type { Scheduler, Timer } from "../../core/time/scheduler.js";
-import type { Address, Answer, Asker, Beat, Deed, Occupancy, Operations, Request, Store } from "./store.js";
+import type {
+  Address,
+  Answer,
+  Asker,
+  Beat,
+  RoomLease,
+  Occupancy,
+  Operations,
+  Request,
+  DirectoryStore,
+} from "./store.js";
 
 /** What the directory needs to know of its own process. */
-export interface Tenant {
+export interface LocalProcess {
   takesRooms(): boolean;
-  rooms(): (Deed & Occupancy)[];
+  rooms(): (RoomLease & Occupancy)[];
   visits(): { uid: number; visit: string }[];
   /** Another process has had the room since this one did. */
   onRoomLost(name: string): void;
@@ -16,7 +26,7 @@ export interface Tenant {
 }
 
 export interface DirectoryOptions {
-  store: Store;
+  store: DirectoryStore;
   /** Nothing for a process that runs alone. */
   address: Address | undefined;
   scheduler: Scheduler;
@@ -37,7 +47,7 @@ export class Directory {
   private state: "cut off" | "reclaiming" | "in touch" | "resigned" = "cut off";
   private cutOffAt: number;
   private asker: Asker;
-  private tenant: Tenant | undefined;
+  private localProcess: LocalProcess | undefined;
   private timer: Timer | undefined;
   private isBeating = false;
   private hasWarned = false;
@@ -58,8 +68,8 @@ export class Directory {
     return this.isInTouch ? 0 : (this.options.scheduler.now() - this.cutOffAt) / 1000;
   }
 
-  start(tenant: Tenant): void {
-    this.tenant = tenant;
+  start(localProcess: LocalProcess): void {
+    this.localProcess = localProcess;
     this.beat();
   }
 
@@ -111,7 +121,7 @@ export class Directory {
     const wasCutOff = this.state === "cut off";
     const request = {
       address: this.address ?? { url: "" },
-      takesRooms: this.tenant!.takesRooms(),
+      takesRooms: this.localProcess!.takesRooms(),
       secret: this.secret,
     };
     store.ask("beat", this.asker, request, (beat) => {
@@ -140,11 +150,11 @@ export class Directory {
 
   private readBeat({ secret, evictions, hadLapsed }: Beat, wasCutOff: boolean): void {
     this.secret = secret;
-    for (const { uid, visit } of evictions) this.tenant!.onEvicted(uid, visit);
+    for (const { uid, visit } of evictions) this.localProcess!.onEvicted(uid, visit);
     // A request that failed while this beat was on its way needs a new term.
     if (this.state === "cut off" && !wasCutOff) return;
     if (wasCutOff || hadLapsed) this.reclaim();
-    else if (this.isInTouch) this.tenant!.onBeat();
+    else if (this.isInTouch) this.localProcess!.onBeat();
   }
 
   private cutOff(): void {
@@ -165,28 +175,28 @@ export class Directory {
   /** Makes the store agree with what this process has. */
   private reclaim(): void {
     const { asker } = this;
-    const tenant = this.tenant!;
+    const localProcess = this.localProcess!;
     this.loseTouch("reclaiming");
-    for (const room of tenant.rooms()) {
-      this.tell("reclaimRoom", room, (isKept) => isKept === false && tenant.onRoomLost(room.name));
+    for (const room of localProcess.rooms()) {
+      this.tell("reclaimRoom", room, (isKept) => isKept === false && localProcess.onRoomLost(room.name));
     }
-    for (const { uid, visit } of tenant.visits()) {
+    for (const { uid, visit } of localProcess.visits()) {
       this.tell(
         "claimUser",
         { uid, visit, evicts: "" },
-        (answer) => answer === "taken" && tenant.onEvicted(uid, visit),
+        (answer) => answer === "taken" && localProcess.onEvicted(uid, visit),
       );
     }
     this.tell("holdings", {}, (held) => {
       if (held === undefined || asker !== this.asker || this.state !== "reclaiming") return;
-      const rooms = new Set(tenant.rooms().map(({ name }) => name));
-      const users = new Set(tenant.visits().map(({ uid }) => uid));
+      const rooms = new Set(localProcess.rooms().map(({ name }) => name));
+      const users = new Set(localProcess.visits().map(({ uid }) => uid));
       for (const name of held.rooms) if (!rooms.has(name)) this.tell("releaseRoom", { name });
       for (const uid of held.users) if (!users.has(uid)) this.tell("releaseUser", { uid });
       if (this.state !== "reclaiming") return;
       this.state = "in touch";
       if (this.hasWarned) this.options.log("info", "In touch with the directory again");
-      tenant.onBeat();
+      localProcess.onBeat();
     });
   }
 }

@@ -3,7 +3,7 @@ import {
   type Answer,
   type Asker,
   type Beat,
-  type Deed,
+  type RoomLease,
   EPOCHS_PER_MS,
   type Listing,
   mayEvict,
@@ -12,7 +12,7 @@ import {
   type Placement,
   type Request,
   type RoomPlan,
-  type Store,
+  type DirectoryStore,
   UNOWNED_MS,
 } from "./store.js";
 
@@ -30,13 +30,13 @@ interface Entry extends Occupancy {
   /** A former owner may be alive, and try to reclaim it. */
   isContested: boolean;
   held: number;
-  bequest: string | undefined;
+  handoff: string | undefined;
 }
 
 const EMPTY: Occupancy = { players: 0, taken: 0, isLocked: false };
 
 /** The store of a process that runs alone, whose lease never ends; or of several in one test. */
-export class MemoryStore implements Store, Operations {
+export class MemoryStore implements DirectoryStore, Operations {
   private readonly processes = new Map<string, Process>();
   private readonly rooms = new Map<string, Entry>();
   /** By kind, those with a seat for a stranger, in order of waiting. */
@@ -118,13 +118,13 @@ export class MemoryStore implements Store, Operations {
     const epoch = (this.epoch = Math.max(this.epoch + 1, Math.floor(this.now()) * EPOCHS_PER_MS));
     const entry = this.put(name, chosen, asker.id, epoch);
     entry.isContested = old === undefined ? mayBeContested : old.epoch > 0;
-    entry.bequest = old?.bequest;
+    entry.handoff = old?.handoff;
     entry.will = old?.will;
-    const bequest = entry.bequest ?? entry.will;
-    // The seats that a bequest keeps are not known until the owner has read it.
-    entry.isLocked = bequest !== undefined;
+    const handoff = entry.handoff ?? entry.will;
+    // The seats that a handoff keeps are not known until the owner has read it.
+    entry.isLocked = handoff !== undefined;
     this.index(entry);
-    return { status: "granted", deed: { ...chosen, name, epoch, bequest } };
+    return { status: "granted", roomLease: { ...chosen, name, epoch, handoff } };
   }
 
   matchRoom(asker: Asker, request: Request<"matchRoom">): Placement {
@@ -147,31 +147,31 @@ export class MemoryStore implements Store, Operations {
     return placement;
   }
 
-  createRoom(_: Asker, { name, plan, taken, bequest, seconds }: Request<"createRoom">): true {
-    this.disown(Object.assign(this.put(name, plan, undefined, 0), { taken, bequest }), seconds * 1000);
+  createRoom(_: Asker, { name, plan, taken, handoff, seconds }: Request<"createRoom">): true {
+    this.disown(Object.assign(this.put(name, plan, undefined, 0), { taken, handoff }), seconds * 1000);
     return true;
   }
 
   updateRoom({ id }: Asker, { name, uid, players, taken, isLocked, will }: Request<"updateRoom">): true {
     const entry = this.rooms.get(name);
-    if (entry?.owner === id) Object.assign(entry, { players, taken, isLocked, will, bequest: undefined });
+    if (entry?.owner === id) Object.assign(entry, { players, taken, isLocked, will, handoff: undefined });
     if (uid !== undefined) this.dropHold(uid);
     if (entry !== undefined) this.index(entry);
     return true;
   }
 
-  releaseRoom({ id }: Asker, { name, bequest }: Request<"releaseRoom">): true {
+  releaseRoom({ id }: Asker, { name, handoff }: Request<"releaseRoom">): true {
     const entry = this.rooms.get(name);
     if (entry?.owner !== id) return true;
-    entry.bequest = bequest ?? entry.bequest;
+    entry.handoff = handoff ?? entry.handoff;
     this.disown(entry);
-    if (entry.bequest !== undefined) return true;
+    if (entry.handoff !== undefined) return true;
     entry.plan = entry.will = undefined;
     if (!entry.isContested) this.forget(entry);
     return true;
   }
 
-  reclaimRoom(asker: Asker, request: Deed & Occupancy): boolean {
+  reclaimRoom(asker: Asker, request: RoomLease & Occupancy): boolean {
     const { name, epoch, kind, capacity, isPrivate, options } = request;
     const old = this.rooms.get(name);
     if (old !== undefined && old.epoch > epoch) return false;
@@ -226,7 +226,7 @@ export class MemoryStore implements Store, Operations {
   private put(name: string, plan: RoomPlan, owner: string | undefined, epoch: number): Entry {
     const old = this.rooms.get(name);
     if (old !== undefined) this.forget(old);
-    const entry = { ...EMPTY, name, plan, owner, epoch, isContested: false, held: 0, bequest: undefined };
+    const entry = { ...EMPTY, name, plan, owner, epoch, isContested: false, held: 0, handoff: undefined };
     this.rooms.set(name, entry);
     return entry;
   }

@@ -10,7 +10,7 @@ import {
   EPOCHS_PER_MS,
   type Operations,
   type Request,
-  type Store,
+  type DirectoryStore,
   UNOWNED_MS,
 } from "./store.js";
 
@@ -24,7 +24,7 @@ const KEYS =
 const PROBE = 'redis.call("INFO", "server") redis.call("HDEL", KEYS[1], "") return redis.call("TIME")[1]';
 
 /** A connection that is silent for this share of the lease is replaced, in time for another try. */
-const PATIENCE_IN_LEASES = 0.4;
+const TIMEOUT_IN_LEASES = 0.4;
 
 interface Connection {
   readonly client: Pick<ReturnType<typeof createClient>, "sendCommand" | "destroy" | "isOpen">;
@@ -42,7 +42,7 @@ function reviveLists(key: string, value: unknown): unknown {
 }
 
 /** A store in Redis or Valkey. It never repeats a request: the directory knows what is safe after a failure. */
-export class RedisStore implements Store {
+export class RedisStore implements DirectoryStore {
   private readonly watchdog: NodeJS.Timeout;
   private connection: Connection | undefined;
   private lastProblem = "";
@@ -53,9 +53,12 @@ export class RedisStore implements Store {
     readonly leaseSeconds: number,
     private readonly script: string,
   ) {
-    const patience = leaseSeconds * PATIENCE_IN_LEASES * 1000;
+    const timeoutMs = leaseSeconds * TIMEOUT_IN_LEASES * 1000;
     // Only after the turn's I/O, since it may be this process that has stalled.
-    this.watchdog = setInterval(() => setImmediate(() => this.checkSilence(patience)), patience / 4).unref();
+    this.watchdog = setInterval(
+      () => setImmediate(() => this.checkSilence(timeoutMs)),
+      timeoutMs / 4,
+    ).unref();
   }
 
   /** Rejects if Redis cannot be used now. */
@@ -146,14 +149,14 @@ export class RedisStore implements Store {
     }
   }
 
-  private checkSilence(patience: number): void {
+  private checkSilence(timeoutMs: number): void {
     const { connection } = this;
     if (
       connection !== undefined &&
       connection.waiting > 0 &&
-      performance.now() - connection.heardAt > patience
+      performance.now() - connection.heardAt > timeoutMs
     )
-      this.drop(connection, `no answer for ${patience / 1000} s`);
+      this.drop(connection, `no answer for ${timeoutMs / 1000} s`);
   }
 
   /** Fails every request that is waiting on it. */

@@ -26,20 +26,20 @@ export interface Occupancy {
   /** The players, and the seats that are kept. */
   taken: number;
   isLocked: boolean;
-  /** The bequest of the room's next owner, should this one die. */
+  /** The handoff of the room's next owner, should this one die. */
   will?: string;
 }
 
 /** A room that has just become the asker's. */
-export interface Deed extends RoomPlan {
+export interface RoomLease extends RoomPlan {
   name: string;
   epoch: number;
   /** What its creator or its last owner left for it. */
-  bequest?: string;
+  handoff?: string;
 }
 
 export type Placement =
-  | { status: "granted"; deed: Deed }
+  | { status: "granted"; roomLease: RoomLease }
   | { status: "yours"; name: string }
   | { status: "elsewhere"; address: Address }
   /** The store has lost its data, and owners have yet to reclaim their rooms. */
@@ -79,14 +79,14 @@ export interface Operations {
   /** It has no owner until it is claimed, and is forgotten if that takes more than `seconds`. */
   createRoom(
     asker: Asker,
-    request: { name: string; plan: RoomPlan; taken: number; bequest: string; seconds: number },
+    request: { name: string; plan: RoomPlan; taken: number; handoff: string; seconds: number },
   ): true;
-  /** The room has started, so its bequest goes. So does the seat that was held for `uid`. */
+  /** The room has started, so its handoff goes. So does the seat that was held for `uid`. */
   updateRoom(asker: Asker, request: { name: string; uid?: number } & Occupancy): true;
-  /** A room with a bequest, this or an unused one, waits for its next owner. Any other ends. */
-  releaseRoom(asker: Asker, request: { name: string; bequest?: string }): true;
+  /** A room with a handoff, this or an unused one, waits for its next owner. Any other ends. */
+  releaseRoom(asker: Asker, request: { name: string; handoff?: string }): true;
   /** False if it has had a later owner. An earlier one that has reclaimed it first loses its lease, and so finds out. */
-  reclaimRoom(asker: Asker, request: Deed & Occupancy): boolean;
+  reclaimRoom(asker: Asker, request: RoomLease & Occupancy): boolean;
   /** Those that strangers can be seated in come first. */
   listRooms(asker: Asker, request: { kind: string; most: number }): Listing[];
 
@@ -101,7 +101,7 @@ export interface Operations {
 export type Request<Name extends keyof Operations> = Parameters<Operations[Name]>[1];
 export type Answer<Name extends keyof Operations> = ReturnType<Operations[Name]> | undefined;
 
-export interface Store {
+export interface DirectoryStore {
   readonly leaseSeconds: number;
   /** `done` may be called at once. It gets nothing if the store is out of reach, and then the request may or may not have counted. */
   ask<Name extends keyof Operations>(

@@ -46,7 +46,7 @@ export interface RoomLogic {
   /** What the stop returned, for the room's next process. Nothing if the start is still loading. */
   saved(): Uint8Array | undefined;
   dispose(): void;
-  /** Rehearses an edit, and returns the report if it fails. `finishReload` follows in the same turn. */
+  /** Tries an edit in a dry run, and returns the report if it fails. `finishReload` follows in the same turn. */
   prepareReload?(game: Game): string | undefined;
   finishReload?(takesEdit: boolean): void;
 }

@@ -9,7 +9,7 @@ import type { Output } from "../../script/script.js";
 import { Snapshot } from "../../script/snapshot.js";
 import type { CreateLogic } from "./logic.js";
 import { lobbyPort } from "./lua-lobby.js";
-import { patienceWith } from "./patience.js";
+import { startBudgetOf } from "./start-budget.js";
 import { worldPort } from "../world/lua-port.js";
 
 const snapshots = new WeakMap<Game, Snapshot>();
@@ -23,7 +23,7 @@ function snapshotOf(game: Game): Snapshot {
 class LuaRoom extends RoomScript {
   override start(done: (hasFailed: boolean) => void): void {
     const { snapshot, settings, identity } = this.room;
-    patienceWith(snapshot, settings.guards).start(identity.Room, this.script.vm.guard, () =>
+    startBudgetOf(snapshot, settings.guards).start(identity.Room, this.script.vm.guard, () =>
       super.start(done),
     );
   }
@@ -34,7 +34,7 @@ class LuaRoom extends RoomScript {
 
   finishReload(takesEdit: boolean): void {
     const { script, room } = this;
-    patienceWith(script.snapshot, room.settings.guards).reload(script.vm.guard, () => {
+    startBudgetOf(script.snapshot, room.settings.guards).reload(script.vm.guard, () => {
       if (takesEdit) script.call("rereadStates");
       script.finishReload(takesEdit);
     });

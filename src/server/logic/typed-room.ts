@@ -7,7 +7,7 @@ import {
   objectCodec,
   RequestError,
   routeFinder,
-  settle,
+  checkOutcome,
   type Untyped,
 } from "../../core/js/typed.js";
 import { TOO_MANY_HANDLERS } from "../../core/rpc/calls.js";
@@ -63,7 +63,7 @@ class TypedRoom implements RoomLogic {
     this.manager = new DsManager({ ...host, protocol: host.game.protocol, codec });
     this.world = new RoomWorld(
       host.world,
-      new States(() => host.game.protocol, codec, host.settings.limits, host.world.stir),
+      new States(() => host.game.protocol, codec, host.settings.limits, host.world.markChanged),
     );
     this.route = routeFinder(host.game.protocol);
   }
@@ -103,11 +103,11 @@ class TypedRoom implements RoomLogic {
       handle: (name, handler, options = {}) => this.handle(name, handler, options),
       unhandle: (name) => manager.unregister(route(name).id),
       send: (uid, name, message, options) =>
-        settle(manager.send(uid, route(name), message, options?.unreliable === true)),
+        checkOutcome(manager.send(uid, route(name), message, options?.unreliable === true)),
       broadcast: (name, message, options) =>
-        settle(manager.broadcast(route(name), message, options?.unreliable === true)),
+        checkOutcome(manager.broadcast(route(name), message, options?.unreliable === true)),
       multicast: (uids, name, message, options) =>
-        settle(manager.multicast(uids, route(name), message, options?.unreliable === true)),
+        checkOutcome(manager.multicast(uids, route(name), message, options?.unreliable === true)),
       close: (reason = "the room has closed") => host.close(reason),
       kick: (uid, reason = "kicked") => host.kick(uid, reason),
     };
@@ -214,7 +214,7 @@ class TypedRoom implements RoomLogic {
   }
 
   private answer(request: Request, code: number, route: Route | undefined, message: unknown): void {
-    settle(this.manager.reply(request.uid, request.replyId, request.ticket, code, route, message));
+    checkOutcome(this.manager.reply(request.uid, request.replyId, request.ticket, code, route, message));
   }
 
   private reject(request: Request, thrown: unknown): void {

@@ -1,7 +1,7 @@
 import type { RequestListener } from "node:http";
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
 import type { Rooms } from "../rooms.js";
-import { countRelease } from "../tally.js";
+import { countRelease } from "../counters.js";
 
 const TICK_BUCKETS = [0.0001, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25];
 
@@ -9,7 +9,7 @@ type Reading = number | Iterable<[label: string, value: number]>;
 
 /** Answers `/metrics` in Prometheus's format. All but the ticks is read when it is asked for. */
 export function serveMetrics(rooms: Rooms): RequestListener {
-  const { tally } = rooms;
+  const { counters } = rooms;
   const registry = new Registry();
 
   function add(
@@ -35,13 +35,13 @@ export function serveMetrics(rooms: Rooms): RequestListener {
 
   function roomsByKind(): Reading {
     const counts = new Map(Object.keys(rooms.game.settings.rooms).map((kind) => [kind, 0]));
-    for (const { deed } of rooms.all()) counts.set(deed.kind, counts.get(deed.kind)! + 1);
+    for (const { roomLease } of rooms.all()) counts.set(roomLease.kind, counts.get(roomLease.kind)! + 1);
     return counts;
   }
 
   function playersByRelease(): Reading {
     const counts = new Map([["none", 0]]);
-    for (const { entrant } of rooms.players()) countRelease(counts, entrant.hello.release);
+    for (const { session } of rooms.players()) countRelease(counts, session.hello.release);
     return counts;
   }
 
@@ -52,24 +52,24 @@ export function serveMetrics(rooms: Rooms): RequestListener {
     Counter,
     "rollbacks_total",
     "Joins that told of a release that did not start.",
-    () => tally.rollbacks,
+    () => counters.rollbacks,
     "release",
   );
-  add(Counter, "joins_total", "Players seated.", () => tally.joins);
-  add(Counter, "redirects_total", "Clients sent to another process.", () => tally.redirects);
+  add(Counter, "joins_total", "Players seated.", () => counters.joins);
+  add(Counter, "redirects_total", "Clients sent to another process.", () => counters.redirects);
   add(
     Counter,
     "failed_handshakes_total",
     "Connections refused, or ended before a seat.",
-    () => tally.failedHandshakes,
+    () => counters.failedHandshakes,
   );
-  add(Counter, "messages_total", "Messages from players.", () => tally.messages);
-  add(Counter, "room_errors_total", "Errors that rooms have logged.", () => tally.errors);
+  add(Counter, "messages_total", "Messages from players.", () => counters.messages);
+  add(Counter, "room_errors_total", "Errors that rooms have logged.", () => counters.errors);
   add(
     Counter,
     "room_crashes_total",
     "Rooms that a guard has stopped, or that could not start.",
-    () => tally.crashes,
+    () => counters.crashes,
   );
   const ticks = new Histogram({
     name: "tidewire_tick_seconds",
@@ -78,7 +78,7 @@ export function serveMetrics(rooms: Rooms): RequestListener {
     buckets: TICK_BUCKETS,
     registers: [registry],
   });
-  tally.onTick = (kind, seconds) => ticks.observe({ kind }, seconds);
+  counters.onTick = (kind, seconds) => ticks.observe({ kind }, seconds);
   collectDefaultMetrics({ register: registry });
 
   return (request, response) => {

@@ -2,8 +2,8 @@ import type { Scheduler } from "../../core/time/scheduler.js";
 import type { Game } from "../../game/game.js";
 import type { Room } from "../room/room.js";
 
-/** These rooms rehearse an edit together, and one failure refuses it. The rest follow one in a turn, so that play goes on. */
-const TRIAL_ROOMS = 16;
+/** These rooms try an edit together in a dry run, and one failure refuses it. The rest follow one in a turn, so that play goes on. */
+const FIRST_BATCH_ROOMS = 16;
 
 /** All of these rooms take the edit, or none does. */
 function reloadTogether(rooms: Room[], game: Game): string | undefined {
@@ -25,9 +25,9 @@ function reloadTogether(rooms: Room[], game: Game): string | undefined {
 /** Returns the report if the edit is refused, and otherwise the rooms that have yet to take it. */
 export function tryEdit(all: Room[], game: Game): string | Room[] {
   const open = all.filter((room) => room.isOpen());
-  const oneOfEachKind = new Map(open.toReversed().map((room) => [room.deed.kind, room]));
+  const oneOfEachKind = new Map(open.toReversed().map((room) => [room.roomLease.kind, room]));
   const rooms = [...new Set([...open.slice(0, 1), ...oneOfEachKind.values(), ...open])];
-  return reloadTogether(rooms.splice(0, Math.max(TRIAL_ROOMS, oneOfEachKind.size)), game) ?? rooms;
+  return reloadTogether(rooms.splice(0, Math.max(FIRST_BATCH_ROOMS, oneOfEachKind.size)), game) ?? rooms;
 }
 
 export function spreadEdit(rooms: Room[], game: Game, scheduler: Scheduler, done: () => void): void {

@@ -2,18 +2,18 @@ import type { Seat, ServerLink } from "../../core/link/server-link.js";
 import { KEYFRAME_ACK_ID } from "../../core/replica/format.js";
 import { CLOCK_ID } from "../../core/rpc/calls.js";
 import type { Timer } from "../../core/time/scheduler.js";
-import type { Entrant } from "../admission/entrant.js";
+import type { Session } from "../admission/session.js";
 import type { RoomHost, RoomLogic } from "../logic/logic.js";
-import type { Tally } from "../tally.js";
+import type { Counters } from "../counters.js";
 
 /** How long a room waits for its logic to finish with a player, or with itself. */
-export const PATIENCE_SECONDS = 10;
+export const TIMEOUT_SECONDS = 10;
 
 /** What a player needs of its room. */
 export interface Place {
   readonly host: RoomHost;
   readonly logic: RoomLogic;
-  readonly tally: Tally;
+  readonly counters: Counters;
   /** The player's connection has ended. */
   onDeparted(player: Player): void;
   /** The logic has finished with a player that has departed. */
@@ -36,22 +36,22 @@ export class Player implements Seat<Uint8Array> {
   readonly link: ServerLink<Uint8Array>;
   /** Whose edits the client takes: see `Hello`. */
   follows: string;
-  private patience: Timer | undefined = undefined;
+  private leaveTimer: Timer | undefined = undefined;
 
   constructor(
     private readonly place: Place,
-    readonly entrant: Entrant,
+    readonly session: Session,
   ) {
-    this.uid = entrant.uid;
-    this.link = entrant.link;
-    this.follows = entrant.hello.follows;
+    this.uid = session.uid;
+    this.link = session.link;
+    this.follows = session.hello.follows;
   }
 
   join(): void {
     const { logic, host } = this.place;
     const arrival = (this.arrival = { messages: [], bytes: 0 });
     logic.manager.join(this.uid, this.link);
-    logic.join(this.uid, this.entrant.account, () => {
+    logic.join(this.uid, this.session.account, () => {
       // Not before, since the join may give this player the entity that limits its view.
       if (this.link.isOpen) host.world.join(this.uid, this.link);
       // The logic is still running, and must not be entered again from here.
@@ -64,7 +64,7 @@ export class Player implements Seat<Uint8Array> {
   request(id: number, replyId: number, bytes: Uint8Array): void {
     const { arrival, place } = this;
     if (id === KEYFRAME_ACK_ID && replyId === 0) return place.host.world.acknowledge(this.uid, bytes);
-    if (id !== CLOCK_ID) place.tally.messages++;
+    if (id !== CLOCK_ID) place.counters.messages++;
     if (arrival === undefined || id === CLOCK_ID)
       return place.logic.manager.receive(this.uid, id, replyId, bytes);
     const { waitingMessages, waitingBytes } = place.host.settings.limits;
@@ -98,10 +98,10 @@ export class Player implements Seat<Uint8Array> {
     place.host.world.replicator.leave(this.uid);
     place.onDeparted(this);
     if (arrival === undefined) return this.finishDeparture(reason);
-    const timer = place.host.scheduler.after(PATIENCE_SECONDS, () => {
+    const timer = place.host.scheduler.after(TIMEOUT_SECONDS, () => {
       place.host.log(
         "error",
-        `The join of player ${this.uid} has not ended ${PATIENCE_SECONDS} s after it left, so its leave is skipped`,
+        `The join of player ${this.uid} has not ended ${TIMEOUT_SECONDS} s after it left, so its leave is skipped`,
       );
       // A leave now would save a player whose data was never loaded.
       this.abandon();
@@ -117,7 +117,7 @@ export class Player implements Seat<Uint8Array> {
   /** The room has closed without waiting for this player. */
   abandon(): void {
     this.place.host.scheduler.cancel(this.arrival?.departure?.timer);
-    this.place.host.scheduler.cancel(this.patience);
+    this.place.host.scheduler.cancel(this.leaveTimer);
     this.arrival = undefined;
     this.place.logic.manager.leave(this.uid);
   }
@@ -137,14 +137,14 @@ export class Player implements Seat<Uint8Array> {
     const { logic, host } = this.place;
     logic.manager.leave(this.uid);
     const finish = (): void => {
-      host.scheduler.cancel(this.patience);
+      host.scheduler.cancel(this.leaveTimer);
       this.place.onGone(this);
     };
     // The account's next session waits for this.
-    this.patience = host.scheduler.after(PATIENCE_SECONDS, () => {
+    this.leaveTimer = host.scheduler.after(TIMEOUT_SECONDS, () => {
       host.log(
         "error",
-        `OnPlayerLeave(${this.uid}) has not ended after ${PATIENCE_SECONDS} s, and is waited for no longer`,
+        `OnPlayerLeave(${this.uid}) has not ended after ${TIMEOUT_SECONDS} s, and is waited for no longer`,
       );
       finish();
     });

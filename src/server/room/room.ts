@@ -3,32 +3,32 @@ import { InputError } from "../../core/js/input-error.js";
 import type { Timer } from "../../core/time/scheduler.js";
 import type { Game } from "../../game/game.js";
 import { World } from "../../world/world.js";
-import { type Bequest, readBequest, writeBequest } from "./bequest.js";
-import type { Deed, Occupancy } from "../directory/store.js";
-import type { Entrant } from "../admission/entrant.js";
+import { type Handoff, readHandoff, writeHandoff } from "./handoff.js";
+import type { RoomLease, Occupancy } from "../directory/store.js";
+import type { Session } from "../admission/session.js";
 import { MAIN } from "../kinds.js";
 import { levelOf } from "../level.js";
 import type { CreateLogic, RoomHost, RoomLogic } from "../logic/logic.js";
-import { PATIENCE_SECONDS, type Place, Player } from "./player.js";
-import { Pulse } from "./pulse.js";
+import { TIMEOUT_SECONDS, type Place, Player } from "./player.js";
+import { RoomTicker } from "./ticker.js";
 import { SavedValue } from "./saved-value.js";
 import { Seats } from "./seats.js";
-import type { Tally } from "../tally.js";
+import type { Counters } from "../counters.js";
 
 export interface RoomOptions extends Pick<RoomHost, "game" | "settings" | "scheduler" | "log" | "lobby"> {
-  deed: Deed;
+  roomLease: RoomLease;
   createLogic: CreateLogic;
   random: () => number;
-  tally: Tally;
+  counters: Counters;
   /** Another process would start it again. */
   mayOutliveProcess: boolean;
   /** Its occupancy has changed, perhaps by seating this player. */
   onChanged: (room: Room, uid?: number) => void;
   onCrashed: () => void;
-  /** A room that is moving leaves a bequest. */
-  onClosed: (bequest: Bequest | undefined) => void;
+  /** A room that is moving leaves a handoff. */
+  onClosed: (handoff: Handoff | undefined) => void;
   /** The room has finished with a player. */
-  release: (entrant: Entrant) => void;
+  release: (session: Session) => void;
   onReloadFailed: Place["onReloadFailed"];
 }
 
@@ -36,23 +36,23 @@ export interface RoomOptions extends Pick<RoomHost, "game" | "settings" | "sched
 const MOVING = "moving";
 
 /** A start that takes longer than this is taken for a loop that runs as long as the room. */
-const START_PATIENCE_SECONDS = 3;
+const START_TIMEOUT_SECONDS = 3;
 /** For the stop, when a player's leave has used up all the time. */
 const LAST_CHANCE_SECONDS = 0.5;
 
 /** One running room: its logic, its tick, its players, and its orderly end. */
 export class Room implements Place {
-  readonly deed: Deed;
+  readonly roomLease: RoomLease;
   readonly host: RoomHost;
   readonly logic: RoomLogic;
-  readonly tally: Tally;
+  readonly counters: Counters;
   readonly onReloadFailed: Place["onReloadFailed"];
   /** Those who are connected. */
   readonly players = new Map<number, Player>();
   readonly seats: Seats;
   /** Those who are not connected, but whose leave has yet to end. */
   private readonly leaving = new Set<Player>();
-  private readonly pulse: Pulse;
+  private readonly roomTicker: RoomTicker;
   private readonly saved: SavedValue;
   /** As of the last edit that this room took. */
   private game: Game;
@@ -60,35 +60,37 @@ export class Room implements Place {
   private isRunning = false;
   hasCrashed = false;
   private hasStarted = false;
-  private startPatience: Timer | undefined;
+  private startTimer: Timer | undefined;
   /** Ends the room when it has become empty. */
   private whenEmpty: (() => void) | undefined;
   private isWindingDown = false;
   private reason = "empty";
-  private bequest: Bequest | undefined;
+  private handoff: Handoff | undefined;
   private deadline: Timer | undefined;
 
   /** Throws if the logic fails to start. */
   constructor(private readonly options: RoomOptions) {
-    const { deed, game, settings, scheduler, log, lobby, random } = options;
+    const { roomLease, game, settings, scheduler, log, lobby, random } = options;
     let failure: Error | undefined;
-    const bequest = deed.bequest === undefined ? undefined : readBequest(deed.bequest);
-    this.saved = new SavedValue(bequest?.saved, scheduler);
-    this.deed = Object.assign(deed, { bequest: undefined });
+    const handoff = roomLease.handoff === undefined ? undefined : readHandoff(roomLease.handoff);
+    this.saved = new SavedValue(handoff?.saved, scheduler);
+    this.roomLease = Object.assign(roomLease, { handoff: undefined });
     this.game = game;
-    this.tally = options.tally;
+    this.counters = options.counters;
     this.onReloadFailed = options.onReloadFailed;
-    this.whenEmpty = deed.name === MAIN ? undefined : () => this.close("empty");
-    this.seats = new Seats(deed.capacity, this.players, scheduler, () => this.onEmptier());
-    if (bequest !== undefined) this.seats.inherit(bequest, game.settings.seatTimeout);
-    const { wake } = (this.pulse = new Pulse(scheduler, settings.tickRate, (seconds) => this.tick(seconds)));
+    this.whenEmpty = roomLease.name === MAIN ? undefined : () => this.close("empty");
+    this.seats = new Seats(roomLease.capacity, this.players, scheduler, () => this.onEmptier());
+    if (handoff !== undefined) this.seats.inherit(handoff, game.settings.seatTimeout);
+    const { wake } = (this.roomTicker = new RoomTicker(scheduler, settings.tickRate, (seconds) =>
+      this.tick(seconds),
+    ));
     const { viewRange } = game.settings;
-    const level = () => levelOf(this.game, deed.kind);
+    const level = () => levelOf(this.game, roomLease.kind);
     this.host = {
-      name: deed.name,
-      kind: deed.kind,
-      epoch: deed.epoch,
-      options: deed.options === undefined ? undefined : Buffer.from(deed.options, "base64"),
+      name: roomLease.name,
+      kind: roomLease.kind,
+      epoch: roomLease.epoch,
+      options: roomLease.options === undefined ? undefined : Buffer.from(roomLease.options, "base64"),
       saved: () => this.saved.bytes,
       game,
       settings,
@@ -115,7 +117,7 @@ export class Room implements Place {
       throw error;
     }
     this.isRunning = true;
-    this.pulse.start();
+    this.roomTicker.start();
     this.onEmptier();
   }
 
@@ -127,7 +129,7 @@ export class Room implements Place {
     const { players, seats } = this;
     const will = this.options.mayOutliveProcess ? seats.will() : undefined;
     return {
-      will: will && writeBequest(will),
+      will: will && writeHandoff(will),
       players: players.size,
       taken: seats.taken,
       isLocked: seats.isLocked || this.isWindingDown || !this.isOpen(),
@@ -135,16 +137,19 @@ export class Room implements Place {
   }
 
   /** `home` is where the player finds this process again. */
-  admit(entrant: Entrant, pass: string, home: string): Player {
+  admit(session: Session, pass: string, home: string): Player {
     const { game, settings, scheduler } = this.options;
-    const { uid, link, key } = entrant;
+    const { uid, link, key } = session;
     const { requestTimeout, limits } = settings;
     const { gracePeriod } = game.settings;
     scheduler.cancel(this.deadline);
     this.deadline = undefined;
-    const player = new Player(this, entrant);
-    entrant.stage = "seated";
-    link.welcome({ uid, room: this.deed.name, key, gracePeriod, requestTimeout, limits, pass, home }, player);
+    const player = new Player(this, session);
+    session.stage = "seated";
+    link.welcome(
+      { uid, room: this.roomLease.name, key, gracePeriod, requestTimeout, limits, pass, home },
+      player,
+    );
     this.players.set(uid, player);
     this.seats.take(uid);
     this.report(uid);
@@ -177,7 +182,7 @@ export class Room implements Place {
 
   /** Closes here, to start again wherever its players join it next. */
   move(): void {
-    if (this.state === "open") this.bequest = this.seats.bequeath();
+    if (this.state === "open") this.handoff = this.seats.bequeath();
     this.close(MOVING, true);
   }
 
@@ -185,23 +190,23 @@ export class Room implements Place {
     this.players.delete(player.uid);
     this.leaving.add(player);
     if (this.state !== "open") return;
-    const seconds = this.options.game.settings.rooms[this.deed.kind].emptyTimeout;
+    const seconds = this.options.game.settings.rooms[this.roomLease.kind].emptyTimeout;
     if (this.players.size === 0 && seconds > 0) this.seats.linger(seconds);
     this.onEmptier();
   }
 
   onGone(player: Player): void {
     this.leaving.delete(player);
-    this.options.release(player.entrant);
+    this.options.release(player.session);
     if (this.leaving.size === 0) this.checkSoon();
   }
 
   private tick(seconds: number): boolean {
-    const { logic, host, tally } = this;
-    const startedAt = tally.onTick === undefined ? 0 : performance.now();
+    const { logic, host, counters } = this;
+    const startedAt = counters.onTick === undefined ? 0 : performance.now();
     logic.tick(seconds);
     host.world.tick(seconds);
-    tally.onTick?.(host.kind, (performance.now() - startedAt) / 1000);
+    counters.onTick?.(host.kind, (performance.now() - startedAt) / 1000);
     return logic.needsTicks() || !host.world.rest();
   }
 
@@ -230,8 +235,8 @@ export class Room implements Place {
   /** A stop that came before the start had loaded the room's data would save an empty room over it. */
   private onStarted(): void {
     this.hasStarted = true;
-    if (this.startPatience !== undefined) this.checkSoon();
-    this.options.scheduler.cancel(this.startPatience);
+    if (this.startTimer !== undefined) this.checkSoon();
+    this.options.scheduler.cancel(this.startTimer);
   }
 
   private kick(uid: number, reason: string): boolean {
@@ -247,17 +252,17 @@ export class Room implements Place {
     scheduler.soon(() => {
       const isEmpty = this.isOpen() && this.players.size === 0 && !this.seats.isExpecting;
       if (this.state !== "closing" && !(isEmpty && this.whenEmpty !== undefined)) return;
-      this.deadline ??= scheduler.after(PATIENCE_SECONDS, () => this.giveUp());
+      this.deadline ??= scheduler.after(TIMEOUT_SECONDS, () => this.giveUp());
       if (this.leaving.size > 0) return;
       if (this.hasStarted) this.stop();
-      else this.startPatience ??= scheduler.after(START_PATIENCE_SECONDS, () => this.onStarted());
+      else this.startTimer ??= scheduler.after(START_TIMEOUT_SECONDS, () => this.onStarted());
     });
   }
 
   private stop(): void {
     this.whenEmpty?.();
     this.state = "stopping";
-    this.pulse.stop();
+    this.roomTicker.stop();
     this.logic.stop(this.reason, () => this.options.scheduler.soon(() => this.finish()));
   }
 
@@ -266,7 +271,7 @@ export class Room implements Place {
     const what = unfinished.length === 0 ? "OnStop" : unfinished.join(", ");
     this.options.log(
       "error",
-      `The room has been closing for ${PATIENCE_SECONDS} s, and waits no longer for ${what}`,
+      `The room has been closing for ${TIMEOUT_SECONDS} s, and waits no longer for ${what}`,
     );
     if (this.state === "stopping") return this.finish();
     this.deadline = this.options.scheduler.after(LAST_CHANCE_SECONDS, () => this.finish());
@@ -284,10 +289,10 @@ export class Room implements Place {
 
   private shutDown(): void {
     this.state = "closed";
-    this.pulse.stop();
+    this.roomTicker.stop();
     this.seats.stopExpecting();
     this.options.scheduler.cancel(this.deadline);
-    this.options.scheduler.cancel(this.startPatience);
+    this.options.scheduler.cancel(this.startTimer);
   }
 
   private finish(): void {
@@ -295,11 +300,11 @@ export class Room implements Place {
     this.shutDown();
     for (const player of this.leaving) {
       player.abandon();
-      this.options.release(player.entrant);
+      this.options.release(player.session);
     }
-    const bequest = this.bequest && { ...this.bequest, saved: this.saved.orLater(this.logic.saved()) };
+    const handoff = this.handoff && { ...this.handoff, saved: this.saved.orLater(this.logic.saved()) };
     this.logic.dispose();
     this.host.world.dispose();
-    this.options.onClosed(bequest);
+    this.options.onClosed(handoff);
   }
 }

@@ -1,6 +1,6 @@
 import { INT32_MAX } from "../../core/settings.js";
 import type { Scheduler, Timer } from "../../core/time/scheduler.js";
-import type { Bequest } from "./bequest.js";
+import type { Handoff } from "./handoff.js";
 
 /** A will is written at each join, so a larger room has none. */
 const MOST_SEATS_IN_A_WILL = 256;
@@ -34,7 +34,7 @@ export class Seats {
     return this.keeping !== undefined || this.lingering !== undefined;
   }
 
-  inherit({ seats, members }: Bequest, seconds: number): void {
+  inherit({ seats, members }: Handoff, seconds: number): void {
     this.kept = new Set(seats);
     this.members = members && new Set(members);
     this.keeping = this.scheduler.after(seconds, () => {
@@ -43,7 +43,7 @@ export class Seats {
     });
   }
 
-  bequeath(): Bequest {
+  bequeath(): Handoff {
     return {
       seats: this.holders(),
       members: this.members && [...this.members],
@@ -51,7 +51,7 @@ export class Seats {
   }
 
   /** The seats to keep if this process dies, where they could be lost to a stranger or a lock. */
-  will(): Bequest | undefined {
+  will(): Handoff | undefined {
     const matters = this.capacity < INT32_MAX || this.isLocked;
     return matters && this.taken <= MOST_SEATS_IN_A_WILL ? { seats: this.holders() } : undefined;
   }

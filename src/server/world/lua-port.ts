@@ -16,7 +16,7 @@ export function worldPort(script: Script, world: World): Record<string, HostFunc
     () => script.snapshot.protocol,
     environment.codec,
     environment.settings.limits,
-    world.stir,
+    world.markChanged,
   );
   const removers = new Map<number, () => void>();
   let lastRemover = 0;

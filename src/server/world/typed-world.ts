@@ -1,7 +1,7 @@
 import { InputError } from "../../core/js/input-error.js";
 import type { AnyState } from "../../core/js/typed.js";
 import type { Entity } from "../../world/entity.js";
-import type { Link, Obstacle, Path, Point } from "../../world/navigation/types.js";
+import type { OffMeshLink, Obstacle, Path, Point } from "../../world/navigation/types.js";
 import { checkAlive, type World } from "../../world/world.js";
 import type { States } from "./states.js";
 import { RoomEntity } from "./typed-entity.js";
@@ -92,7 +92,7 @@ export class RoomWorld {
   }
 
   /** Returns the function that removes it. */
-  addLink(link: Link): () => void {
+  addLink(link: OffMeshLink): () => void {
     return this.#world.navigation.addLink(link);
   }
 

@@ -1,7 +1,7 @@
 import { cut } from "./clip.js";
 import { Mesh } from "./mesh.js";
 import { Polygon, type Spot } from "./polygon.js";
-import type { Link, Obstacle, Point } from "./types.js";
+import type { OffMeshLink, Obstacle, Point } from "./types.js";
 
 type Shapes = (readonly number[])[];
 
@@ -27,7 +27,7 @@ function subtract(shapes: Shapes, ground: Polygon, footprint: Polygon, low: numb
   });
 }
 
-function addLink(baked: Mesh, carved: Mesh, link: Link): void {
+function addLink(baked: Mesh, carved: Mesh, link: OffMeshLink): void {
   const locate = (end: Point): Spot | undefined => {
     const spot = baked.nearest(end);
     // An end that an obstacle covers must not slip to the obstacle's other side.
@@ -51,7 +51,7 @@ function addLink(baked: Mesh, carved: Mesh, link: Link): void {
 }
 
 /** The baked mesh, less the obstacles and with the links. */
-export function carve(baked: Mesh, obstacles: ReadonlySet<Obstacle>, links: ReadonlySet<Link>): Mesh {
+export function carve(baked: Mesh, obstacles: ReadonlySet<Obstacle>, links: ReadonlySet<OffMeshLink>): Mesh {
   if (obstacles.size + links.size === 0) return baked;
   const remains = new Map<Polygon, Shapes>();
   const shapesOf = (polygon: Polygon): Shapes => remains.get(polygon) ?? [polygon.corners];

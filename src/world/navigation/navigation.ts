@@ -10,7 +10,7 @@ import { arrivalOf, crossLink, isBlocked, walk } from "./steering.js";
 import type {
   Agent,
   Level,
-  Link,
+  OffMeshLink,
   MoveOptions,
   MoveResult,
   Navigation,
@@ -31,7 +31,7 @@ const CHASE_RADII = 2.5;
 export class RoomNavigation implements Navigation {
   private walkers: Walker[] = [];
   private readonly obstacles = new Set<Obstacle>();
-  private readonly links = new Set<Link>();
+  private readonly links = new Set<OffMeshLink>();
   private readonly crowd = new Crowd();
   private endings: (() => void)[] = [];
   /** None after a change, so that many changes cost one carving. */
@@ -163,7 +163,7 @@ export class RoomNavigation implements Navigation {
     });
   }
 
-  addLink({ from, to, oneWay }: Link): () => void {
+  addLink({ from, to, oneWay }: OffMeshLink): () => void {
     const link = { from: checkPoint(from, "the start"), to: checkPoint(to, "the end"), oneWay };
     for (const end of [link.from, link.to]) {
       if (this.baked.nearest(end) !== undefined) continue;
@@ -194,7 +194,7 @@ export class RoomNavigation implements Navigation {
   private get mesh(): Mesh {
     if (this.carved !== undefined) return this.carved;
     this.carved = carve(this.baked, this.obstacles, this.links);
-    for (const walker of this.walkers) this.resettle(walker, this.carved);
+    for (const walker of this.walkers) this.moveOntoMesh(walker, this.carved);
     return this.carved;
   }
 
@@ -214,7 +214,7 @@ export class RoomNavigation implements Navigation {
     walker.setPosition(x, y, z);
   }
 
-  private resettle(walker: Walker, mesh: Mesh): void {
+  private moveOntoMesh(walker: Walker, mesh: Mesh): void {
     const spot = mesh.nearest(walker.landing ?? walker);
     walker.polygon = spot?.polygon;
     if (walker.move !== undefined) walker.move.route = undefined;

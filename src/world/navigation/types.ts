@@ -21,7 +21,7 @@ export interface Obstacle {
 }
 
 /** A jump or a ladder, which agents cross in a straight line at their own speed. */
-export interface Link {
+export interface OffMeshLink {
   readonly from: Point;
   readonly to: Point;
   readonly oneWay?: boolean;
@@ -87,7 +87,7 @@ export interface Navigation {
   /** Each takes effect at once, and returns the function that removes it. */
   addObstacle(obstacle: Obstacle): () => void;
   /** Throws if an end is far from the mesh. */
-  addLink(link: Link): () => void;
+  addLink(link: OffMeshLink): () => void;
 
   /** What can be walked on now, as nine numbers for each triangle. */
   triangles(): Float32Array;

@@ -16,7 +16,7 @@ export class Body {
   /** How often it has teleported. */
   jumps = 0;
   /** Whether it has been placed since the last tick. */
-  isStirred = false;
+  hasChanged = false;
   /** Its cell in the grid, and its index there. */
   cell = -1;
   indexInCell = 0;
@@ -40,13 +40,13 @@ export class Body {
   }
 
   /** Brings `pose` up to date. */
-  settle(time: number): void {
+  endTick(time: number): void {
     const pose = this.pose;
     const x = toSteps(this.x * STEPS_PER_METRE);
     const y = toSteps(this.y * STEPS_PER_METRE);
     const z = toSteps(this.z * STEPS_PER_METRE);
     const heading = toSteps((this.heading / TURN) * STEPS_PER_TURN) % STEPS_PER_TURN;
-    this.isStirred = false;
+    this.hasChanged = false;
     if (x === pose.x && y === pose.y && z === pose.z && heading === pose.heading) return;
     pose.x = x;
     pose.y = y;

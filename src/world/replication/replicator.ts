@@ -36,7 +36,7 @@ export class Replicator {
     const epoch = (this.epoch ??= Math.floor(now) - 1);
     this.time = Math.max(Math.round(this.dueAt - epoch), this.time + 1);
     const tick = { epoch, time: this.time, period: Math.ceil(period) };
-    this.scene.settle(this.time);
+    this.scene.endTick(this.time);
     let isTold = true;
     for (const view of this.views.values()) isTold = view.send(tick) && isTold;
     return isTold;

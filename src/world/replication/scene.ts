@@ -11,9 +11,9 @@ export class Scene<Item extends Body = Body> {
   readonly bodies = new Map<number, Item>();
   readonly grid: Grid<Item>;
   /** Grows whenever who sees what may have changed other than step by step. */
-  upheavals = 0;
+  structureChanges = 0;
   private readonly owned = new Map<number, Item[]>();
-  private stirred: Item[] = [];
+  private changed: Item[] = [];
 
   constructor(
     readonly viewRange: number,
@@ -25,7 +25,7 @@ export class Scene<Item extends Body = Body> {
   /** `place` must follow. */
   add(body: Item): void {
     this.bodies.set(body.id, body);
-    this.upheavals++;
+    this.structureChanges++;
     if (body.owner === undefined) return;
     const owned = this.owned.get(body.owner) ?? [];
     this.owned.set(body.owner, owned);
@@ -38,7 +38,7 @@ export class Scene<Item extends Body = Body> {
     this.bodies.delete(body.id);
     this.grid.remove(body);
     if (body.owner === undefined) return;
-    this.upheavals++;
+    this.structureChanges++;
     const owned = this.owned.get(body.owner)!;
     const last = owned.pop()!;
     if (last !== body) owned[(last.indexAmongOwned = body.indexAmongOwned)] = last;
@@ -51,15 +51,15 @@ export class Scene<Item extends Body = Body> {
     body.z = z;
     body.heading = heading >= 0 && heading < TURN ? heading : ((heading % TURN) + TURN) % TURN;
     this.grid.update(body);
-    if (this.stirred.length === 0) this.onChange();
-    if (!body.isStirred) this.stirred.push(body);
-    body.isStirred = true;
+    if (this.changed.length === 0) this.onChange();
+    if (!body.hasChanged) this.changed.push(body);
+    body.hasChanged = true;
   }
 
   /** Clients are not to glide to where it has just been placed. */
   markJump(body: Item): void {
     body.jumps++;
-    this.upheavals++;
+    this.structureChanges++;
   }
 
   /** In no order. */
@@ -76,8 +76,8 @@ export class Scene<Item extends Body = Body> {
   }
 
   /** Fixes the poses of this tick. */
-  settle(time: number): void {
-    for (const body of this.stirred) body.settle(time);
-    this.stirred = [];
+  endTick(time: number): void {
+    for (const body of this.changed) body.endTick(time);
+    this.changed = [];
   }
 }

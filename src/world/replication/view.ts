@@ -28,8 +28,8 @@ const KEYFRAME_INTERVAL_MS = 200;
  * A link cannot see the queues in the kernel and on the way, but an unanswered keyframe shows them. Changes soon wait,
  * since they would only queue up too. Poses go on for longer than any lost packet takes to be sent again.
  */
-const CHANGES_PATIENCE_MS = 500;
-const POSES_PATIENCE_MS = 2500;
+const CHANGES_TIMEOUT_MS = 500;
+const POSES_TIMEOUT_MS = 2500;
 /** With one more entry and the frame around it, a part stays within 1,000 bytes. */
 const PART_BYTES = 970;
 /** Whatever else has come into view is added at the next survey. */
@@ -39,7 +39,7 @@ const writer = new ByteWriter();
 let lastMark = 0;
 
 /** What a client has been told of one body. */
-class Sight extends Baseline {
+class ViewEntry extends Baseline {
   readonly jumps: number;
   stateVersion: number;
 
@@ -57,10 +57,10 @@ class Sight extends Baseline {
 /** What one player sees. It compares the present with what it has sent, so a tick that it skips leaves no backlog. */
 export class View {
   /** In order of handle. */
-  private readonly sights: Sight[] = [];
+  private readonly entries: ViewEntry[] = [];
   private lastHandle = 0;
   private surveyedAt = -Infinity;
-  private surveyedUpheavals = 0;
+  private surveyedStructureChanges = 0;
   private sentKeyframe = 0;
   private acknowledgedKeyframe = 0;
   private keyframeSentAt = -Infinity;
@@ -81,9 +81,9 @@ export class View {
   send(tick: Tick): boolean {
     const time = tick.time;
     const waited = this.acknowledgedKeyframe === this.sentKeyframe ? 0 : time - this.keyframeSentAt;
-    if (waited > POSES_PATIENCE_MS) return true;
+    if (waited > POSES_TIMEOUT_MS) return true;
     if (!this.viewer.isKeepingUp()) return false;
-    const sendsChanges = waited <= CHANGES_PATIENCE_MS;
+    const sendsChanges = waited <= CHANGES_TIMEOUT_MS;
     if (sendsChanges) this.sendChanges(tick);
     // While removals wait, what has left the range must not be followed.
     if (this.keyframeSentAt !== time)
@@ -108,44 +108,47 @@ export class View {
   /** Returns the bodies that the view is centred on, if a survey is due. */
   private startSurvey(time: number): readonly Body[] | undefined {
     const { scene } = this;
-    if (scene.upheavals === this.surveyedUpheavals && time - this.surveyedAt < SURVEY_INTERVAL_MS)
+    if (
+      scene.structureChanges === this.surveyedStructureChanges &&
+      time - this.surveyedAt < SURVEY_INTERVAL_MS
+    )
       return undefined;
-    this.surveyedUpheavals = scene.upheavals;
+    this.surveyedStructureChanges = scene.structureChanges;
     this.surveyedAt = time;
     return scene.ownedBy(this.uid);
   }
 
   private writeKnown(centres: readonly Body[] | undefined, mark: number, time: number): void {
-    const sights = this.sights;
-    const jumped: Sight[] = [];
+    const entries = this.entries;
+    const jumped: ViewEntry[] = [];
     let kept = 0;
-    for (const sight of sights) {
-      const body = sight.body;
+    for (const viewEntry of entries) {
+      const body = viewEntry.body;
       if (body.isGone || (centres !== undefined && !this.isInReach(body, centres))) {
-        writeHead(Change.Remove, sight);
+        writeHead(Change.Remove, viewEntry);
         continue;
       }
       body.markedBy = mark;
-      if (body.state !== undefined && body.state.version !== sight.stateVersion) {
-        writeHead(Change.State, sight);
-        body.state.writeSince(writer, sight.stateVersion);
-        sight.stateVersion = body.state.version;
+      if (body.state !== undefined && body.state.version !== viewEntry.stateVersion) {
+        writeHead(Change.State, viewEntry);
+        body.state.writeSince(writer, viewEntry.stateVersion);
+        viewEntry.stateVersion = body.state.version;
       }
-      if (body.jumps !== sight.jumps) jumped.push(sight);
-      else sights[kept++] = sight;
-      if (body.movedAt > sight.latest.time) this.hasNewsSinceKeyframe = true;
+      if (body.jumps !== viewEntry.jumps) jumped.push(viewEntry);
+      else entries[kept++] = viewEntry;
+      if (body.movedAt > viewEntry.latest.time) this.hasNewsSinceKeyframe = true;
     }
-    if (kept < sights.length) sights.length = kept;
-    for (const sight of jumped) {
-      writeHead(Change.Jump, sight);
-      writePose(writer, sight.body.pose);
-      this.watch(sight.body, time);
+    if (kept < entries.length) entries.length = kept;
+    for (const viewEntry of jumped) {
+      writeHead(Change.Jump, viewEntry);
+      writePose(writer, viewEntry.body.pose);
+      this.watch(viewEntry.body, time);
     }
   }
 
   private writeNewcomers(centres: readonly Body[], mark: number, time: number): void {
     const { bodies, grid, viewRange } = this.scene;
-    if (this.sights.length === bodies.size) return;
+    if (this.entries.length === bodies.size) return;
     const newcomers = centres.length > 0 ? [] : [...bodies.values()].filter((body) => body.markedBy !== mark);
     for (const centre of centres) {
       for (const cell of grid.cellsAround(centre, viewRange)) {
@@ -172,7 +175,7 @@ export class View {
   }
 
   private watch(body: Body, time: number): void {
-    this.sights.push(new Sight(body, ++this.lastHandle, time));
+    this.entries.push(new ViewEntry(body, ++this.lastHandle, time));
   }
 
   private isKeyframeDue(time: number): boolean {
@@ -186,11 +189,11 @@ export class View {
     this.hasNewsSinceKeyframe = false;
     writer.varint(0, Change.Keyframe);
     let previous = 0;
-    for (const sight of this.sights) {
-      const { body, handle, latest } = sight;
+    for (const viewEntry of this.entries) {
+      const { body, handle, latest } = viewEntry;
       if (body.movedAt <= latest.time) continue;
       latest.writeEntry(writer, handle - previous - 1, time, body.pose);
-      sight.advance(this.sentKeyframe, time, body.pose);
+      viewEntry.advance(this.sentKeyframe, time, body.pose);
       previous = handle;
     }
   }
@@ -198,11 +201,11 @@ export class View {
   private sendPoses({ epoch, time }: Tick, centres: readonly Body[] | undefined): void {
     const keyframe = this.acknowledgedKeyframe;
     let previous = 0;
-    for (const sight of this.sights) {
-      const { body, handle } = sight;
-      const anchor = sight.at(keyframe);
+    for (const viewEntry of this.entries) {
+      const { body, handle } = viewEntry;
+      const anchor = viewEntry.at(keyframe);
       // A client that has not been told of a jump would glide there.
-      if (body.movedAt <= anchor.time || body.jumps !== sight.jumps || body.isGone) continue;
+      if (body.movedAt <= anchor.time || body.jumps !== viewEntry.jumps || body.isGone) continue;
       if (centres !== undefined && !this.isInReach(body, centres)) continue;
       if (previous === 0) {
         writer.double(0, epoch + time);
@@ -218,9 +221,9 @@ export class View {
   }
 }
 
-function writeHead(change: Change, sight: Sight): void {
+function writeHead(change: Change, viewEntry: ViewEntry): void {
   writer.varint(0, change);
-  writer.varint(0, sight.handle);
+  writer.varint(0, viewEntry.handle);
 }
 
 function writeAdd({ id, kind, owner, state, pose }: Body): void {

@@ -10,7 +10,7 @@ const MOST_SWAPS = 100;
 const RUNS_AT_ONCE = 8;
 
 /** Changes the state, which other processes and tabs may be changing too. */
-export class Ledger<Bytes> {
+export class StateFile<Bytes> {
   /** As of the last change, whether or not that could be stored. */
   state: State;
 

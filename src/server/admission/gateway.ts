@@ -9,20 +9,20 @@ import { type Log, warnOnce } from "../../core/log.js";
 import { writeDemand } from "../../core/update/demand.js";
 import type { Settings } from "../../game/settings.js";
 import type { Authenticate, Identity, Refusal } from "../../host/sign-in.js";
-import { Accounts } from "./accounts.js";
+import { UserClaims } from "./user-claims.js";
 import type { Directory } from "../directory/directory.js";
-import type { Entrant, Link } from "./entrant.js";
+import type { Session, PlayerLink } from "./session.js";
 import { MAIN } from "../kinds.js";
-import { passFor, uidOnPass } from "./passes.js";
-import type { Tally } from "../tally.js";
+import { guestPassFor, uidOnPass } from "./passes.js";
+import type { Counters } from "../counters.js";
 
 interface Visit {
   readonly address: string;
   readonly isTcp: boolean;
-  entrant: Entrant | undefined;
+  session: Session | undefined;
 }
 
-export interface DoorOptions {
+export interface GatewayOptions {
   settings: Settings;
   context: LinkContext<Uint8Array>;
   log: Log;
@@ -30,10 +30,10 @@ export interface DoorOptions {
   random: () => number;
   randomText: (bits: number) => string;
   directory: Directory;
-  tally: Tally;
+  counters: Counters;
   authenticate?: Authenticate;
   answerOffer?: AnswerOffer<Uint8Array>;
-  enter: (entrant: Entrant) => void;
+  enter: (session: Session) => void;
 }
 
 /** A removed client that was away learns of it when it returns, unless this many others have been removed since. */
@@ -43,36 +43,36 @@ const KEY_BITS = 155;
 const REFUSED = "sign-in was refused";
 
 /** Decides who gets in, and as whom; and finds a returning client's session. */
-export class Door implements Admission<Uint8Array> {
+export class Gateway implements Admission<Uint8Array> {
   readonly rules: Settings;
   readonly answerOffer: AnswerOffer<Uint8Array> | undefined;
-  readonly accounts: Accounts;
-  private readonly visits = new Map<Link, Visit>();
+  readonly userClaims: UserClaims;
+  private readonly visits = new Map<PlayerLink, Visit>();
   private readonly perAddress = new Map<string, number>();
-  private readonly sessions = new Map<string, Link>();
+  private readonly sessions = new Map<string, PlayerLink>();
   private readonly removals = new Map<string, string>();
   private lastVisit = 0;
   private readonly warnOnce: (text: string) => void;
   /** Apart, since clients choose its texts and could use up the memory of the other. */
   private readonly warnOfRollback: (text: string) => void;
 
-  constructor(private readonly options: DoorOptions) {
+  constructor(private readonly options: GatewayOptions) {
     this.rules = options.settings;
     this.answerOffer = options.answerOffer;
-    this.accounts = new Accounts(options.directory, options.context.scheduler, options.enter);
+    this.userClaims = new UserClaims(options.directory, options.context.scheduler, options.enter);
     this.warnOnce = warnOnce(options.log);
     this.warnOfRollback = warnOnce(options.log);
   }
 
   accept(socket: Socket<Uint8Array>, address: string, isTcp: boolean): SocketListener<Uint8Array> {
     const link = new ServerLink(this.options.context, this);
-    this.visits.set(link, { address, isTcp, entrant: undefined });
+    this.visits.set(link, { address, isTcp, session: undefined });
     this.perAddress.set(address, (this.perAddress.get(address) ?? 0) + 1);
     return link.accept(socket);
   }
 
   /** The limits on connections apply here and not to a resume, so that a full server still takes its own back. */
-  admit(link: Link, hello: Hello): void {
+  admit(link: PlayerLink, hello: Hello): void {
     const { authenticate, log } = this.options;
     const visit = this.visits.get(link)!;
     const removal = this.removals.get(hello.lostKey);
@@ -115,7 +115,7 @@ export class Door implements Admission<Uint8Array> {
     })();
   }
 
-  find(key: string, asking: Link): Link | undefined {
+  find(key: string, asking: PlayerLink): PlayerLink | undefined {
     const { directory } = this.options;
     const session = this.sessions.get(key);
     if (session !== undefined) return session;
@@ -131,27 +131,27 @@ export class Door implements Admission<Uint8Array> {
     return undefined;
   }
 
-  forget(link: Link, reason: string, mayRejoin: boolean): void {
-    const { tally, log } = this.options;
-    const { address, entrant } = this.visits.get(link)!;
+  forget(link: PlayerLink, reason: string, mayRejoin: boolean): void {
+    const { counters, log } = this.options;
+    const { address, session } = this.visits.get(link)!;
     this.visits.delete(link);
     const others = this.perAddress.get(address)! - 1;
     if (others === 0) this.perAddress.delete(address);
     else this.perAddress.set(address, others);
-    if (reason === REDIRECTED) tally.redirects++;
-    else if (entrant?.stage !== "seated" && reason !== "resumed") tally.failedHandshakes++;
-    if (entrant === undefined) return;
-    this.sessions.delete(entrant.key);
-    if (entrant.stage !== "seated") return this.accounts.release(entrant);
-    if (/limits\./.test(reason)) log("warn", `Player ${entrant.uid} was disconnected: ${reason}`);
+    if (reason === REDIRECTED) counters.redirects++;
+    else if (session?.stage !== "seated" && reason !== "resumed") counters.failedHandshakes++;
+    if (session === undefined) return;
+    this.sessions.delete(session.key);
+    if (session.stage !== "seated") return this.userClaims.release(session);
+    if (/limits\./.test(reason)) log("warn", `Player ${session.uid} was disconnected: ${reason}`);
     if (mayRejoin || reason === "left") return;
-    this.removals.set(entrant.key, reason.slice(0, LONGEST_REMEMBERED_REASON));
+    this.removals.set(session.key, reason.slice(0, LONGEST_REMEMBERED_REASON));
     if (this.removals.size > MOST_REMOVALS_REMEMBERED)
       this.removals.delete(this.removals.keys().next().value!);
   }
 
-  passOf({ uid }: Entrant): string {
-    return this.options.authenticate === undefined ? passFor(uid, this.options.directory.secret) : "";
+  passOf({ uid }: Session): string {
+    return this.options.authenticate === undefined ? guestPassFor(uid, this.options.directory.secret) : "";
   }
 
   /** In a cluster, those who are still in their handshake start again at another process. */
@@ -173,7 +173,7 @@ export class Door implements Admission<Uint8Array> {
       : undefined;
   }
 
-  private admitGuest(link: Link, hello: Hello): void {
+  private admitGuest(link: PlayerLink, hello: Hello): void {
     const known = uidOnPass(hello.pass ?? "", this.options.directory.secret);
     this.claim(link, hello, { uid: known ?? this.newUid() }, known === undefined);
   }
@@ -181,15 +181,15 @@ export class Door implements Admission<Uint8Array> {
   private newUid(): number {
     let uid: number;
     do uid = this.options.random();
-    while (uid === 0 || this.accounts.has(uid));
+    while (uid === 0 || this.userClaims.has(uid));
     return uid;
   }
 
-  private claim(link: Link, hello: Hello, { uid, account }: Identity, isNewGuest: boolean): void {
+  private claim(link: PlayerLink, hello: Hello, { uid, account }: Identity, isNewGuest: boolean): void {
     const { directory, randomText } = this.options;
     const visit = this.visits.get(link)!;
     const key = [directory.id, ++this.lastVisit, randomText(KEY_BITS)].join(".");
-    visit.entrant = {
+    visit.session = {
       link,
       hello,
       uid,
@@ -201,6 +201,6 @@ export class Door implements Admission<Uint8Array> {
       tries: 0,
     };
     this.sessions.set(key, link);
-    this.accounts.claim(visit.entrant);
+    this.userClaims.claim(visit.session);
   }
 }

@@ -9,14 +9,14 @@ import type { Output, Script } from "../script/script.js";
 import { luaSource } from "../vm/source.js";
 import { readValue } from "../vm/values.js";
 import type { HostFunction } from "../vm/vm.js";
-import { Findings } from "./findings.js";
+import { TestFailures } from "./test-failures.js";
 import { LiveHost } from "./live-host.js";
 import { readProfile } from "./lua-profile.js";
 import { type Peer, Peers } from "./peers.js";
 import { preparing } from "./preparing.js";
 import type { Project } from "./project.js";
 import { Stage } from "./stage.js";
-import type { ClientWishes, TestClient } from "./test-client.js";
+import type { TestClientOptions, TestClient } from "./test-client.js";
 import { labelled, TestServer } from "./test-server.js";
 
 /** No step goes further, so that time stays finite when nothing is due. */
@@ -24,7 +24,7 @@ const LONGEST_STEP_MS = 1000;
 
 const STRAY_ERRORS = ["unhandledRejection", "uncaughtException"];
 
-export interface TrialOptions {
+export interface TestRunOptions {
   seed: number;
   network: NetworkProfile;
   /** Seconds. */
@@ -60,9 +60,9 @@ function idleGame(game: Game, seconds: number): Game {
 }
 
 /** One run of a test file, in Lua states and a time of its own. lua/testing/stage/handles.lua is the other side. */
-export class Trial {
+export class TestRun {
   private readonly time = new VirtualTime();
-  private readonly findings = new Findings();
+  private readonly testFailures = new TestFailures();
   private readonly host: LiveHost;
   private readonly peers: Peers;
   private readonly server: TestServer;
@@ -75,20 +75,20 @@ export class Trial {
   constructor(
     private readonly project: Project,
     host: Host,
-    private readonly options: TrialOptions,
+    private readonly options: TestRunOptions,
   ) {
     this.host = new LiveHost(host);
     this.peers = new Peers(this.host.names());
-    const { time, peers, findings } = this;
-    const output = { ...options.output, log: findings.log };
+    const { time, peers, testFailures } = this;
+    const output = { ...options.output, log: testFailures.log };
     this.server = new TestServer({ ...options, project, time, peers, output, host: this.host });
   }
 
   /** Runs the test with this number, from 1. Without one it only lists the file's tests. */
   async run(path: string, number?: number): Promise<Outcome> {
-    const { findings } = this;
+    const { testFailures } = this;
     const onStray = (reason: unknown): void =>
-      findings.log("error", `The host has thrown, and nothing caught it: ${inspect(reason)}`);
+      testFailures.log("error", `The host has thrown, and nothing caught it: ${inspect(reason)}`);
     for (const event of STRAY_ERRORS) process.on(event, onStray);
     try {
       await this.play(path, number);
@@ -96,7 +96,11 @@ export class Trial {
       for (const event of STRAY_ERRORS) process.off(event, onStray);
       for (const { script } of this.peers.all) script.dispose();
     }
-    return { failure: findings.report(this.isPending), isPending: this.isPending, declared: this.declared };
+    return {
+      failure: testFailures.report(this.isPending),
+      isPending: this.isPending,
+      declared: this.declared,
+    };
   }
 
   private async play(path: string, number: number | undefined): Promise<void> {
@@ -111,7 +115,7 @@ export class Trial {
     let isClosed = false;
     this.server.close(() => (isClosed = true));
     if (!(await this.runUntil(() => isClosed)))
-      this.findings.fail(`the server has not closed ${this.describeTimeout()}`);
+      this.testFailures.fail(`the server has not closed ${this.describeTimeout()}`);
   }
 
   /**
@@ -134,9 +138,9 @@ export class Trial {
 
   /** The test runs in a room of another server, so that it can `require` any of the server's modules. */
   private openOwnRoom(): Peer {
-    const { project, findings, time } = this;
+    const { project, testFailures, time } = this;
     const { seed, timeout, output } = this.options;
-    const log = labelled((level, text) => this.hasEnded || findings.log(level, text), "test");
+    const log = labelled((level, text) => this.hasEnded || testFailures.log(level, text), "test");
     const watch = preparing(this.host, (script) => {
       if (this.peers.all.length === 0) this.peers.add(script, "the test", "test", this.port(script));
     });
@@ -152,7 +156,7 @@ export class Trial {
 
   private end(failures: string[], isPending = false): void {
     if (this.hasEnded) return;
-    for (const failure of failures) this.findings.fail(failure);
+    for (const failure of failures) this.testFailures.fail(failure);
     this.hasEnded = true;
     this.isPending = isPending;
   }
@@ -176,7 +180,7 @@ export class Trial {
       messageIds: () => project.game.protocol.schema.ids.map(({ id }) => id),
       declared: () => void (this.declared = readValue(vm, 1) as Declared[]),
       finished: () => this.end(readValue(vm, 1) as string[], vm.booleanAt(2)),
-      expectError: () => this.findings.expectError(vm.textAt(1), vm.textAt(2)),
+      expectError: () => this.testFailures.expectError(vm.textAt(1), vm.textAt(2)),
       useSignIn: () => server.setSignIn((attempt) => this.signIn(attempt)),
       signedIn: () => {
         const given = readValue(vm, 2) as { UID: number; Account?: unknown; Refused?: string } | undefined;
@@ -190,7 +194,7 @@ export class Trial {
       },
       findRoom: () => server.openRooms().get(vm.textAt(1))?.address,
       roomNames: () => [...server.openRooms().keys()],
-      addClient: () => server.addClient(readValue(vm, 1) as ClientWishes).peer.address,
+      addClient: () => server.addClient(readValue(vm, 1) as TestClientOptions).peer.address,
       startClient: () => (client().start(vm.textAt(2)), client().line.hasDialled),
       seatOf: () => client().seat(),
       setNetwork() {

@@ -12,7 +12,7 @@ function withoutNoise(report: string): string {
 }
 
 /** What has gone wrong in one test. Any error that a script logs counts, unless the test expects it. */
-export class Findings {
+export class TestFailures {
   private readonly failures: string[] = [];
   private readonly lines: string[] = [];
   private readonly expected: { text: string; place: string; hasCome: boolean }[] = [];

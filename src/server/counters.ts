@@ -10,7 +10,7 @@ export function countRelease(counts: Map<string, number>, release: number | unde
 }
 
 /** What has happened in a server so far, for its metrics. */
-export class Tally {
+export class Counters {
   joins = 0;
   failedHandshakes = 0;
   redirects = 0;

@@ -4,16 +4,16 @@ local align = require("tidewire.reload.align")
 local graph = require("tidewire.reload.graph")
 local port = require("tidewire.port")
 
-local fixtures = {}
+local registrations = {}
 
----Calls `test` with each argument of two fixtures, and returns whether it always held.
----@param old tidewire.Fixture
----@param new tidewire.Fixture
+---Calls `test` with each argument of two registrations, and returns whether it always held.
+---@param old tidewire.Registration
+---@param new tidewire.Registration
 ---@param test fun(old: any, new: any, name: any): boolean
 ---@return boolean
 local function everyArgument(old, new, test)
-  for _, fixture in ipairs({ old, new }) do
-    for name in next, fixture do
+  for _, registration in ipairs({ old, new }) do
+    for name in next, registration do
       if name ~= "place" and not test(rawget(old, name), rawget(new, name), name) then
         return false
       end
@@ -22,17 +22,17 @@ local function everyArgument(old, new, test)
   return true
 end
 
----What two fixtures must share to be one, from the surest sign to the weakest.
+---What two registrations must share to be one, from the surest sign to the weakest.
 local SIGNS = { "looks", "values", "objects" }
 
----Equal for an old fixture and a new one whose arguments agree.
+---Equal for an old registration and a new one whose arguments agree.
 ---@param pairing tidewire.Pairing
----@param fixture tidewire.Fixture
+---@param registration tidewire.Registration
 ---@param sign "looks"|"values"|"objects"
 ---@return string
-local function signature(pairing, fixture, sign)
+local function signature(pairing, registration, sign)
   local parts = {}
-  for name, value in next, fixture do
+  for name, value in next, registration do
     local kind, part = type(value), nil
     if pairing:isUnnamed(value) then
       part = ("%q"):format(sign == "looks" and align.fingerprint(value) or "") .. kind
@@ -47,11 +47,11 @@ local function signature(pairing, fixture, sign)
   return table.concat(parts, " ")
 end
 
----Pairs the fixtures of one file. Those whose functions have no name go by their looks, then by their order.
+---Pairs the registrations of one file. Those whose functions have no name go by their looks, then by their order.
 ---@param pairing tidewire.Pairing
----@param before tidewire.Fixture[]
----@param after tidewire.Fixture[]
-function fixtures.pair(pairing, before, after)
+---@param before tidewire.Registration[]
+---@param after tidewire.Registration[]
+function registrations.pair(pairing, before, after)
   for _, sign in ipairs(before[1] and SIGNS or graph.NOTHING) do
     ---By signature, with the first on top.
     local stacks = {}
@@ -73,10 +73,10 @@ end
 
 ---Stops what the edit has removed or changed.
 ---@param merge tidewire.Merge
----@param before tidewire.Fixture[] Of all files, in order.
----@param after tidewire.Fixture[]
+---@param before tidewire.Registration[] Of all files, in order.
+---@param after tidewire.Registration[]
 ---@return fun() start Starts what it has added or changed. Call it when the game has its new values.
-function fixtures.stop(merge, before, after)
+function registrations.stop(merge, before, after)
   local pairing, liveOf = merge.pairing, merge.liveOf
   local function isSame(old, new)
     return pairing:isSame(old, new)
@@ -115,4 +115,4 @@ function fixtures.stop(merge, before, after)
   end
 end
 
-return fixtures
+return registrations

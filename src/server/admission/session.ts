@@ -4,11 +4,11 @@ import type { Scheduler } from "../../core/time/scheduler.js";
 import type { Identity } from "../../host/sign-in.js";
 import type { Directory } from "../directory/directory.js";
 
-export type Link = ServerLink<Uint8Array>;
+export type PlayerLink = ServerLink<Uint8Array>;
 
 /** A client that has signed in, on its way to a room. */
-export interface Entrant extends Identity {
-  readonly link: Link;
+export interface Session extends Identity {
+  readonly link: PlayerLink;
   readonly hello: Hello;
   /** The process, the visit's number there and a secret, with dots between them. */
   readonly key: string;
@@ -33,13 +33,13 @@ const OUTAGE_SECONDS = 1.5;
 
 /** Takes the same step again shortly. The handshake's own timeout ends the waiting. */
 export function tryAgain(
-  entrant: Entrant,
+  session: Session,
   directory: Directory,
   scheduler: Scheduler,
   step: () => void,
 ): void {
   if (directory.secondsCutOff() > OUTAGE_SECONDS)
-    return entrant.link.redirect("", "", "the server cannot reach its directory; try again");
-  const seconds = Math.min(FIRST_WAIT_SECONDS * 2 ** entrant.tries++, LONGEST_WAIT_SECONDS);
-  scheduler.after(seconds, () => entrant.link.isOpen && step());
+    return session.link.redirect("", "", "the server cannot reach its directory; try again");
+  const seconds = Math.min(FIRST_WAIT_SECONDS * 2 ** session.tries++, LONGEST_WAIT_SECONDS);
+  scheduler.after(seconds, () => session.link.isOpen && step());
 }

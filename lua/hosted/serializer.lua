@@ -12,13 +12,13 @@ local CONSTANTS = { T = true, F = false }
 local NIL = "-"
 local NOT_CARRIED = { ["function"] = true, thread = true, userdata = true }
 
-local parcel = {}
+local serializer = {}
 
 ---@param value any
 ---@param name string
 ---@return string bytes
 ---@return string? problem The first part that cannot be carried. All such are left out.
-function parcel.wrap(value, name)
+function serializer.serialize(value, name)
   local parts, tables, numbers, parents, keys = {}, {}, {}, {}, {}
   local problem
 
@@ -73,7 +73,7 @@ end
 
 ---@param bytes? string
 ---@return any
-function parcel.unwrap(bytes)
+function serializer.deserialize(bytes)
   local tables, at = {}, 1
 
   local function decode()
@@ -101,4 +101,4 @@ function parcel.unwrap(bytes)
   return value
 end
 
-return parcel
+return serializer

@@ -1,4 +1,4 @@
-import { Envelope } from "./envelope.js";
+import { LowerHull } from "./lower-hull.js";
 import { History } from "./history.js";
 
 /** Drifts from -300 to 300 ppm are tried; those of real crystals are within about 100. */
@@ -22,7 +22,7 @@ const LONGEST_SILENCE_MS = 30_000;
  * Estimates the offset as the middle between the lowest ceiling and the highest floor. Unlike a filter
  * that picks the quickest round trip, it needs no probe to be quick both ways. Times are in milliseconds.
  */
-export class Corridor {
+export class OffsetEstimator {
   roundTrip = 0;
   /** How fast the offset grows. */
   drift = 0;
@@ -34,9 +34,9 @@ export class Corridor {
   private sureCeiling = 0;
   private sureFloor = 0;
   private readonly history = new History();
-  private readonly ceilings = new Envelope();
+  private readonly ceilings = new LowerHull();
   /** Upside down, so that the lowest is the highest. */
-  private readonly floors = new Envelope();
+  private readonly floors = new LowerHull();
 
   clear(): void {
     this.history.keepLatest(0);
@@ -94,7 +94,7 @@ export class Corridor {
     );
   }
 
-  /** A wrong drift tilts the corridor and so narrows it. Each drift counts by the width that it leaves. */
+  /** A wrong drift tilts the offset estimator and so narrows it. Each drift counts by the width that it leaves. */
   private fit(): void {
     const { history, ceilings, floors } = this;
     ceilings.clear();

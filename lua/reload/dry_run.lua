@@ -1,7 +1,7 @@
 -- Runs all of the game's top levels in globals of their own, where nothing that they do reaches the game.
 
 local Watchdog = require("tidewire.reload.watchdog")
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local effects = require("tidewire.effects")
 local onClose = require("tidewire.on_close")
 local port = require("tidewire.port")
@@ -9,7 +9,7 @@ local scripts = require("tidewire.scripts")
 
 local getupvalue, upvaluejoin = debug.getupvalue, debug.upvaluejoin
 
----These give the second rehearsal what they gave the first, so that chance and time never pass for an edit.
+---These give the second dry run what they gave the first, so that chance and time never pass for an edit.
 local CHANCE = { math = { "random" }, os = { "time", "clock", "date" }, Clock = { "Now", "ErrorBound" } }
 
 ---@class tidewire.World
@@ -21,7 +21,7 @@ local CHANCE = { math = { "random" }, os = { "time", "clock", "date" }, Clock = 
 ---@field failures table<string|1, string> The report of each root module that failed; at 1, the start's.
 ---@field refusal? string
 
----@class tidewire.Rehearsal
+---@class tidewire.DryRun
 ---@field real table<function, function> For each function that stands in for one of Lua's, the real one.
 ---@field watchdog tidewire.Watchdog
 ---@field unarmed table<table, true> The objects whose finalizer is not in force.
@@ -31,8 +31,8 @@ local CHANCE = { math = { "random" }, os = { "time", "clock", "date" }, Clock = 
 ---@field package find fun(name: string): { version: any, path: string, chunk: function }?, string?
 ---@field package draws table<string, table[]>
 ---@field package drawn table<string, integer>
-local Rehearsal = {}
-Rehearsal.__index = Rehearsal
+local DryRun = {}
+DryRun.__index = DryRun
 
 ---@param chunk function
 ---@param globals? table
@@ -48,21 +48,21 @@ end
 local function relay(fn, ...)
   local ok, result = pcall(fn, ...)
   if not ok then
-    blame.raise(result)
+    errors.raise(result)
   end
   return result
 end
 
 ---Whether the file that is loading is one that the edit has changed or added.
 ---@return boolean
-function Rehearsal:isInEditedFile()
+function DryRun:isInEditedFile()
   local script = effects.loading --[[@as tidewire.Script?]]
   return self.before ~= nil and script ~= nil and scripts.isEdited(script)
 end
 
 ---@param name string
 ---@return any
-function Rehearsal:require(name)
+function DryRun:require(name)
   local copies = self.world.copies
   local loaded = copies[package.loaded]
   if loaded[name] then
@@ -77,7 +77,7 @@ function Rehearsal:require(name)
     local script = scripts.newScript(name, found.version, found.path, found.chunk)
     self.world.scripts[name] = script
     local _ <close> = scripts.enter(script)
-    -- The chunk outlives the rehearsal, and must not keep all that this has made alive.
+    -- The chunk outlives the dry run, and must not keep all that this has made alive.
     local _ <close> = onClose(function()
       giveGlobals(found.chunk, nil)
     end)
@@ -88,7 +88,7 @@ function Rehearsal:require(name)
   elseif package.loaded[name] and not scripts.loaded[name] then
     return package.loaded[name]
   else
-    blame.raise(("module '%s' not found: %s"):format(name, whyNot))
+    errors.raise(("module '%s' not found: %s"):format(name, whyNot))
   end
   if result ~= nil or loaded[name] == nil then
     loaded[name] = result == nil or result
@@ -99,7 +99,7 @@ end
 ---@param name string
 ---@param isReplaceable boolean
 ---@return any ...
-function Rehearsal:act(name, isReplaceable)
+function DryRun:act(name, isReplaceable)
   local script = effects.loading --[[@as tidewire.Script]]
   local calls = script.acts[name] or {}
   local real = scripts.loaded[script.name]
@@ -117,7 +117,7 @@ end
 ---@param name string
 ---@param fn function
 ---@return function
-function Rehearsal:repeatable(name, fn)
+function DryRun:repeatable(name, fn)
   return function(...)
     local key = name
     for index = 1, select("#", ...) do
@@ -137,7 +137,7 @@ end
 
 ---@param fn function
 ---@return function
-function Rehearsal:quiet(fn)
+function DryRun:quiet(fn)
   return function(...)
     if self:isInEditedFile() then
       return fn(...)
@@ -145,13 +145,13 @@ function Rehearsal:quiet(fn)
   end
 end
 
----Most of what a rehearsal makes is thrown away, and must not act then. Lua runs an object's finalizer only if
+---Most of what a dry run makes is thrown away, and must not act then. Lua runs an object's finalizer only if
 ---`__gc` was there when the metatable was set.
 ---@param set fun(object: any, metatable: any): any
 ---@param object any
 ---@param metatable any
 ---@return any object
-function Rehearsal:setMetatable(set, object, metatable)
+function DryRun:setMetatable(set, object, metatable)
   local finalizer = type(metatable) == "table" and rawget(metatable, "__gc")
   if not finalizer then
     return relay(set, object, metatable)
@@ -164,13 +164,11 @@ function Rehearsal:setMetatable(set, object, metatable)
   return object
 end
 
----@return tidewire.Rehearsal
-function Rehearsal.new()
+---@return tidewire.DryRun
+function DryRun.new()
   local unarmed = setmetatable({}, { __mode = "k" })
-  local self = setmetatable(
-    { fakes = {}, real = {}, draws = {}, unarmed = unarmed, watchdog = Watchdog.new() },
-    Rehearsal
-  )
+  local self =
+    setmetatable({ fakes = {}, real = {}, draws = {}, unarmed = unarmed, watchdog = Watchdog.new() }, DryRun)
   local globals = scripts.pristine[_G]
 
   local function fake(owner, name, make)
@@ -229,7 +227,7 @@ function Rehearsal.new()
 end
 
 ---@return table<table, table>
-function Rehearsal:copyGlobals()
+function DryRun:copyGlobals()
   local copies = {}
   for original in pairs(scripts.pristine) do
     copies[original] = {}
@@ -243,23 +241,23 @@ function Rehearsal:copyGlobals()
   return copies
 end
 
----Puts the process-wide things in the rehearsal's hands, until the returned value is closed.
+---Puts the process-wide things in the dry run's hands, until the returned value is closed.
 ---@return table
-function Rehearsal:takeOver()
+function DryRun:takeOver()
   local strings, log = getmetatable(""), port.log
   local methods = strings.__index
   strings.__index = self.world.copies[methods] or methods
   port.log = self:quiet(log)
-  effects.rehearsal = self
+  effects.dryRun = self
   self.watchdog:start()
   return onClose(function()
     self.watchdog:stop()
-    strings.__index, port.log, effects.rehearsal = methods, log, nil
+    strings.__index, port.log, effects.dryRun = methods, log, nil
   end)
 end
 
 ---@return table<string, tidewire.Script>
-function Rehearsal:scripts()
+function DryRun:scripts()
   return self.world.scripts
 end
 
@@ -281,7 +279,7 @@ end
 ---The first run is of the old code, and the second of the new.
 ---@param find fun(name: string): { version: any, path: string, chunk: function }?, string?
 ---@return tidewire.World
-function Rehearsal:run(find)
+function DryRun:run(find)
   self.before, self.find, self.drawn = self.world, find, {}
   self.world =
     { copies = self:copyGlobals(), scripts = {}, finished = {}, isChunk = {}, newRoots = {}, failures = {} }
@@ -289,7 +287,7 @@ function Rehearsal:run(find)
   local _ <close> = self:takeOver()
   local globals = world.copies[_G]
   if scripts.source.start then
-    world.failures[1] = select(2, xpcall(scripts.source.start, blame.reportHere, globals))
+    world.failures[1] = select(2, xpcall(scripts.source.start, errors.reportHere, globals))
   end
   local function runRoot(name)
     world.failures[name] = select(
@@ -298,7 +296,7 @@ function Rehearsal:run(find)
         if find(name) then
           self:require(name)
         end
-      end, blame.reportHere)
+      end, errors.reportHere)
     )
   end
   for _, name in ipairs(scripts.roots) do
@@ -318,4 +316,4 @@ function Rehearsal:run(find)
   return world
 end
 
-return Rehearsal
+return DryRun

@@ -1,46 +1,46 @@
 -- A world's entities, by id and in order, on either end.
 
-local blame = require("tidewire.blame")
+local errors = require("tidewire.errors")
 local effects = require("tidewire.effects")
 
----@class tidewire.Roll
+---@class tidewire.EntityList
 ---@field byId table<integer, table>
 ---@field private order { entity: table|false, kind: string }[]
 ---@field private places table<table, { entity: table|false, kind: string }>
 ---@field private vacant integer
-local Roll = {}
-Roll.__index = Roll
+local EntityList = {}
+EntityList.__index = EntityList
 
----@param World table Gets `Find` and `GetEntities`. A reload's rehearsal finds nothing through them.
----@return tidewire.Roll
-function Roll.new(World)
-  local roll = setmetatable({ byId = {}, order = {}, places = {}, vacant = 0 }, Roll)
+---@param World table Gets `Find` and `GetEntities`. A reload's dryRun finds nothing through them.
+---@return tidewire.EntityList
+function EntityList.new(World)
+  local entityList = setmetatable({ byId = {}, order = {}, places = {}, vacant = 0 }, EntityList)
 
   ---@param id integer
   ---@return table? entity
   function World:Find(id)
-    blame.expect(id, "number", "the entity's id")
-    return not effects.rehearsal and roll.byId[id] or nil
+    errors.expect(id, "number", "the entity's id")
+    return not effects.dryRun and entityList.byId[id] or nil
   end
 
   ---@param kind? string
   ---@return table[] entities
   function World:GetEntities(kind)
-    blame.optional(kind, "string", "the kind")
-    return effects.rehearsal and {} or roll:list(kind)
+    errors.optional(kind, "string", "the kind")
+    return effects.dryRun and {} or entityList:list(kind)
   end
 
-  return roll
+  return entityList
 end
 
 ---@param entity table
-function Roll:add(entity)
+function EntityList:add(entity)
   local place = { entity = entity, kind = entity.Kind }
   self.byId[entity.Id], self.places[entity], self.order[#self.order + 1] = entity, place, place
 end
 
 ---@param entity table
-function Roll:remove(entity)
+function EntityList:remove(entity)
   self.places[entity].entity = false
   self.byId[entity.Id], self.places[entity], self.vacant = nil, nil, self.vacant + 1
   -- Closing each gap at once would make removing many entities quadratic.
@@ -55,7 +55,7 @@ end
 
 ---@param kind? string
 ---@return table[]
-function Roll:list(kind)
+function EntityList:list(kind)
   local entities, order = {}, self.order
   for index = 1, #order do
     local place = order[index]
@@ -66,4 +66,4 @@ function Roll:list(kind)
   return entities
 end
 
-return Roll
+return EntityList

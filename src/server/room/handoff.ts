@@ -1,5 +1,5 @@
 /** What a room gets from the script that created it, or from the process that ran it last. */
-export interface Bequest {
+export interface Handoff {
   /** The UIDs that seats are kept for. */
   seats: number[];
   /** Set if the room is locked: those who may still come in. */
@@ -7,11 +7,11 @@ export interface Bequest {
   saved?: Uint8Array;
 }
 
-export function writeBequest({ saved, ...rest }: Bequest): string {
+export function writeHandoff({ saved, ...rest }: Handoff): string {
   return JSON.stringify({ ...rest, saved: saved && Buffer.from(saved).toString("base64") });
 }
 
-export function readBequest(text: string): Bequest {
-  const { saved, ...rest } = JSON.parse(text) as Omit<Bequest, "saved"> & { saved?: string };
+export function readHandoff(text: string): Handoff {
+  const { saved, ...rest } = JSON.parse(text) as Omit<Handoff, "saved"> & { saved?: string };
   return { ...rest, saved: saved === undefined ? undefined : Buffer.from(saved, "base64") };
 }

@@ -2,7 +2,7 @@ import type { Scheduler } from "../../core/time/scheduler.js";
 import { startTicker } from "../../core/time/ticker.js";
 
 /** A room's tick, which rests while the room has no use for it. */
-export class Pulse {
+export class RoomTicker {
   private startedAt = 0;
   private stopTicker: (() => void) | undefined;
   private isResting = false;

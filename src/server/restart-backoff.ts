@@ -9,7 +9,7 @@ const FREE_FAILURES = 5;
 const MS_PER_FAILURE = 3000;
 
 /** Slows the opening of rooms after failures. A runaway pauses every room, so nobody may buy such pauses one after another. */
-export class Setbacks {
+export class RestartBackoff {
   private coolsUntil = -Infinity;
   private restartSeconds = 0;
   private mainRestartsAt = -Infinity;

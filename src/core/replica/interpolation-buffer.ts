@@ -15,7 +15,7 @@ interface Sample extends Pose {
 }
 
 /** One entity's poses, from the one that is being shown to the newest. Times are the server's, in milliseconds. */
-export class Trail {
+export class InterpolationBuffer {
   readonly samples: Sample[];
 
   constructor(time: number, pose: Pose) {

@@ -4,7 +4,7 @@ import { BindError } from "./bind-error.js";
 import { type CompileError, formatErrors, parse, type Source } from "./clang/parse.js";
 import type { Config } from "./config.js";
 import type { Plan } from "./plan/plan.js";
-import { TRIAL_PRELUDE, trialLines } from "./write/trial.js";
+import { COMPILE_CHECK_PRELUDE, compileCheckLines } from "./write/compile-check.js";
 
 const FLAGS = [
   "-ferror-limit=0",
@@ -36,13 +36,15 @@ export function rejectFailures(
   plan: Plan,
   rejected: Map<string, string>,
 ): boolean {
-  const lines = trialLines(plan);
-  const head = `${headers.text}${TRIAL_PRELUDE}${MARKER}namespace ${config.module}_lua {\n`;
+  const lines = compileCheckLines(plan);
+  const head = `${headers.text}${COMPILE_CHECK_PRELUDE}${MARKER}namespace ${config.module}_lua {\n`;
   const firstLine = head.split("\n").length;
 
   function compile(hasMarkers: boolean): CompileError[] {
     const body = lines.map(({ code, isFunction }, index) =>
-      isFunction ? `void trial${index}() { ${code} ${hasMarkers ? `marker<${index}>();` : ""} }` : code,
+      isFunction
+        ? `void compileCheck${index}() { ${code} ${hasMarkers ? `marker<${index}>();` : ""} }`
+        : code,
     );
     const text = `${head}${body.join("\n")}\n}\n`;
     return parse({ ...headers, text, flags: [...headers.flags, ...FLAGS] }, (parsed) => parsed.errors);

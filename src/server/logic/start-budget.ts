@@ -27,7 +27,7 @@ class Step {
 }
 
 /** How long the rooms of one version of a game get to start, and to take that version as an edit. */
-class Patience {
+class StartBudget {
   private readonly starting: Step;
   private readonly reloading: Step;
   private hasMainStarted = false;
@@ -47,10 +47,10 @@ class Patience {
   }
 }
 
-const bySnapshot = new WeakMap<Snapshot, Patience>();
+const bySnapshot = new WeakMap<Snapshot, StartBudget>();
 
-export function patienceWith(snapshot: Snapshot, guards: Guards): Patience {
-  const patience = bySnapshot.get(snapshot) ?? new Patience(guards);
-  bySnapshot.set(snapshot, patience);
-  return patience;
+export function startBudgetOf(snapshot: Snapshot, guards: Guards): StartBudget {
+  const budget = bySnapshot.get(snapshot) ?? new StartBudget(guards);
+  bySnapshot.set(snapshot, budget);
+  return budget;
 }

@@ -31,7 +31,7 @@ const FAULTS_SHOWN = 5;
 const PLANNED_ERRORS = /on purpose|^error: \[doomed\] The room has stopped|not taken.*shared\/plan\.lua/;
 
 /** Hears from the rooms and the bots, and makes the checks that neither can make alone. */
-export class Ledger {
+export class Checker {
   readonly faults = new Map<Check, number>();
   readonly counts = {
     sessions: 0,

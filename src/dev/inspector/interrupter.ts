@@ -8,14 +8,14 @@ import { intercept } from "./intercept.js";
 /** For a typed line, until it first waits. */
 const LINE_SECONDS = 1;
 /** The library is not interrupted halfway through its bookkeeping, unless it runs on for this many instructions. */
-const LIBRARY_PATIENCE = 50_000;
+const MOST_LIBRARY_INSTRUCTIONS = 50_000;
 const MATCHERS = new Set(["find", "match", "gsub", "for iterator"]);
 
 /**
  * Ends runaway code from the console with an ordinary Lua error, before the guard would halt the whole room.
  * The error is raised again at each instruction until that code is off the stack, so no `pcall` can keep it running.
  */
-export class Leash {
+export class Interrupter {
   private readonly frames: FrameReader;
   private readonly hook: number;
   /** While a typed line runs, what it may use. */
@@ -80,7 +80,8 @@ export class Leash {
     api.luaL_where(thread, 0);
     const place = readCString(api, api.lua_tolstring(thread, -1, 0));
     api.lua_settop(thread, -2);
-    if (place.startsWith(`${LIBRARY_SOURCE}:`) && ++this.libraryInstructions < LIBRARY_PATIENCE) return;
+    if (place.startsWith(`${LIBRARY_SOURCE}:`) && ++this.libraryInstructions < MOST_LIBRARY_INSTRUCTIONS)
+      return;
     this.libraryInstructions = 0;
     this.interrupt(thread, 0, offence);
   }

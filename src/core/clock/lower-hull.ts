@@ -6,7 +6,7 @@ const USUAL_CORNERS = 32;
  * The lowest of a set of points, as seen along any slope. Only the corners of their convex hull can be
  * that, and they are few. The arrays are used again, so that a probe makes no garbage.
  */
-export class Envelope {
+export class LowerHull {
   private readonly times = zeros(USUAL_CORNERS);
   private readonly values = zeros(USUAL_CORNERS);
   private size = 0;

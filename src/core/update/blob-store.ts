@@ -4,7 +4,7 @@ import type { UpdateHost } from "./host.js";
 import { ask, type Job } from "./job.js";
 
 /** The content that a device has, by hash: in the store first, and in the package second. */
-export class Shelf<Bytes> {
+export class BlobStore<Bytes> {
   private stored = dictionary<string, boolean>();
   private readonly packaged = dictionary<string, string>();
 

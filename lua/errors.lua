@@ -5,14 +5,14 @@ local close, getinfo, traceback = coroutine.close, debug.getinfo, debug.tracebac
 local library = getinfo(1, "S")
 local LIBRARY_LINE = "\n\t" .. library.short_src:gsub("%p", "%%%0") .. ":[^\n]*"
 
-local blame = {
+local errors = {
   ---The `source` of every function of the library, whose chunks share one name.
   LIBRARY = library.source,
 }
 
 ---The innermost line of the game on the running stack. A call in a `return` statement leaves none behind.
 ---@return string?
-function blame.caller()
+function errors.caller()
   for level = 2, math.huge do
     local frame = getinfo(level, "Sl")
     if not frame then
@@ -27,24 +27,24 @@ end
 
 ---@param fn function
 ---@return string
-function blame.definition(fn)
+function errors.definition(fn)
   local info = getinfo(fn, "S")
   return info.short_src .. ":" .. info.linedefined
 end
 
 ---Raises an error at the line that called the library.
 ---@param text string
-function blame.raise(text)
-  local place = blame.caller()
+function errors.raise(text)
+  local place = errors.caller()
   error(place and place .. ": " .. text or text, 0)
 end
 
 ---@param value any
 ---@param wanted type
 ---@param what string
-function blame.expect(value, wanted, what)
+function errors.expect(value, wanted, what)
   if type(value) ~= wanted then
-    blame.raise(("%s must be a %s, not %s"):format(what, wanted, type(value)))
+    errors.raise(("%s must be a %s, not %s"):format(what, wanted, type(value)))
   end
 end
 
@@ -53,9 +53,9 @@ end
 ---@param wanted type
 ---@param what string
 ---@return T
-function blame.optional(value, wanted, what)
+function errors.optional(value, wanted, what)
   if value ~= nil then
-    blame.expect(value, wanted, what)
+    errors.expect(value, wanted, what)
   end
   return value
 end
@@ -63,8 +63,8 @@ end
 ---@param options any
 ---@param types table<string, type> By the option's name.
 ---@param call string
-function blame.expectOptions(options, types, call)
-  blame.expect(options, "table", call .. "'s options")
+function errors.expectOptions(options, types, call)
+  errors.expect(options, "table", call .. "'s options")
   for name, value in pairs(options) do
     if not types[name] then
       local known = {}
@@ -72,9 +72,9 @@ function blame.expectOptions(options, types, call)
         known[#known + 1] = other
       end
       table.sort(known)
-      blame.raise(("%s has no option %s; it has %s"):format(call, name, table.concat(known, ", ")))
+      errors.raise(("%s has no option %s; it has %s"):format(call, name, table.concat(known, ", ")))
     end
-    blame.expect(value, types[name], name)
+    errors.expect(value, types[name], name)
   end
 end
 
@@ -82,11 +82,11 @@ end
 ---@param outcome tidewire.Outcome
 ---@return boolean sent
 ---@return integer? errorCode
-function blame.settle(outcome)
+function errors.checkOutcome(outcome)
   if outcome == 0 then
     return true
   elseif type(outcome) == "string" then
-    blame.raise(outcome)
+    errors.raise(outcome)
   end
   return false, outcome --[[@as integer]]
 end
@@ -101,7 +101,7 @@ end
 ---@param thread thread
 ---@param problem any
 ---@return string
-function blame.report(thread, problem)
+function errors.report(thread, problem)
   local trace = traceback(thread):gsub(LIBRARY_LINE, ""):gsub("\n\t%[C%]: in [^\n]*", "")
   return describe(problem) .. "\n" .. trace
 end
@@ -110,7 +110,7 @@ end
 ---@param thread thread
 ---@param problem any
 ---@return string? report If that has raised another error.
-function blame.close(thread, problem)
+function errors.close(thread, problem)
   local _, last = close(thread)
   local isNew = not rawequal(last, problem) and last == last
   return isNew and "error in __close: " .. describe(last) or nil
@@ -119,8 +119,8 @@ end
 ---A message handler for `xpcall`.
 ---@param problem any
 ---@return string
-function blame.reportHere(problem)
-  return blame.report(coroutine.running(), problem)
+function errors.reportHere(problem)
+  return errors.report(coroutine.running(), problem)
 end
 
-return blame
+return errors

@@ -17,7 +17,7 @@ import {
 import { typeKey } from "../plan/scopes.js";
 import { baseCall, forwardingConstructor, layoutOf, overrideHead, passed } from "./cxx.js";
 
-export interface TrialLine {
+export interface CompileCheckLine {
   /** What to leave out if it fails. */
   key: string;
   code: string;
@@ -25,7 +25,7 @@ export interface TrialLine {
   isFunction?: boolean;
 }
 
-export const TRIAL_PRELUDE = `#include <array>
+export const COMPILE_CHECK_PRELUDE = `#include <array>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -71,7 +71,7 @@ function requirements(shape: Shape, isCopied: boolean): string[] {
   });
 }
 
-function trialOf(overload: Overload): string {
+function compileCheckOf(overload: Overload): string {
   const { constructs, result } = overload;
   const expression = overload.invoke(
     overload.arguments.map((each) => passed(each, `tw::given<${variableType(each)}>()`)),
@@ -93,7 +93,7 @@ function trialOf(overload: Overload): string {
   return statements.join(" ");
 }
 
-function scriptLines(bound: BoundClass): TrialLine[] {
+function scriptLines(bound: BoundClass): CompileCheckLine[] {
   const { base, overrides } = bound.script!;
   const key = scriptKey(base.record!);
   const methods = overrides.map((override) => {
@@ -120,11 +120,11 @@ function scriptLines(bound: BoundClass): TrialLine[] {
   ];
 }
 
-export function trialLines({ scopes }: Plan): TrialLine[] {
+export function compileCheckLines({ scopes }: Plan): CompileCheckLine[] {
   const scripts = scopes.flatMap((scope) => (scope.class?.script ? scriptLines(scope.class) : []));
   const calls = scopes
     .flatMap(overloadsOf)
-    .map((overload) => ({ key: overload.key, code: trialOf(overload), isFunction: true }));
+    .map((overload) => ({ key: overload.key, code: compileCheckOf(overload), isFunction: true }));
   const types = scopes.flatMap((scope) => {
     const cpp = scope.class?.script ? undefined : (scope.class?.cpp ?? (scope.path && scope.enum?.cpp));
     return cpp
