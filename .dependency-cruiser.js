@@ -1,25 +1,21 @@
-const CLIENT_IMPORTS = ["core", "vm", "script", "transport", "updater"];
+const SCRIPT = ["core", "api", "vm", "script"];
 
 /** Each folder of `src/`, and the others that it may import. `cli` may import all. */
 const LAYERS = {
   core: [],
-  host: [],
+  api: ["core"],
   vm: [],
-  script: ["core", "vm", "host"],
+  script: ["core", "api", "vm"],
   transport: ["core"],
-  updater: ["core"],
-  client: [...CLIENT_IMPORTS, "host"],
-  protocol: ["core", "vm"],
-  game: ["core", "protocol", "vm", "host", "world"],
-  world: ["core"],
-  server: ["core", "vm", "script", "transport", "game", "world", "host"],
-  publish: ["core", "vm", "updater", "protocol", "game", "host"],
-  testing: ["core", "vm", "script", "game", "server", "client", "host"],
-  dev: ["core", "vm", "script", "game", "server"],
-  bind: ["game", "host"],
+  protocol: ["core", "api", "vm"],
+  services: [...SCRIPT, "game", "server"],
+  game: ["core", "api", "vm", "protocol", "services"],
+  client: [...SCRIPT, "transport", "services"],
+  server: [...SCRIPT, "transport", "game", "services"],
+  tools: [...SCRIPT, "transport", "protocol", "game", "services", "client", "server"],
 };
 
-const TESTS = "\\.test\\.ts$|/fixtures/";
+const TESTS = "\\.test\\.ts$|/(fixtures|tests)/";
 const SOURCE = { path: "^src/", pathNot: TESTS };
 
 /**
@@ -44,10 +40,14 @@ export default {
       {},
     ),
     forbid("no-cycles", SOURCE, { circular: true }),
-    forbid("core-and-host-stand-alone", { path: "^src/(core|host)/", pathNot: TESTS }, { pathNot: "^src/" }),
+    forbid(
+      "core-and-host-stand-alone",
+      { path: "^src/(core|api/host)/", pathNot: TESTS },
+      { pathNot: "^src/" },
+    ),
     forbid(
       "no-node-in-browsers",
-      { path: "^src/(client/(browser\\.ts$|page/)|dev/inspector/page/)", pathNot: TESTS },
+      { path: "^src/(client/(browser\\.ts$|page/)|tools/inspector/page/)", pathNot: TESTS },
       // Node's own modules are the ones that resolve to no file in either folder.
       { path: "^(?!src/|node_modules/)|^node_modules/ws/", reachable: true },
     ),

@@ -12,7 +12,7 @@ exclude_files = {
   -- Wrong on purpose, for the tests of the editor's annotations.
   "src/protocol/fixtures",
   -- Signed, so no byte may change.
-  "test/publish/fixtures",
+  "src/tools/publish/tests/fixtures",
 }
 
 stds.game = {
@@ -29,11 +29,11 @@ stds.game = {
   },
 }
 
-for _, folder in ipairs({ "examples", "bench", "test", "src/**/fixtures" }) do
+for _, folder in ipairs({ "examples", "bench", "test", "src/**/fixtures", "**/tests" }) do
   files[folder .. "/**/*.lua"] = { std = "+game" }
 end
 
-for _, folder in ipairs({ "template", "examples/*/test", "test/testing", "test/scenarios" }) do
+for _, folder in ipairs({ "template", "examples/*/test", "src/tools/testing/tests", "test/conformance/scenarios" }) do
   files[folder .. "/**/*.lua"] = { std = "+game+busted", read_globals = { "Test", "View", "match" } }
 end
 
@@ -48,5 +48,5 @@ files["examples/territory/client"] = { read_globals = { "View" } }
 files["examples/heist/client"] = { read_globals = { "engine", "Window", "Fonts" } }
 
 -- A game copies this file among its own scripts.
-files["lua/engine/RPCComponent.lua"] = { read_globals = { "Client", "DS" } }
-files["lua/hosted/sandbox.lua"] = { globals = { "package" } }
+files["lua/engine_rpc/RPCComponent.lua"] = { read_globals = { "Client", "DS" } }
+files["lua/runtime/sandbox.lua"] = { globals = { "package" } }

@@ -3,7 +3,7 @@ import { leftOutReporter } from "./scripts/left-out.js";
 
 export default defineConfig({
   test: {
-    include: ["{src,test,examples,bench}/**/*.test.ts"],
+    include: ["{src,lua,test,examples,bench}/**/*.test.ts"],
     maxWorkers: 2,
     // The servers that tests start write to pipes, and would otherwise log in JSON.
     env: { TIDEWIRE_LOG_FORMAT: "text" },

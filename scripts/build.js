@@ -6,8 +6,7 @@ import { compileToJavaScript } from "./compile.js";
 import { writeDist } from "./dist.js";
 import { hashSources, writeStamp } from "./stamp.js";
 import { root } from "./tree.js";
-import { keepExports } from "./wasm/exports.js";
-import { addFuel } from "./wasm/fuel.js";
+import { buildLuaWasm } from "../src/vm/wasmoon/build/index.js";
 
 /** @param {string} path */
 const read = (path) => readFileSync(join(root, path), "utf8");
@@ -15,7 +14,7 @@ const read = (path) => readFileSync(join(root, path), "utf8");
 /** The protocol sits beside `Tidewire.lua`, in whichever folder the project keeps the two. */
 const ENGINE_ENTRY = `local name = ...
 local folder = type(name) == "string" and name:match("^(.*[./])") or ""
-return require("tidewire.engine")(function()
+return require("tidewire.engine_rpc")(function()
   return _G.require(folder .. "TidewireProtocol")
 end)`;
 
@@ -35,10 +34,10 @@ ${read("node_modules/wasmoon/LICENSE")}`;
 const sourceHash = hashSources();
 const javaScript = compileToJavaScript();
 const modules = luaModules();
-const room = bundleWithReloadApart(modules, "tidewire.hosted.room");
-const client = bundleWithReloadApart(modules, "tidewire.hosted.client");
-const engineLibrary = bundle(modules, "tidewire.engine", ENGINE_ENTRY);
-const nativeClient = bundle(modules, "tidewire.native");
+const room = bundleWithReloadApart(modules, "tidewire.runtime.room");
+const client = bundleWithReloadApart(modules, "tidewire.runtime.client");
+const engineLibrary = bundle(modules, "tidewire.engine_rpc", ENGINE_ENTRY);
+const nativeClient = bundle(modules, "tidewire.standalone");
 
 /** Every line keeps its number. */
 const compactLiteral = (/** @type {string} */ lua) =>
@@ -71,19 +70,15 @@ const updater = await build({
 });
 
 const inspector = await build({
-  entryPoints: [join(root, "src/dev/inspector/page/main.ts")],
+  entryPoints: [join(root, "src/tools/inspector/page/main.ts")],
   write: false,
   bundle: true,
   format: "esm",
 });
 
-const wasm = readFileSync(join(root, "node_modules/wasmoon/dist/glue.wasm"));
-const [luaApi] = read("src/vm/lua-api.ts").split("\n}");
-const calledExports = [...luaApi.matchAll(/^ {2}(\w+):/gm)].map(([, name]) => name);
-
 /** @type {[string, string | Uint8Array][]} */
 const runtime = [
-  ["runtime/lua.wasm", keepExports(addFuel(wasm), calledExports)],
+  ["runtime/lua.wasm", buildLuaWasm()],
   ["runtime/lua.wasm.LICENSE", WASM_NOTICE],
   ["runtime/room/library.lua", room.library],
   ["runtime/room/reload.lua", room.reload],
@@ -93,13 +88,13 @@ const runtime = [
   ["runtime/page.js", page.outputFiles[0].contents],
   ["runtime/updater.js", updater.outputFiles[0].contents],
   ["runtime/Tidewire.lua", `--[[\n${ENGINE_NOTICE}]]\n\n${engineLibrary}`],
-  ["runtime/directory.lua", read("lua/redis/directory.lua")],
+  ["runtime/directory.lua", read("src/server/cluster/directory.lua")],
   ["runtime/client.lua", `--[[\n${ENGINE_NOTICE}]]\n\n${nativeClient}`],
-  ["runtime/RPCComponent.lua", read("lua/engine/RPCComponent.lua")],
+  ["runtime/RPCComponent.lua", read("lua/engine_rpc/RPCComponent.lua")],
   ["runtime/inspector/main.js", inspector.outputFiles[0].contents],
-  ["runtime/inspector/index.html", read("src/dev/inspector/page/index.html")],
-  ["runtime/inspector/style.css", read("src/dev/inspector/page/style.css")],
-  ["runtime/inspector/console.lua", read("src/dev/inspector/console.lua")],
+  ["runtime/inspector/index.html", read("src/tools/inspector/page/index.html")],
+  ["runtime/inspector/style.css", read("src/tools/inspector/page/style.css")],
+  ["runtime/inspector/console.lua", read("src/tools/inspector/console.lua")],
 ];
 
 writeDist(new Map([...javaScript, ...runtime]));

@@ -10,12 +10,12 @@ function moduleName(path) {
   return `tidewire.${path.replace(/(\/init)?\.lua$/, "").replaceAll("/", ".")}`;
 }
 
-/** @returns {Modules} The modules under `lua/`, and the core compiled to Lua. */
+/** @returns {Modules} The modules under `lua/`, the services' own, and the core compiled to Lua. */
 export function luaModules() {
   /** @type {Modules} */
   const modules = new Map();
-  for (const path of filesUnder("lua").filter((name) => name.endsWith(".lua"))) {
-    modules.set(moduleName(path.slice("lua/".length)), readFileSync(join(root, path), "utf8"));
+  for (const path of ["lua", "src/services"].flatMap(filesUnder).filter((name) => name.endsWith(".lua"))) {
+    modules.set(moduleName(path.replace(/^(lua|src)\//, "")), readFileSync(join(root, path), "utf8"));
   }
   for (const [path, code] of compileToLua()) {
     modules.set(moduleName(path), code.replace(/\brequire\("/g, 'require("tidewire.'));

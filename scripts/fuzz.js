@@ -6,5 +6,6 @@ import { root } from "./tree.js";
 const env = { ...process.env, FUZZ_SECONDS: process.argv[2] ?? "300" };
 const vitest = join(root, "node_modules/vitest/vitest.mjs");
 process.exit(
-  spawnSync(process.execPath, [vitest, "run", "test/fuzz"], { cwd: root, env, stdio: "inherit" }).status ?? 1,
+  spawnSync(process.execPath, [vitest, "run", "test/conformance/fuzz"], { cwd: root, env, stdio: "inherit" })
+    .status ?? 1,
 );

@@ -11,7 +11,7 @@ const SOURCE_FILES = ["LICENSE", "package.json", "package-lock.json", "tsconfig.
 export function hashSources() {
   const hash = createHash("sha256");
   for (const path of [...SOURCE_FILES, ...SOURCE_FOLDERS.flatMap(filesUnder)]) {
-    if (/\.test\.ts$|\/fixtures\//.test(path)) continue;
+    if (/\.test\.ts$|\/(fixtures|tests)\//.test(path)) continue;
     hash.update(`\0${path}\0`).update(readFileSync(join(root, path)));
   }
   return hash.digest("hex");

@@ -5,7 +5,7 @@ import { type NetworkProfile, PROFILES } from "../../src/core/sim/profiles.js";
 import { loadGame } from "../../src/game/game.js";
 import { standardOutput } from "../../src/script/node-output.js";
 import { serve } from "../../src/server/index.js";
-import { Stage } from "../../src/testing/stage.js";
+import { Stage } from "../../src/tools/testing/stage.js";
 import { nodePlatform } from "../../src/transport/node.js";
 import { benchPath } from "../lib/paths.js";
 import { quantiles } from "../lib/statistics.js";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { createGame } from "../../src/game/game.js";
-import { Stage } from "../../src/testing/stage.js";
+import { Stage } from "../../src/tools/testing/stage.js";
 import { benchPath } from "../lib/paths.js";
 import { median } from "../lib/statistics.js";
 import { progress, type Row, type SuiteOptions } from "../lib/suite.js";

@@ -21,7 +21,7 @@ end
 
 local require = bundledRequire()
 local core = require("tidewire.core.native")
-local codec = core.createCodec(require("tidewire.engine.adapter"), "error", print)
+local codec = core.createCodec(require("tidewire.native.adapter"), "error", print)
 local castType = core.createProtocol(dofile(library .. "/TidewireProtocol.lua").schema):route(1).type
 local handwritten = dofile((arg[0]:gsub("codec%.lua$", "handwritten.lua")))
 local limits = { bytes = 256 * 1024, nested = 20000, depth = 100 }

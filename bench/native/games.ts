@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { createGame } from "../../src/game/game.js";
-import { luaLibrary } from "../../src/publish/lua-library.js";
-import { writeOutputFolder } from "../../src/publish/output-folder.js";
+import { luaLibrary } from "../../src/tools/publish/lua-library.js";
+import { writeOutputFolder } from "../../src/tools/publish/output-folder.js";
 import { benchPath } from "../lib/paths.js";
 
 export const SMALL = readFileSync(benchPath("native/proto/bench.proto"), "utf8");

@@ -8,12 +8,12 @@ import {
   readPackageInfo,
 } from "../../src/core/update/format.js";
 import { type Outcome, Updater } from "../../src/core/update/updater.js";
-import { ReleaseFolder } from "../../src/publish/release-folder.js";
-import { publish } from "../../src/publish/release.js";
-import { surveyGame } from "../../src/publish/survey.js";
-import { hostOn } from "../../src/updater/host.js";
-import { nodeDevice } from "../../src/updater/node-device.js";
-import { ReleaseFiles } from "../../src/updater/release-files.js";
+import { ReleaseFolder } from "../../src/tools/publish/release-folder.js";
+import { publish } from "../../src/tools/publish/release.js";
+import { surveyGame } from "../../src/tools/publish/survey.js";
+import { hostOn } from "../../src/services/updates/devices/host.js";
+import { nodeDevice } from "../../src/services/updates/devices/node-device.js";
+import { ReleaseFiles } from "../../src/services/updates/devices/release-files.js";
 import type { Project } from "./project.js";
 
 export type Places = Pick<Project, "game" | "key" | "updates" | "installed" | "data">;

@@ -1,9 +1,9 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { generateReleaseKey } from "../../src/publish/keygen.js";
-import { writeOutputFolder } from "../../src/publish/output-folder.js";
-import { packageFiles } from "../../src/publish/package.js";
+import { generateReleaseKey } from "../../src/tools/publish/keygen.js";
+import { writeOutputFolder } from "../../src/tools/publish/output-folder.js";
+import { packageFiles } from "../../src/tools/publish/package.js";
 import { itemTable, largeScript, model, png, smallScript } from "./content.js";
 
 export const SCRIPT = "client/combat.lua";

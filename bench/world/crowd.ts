@@ -1,8 +1,8 @@
 import * as library from "recast-navigation";
 import * as generators from "recast-navigation/generators";
-import { bake } from "../../src/world/level/bake.js";
-import { createLevel } from "../../src/world/navigation/level.js";
-import type { Navigation, Point } from "../../src/world/navigation/types.js";
+import { bake } from "../../src/services/world/level/bake.js";
+import { createLevel } from "../../src/services/world/navigation/level.js";
+import type { Navigation, Point } from "../../src/services/world/navigation/types.js";
 import { type Figures, mediansOfRounds } from "../lib/rounds.js";
 import type { Row, SuiteOptions } from "../lib/suite.js";
 

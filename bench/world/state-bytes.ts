@@ -1,7 +1,7 @@
 import { createGame } from "../../src/game/game.js";
 import { standardOutput } from "../../src/script/node-output.js";
 import type { RoomEntity } from "../../src/server/index.js";
-import { Stage } from "../../src/testing/stage.js";
+import { Stage } from "../../src/tools/testing/stage.js";
 import type { Row } from "../lib/suite.js";
 import { colyseusState } from "./colyseus.js";
 import { ERRATIC, type Gait, JOSTLED, STRAIGHT, TICK_SECONDS, wander } from "./motion.js";

@@ -1,5 +1,5 @@
 import { StateView } from "@colyseus/schema";
-import { World } from "../../src/world/world.js";
+import { World } from "../../src/services/world/world.js";
 import { mediansOfRounds } from "../lib/rounds.js";
 import { median } from "../lib/statistics.js";
 import { progress, type Row, type SuiteOptions } from "../lib/suite.js";

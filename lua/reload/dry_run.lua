@@ -1,11 +1,11 @@
 -- Runs all of the game's top levels in globals of their own, where nothing that they do reaches the game.
 
 local Watchdog = require("tidewire.reload.watchdog")
-local errors = require("tidewire.errors")
-local effects = require("tidewire.effects")
-local onClose = require("tidewire.on_close")
-local port = require("tidewire.port")
-local scripts = require("tidewire.scripts")
+local errors = require("tidewire.runtime.errors")
+local effects = require("tidewire.runtime.effects")
+local onClose = require("tidewire.runtime.on_close")
+local port = require("tidewire.runtime.port")
+local scripts = require("tidewire.runtime.scripts")
 
 local getupvalue, upvaluejoin = debug.getupvalue, debug.upvaluejoin
 

@@ -1,6 +1,6 @@
 -- A game's tables and functions, seen as a graph whose edges are fields, metatables and file-level locals.
 
-local LIBRARY = require("tidewire.errors").LIBRARY
+local LIBRARY = require("tidewire.runtime.errors").LIBRARY
 
 local getinfo, getupvalue, upvalueid = debug.getinfo, debug.getupvalue, debug.upvalueid
 local getRawMetatable = debug.getmetatable

@@ -1,6 +1,6 @@
 -- One walk over everything that Lua holds, which exchanges objects and finds old code that is left.
 
-local errors = require("tidewire.errors")
+local errors = require("tidewire.runtime.errors")
 local graph = require("tidewire.reload.graph")
 
 local getinfo, getlocal, setlocal = debug.getinfo, debug.getlocal, debug.setlocal

@@ -2,7 +2,7 @@
 
 local align = require("tidewire.reload.align")
 local graph = require("tidewire.reload.graph")
-local port = require("tidewire.port")
+local port = require("tidewire.runtime.port")
 
 local registrations = {}
 

@@ -1,7 +1,7 @@
 -- Tells the user what a reload has left as it was.
 
 local graph = require("tidewire.reload.graph")
-local port = require("tidewire.port")
+local port = require("tidewire.runtime.port")
 
 local MOST_LISTED = 20
 

@@ -1,8 +1,8 @@
 -- Cuts a dry run short: an edit that loops for ever, or fills the memory, should be refused and not cost the room.
 
-local errors = require("tidewire.errors")
-local effects = require("tidewire.effects")
-local scripts = require("tidewire.scripts")
+local errors = require("tidewire.runtime.errors")
+local effects = require("tidewire.runtime.effects")
+local scripts = require("tidewire.runtime.scripts")
 
 local getinfo, gethook, sethook = debug.getinfo, debug.gethook, debug.sethook
 

@@ -1,8 +1,8 @@
 -- `assert` as luassert's users write it: Lua's own function, and chains such as `assert.is_not.same`.
 
-local errors = require("tidewire.errors")
+local errors = require("tidewire.runtime.errors")
 local checks = require("tidewire.testing.checks")
-local dump = require("tidewire.dump")
+local dump = require("tidewire.std.dump")
 local readWords = require("tidewire.testing.words")
 local registered = require("tidewire.testing.registered")
 local spies = require("tidewire.testing.spy")

@@ -1,8 +1,8 @@
 -- What `assert` can say of values. As in luassert, what is expected comes first.
 
-local errors = require("tidewire.errors")
+local errors = require("tidewire.runtime.errors")
 local compare = require("tidewire.testing.compare")
-local dump = require("tidewire.dump")
+local dump = require("tidewire.std.dump")
 
 ---@class tidewire.Check
 ---@field least integer Arguments that it needs.

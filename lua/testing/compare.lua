@@ -1,6 +1,6 @@
 -- Finds where two values differ, and says so.
 
-local dump = require("tidewire.dump")
+local dump = require("tidewire.std.dump")
 
 ---@class tidewire.Matcher
 ---@field accepts fun(value: any, original: any): boolean

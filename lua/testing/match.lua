@@ -1,9 +1,9 @@
 -- `match`: what stands for a range of values in `called_with` and `same`. Each assertion on values has one.
 
-local errors = require("tidewire.errors")
+local errors = require("tidewire.runtime.errors")
 local checks = require("tidewire.testing.checks")
 local compare = require("tidewire.testing.compare")
-local dump = require("tidewire.dump")
+local dump = require("tidewire.std.dump")
 local readWords = require("tidewire.testing.words")
 local registered = require("tidewire.testing.registered")
 

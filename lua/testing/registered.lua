@@ -1,7 +1,7 @@
 -- A suite's own assertions and matchers, as luassert's `assert:register` takes them, and `say` for their messages.
 
-local errors = require("tidewire.errors")
-local dump = require("tidewire.dump")
+local errors = require("tidewire.runtime.errors")
+local dump = require("tidewire.std.dump")
 
 ---@type table<string, string>
 local texts = {}

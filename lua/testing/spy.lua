@@ -1,8 +1,8 @@
 -- Spies, stubs and mocks, and what `assert.spy(s)` can say of them.
 
-local errors = require("tidewire.errors")
+local errors = require("tidewire.runtime.errors")
 local compare = require("tidewire.testing.compare")
-local dump = require("tidewire.dump")
+local dump = require("tidewire.std.dump")
 
 ---@class tidewire.Values
 ---@field vals table Copies, as the values were at that moment.

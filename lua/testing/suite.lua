@@ -1,7 +1,7 @@
 -- `describe`, `it` and their hooks: collects a file's tests, and runs one.
 
-local errors = require("tidewire.errors")
-local dump = require("tidewire.dump")
+local errors = require("tidewire.runtime.errors")
+local dump = require("tidewire.std.dump")
 
 ---@class tidewire.Block
 ---@field name? string

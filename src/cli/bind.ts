@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { bind, BindError, type BindOptions } from "../bind/index.js";
+import { bind, BindError, type BindOptions } from "../tools/bind/index.js";
 import { InputError } from "../core/js/input-error.js";
 
 export function run(config: string, options: BindOptions): void {

@@ -3,11 +3,11 @@ import { type Carried, Updates, type UpdatesOptions } from "../client/updates.js
 import { Protocol } from "../core/codec/protocol.js";
 import { InputError } from "../core/js/input-error.js";
 import { MANIFEST_PATH, writeManifest } from "../core/update/format.js";
-import { sha256 } from "../publish/content.js";
-import { packageManifest, surveyGame } from "../publish/survey.js";
+import { sha256 } from "../tools/publish/content.js";
+import { packageManifest, surveyGame } from "../tools/publish/survey.js";
 import { standardOutput } from "../script/node-output.js";
 import { Snapshot } from "../script/snapshot.js";
-import { nodeDevice } from "../updater/node-device.js";
+import { nodeDevice } from "../services/updates/devices/node-device.js";
 import type { Launch } from "./bot-folder.js";
 
 /** A shell gives a process that a signal has ended a status above this. */

@@ -1,10 +1,10 @@
 import { InputError } from "../core/js/input-error.js";
 import { loadGame } from "../game/game.js";
 import { addressSettings } from "../game/settings-schema.js";
-import { luaLibrary, type Sides } from "../publish/lua-library.js";
-import { writeOutputFolder } from "../publish/output-folder.js";
-import { type Addresses, nativePackageFiles, packageFiles } from "../publish/package.js";
-import { checkOutFolder } from "../publish/places.js";
+import { luaLibrary, type Sides } from "../tools/publish/lua-library.js";
+import { writeOutputFolder } from "../tools/publish/output-folder.js";
+import { type Addresses, nativePackageFiles, packageFiles } from "../tools/publish/package.js";
+import { checkOutFolder } from "../tools/publish/places.js";
 import { standardLog } from "../script/node-output.js";
 
 interface Flags extends Addresses {

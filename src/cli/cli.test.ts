@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { type Files, serveGame, tempFolder, tidewire } from "../../test/games.js";
-import { ECHO, PROTO } from "../../test/stage.js";
+import { type Files, serveGame, tempFolder, tidewire } from "../../test/support/games.js";
+import { ECHO, PROTO } from "../../test/support/stage.js";
 
 const gameWith = (files: Files) =>
   tempFolder({ "proto/game.proto": PROTO, "server/main.lua": ECHO, ...files });

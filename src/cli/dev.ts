@@ -1,6 +1,6 @@
 import type { ProfileName } from "../core/sim/profiles.js";
-import { serveInspected } from "../dev/inspector/serve.js";
-import { watchGame } from "../dev/watcher.js";
+import { serveInspected } from "../tools/inspector/serve.js";
+import { watchGame } from "./watcher.js";
 import { standardLog } from "../script/node-output.js";
 import { announce, portOptions, type ServeFlags } from "./serve.js";
 

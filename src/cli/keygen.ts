@@ -1,5 +1,5 @@
 import { SETTINGS_FILE } from "../game/settings.js";
-import { generateReleaseKey } from "../publish/keygen.js";
+import { generateReleaseKey } from "../tools/publish/keygen.js";
 
 export function run(folder: string, { out }: { out: string }): void {
   const publicKey = generateReleaseKey(folder, out);

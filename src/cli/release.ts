@@ -1,6 +1,6 @@
-import { type FolderOptions, ReleaseFolder } from "../publish/release-folder.js";
-import { amend, prune, publish, rollBack, type Terms } from "../publish/release.js";
-import { surveyGame } from "../publish/survey.js";
+import { type FolderOptions, ReleaseFolder } from "../tools/publish/release-folder.js";
+import { amend, prune, publish, rollBack, type Terms } from "../tools/publish/release.js";
+import { surveyGame } from "../tools/publish/survey.js";
 import { standardLog } from "../script/node-output.js";
 
 interface Flags extends FolderOptions, Terms {

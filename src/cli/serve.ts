@@ -1,8 +1,8 @@
 import { InputError } from "../core/js/input-error.js";
-import { readPem } from "../publish/pem.js";
+import { readPem } from "../tools/publish/pem.js";
 import { standardOutput } from "../script/node-output.js";
-import type { ClusterOptions } from "../server/cluster.js";
-import type { PortOptions } from "../server/network/port-options.js";
+import type { ClusterOptions } from "../server/cluster/options.js";
+import type { PortOptions } from "../server/http/port-options.js";
 import { type Server, serveWatched } from "../server/serve.js";
 import { jsonOutput } from "./json-output.js";
 import { onStopSignal } from "./signals.js";

@@ -1,6 +1,6 @@
 import { InputError } from "../core/js/input-error.js";
 import { asLogText } from "../script/node-output.js";
-import { findLuaTests, type LuaTestOptions } from "../testing/lua-tests.js";
+import { findLuaTests, type LuaTestOptions } from "../tools/testing/lua-tests.js";
 
 const MARKS = { passed: "ok", failed: "FAIL", pending: "pending" };
 

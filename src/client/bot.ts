@@ -3,9 +3,9 @@ import type { Dialling } from "../core/link/client-link.js";
 import type { Hello } from "../core/link/frames.js";
 import type { Log } from "../core/log.js";
 import { startTicker } from "../core/time/ticker.js";
-import type { Host } from "../host/index.js";
-import { ClientScript, Exit } from "../script/client-script.js";
-import type { ClientUpdates } from "../script/client-updates.js";
+import type { Host } from "../api/host/index.js";
+import { ClientScript, Exit } from "./client-script.js";
+import type { ClientUpdates } from "./client-updates.js";
 import { exposeInertHost } from "../script/host/inert.js";
 import type { ScriptOptions } from "../script/script.js";
 

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { PROTO, stageOf } from "../../test/stage.js";
-import { toBytes } from "../../test/games.js";
+import { PROTO, stageOf } from "../../test/support/stage.js";
+import { toBytes } from "../../test/support/games.js";
 import type { GamePack } from "../core/js/game-pack.js";
 import { createGame, playerFiles } from "../game/game.js";
 import { clientSettings } from "../game/settings.js";

@@ -4,7 +4,7 @@ import { LinkContext } from "../core/link/context.js";
 import type { Dial } from "../core/link/socket.js";
 import type { Log } from "../core/log.js";
 import type { Timer } from "../core/time/scheduler.js";
-import type { ClientUpdates } from "../script/client-updates.js";
+import type { ClientUpdates } from "./client-updates.js";
 import { Bot, type BotOptions } from "./bot.js";
 import { shareUpdates } from "./shared-updates.js";
 

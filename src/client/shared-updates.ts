@@ -1,4 +1,4 @@
-import type { ClientUpdates, Offer } from "../script/client-updates.js";
+import type { ClientUpdates, Offer } from "./client-updates.js";
 
 /**
  * Lets many bots use one device. It offers a release only until one bot has taken it, so each bot gets a

@@ -23,7 +23,7 @@ import { ClientManager } from "../core/rpc/client-manager.js";
 import { NetError, SUCCESS } from "../core/rpc/net-error.js";
 import { type ClientSettings, DEFAULT_SETTINGS, INT32_MAX, MOST_DEPTH } from "../core/settings.js";
 import type { Scheduler } from "../core/time/scheduler.js";
-import { type ClientWorld, type EntityCallbacks, TypedWorld } from "./typed-world.js";
+import { type ClientWorld, type EntityCallbacks, TypedWorld } from "../services/world/typed-client-world.js";
 
 export interface ClientOptions
   extends EntityCallbacks, Partial<Pick<ClientSettings, "maxInFlight" | "unknownKeys" | "connectTimeout">> {

@@ -1,4 +1,4 @@
-import { type Carried, Installation } from "../core/client/installation.js";
+import { type Carried, Installation } from "../services/updates/portable/installation.js";
 import type { Schema } from "../core/codec/schema.js";
 import { byteTools } from "../core/js/bytes.js";
 import type { GamePack } from "../core/js/game-pack.js";
@@ -13,10 +13,10 @@ import {
 import type { OnProgress } from "../core/update/gather.js";
 import type { Fate } from "../core/update/host.js";
 import type { Version } from "../core/update/version.js";
-import type { ClientUpdates, Offer } from "../script/client-updates.js";
-import type { Device } from "../updater/device.js";
-import { hostOn } from "../updater/host.js";
-import { ReleaseFiles } from "../updater/release-files.js";
+import type { ClientUpdates, Offer } from "./client-updates.js";
+import type { Device } from "../services/updates/devices/device.js";
+import { hostOn } from "../services/updates/devices/host.js";
+import { ReleaseFiles } from "../services/updates/devices/release-files.js";
 
 export type { Carried };
 

@@ -1,4 +1,4 @@
-// What lua/engine/ takes from the core. typescript-to-lua compiles this file and all that it imports.
+// What lua/engine_rpc/ takes from the core. typescript-to-lua compiles this file and all that it imports.
 
 import { Fault } from "./codec/fault.js";
 import { Protocol } from "./codec/protocol.js";

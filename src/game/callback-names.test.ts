@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { tempFolder, tidewire, toBytes, writeFiles } from "../../test/games.js";
-import { PROTO } from "../../test/stage.js";
+import { tempFolder, tidewire, toBytes, writeFiles } from "../../test/support/games.js";
+import { PROTO } from "../../test/support/stage.js";
 import { warnOfMissedCallbacks } from "./callback-names.js";
 
 function warningsFor(files: Record<string, string>): string[] {

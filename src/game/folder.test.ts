@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished, vi } from "vitest";
-import { tempFolder } from "../../test/games.js";
+import { tempFolder } from "../../test/support/games.js";
 import { readGameFolder } from "./folder.js";
 import { createGame } from "./game.js";
 

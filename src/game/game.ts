@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { Protocol } from "../core/codec/protocol.js";
 import type { Log } from "../core/log.js";
 import { loadSchema } from "../protocol/index.js";
-import type { Level } from "../world/navigation/types.js";
+import type { Level } from "../services/world/navigation/types.js";
 import { warnOfMissedCallbacks } from "./callback-names.js";
 import { readGameFolder } from "./folder.js";
 import { parseSettings, type Settings, SETTINGS_FILE } from "./settings.js";

@@ -1,8 +1,8 @@
 import { type AnyNode, parseExpressionAt } from "acorn";
-import type { Host } from "../host/index.js";
-import { isLuaName } from "../host/lua-names.js";
-import { type Entry, Outline } from "../host/outline.js";
-import { type Call, type ClassOutline, describeShape, type Shape } from "../host/shapes.js";
+import type { Host } from "../api/host/index.js";
+import { isLuaName } from "../api/host/lua-names.js";
+import { type Entry, Outline } from "../api/host/outline.js";
+import { type Call, type ClassOutline, describeShape, type Shape } from "../api/host/shapes.js";
 
 function nameOf(parameter: AnyNode | undefined): string | undefined {
   if (parameter?.type === "AssignmentPattern") return nameOf(parameter.left);

@@ -4,8 +4,8 @@ import { fileURLToPath } from "node:url";
 import type { BuildFailure, BuildOptions, BuildResult, Message } from "esbuild";
 import { InputError } from "../core/js/input-error.js";
 import { didYouMean } from "../core/nearest.js";
-import type { Host } from "../host/index.js";
-import { DeclarationError, Outline } from "../host/outline.js";
+import type { Host } from "../api/host/index.js";
+import { DeclarationError, Outline } from "../api/host/outline.js";
 import { isHiddenFile, isServerFile } from "./folder.js";
 import { spellingIn } from "./saved-files.js";
 
@@ -15,7 +15,7 @@ export const SERVER_HOST = "server/host.ts";
 const HOST_KEYS: string[] = ["expose", "authenticate"] satisfies (keyof Host)[];
 
 /** What `tidewire/host` stands for, so that a game needs no install of its own. */
-export const HOST_LIBRARY = new URL("../../dist/host/index.js", import.meta.url);
+export const HOST_LIBRARY = new URL("../../dist/api/host/index.js", import.meta.url);
 
 /** esbuild's notes advise options of its own, which a game cannot set. */
 const ADVICE: [RegExp, string][] = [

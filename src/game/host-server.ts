@@ -6,7 +6,7 @@ import { inspect } from "node:util";
 import type { Plugin } from "esbuild";
 import { InputError } from "../core/js/input-error.js";
 import type { Log } from "../core/log.js";
-import type { Host } from "../host/index.js";
+import type { Host } from "../api/host/index.js";
 import { buildHost, checkHost, HOST_LIBRARY, SERVER_HOST } from "./host-bundle.js";
 
 const TYPESCRIPT = /\.[cm]?tsx?$/;

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { toBytes } from "../../test/games.js";
+import { toBytes } from "../../test/support/games.js";
 import { breakingChanges } from "./compatibility.js";
 import { loadSchema } from "./index.js";
 

@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect, it } from "vitest";
-import type { Files } from "../../test/games.js";
-import { programs } from "../../test/programs.js";
-import { stageOf } from "../../test/stage.js";
+import type { Files } from "../../test/support/games.js";
+import { programs } from "../../test/support/programs.js";
+import { stageOf } from "../../test/support/stage.js";
 
 function printed(main: string, files: Files = {}): string[] {
   return stageOf({ "server/main.lua": main, ...files }).server.printed;

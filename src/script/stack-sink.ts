@@ -1,7 +1,7 @@
 import type { ValueSink } from "../core/codec/adapter.js";
 import type { ByteReader } from "../core/js/byte-reader.js";
 import { isUtf8 } from "../core/js/bytes.js";
-import { LuaType, MIN_STACK } from "../vm/lua-api.js";
+import { LuaType, MIN_STACK } from "../vm/wasmoon/lua-api.js";
 import { toBigInt, type Vm } from "../vm/vm.js";
 import { SLOTS_PER_LEVEL } from "./stack-source.js";
 

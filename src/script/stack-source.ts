@@ -2,7 +2,7 @@ import { NOT_TEXT, NOT_UTF8, type ValueSource } from "../core/codec/adapter.js";
 import { ByteWriter } from "../core/js/byte-writer.js";
 import { decodeUtf8, isUtf8 } from "../core/js/bytes.js";
 import { quoteBytes, quoteText } from "../core/js/quote.js";
-import { LUA_TYPE_NAMES, LuaType, MIN_STACK } from "../vm/lua-api.js";
+import { LUA_TYPE_NAMES, LuaType, MIN_STACK } from "../vm/wasmoon/lua-api.js";
 import { toBigInt, type Vm } from "../vm/vm.js";
 
 /** A message's field, a map's iterator, key and value, and room to look at them. */

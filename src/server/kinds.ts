@@ -1,7 +1,7 @@
 import { didYouMean } from "../core/nearest.js";
 import { INT32_MAX } from "../core/settings.js";
 import type { Settings } from "../game/settings.js";
-import type { RoomPlan } from "./directory/store.js";
+import type { RoomPlan } from "./cluster/store.js";
 
 /** The name of a kind, and of the one room that is always open. */
 export const MAIN = "main";

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { ECHO, stageOf } from "../../test/stage.js";
+import { ECHO, stageOf } from "../../test/support/stage.js";
 import { NetError } from "../core/rpc/net-error.js";
 
 const NARRATOR = `print(DS.Room, "loaded")

@@ -9,26 +9,26 @@ import type { NetworkProfile, ProfileName } from "../core/sim/profiles.js";
 import { checkSyntax } from "../game/edits.js";
 import { overrideSettings } from "../game/settings.js";
 import { type Game, loadGame } from "../game/game.js";
-import type { Authenticate } from "../host/sign-in.js";
+import type { Authenticate } from "../api/host/sign-in.js";
 import { SERVER_HOST } from "../game/host-bundle.js";
 import { loadServerHost } from "../game/host-server.js";
 import { standardOutput } from "../script/node-output.js";
 import { randomInt31 } from "../script/random.js";
 import type { Output } from "../script/script.js";
 import { nodePlatform } from "../transport/node.js";
-import { type ClusterOptions, joinCluster } from "./cluster.js";
-import type { SetUpRoom } from "./logic/game-room.js";
-import { withHealth } from "./network/health.js";
-import { serveSite } from "./network/http.js";
-import { withLevels } from "./level.js";
-import type { CreateLogic } from "./logic/logic.js";
-import { checkEntries, luaLogic } from "./logic/lua-logic.js";
-import type { PortOptions } from "./network/port-options.js";
-import { Ports } from "./network/ports.js";
+import { type ClusterOptions, joinCluster } from "./cluster/options.js";
+import type { SetUpRoom } from "./runtimes/game-room.js";
+import { withHealth } from "./http/health.js";
+import { serveSite } from "./http/http.js";
+import { withLevels } from "../services/world/game-levels.js";
+import type { CreateLogic } from "./runtimes/logic.js";
+import { checkEntries, luaLogic } from "./runtimes/lua-logic.js";
+import type { PortOptions } from "./http/port-options.js";
+import { Ports } from "./http/ports.js";
 import { Reloader, type ReloadResult } from "./reload/reloader.js";
 import { Rooms } from "./rooms.js";
-import { Site } from "./network/site.js";
-import { typedLogic } from "./logic/typed-room.js";
+import { Site } from "./http/site.js";
+import { typedLogic } from "./runtimes/typed-room.js";
 
 export interface ServeOptions<P extends MessageTypes<P>> extends PortOptions, ClusterOptions {
   /** The game's folder, by default the current one. */
@@ -118,7 +118,7 @@ async function openMetricsPort(
     withHealth(isReady, (request, response) => answer(request, response)),
   );
   return async (rooms) => {
-    answer = (await import("./network/metrics.js")).serveMetrics(rooms);
+    answer = (await import("./http/metrics.js")).serveMetrics(rooms);
   };
 }
 

@@ -1,5 +1,5 @@
-import { addWriter } from "./instance.js";
-import type { LuaApi, State } from "./lua-api.js";
+import { addWriter } from "./wasmoon/instance.js";
+import type { LuaApi, State } from "./wasmoon/lua-api.js";
 
 /** Returns the bytecode of the function on top of the stack, with its names and lines. */
 export type Dump = (L: State) => Uint8Array;

@@ -1,5 +1,5 @@
 import { luaModule } from "./node.js";
-import { LIBRARY_NAME } from "./traceback.js";
+import { LIBRARY_NAME } from "./wasmoon/traceback.js";
 import { Vm } from "./vm.js";
 
 const LIMITS = { runSeconds: 2, memoryBytes: 256 * 1024 * 1024 };

@@ -1,8 +1,8 @@
 import { Halt } from "./halt.js";
-import { addHook, instantiate, type Supervisor } from "./instance.js";
-import { LUA_MASKCOUNT, type LuaApi, type State } from "./lua-api.js";
+import { addHook, instantiate, type Supervisor } from "./wasmoon/instance.js";
+import { allowHooks, LUA_MASKCOUNT, type LuaApi, type State } from "./wasmoon/lua-api.js";
 import { Stopwatch } from "./stopwatch.js";
-import { FrameReader, withTraceback } from "./traceback.js";
+import { FrameReader, withTraceback } from "./wasmoon/traceback.js";
 
 export interface VmLimits {
   /** For one call into Lua. */
@@ -18,8 +18,6 @@ const MOST_HOST_CALLS_BETWEEN_LOOKS = 16;
 
 /** How long a script that must stop gets to reach its next instruction. */
 const GRACE_MS = 20;
-/** Of `allowhook` in `lua_State`, which is 0 in a finalizer. */
-const ALLOW_HOOK_OFFSET = 7;
 
 interface Verdict {
   /** Follows "the script", and has none of the game's text. */
@@ -160,7 +158,7 @@ export class Guard implements Supervisor {
     verdict.hookedAt = performance.now();
     const hook = addHook(this.api, () => this.carryOut(verdict));
     for (const thread of new Set(this.threads)) {
-      new Uint8Array(this.api.memory.buffer)[thread + ALLOW_HOOK_OFFSET] = 1;
+      allowHooks(this.api, thread);
       this.api.lua_sethook(thread, hook, LUA_MASKCOUNT, 1);
     }
   }

@@ -1,4 +1,4 @@
-import { LuaType } from "./lua-api.js";
+import { LuaType } from "./wasmoon/lua-api.js";
 import { toBigInt, type Vm } from "./vm.js";
 
 /** Deeper data than this is a table that contains itself. */

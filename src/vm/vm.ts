@@ -1,7 +1,7 @@
 import { createDump, type Dump } from "./dump.js";
 import { Guard, type VmLimits } from "./guard.js";
 import { Halt } from "./halt.js";
-import { addCFunction, addWarner, LONG_JUMP } from "./instance.js";
+import { addCFunction, addWarner, LONG_JUMP } from "./wasmoon/instance.js";
 import {
   DebugField,
   FIRST_UPVALUE,
@@ -14,8 +14,8 @@ import {
   readCString,
   REGISTRY_INDEX,
   type State,
-} from "./lua-api.js";
-import { countPlainKeys, isFlat } from "./table-layout.js";
+} from "./wasmoon/lua-api.js";
+import { countPlainKeys, isFlat } from "./wasmoon/table-layout.js";
 
 export { Halt };
 

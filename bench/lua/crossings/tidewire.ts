@@ -1,7 +1,7 @@
 import { createGame } from "../../../src/game/game.js";
-import { callback, defineHost, fn, hostObject } from "../../../src/host/index.js";
-import type { RoomScript } from "../../../src/script/room-script.js";
-import { Stage } from "../../../src/testing/stage.js";
+import { callback, defineHost, fn, hostObject } from "../../../src/api/host/index.js";
+import type { RoomScript } from "../../../src/server/runtimes/room-script.js";
+import { Stage } from "../../../src/tools/testing/stage.js";
 import { Counter, luaCode, luaLoops, summing, type Workloads } from "./workloads.js";
 
 const PROTO = `syntax = "proto3";

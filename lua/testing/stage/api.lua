@@ -1,6 +1,6 @@
 -- `Test`: the server, its rooms and its clients, which start when a test first asks for one.
 
-local errors = require("tidewire.errors")
+local errors = require("tidewire.runtime.errors")
 local handles = require("tidewire.testing.stage.handles")
 local peer = require("tidewire.testing.stage.peer")
 local suite = require("tidewire.testing.suite")

@@ -1,7 +1,7 @@
 -- A room and a client, as a test holds them.
 
-local errors = require("tidewire.errors")
-local dump = require("tidewire.dump")
+local errors = require("tidewire.runtime.errors")
+local dump = require("tidewire.std.dump")
 local peer = require("tidewire.testing.stage.peer")
 
 ---src/testing/testRun.ts is the other side.

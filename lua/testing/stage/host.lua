@@ -1,6 +1,6 @@
 -- The server's host, as a test replaces it. A room uses whatever the test has put in place of a host's function.
 
-local errors = require("tidewire.errors")
+local errors = require("tidewire.runtime.errors")
 local peer = require("tidewire.testing.stage.peer")
 
 local host = {}

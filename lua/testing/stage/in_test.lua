@@ -1,7 +1,7 @@
 -- The entry of a test's own Lua: a room that nobody joins, and where the game's `main.lua` does not run.
 
 local api = require("tidewire.testing.stage.api")
-local errors = require("tidewire.errors")
+local errors = require("tidewire.runtime.errors")
 local host = require("tidewire.testing.stage.host")
 local peer = require("tidewire.testing.stage.peer")
 local registered = require("tidewire.testing.registered")

@@ -1,6 +1,6 @@
 -- What a test can do inside any room or client: read a variable, and run a function.
 
-local errors = require("tidewire.errors")
+local errors = require("tidewire.runtime.errors")
 local findLocal = require("tidewire.testing.stage.locals")
 local peer = require("tidewire.testing.stage.peer")
 local tools = require("tidewire.testing").tools

@@ -1,6 +1,6 @@
 -- Finds a game's `local` variables, where most games keep their state, through the functions that use them.
 
-local errors = require("tidewire.errors")
+local errors = require("tidewire.runtime.errors")
 
 ---@class tidewire.Local
 ---@field fn function

@@ -1,6 +1,6 @@
 -- Calls between the Lua states of one test: its own, the rooms' and the clients'. They take no time.
 
-local errors = require("tidewire.errors")
+local errors = require("tidewire.runtime.errors")
 local copy = require("tidewire.testing.stage.copy")
 
 -- Taken before the game runs, which may use these names for its own ends.

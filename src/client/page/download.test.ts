@@ -13,6 +13,6 @@ it("costs a player under 195 KB beside the game's own files, and 36 KB more with
 
 it("has none of a room's Lua", () => {
   const page = readFileSync(builtFile("page.js"), "utf8");
-  expect(page).toContain("tidewire.client_network");
-  expect(page).not.toContain("tidewire.ds_network");
+  expect(page).toContain("tidewire.services.messaging.lua.client");
+  expect(page).not.toContain("tidewire.services.messaging.lua.room");
 });

@@ -10,8 +10,8 @@ import {
   readManifest,
   readPackageInfo,
 } from "../../core/update/format.js";
-import { encodePath, findAssetsWith } from "../../host/assets.js";
-import { browserDevice } from "../../updater/browser-device.js";
+import { encodePath, findAssetsWith } from "../../api/host/assets.js";
+import { browserDevice } from "../../services/updates/devices/browser-device.js";
 import { type Carried, Updates } from "../updates.js";
 import { fetchNow } from "./fetch-now.js";
 import { hideProgress, showProgress } from "./progress.js";

@@ -7,7 +7,7 @@ export interface Editable<Bytes> {
   updated(edit: Edit<Bytes>): Editable<Bytes>;
 }
 
-/** lua/hosted/client.lua as it runs, in WebAssembly or in a native host's own Lua. None of these throws. */
+/** lua/runtime/client.lua as it runs, in WebAssembly or in a native host's own Lua. None of these throws. */
 export interface ClientLua<Value, Bytes> {
   readonly isRunning: boolean;
   readonly environment: Environment<Value, Bytes>;

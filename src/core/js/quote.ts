@@ -5,7 +5,7 @@ function escape(character: string): string {
   return `\\${String(character.charCodeAt(0)).padStart(3, "0")}`;
 }
 
-/** The start of some text, fit for one line of a log. lua/engine/adapter.lua does the same. */
+/** The start of some text, fit for one line of a log. lua/native/adapter.lua does the same. */
 export function quoteText(text: string): string {
   const start = Array.from(text.slice(0, 2 * LONGEST_QUOTED)).slice(0, LONGEST_QUOTED);
   return `"${start.join("").replace(/[^ -~\u0080-\uffff]|["\\]/g, escape)}"`;

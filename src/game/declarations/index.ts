@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import { InputError } from "../../core/js/input-error.js";
-import * as library from "../../host/index.js";
+import * as library from "../../api/host/index.js";
 import { buildHost, checkHost } from "../host-bundle.js";
 import { LazyModule } from "./lazy-module.js";
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { flaggedLines } from "../../../test/language-server.js";
-import { programs } from "../../../test/programs.js";
+import { flaggedLines } from "../../../test/support/language-server.js";
+import { programs } from "../../../test/support/programs.js";
 import { enlarged, type Files, load, writeFolder } from "../fixtures/game.js";
 import { luaAnnotations } from "../index.js";
 

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { programs } from "../../../test/programs.js";
+import { programs } from "../../../test/support/programs.js";
 import type { Files } from "../fixtures/game.js";
 import { type Dialect, protoFile } from "../fixtures/generated-protos.js";
 import { expectSameAs } from "../fixtures/oracle.js";

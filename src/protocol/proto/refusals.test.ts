@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { programs } from "../../../test/programs.js";
+import { programs } from "../../../test/support/programs.js";
 import { PACKET, refusal } from "../fixtures/game.js";
 import { compile } from "../fixtures/oracle.js";
 

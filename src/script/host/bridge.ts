@@ -1,8 +1,8 @@
 import { InputError } from "../../core/js/input-error.js";
 import type { Log } from "../../core/log.js";
-import type { Entry, Outline } from "../../host/outline.js";
-import type { Call, ClassOutline, Field } from "../../host/shapes.js";
-import { MIN_STACK } from "../../vm/lua-api.js";
+import type { Entry, Outline } from "../../api/host/outline.js";
+import type { Call, ClassOutline, Field } from "../../api/host/shapes.js";
+import { MIN_STACK } from "../../vm/wasmoon/lua-api.js";
 import type { Vm } from "../../vm/vm.js";
 import type { Script } from "../script.js";
 import { Callbacks } from "./callbacks.js";

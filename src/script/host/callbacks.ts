@@ -1,6 +1,6 @@
-import { inertValue } from "../../host/inert.js";
-import type { Shape, Signature } from "../../host/shapes.js";
-import { MIN_STACK } from "../../vm/lua-api.js";
+import { inertValue } from "../../api/host/inert.js";
+import type { Shape, Signature } from "../../api/host/shapes.js";
+import { MIN_STACK } from "../../vm/wasmoon/lua-api.js";
 import type { Vm } from "../../vm/vm.js";
 import { Mismatch, reportOf, ScriptError } from "./errors.js";
 import type { Library } from "./library.js";

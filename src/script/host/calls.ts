@@ -1,7 +1,7 @@
 import { isThenable } from "../../core/js/typed.js";
 import type { Log } from "../../core/log.js";
-import type { Call } from "../../host/shapes.js";
-import { type LuaApi, LuaType } from "../../vm/lua-api.js";
+import type { Call } from "../../api/host/shapes.js";
+import { type LuaApi, LuaType } from "../../vm/wasmoon/lua-api.js";
 import { Halt, passesThroughLua, type Vm } from "../../vm/vm.js";
 import type { Script } from "../script.js";
 import { Mismatch, reportOf } from "./errors.js";

@@ -1,6 +1,6 @@
 import type { Log } from "../../core/log.js";
-import type { Host } from "../../host/index.js";
-import { inertOutline } from "../../host/inert.js";
+import type { Host } from "../../api/host/index.js";
+import { inertOutline } from "../../api/host/inert.js";
 import type { Script } from "../script.js";
 import { exposeHost } from "./bridge.js";
 

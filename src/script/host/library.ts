@@ -1,9 +1,9 @@
 import { FunctionTable } from "../../vm/function-table.js";
-import { addContinuation } from "../../vm/instance.js";
+import { addContinuation } from "../../vm/wasmoon/instance.js";
 import type { HostFunction, Vm } from "../../vm/vm.js";
 import type { Script } from "../script.js";
 
-/** What `lua/hosted/host.lua` has. */
+/** What `lua/runtime/host.lua` has. */
 type Member =
   | "atTopLevel"
   | "call"

@@ -1,7 +1,7 @@
-import { type Cell, cellOf } from "../../host/lifetime.js";
-import { nearestClass, type Outline } from "../../host/outline.js";
-import { type ClassOutline, isA } from "../../host/shapes.js";
-import { LuaType, type Pointer } from "../../vm/lua-api.js";
+import { type Cell, cellOf } from "../../api/host/lifetime.js";
+import { nearestClass, type Outline } from "../../api/host/outline.js";
+import { type ClassOutline, isA } from "../../api/host/shapes.js";
+import { LuaType, type Pointer } from "../../vm/wasmoon/lua-api.js";
 import type { Vm } from "../../vm/vm.js";
 import { Mismatch } from "./errors.js";
 import type { Library } from "./library.js";

@@ -1,4 +1,4 @@
-import { LuaType } from "../../vm/lua-api.js";
+import { LuaType } from "../../vm/wasmoon/lua-api.js";
 import type { Vm } from "../../vm/vm.js";
 
 /** What `pairs` returns, the copy, and a call of the iterator. */

@@ -1,7 +1,7 @@
 import { decodeUtf8 } from "../../core/js/bytes.js";
 import { quoteText } from "../../core/js/quote.js";
-import { type ClassOutline, describeShape, isA, type Shape, type Signature } from "../../host/shapes.js";
-import { LUA_TYPE_NAMES, type LuaApi, LuaType, MIN_STACK } from "../../vm/lua-api.js";
+import { type ClassOutline, describeShape, isA, type Shape, type Signature } from "../../api/host/shapes.js";
+import { LUA_TYPE_NAMES, type LuaApi, LuaType, MIN_STACK } from "../../vm/wasmoon/lua-api.js";
 import { readValue } from "../../vm/values.js";
 import { toBigInt, type Vm } from "../../vm/vm.js";
 import { Mismatch, within } from "./errors.js";

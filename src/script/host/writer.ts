@@ -1,6 +1,6 @@
 import { quoteText } from "../../core/js/quote.js";
-import { describeShape, type Shape } from "../../host/shapes.js";
-import type { LuaApi } from "../../vm/lua-api.js";
+import { describeShape, type Shape } from "../../api/host/shapes.js";
+import type { LuaApi } from "../../vm/wasmoon/lua-api.js";
 import { pushValue } from "../../vm/values.js";
 import { toBigInt, type Vm } from "../../vm/vm.js";
 import { Mismatch, within } from "./errors.js";

@@ -6,9 +6,9 @@ import { checkCompatibility, checkSyntax } from "../../game/edits.js";
 import { readGameFolder } from "../../game/folder.js";
 import { changedPaths, createGame, type Game } from "../../game/game.js";
 import { SETTINGS_FILE } from "../../game/settings.js";
-import { withLevels } from "../level.js";
+import { withLevels } from "../../services/world/game-levels.js";
 import type { Rooms } from "../rooms.js";
-import type { Site } from "../network/site.js";
+import type { Site } from "../http/site.js";
 
 const MOST_NAMED = 5;
 

@@ -2,8 +2,8 @@ import type { Seat, ServerLink } from "../../core/link/server-link.js";
 import { KEYFRAME_ACK_ID } from "../../core/replica/format.js";
 import { CLOCK_ID } from "../../core/rpc/calls.js";
 import type { Timer } from "../../core/time/scheduler.js";
-import type { Session } from "../admission/session.js";
-import type { RoomHost, RoomLogic } from "../logic/logic.js";
+import type { Session } from "../gateway/session.js";
+import type { RoomHost, RoomLogic } from "../runtimes/logic.js";
 import type { Counters } from "../counters.js";
 
 /** How long a room waits for its logic to finish with a player, or with itself. */

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { stageOf } from "../../../test/stage.js";
+import { stageOf } from "../../../test/support/stage.js";
 
 const ON_ASK = `DS.Network:RegisterMessage(MessageEnum.E_ASK, {}, function(_, _, message, reply) print("ask " .. message.n) reply(0) end)`;
 

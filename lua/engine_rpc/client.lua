@@ -1,0 +1,107 @@
+-- `Client.Network` over an engine's component.
+
+local core = require("tidewire.core.native")
+local createNetwork = require("tidewire.services.messaging.lua.client")
+local expectComponent = require("tidewire.engine_rpc.expect_component")
+local member = require("tidewire.engine_rpc.member")
+local tasks = require("tidewire.runtime.tasks")
+local timekeeper = require("tidewire.engine_rpc.timekeeper")
+
+local CLOCK_ID = core.CLOCK_ID
+
+---@param environment table The core's `Environment`.
+---@param gate tidewire.Gate
+---@return table Network
+---@return fun() onFrame
+return function(environment, gate)
+  local script = {}
+  local manager = core.createClientManager(environment, core.scriptEvents(script))
+  local send = core.createClientPort(environment.protocol, manager).send
+  local Network
+  Network, script.onReply, script.onPush = createNetwork({
+    send = function(id, message, handle)
+      return gate:outcomeOf(send, id, message, handle)
+    end,
+  })
+
+  ---@type table|userdata|nil
+  local component
+  manager:disconnect()
+
+  timekeeper.client = manager.clock
+  ---The newest answer to a probe. It waits for the next tick, since until then the time is stale.
+  ---@type string?
+  local clockAnswer
+
+  function script.onClockReady()
+    local callback = member(_G, "OnClockReady")
+    if type(callback) == "function" then
+      tasks.start(callback)
+    end
+  end
+
+  local peer = {}
+
+  ---@param id integer
+  ---@param replyId integer
+  ---@param bytes string
+  function peer:request(id, replyId, bytes)
+    if id == CLOCK_ID then
+      gate:callQuietly(component, "C2S_ReqMessageWithBytes", id, replyId, bytes)
+    elseif not gate:call(component, "C2S_ReqMessageWithBytes", id, replyId, bytes) and replyId ~= 0 then
+      gate:postpone(manager.reply, manager, 0, replyId, core.NetError.E_DISCONNECTED)
+    end
+  end
+
+  ---Sends through this component from now on. Requests that wait on an earlier one end.
+  ---@param attached table|userdata
+  function Network:Attach(attached)
+    expectComponent(attached)
+    if attached ~= component then
+      manager:disconnect()
+      component, timekeeper.clientHasAttached = attached, true
+      manager:connect(peer)
+    end
+  end
+
+  ---@param detached? table|userdata A component that has been replaced already changes nothing.
+  function Network:Detach(detached)
+    if detached == nil or detached == component then
+      component = nil
+      manager:disconnect()
+    end
+  end
+
+  ---@param id? integer 0 for a reply without a body.
+  ---@param replyId integer
+  ---@param errorCode integer
+  ---@param bytes? string
+  function Network:RspMessage(id, replyId, errorCode, bytes)
+    -- A team's own DS may answer what asked for no answer.
+    if replyId ~= 0 then
+      gate:deliver(manager.reply, manager, id or 0, replyId, errorCode, bytes or "")
+    end
+  end
+
+  ---@param id integer
+  ---@param bytes? string
+  ---@param source? table|userdata The component that it came through. One that has been replaced is not heard.
+  function Network:NtfMessage(id, bytes, source)
+    if source ~= nil and source ~= component then
+      return
+    elseif id == CLOCK_ID then
+      clockAnswer = bytes
+    else
+      gate:deliver(manager.push, manager, id, bytes or "")
+    end
+  end
+
+  return Network,
+    function()
+      local answer = clockAnswer
+      if answer then
+        clockAnswer = nil
+        manager:push(CLOCK_ID, answer)
+      end
+    end
+end

@@ -1,0 +1,163 @@
+-- What `require("Tidewire")` returns inside an engine.
+
+local Gate = require("tidewire.engine_rpc.gate")
+local adapter = require("tidewire.native.adapter")
+local errors = require("tidewire.runtime.errors")
+local core = require("tidewire.core.native")
+local engineScripts = require("tidewire.engine_rpc.scripts")
+local frame = require("tidewire.engine_rpc.frame")
+local idTables = require("tidewire.native.id_tables")
+local member = require("tidewire.engine_rpc.member")
+local port = require("tidewire.runtime.port")
+local timekeeper = require("tidewire.engine_rpc.timekeeper")
+local timers = require("tidewire.services.clock.lua.timers")
+local withLuaProtobuf = require("tidewire.engine_rpc.lua_protobuf")
+
+---@class tidewire.StartOptions
+---@field Encode? fun(name: string, message: table): string lua-protobuf's `pb.encode`
+---@field Decode? fun(name: string, bytes: string): table lua-protobuf's `pb.decode`
+---@field Log? fun(level: "info"|"warn"|"error", text: string) By default, `print`.
+---@field UnixTime? fun(): number In milliseconds, to set the DS's clock at its start. By default, `os.time`.
+
+local OPTIONS = { Encode = "function", Decode = "function", Log = "function", UnixTime = "function" }
+
+---Fields of `Tidewire`, and from the start on also globals, where the name is free.
+local LIBRARY = { NetError = core.NetError }
+for name, value in pairs(require("tidewire.runtime.globals")) do
+  LIBRARY[name] = value
+end
+
+---@param name string
+---@param ours any
+---@return any value Whatever the global holds now.
+local function offerGlobal(name, ours)
+  if member(_G, name) == nil then
+    rawset(_G, name, ours)
+  end
+  return _G[name]
+end
+
+---With hot reload on, UnLua's `require` does not tell a module its name, and so not its folder either.
+---@param module table
+---@return string? folder As the start of a module's name.
+local function subFolderOf(module)
+  for name, loaded in pairs(member(member(_G, "package"), "loaded") or {}) do
+    if rawequal(loaded, module) and type(name) == "string" then
+      return name:match("^(.*[./])")
+    end
+  end
+  return nil
+end
+
+---@param loadGame fun(): { schema: table, settings: table } Looks in the folder that `require` named.
+---@return table Tidewire
+return function(loadGame)
+  local Tidewire = {}
+  for name, value in pairs(LIBRARY) do
+    Tidewire[name] = value
+  end
+
+  local writeLog = function(level, text)
+    print("[tidewire] " .. level .. ": " .. text)
+  end
+  local function log(level, text)
+    pcall(writeLog, level, text)
+  end
+
+  local scheduler = frame.scheduler
+  local protocol, settings
+
+  -- Timers and the log work before the start, which is when the protocol is loaded.
+  local laterProtocol = {
+    route = function(_, id)
+      return protocol:route(id)
+    end,
+  }
+  local common = core.createCommonPort({ protocol = laterProtocol, scheduler = scheduler, log = log }, timers)
+  for _, functions in ipairs({ common, core.createClockPort(timekeeper.clock) }) do
+    for name, fn in pairs(functions) do
+      port[name] = fn
+    end
+  end
+
+  local function startOnce()
+    local folder = subFolderOf(Tidewire)
+    local game = folder and _G.require(folder .. "TidewireProtocol") or loadGame()
+    protocol, settings = core.createProtocol(game.schema), game.settings
+    for _, offered in ipairs({ LIBRARY, idTables(game.schema) }) do
+      for name, value in pairs(offered) do
+        Tidewire[name] = value
+        offerGlobal(name, value)
+      end
+    end
+  end
+
+  ---@param side "DS"|"Client"
+  ---@param createNetwork fun(environment: table, gate: tidewire.Gate): table, function?
+  ---@param options tidewire.StartOptions
+  ---@return table Network
+  local function start(side, createNetwork, options)
+    errors.expectOptions(options, OPTIONS, "Start" .. side)
+    if (options.Encode == nil) ~= (options.Decode == nil) then
+      errors.raise("Encode and Decode go together")
+    elseif Tidewire[side] then
+      return Tidewire[side].Network
+    end
+    local owner = offerGlobal(side, {})
+    if type(owner) ~= "table" and type(owner) ~= "userdata" then
+      errors.raise(("the global %s is a %s, so it cannot hold %s.Network"):format(side, type(owner), side))
+    elseif member(owner, "Network") ~= nil then
+      errors.raise(
+        side .. ".Network exists already; remove the code that sets it, since ours takes its place"
+      )
+    end
+    writeLog = options.Log or writeLog
+    if options.UnixTime then
+      if not math.type(options.UnixTime()) then
+        errors.raise("UnixTime must return a number of milliseconds")
+      end
+      frame.setDate(options.UnixTime)
+    end
+    if not protocol then
+      startOnce()
+    end
+    local codec = core.createCodec(adapter, settings.unknownKeys, log)
+    if options.Encode then
+      codec = withLuaProtobuf(codec, options.Encode, options.Decode)
+    end
+    local environment =
+      { protocol = protocol, codec = codec, scheduler = scheduler, settings = settings, log = log }
+    local gate = Gate.new()
+    local Network, onFrame = createNetwork(environment, gate)
+    owner.Network, Tidewire[side] = Network, owner
+    frame.add({ gate = gate, onFrame = onFrame })
+    return Network
+  end
+
+  ---Adds `DS.Network`. A second call changes nothing.
+  ---@param options? tidewire.StartOptions
+  ---@return table Network
+  function Tidewire.StartDS(options)
+    return start("DS", require("tidewire.engine_rpc.ds"), options or {})
+  end
+
+  ---Adds `Client.Network`. A second call changes nothing.
+  ---@param options? tidewire.StartOptions
+  ---@return table Network
+  function Tidewire.StartClient(options)
+    return start("Client", require("tidewire.engine_rpc.client"), options or {})
+  end
+
+  Tidewire.UseScripts, Tidewire.Reload = engineScripts.UseScripts, engineScripts.Reload
+
+  ---Call this once a frame.
+  ---@param milliseconds number A monotonic time, from any start.
+  function Tidewire.Tick(milliseconds)
+    if type(milliseconds) ~= "number" or milliseconds - milliseconds ~= 0 then
+      errors.raise("Tick takes the time in milliseconds, not " .. tostring(milliseconds))
+    end
+    frame.tick(milliseconds)
+  end
+
+  return Tidewire
+end

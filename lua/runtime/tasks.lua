@@ -1,0 +1,105 @@
+-- Runs the game's functions in coroutines, so that they can wait, and so that an error ends only one of them.
+
+local errors = require("tidewire.runtime.errors")
+local effects = require("tidewire.runtime.effects")
+local logError = require("tidewire.runtime.error_log")
+
+local create, resume, status = coroutine.create, coroutine.resume, coroutine.status
+
+---@class tidewire.Suspended
+---@field fn? function
+---@field onError? fun()
+
+---@type table<thread, tidewire.Suspended>
+local suspended = setmetatable({}, { __mode = "k" })
+
+local tasks = {}
+
+---@param thread thread
+---@param problem any
+---@param fn? function
+---@param onError? fun()
+local function fail(thread, problem, fn, onError)
+  local text = errors.report(thread, problem)
+  -- After a tail call Lua has no frame left of the function that the game gave us.
+  if fn and (text:find("(...tail calls...)", 1, true) or text:find("traceback:$")) then
+    text = text .. "\n\t" .. errors.definition(fn) .. ": in the function defined here"
+  end
+  logError(text)
+  local later = errors.close(thread, problem)
+  if later then
+    logError(later)
+  end
+  if onError then
+    onError()
+  end
+end
+
+---Takes charge of a coroutine whose first run has not ended well: it has failed, or it is waiting.
+---@param thread thread
+---@param problem any
+---@param fn? function The game's function that it runs.
+---@param onError? fun()
+function tasks.adopt(thread, problem, fn, onError)
+  if status(thread) == "dead" then
+    fail(thread, problem, fn, onError)
+  else
+    suspended[thread] = { fn = fn, onError = onError }
+  end
+end
+
+---Starts `fn` at once.
+---@param fn function
+function tasks.start(fn, ...)
+  local thread = create(fn)
+  local ok, problem = resume(thread, ...)
+  if not ok or status(thread) ~= "dead" then
+    tasks.adopt(thread, problem, fn)
+  end
+end
+
+---@param thread thread
+function tasks.wake(thread, ...)
+  if status(thread) == "dead" then
+    return
+  end
+  local ok, problem = resume(thread, ...)
+  if not ok then
+    local task = suspended[thread] or {}
+    fail(thread, problem, task.fn, task.onError)
+  end
+end
+
+---The running coroutine, for a function that is about to suspend it.
+---@param name string
+---@return thread
+function tasks.current(name)
+  if effects.dryRun or not coroutine.isyieldable() then
+    errors.raise(name .. " waits, so call it in a handler, in a callback or inside Async(function() ... end)")
+  end
+  return (coroutine.running())
+end
+
+---A reload starts only the tasks that its edit has added: one that is under way cannot be exchanged.
+---@type tidewire.RegistrationKind
+local TASK = {
+  start = function(task)
+    tasks.start(task.fn, table.unpack(task, 1, task.n))
+  end,
+  stop = function()
+    return false
+  end,
+}
+
+---Runs `fn` at once, in a coroutine of its own.
+---@param fn function
+function tasks.Async(fn, ...)
+  errors.expect(fn, "function", "Async's argument")
+  if effects.loading then
+    effects.setUp({ kind = TASK, fn = fn, n = select("#", ...), ... })
+  else
+    tasks.start(fn, ...)
+  end
+end
+
+return tasks

@@ -1,0 +1,187 @@
+-- One version of a game as it plays: its scripts, tied to the core's client.
+
+local Json = require("tidewire.std.json")
+local Script = require("tidewire.standalone.script")
+local clientCore = require("tidewire.client.portable.native")
+local core = require("tidewire.core.native")
+local random = require("tidewire.standalone.random")
+local tools = require("tidewire.native.adapter").tools
+
+---No version has this name, so `tidewire dev` sends the whole game as it is now, and `serve` sends nothing.
+local UNKNOWN_VERSION = "package"
+
+---@param pack string As src/core/js/game-pack.ts writes it.
+---@return table
+local function readEdit(pack)
+  local header, at = pack:match("^(.-)\n()")
+  local edit = Json.Decode(header)
+  edit.files = clientCore.createMap()
+  for _, entry in ipairs(edit.sizes) do
+    edit.files:set(entry[1], pack:sub(at, at + entry[2] - 1))
+    at = at + entry[2]
+  end
+  return { edit = edit, follows = edit.version }
+end
+
+---@class tidewire.NativeGameOptions: tidewire.NativeScriptOptions
+---@field chosen tidewire.NativeOptions
+---@field serverUrl string
+---@field streams table
+---@field releases table The core's `Releases`.
+---@field notices tidewire.Notices
+
+---@param script tidewire.NativeScript
+---@param options tidewire.NativeGameOptions
+---@return table The core's `GameClientOptions`.
+local function clientOptions(script, options)
+  local chosen, notices, url = options.chosen, options.notices, options.serverUrl
+  local function show(status)
+    if status and status ~= notices.Status then
+      options.log("warn", status)
+    end
+    notices.Status = status
+  end
+  return {
+    settings = options.settings,
+    dialling = {
+      context = clientCore.createLinkContext(options.scheduler, tools),
+      -- The Hello has the player's token in it, so a redirect must not lead out of TLS.
+      dial = function(listener, address)
+        return options.streams.dial(address or url, listener, url:find("^tls:") ~= nil)
+      end,
+      connectTimeout = options.settings.connectTimeout,
+      random = random,
+    },
+    rejoinSeconds = math.huge,
+    awaitsServer = true,
+    hello = {
+      room = chosen.Room or "",
+      kind = chosen.Kind,
+      token = chosen.Token or "",
+      follows = chosen.Dev and UNKNOWN_VERSION or "",
+    },
+    onJoined = show,
+    onAway = function(isAway)
+      show(isAway and not script:defines("OnAway") and "The connection was lost. Reconnecting…" or nil)
+    end,
+    onEnded = function(reason, hadJoined, willRejoin)
+      -- A game hears nothing of the tries to reach a server, so those are always shown.
+      local isShown = willRejoin and not hadJoined or reason ~= "left" and not script:defines("OnDisconnect")
+      local text = ("%s: %s.%s"):format(
+        hadJoined and "Disconnected" or "Could not join",
+        reason,
+        willRejoin and " Trying again…" or ""
+      )
+      show(isShown and text or nil)
+    end,
+    onReload = function(problem)
+      notices.Errors = {}
+      if problem then
+        options.log("error", "The edit was not taken: " .. problem)
+      end
+    end,
+  }
+end
+
+---@param options tidewire.NativeGameOptions
+---@return table game
+return function(options)
+  local script = Script.new(options)
+  local manager = core.createClientManager(
+    script.environment,
+    core.scriptEvents({
+      onReply = function(handle, errorCode, message)
+        script:call("onReply", handle, errorCode, message)
+      end,
+      onPush = function(id, message)
+        script:call("onPush", id, message)
+      end,
+      onClockReady = function()
+        script:call("call", "OnClockReady")
+      end,
+    })
+  )
+  local client =
+    clientCore.createGameClient(script, manager, options.releases, readEdit, clientOptions(script, options))
+  local world, updates = clientCore.createWorld(script), client.updates
+
+  function manager.onEntities(events)
+    world:apply(events)
+  end
+
+  script:boot(manager.clock, {
+    send = core.createClientPort(script.environment.protocol, manager).send,
+    isHeadless = function()
+      return options.chosen.Headless == true
+    end,
+    join = function(handle, room, token, kind)
+      client:join(handle, { room = room, token = token, kind = kind })
+    end,
+    leave = function()
+      client:leave()
+    end,
+    poseOf = function(id)
+      local pose = world:poseOf(id)
+      return pose.x, pose.y, pose.z, pose.heading
+    end,
+    release = function()
+      return updates.release
+    end,
+    checkForUpdate = function(handle)
+      updates:check(handle)
+    end,
+    applyUpdate = function(handle)
+      updates:apply(handle)
+    end,
+  })
+
+  local game = { script = script }
+
+  ---Nothing more of the game's runs.
+  local function halt()
+    script.isRunning = false
+    updates:stopPolling()
+    client:leave()
+  end
+
+  ---@param status integer With 0, a start that has not ended counts as a good one.
+  function game.exit(status)
+    halt()
+    if status == 0 then
+      updates:endStart(false)
+    end
+  end
+
+  function game.start()
+    local problem = script:call("load", "main")
+    if problem and script.isRunning then
+      options.log("error", problem)
+      halt()
+      return updates:endStart(true)
+    end
+    updates:callOnStart()
+    client:joinAutomatically()
+  end
+
+  ---@param seconds number
+  function game.update(seconds)
+    world:keepStill(true)
+    script:call("update", seconds)
+    world:keepStill(false)
+  end
+
+  ---@return boolean
+  function game.isIdle()
+    return script.timers.size == 0 and client:isIdle()
+  end
+
+  ---What `OnStop` sends still goes out, and the callbacks of waiting requests run.
+  ---@param reason string
+  function game.stop(reason)
+    script:call("call", "OnStop", reason)
+    client:leave()
+    options.scheduler:soon(halt)
+  end
+
+  return game
+end

@@ -1,0 +1,265 @@
+-- What a native package's tidewire/client.lua returns: a whole client, over a host's primitives.
+
+local Json = require("tidewire.std.json")
+local clientCore = require("tidewire.client.portable.native")
+local core = require("tidewire.core.native")
+local createGame = require("tidewire.standalone.game")
+local createStreams = require("tidewire.standalone.streams")
+local openPackage = require("tidewire.standalone.package")
+local watchAssets = require("tidewire.standalone.dev_assets")
+
+local stderr = io.stderr
+
+---After a stall, a game must not make up for it in one step.
+local LONGEST_FRAME_SECONDS = 0.25
+local MOST_ERRORS = 3
+
+---@class tidewire.Lock
+---@field IsBusy fun(self): boolean
+---@field Close fun(self)
+
+---docs/embedding.md says what each must do.
+---@class tidewire.Primitives
+---@field Now fun(): number
+---@field UnixTime fun(): number
+---@field Connect fun(address: string, isSecure: boolean): tidewire.Stream
+---@field Download fun(url: string, from: integer): tidewire.Stream
+---@field ReadFile fun(path: string): string?
+---@field WriteFile fun(path: string, bytes: string): tidewire.Stream
+---@field RemoveFile fun(path: string)
+---@field ListFolder fun(path: string): string[]
+---@field Lock fun(path: string): tidewire.Lock?
+---@field Sha256 fun(bytes: string): string
+---@field Digest fun(bytes: string): tidewire.Stream
+---@field Verify fun(key: string, signature: string, bytes: string): boolean
+---@field Gunzip fun(bytes: string, size: integer): tidewire.Stream
+local PRIMITIVES =
+  "Now UnixTime Connect Download ReadFile WriteFile RemoveFile ListFolder Lock Sha256 Digest Verify Gunzip"
+
+---@class tidewire.NativeOptions
+---@field Package string
+---@field Data string
+---@field Server? string
+---@field Room? string
+---@field Kind? string
+---@field Token? string
+---@field Dev? string
+---@field Headless? boolean
+---@field Carried? string
+---@field Log? fun(level: "info"|"warn"|"error", text: string)
+
+---@class tidewire.Notices
+---@field Errors string[] With their tracebacks, the oldest first. A host may empty it.
+---@field Status? string Why the game is not connected.
+---@field Progress? number From 0 to 1, while an update is downloaded.
+
+---@param level string
+---@param text string
+local function writeLog(level, text)
+  stderr:write(level, ": ", text, "\n")
+end
+
+---A top level runs on the host's own stack, which is nothing to the game.
+---@param report string
+---@return string
+local function withoutHostFrames(report)
+  local last =
+    math.max(report:match("^.*\n\tclient/[^\n]*()") or 0, report:match("^.*\n\tshared/[^\n]*()") or 0)
+  return last > 0 and report:sub(1, last - 1) .. report:sub(last):gsub("\n\t[^\n]*", "") or report
+end
+
+---@param shown string[]
+---@param text string
+local function addError(shown, text)
+  text = text:gsub("\n%(and %d+ more like it[^\n]*$", "")
+  for _, known in ipairs(shown) do
+    if known == text then
+      return
+    end
+  end
+  table.insert(shown, text)
+  if #shown > MOST_ERRORS then
+    table.remove(shown, 1)
+  end
+end
+
+---@param primitives tidewire.Primitives
+---@param options tidewire.NativeOptions
+---@return table client
+return function(primitives, options)
+  for name in PRIMITIVES:gmatch("%S+") do
+    assert(primitives[name], "the host owes the primitive " .. name)
+  end
+  assert(options.Package and options.Data, "the options need the folders Package and Data")
+
+  ---@type tidewire.Notices
+  local notices = { Errors = {} }
+  local client = { Notices = notices, HasStarted = false }
+
+  local write = options.Log or writeLog
+  local function log(level, text)
+    if level == "error" then
+      text = withoutHostFrames(text)
+      addError(notices.Errors, text)
+    end
+    write(level, text)
+  end
+
+  local scheduler = core.createScheduler(primitives.Now)
+  scheduler.origin = primitives.UnixTime() - primitives.Now()
+  local streams = createStreams(primitives, scheduler)
+  local package, damage = openPackage(primitives, scheduler, streams, options)
+
+  ---@type tidewire.OpenedVersion
+  local version
+  local game, installation, lastFrame
+  ---An exit status, or what a restart carries.
+  ---@type integer|string|nil
+  local ending
+  local isClosed = false
+
+  ---@param outcome integer|string
+  ---@param reason string
+  local function finish(outcome, reason)
+    if ending then
+      return
+    end
+    ending, isClosed = outcome, not installation
+    -- A script may be running.
+    scheduler:soon(function()
+      if game then
+        game.stop(reason)
+      end
+      if installation then
+        installation:close(math.type(outcome) and outcome ~= 0 and "died" or "closed", function()
+          package.host.close()
+          isClosed = true
+        end)
+      end
+    end)
+  end
+
+  ---@param status integer
+  local function exit(status)
+    game.exit(status)
+    finish(status, "the script has exited")
+    if coroutine.isyieldable() then
+      coroutine.yield()
+    end
+    error("the script has exited", 0)
+  end
+
+  local readDevAsset = options.Dev
+    and watchAssets(primitives, scheduler, options.Dev, function()
+      notices.Errors = {}
+      client.Call("OnReload")
+    end)
+
+  ---@param path string
+  ---@return string?
+  local function readAsset(path)
+    return readDevAsset and readDevAsset(path) or version.readAsset(path)
+  end
+
+  ---@param found? table The core's `Version`.
+  local function play(found)
+    client.HasStarted = true
+    if ending then
+      return
+    end
+    version = found and package.open(found)
+    if not version then
+      return log("error", ("The game's own files in %s are missing or damaged."):format(options.Package))
+    end
+    game = createGame({
+      chosen = options,
+      serverUrl = options.Server or package.info.serverUrl or "",
+      snapshot = clientCore.createSnapshot(version),
+      settings = version.settings,
+      scheduler = scheduler,
+      streams = streams,
+      releases = installation,
+      notices = notices,
+      log = log,
+      hash = primitives.Sha256,
+      readAsset = readAsset,
+      exit = options.Headless and exit or nil,
+    })
+    game.start()
+  end
+
+  if package then
+    installation = clientCore.createInstallation(package.host, {
+      info = package.info,
+      manifest = package.manifest,
+      carried = (options.Carried or "") ~= "" and Json.Decode(options.Carried) or nil,
+      log = log,
+      open = function(found, done)
+        done(package.open(found))
+      end,
+      onTaken = function(taken)
+        version, notices.Errors = taken, {}
+      end,
+      onProgress = function(received, total)
+        notices.Progress = received / math.max(total, 1)
+      end,
+      onDownloadEnded = function()
+        notices.Progress = nil
+      end,
+      onRestart = function(carried)
+        finish(Json.Encode(carried), "the game is starting afresh")
+      end,
+    })
+    -- Not from inside the updater, whose coroutines would otherwise be those of the game's top levels.
+    installation:start(function(found)
+      scheduler:soon(function()
+        play(found)
+      end)
+    end)
+  else
+    client.HasStarted = true
+    log("error", damage)
+  end
+
+  ---Takes in what has arrived, and does what is due.
+  ---@return integer|string|nil ending Once all is closed: an exit status, or the `Carried` with which to start afresh.
+  function client.Pump()
+    streams.pump()
+    scheduler:run()
+    if options.Headless and client.HasStarted and not ending then
+      local hasFailed = not game or not game.script.isRunning
+      if hasFailed or game.isIdle() then
+        finish((hasFailed or notices.Status) and 1 or 0, "nothing is left to do")
+      end
+    end
+    return isClosed and streams.areClosed() and not scheduler:hasTasks() and ending or nil
+  end
+
+  ---Calls the game's `Update`, and sends what the frame has queued.
+  function client.Update()
+    local now = primitives.Now()
+    if game then
+      game.update(math.min((now - (lastFrame or now)) / 1000, LONGEST_FRAME_SECONDS))
+      lastFrame = now
+    end
+    scheduler:run()
+  end
+
+  ---Calls a global function of the game, if it defines one.
+  ---@param name string
+  function client.Call(name, ...)
+    if game then
+      game.script:call("call", name, ...)
+    end
+  end
+
+  ---Begins to close. Go on pumping until that has ended.
+  ---@param reason string What `OnStop` gets.
+  function client.Stop(reason)
+    -- The player's wish counts for more than a restart's.
+    ending = type(ending) == "string" and 0 or ending
+    finish(0, reason)
+  end
+
+  return client
+end

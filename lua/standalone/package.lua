@@ -1,0 +1,123 @@
+-- A package on the disk with its releases: carries out what the core's updater asks for, and opens what that finds.
+
+local Json = require("tidewire.std.json")
+local core = require("tidewire.client.portable.native")
+local openStore = require("tidewire.standalone.store")
+local random = require("tidewire.standalone.random")
+local tools = require("tidewire.native.adapter").tools
+
+---Fewer are hashed sooner than a frame would notice.
+local MANY_BYTES = 64 * 1024
+
+---A version of the game, ready to run. It is also the core's `Edit`.
+---@class tidewire.OpenedVersion
+---@field files table The core's map of all but the assets.
+---@field schema table
+---@field settings table
+---@field readAsset fun(path: string): string?
+
+---@param primitives tidewire.Primitives
+---@param scheduler table
+---@param streams table
+---@param options tidewire.NativeOptions
+---@return table? package
+---@return string? problem
+return function(primitives, scheduler, streams, options)
+  local function readPackage(path)
+    return primitives.ReadFile(options.Package .. "/" .. path)
+  end
+
+  local described = {}
+  for path, read in pairs({
+    [core.PACKAGE_PATH] = core.readPackageInfo,
+    [core.MANIFEST_PATH] = core.readManifest,
+  }) do
+    local text = readPackage(path)
+    local parsed = text and read(text) or { problem = "is missing" }
+    if not parsed.ok then
+      return nil, ("%s/%s %s"):format(options.Package, path, parsed.problem)
+    end
+    described[path] = parsed.value
+  end
+  local info = described[core.PACKAGE_PATH]
+
+  local storeFolder = options.Data .. "/" .. info.game:gsub("[^%w-]", "_")
+  local host = openStore(primitives, scheduler, streams, storeFolder, info.keys[1] ~= nil)
+  host.length, host.join, host.toText, host.fromText = tools.size, table.concat, tools.toText, tools.fromText
+  host.now, host.random = primitives.UnixTime, random
+
+  function host.slice(bytes, from, to)
+    return bytes:sub(from + 1, to)
+  end
+
+  function host.after(seconds, task)
+    local timer = scheduler:after(seconds, task)
+    return function()
+      scheduler:cancel(timer)
+    end
+  end
+
+  function host.fetch(request, listener)
+    return streams.fetch(info.updatesUrl .. request.path, request.from, listener)
+  end
+
+  function host.readPackage(path, done)
+    done(readPackage(path))
+  end
+
+  function host.hash(bytes, done)
+    if #bytes < MANY_BYTES then
+      return done(primitives.Sha256(bytes))
+    end
+    streams.await(primitives.Digest(bytes), done)
+  end
+
+  function host.verify(key, signature, bytes, done)
+    done(
+      not (key .. signature):find("%X")
+        and primitives.Verify(tools.fromHex(key), tools.fromHex(signature), bytes)
+    )
+  end
+
+  function host.gunzip(bytes, size, done)
+    streams.await(primitives.Gunzip(bytes, size), done)
+  end
+
+  ---@param version table The core's `Version`.
+  ---@return tidewire.OpenedVersion? opened Nil if it is damaged, which only the package can be.
+  local function open(version)
+    local files, assets = core.createMap(), {}
+    for _, file in ipairs(version.files) do
+      if file.bytes then
+        files:set(file.path, file.bytes)
+      else
+        assets[file.path] = file
+      end
+    end
+    local hasSchema, schema = pcall(Json.Decode, files:get(core.PROTOCOL_PATH))
+    local hasSettings, settings = pcall(Json.Decode, files:get(core.CLIENT_SETTINGS_PATH))
+    if not hasSchema or not hasSettings then
+      return nil
+    end
+    return {
+      files = files,
+      schema = schema,
+      settings = settings,
+      readAsset = function(path)
+        local file = assets[path]
+        if not file or file.packagePath then
+          return file and readPackage(file.packagePath)
+        end
+        local bytes = primitives.ReadFile(host.pathOf(file.hash))
+        if bytes and primitives.Sha256(bytes) ~= file.hash then
+          -- The next start then fetches it again.
+          primitives.RemoveFile(host.pathOf(file.hash))
+          return nil
+        end
+        return bytes
+      end,
+    }
+  end
+
+  return { info = info, manifest = described[core.MANIFEST_PATH], host = host, open = open }
+end

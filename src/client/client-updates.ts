@@ -1,0 +1,22 @@
+import type { Offer as AnyOffer, Releases } from "../services/updates/portable/script-updates.js";
+
+export type Offer = AnyOffer<Uint8Array>;
+
+/** The core's `Releases`, with promises. */
+export interface ClientUpdates {
+  readonly release: number;
+  readonly rolledBack: number;
+  onStartEnded(hasFailed: boolean): void;
+  check(): Promise<Offer | string | undefined>;
+  meet(demanded: number): Promise<string | undefined>;
+}
+
+export function withCallbacks(updates: ClientUpdates): Releases<Uint8Array> {
+  return {
+    running: () => updates.release,
+    rolledBack: () => updates.rolledBack,
+    onStartEnded: (hasFailed) => updates.onStartEnded(hasFailed),
+    check: (answer) => void updates.check().then(answer),
+    meet: (demanded, answer) => void updates.meet(demanded).then(answer),
+  };
+}

@@ -1,0 +1,56 @@
+// What lua/standalone/ takes from the core besides native.ts, which an engine with RPCs of its own need not carry.
+
+import { GameClient, type GameClientOptions, type ReadEdit } from "./game-client.js";
+import { Installation, type InstallationOptions } from "../../services/updates/portable/installation.js";
+import type { ClientLua } from "../../core/client/lua.js";
+import { type Edit, Snapshot } from "../../core/client/snapshot.js";
+import type { Releases } from "../../services/updates/portable/script-updates.js";
+import { ScriptWorld } from "../../services/world/portable/script-world.js";
+import type { ByteTools } from "../../core/codec/adapter.js";
+import { Protocol } from "../../core/codec/protocol.js";
+import { LinkContext } from "../../core/link/context.js";
+import type { ClientManager } from "../../core/rpc/client-manager.js";
+import type { Scheduler } from "../../core/time/scheduler.js";
+import type { UpdateHost } from "../../core/update/host.js";
+
+export {
+  CLIENT_SETTINGS_PATH,
+  MANIFEST_PATH,
+  PACKAGE_PATH,
+  PROTOCOL_PATH,
+  readManifest,
+  readPackageInfo,
+} from "../../core/update/format.js";
+
+export function createMap(): Map<unknown, unknown> {
+  return new Map();
+}
+
+export function createSnapshot({ files, schema }: Edit<string>): Snapshot<string> {
+  return new Snapshot(files, new Protocol(schema!), "client");
+}
+
+export function createLinkContext(scheduler: Scheduler, tools: ByteTools<string>): LinkContext<string> {
+  return new LinkContext(scheduler, tools);
+}
+
+export function createInstallation(
+  host: UpdateHost<string>,
+  options: InstallationOptions<string, Edit<string>>,
+): Installation<string, Edit<string>> {
+  return new Installation(host, options);
+}
+
+export function createWorld<Value>(script: ClientLua<Value, string>): ScriptWorld<Value, string> {
+  return new ScriptWorld(script, (id, state) => script.call("setEntityState", id, state));
+}
+
+export function createGameClient<Value>(
+  script: ClientLua<Value, string>,
+  manager: ClientManager<Value, string, number>,
+  releases: Releases<string>,
+  readEdit: ReadEdit<string>,
+  options: GameClientOptions<string>,
+): GameClient<Value, string> {
+  return new GameClient(script, manager, releases, readEdit, options);
+}

@@ -1,0 +1,491 @@
+-- The directory's store, as one script for Redis's Lua 5.1. src/server/cluster/store.ts says what each operation does.
+-- luacheck: read globals redis cjson KEYS ARGV unpack
+---@diagnostic disable: undefined-global, deprecated
+
+-- Hashes: META; PROCESSES and USERS, of JSON; ROOMS, of JSON, with OPTIONS and HANDOFFS beside it; HELD, from UID to room.
+-- Sets by expiry: LEASES, UNOWNED and HOLDS.
+-- Sets in text order, whose members start with a kind or a process and a space: VACANT, LISTED, OWNED and EVICTIONS.
+local META, PROCESSES, LEASES, ROOMS, OPTIONS, HANDOFFS, VACANT, LISTED = unpack(KEYS, 1, 8)
+local UNOWNED, OWNED, HOLDS, HELD, USERS, EVICTIONS = unpack(KEYS, 9, 14)
+
+-- Redis serves nobody else while a script runs, so each clears up only this much.
+local MOST_SWEPT = 500
+
+-- A member of VACANT is a room's kind, the time since which it has had a free seat, and its name.
+local VACANCY_NAME = "^%S+ %d+ (.*)$"
+
+local run = redis.call
+local call = cjson.decode(ARGV[1])
+local me = call.id
+local time = run("TIME")
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+
+---@class tidewire.DirectoryEntry
+---@field name string
+---@field plan? { kind: string, capacity: integer, isPrivate: boolean }
+---@field owner? string
+---@field epoch integer
+---@field isContested? boolean
+---@field held integer
+---@field players integer
+---@field taken integer
+---@field isLocked boolean
+---@field will? string
+---@field vacancy? string Its member of VACANT.
+
+---@param key string
+---@param field string|integer
+---@return any
+local function read(key, field)
+  local text = run("HGET", key, field)
+  return text and cjson.decode(text) or nil
+end
+
+---@param key string
+---@param prefix string
+---@param most integer -1 for all.
+---@return string[] members Those that start with the prefix and a space.
+local function under(key, prefix, most)
+  return run("ZRANGEBYLEX", key, "[" .. prefix .. " ", "(" .. prefix .. "!", "LIMIT", 0, most)
+end
+
+---@param key string
+---@return string[]
+local function expired(key)
+  return run("ZRANGEBYSCORE", key, "-inf", now, "LIMIT", 0, MOST_SWEPT)
+end
+
+---@type table<string, table|false>
+local processes = {}
+
+---@param id? string
+---@return table|false process
+local function living(id)
+  if id and processes[id] == nil then
+    local process = read(PROCESSES, id)
+    processes[id] = process and process.expiresAt > now and process or false
+  end
+  return id and processes[id] or false
+end
+
+---@param id string
+---@param process table
+local function putProcess(id, process)
+  run("HSET", PROCESSES, id, cjson.encode(process))
+  run("ZADD", LEASES, process.expiresAt, id)
+  processes[id] = nil
+end
+
+---@param id string
+local function expire(id)
+  local process = read(PROCESSES, id)
+  process.expiresAt = 0
+  putProcess(id, process)
+end
+
+---@param longerMs? integer
+---@return boolean
+local function isWaiting(longerMs)
+  return now < run("HGET", META, "waitsUntil") + (longerMs or 0)
+end
+
+---@param entry tidewire.DirectoryEntry
+---@return boolean
+local function isVacant(entry)
+  local plan = entry.plan
+  if not plan or plan.isPrivate or entry.isLocked or entry.taken + entry.held >= plan.capacity then
+    return false
+  end
+  return living(entry.owner) and true
+end
+
+---@param entry tidewire.DirectoryEntry
+local function save(entry)
+  local vacant = isVacant(entry)
+  if vacant and not entry.vacancy then
+    entry.vacancy = ("%s %s%06d %s"):format(entry.plan.kind, time[1], time[2], entry.name)
+    run("ZADD", VACANT, 0, entry.vacancy)
+  elseif entry.vacancy and not vacant then
+    run("ZREM", VACANT, entry.vacancy)
+    entry.vacancy = nil
+  end
+  run("HSET", ROOMS, entry.name, cjson.encode(entry))
+end
+
+---@param entry tidewire.DirectoryEntry
+local function disown(entry)
+  if entry.owner then
+    run("ZREM", OWNED, entry.owner .. " room " .. entry.name)
+  end
+  if entry.plan then
+    run("ZREM", LISTED, entry.plan.kind .. " " .. entry.name)
+  end
+  entry.owner = nil
+  save(entry)
+  run("ZADD", UNOWNED, now + call.unownedMs, entry.name)
+end
+
+---@param entry tidewire.DirectoryEntry
+local function forget(entry)
+  disown(entry)
+  run("ZREM", UNOWNED, entry.name)
+  for _, key in ipairs({ ROOMS, OPTIONS, HANDOFFS }) do
+    run("HDEL", key, entry.name)
+  end
+end
+
+---The caller saves the entry.
+---@param name string
+---@param plan table
+---@param owner? string
+---@param epoch integer
+---@return tidewire.DirectoryEntry
+local function put(name, plan, owner, epoch)
+  local old = read(ROOMS, name)
+  if old then
+    forget(old)
+  end
+  if plan.options then
+    run("HSET", OPTIONS, name, plan.options)
+  end
+  if not plan.isPrivate then
+    run("ZADD", LISTED, 0, plan.kind .. " " .. name)
+  end
+  if owner then
+    run("ZADD", OWNED, 0, owner .. " room " .. name)
+  end
+  return {
+    name = name,
+    plan = { kind = plan.kind, capacity = plan.capacity, isPrivate = plan.isPrivate },
+    owner = owner,
+    epoch = epoch,
+    held = 0,
+    players = 0,
+    taken = 0,
+    isLocked = false,
+  }
+end
+
+---@param entry tidewire.DirectoryEntry
+---@return table plan With its name and options.
+local function planOf(entry)
+  local plan = entry.plan
+  local options = run("HGET", OPTIONS, entry.name) or nil
+  return {
+    name = entry.name,
+    kind = plan.kind,
+    capacity = plan.capacity,
+    isPrivate = plan.isPrivate,
+    options = options,
+  }
+end
+
+---@param least number
+---@param step integer
+---@return number epoch The highest so far.
+local function raiseEpoch(least, step)
+  local epoch = math.max(tonumber(run("HGET", META, "epoch") or 0) + step, least)
+  run("HSET", META, "epoch", ("%.0f"):format(epoch))
+  return epoch
+end
+
+---@param uid integer|string
+---@return tidewire.DirectoryEntry? entry The room that it was in.
+local function dropHold(uid)
+  local hold = read(HELD, uid)
+  if not hold then
+    return nil
+  end
+  run("HDEL", HELD, uid)
+  run("ZREM", HOLDS, uid)
+  local entry = read(ROOMS, hold.name)
+  if not entry or entry.epoch ~= hold.epoch then
+    return nil
+  end
+  entry.held = math.max(entry.held - 1, 0)
+  save(entry)
+  return entry
+end
+
+local function expireHolds()
+  for _, uid in ipairs(expired(HOLDS)) do
+    dropHold(uid)
+  end
+end
+
+---@param id string
+---@param most integer
+---@return string[] rooms
+---@return integer[] users
+local function holdingsOf(id, most)
+  local rooms, users = {}, {}
+  for _, member in ipairs(under(OWNED, id, most)) do
+    local what, which = member:match("^%S+ (%S+) (.*)$")
+    table.insert(what == "room" and rooms or users, what == "room" and which or tonumber(which))
+  end
+  return rooms, users
+end
+
+---@param id string
+---@param uid integer
+local function releaseUser(id, uid)
+  if run("ZREM", OWNED, id .. " user " .. uid) == 1 then
+    run("HDEL", USERS, uid)
+  end
+end
+
+---@param id string
+---@return { uid: integer, visit: string }[]
+local function takeEvictions(id)
+  local evictions = {}
+  for index, member in ipairs(under(EVICTIONS, id, -1)) do
+    local uid, visit = member:match("^%S+ (%S+) (.*)$")
+    evictions[index] = { uid = tonumber(uid), visit = visit }
+    run("ZREM", EVICTIONS, member)
+  end
+  return evictions
+end
+
+local function sweep()
+  expireHolds()
+  local dead = expired(LEASES)[1]
+  if dead then
+    local rooms, users = holdingsOf(dead, MOST_SWEPT)
+    for _, name in ipairs(rooms) do
+      disown(read(ROOMS, name))
+    end
+    for _, uid in ipairs(users) do
+      releaseUser(dead, uid)
+    end
+    if #rooms + #users < MOST_SWEPT then
+      takeEvictions(dead)
+      run("ZREM", LEASES, dead)
+      run("HDEL", PROCESSES, dead)
+    end
+  end
+  for _, name in ipairs(expired(UNOWNED)) do
+    forget(read(ROOMS, name))
+  end
+end
+
+---A server that has restarted from a snapshot, or a replica that has taken over, has data but not the latest.
+---@param secret string
+local function checkForLoss(secret)
+  local server = run("INFO", "server"):match("run_id:(%x+)") or ""
+  if run("HGET", META, "server") == server then
+    return
+  end
+  run("HSET", META, "server", server, "waitsUntil", now + call.leaseMs)
+  run("HSETNX", META, "secret", secret)
+  for _, id in ipairs(run("HKEYS", PROCESSES)) do
+    expire(id)
+  end
+end
+
+---@return table? address Of any other process that takes rooms.
+local function spare()
+  local addresses = {}
+  for _, id in ipairs(run("HKEYS", PROCESSES)) do
+    local process = id ~= me and living(id)
+    addresses[#addresses + 1] = process and process.takesRooms and process.address or nil
+  end
+  return #addresses > 0 and addresses[time[2] % #addresses + 1] or nil
+end
+
+local operations = {}
+
+function operations.beat(request)
+  checkForLoss(request.secret)
+  local before = read(PROCESSES, me)
+  if before and before.term > call.term then
+    return nil
+  end
+  local hadLapsed = not living(me)
+  local expiresAt = now + call.leaseMs
+  putProcess(
+    me,
+    { address = request.address, takesRooms = request.takesRooms, term = call.term, expiresAt = expiresAt }
+  )
+  if not isWaiting() then
+    sweep()
+  end
+  return { hadLapsed = hadLapsed, secret = run("HGET", META, "secret"), evictions = takeEvictions(me) }
+end
+
+function operations.resign()
+  expire(me)
+  return true
+end
+
+function operations.isAlive(request)
+  return isWaiting() or living(request.id) ~= false
+end
+
+function operations.holdings()
+  local rooms, users = holdingsOf(me, -1)
+  return { rooms = rooms, users = users }
+end
+
+---@param isNewName? boolean
+function operations.claimRoom(request, isNewName)
+  local name = request.name
+  local old = read(ROOMS, name)
+  local owner = old and living(old.owner)
+  if owner then
+    return old.owner == me and { status = "yours", name = name }
+      or { status = "elsewhere", address = owner.address }
+  elseif isWaiting() then
+    return { status = "wait" }
+  end
+  local roomLease = old and old.plan and planOf(old) or request.plan
+  if not roomLease then
+    return { status = "none" }
+  elseif not request.mayOwn then
+    local address = spare()
+    return { status = address and "elsewhere" or "full", address = address }
+  end
+  roomLease.name, roomLease.epoch = name, raiseEpoch(now * call.epochsPerMs, 1)
+  roomLease.handoff = run("HGET", HANDOFFS, name) or nil
+  local entry = put(name, roomLease, me, roomLease.epoch)
+  if old then
+    entry.isContested, entry.will = old.epoch > 0, old.will
+  else
+    entry.isContested = not isNewName and isWaiting(call.unownedMs)
+  end
+  if roomLease.handoff then
+    run("HSET", HANDOFFS, name, roomLease.handoff)
+  end
+  roomLease.handoff = roomLease.handoff or entry.will
+  entry.isLocked = roomLease.handoff ~= nil
+  save(entry)
+  return { status = "granted", roomLease = roomLease }
+end
+
+function operations.matchRoom(request)
+  expireHolds()
+  local entry = dropHold(request.uid)
+  while not (entry and isVacant(entry) and entry.plan.kind == request.kind) do
+    local vacancy = under(VACANT, request.kind, 1)[1]
+    entry = vacancy and read(ROOMS, vacancy:match(VACANCY_NAME))
+    if not vacancy then
+      break
+    elseif not entry or entry.vacancy ~= vacancy then
+      run("ZREM", VACANT, vacancy)
+    elseif not isVacant(entry) then
+      save(entry)
+    end
+  end
+  request.name = entry and entry.name or request.name
+  local placement = operations.claimRoom(request, true)
+  entry = entry or read(ROOMS, request.name)
+  if entry then
+    entry.held = entry.held + 1
+    save(entry)
+    run("HSET", HELD, request.uid, cjson.encode({ name = entry.name, epoch = entry.epoch }))
+    run("ZADD", HOLDS, now + call.leaseMs, request.uid)
+  end
+  return placement
+end
+
+function operations.createRoom(request)
+  local entry = put(request.name, request.plan, nil, 0)
+  entry.taken = request.taken
+  save(entry)
+  run("HSET", HANDOFFS, entry.name, request.handoff)
+  run("ZADD", UNOWNED, now + request.seconds * 1000, entry.name)
+  return true
+end
+
+function operations.updateRoom(request)
+  if request.uid then
+    dropHold(request.uid)
+  end
+  local entry = read(ROOMS, request.name)
+  if entry and entry.owner == me then
+    entry.players, entry.taken, entry.isLocked = request.players, request.taken, request.isLocked
+    entry.will = request.will
+    save(entry)
+    run("HDEL", HANDOFFS, entry.name)
+  end
+  return true
+end
+
+function operations.releaseRoom(request)
+  local entry = read(ROOMS, request.name)
+  if not entry or entry.owner ~= me then
+    return true
+  elseif request.handoff then
+    run("HSET", HANDOFFS, entry.name, request.handoff)
+  end
+  disown(entry)
+  if run("HEXISTS", HANDOFFS, entry.name) == 1 then
+    return true
+  elseif entry.isContested then
+    entry.plan, entry.will = nil, nil
+    save(entry)
+  else
+    forget(entry)
+  end
+  return true
+end
+
+function operations.reclaimRoom(request)
+  local old = read(ROOMS, request.name)
+  if old and old.epoch > request.epoch then
+    return false
+  end
+  raiseEpoch(request.epoch, 0)
+  local isDisplacing = old and old.epoch < request.epoch
+  if isDisplacing and old.owner ~= me and living(old.owner) then
+    expire(old.owner)
+  end
+  local entry = put(request.name, request, me, request.epoch)
+  entry.isContested = not old or isDisplacing or old.isContested
+  save(entry)
+  return operations.updateRoom(request)
+end
+
+function operations.listRooms(request)
+  local listings, seen = {}, {}
+  local function add(key, pattern)
+    for _, member in ipairs(under(key, request.kind, request.most + #listings)) do
+      local entry = #listings < request.most and read(ROOMS, member:match(pattern))
+      if entry and not seen[entry.name] and (entry.epoch == 0 or living(entry.owner)) then
+        local listing = planOf(entry)
+        listing.players, listing.taken, listing.isLocked = entry.players, entry.taken, entry.isLocked
+        listings[#listings + 1], seen[entry.name] = listing, true
+      end
+    end
+  end
+  add(VACANT, VACANCY_NAME)
+  add(LISTED, "^%S+ (.*)$")
+  return listings
+end
+
+function operations.claimUser(request)
+  local uid, evicts = request.uid, request.evicts
+  local user = read(USERS, uid)
+  if user and user.owner ~= me and living(user.owner) then
+    if evicts == "" or (evicts ~= "*" and evicts ~= user.visit and evicts ~= user.evicts) then
+      return "taken"
+    end
+    run("ZADD", EVICTIONS, 0, ("%s %d %s"):format(user.owner, uid, user.visit))
+    return "evicting"
+  elseif user then
+    releaseUser(user.owner, uid)
+  end
+  run("HSET", USERS, uid, cjson.encode({ owner = me, visit = request.visit, evicts = evicts }))
+  run("ZADD", OWNED, 0, me .. " user " .. uid)
+  return "granted"
+end
+
+function operations.releaseUser(request)
+  releaseUser(me, request.uid)
+  return true
+end
+
+if call.name ~= "beat" and not (living(me) and living(me).term == call.term) then
+  return "{}"
+end
+local answer = operations[call.name](call.request)
+return cjson.encode(call.name == "listRooms" and { listings = answer } or { answer = answer })

@@ -1,0 +1,48 @@
+import { InputError } from "../../core/js/input-error.js";
+import type { Log } from "../../core/log.js";
+import type { Address, DirectoryStore } from "./store.js";
+
+export interface ClusterOptions {
+  /** `redis://…` or `rediss://…`. Processes with the same one share their rooms. */
+  redis?: string;
+  /** Where clients reach this very process: a `ws://` or `wss://` address, and for native clients a `tcp://` or `tls://` one. */
+  publicUrl?: string | string[];
+  /** How long a silent process keeps its rooms. The same in every process. */
+  leaseSeconds?: number;
+}
+
+const DEFAULT_LEASE_SECONDS = 5;
+
+function addressOf(publicUrl: string | string[] = []): Address {
+  const urls = [publicUrl].flat().map((url) => url.replace(/^http/, "ws"));
+  const web = urls.filter((url) => /^wss?:\/\/[^\s#]+$/.test(url));
+  const tcp = urls.filter((url) => /^(tcp|tls):\/\/\S+:\d+$/.test(url));
+  if (
+    web.length !== 1 ||
+    tcp.length > 1 ||
+    urls.length !== 1 + tcp.length ||
+    !urls.every((url) => URL.canParse(url))
+  ) {
+    throw new InputError(
+      "--redis needs a --public-url where clients reach this very process, such as wss://game.example/p1/. " +
+        "A second one, such as tls://p1.game.example:7778, is for native clients.",
+    );
+  }
+  return { url: web[0], tcpUrl: tcp[0] };
+}
+
+/** Nothing for a process that runs alone. */
+export async function joinCluster(
+  { redis, publicUrl, leaseSeconds = DEFAULT_LEASE_SECONDS }: ClusterOptions,
+  log: Log,
+): Promise<{ store: DirectoryStore & { close(): void }; address: Address } | undefined> {
+  if (redis === undefined) {
+    // Such a process would open its own `main`, beside the cluster's.
+    if (publicUrl !== undefined)
+      throw new InputError("--public-url is for a cluster, and needs --redis too.");
+    return undefined;
+  }
+  const address = addressOf(publicUrl);
+  const { RedisStore } = await import("./redis-store.js");
+  return { address, store: await RedisStore.connect(redis, leaseSeconds, log) };
+}

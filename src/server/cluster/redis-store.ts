@@ -1,0 +1,170 @@
+import { readFileSync } from "node:fs";
+import { isIP } from "node:net";
+import { createClient } from "@redis/client";
+import { InputError } from "../../core/js/input-error.js";
+import type { Log } from "../../core/log.js";
+import { builtFile } from "../../vm/node.js";
+import {
+  type Answer,
+  type Asker,
+  EPOCHS_PER_MS,
+  type Operations,
+  type Request,
+  type DirectoryStore,
+  UNOWNED_MS,
+} from "./store.js";
+
+/** In the order that src/server/cluster/directory.lua takes them. */
+const KEYS =
+  "meta processes leases rooms options bequests vacant listed unowned owned holds held users evictions"
+    .split(" ")
+    .map((name) => `tidewire:${name}`);
+
+/** Fails on a replica, and for a user who may not do what the directory does. */
+const PROBE = 'redis.call("INFO", "server") redis.call("HDEL", KEYS[1], "") return redis.call("TIME")[1]';
+
+/** A connection that is silent for this share of the lease is replaced, in time for another try. */
+const TIMEOUT_IN_LEASES = 0.4;
+
+interface Connection {
+  readonly client: Pick<ReturnType<typeof createClient>, "sendCommand" | "destroy" | "isOpen">;
+  /** The script's hash, once it is loaded. */
+  readonly ready: Promise<string>;
+  /** When Redis last answered, or when a wait began after a time without one. */
+  heardAt: number;
+  waiting: number;
+}
+
+/** Redis's JSON has no empty list. */
+function reviveLists(key: string, value: unknown): unknown {
+  const isList = ["evictions", "rooms", "users", "listings"].includes(key);
+  return isList && !Array.isArray(value) ? [] : value;
+}
+
+/** A store in Redis or Valkey. It never repeats a request: the directory knows what is safe after a failure. */
+export class RedisStore implements DirectoryStore {
+  private readonly watchdog: NodeJS.Timeout;
+  private connection: Connection | undefined;
+  private lastProblem = "";
+  private log: Log | undefined;
+
+  private constructor(
+    private readonly url: string,
+    readonly leaseSeconds: number,
+    private readonly script: string,
+  ) {
+    const timeoutMs = leaseSeconds * TIMEOUT_IN_LEASES * 1000;
+    // Only after the turn's I/O, since it may be this process that has stalled.
+    this.watchdog = setInterval(
+      () => setImmediate(() => this.checkSilence(timeoutMs)),
+      timeoutMs / 4,
+    ).unref();
+  }
+
+  /** Rejects if Redis cannot be used now. */
+  static async connect(
+    url: string,
+    leaseSeconds: number,
+    log: Log,
+    script = readFileSync(builtFile("directory.lua"), "utf8"),
+  ): Promise<RedisStore> {
+    if (!/^rediss?:\/\/[^/]/.test(url) || !URL.canParse(url))
+      throw new InputError(
+        "The address of Redis looks like redis://:password@host:6379/0, or rediss:// for TLS.",
+      );
+    const store = new RedisStore(url, leaseSeconds, script);
+    try {
+      const connection = store.open();
+      await connection.ready;
+      await store.watch(connection, connection.client.sendCommand(["EVAL", PROBE, "1", KEYS[0]]));
+    } catch {
+      store.close();
+      throw new InputError(
+        `Cannot use Redis at ${new URL(url).host}: ${store.lastProblem}. It must be a primary, and let this user run scripts, INFO, TIME and writes to tidewire:*.`,
+      );
+    }
+    store.log = log;
+    return store;
+  }
+
+  ask<Name extends keyof Operations>(
+    name: Name,
+    asker: Asker,
+    request: Request<Name>,
+    done: (answer: Answer<Name>) => void,
+  ): void {
+    // Only a beat finds out whether the server has restarted with old data.
+    if (this.connection === undefined && name !== "beat") return done(undefined);
+    const connection = this.connection ?? this.open();
+    const rules = {
+      leaseMs: Math.ceil(this.leaseSeconds * 1000),
+      unownedMs: UNOWNED_MS,
+      epochsPerMs: EPOCHS_PER_MS,
+    };
+    const call = JSON.stringify({ name, id: asker.id, term: asker.term, request, ...rules });
+    const reply = connection.ready.then((hash) =>
+      connection.client.sendCommand<string>(["EVALSHA", hash, String(KEYS.length), ...KEYS, call]),
+    );
+    void (async () => {
+      const text = await this.watch(connection, reply).catch(() => undefined);
+      if (text !== undefined) this.lastProblem = "";
+      const { answer, listings } = JSON.parse(text ?? "{}", reviveLists) as Record<string, Answer<Name>>;
+      done(listings ?? answer);
+    })();
+  }
+
+  close(): void {
+    clearInterval(this.watchdog);
+    this.log = undefined;
+    if (this.connection !== undefined) this.drop(this.connection, "closed");
+  }
+
+  private open(): Connection {
+    const { protocol, hostname } = new URL(this.url);
+    // Node names no server by itself, and some hosts route by that name.
+    const isNamed = protocol === "rediss:" && isIP(hostname.replace(/^\[|\]$/g, "")) === 0;
+    const client = createClient({
+      url: this.url,
+      name: "tidewire",
+      socket: { reconnectStrategy: false, ...(isNamed && { tls: true, servername: hostname }) },
+    });
+    const loaded = client.connect().then(() => client.sendCommand<string>(["SCRIPT", "LOAD", this.script]));
+    const connection: Connection = { client, ready: loaded, heardAt: 0, waiting: 0 };
+    client.on("error", (error: Error) => this.drop(connection, error.message || String(error)));
+    this.connection = connection;
+    this.watch(connection, loaded).catch(() => undefined);
+    return connection;
+  }
+
+  private async watch(connection: Connection, reply: Promise<string>): Promise<string> {
+    if (connection.waiting++ === 0) connection.heardAt = performance.now();
+    try {
+      return await reply;
+    } catch (error) {
+      this.drop(connection, (error as Error).message);
+      throw error;
+    } finally {
+      connection.waiting--;
+      connection.heardAt = performance.now();
+    }
+  }
+
+  private checkSilence(timeoutMs: number): void {
+    const { connection } = this;
+    if (
+      connection !== undefined &&
+      connection.waiting > 0 &&
+      performance.now() - connection.heardAt > timeoutMs
+    )
+      this.drop(connection, `no answer for ${timeoutMs / 1000} s`);
+  }
+
+  /** Fails every request that is waiting on it. */
+  private drop(connection: Connection, problem: string): void {
+    if (this.connection !== connection) return;
+    this.connection = undefined;
+    if (problem !== this.lastProblem) this.log?.("warn", `Redis: ${problem}`);
+    this.lastProblem = problem;
+    if (connection.client.isOpen) connection.client.destroy();
+  }
+}

@@ -1,0 +1,312 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { createClient } from "@redis/client";
+import fc from "fast-check";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { MemoryStore } from "../memory-store.js";
+import { RedisStore } from "../redis-store.js";
+import { type Operations, type DirectoryStore, UNOWNED_MS } from "../store.js";
+import { ROOT } from "../../../../test/support/games.js";
+import { programs } from "../../../../test/support/programs.js";
+import { startRedis } from "./redis.js";
+
+const LEASE = 60;
+const PLAN = { kind: "duel", capacity: 2, isPrivate: false };
+const EMPTY = { players: 0, taken: 0, isLocked: false };
+
+interface Rig {
+  store: () => DirectoryStore;
+  setTime: (ms: number) => unknown;
+  lose: () => unknown;
+}
+
+let redis: Awaited<ReturnType<typeof startRedis>>;
+beforeAll(async () => void (programs.redis && (redis = await startRedis())));
+afterAll(() => redis?.stop());
+
+function inMemory(): Rig {
+  let now = 0;
+  let store = new MemoryStore(() => now, LEASE);
+  return {
+    store: () => store,
+    setTime: (ms) => (now = ms),
+    lose: () => (store = new MemoryStore(() => now, LEASE)),
+  };
+}
+
+/** The real script, but for the test's clock in place of Redis's. */
+async function inRedis(): Promise<Rig> {
+  const script = readFileSync(join(ROOT, "src/server/cluster/directory.lua"), "utf8");
+  const clocked = script.replace('run("TIME")', 'run("HMGET", "clock", "s", "us")');
+  const store = await RedisStore.connect(redis.url, LEASE, (_, text) => expect.unreachable(text), clocked);
+  const client = await createClient({ url: redis.url }).connect();
+  onTestFinished(() => (store.close(), client.destroy()));
+  await client.flushAll();
+  return {
+    store: () => store,
+    setTime: (ms) => client.hSet("clock", { s: Math.floor(ms / 1000), us: (ms % 1000) * 1000 }),
+    lose: () => client.flushAll(),
+  };
+}
+
+/** The processes a, b and c, past the wait of a new store. Each request takes a millisecond. */
+async function clusterOn(rig: Rig) {
+  let now = 1_800_000_000_000;
+  async function ask(
+    id: string,
+    name: keyof Operations,
+    request: object = {},
+    term = 1,
+  ): Promise<ReturnType<typeof JSON.parse>> {
+    await rig.setTime(++now);
+    return new Promise((resolve) => rig.store().ask(name, { id, term }, request, resolve));
+  }
+  const beat = (id: string, takesRooms = true, term = 1) =>
+    ask(id, "beat", { address: { url: `ws://${id}` }, takesRooms, secret: `of ${id}` }, term);
+  /** Only these processes renew their leases meanwhile. */
+  async function pass(seconds: number, living = "abc") {
+    now += seconds * 1000;
+    for (const id of living) await beat(id);
+  }
+  await beat("a");
+  await pass(LEASE / 2);
+  await pass(LEASE / 2);
+  const claim = (id: string, name: string, more = {}) =>
+    ask(id, "claimRoom", { name, plan: PLAN, mayOwn: true, ...more });
+  const match = (id: string, uid: number, more = {}) =>
+    ask(id, "matchRoom", { uid, kind: "duel", name: `duel~${uid}`, plan: PLAN, mayOwn: true, ...more });
+  const list = async () =>
+    (await ask("b", "listRooms", { kind: "duel", most: 100 })).map(({ name }: { name: string }) => name);
+  const die = async (living: string) => (await pass(LEASE / 2, living), pass(LEASE / 2 + 1, living));
+  return { ask, beat, pass, die, claim, match, list, lose: rig.lose };
+}
+
+const AT_A = { status: "elsewhere", address: { url: "ws://a" } };
+
+const RIGS = [
+  ["memory", inMemory],
+  ["Redis", inRedis],
+] as const;
+
+describe.for(RIGS.slice(0, programs.redis ? 2 : 1))("a store in %s", ([, rig]) => {
+  const cluster = async () => clusterOn(await rig());
+
+  it("gives a room one owner, and everyone the first secret", async () => {
+    const { claim, beat } = await cluster();
+    const name = 'a "房间" ~ / \\';
+    expect(await claim("a", name)).toMatchObject({ status: "granted", roomLease: { name, ...PLAN } });
+    expect([await claim("a", name), await claim("b", name)]).toEqual([{ status: "yours", name }, AT_A]);
+    expect(await claim("b", "other", { plan: undefined })).toEqual({ status: "none" });
+    expect(await beat("c")).toEqual({ hadLapsed: false, secret: "of a", evictions: [] });
+  });
+
+  it("lets a dead process's entries expire, and keeps a living one's", async () => {
+    const { ask, claim, match, die, list } = await cluster();
+    const first = await claim("a", "dying", { plan: { ...PLAN, options: "AQ==" } });
+    await claim("b", "living");
+    await ask("a", "claimUser", { uid: -7, visit: "a.1", evicts: "*" });
+    await die("bc");
+    expect([await ask("b", "isAlive", { id: "a" }), await ask("c", "isAlive", { id: "b" })]).toEqual([
+      false,
+      true,
+    ]);
+    expect([await list(), (await match("c", 1)).address]).toEqual([["living"], { url: "ws://b" }]);
+    expect(await ask("c", "claimUser", { uid: -7, visit: "c.1", evicts: "" })).toBe("granted");
+    const { roomLease } = await claim("c", "dying", { plan: undefined });
+    expect([roomLease.options, roomLease.epoch > first.roomLease.epoch]).toEqual(["AQ==", true]);
+    expect(await claim("a", "late")).toBeUndefined();
+  });
+
+  it("lets a returning process reclaim a room, unless it has had another owner, even one that has ended it", async () => {
+    const { ask, beat, claim, die } = await cluster();
+    const roomLeases = [await claim("a", "kept"), await claim("a", "taken"), await claim("a", "ended")];
+    await die("bc");
+    await claim("b", "taken");
+    await claim("b", "ended");
+    await ask("b", "releaseRoom", { name: "ended" });
+    expect((await beat("a")).hadLapsed).toBe(true);
+    const answers = [];
+    for (const { roomLease } of roomLeases)
+      answers.push(await ask("a", "reclaimRoom", { ...roomLease, ...EMPTY }));
+    expect([answers, await ask("a", "holdings")]).toEqual([
+      [true, false, false],
+      { rooms: ["kept"], users: [] },
+    ]);
+  });
+
+  it("gives no room an owner for a lease after it has lost its data, and keeps epochs rising", async () => {
+    const { ask, beat, claim, pass, lose } = await cluster();
+    const [kept, orphan] = [await claim("a", "kept"), await claim("c", "orphan")];
+    await lose();
+    expect(await claim("b", "kept")).toBeUndefined();
+    await beat("b");
+    expect([await claim("b", "kept"), await ask("b", "isAlive", { id: "a" })]).toEqual([
+      { status: "wait" },
+      true,
+    ]);
+    await pass(LEASE / 2, "ab");
+    expect(await ask("a", "reclaimRoom", { ...kept.roomLease, ...EMPTY })).toBe(true);
+    await pass(LEASE / 2, "ab");
+    expect(await claim("b", "kept")).toEqual(AT_A);
+    expect((await claim("b", "orphan")).roomLease.epoch).toBeGreaterThan(orphan.roomLease.epoch);
+  });
+
+  it("ignores what a process asked in an earlier term", async () => {
+    const { ask, beat, claim } = await cluster();
+    await claim("a", "r");
+    await beat("a", true, 2);
+    expect([await ask("a", "releaseRoom", { name: "r" }), await beat("a")]).toEqual([undefined, undefined]);
+    expect(await claim("b", "r")).toEqual(AT_A);
+  });
+
+  it("holds a seat for a player on its way, and frees one that nobody takes", async () => {
+    const { ask, match, pass } = await cluster();
+    expect((await match("a", 1)).roomLease.name).toBe("duel~1");
+    await ask("a", "updateRoom", { name: "duel~1", uid: 1, ...EMPTY, players: 1, taken: 1 });
+    expect([await match("b", 2), await match("a", 2)]).toEqual([AT_A, { status: "yours", name: "duel~1" }]);
+    expect(await match("c", 3, { plan: undefined })).toEqual({ status: "none" });
+    await pass(LEASE / 2);
+    await pass(LEASE / 2);
+    expect(await match("c", 3)).toEqual(AT_A);
+  });
+
+  it("names another process for a room that the asker may not own", async () => {
+    const { beat, claim } = await cluster();
+    await beat("b", false);
+    expect(await claim("c", "r", { mayOwn: false })).toEqual(AT_A);
+    await beat("a", false);
+    expect(await claim("c", "r", { mayOwn: false })).toEqual({ status: "full" });
+  });
+
+  it("keeps a handoff until the room has started with it, and for an hour", async () => {
+    const { ask, claim, pass } = await cluster();
+    const handoffOf = async (id: string) => (await claim(id, "r", { plan: undefined })).roomLease?.handoff;
+    await ask("a", "createRoom", { name: "r", plan: PLAN, taken: 0, handoff: "first", seconds: 1 });
+    expect(await handoffOf("b")).toBe("first");
+    await ask("b", "releaseRoom", { name: "r" });
+    expect(await handoffOf("c")).toBe("first");
+    await ask("c", "updateRoom", { name: "r", ...EMPTY });
+    await ask("c", "releaseRoom", { name: "r", handoff: "second" });
+    expect(await handoffOf("a")).toBe("second");
+    await ask("a", "releaseRoom", { name: "r" });
+    await pass(UNOWNED_MS / 1000 + 1);
+    expect(await claim("b", "r", { plan: undefined })).toEqual({ status: "none" });
+  });
+
+  it("gives a dead owner's will to the next, and forgets a created room that nobody claims", async () => {
+    const { ask, claim, die, list } = await cluster();
+    await claim("a", "r");
+    await ask("a", "updateRoom", { name: "r", ...EMPTY, will: "seats" });
+    await ask("b", "createRoom", { name: "unclaimed", plan: PLAN, taken: 0, handoff: "", seconds: 5 });
+    expect(await list()).toEqual(["r", "unclaimed"]);
+    await die("bc");
+    expect([await list(), (await claim("b", "r")).roomLease.handoff]).toEqual([[], "seats"]);
+  });
+
+  it("lets no former owner keep a room after a loss of data", async () => {
+    const { ask, beat, claim, die, lose } = await cluster();
+    const [first, ended] = [await claim("a", "r"), await claim("a", "ended")];
+    await die("bc");
+    const second = await claim("b", "r");
+    await lose();
+    const reclaim = (id: string, { roomLease }: typeof first) =>
+      ask(id, "reclaimRoom", { ...roomLease, ...EMPTY });
+    await beat("a");
+    await beat("b");
+    expect([await reclaim("a", first), await reclaim("b", second)]).toEqual([true, true]);
+    expect([(await beat("a")).hadLapsed, await reclaim("a", first)]).toEqual([true, false]);
+    await die("b");
+    await claim("b", "ended");
+    await ask("b", "releaseRoom", { name: "ended" });
+    await beat("a");
+    expect(await reclaim("a", ended)).toBe(false);
+  });
+
+  it("lists public rooms, the open ones first", async () => {
+    const { ask, claim, list } = await cluster();
+    for (const name of ["full", "locked", "open"]) await claim("a", name);
+    await claim("a", "private", { plan: { ...PLAN, isPrivate: true } });
+    await claim("a", "other", { plan: { ...PLAN, kind: "duel2" } });
+    await ask("a", "updateRoom", { name: "full", ...EMPTY, taken: 2 });
+    await ask("a", "updateRoom", { name: "locked", ...EMPTY, isLocked: true });
+    expect(await list()).toEqual(["open", "full", "locked"]);
+    expect(await ask("c", "listRooms", { kind: "duel", most: 1 })).toEqual([
+      { name: "open", ...PLAN, ...EMPTY },
+    ]);
+    expect(await ask("c", "listRooms", { kind: "none", most: 1 })).toEqual([]);
+  });
+
+  it("gives an account to one process, and tells that one of a second sign-in", async () => {
+    const { ask, beat } = await cluster();
+    const claim = (id: string, evicts: string) => ask(id, "claimUser", { uid: 5, visit: `${id}.1`, evicts });
+    const answers = [
+      await claim("a", "*"),
+      await claim("b", "c.9"),
+      await claim("b", "a.1"),
+      await claim("b", "*"),
+    ];
+    expect(answers).toEqual(["granted", "taken", "evicting", "evicting"]);
+    expect((await beat("a")).evictions).toEqual([{ uid: 5, visit: "a.1" }]);
+    await ask("b", "releaseUser", { uid: 5 });
+    expect(await claim("b", "")).toBe("taken");
+    await ask("a", "releaseUser", { uid: 5 });
+    expect([await claim("b", "a.1"), await claim("c", "a.1")]).toEqual(["granted", "evicting"]);
+  });
+});
+
+describe.skipIf(!programs.redis)("Redis", () => {
+  it("answers any requests as memory does, and keeps nothing of dead processes", async () => {
+    const rig = await inRedis();
+    const small = fc.nat(3);
+    const step = fc.tuple(fc.nat(9), fc.constantFrom("a", "b", "c"), small, small);
+    const property = fc.asyncProperty(fc.array(step, { minLength: 30, maxLength: 50 }), async (steps) => {
+      await rig.lose();
+      const runs = [];
+      for (const { ask, claim, match, pass, list } of [await clusterOn(inMemory()), await clusterOn(rig)]) {
+        const answers = [];
+        for (const [index, [which, id, first, second]] of steps.entries()) {
+          const name = `duel~${first}`;
+          const asks = [
+            () => claim(id, name),
+            () => match(id, first, { name: `new${index}` }),
+            () => match(id, first + 4, { name: `new${index}` }),
+            () =>
+              ask(id, "updateRoom", { name, uid: second, players: second, taken: second, isLocked: false }),
+            () => ask(id, "releaseRoom", { name, handoff: second === 0 ? "kept" : undefined }),
+            () =>
+              ask(id, "claimUser", { uid: first, visit: `${id}.${second}`, evicts: second === 0 ? "" : "*" }),
+            () => ask(id, "releaseUser", { uid: first }),
+            () => pass(LEASE / 3, "bc"),
+            async () => (await list()).toSorted(),
+            async () =>
+              Object.values<unknown[]>(await ask("b", "holdings"))
+                .flat()
+                .map(String)
+                .toSorted(),
+          ];
+          answers.push(await asks[which]());
+        }
+        runs.push(answers);
+        for (const seconds of [LEASE, 1, 1, UNOWNED_MS / 1000, 1]) await pass(seconds, "d");
+      }
+      expect(runs[1]).toEqual(runs[0]);
+      expect((await redis.send("KEYS", "tidewire:*")).toSorted()).toEqual(
+        ["leases", "meta", "processes"].map((key) => `tidewire:${key}`),
+      );
+    });
+    await fc.assert(property, { seed: 3, numRuns: 25 });
+  });
+
+  it("is refused at the start with its cause, and without its password", async () => {
+    const connect = (url: string) =>
+      RedisStore.connect(url, LEASE, () => undefined).catch((error) => error.message);
+    expect(await connect(redis.url.replace("//", "//me:hunter2@"))).toMatch(
+      /^Cannot use Redis at 127[\d.:]+ WRONGPASS(?!.*hunter2)/,
+    );
+    await redis.send("ACL", "SETUSER", "few", "on", ">x", "~tidewire:*", "+@all", "-@dangerous");
+    expect(await connect(redis.url.replace("//", "//few:x@"))).toMatch(/must be a primary.*INFO/);
+    await redis.send("ACL", "SETUSER", "few", "+info");
+    (await RedisStore.connect(redis.url.replace("//", "//few:x@"), LEASE, () => undefined)).close();
+    expect(await connect("localhost:6379")).toMatch(/looks like redis:/);
+  });
+});

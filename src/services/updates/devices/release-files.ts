@@ -1,0 +1,40 @@
+import type { LocatedFile, Version } from "../../../core/update/version.js";
+import type { Asset, Device } from "./device.js";
+
+/** A version's files. It holds and lists the scripts; `get` also reads an asset, from wherever that is. */
+export class ReleaseFiles extends Map<string, Uint8Array> {
+  private readonly assets = new Map<string, { file: LocatedFile<Uint8Array>; asset: Asset }>();
+
+  private constructor(
+    private readonly device: Device,
+    private readonly isPackage: boolean,
+  ) {
+    super();
+  }
+
+  static async open(device: Device, { files, isPackage }: Version<Uint8Array>): Promise<ReleaseFiles> {
+    const opened = new ReleaseFiles(device, isPackage);
+    await Promise.all(
+      files.map(async (file) => {
+        if (file.bytes !== undefined) opened.set(file.path, file.bytes);
+        else opened.assets.set(file.path, { file, asset: await device.findAsset(file) });
+      }),
+    );
+    return opened;
+  }
+
+  override get(path: string): Uint8Array | undefined {
+    const found = this.assets.get(path);
+    if (found === undefined) return super.get(path);
+    const { file, asset } = found;
+    const bytes = asset.read();
+    if (bytes === undefined || this.isPackage || this.device.hash(bytes) === file.hash) return bytes;
+    // The next start then fetches it again.
+    this.device.store.remove(file.hash).catch(() => undefined);
+    return undefined;
+  }
+
+  urlOf(path: string): string | undefined {
+    return this.assets.get(path)?.asset.url();
+  }
+}

@@ -1,0 +1,127 @@
+import type { Hello } from "../../../core/link/frames.js";
+import type { Timer } from "../../../core/time/scheduler.js";
+import { readDemand } from "../../../core/update/demand.js";
+import type { Done } from "../../../core/update/host.js";
+import type { ClientLua } from "../../../core/client/lua.js";
+import type { Edit } from "../../../core/client/snapshot.js";
+
+/** A release that is on the device, and newer than the one that runs. */
+export interface Offer<Bytes> {
+  release: number;
+  pack: Edit<Bytes>;
+  onTaken: (this: void) => void;
+}
+
+/** What an installed game's client is given. */
+export interface Releases<Bytes> {
+  running(): number;
+  rolledBack(): number;
+  onStartEnded(hasFailed: boolean): void;
+  /** Answers with an offer, a problem or nothing. */
+  check(done: Done<Offer<Bytes> | string | undefined>): void;
+  /** Restarts the game on a release that a server admits, or answers with why it cannot. */
+  meet(demanded: number, done: Done<string | undefined>): void;
+}
+
+const POLL_SECONDS = 300;
+
+/** The other side of src/services/updates/lua/client.lua. Without `releases` it finds none. */
+export class ScriptUpdates<Value, Bytes> {
+  /** Answers that are still to come. */
+  pending = 0;
+  release: number | undefined;
+  private offer: Offer<Bytes> | undefined = undefined;
+  private isStarting = true;
+  private timer: Timer | undefined = undefined;
+
+  constructor(
+    private readonly script: ClientLua<Value, Bytes>,
+    private readonly releases: Releases<Bytes> | undefined,
+    private readonly onNewProtocol: (this: void) => void,
+  ) {
+    this.release = releases?.running();
+    if (releases !== undefined) this.pollLater();
+  }
+
+  stopPolling(): void {
+    this.script.environment.scheduler.cancel(this.timer);
+  }
+
+  hello(): Pick<Hello, "release" | "rolledBack"> {
+    return { release: this.release, rolledBack: this.releases?.rolledBack() };
+  }
+
+  callOnStart(): void {
+    if (this.releases === undefined) this.script.call("call", "OnStart", {});
+    else if (this.script.isRunning)
+      this.script.callGame("OnStart", [{}], (hasFailed) => this.endStart(hasFailed));
+  }
+
+  /** Only the first call counts. */
+  endStart(hasFailed: boolean): void {
+    if (this.isStarting) this.releases?.onStartEnded(hasFailed);
+    this.isStarting = false;
+  }
+
+  /** Passes a join's end on, unless the server wants a newer release and the game can restart on one. */
+  unlessUpdating(reason: string, end: (this: void, reason: string) => void): void {
+    const demanded = readDemand(reason);
+    if (demanded === undefined || this.releases === undefined) return end(reason);
+    this.releases.meet(
+      demanded,
+      this.later((problem) => {
+        if (problem !== undefined) end(`${reason}, but ${problem}`);
+      }),
+    );
+  }
+
+  check(handle: number): void {
+    const done = this.later<Offer<Bytes> | string | undefined>((found) => {
+      if (typeof found === "string")
+        return this.script.call("updateChecked", handle, false, undefined, found);
+      const isNew = found !== undefined && found.release > (this.offer?.release ?? 0);
+      this.offer = found;
+      this.script.call("updateChecked", handle, isNew, found?.release);
+    });
+    if (this.releases === undefined) done(undefined);
+    else this.releases.check(done);
+  }
+
+  apply(handle: number): void {
+    // A reload happens between two calls into Lua.
+    this.script.environment.scheduler.soon(() => this.script.call("updateApplied", handle, this.take()));
+  }
+
+  private pollLater(): void {
+    this.timer = this.script.environment.scheduler.after(POLL_SECONDS, () => {
+      this.pollLater();
+      if (this.script.defines("OnUpdateReady")) this.check(0);
+    });
+  }
+
+  private take(): string | undefined {
+    const { script, offer } = this;
+    if (offer === undefined) return "no update is ready";
+    const { protocol } = script.snapshot;
+    const problem = script.prepareReload(script.snapshot.updated(offer.pack));
+    // Before the new code runs, since it may ask for its assets and its number. No callback has the handle 0.
+    if (problem === undefined && script.isRunning) {
+      this.release = offer.release;
+      this.offer = undefined;
+      offer.onTaken();
+      script.call("updateApplied", 0);
+    }
+    script.finishReload(problem === undefined);
+    if (script.snapshot.protocol !== protocol) this.onNewProtocol();
+    return problem;
+  }
+
+  private later<Answer>(use: Done<Answer>): Done<Answer> {
+    this.pending++;
+    return (answer) =>
+      this.script.environment.scheduler.soon(() => {
+        this.pending--;
+        if (this.script.isRunning) use(answer);
+      });
+  }
+}

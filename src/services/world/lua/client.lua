@@ -1,0 +1,107 @@
+-- `Client.World`: the entities in a client's view.
+
+local EntityList = require("tidewire.services.world.lua.entity_list")
+local Vector = require("tidewire.std.vector").Vector
+local arguments = require("tidewire.services.world.lua.arguments")
+local errors = require("tidewire.runtime.errors")
+
+local setmetatable, type = setmetatable, type
+
+---Each frame reads every position, and the numbers need none of the checks that `Vector(...)` makes.
+local VECTOR = getmetatable(Vector(0, 0, 0))
+
+---@class tidewire.SeenEntity
+---@field Id integer
+---@field Kind string
+---@field Owner? integer
+---@field State? table
+
+---@param poseOf fun(id: integer): number, number, number, number
+---@param callGame fun(name: string, entity: tidewire.SeenEntity)
+---@param script table Gets the functions that the host calls.
+---@return table World
+return function(poseOf, callGame, script)
+  local World = {}
+  local entityList = EntityList.new(World)
+  local byId = entityList.byId
+
+  local META = { __name = "Entity" }
+
+  ---`Position` and `Heading` without the garbage of a `Vector`, for a loop over a crowd.
+  ---@param entity tidewire.SeenEntity
+  ---@return number x, number y, number z, number heading
+  local function getPose(entity)
+    if type(entity) ~= "table" then
+      errors.raise("call it with a colon: entity:GetPose()")
+    elseif byId[entity.Id] == entity then
+      return poseOf(entity.Id)
+    end
+    local last = entity.Position
+    return last.X, last.Y, last.Z, entity.Heading
+  end
+
+  function META.__index(entity, key)
+    if key == "Position" then
+      local x, y, z = poseOf(entity.Id)
+      return setmetatable({ X = x, Y = y, Z = z }, VECTOR)
+    elseif key == "Heading" then
+      local _, _, _, heading = poseOf(entity.Id)
+      return heading
+    elseif key == "GetPose" then
+      return getPose
+    end
+    return nil
+  end
+
+  function META.__newindex(entity, key, value)
+    if key == "Position" or key == "Heading" then
+      errors.raise(("only the server assigns an entity's %s"):format(key))
+    end
+    arguments.checkKey(key)
+    rawset(entity, key, value)
+  end
+
+  ---A whole tick is in place before the game hears of any of it, so that a state can name another entity.
+  ---@type { [1]: string, [2]: tidewire.SeenEntity }[]
+  local news = {}
+  ---@type table<tidewire.SeenEntity, true>
+  local isNew = {}
+
+  ---@param id integer
+  ---@param kind string
+  ---@param owner? integer
+  function script.addEntity(id, kind, owner)
+    local entity = setmetatable({ Id = id, Kind = kind, Owner = owner }, META)
+    entityList:add(entity)
+    news[#news + 1], isNew[entity] = { "OnEntityAdded", entity }, true
+  end
+
+  ---@param id integer
+  ---@param state table
+  function script.setEntityState(id, state)
+    local entity = byId[id]
+    entity.State = state
+    if not isNew[entity] then
+      news[#news + 1] = { "OnEntityChanged", entity }
+    end
+  end
+
+  ---@param id integer
+  function script.removeEntity(id)
+    local entity = byId[id]
+    rawset(entity, "Position", entity.Position)
+    rawset(entity, "Heading", entity.Heading)
+    entityList:remove(entity)
+    news[#news + 1] = { "OnEntityRemoved", entity }
+  end
+
+  function script.announceEntities()
+    local items = news
+    news, isNew = {}, {}
+    for _, item in ipairs(items) do
+      callGame(item[1], item[2])
+    end
+  end
+
+  return World
+end

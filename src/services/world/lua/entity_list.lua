@@ -1,0 +1,69 @@
+-- A world's entities, by id and in order, on either end.
+
+local errors = require("tidewire.runtime.errors")
+local effects = require("tidewire.runtime.effects")
+
+---@class tidewire.EntityList
+---@field byId table<integer, table>
+---@field private order { entity: table|false, kind: string }[]
+---@field private places table<table, { entity: table|false, kind: string }>
+---@field private vacant integer
+local EntityList = {}
+EntityList.__index = EntityList
+
+---@param World table Gets `Find` and `GetEntities`. A reload's dryRun finds nothing through them.
+---@return tidewire.EntityList
+function EntityList.new(World)
+  local entityList = setmetatable({ byId = {}, order = {}, places = {}, vacant = 0 }, EntityList)
+
+  ---@param id integer
+  ---@return table? entity
+  function World:Find(id)
+    errors.expect(id, "number", "the entity's id")
+    return not effects.dryRun and entityList.byId[id] or nil
+  end
+
+  ---@param kind? string
+  ---@return table[] entities
+  function World:GetEntities(kind)
+    errors.optional(kind, "string", "the kind")
+    return effects.dryRun and {} or entityList:list(kind)
+  end
+
+  return entityList
+end
+
+---@param entity table
+function EntityList:add(entity)
+  local place = { entity = entity, kind = entity.Kind }
+  self.byId[entity.Id], self.places[entity], self.order[#self.order + 1] = entity, place, place
+end
+
+---@param entity table
+function EntityList:remove(entity)
+  self.places[entity].entity = false
+  self.byId[entity.Id], self.places[entity], self.vacant = nil, nil, self.vacant + 1
+  -- Closing each gap at once would make removing many entities quadratic.
+  if self.vacant * 2 > #self.order then
+    local order = {}
+    for _, place in ipairs(self.order) do
+      order[#order + 1] = place.entity and place or nil
+    end
+    self.order, self.vacant = order, 0
+  end
+end
+
+---@param kind? string
+---@return table[]
+function EntityList:list(kind)
+  local entities, order = {}, self.order
+  for index = 1, #order do
+    local place = order[index]
+    if place.entity and (kind == nil or place.kind == kind) then
+      entities[#entities + 1] = place.entity
+    end
+  end
+  return entities
+end
+
+return EntityList

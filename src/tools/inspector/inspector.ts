@@ -1,0 +1,160 @@
+import type { Protocol } from "../../core/codec/protocol.js";
+import { InputError } from "../../core/js/input-error.js";
+import { routeFinder } from "../../core/js/typed.js";
+import { downLimits, upLimits } from "../../core/rpc/calls.js";
+import type { CreateLogic } from "../../server/runtimes/logic.js";
+import type { Api, Excerpt, PlayerRow, PollQuery, RoomRow, Update } from "./api.js";
+import { Feed } from "./feed.js";
+import { intercept, overhear } from "./intercept.js";
+import { Journal } from "./journal.js";
+import { encode } from "./payloads.js";
+import { templateOf } from "./template.js";
+import { Times } from "./times.js";
+import { Traffic } from "./traffic.js";
+import { type Records, WatchedRoom } from "./watched-room.js";
+
+/** Of rooms, players or timings. The search finds the other rooms and players. */
+const MOST_LISTED = 100;
+
+/** Watches a server's rooms, and answers the page. It keeps nothing for any one page. */
+export class Inspector implements Records {
+  readonly traffic = new Traffic();
+  readonly times = new Times();
+  readonly journal = new Journal();
+  private readonly feed = new Feed(this.traffic);
+  private readonly rooms = new Map<string, WatchedRoom>();
+  private readonly protocolVersions = new WeakMap<Protocol, number>();
+  private lastProtocolVersion = 0;
+
+  readonly api: Api = {
+    poll: (query) => this.poll(query),
+    detail: ({ number }) => this.feed.detail(number),
+    bytes: ({ number, part }) => {
+      const exchange = this.feed.find(number);
+      return Buffer.from((part === "reply" ? exchange.reply : exchange)?.bytes ?? []).toString("base64");
+    },
+    protocol: ({ room: name }) => {
+      const room = this.room(name);
+      const { ids } = room.protocol().schema;
+      return ids.map(({ id, constant }) => ({ id, name: constant, hasHandler: room.handled.has(id) }));
+    },
+    template: ({ room, name }) => templateOf(routeFinder(this.room(room).protocol())(name).type),
+    send: ({ room: roomName, name, text, direction, uid }) => {
+      const room = this.room(roomName);
+      const route = routeFinder(room.protocol())(name);
+      const limits = (direction.endsWith("push") ? downLimits : upLimits)(room.host.settings.limits);
+      const number = this.traffic.revision + 1;
+      room.inject(direction, uid, route.id, encode(route, text, limits));
+      return number;
+    },
+    run: ({ room, code }) => {
+      const { console, host } = this.room(room);
+      if (console === undefined) throw new InputError("This room's logic is not in Lua.");
+      console.run(code);
+      // The code may have given an idle room an `Update`.
+      host.wake();
+      return null;
+    },
+    resetTimes: () => {
+      for (const { times } of [this, ...this.rooms.values()]) times.reset();
+      return null;
+    },
+  };
+
+  /** For `serveWatched`. */
+  watch(createLogic: CreateLogic): CreateLogic {
+    return (host, ...rest) => {
+      const logic = createLogic(host, ...rest);
+      const room = new WatchedRoom(host, logic, this);
+      const forget = (): void => void (this.rooms.get(room.name) === room && this.rooms.delete(room.name));
+      this.rooms.set(room.name, room);
+      overhear(logic, "dispose", forget);
+      // A room that fails or is halted as it starts is never disposed of.
+      intercept(logic, "start", (start) => (...args) => {
+        let hasStarted = false;
+        try {
+          start(...args);
+          hasStarted = room.isRunning();
+        } finally {
+          if (!hasStarted) forget();
+        }
+      });
+      return logic;
+    };
+  }
+
+  private room(name: string): WatchedRoom {
+    const room = this.rooms.get(name);
+    if (room === undefined) throw new InputError(`The room ${name} is not open.`);
+    return room;
+  }
+
+  private poll(query: PollQuery): Update {
+    const { traffic, journal } = this;
+    const all = [...this.rooms.values()];
+    const target = this.rooms.get(query.room ?? "main") ?? (query.room === undefined ? all.at(0) : undefined);
+    const inScope = query.room === undefined ? all : all.filter((room) => room === target);
+    const search = query.search.trim().toLowerCase();
+    const matches = (text: string): boolean => search === "" || text.toLowerCase().includes(search);
+    const players = inScope
+      .flatMap(playerRows)
+      .filter(({ uid, room, account }) => matches(`${uid} ${room} ${account}`));
+    const lines = journal.since(query.linesSince);
+    return {
+      totals: {
+        rooms: all.length,
+        players: all.reduce((sum, room) => sum + room.players.size, 0),
+        messages: traffic.messages,
+        bytes: traffic.bytes,
+      },
+      rooms: excerpt(
+        all.filter((room) => matches(`${room.name} ${room.host.kind}`)),
+        roomRow,
+      ),
+      players: excerpt(players, (row) => row),
+      target: target && {
+        name: target.name,
+        uids: [...target.players.keys()],
+        protocolVersion: this.versionOf(target.protocol()),
+      },
+      messages: query.messages && this.feed.read(query.room, query.messages),
+      lines: {
+        log: lines.filter(({ room }) => room === undefined),
+        console: lines.filter(({ room }) => room !== undefined),
+        revision: journal.revision,
+        errors: journal.errors,
+      },
+      times: (query.room === undefined ? this : target)?.times.rows().slice(0, MOST_LISTED) ?? [],
+      ticks: target && { recent: target.recentTicks, period: 1000 / target.host.settings.tickRate },
+    };
+  }
+
+  private versionOf(protocol: Protocol): number {
+    if (!this.protocolVersions.has(protocol)) this.protocolVersions.set(protocol, ++this.lastProtocolVersion);
+    return this.protocolVersions.get(protocol)!;
+  }
+}
+
+function excerpt<Item, Row>(items: Item[], toRow: (item: Item) => Row): Excerpt<Row> {
+  return { rows: items.slice(0, MOST_LISTED).map(toRow), more: Math.max(items.length - MOST_LISTED, 0) };
+}
+
+function roomRow({ name, host, players }: WatchedRoom): RoomRow {
+  const known = [...players.values()].flatMap(({ roundTrip }) => roundTrip ?? []);
+  return {
+    name,
+    kind: host.kind,
+    players: players.size,
+    worstRoundTrip: known.length > 0 ? Math.max(...known) : undefined,
+  };
+}
+
+function playerRows({ name, players }: WatchedRoom): PlayerRow[] {
+  return [...players.values()].map(({ uid, account, roundTrip, isAway }) => ({
+    uid,
+    room: name,
+    account,
+    roundTrip,
+    isAway,
+  }));
+}

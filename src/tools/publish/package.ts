@@ -1,0 +1,106 @@
+import { readFileSync } from "node:fs";
+import { packGame } from "../../core/js/game-pack.js";
+import { InputError } from "../../core/js/input-error.js";
+import type { Log } from "../../core/log.js";
+import { MANIFEST_PATH, PACKAGE_PATH, writeManifest, writePackageInfo } from "../../core/update/format.js";
+import { bundleClientHost, CLIENT_HOST } from "../../game/host-bundle.js";
+import { isPacked, wholePack } from "../../game/pack.js";
+import { bootingPage, GAME_PACK, HOST_BUNDLE, PAGE_RUNTIME } from "../../game/page.js";
+import type { Settings } from "../../game/settings.js";
+import { builtFile } from "../../vm/node.js";
+import { sha256 } from "./content.js";
+import { nameProblems } from "./names.js";
+import type { OutputFile } from "./output-folder.js";
+import { packageManifest, readFiles, type SourceFile, type Survey, surveyGame } from "./survey.js";
+
+export type Addresses = Pick<Settings, "serverUrl" | "updatesUrl">;
+
+const PACKAGE_TAG = `\n<meta name="tidewire-package" content="${PACKAGE_PATH}">`;
+const OWN_PAGE = "client/index.html";
+
+function describePackage(settings: Settings, manifest: Uint8Array, log: Log): Uint8Array {
+  const { gameId = "", releaseKeys = [], hostVersion, serverUrl, updatesUrl } = settings;
+  if (releaseKeys.length === 0 || gameId === "")
+    log(
+      "warn",
+      "This package will never take an update: it needs the key and id that `tidewire keygen` writes.",
+    );
+  else if (updatesUrl === undefined)
+    log("warn", 'This package will look for no updates: set "updatesUrl", or pass --updates-url.');
+  return Buffer.from(
+    writePackageInfo({
+      game: gameId,
+      order: Date.now(),
+      hostVersion,
+      manifest: sha256(manifest),
+      keys: releaseKeys,
+      serverUrl,
+      updatesUrl: updatesUrl?.replace(/\/?$/, "/"),
+    }),
+  );
+}
+
+/** The released files, with the manifest and the description by which an updater knows them. */
+function describedFiles(
+  { settings, released }: Survey,
+  addresses: Addresses,
+  log: Log,
+): Map<string, OutputFile> {
+  const manifest = Buffer.from(writeManifest(packageManifest(released)));
+  return new Map<string, OutputFile>(released.map(({ path, read }) => [path, read]))
+    .set(MANIFEST_PATH, manifest)
+    .set(PACKAGE_PATH, describePackage({ ...settings, ...addresses }, manifest, log));
+}
+
+/** They go to the root, as under `serve`. TypeScript is in the host's bundle already. */
+function addPageFiles(files: Map<string, OutputFile>, hostFiles: SourceFile[]): void {
+  const problems: string[] = [];
+  for (const { path, read } of hostFiles) {
+    if (path === OWN_PAGE || /\.[cm]?tsx?$/i.test(path)) continue;
+    const placed = path.slice("client/".length);
+    if (files.has(placed)) problems.push(`${path} would be written over the package's ${placed}. Rename it.`);
+    files.set(placed, read);
+  }
+  problems.push(...nameProblems([...files.keys()]));
+  if (problems.length > 0) throw new InputError(`Nothing was written.\n${problems.join("\n")}`);
+}
+
+/** The files of `tidewire build`, by path. */
+export async function packageFiles(
+  folder: string,
+  addresses: Addresses,
+  log: Log,
+): Promise<Map<string, OutputFile>> {
+  const survey = surveyGame(folder, log);
+  const { settings, protocol, released, hostFiles } = survey;
+  const files = describedFiles(survey, addresses, log);
+
+  const host = hostFiles.filter(({ path }) => path === CLIENT_HOST);
+  if (host.length > 0) files.set(HOST_BUNDLE, await bundleClientHost(folder));
+  const packed = readFiles([...host, ...released.filter(({ path, read }) => isPacked(path, read()))]);
+  files.set(GAME_PACK, Buffer.concat(packGame(wholePack({ files: packed, settings, protocol }))));
+  for (const name of [...PAGE_RUNTIME, "updater.js"])
+    files.set(`tidewire/${name}`, readFileSync(builtFile(name)));
+  files.set("index.html", bootingPage(hostFiles.find(({ path }) => path === OWN_PAGE)?.read(), PACKAGE_TAG));
+  addPageFiles(files, hostFiles);
+  return files;
+}
+
+/** The files of `tidewire build --target native`, by path. */
+export function nativePackageFiles(folder: string, addresses: Addresses, log: Log): Map<string, OutputFile> {
+  const survey = surveyGame(folder, log);
+  const { serverUrl = "", updatesUrl } = { ...survey.settings, ...addresses };
+  if (!/^(tcp|tls):\/\/[^\s/@?#]+:\d+\/?$/.test(serverUrl)) {
+    throw new InputError(
+      "A native package needs --server-url tcp://host:port or tls://host:port, with the server's --tcp-port.",
+    );
+  }
+  if (updatesUrl !== undefined && !/^https?:/.test(updatesUrl))
+    throw new InputError(
+      `A native package has no page for ${updatesUrl} to start from. Pass a whole --updates-url.`,
+    );
+  return describedFiles(survey, addresses, log).set(
+    "tidewire/client.lua",
+    readFileSync(builtFile("client.lua")),
+  );
+}

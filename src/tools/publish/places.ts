@@ -1,0 +1,30 @@
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { InputError } from "../../core/js/input-error.js";
+import { GAME_FOLDERS } from "../../game/folder.js";
+
+/** Follows the links of a path whose end need not exist yet. */
+function realPath(path: string): string {
+  const full = resolve(path);
+  if (existsSync(full)) return realpathSync.native(full);
+  return dirname(full) === full ? full : join(realPath(dirname(full)), basename(full));
+}
+
+export function isWithin(folder: string, path: string): boolean {
+  const way = relative(realPath(folder), realPath(path));
+  return way.split(sep)[0] !== ".." && !isAbsolute(way);
+}
+
+function isInGameFolders(game: string, path: string): boolean {
+  return GAME_FOLDERS.some((name) => isWithin(join(game, name), path));
+}
+
+/** Anywhere under the game, or under a folder that it links to as one of its own. */
+export function isInsideGame(game: string, path: string): boolean {
+  return isWithin(game, path) || isInGameFolders(game, path);
+}
+
+export function checkOutFolder(game: string, out: string): void {
+  if (realPath(game) === realPath(out) || isInGameFolders(game, out))
+    throw new InputError(`--out ${out} is part of the game itself. Choose a folder of its own.`);
+}

@@ -1,0 +1,155 @@
+import type { Schema } from "../../core/codec/schema.js";
+import { InputError } from "../../core/js/input-error.js";
+import { type ManifestFile, PROTOCOL_PATH, writeManifest } from "../../core/update/format.js";
+import { breakingChanges } from "../../protocol/compatibility.js";
+import { allowedReleases, type History, type PastRelease, recentReleases } from "./history.js";
+import { addFileDeltas, addManifestDeltas } from "./release-deltas.js";
+import type { ReleaseFolder } from "./release-folder.js";
+import { describeRelease, describeTerms, formatBytes } from "./summary.js";
+import type { Survey } from "./survey.js";
+
+// Each action returns what to tell the user.
+
+/** How many releases a new one has deltas from. Each adds up to two lines to the pointer, which every start fetches. */
+const DELTA_BASES = 5;
+
+export interface Terms {
+  rollout?: number;
+  leastHost?: number;
+  required?: boolean;
+}
+
+interface Draft {
+  schema: Schema;
+  leastHost: number;
+  /** Puts the files into the folder, given those that it should have already. */
+  store: (known: ReadonlyMap<string, ManifestFile>) => ManifestFile[];
+}
+
+function checkRollout(rollout: number, isRequired: boolean): void {
+  if (isRequired && rollout < 100)
+    throw new InputError(
+      `A required release is for every device, so it cannot have a rollout of ${rollout}%. Pass --rollout 100.`,
+    );
+}
+
+function readSchema({ objects }: ReleaseFolder, { protocol }: PastRelease): Schema {
+  return JSON.parse(new TextDecoder().decode(objects.read(protocol))) as Schema;
+}
+
+function checkProtocol(folder: ReleaseFolder, schema: Schema): void {
+  const oldestFirst = allowedReleases(folder.history).toReversed();
+  const problems = new Map<string, number>();
+  for (const release of new Map(oldestFirst.map((past) => [past.protocol.hash, past])).values()) {
+    for (const problem of breakingChanges(readSchema(folder, release), schema))
+      problems.set(problem, release.order);
+  }
+  if (problems.size === 0) return;
+  const list = [...problems].map(([problem, order]) => `\n${problem} (against release ${order})`).join("");
+  throw new InputError(
+    `Nothing was written: the protocol breaks releases that players may still run. Undo that, or pass --required to make them update first.${list}`,
+  );
+}
+
+function addRelease(folder: ReleaseFolder, draft: Draft, terms: Terms): string {
+  const { history, objects } = folder;
+  const { rollout = 100, leastHost = draft.leastHost, required = false } = terms;
+  checkRollout(rollout, required);
+  if (!required) checkProtocol(folder, draft.schema);
+
+  const bases = recentReleases(history, DELTA_BASES).map((release) => ({
+    release,
+    manifest: objects.readManifest(release.manifest),
+  }));
+  const files = draft.store(new Map(bases.at(0)?.manifest.files.map((file) => [file.hash, file])));
+  const manifest = {
+    files,
+    deltas: addFileDeltas(
+      objects,
+      files,
+      bases.map((base) => base.manifest),
+    ),
+  };
+  const stored = objects.add(Buffer.from(writeManifest(manifest)));
+  const { hash, size, packedSize } = files.find(({ path }) => path === PROTOCOL_PATH)!;
+  const release: PastRelease = {
+    order: Math.max(Date.now(), (history.releases.at(0)?.order ?? 0) + 1),
+    leastHost,
+    rollout,
+    manifest: stored,
+    protocol: { hash, size, packedSize },
+    deltas: addManifestDeltas(
+      objects,
+      stored,
+      bases.map((base) => base.release.manifest),
+    ),
+    isPruned: false,
+  };
+  history.releases.unshift(release);
+  if (required) history.required = release.order;
+  const pointerBytes = folder.commit();
+  return `Published ${describeTerms(history)}\n${describeRelease({ release, manifest }, bases, pointerBytes)}`;
+}
+
+export function publish(folder: ReleaseFolder, game: Survey, terms: Terms): string {
+  const { objects } = folder;
+  const store: Draft["store"] = (known) =>
+    game.released.map(({ path, hash, read }) => {
+      const stored = known.get(hash);
+      return { ...(stored !== undefined && objects.has(stored) ? stored : objects.add(read())), path };
+    });
+  return addRelease(
+    folder,
+    { schema: game.protocol.schema, leastHost: game.settings.hostVersion, store },
+    terms,
+  );
+}
+
+function findRelease({ releases }: History, name: string): PastRelease {
+  const found = name === "previous" ? releases.at(1) : releases.find(({ order }) => String(order) === name);
+  if (found !== undefined && !found.isPruned) return found;
+  const list = releases
+    .filter(({ isPruned }) => !isPruned)
+    .map(({ order }) => `\n${order}, of ${new Date(order).toISOString()}`);
+  const reason = found === undefined ? "there is no such release" : "that release was pruned";
+  throw new InputError(`--rollback ${name}: ${reason}. The folder has these:${list.join("")}`);
+}
+
+export function rollBack(folder: ReleaseFolder, name: string, terms: Terms): string {
+  const old = findRelease(folder.history, name);
+  const { files } = folder.objects.readManifest(old.manifest);
+  // No device could finish a release that lacks a file.
+  for (const file of files) folder.objects.read(file);
+  return addRelease(
+    folder,
+    { schema: readSchema(folder, old), leastHost: old.leastHost, store: () => files },
+    terms,
+  );
+}
+
+export function amend(folder: ReleaseFolder, terms: Terms): string {
+  const { history } = folder;
+  const [newest] = history.releases;
+  newest.rollout = terms.rollout ?? newest.rollout;
+  newest.leastHost = terms.leastHost ?? newest.leastHost;
+  if (terms.required === true) history.required = newest.order;
+  checkRollout(newest.rollout, history.required === newest.order);
+  folder.commit();
+  return `Signed ${describeTerms(history)}`;
+}
+
+export function prune(folder: ReleaseFolder, count: number): string {
+  const { history, objects } = folder;
+  const kept = recentReleases(history, count);
+  const needed = new Set(allowedReleases(history).map(({ protocol }) => protocol.hash));
+  for (const release of kept) {
+    const { files, deltas } = objects.readManifest(release.manifest);
+    for (const { hash } of [release.manifest, ...release.deltas, ...files, ...deltas]) needed.add(hash);
+  }
+  history.releases = history.releases.map((release) =>
+    kept.includes(release) ? release : { ...release, deltas: [], isPruned: true },
+  );
+  folder.commit();
+  const freed = formatBytes(objects.keepOnly(needed));
+  return `Deleted ${freed}. Releases kept: ${kept.map(({ order }) => order).join(", ")}.`;
+}

@@ -1,0 +1,97 @@
+import { readFileSync } from "node:fs";
+import { InputError } from "../../core/js/input-error.js";
+import type { Log } from "../../core/log.js";
+import { CLIENT_SETTINGS_PATH, type Manifest, PROTOCOL_PATH } from "../../core/update/format.js";
+import { walkGameFolder } from "../../game/folder.js";
+import {
+  createGame,
+  type Game,
+  isHostFile,
+  isPlayerFile,
+  isScript,
+  protocolSources,
+} from "../../game/game.js";
+import { isClientMain } from "../../game/page.js";
+import { clientSettings, SETTINGS_FILE } from "../../game/settings.js";
+import { luaModule } from "../../vm/node.js";
+import { luaSource } from "../../vm/source.js";
+import { Vm } from "../../vm/vm.js";
+import { pack, sha256 } from "./content.js";
+import { nameProblems } from "./names.js";
+
+const COMPILER_LIMITS = { runSeconds: 60, memoryBytes: 1024 * 1024 * 1024 };
+
+export interface SourceFile {
+  path: string;
+  hash: string;
+  size: number;
+  read: () => Uint8Array;
+}
+
+/** A game that is fit to publish. It holds its files' hashes, and reads their bytes again on demand. */
+export interface Survey extends Omit<Game, "files"> {
+  /** What a manifest lists, in its order. */
+  released: SourceFile[];
+  hostFiles: SourceFile[];
+}
+
+function fileOnDisk(onDisk: string, path: string, hash: string, size: number): SourceFile {
+  function read(): Uint8Array {
+    const bytes = readFileSync(onDisk);
+    if (sha256(bytes) === hash) return bytes;
+    throw new InputError(`${path} changed while it was being published. Run the command again.`);
+  }
+  return { path, hash, size, read };
+}
+
+function jsonFile(path: string, value: unknown): SourceFile {
+  const bytes = Buffer.from(JSON.stringify(value));
+  return { path, hash: sha256(bytes), size: bytes.length, read: () => bytes };
+}
+
+function compileProblems(vm: Vm, path: string, bytes: Uint8Array): string[] {
+  try {
+    vm.load(luaSource(bytes), `@${path}`);
+    vm.api.lua_settop(vm.L, 0);
+    return [];
+  } catch (error) {
+    const { message } = error as Error;
+    // Lua shortens a long path, and names none for a binary chunk.
+    return [message.startsWith(path) ? message : `${path}: ${message}`];
+  }
+}
+
+export function readFiles(files: SourceFile[]): Map<string, Uint8Array> {
+  return new Map(files.map(({ path, read }) => [path, read()]));
+}
+
+/** With the packed sizes it is a release's manifest to the byte, so that the deltas from that one apply. */
+export function packageManifest(released: SourceFile[]): Manifest {
+  return { files: released.map(({ path, read }) => ({ path, ...pack(read()).content })), deltas: [] };
+}
+
+export function surveyGame(folder: string, log: Log): Survey {
+  const vm = new Vm(luaModule(), COMPILER_LIMITS);
+  const files: SourceFile[] = [];
+  const problems: string[] = [];
+  walkGameFolder(folder, log, (path, bytes, onDisk) => {
+    files.push(fileOnDisk(onDisk, path, sha256(bytes), bytes.length));
+    if (isPlayerFile(path) && isScript(path)) problems.push(...compileProblems(vm, path, bytes));
+  });
+  const released = files.filter(({ path }) => isPlayerFile(path) && !isHostFile(path));
+  problems.push(...nameProblems(released.map(({ path }) => path)));
+  if (!released.some(({ path }) => isClientMain(path)))
+    problems.push(`${folder} has no client/main.lua, so players could not start it.`);
+  if (problems.length > 0) throw new InputError(`Nothing was written.\n${problems.join("\n")}`);
+
+  const sources = protocolSources(files.map(({ path }) => path));
+  const { settings, protocol } = createGame(
+    readFiles(files.filter(({ path }) => path === SETTINGS_FILE || sources.test(path))),
+  );
+  released.push(
+    jsonFile(PROTOCOL_PATH, protocol.schema),
+    jsonFile(CLIENT_SETTINGS_PATH, clientSettings(settings)),
+  );
+  released.sort((first, second) => (first.path < second.path ? -1 : 1));
+  return { settings, protocol, released, hostFiles: files.filter(({ path }) => isHostFile(path)) };
+}

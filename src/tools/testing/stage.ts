@@ -1,0 +1,137 @@
+import { setImmediate } from "node:timers/promises";
+import { Bots } from "../../client/bots.js";
+import { Client, type ClientOptions } from "../../client/typed-client.js";
+import { byteTools } from "../../core/js/bytes.js";
+import type { Dial, Socket } from "../../core/link/socket.js";
+import { memoryDial } from "../../core/link/memory.js";
+import { SimulatedNetwork } from "../../core/sim/network.js";
+import type { NetworkProfile, ProfileName } from "../../core/sim/profiles.js";
+import { VirtualTime } from "../../core/time/virtual-time.js";
+import { type Game, playerFiles } from "../../game/game.js";
+import { clientSettings } from "../../game/settings.js";
+import type { Authenticate, Host } from "../../api/host/index.js";
+import { Snapshot } from "../../script/snapshot.js";
+import { nodeRuntime } from "../../script/node-runtime.js";
+import type { Output } from "../../script/script.js";
+import type { CreateLogic } from "../../server/runtimes/logic.js";
+import { luaLogic } from "../../server/runtimes/lua-logic.js";
+import { Rooms } from "../../server/rooms.js";
+import type { SetUpRoom } from "../../server/runtimes/game-room.js";
+import { typedLogic } from "../../server/runtimes/typed-room.js";
+import type { MessageTypes, Untyped } from "../../core/js/typed.js";
+
+export interface StageOptions {
+  output: Output;
+  /** Seconds each way. */
+  delay?: number;
+  /** A simulated network, on top of `delay`. */
+  network?: ProfileName | NetworkProfile;
+  /** From 1 to 2^31-2: for the network, UIDs and `math.random`. */
+  seed?: number;
+  /** The rooms' logic in TypeScript. Without it they run `server/main.lua`. */
+  room?: SetUpRoom<Untyped>;
+  /** In place of `server/host.ts`. */
+  serverHost?: Host;
+  /** In place of `client/host.ts`. In a bot none of its code runs. */
+  clientHost?: Host;
+  /** In place of the server host's. */
+  authenticate?: Authenticate;
+  /** Stands between the server and each room's logic. */
+  watch?: (createLogic: CreateLogic) => CreateLogic;
+  /** For stages that share a clock. */
+  time?: VirtualTime;
+  /** Awaited before each step. By default it lets promises settle, as they would between turns. */
+  pause?: () => Promise<void>;
+}
+
+const LARGEST_SEED = 2_147_483_646;
+
+/** The virtual seconds for which `settle` waits. */
+const TIMEOUT_SECONDS = 600;
+
+/** A real server and real clients in one process, in virtual time. Each run goes the same way. */
+export class Stage {
+  readonly time: VirtualTime;
+  readonly rooms: Rooms;
+  readonly network: SimulatedNetwork<Uint8Array> | undefined;
+  /** What clients that are added from now on connect through. A test may wrap it. */
+  dial: Dial<Uint8Array>;
+  private readonly clientHost: Host | undefined;
+  private readonly pause: () => Promise<void>;
+  private seed: number;
+
+  constructor(
+    private readonly game: Game,
+    options: StageOptions,
+  ) {
+    const { output, delay = 0, network, seed, room, serverHost, watch } = options;
+    const { scheduler } = (this.time = options.time ?? new VirtualTime());
+    this.clientHost = options.clientHost;
+    this.pause = options.pause ?? (() => setImmediate());
+    this.seed = Math.abs(seed ?? 1) % (LARGEST_SEED + 1) || 1;
+    const random = this.random;
+    const createLogic = room === undefined ? luaLogic(output, random, serverHost) : typedLogic(room);
+    this.rooms = new Rooms({
+      game,
+      scheduler,
+      log: output.log,
+      createLogic: watch?.(createLogic) ?? createLogic,
+      random,
+      authenticate: options.authenticate ?? serverHost?.authenticate,
+      isDev: true,
+    });
+    const accept = (socket: Socket<Uint8Array>) => this.rooms.accept(socket);
+    this.network = network && new SimulatedNetwork(scheduler, byteTools, network, seed);
+    this.dial = this.network?.memoryDial(delay, accept) ?? memoryDial(scheduler, delay, accept);
+  }
+
+  /** Runs a game's `client/main.lua`. The game need not be the server's. */
+  addBot(output: Output, game = this.game, room = ""): Bots {
+    return new Bots({
+      runtime: nodeRuntime("client"),
+      snapshot: new Snapshot(playerFiles(game), game.protocol, "client"),
+      settings: clientSettings(game.settings),
+      entry: "main",
+      count: 1,
+      host: this.clientHost,
+      scheduler: this.time.scheduler,
+      dial: this.dial,
+      hello: { room, token: "" },
+      output,
+      random: this.random,
+      onDone: () => undefined,
+    });
+  }
+
+  addClient<P extends MessageTypes<P> = Untyped>(options: ClientOptions = {}): Client<P> {
+    return new Client<P>(this.game.protocol.schema, this.time.scheduler, this.dial, options);
+  }
+
+  /** Lets `seconds` pass. */
+  async advance(seconds: number): Promise<void> {
+    const end = this.time.now + seconds * 1000;
+    do await this.pause();
+    while (this.time.step(end));
+  }
+
+  /** Lets time pass until a promise has settled, such as a client's request. */
+  async settle<Result>(promise: Promise<Result>, seconds = TIMEOUT_SECONDS): Promise<Result> {
+    const end = this.time.now + seconds * 1000;
+    let isSettled = false;
+    const note = (): boolean => (isSettled = true);
+    promise.then(note, note);
+    do {
+      await this.pause();
+      if (isSettled) return promise;
+    } while (this.time.step(end));
+    throw new Error(`The promise has not settled after ${seconds} s of virtual time`);
+  }
+
+  /** Ends every room in good order. */
+  close(): Promise<void> {
+    return this.settle(new Promise((resolve) => this.rooms.close("the test has ended", resolve)));
+  }
+
+  /** Park and Miller's generator. */
+  readonly random = (): number => (this.seed = (this.seed * 48_271) % 2_147_483_647);
+}

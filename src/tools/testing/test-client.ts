@@ -1,0 +1,107 @@
+import { byteTools } from "../../core/js/bytes.js";
+import { LinkContext } from "../../core/link/context.js";
+import type { Scheduler } from "../../core/time/scheduler.js";
+import { startTicker } from "../../core/time/ticker.js";
+import { playerFiles } from "../../game/game.js";
+import { clientSettings } from "../../game/settings.js";
+import { ClientScript, Exit } from "../../client/client-script.js";
+import { exposeInertHost } from "../../script/host/inert.js";
+import { nodeRuntime } from "../../script/node-runtime.js";
+import type { Output } from "../../script/script.js";
+import { Snapshot } from "../../script/snapshot.js";
+import type { Line } from "./line.js";
+import type { Peer, Peers } from "./peers.js";
+import type { Project } from "./project.js";
+import { withVirtualDate } from "./virtual-date.js";
+
+/** What a Lua test asks for. */
+export interface TestClientOptions {
+  /** It runs none of the game's scripts, and joins only when it is told to. */
+  isBare: boolean;
+  isHeadless?: boolean;
+  network?: unknown;
+  room?: string;
+  kind?: string;
+  token?: string;
+}
+
+interface Surroundings {
+  project: Project;
+  scheduler: Scheduler;
+  line: Line;
+  peers: Peers;
+  label: string;
+  output: Output;
+  random: () => number;
+}
+
+/** A client's Lua under a test's control. As in a bot, none of the page's host runs. */
+export class TestClient {
+  readonly peer: Peer;
+  readonly line: Line;
+  private readonly client: ClientScript;
+  private uid: number | undefined;
+  private isAway = false;
+  private reason: string | undefined;
+
+  constructor(
+    options: TestClientOptions,
+    { project, scheduler, line, peers, label, output, random }: Surroundings,
+  ) {
+    const { isBare, isHeadless = isBare, room = "", kind, token = "" } = options;
+    const { game, clientHost } = project;
+    const settings = clientSettings(game.settings);
+    const { connectTimeout, tickRate } = settings;
+    this.line = line;
+    this.client = withVirtualDate(
+      scheduler,
+      () =>
+        new ClientScript({
+          runtime: nodeRuntime("client"),
+          snapshot: new Snapshot(playerFiles(game), game.protocol, "client"),
+          settings: { ...settings, autoJoin: settings.autoJoin && !isBare },
+          dialling: {
+            context: new LinkContext(scheduler, byteTools),
+            dial: line.dial,
+            random,
+            connectTimeout,
+          },
+          rejoinSeconds: Infinity,
+          hello: { room, kind, token, follows: "" },
+          isHeadless,
+          scheduler,
+          output,
+          random,
+          onAway: (isAway) => (this.isAway = isAway),
+          onJoined: () => {
+            this.reason = undefined;
+            // The UID is to outlast the session, whether or not the test has asked for it by then.
+            scheduler.soon(() => this.seat());
+          },
+          onEnded: (reason) => ((this.reason = reason), (this.isAway = false)),
+          onHalt(halt) {
+            if (!(halt instanceof Exit && halt.status === 0)) output.log("error", halt.message);
+          },
+        }),
+    );
+    const { script } = this.client;
+    if (clientHost !== undefined) exposeInertHost(script, clientHost, tickRate, output.log);
+    this.peer = peers.add(script, label, "client");
+    if (!isBare) script.disposers.push(startTicker(scheduler, tickRate, (seconds) => script.update(seconds)));
+  }
+
+  /** Throws if the entry script fails. */
+  start(entry: string): void {
+    this.client.start(entry);
+  }
+
+  stop(): void {
+    if (this.client.script.isRunning) this.client.stop("the test has ended");
+  }
+
+  seat(): { UID?: number; Room?: string; Away: boolean; Reason?: string } {
+    const seat = this.peer.call("seat") as { uid?: number; room?: string } | undefined;
+    this.uid = seat?.uid ?? this.uid;
+    return { UID: this.uid, Room: seat?.room, Away: this.isAway, Reason: this.reason };
+  }
+}

@@ -1,0 +1,219 @@
+import { inspect } from "node:util";
+import { InputError } from "../../core/js/input-error.js";
+import type { NetworkProfile } from "../../core/sim/profiles.js";
+import { VirtualTime } from "../../core/time/virtual-time.js";
+import type { Game } from "../../game/game.js";
+import type { Host } from "../../api/host/index.js";
+import type { SignIn, Verdict } from "../../api/host/sign-in.js";
+import type { Output, Script } from "../../script/script.js";
+import { luaSource } from "../../vm/source.js";
+import { readValue } from "../../vm/values.js";
+import type { HostFunction } from "../../vm/vm.js";
+import { TestFailures } from "./test-failures.js";
+import { LiveHost } from "./live-host.js";
+import { readProfile } from "./lua-profile.js";
+import { type Peer, Peers } from "./peers.js";
+import { preparing } from "./preparing.js";
+import type { Project } from "./project.js";
+import { Stage } from "./stage.js";
+import type { TestClientOptions, TestClient } from "./test-client.js";
+import { labelled, TestServer } from "./test-server.js";
+
+/** No step goes further, so that time stays finite when nothing is due. */
+const LONGEST_STEP_MS = 1000;
+
+const STRAY_ERRORS = ["unhandledRejection", "uncaughtException"];
+
+export interface TestRunOptions {
+  seed: number;
+  network: NetworkProfile;
+  /** Seconds. */
+  timeout: number;
+  output: Omit<Output, "log">;
+}
+
+export interface Declared {
+  name: string;
+  /** As `file:line`. */
+  place: string;
+  isPending: boolean;
+}
+
+export interface Outcome {
+  /** The report, if it has failed. */
+  failure: string | undefined;
+  isPending: boolean;
+  /** The file's tests, if no test was chosen. */
+  declared: Declared[];
+}
+
+/** The same game, whose rooms run none of its scripts by themselves, and may work for this long at a stretch. */
+function idleGame(game: Game, seconds: number): Game {
+  const { rooms, limits } = game.settings;
+  const entry = "tidewire/idle";
+  const settings = {
+    ...game.settings,
+    rooms: Object.fromEntries(Object.entries(rooms).map(([name, kind]) => [name, { ...kind, entry }])),
+    limits: { ...limits, runSeconds: seconds, startSeconds: seconds },
+  };
+  return { ...game, settings, files: new Map(game.files).set(`server/${entry}.lua`, new Uint8Array()) };
+}
+
+/** One run of a test file, in Lua states and a time of its own. lua/testing/stage/handles.lua is the other side. */
+export class TestRun {
+  private readonly time = new VirtualTime();
+  private readonly testFailures = new TestFailures();
+  private readonly host: LiveHost;
+  private readonly peers: Peers;
+  private readonly server: TestServer;
+  private readonly signIns: ((verdict: Verdict) => void)[] = [];
+  private readonly usageAtStart = process.cpuUsage();
+  private declared: Declared[] = [];
+  private hasEnded = false;
+  private isPending = false;
+
+  constructor(
+    private readonly project: Project,
+    host: Host,
+    private readonly options: TestRunOptions,
+  ) {
+    this.host = new LiveHost(host);
+    this.peers = new Peers(this.host.names());
+    const { time, peers, testFailures } = this;
+    const output = { ...options.output, log: testFailures.log };
+    this.server = new TestServer({ ...options, project, time, peers, output, host: this.host });
+  }
+
+  /** Runs the test with this number, from 1. Without one it only lists the file's tests. */
+  async run(path: string, number?: number): Promise<Outcome> {
+    const { testFailures } = this;
+    const onStray = (reason: unknown): void =>
+      testFailures.log("error", `The host has thrown, and nothing caught it: ${inspect(reason)}`);
+    for (const event of STRAY_ERRORS) process.on(event, onStray);
+    try {
+      await this.play(path, number);
+    } finally {
+      for (const event of STRAY_ERRORS) process.off(event, onStray);
+      for (const { script } of this.peers.all) script.dispose();
+    }
+    return {
+      failure: testFailures.report(this.isPending),
+      isPending: this.isPending,
+      declared: this.declared,
+    };
+  }
+
+  private async play(path: string, number: number | undefined): Promise<void> {
+    const own = this.openOwnRoom();
+    own.call("start", path, number);
+    if (!(await this.runUntil(() => this.hasEnded)))
+      return this.end([
+        own.call("whereabouts", `the test has not ended ${this.describeTimeout()}`) as string,
+      ]);
+    // Without the test's own state, what stands in for the host is gone too.
+    if (!own.script.isRunning) return;
+    let isClosed = false;
+    this.server.close(() => (isClosed = true));
+    if (!(await this.runUntil(() => isClosed)))
+      this.testFailures.fail(`the server has not closed ${this.describeTimeout()}`);
+  }
+
+  /**
+   * Returns false if the timeout comes first. That counts the processor's time and the waits for the host,
+   * so that a busy machine fails no test.
+   */
+  private async runUntil(isDone: () => boolean): Promise<boolean> {
+    const { host, time } = this;
+    for (await host.pause(); !isDone(); await host.pause()) {
+      const { user, system } = process.cpuUsage(this.usageAtStart);
+      if ((user + system) / 1000 + host.heldMs > this.options.timeout * 1000) return false;
+      time.step(time.now + LONGEST_STEP_MS);
+    }
+    return true;
+  }
+
+  private describeTimeout(): string {
+    return `after ${this.options.timeout} s (--timeout), and ${Math.round(this.time.now / 1000)} s of virtual time`;
+  }
+
+  /** The test runs in a room of another server, so that it can `require` any of the server's modules. */
+  private openOwnRoom(): Peer {
+    const { project, testFailures, time } = this;
+    const { seed, timeout, output } = this.options;
+    const log = labelled((level, text) => this.hasEnded || testFailures.log(level, text), "test");
+    const watch = preparing(this.host, (script) => {
+      if (this.peers.all.length === 0) this.peers.add(script, "the test", "test", this.port(script));
+    });
+    const crash = (report: string): void => this.end([report]);
+    void new Stage(idleGame(project.game, timeout), {
+      time,
+      seed,
+      output: { ...output, log },
+      watch: (createLogic) => (room) => watch(createLogic)({ ...room, log, crash, close: () => undefined }),
+    });
+    return this.peers.all[0];
+  }
+
+  private end(failures: string[], isPending = false): void {
+    if (this.hasEnded) return;
+    for (const failure of failures) this.testFailures.fail(failure);
+    this.hasEnded = true;
+    this.isPending = isPending;
+  }
+
+  private signIn({ token, room, kind, address }: SignIn): Promise<Verdict> {
+    return new Promise((resolve) => {
+      this.peers.all[0].call("signIn", this.signIns.push(resolve), {
+        Token: token,
+        Room: room,
+        Kind: kind,
+        Address: address,
+      });
+    });
+  }
+
+  private port(script: Script): Record<string, HostFunction> {
+    const { project, server } = this;
+    const { vm } = script;
+    const client = (index = 1): TestClient => server.clients.get(vm.numberAt(index)!)!;
+    const port: Record<string, () => unknown> = {
+      messageIds: () => project.game.protocol.schema.ids.map(({ id }) => id),
+      declared: () => void (this.declared = readValue(vm, 1) as Declared[]),
+      finished: () => this.end(readValue(vm, 1) as string[], vm.booleanAt(2)),
+      expectError: () => this.testFailures.expectError(vm.textAt(1), vm.textAt(2)),
+      useSignIn: () => server.setSignIn((attempt) => this.signIn(attempt)),
+      signedIn: () => {
+        const given = readValue(vm, 2) as { UID: number; Account?: unknown; Refused?: string } | undefined;
+        if (given !== undefined && (given.UID ?? given.Refused) === undefined)
+          throw new InputError(
+            "a sign-in returns { UID = ..., Account = ... }, { Refused = ... } or nothing",
+          );
+        this.signIns[vm.numberAt(1)! - 1](
+          given && { uid: given.UID, account: given.Account, refused: given.Refused },
+        );
+      },
+      findRoom: () => server.openRooms().get(vm.textAt(1))?.address,
+      roomNames: () => [...server.openRooms().keys()],
+      addClient: () => server.addClient(readValue(vm, 1) as TestClientOptions).peer.address,
+      startClient: () => (client().start(vm.textAt(2)), client().line.hasDialled),
+      seatOf: () => client().seat(),
+      setNetwork() {
+        const profile = readProfile(readValue(vm, 1));
+        if (vm.numberAt(2) === undefined) server.setNetwork(profile);
+        else client(2).line.network.profile = profile;
+      },
+      setCut: () => (vm.booleanAt(2) ? client().line.cut(vm.numberAt(3)) : client().line.restore()),
+      stall: () => client().line.network.cut(vm.numberAt(2)!),
+    };
+    return {
+      ...Object.fromEntries(
+        Object.entries(port).map(([name, body]) => [name, () => script.returnValue(body())]),
+      ),
+      loadTest() {
+        const code = project.testFiles.get(vm.textAt(1));
+        if (code !== undefined) vm.load(luaSource(code), `@${vm.textAt(1)}`);
+        return code === undefined ? 0 : 1;
+      },
+    };
+  }
+}

@@ -1,0 +1,112 @@
+import { InputError } from "../../core/js/input-error.js";
+import type { Log } from "../../core/log.js";
+import type { NetworkProfile } from "../../core/sim/profiles.js";
+import type { VirtualTime } from "../../core/time/virtual-time.js";
+import type { Authenticate } from "../../api/host/index.js";
+import type { Output } from "../../script/script.js";
+import { Line } from "./line.js";
+import type { LiveHost } from "./live-host.js";
+import { readProfile } from "./lua-profile.js";
+import type { Peer, Peers } from "./peers.js";
+import { preparing } from "./preparing.js";
+import type { Project } from "./project.js";
+import { Stage } from "./stage.js";
+import { type TestClientOptions, TestClient } from "./test-client.js";
+
+/** For what the clients sent last to arrive. */
+const PARTING_SECONDS = 1;
+
+export interface TestServerOptions {
+  project: Project;
+  time: VirtualTime;
+  host: LiveHost;
+  peers: Peers;
+  output: Output;
+  seed: number;
+  network: NetworkProfile;
+}
+
+export function labelled(log: Log, label: string): Log {
+  return (level, text) => log(level, `[${label}] ${text}`);
+}
+
+/** The server and the clients of one Lua test. It starts when it is first needed, so that a unit test has none. */
+export class TestServer {
+  /** By address. */
+  readonly clients = new Map<number, TestClient>();
+  private readonly rooms = new Map<string, Peer>();
+  private stage: Stage | undefined;
+  private authenticate: Authenticate | undefined;
+  private network: NetworkProfile;
+
+  constructor(private readonly options: TestServerOptions) {
+    this.authenticate = options.host.authenticate;
+    this.network = options.network;
+  }
+
+  setSignIn(authenticate: Authenticate): void {
+    if (this.stage !== undefined && this.authenticate === undefined)
+      throw new InputError(
+        "the server has started without sign-in; set that before the first client or room",
+      );
+    this.authenticate = authenticate;
+  }
+
+  /** For the clients that there are, and those to come. */
+  setNetwork(profile: NetworkProfile): void {
+    this.network = profile;
+    for (const { line } of this.clients.values()) line.network.profile = profile;
+  }
+
+  /** By name. */
+  openRooms(): Map<string, Peer> {
+    this.started();
+    return new Map([...this.rooms].filter(([, { script }]) => script.isRunning));
+  }
+
+  addClient(options: TestClientOptions): TestClient {
+    const { project, time, peers, output } = this.options;
+    const { scheduler } = time;
+    const profile = options.network === undefined ? this.network : readProfile(options.network);
+    const { rooms, random } = this.started();
+    const label = `client ${this.clients.size + 1}`;
+    const client = new TestClient(options, {
+      project,
+      scheduler,
+      line: new Line(scheduler, profile, random(), (socket) => rooms.accept(socket)),
+      peers,
+      label,
+      output: { ...output, log: labelled(output.log, label) },
+      random,
+    });
+    this.clients.set(client.peer.address, client);
+    return client;
+  }
+
+  /** Runs each `OnPlayerLeave` and `OnStop`, whose errors count too. */
+  close(done: () => void): void {
+    const { stage } = this;
+    if (stage === undefined) return done();
+    for (const client of this.clients.values()) client.stop();
+    stage.time.scheduler.after(PARTING_SECONDS, () => stage.rooms.close("the test has ended", done));
+  }
+
+  private started(): Stage {
+    const { project, time, host, peers, output, seed } = this.options;
+    // A copy, since the server remembers of each game how its rooms' starts have gone.
+    return (this.stage ??= new Stage(
+      { ...project.game },
+      {
+        time,
+        output,
+        seed,
+        authenticate: this.authenticate && ((attempt) => this.authenticate!(attempt)),
+        watch: preparing(host, (script, name) => {
+          const peer = peers.add(script, `the room ${name}`, "room");
+          this.rooms.set(name, peer);
+          peer.call("followHost");
+        }),
+      },
+    ));
+  }
+}

@@ -1,0 +1,37 @@
+import { expect, it } from "vitest";
+import { luaModule } from "../node.js";
+import { Vm } from "../vm.js";
+
+function runWith(hostFunction: () => void, code: string): void {
+  const vm = new Vm(luaModule(), { runSeconds: 0.15, memoryBytes: Infinity });
+  vm.load(Buffer.from(`local host = ...\n${code}`), "@main.lua");
+  vm.pushFunction(() => (hostFunction(), 0));
+  vm.call(1, 0);
+}
+
+/** As at a breakpoint, the thread stands still and the clock does not. */
+function standStill(ms: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+}
+
+function work(ms: number): void {
+  for (const end = performance.now() + ms; performance.now() < end;);
+}
+
+it("takes breakpoints in a host function for no runaway", () => {
+  const code = "for _ = 1, 5 do for _ = 1, 1e5 do end host() end";
+  expect(() => runWith(() => standStill(200), code)).not.toThrow();
+});
+
+it("takes no single gap for a runaway, even one that looks like work", () => {
+  expect(() => runWith(() => work(400), "for _ = 1, 1e5 do end host() for _ = 1, 1e5 do end")).not.toThrow();
+});
+
+it.each([work, standStill])("stops a loop around a slow host function within a few calls (%o)", (spend) => {
+  let calls = 0;
+  const host = () => (calls++, spend(20));
+  expect(() => runWith(host, "while true do host() end")).toThrow(
+    "main.lua:2: the script has run for too long",
+  );
+  expect(calls).toBeLessThan(40);
+});

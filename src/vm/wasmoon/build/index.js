@@ -1,0 +1,40 @@
+// Turns wasmoon's build of Lua into the lua.wasm that we ship.
+
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { list, readSections, Section, unsigned, writeSections } from "./binary.js";
+import { keepExports } from "./exports.js";
+import { addFuel } from "./fuel.js";
+
+const ORIGINAL = new URL("../../../../node_modules/wasmoon/dist/glue.wasm", import.meta.url);
+const ORIGINAL_SHA256 = "95f3f19ddb740125883bc41d5ec670cd0828e7b58c8bdad385323cbff497b55c";
+
+/** Enough for the C stack, and the library with a small game. */
+const FIRST_PAGES = 28;
+const MOST_PAGES = 32768;
+const HAS_MAXIMUM = 1;
+
+/**
+ * V8 counts a memory's whole size, used or not, and collects its whole heap for each 64 MiB more. With
+ * wasmoon's 16 MiB that would be every fourth VM, and each collection costs more than the last.
+ * @param {Uint8Array} module
+ */
+function withSmallMemory(module) {
+  /** @type {Map<number, number[] | Uint8Array>} */
+  const sections = new Map(readSections(module));
+  const limits = [HAS_MAXIMUM, ...unsigned(FIRST_PAGES), ...unsigned(MOST_PAGES)];
+  return writeSections(sections.set(Section.memory, list([limits])));
+}
+
+/** @param {Uint8Array} original */
+export function buildLuaWasm(original = readFileSync(ORIGINAL)) {
+  if (createHash("sha256").update(original).digest("hex") !== ORIGINAL_SHA256) {
+    throw new Error(
+      "wasmoon's glue.wasm is not the binary that src/vm/wasmoon was written for. " +
+        "Check every offset and patch in that folder against the new binary, and then update the hash.",
+    );
+  }
+  const [luaApi] = readFileSync(new URL("../lua-api.ts", import.meta.url), "utf8").split("\n}");
+  const calledExports = [...luaApi.matchAll(/^ {2}(\w+):/gm)].map(([, name]) => name);
+  return keepExports(withSmallMemory(addFuel(original)), calledExports);
+}
