@@ -44,7 +44,7 @@ function watchForFalsePoses(now: () => number): string[] {
   ];
   const truths = new Set<string>();
   const falsehoods: string[] = [];
-  vi.spyOn(Scene.prototype, "settle").mockImplementation(function (this: Scene, time) {
+  vi.spyOn(Scene.prototype, "endTick").mockImplementation(function (this: Scene, time) {
     settle.call(this, time);
     for (const { pose } of this.bodies.values()) truths.add(JSON.stringify([now(), pose]));
   });
