@@ -1,4 +1,4 @@
--- A native client's sandbox replaces this.
+-- The original `load` is kept here, since a native client's sandbox replaces the global.
 local load = load
 
 ---Compiles a file as `lua` reads it: without a byte-order mark or a `#!` line. Raises a syntax error.

@@ -5,7 +5,7 @@ interface Numbered {
   number: number;
 }
 
-/** A number that has a new name may be a mere renaming, but nothing can tell that from a new use. */
+/** A number that has a new name may be a mere renaming, but it is reported, since nothing can tell a renaming from a new use. */
 function renumberings(owner: string, what: string, before: Numbered[], after: Numbered[]): string[] {
   const numberOf = new Map(after.map(({ name, number }) => [name, number]));
   const nameOf = new Map(after.map(({ name, number }) => [number, name]));

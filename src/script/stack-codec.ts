@@ -30,7 +30,8 @@ export function stackCodec(
 
   return {
     ...codec,
-    // A protected call would add a tenth to a small request. Only lack of memory can fail here, and that halts anyway.
+    // Decoding uses no protected call, which would add a tenth to a small request's time. Lua can only fail here for lack
+    // of memory, and that halts the script anyway.
     decode(type, bytes, limits) {
       if (isDecoding) {
         forFinalizers ??= stackCodec(vm, onHalt, unknownKeys, log, new ByteReader());

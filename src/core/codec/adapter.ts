@@ -88,7 +88,7 @@ export interface ValueSource<Value, Bytes> {
   readonly writer: Writer<Bytes>;
   /** How the host's language numbers a list's first item. */
   readonly firstIndex: number;
-  /** For an error, and short: `3.5`, `"abc"`, `a table`. */
+  /** A short description of a value, for an error: `3.5`, `"abc"`, `a table`. */
   describe: (value: Value) => string;
   /** Equal for the same container, and only for it. */
   identity: (container: Value) => unknown;
@@ -145,7 +145,7 @@ export interface ValueSink<Value, Bytes> {
   fromDecimal: (digits: string) => Value;
   fromFloat: (value: number) => Value;
   fromBoolean: (value: boolean) => Value;
-  /** Text from the schema, of which there is a fixed amount. */
+  /** Only for text from the schema. There is a fixed amount of that, so an adapter may cache it. */
   fromName: (name: string) => Value;
   fromBytes: (bytes: Bytes) => Value;
   /** Reads a length and that much text; undefined if it is not UTF-8. */

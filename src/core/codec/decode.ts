@@ -28,7 +28,7 @@ export function createDecoder<Value, Bytes>(
   let limits: MessageLimits;
   let nested = 0;
   let fault: Fault;
-  /** A later part of a split sub-message may still bring the field, so the verdict waits for the end. */
+  /** A later part of a split sub-message may still bring a missing required field, so that is checked at the end. */
   let mayLackRequired = false;
 
   function fail(reason: string): undefined {
@@ -76,11 +76,11 @@ export function createDecoder<Value, Bytes>(
       const index = field.index;
       const isFirst = index >= filled;
       if (isFirst) {
-        for (; filled < index; filled = fields[filled].nextPlain) fillAbsent(message, fields[filled]);
+        for (; filled < index; filled = fields[filled].nextOutsideOneof) fillAbsent(message, fields[filled]);
         filled = index + 1;
       }
       if (field.oneof !== undefined) {
-        choose(message, field, hasMember);
+        selectMember(message, field, hasMember);
         hasMember = true;
       }
       const kind = field.kind;
@@ -95,14 +95,15 @@ export function createDecoder<Value, Bytes>(
       }
       setField(message, field.name, value);
     }
-    for (; filled < fields.length; filled = fields[filled].nextPlain) fillAbsent(message, fields[filled]);
+    for (; filled < fields.length; filled = fields[filled].nextOutsideOneof)
+      fillAbsent(message, fields[filled]);
     return true;
   }
 
-  function choose(message: Value, member: Field, mayHaveRival: boolean): void {
+  function selectMember(message: Value, member: Field, mayHaveMember: boolean): void {
     const name = member.oneof!.name;
-    const rival = mayHaveRival ? sink.getName(message, name) : undefined;
-    if (rival !== undefined && rival !== member.name) sink.clearField(message, rival);
+    const other = mayHaveMember ? sink.getName(message, name) : undefined;
+    if (other !== undefined && other !== member.name) sink.clearField(message, other);
     setField(message, name, sink.fromName(member.name));
   }
 
@@ -211,12 +212,12 @@ export function createDecoder<Value, Bytes>(
     if (!descend(depth + 1)) return undefined;
     const message = newMessage(type);
     const fields = type.fields;
-    for (let at = 0; at < fields.length; at = fields[at].nextPlain) fillAbsent(message, fields[at]);
+    for (let at = 0; at < fields.length; at = fields[at].nextOutsideOneof) fillAbsent(message, fields[at]);
     return message;
   }
 
   function skip(tag: number, end: number, depth: number): boolean {
-    // Below 8 is field number 0, or one of the reader's own signs.
+    // A tag below 8 has the field number 0, or is `END_OF_INPUT` or `MALFORMED`.
     const wireType = tag < 8 ? undefined : tag % 8;
     if (wireType === WireType.Varint) reader.bool();
     else if (wireType === WireType.Fixed64) reader.skipTo(position() + 8);

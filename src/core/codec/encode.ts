@@ -14,7 +14,7 @@ import { type Field, Kind, type MessageType, type Oneof, WireType } from "./prot
 
 const MOST_WARNINGS = 1000;
 
-/** Changes as any encoder starts or ends. Those of one adapter share a writer, so they must not overlap. */
+/** Counts each start and end of an encoding. An adapter's encoders share a writer, and this detects one running inside another. */
 let runs = 0;
 
 /** @noSelf */
@@ -29,7 +29,7 @@ export interface Encoder<Value, Bytes> {
   fault: () => Fault;
 }
 
-/** `warn`, if given, hears of unknown keys, which then are no fault. */
+/** If `warn` is given, an unknown key is reported to it and causes no fault. */
 export function createEncoder<Value, Bytes>(
   source: ValueSource<Value, Bytes>,
   tools: ByteTools<Bytes>,
@@ -42,7 +42,7 @@ export function createEncoder<Value, Bytes>(
   let limits: MessageLimits;
   let nested = 0;
   let lastFault: Fault;
-  /** The messages around a passed limit, innermost first, each with the steps taken back to reach it. */
+  /** After a limit is exceeded, the messages that enclose that place, innermost first, each with the length of the fault's path there. */
   let enclosing: { identity: unknown; steps: number }[] = [];
 
   function checkSize(size: number): Fault | undefined {
@@ -72,7 +72,7 @@ export function createEncoder<Value, Bytes>(
         if (field.oneof !== undefined) {
           if (chosen === undefined) chosen = [field];
           else {
-            for (const rival of chosen) if (rival.oneof === field.oneof) return twoMembers(rival, field);
+            for (const other of chosen) if (other.oneof === field.oneof) return twoMembers(other, field);
             chosen.push(field);
           }
         }
@@ -120,7 +120,7 @@ export function createEncoder<Value, Bytes>(
       found++;
     }
     if (found > fieldsFound && hasOnly(message, found)) return undefined;
-    // Sorted, since Lua's order of keys changes from run to run.
+    // The keys are sorted, since Lua's order of keys changes from run to run.
     const unknown = source.keys(message).filter((key) => type.isKey[key] === undefined);
     for (const key of unknown.sort()) {
       if (warn === undefined) {
@@ -133,7 +133,7 @@ export function createEncoder<Value, Bytes>(
   }
 
   const warned = new Set<string>();
-  /** They wait for the end of the message, since a log may itself send one. */
+  /** Warnings are logged after the message is finished, since the log may itself send a message. */
   const warnings: string[] = [];
 
   /** Finding the nearest name is slow, and old code sends the same extra keys in every message. */
@@ -202,8 +202,8 @@ export function createEncoder<Value, Bytes>(
   writers[Kind.PackedList] = writeList;
   writers[Kind.Map] = writeMap;
 
-  /** A message that contains itself passes a limit sooner or later, so cycles cost nothing to look for. */
-  function blameCycle(fault: Fault): void {
+  /** A message that contains itself exceeds a limit sooner or later, so cycles are only looked for then. */
+  function reportCycle(fault: Fault): void {
     const outer = new Set<unknown>();
     for (const { identity, steps } of enclosing.reverse()) {
       if (outer.has(identity)) {
@@ -250,7 +250,7 @@ export function createEncoder<Value, Bytes>(
       if (fault === undefined) bytes = finish();
       else {
         reset();
-        blameCycle(fault);
+        reportCycle(fault);
       }
       if (warnings.length > 0) for (const text of warnings.splice(0)) warn!(text);
       if (fault !== undefined) lastFault = fault;

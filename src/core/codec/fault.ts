@@ -7,7 +7,7 @@ export interface MessageLimits {
   depth: number;
 }
 
-/** Why the walker gave up. It returns these and never throws, since a `try` is costly in Lua. */
+/** Why encoding or decoding failed. The codec returns a fault and never throws, since a `try` is costly in Lua. */
 export class Fault {
   /** The way from the fault back to the message's root: `.name` and `[index]` steps. */
   readonly steps: string[] = [];

@@ -2,7 +2,7 @@ import { type Dictionary, dictionary } from "../collections.js";
 import { INT32_MAX, INT32_MIN } from "../settings.js";
 import type { EnumSchema, FieldSchema, MessageSchema, Schema, TypeName } from "./schema.js";
 
-/** Which of the walker's routines handles a field. */
+/** Which of the codec's routines handles a field. */
 export const enum Kind {
   Varint32,
   Zigzag32,
@@ -49,7 +49,7 @@ export interface Field {
   name: string;
   index: number;
   /** The index of the next field that is in no oneof, and so may need a value when it is absent. */
-  nextPlain: number;
+  nextOutsideOneof: number;
   kind: Kind;
   typeName: TypeName;
   /** 0 for the items of a packed list. */
@@ -78,7 +78,7 @@ export interface MessageType {
   /** The names of its fields and oneofs: every key that a message may have. */
   readonly keys: string[];
   readonly isKey: Dictionary<string, true>;
-  /** Only for a type that is mostly oneofs: a message then has so few of its fields that its keys are the quicker way to them. */
+  /** Set only for a type that is mostly oneofs. Its messages have few of its fields, so the encoder goes by a message's keys. */
   byName: Dictionary<string, Field> | undefined;
 }
 
@@ -90,7 +90,7 @@ export interface Route {
   readonly type: MessageType | undefined;
 }
 
-/** What the managers need of a protocol. A host that reloads gives them one that follows its newest. */
+/** What the managers need of a protocol. A host that reloads passes an object that forwards to its newest protocol. */
 export interface Routes {
   route(id: number): Route | undefined;
 }
@@ -116,7 +116,7 @@ const TYPES: Record<TypeName, { kind: Kind; wire: WireType; unsigned?: true }> =
   group: { kind: Kind.Group, wire: WireType.StartGroup },
 };
 
-/** A schema, linked for the walker. A type is linked on first use: most games use a small part of theirs. */
+/** A schema, linked for the codec. A type is linked on first use: most games use a small part of theirs. */
 export class Protocol implements Routes {
   private readonly positions = dictionary<number, number>();
   private readonly routes = dictionary<number, Route>();
@@ -151,7 +151,7 @@ export class Protocol implements Routes {
 
   messageType(index: number): MessageType {
     const type = this.declare(index);
-    // A work list and no recursion, since a chain of types can be longer than the stack is deep.
+    // This uses a work list and not recursion, since a chain of types can be longer than the stack is deep.
     for (let next = this.unlinked.pop(); next !== undefined; next = this.unlinked.pop()) {
       for (const field of next.schema.fields) this.addField(next.type, field);
       indexOneofs(next.type);
@@ -214,7 +214,7 @@ export class Protocol implements Routes {
     return {
       name: schema.name,
       index: 0,
-      nextPlain: 0,
+      nextOutsideOneof: 0,
       kind,
       typeName,
       tag: number * 8 + wire,
@@ -242,15 +242,15 @@ export class Protocol implements Routes {
 /** Reading a message's keys costs about as much as asking it for this many fields. */
 const COST_OF_KEYS = 16;
 
-/** Keeps the members that a message does not have from costing anything. */
+/** Sets `nextOutsideOneof` and `byName`, with which the codec spends no time on a oneof's absent members. */
 function indexOneofs(type: MessageType): void {
   const fields = type.fields;
-  let nextPlain = fields.length;
+  let nextOutsideOneof = fields.length;
   let plain = 0;
   for (let index = fields.length - 1; index >= 0; index--) {
-    fields[index].nextPlain = nextPlain;
+    fields[index].nextOutsideOneof = nextOutsideOneof;
     if (fields[index].oneof !== undefined) continue;
-    nextPlain = index;
+    nextOutsideOneof = index;
     plain++;
   }
   if (type.required.length > 0 || fields.length < 2 * (plain + type.oneofs.length) + COST_OF_KEYS) return;

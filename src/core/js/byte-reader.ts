@@ -95,7 +95,7 @@ export class ByteReader implements Reader<Uint8Array> {
 
   /** Reads a varint: returns its lower half as an int32, and leaves the upper half in `high`. */
   private low(): number {
-    // Nearly all take one byte, and this much is small enough to be inlined.
+    // Nearly all varints take one byte. Handling only those here keeps this method small enough for V8 to inline.
     const { bytes, at } = this;
     if (at >= bytes.length || bytes[at] > 127) return this.lowOfLong();
     this.at = at + 1;

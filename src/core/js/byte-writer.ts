@@ -1,11 +1,11 @@
 import type { Long, Writer } from "../codec/adapter.js";
 
-/** Each room has several writers, and most write little. So slabs start small, and double up to the last size. */
+/** Each room has several writers, and most write little. So slabs start small, and double up to `SLAB_BYTES`. */
 const FIRST_SLAB_BYTES = 256;
 const SLAB_BYTES = 32 * 1024;
 /** A tag and the longest number. */
 const NUMBER_BYTES = 15;
-/** Up to here a loop beats the fixed cost of a native call. */
+/** Up to this many bytes, copying in a loop beats the fixed cost of a native call. */
 const SHORT_RUN = 32;
 
 const scratch = new DataView(new ArrayBuffer(8));

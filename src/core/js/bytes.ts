@@ -6,7 +6,7 @@ const encoder = new TextEncoder();
 const lenientDecoder = new TextDecoder();
 const strictDecoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
-/** Up to here, joining characters is quicker than a call to the decoder, and gives a flat string. */
+/** Up to this many bytes, joining characters is quicker than a call to the decoder, and gives a flat string. */
 const SHORT_TEXT = 12;
 
 export const byteTools: ByteTools<Uint8Array> = {

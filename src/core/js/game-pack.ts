@@ -1,16 +1,16 @@
 import type { Schema } from "../codec/schema.js";
 import type { ClientSettings } from "../settings.js";
 
-/** What a client that has its own copy of the game follows: the edits under `tidewire dev`, and no others. */
+/** A client with its own copy of the game asks for this in place of a version. It then gets edits under `tidewire dev` only. */
 export const FOLLOWS_DEV = "dev";
 
 /** All that a page needs to start, so that it takes one request; or an edit to that. */
 export interface GamePack {
-  /** Names the whole game as it is with this pack. */
+  /** The version of the whole game, once this pack is applied. */
   version: string;
   settings: ClientSettings;
   hasHost: boolean;
-  /** An edit has none unless the protocol has changed. */
+  /** An edit has no schema unless the protocol has changed. */
   schema?: Schema;
   files: Map<string, Uint8Array>;
   /** Only an edit has this, and then `files` holds just those that have changed. */

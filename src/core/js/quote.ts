@@ -1,6 +1,6 @@
 const LONGEST_QUOTED = 40;
 
-/** As Lua writes it: a backslash and three decimal digits. */
+/** Escapes a character as Lua does: a backslash and three decimal digits. */
 function escape(character: string): string {
   return `\\${String(character.charCodeAt(0)).padStart(3, "0")}`;
 }

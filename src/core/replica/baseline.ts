@@ -1,11 +1,11 @@
 import type { Reader, Writer } from "../codec/adapter.js";
 import { type Pose, STEPS_PER_TURN, turnBetween } from "./format.js";
 
-/** An entity that has been in no keyframe for this long has stopped since. */
+/** An entity that has been in no keyframe for this long has stopped, so its speed is no longer applied. */
 const LONGEST_PREDICTION_MS = 1000;
-/** A speed is the whole steps made in this long, so that every language predicts alike. */
+/** A speed is a whole number of steps per this many milliseconds. Integers make every language predict alike. */
 const SPEED_SPAN_MS = 1024;
-/** It keeps every difference within an int32. */
+/** Speeds are clamped to this, which keeps every difference within an int32. */
 const FASTEST = 100000;
 
 const HAS_X = 1;

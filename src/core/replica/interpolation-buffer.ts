@@ -1,9 +1,9 @@
 import { type Pose, STEPS_PER_METRE, STEPS_PER_TURN, TURN, turnBetween, zeroPose } from "./format.js";
 
-/** Only a stalled clock lets this many wait. */
+/** A buffer only fills up to this size when the clock has stalled. */
 export const MOST_SAMPLES = 64;
 
-export interface Arrival {
+export interface ReceivedPose {
   time: number;
   readonly pose: Pose;
   readonly isJump: boolean;
@@ -23,23 +23,23 @@ export class InterpolationBuffer {
   }
 
   /** Copies the pose. `shownTime` is the moment on show, and `period` the time between two ticks. */
-  add({ time, pose, isJump }: Arrival, shownTime: number, period: number): void {
+  add({ time, pose, isJump }: ReceivedPose, shownTime: number, period: number): void {
     const samples = this.samples;
-    // One goes as one comes, so a steady stream of poses makes no garbage.
-    let spent: Sample | undefined = undefined;
+    // The sample that is dropped is reused for the new pose, so a steady stream of poses makes no garbage.
+    let reused: Sample | undefined = undefined;
     while (samples.length >= MOST_SAMPLES || (samples.length > 1 && samples[1].time <= shownTime)) {
-      spent = samples.shift();
+      reused = samples.shift();
     }
-    // It has been shown standing still, so it sets off from now, and not from when it stopped.
+    // With one sample the entity has been shown standing still, so it starts to move now, and not from when it stopped.
     if (samples.length === 1) samples[0].time = Math.max(samples[0].time, Math.min(shownTime, time - period));
-    const sample = sampleOf(time, pose, isJump, spent);
+    const sample = sampleOf(time, pose, isJump, reused);
     let index = samples.length;
     while (index > 0 && samples[index - 1].time > time) index--;
     if (index === samples.length) samples.push(sample);
     else if (index > 0) samples.splice(index, 0, sample);
   }
 
-  /** In metres and radians. It never guesses past the newest pose, which could lead through a wall. */
+  /** In metres and radians. It never extrapolates past the newest pose, which could lead through a wall. */
   poseAt(time: number, into: Pose = zeroPose()): Pose {
     const samples = this.samples;
     let from = samples[0];
@@ -59,8 +59,8 @@ export class InterpolationBuffer {
   }
 }
 
-function sampleOf(time: number, pose: Pose, isJump: boolean, spent: Sample | undefined): Sample {
-  const sample = spent ?? { time, isJump, x: 0, y: 0, z: 0, heading: 0 };
+function sampleOf(time: number, pose: Pose, isJump: boolean, reused: Sample | undefined): Sample {
+  const sample = reused ?? { time, isJump, x: 0, y: 0, z: 0, heading: 0 };
   sample.time = time;
   sample.isJump = isJump;
   sample.x = pose.x;

@@ -1,7 +1,7 @@
 import type { Clock } from "../clock/clock.js";
 
-/** One to glide towards, and one that may be lost. */
-const TICKS_IN_HAND = 2;
+/** Playback runs this many ticks behind: one tick to interpolate towards, and one that may be lost. */
+const BUFFERED_TICKS = 2;
 /** A packet that is later than this was stalled, and says nothing about the next. */
 const MOST_JITTER_MS = 200;
 const JITTER_SMOOTHING = 0.05;
@@ -10,18 +10,18 @@ const SLEW = 0.1;
 
 /** Chooses the moment that a client shows: far enough behind the shared clock to have a pose on either side. */
 export class Playback {
-  /** Between the server's ticks. All times here are in milliseconds. */
+  /** The time between the server's ticks. All times here are in milliseconds. */
   period = 0;
   private delay: number | undefined = undefined;
   private jitter = 0;
   private newest = 0;
   private shown = 0;
-  private lookedAt = 0;
+  private delayUpdatedAt = 0;
 
   constructor(private readonly clock: Clock) {}
 
-  /** Something has arrived that the server sent at this time. */
-  hear(time: number): void {
+  /** Call this for each packet, with the time at which the server sent it. */
+  onPacket(time: number): void {
     const clock = this.clock;
     this.newest = Math.max(this.newest, time);
     if (!clock.isReady()) return;
@@ -29,7 +29,7 @@ export class Playback {
     this.jitter += (Math.max(0, Math.min(lateness, MOST_JITTER_MS)) - this.jitter) * JITTER_SMOOTHING;
   }
 
-  /** It never runs backwards. */
+  /** The server's time that is to be shown now. It never runs backwards. */
   time(): number {
     this.shown = Math.max(this.shown, this.clock.isReady() ? this.delayedNow() : this.newest);
     return this.shown;
@@ -37,11 +37,11 @@ export class Playback {
 
   private delayedNow(): number {
     const now = this.clock.now();
-    const wanted = this.clock.oneWayDelay() * 1000 + TICKS_IN_HAND * this.period + 2 * this.jitter;
+    const wanted = this.clock.oneWayDelay() * 1000 + BUFFERED_TICKS * this.period + 2 * this.jitter;
     const delay = this.delay ?? wanted;
-    const most = (now - this.lookedAt) * SLEW;
+    const most = (now - this.delayUpdatedAt) * SLEW;
     this.delay = delay + Math.max(-most, Math.min(wanted - delay, most));
-    this.lookedAt = now;
+    this.delayUpdatedAt = now;
     return now - this.delay;
   }
 }

@@ -5,9 +5,9 @@ import { Baseline, FLAGS_END, readDifference } from "./baseline.js";
 import { Change, KEYFRAME_ACK_ID, readPose, zeroPose } from "./format.js";
 import { Playback } from "./playback.js";
 import { SeenEntity } from "./seen-entity.js";
-import type { Arrival } from "./interpolation-buffer.js";
+import type { ReceivedPose } from "./interpolation-buffer.js";
 
-/** What one tick has done to a client's view. Movement is no part of it. */
+/** What one tick has done to a client's view. Movement causes no event. */
 export interface EntityEvents<Bytes> {
   readonly removed: SeenEntity<Bytes>[];
   readonly added: SeenEntity<Bytes>[];
@@ -16,12 +16,12 @@ export interface EntityEvents<Bytes> {
 
 /** A client's half of replication, for one session. */
 export class Replica<Bytes> {
-  /** By handle. An entity gets a new one whenever it is added or jumps, so no late or early pose is misread. */
+  /** By handle. An entity gets a new handle whenever it is added or jumps, so no late or early pose is misread. */
   private readonly entities = new Map<number, SeenEntity<Bytes>>();
   private readonly playback: Playback;
   private readonly reader: Reader<Bytes>;
   private readonly writer: Writer<Bytes>;
-  private readonly arrival: Arrival = { time: 0, pose: zeroPose(), isJump: false };
+  private readonly received: ReceivedPose = { time: 0, pose: zeroPose(), isJump: false };
   private lastHandle = 0;
   private keyframe = 0;
 
@@ -46,7 +46,7 @@ export class Replica<Bytes> {
     const end = reader.open(bytes);
     const time = reader.double();
     playback.period = reader.varint(true);
-    playback.hear(time);
+    playback.onPacket(time);
     while (reader.position() < end) {
       const change: Change = reader.varint(true);
       if (change === Change.Add) events.added.push(this.readAdd(time));
@@ -61,9 +61,9 @@ export class Replica<Bytes> {
     const end = this.reader.open(bytes);
     const time = this.reader.double();
     const keyframe = this.reader.varint(true);
-    // Its anchors are gone, and a keyframe has brought newer poses.
+    // The anchors of so old a keyframe are gone, and a later keyframe has brought newer poses anyway.
     if (keyframe < this.keyframe - 1) return;
-    this.playback.hear(time);
+    this.playback.onPacket(time);
     this.readEntries(time, end, keyframe, false);
   }
 
@@ -74,7 +74,7 @@ export class Replica<Bytes> {
     return entity;
   }
 
-  /** Returns false for what cannot be understood. */
+  /** Returns false for an unknown handle or an unknown type of change. */
   private readChangeOfKnown(change: Change, time: number, events: EntityEvents<Bytes>): boolean {
     const { reader, playback } = this;
     const handle = reader.varint(true);
@@ -109,9 +109,9 @@ export class Replica<Bytes> {
   }
 
   private readEntries(time: number, end: number, keyframe: number, isKeyframe: boolean): void {
-    const { reader, arrival, playback } = this;
-    const { pose } = arrival;
-    arrival.time = time;
+    const { reader, received, playback } = this;
+    const { pose } = received;
+    received.time = time;
     const shownTime = playback.time();
     let handle = 0;
     while (reader.position() < end) {
@@ -122,7 +122,7 @@ export class Replica<Bytes> {
       if (entity !== undefined && reader.position() <= end) {
         entity.baseline.at(keyframe).resolve(time, pose);
         if (isKeyframe) entity.baseline.advance(keyframe, time, pose);
-        entity.interpolationBuffer.add(arrival, shownTime, playback.period);
+        entity.interpolationBuffer.add(received, shownTime, playback.period);
       }
     }
   }

@@ -4,7 +4,7 @@ import type { Log } from "../log.js";
 import { didYouMean } from "../nearest.js";
 import type { SeenEntity } from "./seen-entity.js";
 
-/** Finds a message by its name, with or without its package. Returns the mistake if there is not exactly one. */
+/** Finds a message by its name, with or without its package. Returns an error's text unless exactly one message matches. */
 export function findStateType(protocol: Protocol, name: string): MessageType | string {
   const exact = protocol.messageNamed(name);
   if (exact !== undefined) return exact;
@@ -16,7 +16,7 @@ export function findStateType(protocol: Protocol, name: string): MessageType | s
   return `the protocol has no message ${name} to be the state's type${didYouMean(name, shortNames)}`;
 }
 
-/** Nothing for an entity without a state, or with one that this client cannot read, which is logged. */
+/** Returns undefined if the entity has no state, or if this client cannot read the state, which it then logs. */
 export function decodeState<Value, Bytes>(
   entity: SeenEntity<Bytes>,
   protocol: Protocol,

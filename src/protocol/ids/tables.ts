@@ -17,7 +17,7 @@ function indexByName(messages: LinkedMessage[]): Map<string, LinkedMessage[]> {
   for (const message of messages) {
     const { source, schema } = message;
     for (const name of new Set([source.name, schema.name, `.${schema.name}`])) {
-      // The game's messages come first, and its own Empty is not in doubt for there being Google's.
+      // The game's messages come first, so a game's own `Empty` wins over `google.protobuf.Empty` and is not ambiguous.
       if (!source.file.wellKnown || !byName.has(name)) append(byName, name, message);
     }
   }

@@ -5,12 +5,12 @@ import { recast } from "./recast.js";
 import type { LevelSettings } from "./settings.js";
 import { explainEmptyLevel } from "./shape.js";
 import { bakeTile } from "./tile.js";
-import { chooseVoxels, TILE_CELLS, type Voxels } from "./voxels.js";
+import { chooseVoxelGrid, TILE_CELLS, type VoxelGrid } from "./voxels.js";
 
 /** The triangles that reach each tile or its border, row by row. */
 function sortIntoTiles(
   triangles: readonly number[],
-  voxels: Voxels,
+  voxels: VoxelGrid,
   columns: number,
   rows: number,
 ): number[][] {
@@ -73,7 +73,7 @@ export async function bake(
   onProgress?: (share: number) => void,
 ): Promise<BakedPolygon[]> {
   if (triangles.length === 0) throw new InputError(explainEmptyLevel(triangles, settings));
-  const voxels = chooseVoxels(triangles, settings);
+  const voxels = chooseVoxelGrid(triangles, settings);
   await recast.init();
   const [columns, rows] = [Math.ceil(voxels.width / TILE_CELLS), Math.ceil(voxels.depth / TILE_CELLS)];
   const polygons = sortIntoTiles(triangles, voxels, columns, rows).flatMap((tile, index) => {
@@ -87,7 +87,8 @@ export async function bake(
       Math.floor(index / columns) * TILE_CELLS,
     );
     const known = new Map<string, number>();
-    for (const polygon of baked) lowerToGround(polygon, tile, (voxels.climb + 2) * voxels.cellHeight, known);
+    for (const polygon of baked)
+      lowerToGround(polygon, tile, (voxels.walkableClimb + 2) * voxels.cellHeight, known);
     return baked;
   });
   if (polygons.length === 0) throw new InputError(explainEmptyLevel(triangles, settings));

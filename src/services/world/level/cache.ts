@@ -4,19 +4,19 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { gunzip, gzip } from "node:zlib";
 import type { BakedPolygon } from "../navigation/mesh.js";
-import type { BakeOrder } from "./messages.js";
+import type { BakeRequest } from "./messages.js";
 
-/** Raise it when a bake of the same level would give other polygons. */
+/** Raise this version when a bake of the same level would give other polygons. */
 const BAKE_VERSION = 1;
 const FILE = "navmesh.json.gz";
 
-export function keyOf({ sources, settings }: BakeOrder): string {
+export function keyOf({ sources, settings }: BakeRequest): string {
   const hash = createHash("sha256").update(JSON.stringify([BAKE_VERSION, settings]));
   for (const bytes of sources.values()) hash.update(`${bytes.length} `).update(bytes);
   return hash.digest("hex");
 }
 
-/** Nothing if the cache is missing, damaged or of another level. */
+/** Returns undefined if the cache is missing, damaged or of another level. */
 export async function readCache(folder: string, key: string): Promise<BakedPolygon[] | undefined> {
   try {
     const text = await promisify(gunzip)(await readFile(join(folder, FILE)));

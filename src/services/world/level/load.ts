@@ -5,24 +5,24 @@ import { createLevel } from "../navigation/level.js";
 import type { BakedPolygon } from "../navigation/mesh.js";
 import type { Level } from "../navigation/types.js";
 import { keyOf, readCache, writeCache } from "./cache.js";
-import type { BakeNews, BakeOrder } from "./messages.js";
+import type { BakeMessage, BakeRequest } from "./messages.js";
 
-/** The same from `src/` and from `dist/`. */
+/** A worker cannot run TypeScript, so this path leads to the built file from both `src/` and `dist/`. */
 const WORKER = new URL("../../../../dist/services/world/level/worker.js", import.meta.url);
 const MS_BETWEEN_REPORTS = 1000;
 
-/** On a thread of its own, so that rooms go on, and all that Recast allocates ends with it. */
-function bakeInWorker(order: BakeOrder, log: Log): Promise<BakedPolygon[]> {
-  const path = order.settings.level;
+/** The bake has its own thread, so that rooms keep running and Recast's memory is freed when the thread ends. */
+function bakeInWorker(request: BakeRequest, log: Log): Promise<BakedPolygon[]> {
+  const path = request.settings.level;
   let reportedAt = performance.now();
   return new Promise((resolve, reject) => {
-    new Worker(WORKER, { workerData: order, execArgv: [] })
-      .on("message", (news: BakeNews) => {
-        if (news.kind === "baked") resolve(news.polygons);
-        else if (news.kind === "refused") reject(new InputError(news.problem));
+    new Worker(WORKER, { workerData: request, execArgv: [] })
+      .on("message", (message: BakeMessage) => {
+        if (message.kind === "baked") resolve(message.polygons);
+        else if (message.kind === "refused") reject(new InputError(message.problem));
         else if (performance.now() - reportedAt >= MS_BETWEEN_REPORTS) {
           reportedAt = performance.now();
-          log("info", `Baking ${path}: ${Math.floor(news.share * 100)}%`);
+          log("info", `Baking ${path}: ${Math.floor(message.share * 100)}%`);
         }
       })
       .on("error", ({ message }) => {
@@ -33,14 +33,14 @@ function bakeInWorker(order: BakeOrder, log: Log): Promise<BakedPolygon[]> {
 }
 
 /** Takes a level from the cache's folder, or bakes it. */
-export async function loadLevel(order: BakeOrder, cache: string | undefined, log: Log): Promise<Level> {
-  const key = keyOf(order);
-  const path = order.settings.level;
+export async function loadLevel(request: BakeRequest, cache: string | undefined, log: Log): Promise<Level> {
+  const key = keyOf(request);
+  const path = request.settings.level;
   let polygons = cache === undefined ? undefined : await readCache(cache, key);
   if (polygons === undefined) {
     const startedAt = performance.now();
     log("info", `Baking ${path}`);
-    polygons = await bakeInWorker(order, log);
+    polygons = await bakeInWorker(request, log);
     log(
       "info",
       `Baked ${path} into ${polygons.length} polygons in ${Math.round(performance.now() - startedAt)} ms`,
@@ -51,5 +51,5 @@ export async function loadLevel(order: BakeOrder, cache: string | undefined, log
       );
     }
   }
-  return createLevel(polygons, order.settings);
+  return createLevel(polygons, request.settings);
 }

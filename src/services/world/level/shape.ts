@@ -1,6 +1,6 @@
 import type { Bounds, LevelSettings, Triple } from "./settings.js";
 
-/** As long as twice the face's area. */
+/** A face's normal, by Newell's method. Its length is twice the face's area. */
 export function normalOf(face: readonly (readonly number[])[]): Triple {
   const normal: Triple = [0, 0, 0];
   for (const [at, from] of face.entries()) {

@@ -9,7 +9,7 @@ const GLB_JSON_START = 20;
 const LFS_POINTER = "version https://git-lfs";
 
 export function resolveUri(folder: string, uri: string): string {
-  // Exporters also write a bare `%`, at which `unescape` would garble the rest, and on Windows backslashes.
+  // Some exporters leave a `%` unescaped, so only valid escapes are decoded. On Windows, some write backslashes.
   return posix.join(
     folder,
     uri.replace(/(%[\da-f]{2})+/gi, (escapes) => unescape(escapes)).replaceAll("\\", "/"),

@@ -3,13 +3,14 @@ import type { BakedPolygon } from "../navigation/mesh.js";
 import { areaOf } from "../navigation/polygon.js";
 import { type PolyMesh, type PolyMeshDetail, recast } from "./recast.js";
 import type { LevelSettings, Triple } from "./settings.js";
-import { TILE_CELLS, type Voxels } from "./voxels.js";
+import { TILE_CELLS, type VoxelGrid } from "./voxels.js";
 
-const MOST_CORNERS = 6;
+const MOST_VERTICES = 6;
 const MOST_FLOORS = 63;
 const NO_VERTEX = 0xffff;
-/** In cells: how far a simplified wall may stray, and how far apart the ground's height is sampled. */
+/** How many cells a simplified outline may stray from the wall. */
 const WALL_ERROR = 1.1;
+/** The cells between two samples of the ground's height. */
 const SAMPLE_DISTANCE = 4;
 const MERGED_REGION_CELLS = 400;
 
@@ -20,19 +21,19 @@ function check(succeeded: boolean, stage: string): void {
 function readPolygons(
   mesh: PolyMesh,
   detail: PolyMeshDetail,
-  voxels: Voxels,
+  voxels: VoxelGrid,
   column: number,
   row: number,
 ): BakedPolygon[] {
   const { origin, cellSize } = voxels;
-  const corner = [origin[0] + column * cellSize, origin[1], origin[2] + row * cellSize];
+  const tileOrigin = [origin[0] + column * cellSize, origin[1], origin[2] + row * cellSize];
   return Array.from({ length: mesh.npolys() }, (_, index) => {
-    const corners: number[] = [];
-    for (let slot = MOST_CORNERS - 1; slot >= 0; slot--) {
-      const vertex = mesh.polys(index * MOST_CORNERS * 2 + slot);
+    const vertices: number[] = [];
+    for (let slot = MOST_VERTICES - 1; slot >= 0; slot--) {
+      const vertex = mesh.polys(index * MOST_VERTICES * 2 + slot);
       if (vertex === NO_VERTEX) continue;
-      // From whole cells, so that neighbouring tiles agree exactly.
-      corners.push(
+      // A vertex is computed from whole cells, so that neighbouring tiles agree on it exactly.
+      vertices.push(
         origin[0] + (column + mesh.verts(vertex * 3)) * cellSize,
         origin[2] + (row + mesh.verts(vertex * 3 + 2)) * cellSize,
       );
@@ -42,27 +43,35 @@ function readPolygons(
     for (let triangle = firstTriangle; triangle < firstTriangle + count; triangle++) {
       for (let slot = 0; slot < 3; slot++) {
         const vertex = firstVertex + detail.tris(triangle * 4 + slot);
-        surface.push(...corner.map((offset, axis) => offset + detail.verts(vertex * 3 + axis)));
+        surface.push(...tileOrigin.map((offset, axis) => offset + detail.verts(vertex * 3 + axis)));
       }
     }
-    return { corners, surface };
-  }).filter(({ corners, surface }) => surface.length > 0 && areaOf(corners) > cellSize ** 2 / 4);
+    return { vertices, surface };
+  }).filter(({ vertices, surface }) => surface.length > 0 && areaOf(vertices) > cellSize ** 2 / 4);
 }
 
 /** Bakes the tile whose first cell is at `column` and `row`. Recast sees it at the origin, where its 32-bit numbers are precise. */
 export function bakeTile(
   triangles: readonly number[],
-  voxels: Voxels,
+  voxels: VoxelGrid,
   { level, maxSlope }: LevelSettings,
   column: number,
   row: number,
 ): BakedPolygon[] {
-  const { origin, cellSize, cellHeight, border, radius, height, climb } = voxels;
-  const corner = [origin[0] + column * cellSize, origin[1], origin[2] + row * cellSize];
+  const {
+    origin,
+    cellSize,
+    cellHeight,
+    border,
+    walkableRadius: radius,
+    walkableHeight: height,
+    walkableClimb: climb,
+  } = voxels;
+  const tileOrigin = [origin[0] + column * cellSize, origin[1], origin[2] + row * cellSize];
   const width = Math.min(TILE_CELLS, voxels.width - column) + border * 2;
   const depth = Math.min(TILE_CELLS, voxels.depth - row) + border * 2;
   const min: Triple = [-border * cellSize, 0, -border * cellSize];
-  const max: Triple = [(width - border) * cellSize, voxels.layers * cellHeight, (depth - border) * cellSize];
+  const max: Triple = [(width - border) * cellSize, voxels.height * cellHeight, (depth - border) * cellSize];
   const count = triangles.length / 9;
 
   const context = new recast.RecastBuildContext(true);
@@ -75,7 +84,7 @@ export function bakeTile(
   const mesh = recast.allocPolyMesh();
   const detail = recast.allocPolyMeshDetail();
   try {
-    vertices.copy(triangles.map((value, at) => value - corner[at % 3]));
+    vertices.copy(triangles.map((value, at) => value - tileOrigin[at % 3]));
     indices.copy(Array.from({ length: count * 3 }, (_, at) => at));
     areas.copy(new Uint8Array(count));
     check(
@@ -92,10 +101,10 @@ export function bakeTile(
     recast.filterLedgeSpans(context, height, climb, field);
     recast.filterWalkableLowHeightSpans(context, height, field);
     check(recast.buildCompactHeightfield(context, height, climb, field, compact), "compact the heightfield");
-    // Recast only logs this, and leaves the floors above out.
+    // With too many floors Recast still reports success: it only logs, and drops the upper floors.
     if (context.logs.some(({ msg }) => msg.includes("too many layers"))) {
       throw new InputError(
-        `${level} has more than ${MOST_FLOORS} floors above one another, near x = ${Math.round(corner[0])}, z = ${Math.round(corner[2])}. Remove some, or leave them out with "world.bounds".`,
+        `${level} has more than ${MOST_FLOORS} floors above one another, near x = ${Math.round(tileOrigin[0])}, z = ${Math.round(tileOrigin[2])}. Remove some, or leave them out with "world.bounds".`,
       );
     }
     check(recast.erodeWalkableArea(context, radius, compact), "erode");
@@ -105,7 +114,7 @@ export function bakeTile(
       "find regions",
     );
     check(recast.buildContours(context, compact, WALL_ERROR, 0, contours), "trace contours");
-    check(recast.buildPolyMesh(context, contours, MOST_CORNERS, mesh), "make polygons");
+    check(recast.buildPolyMesh(context, contours, MOST_VERTICES, mesh), "make polygons");
     check(
       recast.buildPolyMeshDetail(context, mesh, compact, cellSize * SAMPLE_DISTANCE, cellHeight, detail),
       "sample heights",

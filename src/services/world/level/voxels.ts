@@ -9,20 +9,21 @@ const MOST_CELLS = 300_000_000;
 const MOST_HEADROOM = 255;
 const MOST_RADIUS = 127;
 /** Recast keeps a height in 13 bits. */
-const MOST_LAYERS = 8000;
+const MOST_HEIGHT = 8000;
 
-/** The grid that Recast works in. All but the origin and the two sizes count cells. */
-export interface Voxels {
+/** The grid that Recast works in. `origin`, `cellSize` and `cellHeight` are in metres, and the rest in cells. */
+export interface VoxelGrid {
   readonly origin: Triple;
   readonly cellSize: number;
   readonly cellHeight: number;
   readonly width: number;
   readonly depth: number;
-  readonly layers: number;
-  readonly border: number;
-  readonly radius: number;
   readonly height: number;
-  readonly climb: number;
+  /** How far a tile is baked beyond its edges, so that it agrees with its neighbours there. */
+  readonly border: number;
+  readonly walkableRadius: number;
+  readonly walkableHeight: number;
+  readonly walkableClimb: number;
 }
 
 function intersect(extent: Bounds, { min, max }: Bounds = extent): Bounds {
@@ -32,8 +33,8 @@ function intersect(extent: Bounds, { min, max }: Bounds = extent): Bounds {
   };
 }
 
-/** Throws if the bake would not fit in memory, or in Recast's numbers. */
-export function chooseVoxels(triangles: readonly number[], settings: LevelSettings): Voxels {
+/** Throws if the bake would not fit in memory, or would overflow one of Recast's integer fields. */
+export function chooseVoxelGrid(triangles: readonly number[], settings: LevelSettings): VoxelGrid {
   const { agentRadius, agentHeight, maxStep, maxSlope } = settings;
   const bounds = intersect(boundsOf(triangles), settings.bounds);
   const [width, height, depth] = bounds.max.map((most, axis) => Math.max(0, most - bounds.min[axis]));
@@ -44,17 +45,17 @@ export function chooseVoxels(triangles: readonly number[], settings: LevelSettin
   const cells = (metres: number, size: number): number => Math.ceil(metres / size - 1e-6);
   const radius = cells(agentRadius, cellSize);
   const headroom = cells(agentHeight, cellHeight);
-  const voxels: Voxels = {
+  const voxels: VoxelGrid = {
     origin: [bounds.min[0], bounds.min[1] - cellHeight / 2, bounds.min[2]],
     cellSize,
     cellHeight,
     width: cells(width, cellSize),
     depth: cells(depth, cellSize),
-    layers: cells(height, cellHeight) + 2,
+    height: cells(height, cellHeight) + 2,
     border: radius + 3,
-    radius,
-    height: headroom,
-    climb: Math.min(
+    walkableRadius: radius,
+    walkableHeight: headroom,
+    walkableClimb: Math.min(
       Math.max(-cells(-maxStep, cellHeight), cells(risePerCell * cellSize, cellHeight)),
       headroom - 1,
     ),
@@ -67,7 +68,7 @@ export function chooseVoxels(triangles: readonly number[], settings: LevelSettin
       `${settings.level}: the cells are too small for characters of this size; raise "world.cellSize" to ${Math.ceil(least * 1000) / 1000} or more.`,
     );
   }
-  if (total > MOST_CELLS || voxels.layers > MOST_LAYERS) {
+  if (total > MOST_CELLS || voxels.height > MOST_HEIGHT) {
     throw new InputError(
       `${settings.level} is ${describeSize(bounds)}, which in cells of ${Number(cellSize.toPrecision(3))} m needs more memory than a bake has. ` +
         'Check that it is in metres, raise "world.cellSize", or bake a part of it with "world.bounds".',

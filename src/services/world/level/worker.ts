@@ -1,23 +1,23 @@
 import { parentPort, workerData } from "node:worker_threads";
 import { InputError } from "../../../core/js/input-error.js";
 import { bake } from "./bake.js";
-import type { BakeNews, BakeOrder } from "./messages.js";
+import type { BakeMessage, BakeRequest } from "./messages.js";
 import { readObj } from "./obj.js";
 import { isObj } from "./sources.js";
 
-const { sources, settings } = workerData as BakeOrder;
+const { sources, settings } = workerData as BakeRequest;
 const path = settings.level;
-const tell = (news: BakeNews): void => parentPort!.postMessage(news, []);
+const post = (message: BakeMessage): void => parentPort!.postMessage(message, []);
 
 try {
   const triangles = isObj(path)
     ? readObj(path, sources.get(path)!)
     : await (await import("./gltf.js")).readGltf(path, sources);
-  tell({
+  post({
     kind: "baked",
-    polygons: await bake(triangles, settings, (share) => tell({ kind: "progress", share })),
+    polygons: await bake(triangles, settings, (share) => post({ kind: "progress", share })),
   });
 } catch (error) {
   if (!(error instanceof InputError)) throw error;
-  tell({ kind: "refused", problem: error.message });
+  post({ kind: "refused", problem: error.message });
 }

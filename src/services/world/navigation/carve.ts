@@ -1,14 +1,14 @@
 import { cut } from "./clip.js";
-import { Mesh } from "./mesh.js";
-import { Polygon, type Spot } from "./polygon.js";
+import { NavMesh } from "./mesh.js";
+import { Polygon, type MeshPoint } from "./polygon.js";
 import type { OffMeshLink, Obstacle, Point } from "./types.js";
 
 type Shapes = (readonly number[])[];
 
-/** So that a wall which ends at the floor above does not cut that floor too. */
+/** An obstacle counts as this much lower, so that a wall which ends at the floor above does not cut that floor too. */
 const TOP_MARGIN = 0.01;
 
-/** Grown by the agents' radius, as the level's own walls are. */
+/** An obstacle's outline, grown by the agents' radius as the level's own walls are. */
 function footprintOf({ position, size, heading = 0 }: Obstacle, radius: number): Polygon {
   const [sin, cos] = [Math.sin(heading), Math.cos(heading)];
   const [x, z] = [size.x / 2 + radius, size.z / 2 + radius];
@@ -21,19 +21,19 @@ function footprintOf({ position, size, heading = 0 }: Obstacle, radius: number):
 
 function subtract(shapes: Shapes, ground: Polygon, footprint: Polygon, low: number, high: number): Shapes {
   return shapes.flatMap((shape) => {
-    const { inside, outside } = cut(shape, footprint.corners);
+    const { inside, outside } = cut(shape, footprint.vertices);
     const heights = inside.flatMap((x, at) => (at % 2 === 0 ? [ground.heightAt(x, inside[at + 1])] : []));
     return Math.min(...heights) < high && Math.max(...heights) > low ? outside : [shape];
   });
 }
 
-function addLink(baked: Mesh, carved: Mesh, link: OffMeshLink): void {
-  const locate = (end: Point): Spot | undefined => {
+function addLink(baked: NavMesh, carved: NavMesh, link: OffMeshLink): void {
+  const locate = (end: Point): MeshPoint | undefined => {
     const spot = baked.nearest(end);
     // An end that an obstacle covers must not slip to the obstacle's other side.
     return spot && carved.nearest(spot, TOP_MARGIN);
   };
-  const join = (from: Spot, to: Spot): void => {
+  const join = (from: MeshPoint, to: MeshPoint): void => {
     const { x, z } = from;
     from.polygon.portals.push({
       to: to.polygon.id,
@@ -51,10 +51,14 @@ function addLink(baked: Mesh, carved: Mesh, link: OffMeshLink): void {
 }
 
 /** The baked mesh, less the obstacles and with the links. */
-export function carve(baked: Mesh, obstacles: ReadonlySet<Obstacle>, links: ReadonlySet<OffMeshLink>): Mesh {
+export function carve(
+  baked: NavMesh,
+  obstacles: ReadonlySet<Obstacle>,
+  links: ReadonlySet<OffMeshLink>,
+): NavMesh {
   if (obstacles.size + links.size === 0) return baked;
   const remains = new Map<Polygon, Shapes>();
-  const shapesOf = (polygon: Polygon): Shapes => remains.get(polygon) ?? [polygon.corners];
+  const shapesOf = (polygon: Polygon): Shapes => remains.get(polygon) ?? [polygon.vertices];
   const neighboursOf = ({ portals }: Polygon): Polygon[] => portals.map(({ to }) => baked.polygons[to]);
 
   for (const obstacle of obstacles) {
@@ -90,11 +94,11 @@ export function carve(baked: Mesh, obstacles: ReadonlySet<Obstacle>, links: Read
     );
     for (const part of parts) {
       for (const other of others)
-        if (other !== part && part.touches(other)) part.connectTo(other, baked.mostRise);
+        if (other !== part && part.touches(other)) part.connectTo(other, baked.floorTolerance);
     }
   }
 
-  const carved = new Mesh(baked.size, polygons, baked.grid, pieces);
+  const carved = new NavMesh(baked.size, polygons, baked.grid, pieces);
   for (const link of links) addLink(baked, carved, link);
   return carved;
 }

@@ -1,32 +1,32 @@
 import { areaOf, cross, EPSILON, length } from "./polygon.js";
 
-type Corners = readonly number[];
+type Vertices = readonly number[];
 
 /** The part of a convex shape to the left of the line from a to b; empty if it has no area. */
-function leftOf(corners: Corners, ax: number, az: number, bx: number, bz: number): number[] {
+function leftOf(vertices: Vertices, ax: number, az: number, bx: number, bz: number): number[] {
   const size = length(bx - ax, bz - az);
   const side = (at: number): number => {
-    const offset = cross(bx - ax, bz - az, corners[at] - ax, corners[at + 1] - az) / size;
+    const offset = cross(bx - ax, bz - az, vertices[at] - ax, vertices[at + 1] - az) / size;
     return Math.abs(offset) < EPSILON / 10 ? 0 : offset;
   };
   const kept: number[] = [];
-  for (let from = corners.length - 2, to = 0; to < corners.length; from = to, to += 2) {
+  for (let from = vertices.length - 2, to = 0; to < vertices.length; from = to, to += 2) {
     const [before, after] = [side(from), side(to)];
     if (before * after < 0) {
       const along = before / (before - after);
       kept.push(
-        corners[from] + (corners[to] - corners[from]) * along,
-        corners[from + 1] + (corners[to + 1] - corners[from + 1]) * along,
+        vertices[from] + (vertices[to] - vertices[from]) * along,
+        vertices[from + 1] + (vertices[to + 1] - vertices[from + 1]) * along,
       );
     }
-    if (after >= 0) kept.push(corners[to], corners[to + 1]);
+    if (after >= 0) kept.push(vertices[to], vertices[to + 1]);
   }
   return areaOf(kept) > EPSILON ** 2 ? kept : [];
 }
 
 /** Cuts one convex shape with another, into convex parts. */
-export function cut(shape: Corners, cutter: Corners): { inside: Corners; outside: Corners[] } {
-  const outside: Corners[] = [];
+export function cut(shape: Vertices, cutter: Vertices): { inside: Vertices; outside: Vertices[] } {
+  const outside: Vertices[] = [];
   let inside = shape;
   for (let from = cutter.length - 2, to = 0; to < cutter.length && inside.length > 0; from = to, to += 2) {
     const part = leftOf(inside, cutter[to], cutter[to + 1], cutter[from], cutter[from + 1]);

@@ -1,4 +1,4 @@
-import type { Mesh } from "./mesh.js";
+import type { NavMesh } from "./mesh.js";
 import {
   clamp,
   cross,
@@ -12,13 +12,13 @@ import {
 import type { Route } from "./search.js";
 import type { Point } from "./types.js";
 
-/** A drawn path gets a point where the ground is this far from it. */
-const MOST_SAG = 0.05;
+/** A path gets an extra point where its straight line is further than this above or below the ground. */
+const PATH_HEIGHT_TOLERANCE = 0.05;
 
 const EDGE_ON = 1e-8;
 
-/** Such a portal has no left and right, and counts as passed. */
-export function isUnderfoot(portal: Portal, x: number, z: number): boolean {
+/** Whether (x, z) lies on a portal. Seen from there the portal has no left and right, so it counts as passed. */
+export function isOnPortal(portal: Portal, x: number, z: number): boolean {
   return portal.link === undefined && distanceToPortal(x, z, portal) < EPSILON * 10;
 }
 
@@ -26,12 +26,12 @@ export function isUnderfoot(portal: Portal, x: number, z: number): boolean {
 export class Corner {
   x = 0.5;
   z = 0.5;
-  /** Of its portal in the corridor; -1 at the route's end. */
+  /** The index of this corner's portal in the corridor, or -1 at the route's end. */
   index = -1;
 
-  /** Looks from (x, z), through the portal `next` and those after it. */
+  /** The funnel algorithm: finds the first corner seen from (x, z), through the portal `next` and those after it. */
   find(x: number, z: number, { corridor, end }: Route, next = corridor.length - 1): void {
-    while (next >= 0 && isUnderfoot(corridor[next], x, z)) next--;
+    while (next >= 0 && isOnPortal(corridor[next], x, z)) next--;
     let leftX = 0;
     let leftZ = 0;
     let rightX = 0;
@@ -44,7 +44,7 @@ export class Corner {
       let newLeftZ = (portal === undefined ? end.z : portal.leftZ) - z;
       let newRightX = (portal === undefined ? end.x : portal.rightX) - x;
       let newRightZ = (portal === undefined ? end.z : portal.rightZ) - z;
-      // Seen edge-on, a portal has no left and right either, and every way to it passes its nearer end.
+      // Seen edge-on, a portal has no left and right, and every way to it passes its nearer end.
       const isPoint =
         Math.abs(cross(newRightX, newRightZ, newLeftX, newLeftZ)) < EDGE_ON &&
         newLeftX * newRightX + newLeftZ * newRightZ >= 0;
@@ -84,34 +84,35 @@ export class Corner {
   }
 }
 
-export function plain({ x, y, z }: Point): Point {
+export function toPoint({ x, y, z }: Point): Point {
   return { x, y, z };
 }
 
 /** The corners of a route, with the points between them where the ground bends. */
-export function pointsOf(mesh: Mesh, start: Point, route: Route): Point[] {
+export function pointsOf(mesh: NavMesh, start: Point, route: Route): Point[] {
   const { corridor } = route;
-  const points = [plain(start)];
+  const points = [toPoint(start)];
   const corner = new Corner();
   const add = (point: Point): void => {
-    if (distance(point, points.at(-1)!) > EPSILON) points.push(plain(point));
+    if (distance(point, points.at(-1)!) > EPSILON) points.push(toPoint(point));
   };
   for (let next = corridor.length - 1; ; next = corner.index - 1) {
     const from = points.at(-1)!;
     corner.find(from.x, from.z, route, next);
     const { x, z, index } = corner;
     const link = index < 0 ? undefined : corridor[index].link;
-    const to = index < 0 ? route.end : (link?.from ?? mesh.polygons[corridor[index].to].spotAt(x, z));
+    const to = index < 0 ? route.end : (link?.from ?? mesh.polygons[corridor[index].to].pointAt(x, z));
     for (let passed = next; passed > index; passed--) {
       const portal = corridor[passed];
       const along = clamp(crossingOf(portal, from.x, from.z, x, z), 0, 1);
-      const spot = mesh.polygons[portal.to].spotAt(
+      const spot = mesh.polygons[portal.to].pointAt(
         portal.rightX + (portal.leftX - portal.rightX) * along,
         portal.rightZ + (portal.leftZ - portal.rightZ) * along,
       );
       const last = points.at(-1)!;
       const share = length(spot.x - last.x, spot.z - last.z) / length(x - last.x, z - last.z);
-      if (share <= 1 && Math.abs(last.y + (to.y - last.y) * share - spot.y) > MOST_SAG) add(spot);
+      if (share <= 1 && Math.abs(last.y + (to.y - last.y) * share - spot.y) > PATH_HEIGHT_TOLERANCE)
+        add(spot);
     }
     add(to);
     if (link !== undefined) add(link.to);

@@ -26,7 +26,7 @@ export class Grid {
     }
   }
 
-  /** A cell that the rectangle touches may also hold polygons that it does not, and a polygon may be in several. */
+  /** Visits the cells that a rectangle touches. They may hold polygons outside the rectangle, and a polygon may be in several cells. */
   eachCell(minX: number, minZ: number, maxX: number, maxZ: number, visit: (cell: Polygon[]) => void): void {
     const [firstColumn, lastColumn, lastRow] = [this.column(minX), this.column(maxX), this.row(maxZ)];
     for (let row = this.row(minZ); row <= lastRow; row++) {

@@ -1,4 +1,4 @@
-/** Integers, the one with the least key first. */
+/** A binary min-heap of integers, each with a key. */
 export class Heap {
   size = 0;
   private readonly keys: number[] = [];

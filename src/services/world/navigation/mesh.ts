@@ -1,5 +1,5 @@
 import { Grid } from "./grid.js";
-import { distance, Polygon, type Spot } from "./polygon.js";
+import { distance, Polygon, type MeshPoint } from "./polygon.js";
 import type { Point } from "./types.js";
 
 /** In metres. */
@@ -9,49 +9,49 @@ export interface AgentSize {
   readonly maxStep: number;
 }
 
-/** What a bake gives: plain data, for `Polygon`. */
+/** The plain data from which a `Polygon` is made. */
 export interface BakedPolygon {
-  readonly corners: number[];
+  readonly vertices: number[];
   readonly surface: number[];
 }
 
-/** A navmesh, which never changes. Obstacles and links give another, which shares all that they leave alone. */
-export class Mesh {
+/** A navmesh, which never changes. Obstacles and links produce a second navmesh, which shares the polygons that they do not touch. */
+export class NavMesh {
   /** A point this close to the mesh counts as on it. */
-  readonly reach: number;
-  /** Floors above each other are a whole agent apart, so edges within this height belong to one floor. */
-  readonly mostRise: number;
+  readonly snapDistance: number;
+  /** Two heights within this distance belong to one floor, since stacked floors are at least an agent's height apart. */
+  readonly floorTolerance: number;
 
   constructor(
     readonly size: AgentSize,
-    /** By id. */
+    /** Indexed by polygon id. */
     readonly polygons: readonly Polygon[],
-    /** Of the baked polygons. */
+    /** The spatial index of the baked polygons. */
     readonly grid: Grid,
-    /** What has taken the place of baked polygons. */
+    /** For each baked polygon that has been cut or copied, the polygons that replace it. */
     readonly pieces: ReadonlyMap<Polygon, readonly Polygon[]> = new Map(),
   ) {
-    this.reach = Math.max(size.agentHeight, size.agentRadius * 5);
-    this.mostRise = Math.max(size.maxStep, size.agentHeight / 2);
+    this.snapDistance = Math.max(size.agentHeight, size.agentRadius * 5);
+    this.floorTolerance = Math.max(size.maxStep, size.agentHeight / 2);
   }
 
-  static of(baked: readonly BakedPolygon[], size: AgentSize): Mesh {
-    const polygons = baked.map(({ corners, surface }, id) => new Polygon(id, corners, surface));
-    const mesh = new Mesh(size, polygons, new Grid(polygons));
+  static of(baked: readonly BakedPolygon[], size: AgentSize): NavMesh {
+    const polygons = baked.map(({ vertices, surface }, id) => new Polygon(id, vertices, surface));
+    const mesh = new NavMesh(size, polygons, new Grid(polygons));
     for (const polygon of polygons) {
       for (const other of mesh.grid.near(polygon))
-        if (other !== polygon) polygon.connectTo(other, mesh.mostRise);
+        if (other !== polygon) polygon.connectTo(other, mesh.floorTolerance);
     }
     return mesh;
   }
 
-  nearest(point: Point, within = this.reach): Spot | undefined {
+  nearest(point: Point, within = this.snapDistance): MeshPoint | undefined {
     const { x, z } = point;
-    let best: Spot | undefined;
+    let best: MeshPoint | undefined;
     let bestGap = within;
     const consider = (polygon: Polygon): void => {
       if (polygon.leastDistance(x, z) > bestGap) return;
-      const spot = polygon.closestSpot(x, z);
+      const spot = polygon.closestPoint(x, z);
       const gap = distance(spot, point);
       if (gap > bestGap) return;
       best = spot;
@@ -64,7 +64,7 @@ export class Mesh {
         else pieces.forEach(consider);
       }
     };
-    // The point's own cell nearly always has the answer, which then leaves little else to look at.
+    // The point's own cell nearly always has the answer, so searching it first keeps the second search small.
     this.grid.eachCell(x, z, x, z, visit);
     if (bestGap > 0) this.grid.eachCell(x - bestGap, z - bestGap, x + bestGap, z + bestGap, visit);
     return best;

@@ -2,8 +2,8 @@ import { InputError } from "../../../core/js/input-error.js";
 import { carve } from "./carve.js";
 import { checkHeading, checkNotNegative, checkPoint, checkRadius, checkSize } from "../checks.js";
 import { Crowd } from "./crowd.js";
-import { plain, pointsOf } from "./funnel.js";
-import type { Mesh } from "./mesh.js";
+import { toPoint, pointsOf } from "./funnel.js";
+import type { NavMesh } from "./mesh.js";
 import { plan, planRoute } from "./planning.js";
 import { randomPoint, raycast, trianglesOf } from "./queries.js";
 import { arrivalOf, crossLink, isBlocked, walk } from "./steering.js";
@@ -17,115 +17,117 @@ import type {
   Obstacle,
   Path,
   Point,
-  Quarry,
+  ChaseTarget,
   Ray,
 } from "./types.js";
-import { Walker } from "./walker.js";
+import { CrowdAgent } from "./agent.js";
 
-/** A longer step is split, so that agents do not pass through each other; and cut short, so that it cannot stall the server. */
+/** A longer step is split into slices, so that agents do not pass through each other. */
 const LONGEST_SLICE_SECONDS = 0.075;
+/** A longer step is cut to this length, so that it cannot stall the server. */
 const LONGEST_STEP_SECONDS = 2;
-/** In agents' radii. A little more than touching, which separation would never allow. */
+/** A chase arrives at this many agent radii. Two agents touch at 2, but the crowd keeps them from coming that close. */
 const CHASE_RADII = 2.5;
 
 export class RoomNavigation implements Navigation {
-  private walkers: Walker[] = [];
+  private agents: CrowdAgent[] = [];
   private readonly obstacles = new Set<Obstacle>();
   private readonly links = new Set<OffMeshLink>();
   private readonly crowd = new Crowd();
-  private endings: (() => void)[] = [];
-  /** None after a change, so that many changes cost one carving. */
-  private carved: Mesh | undefined;
-  private hasGoneWalkers = false;
+  private endCallbacks: (() => void)[] = [];
+  /** Undefined from a change until the next use, so that many changes are carved together. */
+  private carved: NavMesh | undefined;
+  private hasRemovedAgents = false;
   private isDisposed = false;
 
-  constructor(private baked: Mesh) {}
+  constructor(private baked: NavMesh) {}
 
   addAgent(position: Point, speed: number, heading = 0): Agent {
     const point = checkPoint(position, "the position");
-    const walker = new Walker(point, checkNotNegative(speed, "the speed"), checkHeading(heading));
-    this.place(walker, point);
-    walker.hasMoved = false;
-    this.walkers.push(walker);
-    return walker;
+    const agent = new CrowdAgent(point, checkNotNegative(speed, "the speed"), checkHeading(heading));
+    this.place(agent, point);
+    agent.hasMoved = false;
+    this.agents.push(agent);
+    return agent;
   }
 
-  removeAgent(agent: Walker): void {
+  removeAgent(agent: CrowdAgent): void {
     this.end(agent, "Aborted");
-    agent.isGone = this.hasGoneWalkers = true;
+    agent.isGone = this.hasRemovedAgents = true;
   }
 
-  setSpeed(agent: Walker, speed: number): void {
+  setSpeed(agent: CrowdAgent, speed: number): void {
     agent.speed = checkNotNegative(speed, "the speed");
   }
 
-  setHeading(agent: Walker, heading: number): void {
+  setHeading(agent: CrowdAgent, heading: number): void {
     agent.heading = checkHeading(heading);
     agent.hasMoved = true;
   }
 
-  moveTo(agent: Walker, goal: Point, { radius = 0, onEnd }: MoveOptions = {}): void {
+  moveTo(agent: CrowdAgent, goal: Point, { radius = 0, onEnd }: MoveOptions = {}): void {
     this.begin(agent, checkPoint(goal, "the goal"), false, radius, onEnd);
   }
 
-  chase(agent: Walker, quarry: Quarry, { radius, onEnd }: MoveOptions = {}): void {
-    checkPoint(quarry, "the target");
+  chase(agent: CrowdAgent, target: ChaseTarget, { radius, onEnd }: MoveOptions = {}): void {
+    checkPoint(target, "the target");
     const touching = this.baked.size.agentRadius * CHASE_RADII;
-    const least = quarry instanceof Walker ? touching : 0;
+    const least = target instanceof CrowdAgent ? touching : 0;
     this.begin(
       agent,
-      quarry,
+      target,
       true,
       Math.max(checkNotNegative(radius ?? touching, "the radius"), least),
       onEnd,
     );
   }
 
-  stop(agent: Walker): void {
+  stop(agent: CrowdAgent): void {
     this.end(agent, "Aborted");
   }
 
-  teleport(agent: Walker, position: Point): void {
+  teleport(agent: CrowdAgent, position: Point): void {
     const point = checkPoint(position, "the position");
     this.end(agent, "Aborted");
     this.place(agent, point);
   }
 
-  pathOf(agent: Walker): Point[] {
+  pathOf(agent: CrowdAgent): Point[] {
     const { mesh } = this;
-    const { move, landing } = agent;
+    const { move, linkEnd } = agent;
     if (move === undefined || plan(agent, move, mesh, this.baked) !== undefined) return [];
-    const points = pointsOf(mesh, landing ?? agent, move.route!);
-    return landing === undefined ? points : [plain(agent), ...points];
+    const points = pointsOf(mesh, linkEnd ?? agent, move.route!);
+    return linkEnd === undefined ? points : [toPoint(agent), ...points];
   }
 
   step(seconds: number, onMoved?: (agent: Agent) => void): void {
     const total = Math.min(checkNotNegative(seconds, "the step"), LONGEST_STEP_SECONDS);
-    if (this.hasGoneWalkers) this.walkers = this.walkers.filter(({ isGone }) => !isGone);
-    this.hasGoneWalkers = false;
+    if (this.hasRemovedAgents) this.agents = this.agents.filter(({ isGone }) => !isGone);
+    this.hasRemovedAgents = false;
     const slices = Math.ceil(total / LONGEST_SLICE_SECONDS);
     for (let slice = 0; slice < slices; slice++) this.advance(total / slices);
-    // What the callbacks end in turn waits for the next step, or two of them could keep this one going for ever.
-    const { endings } = this;
-    this.endings = [];
-    for (const walker of this.walkers) {
-      walker.hasJustEnded = false;
-      if (!walker.hasMoved) continue;
-      walker.hasMoved = false;
-      onMoved?.(walker);
+    // Moves that these callbacks end are reported by the next step. Otherwise two callbacks could restart each other for ever.
+    const { endCallbacks } = this;
+    this.endCallbacks = [];
+    for (const agent of this.agents) {
+      agent.hasJustEnded = false;
+      if (!agent.hasMoved) continue;
+      agent.hasMoved = false;
+      onMoved?.(agent);
     }
-    let told = 0;
+    let called = 0;
     try {
-      while (told < endings.length && !this.isDisposed) endings[told++]();
+      while (called < endCallbacks.length && !this.isDisposed) endCallbacks[called++]();
     } finally {
-      if (told < endings.length) this.endings = [...endings.slice(told), ...this.endings];
+      if (called < endCallbacks.length)
+        this.endCallbacks = [...endCallbacks.slice(called), ...this.endCallbacks];
     }
   }
 
   isBusy(): boolean {
-    if (this.endings.length > 0) return true;
-    return this.walkers.some(
-      ({ move, landing, yieldSeconds }) => move !== undefined || landing !== undefined || yieldSeconds > 0,
+    if (this.endCallbacks.length > 0) return true;
+    return this.agents.some(
+      ({ move, linkEnd, yieldSeconds }) => move !== undefined || linkEnd !== undefined || yieldSeconds > 0,
     );
   }
 
@@ -144,9 +146,9 @@ export class RoomNavigation implements Navigation {
     return start === undefined ? { status: "OffMesh" } : raycast(this.mesh, start, end);
   }
 
-  nearestPoint(point: Point, within = this.baked.reach): Point | undefined {
+  nearestPoint(point: Point, within = this.baked.snapDistance): Point | undefined {
     const spot = this.mesh.nearest(checkPoint(point, "the point"), checkRadius(within));
-    return spot && plain(spot);
+    return spot && toPoint(spot);
   }
 
   randomPoint(random: () => number, from: Point, radius = Infinity): Point | undefined {
@@ -168,7 +170,7 @@ export class RoomNavigation implements Navigation {
     for (const end of [link.from, link.to]) {
       if (this.baked.nearest(end) !== undefined) continue;
       throw new InputError(
-        `the link's end at (${end.x}, ${end.y}, ${end.z}) is more than ${this.baked.reach} m from walkable ground`,
+        `the link's end at (${end.x}, ${end.y}, ${end.z}) is more than ${this.baked.snapDistance} m from walkable ground`,
       );
     }
     return this.add(this.links, link);
@@ -187,14 +189,14 @@ export class RoomNavigation implements Navigation {
 
   dispose(): void {
     this.isDisposed = true;
-    this.walkers = [];
-    this.endings = [];
+    this.agents = [];
+    this.endCallbacks = [];
   }
 
-  private get mesh(): Mesh {
+  private get mesh(): NavMesh {
     if (this.carved !== undefined) return this.carved;
     this.carved = carve(this.baked, this.obstacles, this.links);
-    for (const walker of this.walkers) this.moveOntoMesh(walker, this.carved);
+    for (const agent of this.agents) this.moveOntoMesh(agent, this.carved);
     return this.carved;
   }
 
@@ -206,78 +208,78 @@ export class RoomNavigation implements Navigation {
     };
   }
 
-  private place(walker: Walker, point: Point): void {
+  private place(agent: CrowdAgent, point: Point): void {
     const spot = this.mesh.nearest(point);
     const { x, y, z } = spot ?? point;
-    walker.polygon = spot?.polygon;
-    walker.landing = undefined;
-    walker.setPosition(x, y, z);
+    agent.polygon = spot?.polygon;
+    agent.linkEnd = undefined;
+    agent.setPosition(x, y, z);
   }
 
-  private moveOntoMesh(walker: Walker, mesh: Mesh): void {
-    const spot = mesh.nearest(walker.landing ?? walker);
-    walker.polygon = spot?.polygon;
-    if (walker.move !== undefined) walker.move.route = undefined;
+  private moveOntoMesh(agent: CrowdAgent, mesh: NavMesh): void {
+    const spot = mesh.nearest(agent.linkEnd ?? agent);
+    agent.polygon = spot?.polygon;
+    if (agent.move !== undefined) agent.move.route = undefined;
     if (spot === undefined) return;
-    if (walker.landing === undefined) walker.setPosition(spot.x, spot.y, spot.z);
-    else walker.landing = spot;
+    if (agent.linkEnd === undefined) agent.setPosition(spot.x, spot.y, spot.z);
+    else agent.linkEnd = spot;
   }
 
   private begin(
-    walker: Walker,
-    target: Quarry,
+    agent: CrowdAgent,
+    target: ChaseTarget,
     isChase: boolean,
     radius: number,
     onEnd: MoveOptions["onEnd"],
   ): void {
     checkNotNegative(radius, "the radius");
-    // A script that repeats its order every tick must still get past those in the way.
-    const { stalledSeconds } = walker;
-    this.end(walker, "Aborted");
-    walker.stalledSeconds = stalledSeconds;
-    walker.move = {
+    // The stalled time carries over, so that an agent that gets a new move every tick still pushes past agents in its way.
+    const { stalledSeconds } = agent;
+    this.end(agent, "Aborted");
+    agent.stalledSeconds = stalledSeconds;
+    agent.move = {
       target,
       isChase,
       radius,
       onEnd,
       route: undefined,
-      aim: target,
+      targetPosition: target,
       goal: target,
-      allowance: 0,
+      distanceBudget: 0,
     };
-    if (walker.isGone) this.end(walker, "Aborted");
+    if (agent.isGone) this.end(agent, "Aborted");
   }
 
-  private end(walker: Walker, result: MoveResult): void {
-    const onEnd = walker.move?.onEnd;
-    if (onEnd !== undefined) this.endings.push(() => onEnd(result));
-    walker.move = undefined;
-    walker.velocityX = walker.velocityZ = walker.stalledSeconds = walker.yieldSeconds = 0;
+  private end(agent: CrowdAgent, result: MoveResult): void {
+    const onEnd = agent.move?.onEnd;
+    if (onEnd !== undefined) this.endCallbacks.push(() => onEnd(result));
+    agent.move = undefined;
+    agent.velocityX = agent.velocityZ = agent.stalledSeconds = agent.yieldSeconds = 0;
   }
 
   private advance(seconds: number): void {
-    const { mesh, walkers, crowd } = this;
-    crowd.survey(walkers, mesh);
-    for (let index = 0; index < walkers.length; index++) {
-      const walker = walkers[index];
-      if (walker.yieldSeconds > 0) walker.yieldSeconds -= seconds;
-      if (walker.move !== undefined) {
-        const result = this.pursue(walker, index, seconds);
+    const { mesh, agents, crowd } = this;
+    crowd.findNeighbours(agents, mesh);
+    for (let index = 0; index < agents.length; index++) {
+      const agent = agents[index];
+      if (agent.yieldSeconds > 0) agent.yieldSeconds -= seconds;
+      if (agent.move !== undefined) {
+        const result = this.advanceMove(agent, index, seconds);
         if (result === undefined) continue;
-        this.end(walker, result);
-        walker.hasJustEnded = true;
-      } else if (walker.landing !== undefined) crossLink(walker, seconds);
+        this.end(agent, result);
+        agent.hasJustEnded = true;
+      } else if (agent.linkEnd !== undefined) crossLink(agent, seconds);
     }
     crowd.separate(mesh);
   }
 
-  private pursue(walker: Walker, index: number, seconds: number): MoveResult | undefined {
+  private advanceMove(agent: CrowdAgent, index: number, seconds: number): MoveResult | undefined {
     const { mesh } = this;
-    const move = walker.move!;
-    const early = plan(walker, move, mesh, this.baked) ?? arrivalOf(walker, move, mesh);
+    const move = agent.move!;
+    const early = plan(agent, move, mesh, this.baked) ?? arrivalOf(agent, move, mesh);
     if (early !== undefined) return early;
-    if (walker.landing === undefined) walk(walker, index, mesh, this.crowd, seconds);
-    else crossLink(walker, seconds);
-    return arrivalOf(walker, move, mesh) ?? (isBlocked(walker, move, mesh, seconds) ? "Blocked" : undefined);
+    if (agent.linkEnd === undefined) walk(agent, index, mesh, this.crowd, seconds);
+    else crossLink(agent, seconds);
+    return arrivalOf(agent, move, mesh) ?? (isBlocked(agent, move, mesh, seconds) ? "Blocked" : undefined);
   }
 }

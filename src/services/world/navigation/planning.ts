@@ -1,22 +1,22 @@
-import { plain } from "./funnel.js";
-import type { Mesh } from "./mesh.js";
-import { distance, type Spot } from "./polygon.js";
+import { toPoint } from "./funnel.js";
+import type { NavMesh } from "./mesh.js";
+import { distance, type MeshPoint } from "./polygon.js";
 import { findRoute, type Route } from "./search.js";
 import type { MoveResult, Point } from "./types.js";
-import { type Move, Walker } from "./walker.js";
+import { type Move, CrowdAgent } from "./agent.js";
 
-/** A move may take this many times its route's length, and these seconds more. */
+/** A move ends in "Blocked" once it has walked this many times its route's length, and `SPARE_SECONDS` more. */
 const DETOUR_FACTOR = 4;
 const SPARE_SECONDS = 30;
-/** A chase looks again when its quarry has moved by this share of the distance to it. */
+/** A chase plans again when its target has moved by this share of the remaining distance. */
 const STALE_SHARE = 0.1;
 const EXACT_SECONDS = 0.1;
 
-/** `baked` tells a target that an obstacle covers, which cannot be reached, from one that is off the mesh. */
+/** Returns undefined for a target that is off the `baked` mesh. A target under an obstacle gets an incomplete route. */
 export function planRoute(
-  mesh: Mesh,
-  baked: Mesh,
-  start: Spot,
+  mesh: NavMesh,
+  baked: NavMesh,
+  start: MeshPoint,
   target: Point,
 ): { route: Route; goal: Point } | undefined {
   const ground = baked.nearest(target);
@@ -27,23 +27,25 @@ export function planRoute(
 }
 
 /** Gives a move a route that is up to date, or returns why it can have none. */
-export function plan(walker: Walker, move: Move, mesh: Mesh, baked: Mesh): MoveResult | undefined {
+export function plan(agent: CrowdAgent, move: Move, mesh: NavMesh, baked: NavMesh): MoveResult | undefined {
   const { target, route } = move;
   if (route !== undefined && !move.isChase) return undefined;
   if (target.isGone === true) return "TargetGone";
-  const aim = (target instanceof Walker ? target.landing : undefined) ?? target;
+  const targetPosition = (target instanceof CrowdAgent ? target.linkEnd : undefined) ?? target;
   if (route !== undefined) {
-    // Close to its end, a chase must be exact, or it would arrive where the quarry no longer is.
-    const margin = distance(walker, route.end) - move.radius - walker.speed * EXACT_SECONDS;
-    if (distance(aim, move.aim) <= Math.max(margin, 0) * STALE_SHARE) return undefined;
+    // Close to its end, a chase must be exact, or it would arrive where the target no longer is.
+    const margin = distance(agent, route.end) - move.radius - agent.speed * EXACT_SECONDS;
+    if (distance(targetPosition, move.targetPosition) <= Math.max(margin, 0) * STALE_SHARE) return undefined;
   }
-  const start = walker.spot;
+  const start = agent.routeStart;
   const planned =
-    start && Number.isFinite(aim.x + aim.y + aim.z) ? planRoute(mesh, baked, start, aim) : undefined;
+    start && Number.isFinite(targetPosition.x + targetPosition.y + targetPosition.z)
+      ? planRoute(mesh, baked, start, targetPosition)
+      : undefined;
   if (planned === undefined) return "OffMesh";
   move.route = planned.route;
   move.goal = planned.goal;
-  move.aim = plain(aim);
-  move.allowance = planned.route.cost * DETOUR_FACTOR + walker.speed * SPARE_SECONDS;
+  move.targetPosition = toPoint(targetPosition);
+  move.distanceBudget = planned.route.cost * DETOUR_FACTOR + agent.speed * SPARE_SECONDS;
   return undefined;
 }

@@ -1,14 +1,14 @@
 import type { Point } from "./types.js";
 
-/** Lengths below this are rounding. */
+/** A length below this is taken for a rounding error. */
 export const EPSILON = 1e-6;
 
 /** A point on a polygon. */
-export interface Spot extends Point {
+export interface MeshPoint extends Point {
   readonly polygon: Polygon;
 }
 
-/** A way into the polygon `to`, with its ends as seen by who leaves. A link is a portal without width. */
+/** A way into the polygon `to`, with its ends named as an agent that walks through sees them. A link is a portal without width. */
 export interface Portal {
   readonly to: number;
   readonly rightX: number;
@@ -36,7 +36,7 @@ export function clamp(value: number, least: number, most: number): number {
   return value < least ? least : value > most ? most : value;
 }
 
-/** How far along a segment, from 0 to 1, its closest point to (x, z) is. All are relative to its start. */
+/** How far along a segment, from 0 to 1, its closest point to (x, z) is. All arguments are relative to the segment's start. */
 function fractionAlong(x: number, z: number, endX: number, endZ: number): number {
   const squared = endX * endX + endZ * endZ;
   return squared === 0 ? 0 : clamp((x * endX + z * endZ) / squared, 0, 1);
@@ -54,12 +54,12 @@ export function crossingOf(portal: Portal, x: number, z: number, towardX: number
   return right === left ? 0.5 : right / (right - left);
 }
 
-/** Negative if the corners turn right. */
-export function areaOf(corners: readonly number[]): number {
-  const [x, z] = corners;
+/** The signed area of a polygon: negative if its outline turns right. */
+export function areaOf(vertices: readonly number[]): number {
+  const [x, z] = vertices;
   let sum = 0;
-  for (let at = 2; at + 2 < corners.length; at += 2) {
-    sum += cross(corners[at] - x, corners[at + 1] - z, corners[at + 2] - x, corners[at + 3] - z);
+  for (let at = 2; at + 2 < vertices.length; at += 2) {
+    sum += cross(vertices[at] - x, vertices[at + 1] - z, vertices[at + 2] - x, vertices[at + 3] - z);
   }
   return sum / 2;
 }
@@ -100,30 +100,30 @@ export class Polygon {
   constructor(
     readonly id: number,
     /** Pairs of x and z, turning left. */
-    readonly corners: readonly number[],
+    readonly vertices: readonly number[],
     /** Triangles that cover it, and give its height. */
     readonly surface: readonly number[],
   ) {
-    const xs = corners.filter((_, at) => at % 2 === 0);
-    const zs = corners.filter((_, at) => at % 2 === 1);
+    const xs = vertices.filter((_, at) => at % 2 === 0);
+    const zs = vertices.filter((_, at) => at % 2 === 1);
     this.minX = Math.min(...xs);
     this.maxX = Math.max(...xs);
     this.minZ = Math.min(...zs);
     this.maxZ = Math.max(...zs);
-    this.area = areaOf(corners);
+    this.area = areaOf(vertices);
   }
 
   contains(x: number, z: number): boolean {
-    const { corners } = this;
-    for (let from = corners.length - 2, to = 0; to < corners.length; from = to, to += 2) {
-      const ax = corners[from];
-      const az = corners[from + 1];
-      if (cross(corners[to] - ax, corners[to + 1] - az, x - ax, z - az) < -1e-10) return false;
+    const { vertices } = this;
+    for (let from = vertices.length - 2, to = 0; to < vertices.length; from = to, to += 2) {
+      const ax = vertices[from];
+      const az = vertices[from + 1];
+      if (cross(vertices[to] - ax, vertices[to + 1] - az, x - ax, z - az) < -1e-10) return false;
     }
     return true;
   }
 
-  /** Whether their bounds do. */
+  /** Whether the two polygons' bounding rectangles touch. */
   touches({ minX, minZ, maxX, maxZ }: Polygon): boolean {
     return Math.max(this.minX - maxX, minX - this.maxX, this.minZ - maxZ, minZ - this.maxZ) <= EPSILON;
   }
@@ -132,40 +132,40 @@ export class Polygon {
     return heightOn(this.surface, x, z);
   }
 
-  /** No point of it is closer than this. */
+  /** A lower bound for the distance from (x, z) to this polygon. */
   leastDistance(x: number, z: number): number {
     return length(x - clamp(x, this.minX, this.maxX), z - clamp(z, this.minZ, this.maxZ));
   }
 
-  /** As seen from above. */
-  closestSpot(x: number, z: number): Spot {
-    if (this.contains(x, z)) return this.spotAt(x, z);
-    const { corners } = this;
+  /** The point of this polygon that is closest to (x, z), ignoring height. */
+  closestPoint(x: number, z: number): MeshPoint {
+    if (this.contains(x, z)) return this.pointAt(x, z);
+    const { vertices } = this;
     let best = Infinity;
-    let bestX = corners[0];
-    let bestZ = corners[1];
-    for (let from = corners.length - 2, to = 0; to < corners.length; from = to, to += 2) {
-      const edgeX = corners[to] - corners[from];
-      const edgeZ = corners[to + 1] - corners[from + 1];
-      const along = fractionAlong(x - corners[from], z - corners[from + 1], edgeX, edgeZ);
-      const nearX = corners[from] + edgeX * along;
-      const nearZ = corners[from + 1] + edgeZ * along;
+    let bestX = vertices[0];
+    let bestZ = vertices[1];
+    for (let from = vertices.length - 2, to = 0; to < vertices.length; from = to, to += 2) {
+      const edgeX = vertices[to] - vertices[from];
+      const edgeZ = vertices[to + 1] - vertices[from + 1];
+      const along = fractionAlong(x - vertices[from], z - vertices[from + 1], edgeX, edgeZ);
+      const nearX = vertices[from] + edgeX * along;
+      const nearZ = vertices[from + 1] + edgeZ * along;
       const gap = length(nearX - x, nearZ - z);
       if (gap >= best) continue;
       best = gap;
       bestX = nearX;
       bestZ = nearZ;
     }
-    return this.spotAt(bestX, bestZ);
+    return this.pointAt(bestX, bestZ);
   }
 
-  spotAt(x: number, z: number): Spot {
+  pointAt(x: number, z: number): MeshPoint {
     return { x, y: this.heightAt(x, z), z, polygon: this };
   }
 
   /** Adds a portal for the stretch of edge that it shares with `other`, if they are at about one height there. */
-  connectTo(other: Polygon, mostRise: number): void {
-    const [ours, theirs] = [this.corners, other.corners];
+  connectTo(other: Polygon, floorTolerance: number): void {
+    const [ours, theirs] = [this.vertices, other.vertices];
     for (let from = ours.length - 2, to = 0; to < ours.length; from = to, to += 2) {
       const x = ours[from];
       const z = ours[from + 1];
@@ -180,7 +180,8 @@ export class Polygon {
         if (!(end - start > EPSILON)) continue;
         const middleX = x + (alongX * (start + end)) / 2;
         const middleZ = z + (alongZ * (start + end)) / 2;
-        if (Math.abs(this.heightAt(middleX, middleZ) - other.heightAt(middleX, middleZ)) > mostRise) continue;
+        if (Math.abs(this.heightAt(middleX, middleZ) - other.heightAt(middleX, middleZ)) > floorTolerance)
+          continue;
         this.portals.push({
           to: other.id,
           rightX: x + alongX * start,

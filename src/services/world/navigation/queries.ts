@@ -1,31 +1,39 @@
 import { cut } from "./clip.js";
-import { plain } from "./funnel.js";
-import type { Mesh } from "./mesh.js";
-import { areaOf, cross, distance, distanceToPortal, EPSILON, type Polygon, type Spot } from "./polygon.js";
+import { toPoint } from "./funnel.js";
+import type { NavMesh } from "./mesh.js";
+import {
+  areaOf,
+  cross,
+  distance,
+  distanceToPortal,
+  EPSILON,
+  type Polygon,
+  type MeshPoint,
+} from "./polygon.js";
 import type { Point, Ray } from "./types.js";
 
 const RANDOM_TRIES = 64;
 
 /** How much of the line from `from` to `to` lies before it leaves a polygon, from 0 to 1. */
-function exitOf({ corners }: Polygon, from: Point, to: Point): number {
+function exitOf({ vertices }: Polygon, from: Point, to: Point): number {
   let exit = 1;
-  for (let last = corners.length - 2, next = 0; next < corners.length; last = next, next += 2) {
-    const [edgeX, edgeZ] = [corners[next] - corners[last], corners[next + 1] - corners[last + 1]];
-    const before = cross(edgeX, edgeZ, from.x - corners[last], from.z - corners[last + 1]);
-    const after = cross(edgeX, edgeZ, to.x - corners[last], to.z - corners[last + 1]);
+  for (let last = vertices.length - 2, next = 0; next < vertices.length; last = next, next += 2) {
+    const [edgeX, edgeZ] = [vertices[next] - vertices[last], vertices[next + 1] - vertices[last + 1]];
+    const before = cross(edgeX, edgeZ, from.x - vertices[last], from.z - vertices[last + 1]);
+    const after = cross(edgeX, edgeZ, to.x - vertices[last], to.z - vertices[last + 1]);
     if (after < -EPSILON && after < before) exit = Math.min(exit, before / (before - after));
   }
   return Math.max(exit, 0);
 }
 
-export function raycast(mesh: Mesh, start: Spot, to: Point): Ray {
+export function raycast(mesh: NavMesh, start: MeshPoint, to: Point): Ray {
   let farthest = { exit: 0, spot: start };
   // Through a corner the line enters several polygons at once.
   const entered = new Set([start.polygon]);
   for (const polygon of entered) {
     const exit = exitOf(polygon, start, to);
     const [x, z] = [start.x + (to.x - start.x) * exit, start.z + (to.z - start.z) * exit];
-    if (exit >= farthest.exit) farthest = { exit, spot: polygon.spotAt(x, z) };
+    if (exit >= farthest.exit) farthest = { exit, spot: polygon.pointAt(x, z) };
     if (exit === 1) break;
     for (const portal of polygon.portals) {
       if (portal.link === undefined && distanceToPortal(x, z, portal) < EPSILON)
@@ -33,14 +41,14 @@ export function raycast(mesh: Mesh, start: Spot, to: Point): Ray {
     }
   }
   const { exit, spot } = farthest;
-  const isSameFloor = distance(mesh.nearest(to, Infinity) ?? spot, spot) <= mesh.mostRise;
-  return { status: exit === 1 && isSameFloor ? "Clear" : "Hit", point: plain(spot) };
+  const isSameFloor = distance(mesh.nearest(to, Infinity) ?? spot, spot) <= mesh.floorTolerance;
+  return { status: exit === 1 && isSameFloor ? "Clear" : "Hit", point: toPoint(spot) };
 }
 
-function fanOf(corners: readonly number[]): number[][] {
-  return Array.from({ length: Math.max(0, corners.length / 2 - 2) }, (_, at) => [
-    ...corners.slice(0, 2),
-    ...corners.slice(at * 2 + 2, at * 2 + 6),
+function fanOf(vertices: readonly number[]): number[][] {
+  return Array.from({ length: Math.max(0, vertices.length / 2 - 2) }, (_, at) => [
+    ...vertices.slice(0, 2),
+    ...vertices.slice(at * 2 + 2, at * 2 + 6),
   ]);
 }
 
@@ -49,8 +57,8 @@ function pick<Item>(items: readonly Item[], weightOf: (item: Item) => number, ra
   return items.find((item) => (rest -= weightOf(item)) < 0) ?? items[0];
 }
 
-/** Even by area, over the polygons that can be reached without leaving the radius far behind. */
-export function randomPoint(mesh: Mesh, random: () => number, start: Spot, radius: number): Point {
+/** Picks a point uniformly by area, from the polygons that can be reached through portals within the radius. */
+export function randomPoint(mesh: NavMesh, random: () => number, start: MeshPoint, radius: number): Point {
   const { x, z } = start;
   const square = [
     x - radius,
@@ -63,29 +71,29 @@ export function randomPoint(mesh: Mesh, random: () => number, start: Spot, radiu
     z + radius,
   ];
   const reached = new Set([start.polygon]);
-  const parts: { polygon: Polygon; corners: readonly number[]; area: number }[] = [];
+  const parts: { polygon: Polygon; vertices: readonly number[]; area: number }[] = [];
   for (const polygon of reached) {
-    const corners = radius === Infinity ? polygon.corners : cut(polygon.corners, square).inside;
-    if (corners.length > 0) parts.push({ polygon, corners, area: areaOf(corners) });
+    const vertices = radius === Infinity ? polygon.vertices : cut(polygon.vertices, square).inside;
+    if (vertices.length > 0) parts.push({ polygon, vertices, area: areaOf(vertices) });
     for (const portal of polygon.portals) {
       if (distanceToPortal(x, z, portal) <= radius) reached.add(mesh.polygons[portal.to]);
     }
   }
   for (let tries = 0; tries < RANDOM_TRIES && parts.length > 0; tries++) {
-    const { polygon, corners } = pick(parts, ({ area }) => area, random);
-    const [ax, az, bx, bz, cx, cz] = pick(fanOf(corners), areaOf, random);
+    const { polygon, vertices } = pick(parts, ({ area }) => area, random);
+    const [ax, az, bx, bz, cx, cz] = pick(fanOf(vertices), areaOf, random);
     const [out, across] = [Math.sqrt(random()), random()];
-    const spot = polygon.spotAt(
+    const spot = polygon.pointAt(
       ax + out * (bx - ax + across * (cx - bx)),
       az + out * (bz - az + across * (cz - bz)),
     );
-    if (distance(spot, start) <= radius) return plain(spot);
+    if (distance(spot, start) <= radius) return toPoint(spot);
   }
-  return plain(start);
+  return toPoint(start);
 }
 
-/** Their fronts face up. */
-export function trianglesOf(mesh: Mesh): Float32Array {
+/** The walkable surface as triangles that face up. */
+export function trianglesOf(mesh: NavMesh): Float32Array {
   const numbers: number[] = [];
   for (const polygon of mesh.walkable()) {
     const { surface } = polygon;
@@ -95,7 +103,7 @@ export function trianglesOf(mesh: Mesh): Float32Array {
         [0, 2, 6, 8, 3, 5],
       ].map((order) => order.map((offset) => surface[at + offset]));
       const triangle = areaOf(turns[0]) > 0 ? turns[0] : turns[1];
-      for (const [ax, az, bx, bz, cx, cz] of fanOf(cut(triangle, polygon.corners).inside)) {
+      for (const [ax, az, bx, bz, cx, cz] of fanOf(cut(triangle, polygon.vertices).inside)) {
         numbers.push(
           ax,
           polygon.heightAt(ax, az),

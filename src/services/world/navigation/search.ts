@@ -1,19 +1,19 @@
 import { Heap } from "./heap.js";
-import type { Mesh } from "./mesh.js";
-import { clamp, crossingOf, distance, length, type Polygon, type Portal, type Spot } from "./polygon.js";
+import type { NavMesh } from "./mesh.js";
+import { clamp, crossingOf, distance, length, type Polygon, type Portal, type MeshPoint } from "./polygon.js";
 import type { Point } from "./types.js";
 
 export interface Route {
   /** The portals to pass, the next one last. */
   readonly corridor: Portal[];
-  end: Spot;
-  /** Otherwise `end` is the closest spot to the goal that can be reached. */
+  end: MeshPoint;
+  /** If false, `end` is the closest point to the goal that can be reached. */
   readonly isComplete: boolean;
-  /** No less than the walk, in metres. */
+  /** An upper bound for the route's length, in metres. */
   readonly cost: number;
 }
 
-/** What a search knows of one polygon. */
+/** What a search knows of one polygon. Fractions as initial values make V8 store those fields as doubles from the start. */
 class Node {
   search = 0;
   isClosed = false;
@@ -25,24 +25,24 @@ class Node {
   entrance: Portal | undefined = undefined;
 }
 
-// A search ends before the next begins, so all rooms share these.
+// A search ends before the next begins, so all rooms share one set of nodes and one open list.
 const nodes: Node[] = [];
 const open = new Heap();
 let searches = 0;
 
-function routeTo(end: Spot, isComplete: boolean): Route {
+function routeTo(end: MeshPoint, isComplete: boolean): Route {
   const last = nodes[end.polygon.id];
   const corridor: Portal[] = [];
   for (let node = last; node.parent !== undefined; node = node.parent) corridor.push(node.entrance!);
   return { corridor, end, isComplete, cost: last.cost + length(end.x - last.x, end.z - last.z) };
 }
 
-function closestReached(mesh: Mesh, start: Spot, goal: Point): Spot {
+function closestReached(mesh: NavMesh, start: MeshPoint, goal: Point): MeshPoint {
   let best = start;
   let bestGap = distance(start, goal);
   for (const polygon of mesh.polygons) {
     if (nodes[polygon.id].search !== searches || polygon.leastDistance(goal.x, goal.z) >= bestGap) continue;
-    const spot = polygon.closestSpot(goal.x, goal.z);
+    const spot = polygon.closestPoint(goal.x, goal.z);
     const gap = distance(spot, goal);
     if (gap >= bestGap) continue;
     best = spot;
@@ -78,8 +78,13 @@ function relax(from: Node, portal: Portal, goal: Point): void {
   open.push(portal.to, estimate);
 }
 
-/** A* without a budget, so that "unreachable" is always true. A goal without a polygon is under an obstacle. */
-export function findRoute(mesh: Mesh, start: Spot, goal: Point, goalPolygon: Polygon | undefined): Route {
+/** A* that never gives up early, so an incomplete route proves that there is no path. A goal without a polygon is under an obstacle. */
+export function findRoute(
+  mesh: NavMesh,
+  start: MeshPoint,
+  goal: Point,
+  goalPolygon: Polygon | undefined,
+): Route {
   while (nodes.length < mesh.polygons.length) nodes.push(new Node());
   const first = nodes[start.polygon.id];
   first.search = ++searches;

@@ -1,91 +1,101 @@
 import type { Crowd } from "./crowd.js";
-import { isUnderfoot, lengthOf, pointsOf } from "./funnel.js";
-import type { Mesh } from "./mesh.js";
+import { isOnPortal, lengthOf, pointsOf } from "./funnel.js";
+import type { NavMesh } from "./mesh.js";
 import { clamp, distance, EPSILON, length } from "./polygon.js";
 import type { MoveResult } from "./types.js";
-import type { Move, Walker } from "./walker.js";
+import type { Move, CrowdAgent } from "./agent.js";
 
 const TURN_RADIANS_PER_SECOND = 12;
 const BLOCKED_AFTER_SECONDS = 5;
-/** A walk is made of hops, each of them too short to get around a wall. */
-const LONGEST_HOP_RADII = 2;
-const MOST_HOPS = 64;
+/** A walk is made of substeps of at most this many agent radii, which is too short to slide around a wall. */
+const LONGEST_SUBSTEP_RADII = 2;
+const MOST_SUBSTEPS = 64;
 
-function turn(walker: Walker, wayX: number, wayZ: number, seconds: number): void {
+function turn(agent: CrowdAgent, directionX: number, directionZ: number, seconds: number): void {
   const wrap = (angle: number): number => angle - Math.round(angle / (2 * Math.PI)) * 2 * Math.PI;
   const most = TURN_RADIANS_PER_SECOND * seconds;
-  walker.heading = wrap(walker.heading + clamp(wrap(Math.atan2(wayX, wayZ) - walker.heading), -most, most));
+  agent.heading = wrap(
+    agent.heading + clamp(wrap(Math.atan2(directionX, directionZ) - agent.heading), -most, most),
+  );
 }
 
-/** Takes a walker along the link that it is on, which it finishes even if its move has ended. */
-export function crossLink(walker: Walker, seconds: number): void {
-  const { x, y, z } = walker;
-  const landing = walker.landing!;
-  const rest = distance(walker, landing);
-  const share = rest <= walker.speed * seconds ? 1 : (walker.speed * seconds) / rest;
-  walker.setPosition(x + (landing.x - x) * share, y + (landing.y - y) * share, z + (landing.z - z) * share);
-  if (walker.x !== x || walker.z !== z) turn(walker, landing.x - x, landing.z - z, seconds);
-  if (share === 1) walker.landing = undefined;
+/** Takes an agent along the link that it is on, which it finishes even if its move has ended. */
+export function crossLink(agent: CrowdAgent, seconds: number): void {
+  const { x, y, z } = agent;
+  const linkEnd = agent.linkEnd!;
+  const rest = distance(agent, linkEnd);
+  const share = rest <= agent.speed * seconds ? 1 : (agent.speed * seconds) / rest;
+  agent.setPosition(x + (linkEnd.x - x) * share, y + (linkEnd.y - y) * share, z + (linkEnd.z - z) * share);
+  if (agent.x !== x || agent.z !== z) turn(agent, linkEnd.x - x, linkEnd.z - z, seconds);
+  if (share === 1) agent.linkEnd = undefined;
 }
 
-/** Walks along the route for a short while. `index` is the walker's in the crowd. */
-export function walk(walker: Walker, index: number, mesh: Mesh, crowd: Crowd, seconds: number): void {
-  const { corner, x, z } = walker;
-  let rest = walker.speed * seconds;
-  for (let hop = 0; hop < MOST_HOPS && rest > 0; hop++) {
-    const { route } = walker.move!;
+/** Walks along the route for a short while. `index` is the agent's index in the crowd. */
+export function walk(agent: CrowdAgent, index: number, mesh: NavMesh, crowd: Crowd, seconds: number): void {
+  const { corner, x, z } = agent;
+  let rest = agent.speed * seconds;
+  for (let substep = 0; substep < MOST_SUBSTEPS && rest > 0; substep++) {
+    const { route } = agent.move!;
     if (route === undefined) break;
     const { corridor } = route;
-    while (corridor.length > 0 && isUnderfoot(corridor[corridor.length - 1], walker.x, walker.z)) {
-      walker.polygon = mesh.polygons[corridor.pop()!.to];
+    while (corridor.length > 0 && isOnPortal(corridor[corridor.length - 1], agent.x, agent.z)) {
+      agent.polygon = mesh.polygons[corridor.pop()!.to];
     }
-    corner.find(walker.x, walker.z, route);
-    const ahead = length(corner.x - walker.x, corner.z - walker.z);
+    corner.find(agent.x, agent.z, route);
+    const ahead = length(corner.x - agent.x, corner.z - agent.z);
     if (ahead < EPSILON) {
       const portal = corner.index < 0 ? undefined : corridor[corner.index];
       if (portal?.link !== undefined) {
         corridor.length = corner.index;
-        walker.landing = portal.link.to;
-        walker.polygon = mesh.polygons[portal.to];
+        agent.linkEnd = portal.link.to;
+        agent.polygon = mesh.polygons[portal.to];
       }
       break;
     }
-    const wayX = (corner.x - walker.x) / ahead;
-    const wayZ = (corner.z - walker.z) / ahead;
-    const stride = Math.min(rest, ahead, mesh.size.agentRadius * LONGEST_HOP_RADII);
-    const veer = stride === ahead ? 0 : crowd.veer(index, wayX, wayZ, ahead);
-    const scale = stride / length(1, veer);
-    walker.slideTo(mesh, walker.x + (wayX - wayZ * veer) * scale, walker.z + (wayZ + wayX * veer) * scale);
+    const directionX = (corner.x - agent.x) / ahead;
+    const directionZ = (corner.z - agent.z) / ahead;
+    const stride = Math.min(rest, ahead, mesh.size.agentRadius * LONGEST_SUBSTEP_RADII);
+    const avoidance = stride === ahead ? 0 : crowd.avoidance(index, directionX, directionZ, ahead);
+    const scale = stride / length(1, avoidance);
+    agent.slideTo(
+      mesh,
+      agent.x + (directionX - directionZ * avoidance) * scale,
+      agent.z + (directionZ + directionX * avoidance) * scale,
+    );
     rest -= stride;
   }
-  walker.velocityX = (walker.x - x) / seconds;
-  walker.velocityZ = (walker.z - z) / seconds;
-  if (length(walker.x - x, walker.z - z) > EPSILON) turn(walker, walker.velocityX, walker.velocityZ, seconds);
+  agent.velocityX = (agent.x - x) / seconds;
+  agent.velocityZ = (agent.z - z) / seconds;
+  if (length(agent.x - x, agent.z - z) > EPSILON) turn(agent, agent.velocityX, agent.velocityZ, seconds);
 }
 
-/** The result of a move that has got as far as it can or need. */
-export function arrivalOf(walker: Walker, { route, goal, radius }: Move, mesh: Mesh): MoveResult | undefined {
-  if (route === undefined || walker.landing !== undefined) return undefined;
+/** The result of a move that has arrived or can get no closer. It is undefined while the move goes on. */
+export function arrivalOf(
+  agent: CrowdAgent,
+  { route, goal, radius }: Move,
+  mesh: NavMesh,
+): MoveResult | undefined {
+  if (route === undefined || agent.linkEnd !== undefined) return undefined;
   const { end, isComplete, corridor } = route;
-  if (length(end.x - walker.x, end.z - walker.z) < EPSILON * 100) {
-    if (corridor.length === 0 || Math.abs(end.y - walker.y) < mesh.mostRise) {
-      return isComplete || distance(walker, goal) <= radius ? "Arrived" : "Unreachable";
+  if (length(end.x - agent.x, end.z - agent.z) < EPSILON * 100) {
+    if (corridor.length === 0 || Math.abs(end.y - agent.y) < mesh.floorTolerance) {
+      return isComplete || distance(agent, goal) <= radius ? "Arrived" : "Unreachable";
     }
   }
-  if (radius === 0 || distance(walker, goal) > radius) return undefined;
-  // As the walk goes, so that nobody arrives through a wall or a ceiling.
-  return lengthOf(pointsOf(mesh, walker, route)) + distance(end, goal) <= radius ? "Arrived" : undefined;
+  if (radius === 0 || distance(agent, goal) > radius) return undefined;
+  // The radius is measured along the path, so that nobody arrives through a wall or a ceiling.
+  return lengthOf(pointsOf(mesh, agent, route)) + distance(end, goal) <= radius ? "Arrived" : undefined;
 }
 
-export function isBlocked(walker: Walker, move: Move, mesh: Mesh, seconds: number): boolean {
-  const headway = Math.min(mesh.size.agentRadius * 2, walker.speed / 4);
-  walker.stalledSeconds += seconds;
-  const isCrossing = walker.landing !== undefined && walker.speed > 0;
-  if (isCrossing || length(walker.x - walker.anchorX, walker.z - walker.anchorZ) > headway) {
-    walker.anchorX = walker.x;
-    walker.anchorZ = walker.z;
-    walker.stalledSeconds = 0;
+export function isBlocked(agent: CrowdAgent, move: Move, mesh: NavMesh, seconds: number): boolean {
+  const leastProgress = Math.min(mesh.size.agentRadius * 2, agent.speed / 4);
+  agent.stalledSeconds += seconds;
+  const isCrossing = agent.linkEnd !== undefined && agent.speed > 0;
+  if (isCrossing || length(agent.x - agent.stallX, agent.z - agent.stallZ) > leastProgress) {
+    agent.stallX = agent.x;
+    agent.stallZ = agent.z;
+    agent.stalledSeconds = 0;
   }
-  if (!isCrossing) move.allowance -= walker.speed * seconds;
-  return walker.stalledSeconds > BLOCKED_AFTER_SECONDS || move.allowance < 0;
+  if (!isCrossing) move.distanceBudget -= agent.speed * seconds;
+  return agent.stalledSeconds > BLOCKED_AFTER_SECONDS || move.distanceBudget < 0;
 }

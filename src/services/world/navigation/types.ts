@@ -1,4 +1,4 @@
-/** In metres, with Y up. Whatever takes one throws an `InputError` unless all three are within 1,000 km of 0. */
+/** In metres, with Y up. A method that takes a point throws an `InputError` if a coordinate is more than 1,000 km from 0. */
 export interface Point {
   readonly x: number;
   readonly y: number;
@@ -7,7 +7,7 @@ export interface Point {
 
 export type MoveResult = "Arrived" | "Unreachable" | "OffMesh" | "Blocked" | "Aborted" | "TargetGone";
 
-/** A partial path ends at the closest spot that can be reached. */
+/** A partial path ends at the closest point that can be reached. */
 export type Path = { status: "Complete" | "Partial"; points: Point[] } | { status: "OffMesh" };
 
 /** A walk in a straight line. `point` is where it ends. */
@@ -45,32 +45,35 @@ export interface Agent extends Point {
 }
 
 export interface MoveOptions {
-  /** The move has arrived within this many metres. By default 0 for a point; touching for a chase, which with an agent is also the least. */
+  /**
+   * The move arrives within this many metres of its target. The default is 0 for `moveTo`, and 2.5 agent radii for `chase`.
+   * A chase of another agent never uses less than that default.
+   */
   readonly radius?: number;
   /** Called exactly once, at the end of a later `step`. It may call anything but `step`. */
   readonly onEnd?: (result: MoveResult) => void;
 }
 
 /** Something to chase. It is read at each step, so an `Agent` will do, or any object that keeps its fields current. */
-export interface Quarry extends Point {
+export interface ChaseTarget extends Point {
   /** Once true, the chase ends in "TargetGone". */
   readonly isGone?: boolean;
 }
 
 /** One room's agents, obstacles and links. */
 export interface Navigation {
-  /** Puts it on the nearest walkable point. Far from any, it stays where it is, and its moves end in "OffMesh". */
+  /** Puts the agent on the nearest walkable point. If none is near, the agent stays where it is, and its moves end in "OffMesh". */
   addAgent(position: Point, speed: number, heading?: number): Agent;
-  /** Its move ends in "Aborted", and chases of it in "TargetGone". */
+  /** The agent's move ends in "Aborted", and chases of the agent end in "TargetGone". */
   removeAgent(agent: Agent): void;
   setSpeed(agent: Agent, speed: number): void;
   setHeading(agent: Agent, heading: number): void;
   /** Any earlier move ends in "Aborted", as it does with `chase`, `stop` and `teleport`. */
   moveTo(agent: Agent, goal: Point, options?: MoveOptions): void;
-  chase(agent: Agent, quarry: Quarry, options?: MoveOptions): void;
+  chase(agent: Agent, target: ChaseTarget, options?: MoveOptions): void;
   stop(agent: Agent): void;
   teleport(agent: Agent, position: Point): void;
-  /** From where it stands to its goal; empty when it is not moving. */
+  /** The path from the agent to its goal. It is empty when the agent is not moving. */
   pathOf(agent: Agent): Point[];
 
   /** Moves the agents, calls `onMoved` for each that has moved or turned, and then the `onEnd` of each move that has ended. */
@@ -84,7 +87,7 @@ export interface Navigation {
   /** A point that can be walked to from `from`, at most `radius` away. `random` gives numbers from 0 up to 1. */
   randomPoint(random: () => number, from: Point, radius?: number): Point | undefined;
 
-  /** Each takes effect at once, and returns the function that removes it. */
+  /** An obstacle or a link takes effect at once. Both methods return the function that removes it. */
   addObstacle(obstacle: Obstacle): () => void;
   /** Throws if an end is far from the mesh. */
   addLink(link: OffMeshLink): () => void;
@@ -94,6 +97,6 @@ export interface Navigation {
 
   /** Keeps the agents, their moves, the obstacles and the links. */
   switchLevel(level: Level): void;
-  /** Moves that are under way end without a call. */
+  /** Moves that are under way end without calling their `onEnd`. */
   dispose(): void;
 }

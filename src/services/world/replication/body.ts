@@ -22,7 +22,7 @@ export class Body {
   indexInCell = 0;
   /** Its index among its owner's bodies. */
   indexAmongOwned = 0;
-  /** A view marks what it holds before it looks for more, which is quicker than a set. */
+  /** A view stamps the bodies that it already has before it looks for new ones. That is quicker than keeping a set. */
   markedBy = 0;
 
   constructor(

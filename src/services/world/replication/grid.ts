@@ -1,7 +1,7 @@
 import type { Point } from "../navigation/types.js";
 import type { Body } from "./body.js";
 
-/** Cells this far apart share a key, which keeps keys small integers. Whoever searches checks the distance anyway. */
+/** Cells this far apart share a key, which keeps keys small integers. That is harmless, since callers check each body's distance. */
 const CELLS_ACROSS = 1 << 15;
 
 /** Bodies by where they are, seen from above. */
@@ -10,7 +10,7 @@ export class Grid<Item extends Body> {
 
   constructor(private readonly cellSize: number) {}
 
-  /** Files a body that is new, or has moved. */
+  /** Puts a new or moved body into its cell. */
   update(body: Item): void {
     const key = keyOf(this.indexOf(body.x), this.indexOf(body.z));
     if (key === body.cell) return;

@@ -22,27 +22,27 @@ export class Replicator {
     this.views.delete(uid);
   }
 
-  /** Takes the body of a message with `KEYFRAME_ACK_ID`, whatever it holds. */
+  /** Takes the body of a message with `KEYFRAME_ACK_ID`. Malformed bytes do no harm. */
   acknowledge(uid: number, bytes: Uint8Array): void {
     reader.open(bytes);
     this.views.get(uid)?.acknowledge(reader.varint(true));
   }
 
-  /** Sends one tick. `now` is the shared clock's time, and `period` the tick's length, both in milliseconds. Returns whether nothing is left to tell. */
+  /** Sends one tick. `now` is the shared clock's time, and `period` the tick's length, both in milliseconds. Returns whether every client is up to date. */
   send(now: number, period: number): boolean {
-    // Every tick moves things equally far, so one that runs late is stamped with when it was due.
+    // Every tick moves things equally far, so a tick that runs late is stamped with when it was due.
     const isOnSchedule = now - this.dueAt <= (MOST_TICKS_BEHIND + 2) * period;
     this.dueAt = isOnSchedule ? Math.min(this.dueAt + period, now) : now;
     const epoch = (this.epoch ??= Math.floor(now) - 1);
     this.time = Math.max(Math.round(this.dueAt - epoch), this.time + 1);
     const tick = { epoch, time: this.time, period: Math.ceil(period) };
     this.scene.endTick(this.time);
-    let isTold = true;
-    for (const view of this.views.values()) isTold = view.send(tick) && isTold;
-    return isTold;
+    let isUpToDate = true;
+    for (const view of this.views.values()) isUpToDate = view.send(tick) && isUpToDate;
+    return isUpToDate;
   }
 
-  /** The next tick is not late, however long it takes to come. */
+  /** Call this when ticks pause, so that the first tick after the pause does not count as late. */
   rest(): void {
     this.dueAt = -Infinity;
   }

@@ -10,7 +10,7 @@ export class Scene<Item extends Body = Body> {
   /** In order of spawning. */
   readonly bodies = new Map<number, Item>();
   readonly grid: Grid<Item>;
-  /** Grows whenever who sees what may have changed other than step by step. */
+  /** Counts the events after which views must check visibility at once: a spawn, a teleport, or the removal of an owned body. */
   structureChanges = 0;
   private readonly owned = new Map<number, Item[]>();
   private changed: Item[] = [];
@@ -22,7 +22,7 @@ export class Scene<Item extends Body = Body> {
     this.grid = new Grid(viewRange);
   }
 
-  /** `place` must follow. */
+  /** The caller must then call `place`. */
   add(body: Item): void {
     this.bodies.set(body.id, body);
     this.structureChanges++;
@@ -56,18 +56,18 @@ export class Scene<Item extends Body = Body> {
     body.hasChanged = true;
   }
 
-  /** Clients are not to glide to where it has just been placed. */
+  /** Makes clients show the body at its new place at once, without interpolating. */
   markJump(body: Item): void {
     body.jumps++;
     this.structureChanges++;
   }
 
-  /** In no order. */
+  /** The result is in no particular order. */
   ownedBy(uid: number): readonly Item[] {
     return this.owned.get(uid) ?? NOTHING;
   }
 
-  /** Nearest first. */
+  /** The bodies within a radius, nearest first. */
   within(point: Point, radius: number): Item[] {
     return this.grid
       .cellsAround(point, radius)

@@ -3,7 +3,7 @@ import { WireType } from "../../../core/codec/protocol.js";
 import { ByteReader } from "../../../core/js/byte-reader.js";
 
 interface Field {
-  /** With its tags. Empty once it is absent. */
+  /** The encoded field, with its tags. It is empty once the field is absent. */
   bytes: Uint8Array;
   version: number;
 }
@@ -11,7 +11,7 @@ interface Field {
 const ABSENT = new Uint8Array(0);
 const reader = new ByteReader();
 
-/** An encoded state, kept as its top-level fields, so that a view can be sent those that are new to it. */
+/** An encoded state, kept as its top-level fields, so that a client can be sent only the fields that have changed. */
 export class StateFields {
   /** Grows with each change. */
   version = 0;
@@ -58,7 +58,7 @@ function split(message: Uint8Array): Map<number, Uint8Array> {
   return fields;
 }
 
-/** Returns its tag. */
+/** Returns the skipped field's tag. */
 function skipField(end: number): number {
   const tag = reader.tag(end);
   const type: WireType = tag % 8;

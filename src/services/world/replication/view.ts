@@ -21,18 +21,18 @@ export interface Tick {
 
 /** A body leaves a view this many times further out than it enters, so that one on the edge does not flicker. */
 const HYSTERESIS = 1.1;
-/** Between two looks at who is in range, unless something has appeared or jumped. */
-const SURVEY_INTERVAL_MS = 200;
+/** The time between two checks of which bodies are in range, unless a body has spawned or jumped. */
+const VISIBILITY_INTERVAL_MS = 200;
 const KEYFRAME_INTERVAL_MS = 200;
 /**
- * A link cannot see the queues in the kernel and on the way, but an unanswered keyframe shows them. Changes soon wait,
- * since they would only queue up too. Poses go on for longer than any lost packet takes to be sent again.
+ * A keyframe that stays unacknowledged shows that data is queued in the kernel or the network. After the first timeout, changes
+ * are held back, since they would only queue up too. Poses go on until the second, which is longer than any retransmission.
  */
 const CHANGES_TIMEOUT_MS = 500;
 const POSES_TIMEOUT_MS = 2500;
 /** With one more entry and the frame around it, a part stays within 1,000 bytes. */
 const PART_BYTES = 970;
-/** Whatever else has come into view is added at the next survey. */
+/** Bodies that do not fit into this many bytes are added at the next visibility check. */
 const MOST_CHANGES_BYTES = 256 * 1024;
 
 const writer = new ByteWriter();
@@ -59,12 +59,12 @@ export class View {
   /** In order of handle. */
   private readonly entries: ViewEntry[] = [];
   private lastHandle = 0;
-  private surveyedAt = -Infinity;
-  private surveyedStructureChanges = 0;
+  private visibilityCheckedAt = -Infinity;
+  private checkedStructureChanges = 0;
   private sentKeyframe = 0;
   private acknowledgedKeyframe = 0;
   private keyframeSentAt = -Infinity;
-  private hasNewsSinceKeyframe = false;
+  private hasChangesSinceKeyframe = false;
 
   constructor(
     private readonly scene: Scene,
@@ -77,7 +77,7 @@ export class View {
     if (keyframe === this.sentKeyframe) this.acknowledgedKeyframe = keyframe;
   }
 
-  /** Returns whether nothing is left to tell, or nothing until the client answers. */
+  /** Returns true if there is nothing more to send, or if nothing can be sent until the client acknowledges. */
   send(tick: Tick): boolean {
     const time = tick.time;
     const waited = this.acknowledgedKeyframe === this.sentKeyframe ? 0 : time - this.keyframeSentAt;
@@ -85,36 +85,36 @@ export class View {
     if (!this.viewer.isKeepingUp()) return false;
     const sendsChanges = waited <= CHANGES_TIMEOUT_MS;
     if (sendsChanges) this.sendChanges(tick);
-    // While removals wait, what has left the range must not be followed.
+    // While removals are held back, the client must get no poses of bodies that have left its range.
     if (this.keyframeSentAt !== time)
       this.sendPoses(tick, sendsChanges ? undefined : this.scene.ownedBy(this.uid));
-    return !this.hasNewsSinceKeyframe && this.acknowledgedKeyframe === this.sentKeyframe;
+    return !this.hasChangesSinceKeyframe && this.acknowledgedKeyframe === this.sentKeyframe;
   }
 
   private sendChanges({ epoch, time, period }: Tick): void {
-    const centres = this.startSurvey(time);
+    const centres = this.startVisibilityCheck(time);
     const mark = ++lastMark;
     writer.double(0, epoch + time);
     writer.varint(0, period);
     const headerSize = writer.size();
     this.writeKnown(centres, mark, time);
-    if (centres !== undefined) this.writeNewcomers(centres, mark, time);
-    if (writer.size() > headerSize) this.hasNewsSinceKeyframe = true;
+    if (centres !== undefined) this.writeEntering(centres, mark, time);
+    if (writer.size() > headerSize) this.hasChangesSinceKeyframe = true;
     if (this.isKeyframeDue(time)) this.writeKeyframe(time);
     if (writer.size() > headerSize) this.viewer.push(CHANGES_ID, writer.finish(), false);
     else writer.reset();
   }
 
-  /** Returns the bodies that the view is centred on, if a survey is due. */
-  private startSurvey(time: number): readonly Body[] | undefined {
+  /** Returns the bodies that the view is centred on, if a visibility check is due. */
+  private startVisibilityCheck(time: number): readonly Body[] | undefined {
     const { scene } = this;
     if (
-      scene.structureChanges === this.surveyedStructureChanges &&
-      time - this.surveyedAt < SURVEY_INTERVAL_MS
+      scene.structureChanges === this.checkedStructureChanges &&
+      time - this.visibilityCheckedAt < VISIBILITY_INTERVAL_MS
     )
       return undefined;
-    this.surveyedStructureChanges = scene.structureChanges;
-    this.surveyedAt = time;
+    this.checkedStructureChanges = scene.structureChanges;
+    this.visibilityCheckedAt = time;
     return scene.ownedBy(this.uid);
   }
 
@@ -124,7 +124,7 @@ export class View {
     let kept = 0;
     for (const viewEntry of entries) {
       const body = viewEntry.body;
-      if (body.isGone || (centres !== undefined && !this.isInReach(body, centres))) {
+      if (body.isGone || (centres !== undefined && !this.isInRange(body, centres))) {
         writeHead(Change.Remove, viewEntry);
         continue;
       }
@@ -136,57 +136,57 @@ export class View {
       }
       if (body.jumps !== viewEntry.jumps) jumped.push(viewEntry);
       else entries[kept++] = viewEntry;
-      if (body.movedAt > viewEntry.latest.time) this.hasNewsSinceKeyframe = true;
+      if (body.movedAt > viewEntry.latest.time) this.hasChangesSinceKeyframe = true;
     }
     if (kept < entries.length) entries.length = kept;
     for (const viewEntry of jumped) {
       writeHead(Change.Jump, viewEntry);
       writePose(writer, viewEntry.body.pose);
-      this.watch(viewEntry.body, time);
+      this.addEntry(viewEntry.body, time);
     }
   }
 
-  private writeNewcomers(centres: readonly Body[], mark: number, time: number): void {
+  private writeEntering(centres: readonly Body[], mark: number, time: number): void {
     const { bodies, grid, viewRange } = this.scene;
     if (this.entries.length === bodies.size) return;
-    const newcomers = centres.length > 0 ? [] : [...bodies.values()].filter((body) => body.markedBy !== mark);
+    const entering = centres.length > 0 ? [] : [...bodies.values()].filter((body) => body.markedBy !== mark);
     for (const centre of centres) {
       for (const cell of grid.cellsAround(centre, viewRange)) {
         for (const body of cell) {
           if (body.markedBy === mark || body.squaredDistanceTo(centre) > viewRange * viewRange) continue;
           body.markedBy = mark;
-          newcomers.push(body);
+          entering.push(body);
         }
       }
     }
-    if (newcomers.length > 1) newcomers.sort((a, b) => a.id - b.id);
-    for (const body of newcomers) {
+    if (entering.length > 1) entering.sort((a, b) => a.id - b.id);
+    for (const body of entering) {
       writeAdd(body);
-      this.watch(body, time);
+      this.addEntry(body, time);
       if (writer.size() > MOST_CHANGES_BYTES) return;
     }
   }
 
-  /** Without a centre, everything is. */
-  private isInReach(body: Body, centres: readonly Body[]): boolean {
-    const squaredReach = (this.scene.viewRange * HYSTERESIS) ** 2;
-    for (const centre of centres) if (body.squaredDistanceTo(centre) <= squaredReach) return true;
+  /** A player who owns no body has no centre, and sees everything. */
+  private isInRange(body: Body, centres: readonly Body[]): boolean {
+    const squaredRange = (this.scene.viewRange * HYSTERESIS) ** 2;
+    for (const centre of centres) if (body.squaredDistanceTo(centre) <= squaredRange) return true;
     return centres.length === 0;
   }
 
-  private watch(body: Body, time: number): void {
+  private addEntry(body: Body, time: number): void {
     this.entries.push(new ViewEntry(body, ++this.lastHandle, time));
   }
 
   private isKeyframeDue(time: number): boolean {
     const isAnswered = this.acknowledgedKeyframe === this.sentKeyframe;
-    return isAnswered && this.hasNewsSinceKeyframe && time - this.keyframeSentAt >= KEYFRAME_INTERVAL_MS;
+    return isAnswered && this.hasChangesSinceKeyframe && time - this.keyframeSentAt >= KEYFRAME_INTERVAL_MS;
   }
 
   private writeKeyframe(time: number): void {
     this.sentKeyframe++;
     this.keyframeSentAt = time;
-    this.hasNewsSinceKeyframe = false;
+    this.hasChangesSinceKeyframe = false;
     writer.varint(0, Change.Keyframe);
     let previous = 0;
     for (const viewEntry of this.entries) {
@@ -206,7 +206,7 @@ export class View {
       const anchor = viewEntry.at(keyframe);
       // A client that has not been told of a jump would glide there.
       if (body.movedAt <= anchor.time || body.jumps !== viewEntry.jumps || body.isGone) continue;
-      if (centres !== undefined && !this.isInReach(body, centres)) continue;
+      if (centres !== undefined && !this.isInRange(body, centres)) continue;
       if (previous === 0) {
         writer.double(0, epoch + time);
         writer.varint(0, keyframe);

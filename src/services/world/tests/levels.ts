@@ -53,7 +53,7 @@ export function seeded(seed: number): () => number {
 }
 
 /** The list that the move's results go into. */
-export function order(navigation: Navigation, agent: Agent, goal: Point, radius?: number): MoveResult[] {
+export function startMove(navigation: Navigation, agent: Agent, goal: Point, radius?: number): MoveResult[] {
   const results: MoveResult[] = [];
   navigation.moveTo(agent, goal, { radius, onEnd: (result) => results.push(result) });
   return results;

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { lengthOf } from "../navigation/funnel.js";
-import { at, DOOR, floor, gap, HOUSE, levelOf, order, run, seeded, wall } from "./levels.js";
+import { at, DOOR, floor, gap, HOUSE, levelOf, startMove, run, seeded, wall } from "./levels.js";
 
 const house = await levelOf(HOUSE);
 
@@ -20,7 +20,7 @@ describe("a move", () => {
     ["to an island", at(33, 0, 3), "Unreachable", at(19.5, 0, 3), 0.2],
   ])("%s ends once, later, in the right place", (_, goal, result, place, within) => {
     const { navigation, agent } = setUp();
-    const results = order(navigation, agent, goal);
+    const results = startMove(navigation, agent, goal);
     expect(results).toEqual([]);
     run(navigation, 30, () => expect(gap(navigation.nearestPoint(agent)!, agent)).toBeLessThan(1e-3));
     expect(results).toEqual([result]);
@@ -30,7 +30,7 @@ describe("a move", () => {
   it("keeps its speed, faces its way, and reports only who has moved", () => {
     const { navigation, agent } = setUp();
     navigation.addAgent(at(15, 0, 15), 4);
-    order(navigation, agent, at(8, 0, 2));
+    startMove(navigation, agent, at(8, 0, 2));
     const moved: unknown[] = [];
     navigation.step(1, (who) => moved.push(who));
     expect(moved).toEqual([agent]);
@@ -46,7 +46,7 @@ describe("a move", () => {
       () => navigation.teleport(agent, at(5, 4, 5)),
       () => navigation.removeAgent(agent),
     ].map((interrupt) => {
-      const list = order(navigation, agent, at(18, 0, 2));
+      const list = startMove(navigation, agent, at(18, 0, 2));
       interrupt();
       return list;
     });
@@ -58,7 +58,7 @@ describe("a move", () => {
 
   it("refuses what is not a number, and goes on", () => {
     const { navigation, agent } = setUp();
-    const results = order(navigation, agent, at(18, 0, 2));
+    const results = startMove(navigation, agent, at(18, 0, 2));
     expect(() => navigation.moveTo(agent, at(NaN, 0, 0))).toThrow(
       "the goal must be three numbers from -1000000 to 1000000, not (NaN, 0, 0)",
     );
@@ -75,14 +75,14 @@ describe("a move", () => {
   it("stays on its path through a huge step", () => {
     const { navigation, agent } = setUp();
     const before = lengthOf(navigation.findPath(agent, at(18, 0, 2)).points);
-    order(navigation, agent, at(18, 0, 2));
+    startMove(navigation, agent, at(18, 0, 2));
     navigation.step(1e9);
     expect(lengthOf(navigation.pathOf(agent))).toBeCloseTo(before - 8);
   });
 
   it("measures its radius along the walk, not through a wall", () => {
     const { navigation, agent } = setUp(at(9, 0, 2));
-    const results = order(navigation, agent, at(11, 0, 2), 3);
+    const results = startMove(navigation, agent, at(11, 0, 2), 3);
     run(navigation, 10);
     expect(results).toEqual(["Arrived"]);
     expect(agent.x).toBeGreaterThan(10);
@@ -96,7 +96,7 @@ describe("a move", () => {
     const maze = await levelOf([floor(5000, 5000, 5300, 5030), ...walls].flat());
     const { navigation, agent } = setUp(at(5001, 0, 5001), maze);
     navigation.setSpeed(agent, 50);
-    const results = order(navigation, agent, at(5299, 0, 5001));
+    const results = startMove(navigation, agent, at(5299, 0, 5001));
     run(navigation, 70);
     expect(results).toEqual(["Arrived"]);
     expect(gap(agent, at(5299, 0, 5001))).toBeLessThan(0.01);
@@ -105,7 +105,7 @@ describe("a move", () => {
   it("still tells the others when one callback throws", () => {
     const { navigation, agent } = setUp();
     navigation.moveTo(agent, agent, { onEnd: () => JSON.parse("{") });
-    const results = order(navigation, agent, agent);
+    const results = startMove(navigation, agent, agent);
     expect(() => navigation.step(0.05)).toThrow(SyntaxError);
     navigation.step(0.05);
     expect(results).toEqual(["Arrived"]);
@@ -114,7 +114,7 @@ describe("a move", () => {
   it("goes on in a new level, with its obstacles", async () => {
     const { navigation, agent } = setUp();
     navigation.addObstacle(DOOR);
-    const results = order(navigation, agent, at(33, 0, 3));
+    const results = startMove(navigation, agent, at(33, 0, 3));
     run(navigation, 0.5);
     navigation.switchLevel(await levelOf(floor(0, 0, 40, 20)));
     run(navigation, 15);
@@ -124,19 +124,19 @@ describe("a move", () => {
 });
 
 describe("a chase", () => {
-  it("catches a quarry that moves, and ends when one is removed", () => {
+  it("catches a target that moves, and ends when one is removed", () => {
     const { navigation, agent } = setUp();
-    const quarry = navigation.addAgent(at(12, 0, 2), 1.5);
-    order(navigation, quarry, at(2, 4, 2));
+    const target = navigation.addAgent(at(12, 0, 2), 1.5);
+    startMove(navigation, target, at(2, 4, 2));
     const results: unknown[] = [];
-    navigation.chase(agent, quarry, { onEnd: (result) => results.push(result, gap(agent, quarry) < 1.1) });
+    navigation.chase(agent, target, { onEnd: (result) => results.push(result, gap(agent, target) < 1.1) });
     run(navigation, 30);
     expect(results).toEqual(["Arrived", true]);
 
-    navigation.teleport(quarry, at(18, 0, 2));
-    navigation.chase(agent, quarry, { onEnd: (result) => results.push(result) });
+    navigation.teleport(target, at(18, 0, 2));
+    navigation.chase(agent, target, { onEnd: (result) => results.push(result) });
     run(navigation, 1);
-    navigation.removeAgent(quarry);
+    navigation.removeAgent(target);
     run(navigation, 1);
     expect(results.slice(2)).toEqual(["TargetGone"]);
   });
@@ -149,7 +149,10 @@ describe("among others, an agent", () => {
       navigation.addAgent(at(15, 0, 6), 4),
       navigation.addAgent(at(15, 0, 18), 4),
     ];
-    const results = [order(navigation, agent, at(15, 0, 18)), order(navigation, oncoming, at(15, 0, 2))];
+    const results = [
+      startMove(navigation, agent, at(15, 0, 18)),
+      startMove(navigation, oncoming, at(15, 0, 2)),
+    ];
     run(navigation, 6, () =>
       expect(Math.min(gap(agent, standing), gap(agent, oncoming))).toBeGreaterThan(0.79),
     );
@@ -163,7 +166,7 @@ describe("among others, an agent", () => {
   ])("that meets one of speed %i in a narrow passage ends in %s", async (speed, result) => {
     const { navigation, agent } = setUp(at(1, 0, 0.8), await levelOf(floor(0, 0, 20, 1.6)));
     navigation.addAgent(at(10, 0, 0.8), speed);
-    const results = order(navigation, agent, at(19, 0, 0.8));
+    const results = startMove(navigation, agent, at(19, 0, 0.8));
     run(navigation, 30);
     expect(results).toEqual([result]);
   });
@@ -171,7 +174,7 @@ describe("among others, an agent", () => {
   it("arrives when many leave one spot for one goal", () => {
     const navigation = house.open();
     const results = Array.from({ length: 30 }, () =>
-      order(navigation, navigation.addAgent(at(2, 0, 2), 4), at(15, 0, 5)),
+      startMove(navigation, navigation.addAgent(at(2, 0, 2), 4), at(15, 0, 5)),
     );
     run(navigation, 60);
     expect(results.flat()).toEqual(Array(30).fill("Arrived"));
@@ -182,7 +185,7 @@ describe("among others, an agent", () => {
     const agents = Array.from({ length: 1000 }, (_, n) =>
       navigation.addAgent(at(2 + (n % 40) * 2, 0, 2 + Math.floor(n / 40) * 2), 4),
     );
-    for (const agent of agents) order(navigation, agent, at(95, 0, 95));
+    for (const agent of agents) startMove(navigation, agent, at(95, 0, 95));
     let moved = 0;
     navigation.step(0.05, () => moved++);
     expect(moved).toBe(1000);
@@ -192,7 +195,7 @@ describe("among others, an agent", () => {
 describe("an obstacle", () => {
   it("stops a move under way, in its room and on its floor only", () => {
     const { navigation, agent } = setUp();
-    const results = order(navigation, agent, at(18, 0, 10));
+    const results = startMove(navigation, agent, at(18, 0, 10));
     run(navigation, 1);
     navigation.addObstacle(DOOR);
     navigation.addObstacle({ position: at(4, 0, 18), size: at(2, 4, 2) });
@@ -206,7 +209,7 @@ describe("an obstacle", () => {
   it("lets a move through once it is gone", () => {
     const { navigation, agent } = setUp();
     const open = navigation.addObstacle(DOOR);
-    const results = order(navigation, agent, at(18, 0, 10));
+    const results = startMove(navigation, agent, at(18, 0, 10));
     run(navigation, 1);
     open();
     run(navigation, 10);
@@ -235,7 +238,7 @@ describe("a link", () => {
   it("is crossed, one way if it says so, until it is removed", () => {
     const { navigation, agent } = setUp();
     const remove = navigation.addLink({ from: at(19, 0, 3), to: at(31, 0, 3), oneWay: true });
-    const results = order(navigation, agent, at(34, 0, 5));
+    const results = startMove(navigation, agent, at(34, 0, 5));
     let last = at(2, 0, 2);
     run(navigation, 15, () => {
       expect(gap(last, agent)).toBeLessThan(0.21);
@@ -251,7 +254,7 @@ describe("a link", () => {
   it("may be a ladder, which is climbed to its end after a stop", () => {
     const { navigation, agent } = setUp();
     navigation.addLink({ from: at(2, 0, 2), to: at(2, 4, 2) });
-    order(navigation, agent, at(5, 4, 5));
+    startMove(navigation, agent, at(5, 4, 5));
     run(navigation, 0.5);
     navigation.stop(agent);
     run(navigation, 1);
@@ -301,7 +304,7 @@ it.each([1, 2, 3, 4, 5, 6])(
     for (let count = 0; count < 200; count++) {
       const [agent, goal] = [navigation.addAgent(place(), 10), place()];
       const path = navigation.findPath(agent, goal);
-      const results = order(navigation, agent, goal);
+      const results = startMove(navigation, agent, goal);
       run(navigation, lengthOf(path.points ?? []) / 10 + 0.15);
       expect(results).toEqual([
         { Complete: "Arrived", Partial: "Unreachable", OffMesh: "OffMesh" }[path.status],

@@ -1,46 +1,47 @@
 import { Corner } from "./funnel.js";
-import type { Mesh } from "./mesh.js";
-import { distanceToPortal, EPSILON, length, type Polygon, type Portal, type Spot } from "./polygon.js";
+import type { NavMesh } from "./mesh.js";
+import { distanceToPortal, EPSILON, length, type Polygon, type Portal, type MeshPoint } from "./polygon.js";
 import type { Route } from "./search.js";
-import type { Agent, MoveResult, Point, Quarry } from "./types.js";
+import type { Agent, MoveResult, Point, ChaseTarget } from "./types.js";
 
-/** How far ahead in its corridor a walker that has changed polygons looks for itself. */
+/** When an agent enters a polygon, this many portals of its corridor are searched for that polygon. */
 const LOOKAHEAD = 12;
 
 export interface Move {
-  readonly target: Quarry;
+  readonly target: ChaseTarget;
   readonly isChase: boolean;
   readonly radius: number;
   readonly onEnd: ((result: MoveResult) => void) | undefined;
-  /** None until it is planned, and again once the mesh has changed. */
+  /** Undefined until the move is planned, and again once the mesh has changed. */
   route: Route | undefined;
-  /** Where the target was when the route was last brought up to date, and the walkable point that stood for it. */
-  aim: Point;
+  /** Where the target was when the route was last planned. */
+  targetPosition: Point;
+  /** The walkable point nearest to `targetPosition`. */
   goal: Point;
-  /** The metres that it may still try to walk. This ends a move that only circles. */
-  allowance: number;
+  /** The metres that the agent may still walk. Running out of them ends a move that only goes in circles. */
+  distanceBudget: number;
 }
 
 /** An agent's place on the mesh, and its move. */
-export class Walker implements Agent, Quarry {
+export class CrowdAgent implements Agent, ChaseTarget {
   x: number;
   y: number;
   z: number;
-  /** None off the mesh. On a link, the one at its far end. */
+  /** Undefined off the mesh. On a link, this is the polygon at the link's far end. */
   polygon: Polygon | undefined = undefined;
-  /** The far end of the link that it is on. */
-  landing: Point | undefined = undefined;
+  /** The far end of the link that the agent is crossing. */
+  linkEnd: Point | undefined = undefined;
   move: Move | undefined = undefined;
   readonly corner = new Corner();
   velocityX = 0;
   velocityZ = 0;
-  /** For how long it has stayed near the anchor while trying to walk. */
+  /** For how long the agent has stayed near (`stallX`, `stallZ`) while trying to walk. */
   stalledSeconds = 0;
-  anchorX = 0;
-  anchorZ = 0;
-  /** For how much longer it makes way, having been pushed as it stood. */
+  stallX = 0;
+  stallZ = 0;
+  /** A standing agent that is pushed makes way for others. This is for how much longer. */
   yieldSeconds = 0;
-  /** Its move has ended in this step, and nobody may push it before its callback has seen where. */
+  /** Whether its move has ended in this step. Nobody may push the agent until the move's callback has seen its position. */
   hasJustEnded = false;
   hasMoved = false;
   isGone = false;
@@ -59,9 +60,9 @@ export class Walker implements Agent, Quarry {
     return this.move !== undefined;
   }
 
-  /** Where its next walk begins. */
-  get spot(): Spot | undefined {
-    const { x, y, z } = this.landing ?? this;
+  /** Where the agent's next route would start. */
+  get routeStart(): MeshPoint | undefined {
+    const { x, y, z } = this.linkEnd ?? this;
     return this.polygon && { x, y, z, polygon: this.polygon };
   }
 
@@ -73,7 +74,7 @@ export class Walker implements Agent, Quarry {
   }
 
   /** Goes as close to (x, z) as the walls allow, and keeps the corridor starting where it stands. */
-  slideTo(mesh: Mesh, x: number, z: number): void {
+  slideTo(mesh: NavMesh, x: number, z: number): void {
     const start = this.polygon!;
     if (start.contains(x, z)) return this.setPosition(x, start.heightAt(x, z), z);
     const middleX = (this.x + x) / 2;
@@ -81,7 +82,7 @@ export class Walker implements Agent, Quarry {
     const range = length(x - middleX, z - middleZ) + EPSILON * 100;
     const reached = [start];
     const parents = [-1];
-    let best = start.closestSpot(x, z);
+    let best = start.closestPoint(x, z);
     let bestIndex = 0;
     let bestGap = length(best.x - x, best.z - z);
     for (let index = 0; index < reached.length && bestGap > 0; index++) {
@@ -91,7 +92,7 @@ export class Walker implements Agent, Quarry {
         if (reached.includes(polygon)) continue;
         reached.push(polygon);
         parents.push(index);
-        const spot = polygon.closestSpot(x, z);
+        const spot = polygon.closestPoint(x, z);
         const gap = length(spot.x - x, spot.z - z);
         if (gap >= bestGap) continue;
         best = spot;
@@ -99,9 +100,9 @@ export class Walker implements Agent, Quarry {
         bestIndex = reached.length - 1;
       }
     }
-    const trail: Polygon[] = [];
-    for (let index = bestIndex; index > 0; index = parents[index]) trail.push(reached[index]);
-    while (trail.length > 0) this.enter(trail.pop()!);
+    const crossed: Polygon[] = [];
+    for (let index = bestIndex; index > 0; index = parents[index]) crossed.push(reached[index]);
+    while (crossed.length > 0) this.enter(crossed.pop()!);
     this.setPosition(best.x, best.y, best.z);
   }
 
