@@ -7,8 +7,11 @@ import { expect, onTestFinished } from "vitest";
 import { type Files, tempFolder, tidewire, writeFiles } from "../../../../test/support/games.js";
 import { PROTO } from "../../../../test/support/stage.js";
 
-/** A game with a key, and a web server for its package (`/app/`) and its releases (`/releases/`). */
-export async function openStudio(files: Files) {
+/**
+ * A game with a key, and a web server for its package (`/app/`) and its releases (`/releases/`).
+ * `cli` is the version of tidewire that makes the key, and that `build` and `release` use.
+ */
+export async function openStudio(files: Files, cli = tidewire) {
   const game = tempFolder({ "proto/game.proto": PROTO, "server/main.lua": "", ...files });
   const out = tempFolder();
   const key = join(tempFolder(), "release.key");
@@ -35,34 +38,30 @@ export async function openStudio(files: Files) {
   onTestFinished(() => void server.close().closeAllConnections());
   const { port } = server.address() as AddressInfo;
 
-  async function command(name: string, ...flags: string[]): Promise<void> {
-    const running = tidewire(name, game, ...flags);
-    expect([await running.exited, running.stderr]).toEqual([0, ""]);
-  }
-  await command("keygen", "--out", key);
+  const [app, releases] = [join(out, "app"), join(out, "releases")];
 
-  return {
-    game,
-    port,
-    web,
-    build: (...flags: string[]) =>
-      command("build", "--out", join(out, "app"), "--updates-url", "../releases/", ...flags),
-    /** Edits the game, and resolves with the new release's number. */
-    release: async (edit: Files, ...flags: string[]): Promise<number> => {
-      writeFiles(game, edit);
-      const releases = join(out, "releases");
-      await command(
-        "release",
-        "--key",
-        key,
-        "--out",
-        releases,
-        ...flags,
-        ...(existsSync(releases) ? [] : ["--first"]),
-      );
-      return Number(/^release (\d+)/m.exec(readFileSync(join(releases, "pointer.txt"), "utf8"))![1]);
-    },
-  };
+  function commandsOf(version: typeof tidewire) {
+    async function command(name: string, ...flags: string[]): Promise<string> {
+      const running = version(name, game, ...flags);
+      expect([await running.exited, running.stderr]).toEqual([0, ""]);
+      return running.stdout;
+    }
+    return {
+      command,
+      build: (...flags: string[]) =>
+        command("build", "--out", app, "--updates-url", "../releases/", ...flags),
+      /** Edits the game, and resolves with the new release's number. */
+      release: async (edit: Files, ...flags: string[]): Promise<number> => {
+        writeFiles(game, edit);
+        const first = existsSync(releases) ? [] : ["--first"];
+        const summary = await command("release", "--key", key, "--out", releases, ...flags, ...first);
+        return Number(/release (\d+)/.exec(summary)![1]);
+      },
+    };
+  }
+  const commands = commandsOf(cli);
+  await commands.command("keygen", "--out", key);
+  return { game, key, app, releases, port, web, commandsOf, ...commands };
 }
 
 export function demanding(leastRelease: number, server = ""): string {
