@@ -6,7 +6,7 @@ local getinfo, getupvalue = debug.getinfo, debug.getupvalue
 
 local align = {}
 
----What an edit elsewhere in the file leaves alone.
+---A summary of an object that stays the same when another part of its file is edited.
 ---@param object any
 ---@return string
 function align.fingerprint(object)
@@ -31,14 +31,14 @@ end
 
 ---@param object any
 ---@return string
-local function family(object)
+local function kindOf(object)
   return type(object) == "function" and getinfo(object, "S").source or type(object)
 end
 
----A record is known by its `id`, or else by its text.
+---What identifies a record: its `id` field, or else its string fields.
 ---@param object any
 ---@return string
-local function label(object)
+local function identityOf(object)
   local parts = {}
   for key, value in next, type(object) == "table" and object or graph.NOTHING do
     if type(key) == "string" and key:lower() == "id" then
@@ -50,19 +50,19 @@ local function label(object)
   return parts[1] and table.concat(parts, "\0") or align.fingerprint(object)
 end
 
----Two records whose every text differs are not one that was edited.
+---Whether `new` could be an edited `old`. It is a different record if all of its string fields differ.
 ---@param old any
 ---@param new any
 ---@return boolean
-local function mayBeOne(old, new)
-  local hasText = false
+local function couldBeSameRecord(old, new)
+  local hasString = false
   for key, value in next, type(old) == "table" and old or graph.NOTHING do
     if type(value) == "string" and rawget(new, key) == value then
       return true
     end
-    hasText = hasText or type(value) == "string"
+    hasString = hasString or type(value) == "string"
   end
-  return not hasText
+  return not hasString
 end
 
 ---@param objects any[]
@@ -78,7 +78,8 @@ local function group(objects, keyOf)
   return groups
 end
 
----Calls `match` for those that look alike, in order; then for the edited ones, if as many are left on each side.
+---Calls `match` for objects with the same fingerprint, and then with the same identity. The rest are matched
+---in order, if both sides have equally many left.
 ---@param before any[]
 ---@param after any[]
 ---@param match fun(old: any, new: any)
@@ -92,12 +93,12 @@ function align.objects(before, after, match)
     return left
   end
 
-  for _, keyOf in ipairs({ align.fingerprint, label, family }) do
+  for _, keyOf in ipairs({ align.fingerprint, identityOf, kindOf }) do
     local candidates = group(unmatched(after), keyOf)
     for key, olds in pairs(group(unmatched(before), keyOf)) do
       local news = candidates[key] or {}
-      for index = 1, (keyOf ~= family or #olds == #news) and math.min(#olds, #news) or 0 do
-        if keyOf ~= family or mayBeOne(olds[index], news[index]) then
+      for index = 1, (keyOf ~= kindOf or #olds == #news) and math.min(#olds, #news) or 0 do
+        if keyOf ~= kindOf or couldBeSameRecord(olds[index], news[index]) then
           matched[olds[index]], matched[news[index]] = true, true
           match(olds[index], news[index])
         end
@@ -106,14 +107,14 @@ function align.objects(before, after, match)
   end
 end
 
----The objects among a table's keys that `isTaken` lacks.
+---The keys of a table that are the game's objects and are not matched yet.
 ---@param container table
----@param isTaken table<any, any>
+---@param isMatched table<any, any>
 ---@return any[]
-function align.freeKeys(container, isTaken)
+function align.unmatchedKeys(container, isMatched)
   local keys = {}
   for key in next, container do
-    if graph.IS_OBJECT[type(key)] and not isTaken[key] and not graph.foreign[key] then
+    if graph.IS_OBJECT[type(key)] and not isMatched[key] and not graph.foreign[key] then
       keys[#keys + 1] = key
     end
   end

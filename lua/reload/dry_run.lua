@@ -9,43 +9,46 @@ local scripts = require("tidewire.runtime.scripts")
 
 local getupvalue, upvaluejoin = debug.getupvalue, debug.upvaluejoin
 
----These give the second dry run what they gave the first, so that chance and time never pass for an edit.
-local CHANCE = { math = { "random" }, os = { "time", "clock", "date" }, Clock = { "Now", "ErrorBound" } }
+---The new run gets the same results from these functions as the old run did. Otherwise a random number or
+---the time would look like an edit.
+local NONDETERMINISTIC =
+  { math = { "random" }, os = { "time", "clock", "date" }, Clock = { "Now", "ErrorBound" } }
 
----@class tidewire.World
----@field copies table<table, table> For `_G` and each table that was in it, the one that this run had.
+---What one dry run has made.
+---@class tidewire.Run
+---@field copies table<table, table> This run's copy of `_G` and of each library table, by the original.
 ---@field scripts table<string, tidewire.Script>
----@field finished tidewire.Script[] Those that ran to their end, in that order.
+---@field finished tidewire.Script[] The scripts that ran to their end, in the order in which they ended.
 ---@field newRoots string[] Modules that no top level requires any more, though a function may.
 ---@field isChunk table<function, true>
----@field failures table<string|1, string> The report of each root module that failed; at 1, the start's.
+---@field failures table<string|1, string> The error of each root module that failed. The error of the game's start is at index 1.
 ---@field refusal? string
 
 ---@class tidewire.DryRun
----@field real table<function, function> For each function that stands in for one of Lua's, the real one.
+---@field realOf table<function, function> The library function that each stub replaces.
 ---@field watchdog tidewire.Watchdog
----@field unarmed table<table, true> The objects whose finalizer is not in force.
----@field package fakes table<function, function>
----@field package world tidewire.World
----@field package before? tidewire.World The run of the old code, once that is done.
+---@field deferredFinalizers table<table, true> The objects whose finalizer stays off unless they enter the game.
+---@field package stubs table<function, function> By the library function that each replaces.
+---@field package current tidewire.Run The run in progress.
+---@field package oldRun? tidewire.Run Set while the new code runs.
 ---@field package find fun(name: string): { version: any, path: string, chunk: function }?, string?
----@field package draws table<string, table[]>
----@field package drawn table<string, integer>
+---@field package recordedResults table<string, any[]> What nondeterministic calls returned, by file, function and arguments.
+---@field package callCounts table<string, integer> How many of each of those calls the current run has made.
 local DryRun = {}
 DryRun.__index = DryRun
 
 ---@param chunk function
 ---@param globals? table
-local function giveGlobals(chunk, globals)
+local function setGlobals(chunk, globals)
   upvaluejoin(chunk, 1, function()
     return globals
   end, 1)
 end
 
----Calls one of Lua's own functions for the game, whose line an error then names.
+---Calls one of Lua's own functions so that an error names the game's line, and not the stub's.
 ---@param fn function
 ---@return any
-local function relay(fn, ...)
+local function callForGame(fn, ...)
   local ok, result = pcall(fn, ...)
   if not ok then
     errors.raise(result)
@@ -57,13 +60,13 @@ end
 ---@return boolean
 function DryRun:isInEditedFile()
   local script = effects.loading --[[@as tidewire.Script?]]
-  return self.before ~= nil and script ~= nil and scripts.isEdited(script)
+  return self.oldRun ~= nil and script ~= nil and scripts.isEdited(script)
 end
 
 ---@param name string
 ---@return any
 function DryRun:require(name)
-  local copies = self.world.copies
+  local copies = self.current.copies
   local loaded = copies[package.loaded]
   if loaded[name] then
     return loaded[name]
@@ -75,16 +78,16 @@ function DryRun:require(name)
     result = preloaded(name, ":preload:")
   elseif found then
     local script = scripts.newScript(name, found.version, found.path, found.chunk)
-    self.world.scripts[name] = script
+    self.current.scripts[name] = script
     local _ <close> = scripts.enter(script)
-    -- The chunk outlives the dry run, and must not keep all that this has made alive.
+    -- The chunk outlives the dry run, and its `_ENV` would keep all of the run's objects alive.
     local _ <close> = onClose(function()
-      giveGlobals(found.chunk, nil)
+      setGlobals(found.chunk, nil)
     end)
-    giveGlobals(found.chunk, copies[_G])
+    setGlobals(found.chunk, copies[_G])
     result = found.chunk(name, found.path)
-    script.hasFinished, script.thread, self.world.isChunk[found.chunk] = true, nil, true
-    table.insert(self.world.finished, script)
+    script.hasFinished, script.thread, self.current.isChunk[found.chunk] = true, nil, true
+    table.insert(self.current.finished, script)
   elseif package.loaded[name] and not scripts.loaded[name] then
     return package.loaded[name]
   else
@@ -105,10 +108,10 @@ function DryRun:act(name, isReplaceable)
   local real = scripts.loaded[script.name]
   script.acts[name] = calls
   calls[#calls + 1] = real and real.acts[name] and real.acts[name][#calls + 1] or false
-  -- A file that has not changed may repeat what it did when it loaded: that is simply not done again.
-  if self.before and not isReplaceable and (self:isInEditedFile() or not calls[#calls]) then
-    self.world.refusal = self.world.refusal or effects.refusal(name)
-    error(self.world.refusal, 0)
+  -- An unchanged file may repeat a call that it made when it loaded. The call is skipped, and gets the recorded results.
+  if self.oldRun and not isReplaceable and (self:isInEditedFile() or not calls[#calls]) then
+    self.current.refusal = self.current.refusal or effects.refusal(name)
+    error(self.current.refusal, 0)
   end
   local results = calls[#calls] or { n = 0 }
   return table.unpack(results, 1, results.n)
@@ -128,16 +131,17 @@ function DryRun:repeatable(name, fn)
       key = key .. "\0" .. (type(argument) == "table" and "" or tostring(argument))
     end
     key = effects.loading.path .. "\0" .. key
-    local draws, turn = self.draws[key] or {}, (self.drawn[key] or 0) + 1
-    draws[turn] = draws[turn] or fn(...)
-    self.draws[key], self.drawn[key] = draws, turn
-    return draws[turn]
+    local results, count = self.recordedResults[key] or {}, (self.callCounts[key] or 0) + 1
+    results[count] = results[count] or fn(...)
+    self.recordedResults[key], self.callCounts[key] = results, count
+    return results[count]
   end
 end
 
+---Wraps an output function so that only an edited file's top level prints again.
 ---@param fn function
 ---@return function
-function DryRun:quiet(fn)
+function DryRun:muted(fn)
   return function(...)
     if self:isInEditedFile() then
       return fn(...)
@@ -145,8 +149,8 @@ function DryRun:quiet(fn)
   end
 end
 
----Most of what a dry run makes is thrown away, and must not act then. Lua runs an object's finalizer only if
----`__gc` was there when the metatable was set.
+---Sets a metatable and leaves its finalizer off, since most objects of a dry run are thrown away. Lua runs a
+---finalizer only if `__gc` was in the metatable when that was set.
 ---@param set fun(object: any, metatable: any): any
 ---@param object any
 ---@param metatable any
@@ -154,71 +158,76 @@ end
 function DryRun:setMetatable(set, object, metatable)
   local finalizer = type(metatable) == "table" and rawget(metatable, "__gc")
   if not finalizer then
-    return relay(set, object, metatable)
+    return callForGame(set, object, metatable)
   end
   rawset(metatable, "__gc", nil)
   local _ <close> = onClose(function()
     rawset(metatable, "__gc", finalizer)
   end)
-  self.unarmed[relay(set, object, metatable)] = true
+  self.deferredFinalizers[callForGame(set, object, metatable)] = true
   return object
 end
 
 ---@return tidewire.DryRun
 function DryRun.new()
-  local unarmed = setmetatable({}, { __mode = "k" })
-  local self =
-    setmetatable({ fakes = {}, real = {}, draws = {}, unarmed = unarmed, watchdog = Watchdog.new() }, DryRun)
+  local deferredFinalizers = setmetatable({}, { __mode = "k" })
+  local self = setmetatable({
+    stubs = {},
+    realOf = {},
+    recordedResults = {},
+    deferredFinalizers = deferredFinalizers,
+    watchdog = Watchdog.new(),
+  }, DryRun)
   local globals = scripts.pristine[_G]
 
-  local function fake(owner, name, make)
+  local function stub(owner, name, make)
     local fn = scripts.pristine[owner] and scripts.pristine[owner][name]
     if fn then
-      self.fakes[fn] = make(fn)
-      self.real[self.fakes[fn]] = fn
+      self.stubs[fn] = make(fn)
+      self.realOf[self.stubs[fn]] = fn
     end
   end
-  local function quiet(fn)
-    return self:quiet(fn)
+  local function muted(fn)
+    return self:muted(fn)
   end
 
-  fake(_G, "print", quiet)
-  fake(globals.io, "write", quiet)
-  fake(_G, "require", function()
+  stub(_G, "print", muted)
+  stub(globals.io, "write", muted)
+  stub(_G, "require", function()
     return function(name)
       return self:require(name)
     end
   end)
-  fake(_G, "load", function(load)
+  stub(_G, "load", function(load)
     return function(chunk, name, mode, ...)
-      return load(chunk, name, mode, select("#", ...) == 0 and self.world.copies[_G] or ...)
+      return load(chunk, name, mode, select("#", ...) == 0 and self.current.copies[_G] or ...)
     end
   end)
-  fake(globals.math, "randomseed", function()
+  stub(globals.math, "randomseed", function()
     return function() end
   end)
-  fake(globals.os, "exit", function(exit)
+  stub(globals.os, "exit", function(exit)
     return effects.acting("os.exit", exit)
   end)
   for _, owner in ipairs({ _G, globals.debug }) do
-    fake(owner, "setmetatable", function(set)
+    stub(owner, "setmetatable", function(set)
       return function(object, metatable)
         return self:setMetatable(set, object, metatable)
       end
     end)
   end
   for _, name in ipairs({ "create", "wrap" }) do
-    fake(globals.coroutine, name, function(make)
+    stub(globals.coroutine, name, function(make)
       return function(body)
-        local made = relay(make, body)
+        local made = callForGame(make, body)
         self.watchdog:watch(name == "wrap" and select(2, getupvalue(made, 1)) or made)
         return made
       end
     end)
   end
-  for owner, names in pairs(CHANCE) do
+  for owner, names in pairs(NONDETERMINISTIC) do
     for _, name in ipairs(names) do
-      fake(globals[owner], name, function(fn)
+      stub(globals[owner], name, function(fn)
         return self:repeatable(name, fn)
       end)
     end
@@ -234,20 +243,21 @@ function DryRun:copyGlobals()
   end
   for original, fields in pairs(scripts.pristine) do
     for key, value in next, fields do
-      copies[original][key] = copies[value] or self.fakes[value] or value
+      copies[original][key] = copies[value] or self.stubs[value] or value
     end
     setmetatable(copies[original], scripts.metatables[original])
   end
   return copies
 end
 
----Puts the process-wide things in the dry run's hands, until the returned value is closed.
+---Redirects what a copy of the globals cannot isolate, such as string methods and the log, until the
+---returned value is closed.
 ---@return table
-function DryRun:takeOver()
+function DryRun:redirect()
   local strings, log = getmetatable(""), port.log
   local methods = strings.__index
-  strings.__index = self.world.copies[methods] or methods
-  port.log = self:quiet(log)
+  strings.__index = self.current.copies[methods] or methods
+  port.log = self:muted(log)
   effects.dryRun = self
   self.watchdog:start()
   return onClose(function()
@@ -258,16 +268,16 @@ end
 
 ---@return table<string, tidewire.Script>
 function DryRun:scripts()
-  return self.world.scripts
+  return self.current.scripts
 end
 
----Whether any file still has a module's name among its constants, as one does that requires it in a function.
+---Whether any file has the module's name among its constants, and so may require the module inside a function.
 ---@param name string
----@param world tidewire.World
+---@param run tidewire.Run
 ---@param dumps string[] The bytecode of each finished script, filled in as it is needed.
 ---@return boolean
-local function isMentioned(name, world, dumps)
-  for index, script in ipairs(world.finished) do
+local function isMentioned(name, run, dumps)
+  for index, script in ipairs(run.finished) do
     dumps[index] = dumps[index] or string.dump(script.chunk, true)
     if dumps[index]:find(name, 1, true) then
       return true
@@ -278,19 +288,19 @@ end
 
 ---The first run is of the old code, and the second of the new.
 ---@param find fun(name: string): { version: any, path: string, chunk: function }?, string?
----@return tidewire.World
+---@return tidewire.Run
 function DryRun:run(find)
-  self.before, self.find, self.drawn = self.world, find, {}
-  self.world =
+  self.oldRun, self.find, self.callCounts = self.current, find, {}
+  self.current =
     { copies = self:copyGlobals(), scripts = {}, finished = {}, isChunk = {}, newRoots = {}, failures = {} }
-  local world = self.world
-  local _ <close> = self:takeOver()
-  local globals = world.copies[_G]
+  local run = self.current
+  local _ <close> = self:redirect()
+  local globals = run.copies[_G]
   if scripts.source.start then
-    world.failures[1] = select(2, xpcall(scripts.source.start, errors.reportHere, globals))
+    run.failures[1] = select(2, xpcall(scripts.source.start, errors.reportHere, globals))
   end
   local function runRoot(name)
-    world.failures[name] = select(
+    run.failures[name] = select(
       2,
       xpcall(function()
         if find(name) then
@@ -303,17 +313,13 @@ function DryRun:run(find)
     runRoot(name)
   end
   local dumps = {}
-  for _, script in ipairs(self.before and self.before.finished or {}) do
-    if
-      not world.scripts[script.name]
-      and not world.failures[1]
-      and isMentioned(script.name, world, dumps)
-    then
-      table.insert(world.newRoots, script.name)
+  for _, script in ipairs(self.oldRun and self.oldRun.finished or {}) do
+    if not run.scripts[script.name] and not run.failures[1] and isMentioned(script.name, run, dumps) then
+      table.insert(run.newRoots, script.name)
       runRoot(script.name)
     end
   end
-  return world
+  return run
 end
 
 return DryRun

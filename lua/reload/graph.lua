@@ -14,14 +14,14 @@ local graph = {
   METATABLE = {},
   ---The types of value that a file makes anew each time it runs.
   IS_OBJECT = { table = true, ["function"] = true, thread = true },
-  ---What was there before the game. It is shared by every run of the game, so nothing looks inside it.
+  ---The objects that existed before the game loaded. Every run shares them, so a reload does not look inside them.
   ---@type table<any, true>
   foreign = {},
 }
 
 local IS_OBJECT, METATABLE, NOTHING, foreign = graph.IS_OBJECT, graph.METATABLE, graph.NOTHING, graph.foreign
 
--- A reload asks these two of every object, several times. A host that can answer more quickly puts its own here.
+-- A reload calls the next two functions several times for every object. A host may replace them with faster ones.
 
 ---Where a function is written.
 ---@param fn function
@@ -74,7 +74,7 @@ function graph.codeOf(fn)
   return table.concat({ graph.locate(fn) }, " ")
 end
 
----As comparing `codeOf`, without making text.
+---The same as comparing `codeOf` of both, but without building strings.
 ---@param first function
 ---@param second function
 ---@return boolean
@@ -84,26 +84,26 @@ function graph.isSameCode(first, second)
   return from == otherFrom and to == otherTo and source == otherSource
 end
 
----A local that functions share.
----@class tidewire.Cell
+---A local variable that one or more functions use.
+---@class tidewire.Upvalue
 ---@field name string
 ---@field source string
 ---@field value any
 
----@class tidewire.Survey
+---@class tidewire.ObjectGraph
 ---@field references table<any, integer> For each object, the number of places that hold it.
----@field isCell table<any, true>
----@field cells table<function, table<integer, tidewire.Cell>> By function and upvalue index.
----@field locals table<string, tidewire.Cell|false> By file and name; false where there are several.
----@field parents table<any, any> Where each table was first found: a table or a cell.
+---@field isUpvalue table<any, true>
+---@field upvalues table<function, table<integer, tidewire.Upvalue>> By function and upvalue index.
+---@field locals table<string, tidewire.Upvalue|false> By file and name; false where there are several.
+---@field parents table<any, any> Where each table was first found: a table or an upvalue.
 ---@field slots table<any, any>
 
----@param roots table[] Those that come first give the objects their names.
----@param isNamed? boolean Whether `parents` and `slots` are wanted.
----@return tidewire.Survey
-function graph.survey(roots, isNamed)
-  local references, cells, locals, parents, slots = {}, {}, {}, {}, {}
-  local cellsById, isCell, queue, queued = {}, {}, {}, 0
+---@param roots table[] An object's path starts at the first root that leads to it.
+---@param recordsPaths? boolean Whether to fill `parents` and `slots`.
+---@return tidewire.ObjectGraph
+function graph.scan(roots, recordsPaths)
+  local references, upvalues, locals, parents, slots = {}, {}, {}, {}, {}
+  local upvaluesById, isUpvalue, queue, queued = {}, {}, {}, 0
 
   local function reach(object, parent, slot)
     local count = references[object]
@@ -112,7 +112,7 @@ function graph.survey(roots, isNamed)
     elseif not foreign[object] then
       queued = queued + 1
       references[object], queue[queued] = 1, object
-      if isNamed and type(object) == "table" then
+      if recordsPaths and type(object) == "table" then
         parents[object], slots[object] = parent, slot
       end
     end
@@ -121,16 +121,16 @@ function graph.survey(roots, isNamed)
   local fn, own
   local function visitUpvalue(index, name, value, source)
     local id = upvalueid(fn, index)
-    local cell = cellsById[id]
-    if not cell then
+    local upvalue = upvaluesById[id]
+    if not upvalue then
       local key = source .. "\0" .. name
-      cell = { name = name, source = source, value = value }
-      cellsById[id], isCell[cell], locals[key] = cell, true, locals[key] == nil and cell
+      upvalue = { name = name, source = source, value = value }
+      upvaluesById[id], isUpvalue[upvalue], locals[key] = upvalue, true, locals[key] == nil and upvalue
       if IS_OBJECT[type(value)] then
-        reach(value, cell, nil)
+        reach(value, upvalue, nil)
       end
     end
-    own[index] = cell
+    own[index] = upvalue
   end
 
   for _, root in ipairs(roots) do
@@ -152,16 +152,16 @@ function graph.survey(roots, isNamed)
         reach(metatable, object, METATABLE)
       end
     elseif kind == "function" then
-      -- With room for a few upvalues, since each growth of a table costs as much as making it.
+      -- The nils reserve room for a few upvalues, since growing a table costs as much as making one.
       fn, own = object, { nil, nil, nil, nil }
-      cells[object] = own
+      upvalues[object] = own
       graph.eachUpvalue(object, visitUpvalue)
     end
   end
   return {
     references = references,
-    cells = cells,
-    isCell = isCell,
+    upvalues = upvalues,
+    isUpvalue = isUpvalue,
     locals = locals,
     parents = parents,
     slots = slots,

@@ -1,4 +1,4 @@
--- One walk over everything that Lua holds, which exchanges objects and finds old code that is left.
+-- Walks the whole heap once, to replace every reference to a replaced object and to find old code that is left.
 
 local errors = require("tidewire.runtime.errors")
 local graph = require("tidewire.reload.graph")
@@ -10,31 +10,31 @@ local getRawMetatable, setRawMetatable, getregistry =
   debug.getmetatable, debug.setmetatable, debug.getregistry
 local next, rawget, rawset, type = next, rawget, rawset, type
 
-local HOLDS_OTHERS = { table = true, ["function"] = true, thread = true, userdata = true }
+local CAN_HOLD_REFERENCES = { table = true, ["function"] = true, thread = true, userdata = true }
 
 ---@class tidewire.Walk
----@field standIns table<any, any>
+---@field replacements table<any, any>
 ---@field isOld fun(fn: function, source: string): boolean
----@field reached table<any, true> What is in here beforehand is not looked into.
+---@field reached table<any, true> Gets every object that is visited. The walk skips objects that are already in it.
 
 ---@param walk tidewire.Walk
----@return table<string, true> leftovers Each closure and coroutine that still runs old code.
+---@return table<string, true> oldCode Each closure and coroutine that still runs old code.
 return function(walk)
-  local standIns, reached, isOld = walk.standIns, walk.reached, walk.isOld
-  local pending, waiting, leftovers = {}, 0, {}
+  local replacements, reached, isOld = walk.replacements, walk.reached, walk.isOld
+  local pending, waiting, oldCode = {}, 0, {}
   ---Most keys are the same few strings, and looking one up is quicker than asking its type.
-  local isName = {}
+  local isStringKey = {}
 
-  ---@param value any One that holds others.
-  ---@return any standIn Nil if the value stays.
+  ---@param value any A table, function, coroutine or userdata.
+  ---@return any replacement Nil if the value stays.
   local function visit(value)
-    local standIn = standIns[value]
-    local object = standIn or value
+    local replacement = replacements[value]
+    local object = replacement or value
     if not reached[object] then
       waiting = waiting + 1
       reached[object], pending[waiting] = true, object
     end
-    return standIn
+    return replacement
   end
 
   local function enterTable(container)
@@ -43,17 +43,17 @@ return function(walk)
     end
     local moves
     for key, value in next, container do
-      if HOLDS_OTHERS[type(value)] then
-        local standIn = visit(value)
-        if standIn then
-          rawset(container, key, standIn)
+      if CAN_HOLD_REFERENCES[type(value)] then
+        local replacement = visit(value)
+        if replacement then
+          rawset(container, key, replacement)
         end
       end
-      if not isName[key] then
+      if not isStringKey[key] then
         local kind = type(key)
         if kind == "string" then
-          isName[key] = true
-        elseif HOLDS_OTHERS[kind] and visit(key) then
+          isStringKey[key] = true
+        elseif CAN_HOLD_REFERENCES[kind] and visit(key) then
           moves = moves or {}
           moves[#moves + 1] = key
         end
@@ -61,7 +61,7 @@ return function(walk)
     end
     for index = 1, moves and #moves or 0 do
       local key = moves[index]
-      rawset(container, standIns[key], rawget(container, key))
+      rawset(container, replacements[key], rawget(container, key))
       rawset(container, key, nil)
     end
   end
@@ -69,16 +69,16 @@ return function(walk)
   local function enterFunction(fn)
     if isOld(fn, (graph.locate(fn))) then
       local info = getinfo(fn, "S")
-      leftovers[("the closure at %s:%d"):format(info.short_src, info.linedefined)] = true
+      oldCode[("the closure at %s:%d"):format(info.short_src, info.linedefined)] = true
     end
     for index = 1, math.maxinteger do
       local name, value = getupvalue(fn, index)
       if not name then
         return
       end
-      local standIn = HOLDS_OTHERS[type(value)] and visit(value)
-      if standIn then
-        setupvalue(fn, index, standIn)
+      local replacement = CAN_HOLD_REFERENCES[type(value)] and visit(value)
+      if replacement then
+        setupvalue(fn, index, replacement)
       end
     end
   end
@@ -90,17 +90,17 @@ return function(walk)
         return
       end
       if isOld(info.func, info.source) then
-        leftovers[("the coroutine at %s:%d"):format(info.short_src, info.currentline)] = true
+        oldCode[("the coroutine at %s:%d"):format(info.short_src, info.currentline)] = true
       end
-      -- The library's frames include this reload's own, with all that it is about to drop.
+      -- The library's frames are skipped, because this reload's own frames hold both dry runs.
       for index = 1, (info.source == errors.LIBRARY or info.what == "C") and 0 or math.maxinteger do
         local name, value = getlocal(thread, level, index)
         if not name then
           break
         end
-        local standIn = HOLDS_OTHERS[type(value)] and visit(value)
-        if standIn then
-          setlocal(thread, level, index, standIn)
+        local replacement = CAN_HOLD_REFERENCES[type(value)] and visit(value)
+        if replacement then
+          setlocal(thread, level, index, replacement)
         end
       end
     end
@@ -112,9 +112,9 @@ return function(walk)
       if not exists then
         return
       end
-      local standIn = HOLDS_OTHERS[type(value)] and visit(value)
-      if standIn then
-        setuservalue(object, standIn, index)
+      local replacement = CAN_HOLD_REFERENCES[type(value)] and visit(value)
+      if replacement then
+        setuservalue(object, replacement, index)
       end
     end
   end
@@ -129,10 +129,10 @@ return function(walk)
     waiting = waiting - 1
     ENTER[type(object)](object)
     local metatable = getRawMetatable(object)
-    local standIn = metatable and visit(metatable)
-    if standIn then
-      setRawMetatable(object, standIn)
+    local replacement = metatable and visit(metatable)
+    if replacement then
+      setRawMetatable(object, replacement)
     end
   end
-  return leftovers
+  return oldCode
 end

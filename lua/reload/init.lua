@@ -1,5 +1,5 @@
--- Reload, as a three-way merge. The old code and the new are each run from the start, in dry run.
--- What differs between the two is the edit, and what differs between the old one and the game is state.
+-- Reload, as a three-way merge. The old code and the new code each run from the start, in a dry run.
+-- What differs between the two runs is the edit. What differs between the old run and the live game is state.
 
 local Merge = require("tidewire.reload.merge")
 local Origins = require("tidewire.reload.origins")
@@ -7,7 +7,7 @@ local Pairing = require("tidewire.reload.pairing")
 local DryRun = require("tidewire.reload.dry_run")
 local Watchdog = require("tidewire.reload.watchdog")
 local effects = require("tidewire.runtime.effects")
-local findLiving = require("tidewire.reload.living")
+local findLiveObjects = require("tidewire.reload.live_objects")
 local registrations = require("tidewire.reload.registrations")
 local graph = require("tidewire.reload.graph")
 local onClose = require("tidewire.runtime.on_close")
@@ -45,80 +45,80 @@ local function newFinder()
   end
 end
 
----A module that the game required while it ran may need what the game had made by then. It cannot be
----run in a dry run, which matters only when the edit touches it.
----@param before tidewire.World
----@param after tidewire.World
+---A module that the game required while it ran may need what the game had made by then. Such a module
+---fails in both dry runs, which is a problem only if the edit changes it.
+---@param oldRun tidewire.Run
+---@param newRun tidewire.Run
 ---@return string? problem
-local function findProblem(before, after)
-  if after.refusal or after.failures[1] then
-    return after.refusal or after.failures[1]
+local function findProblem(oldRun, newRun)
+  if newRun.refusal or newRun.failures[1] then
+    return newRun.refusal or newRun.failures[1]
   end
   for _, name in ipairs(scripts.roots) do
-    if after.failures[name] and not before.failures[name] then
-      return after.failures[name]
+    if newRun.failures[name] and not oldRun.failures[name] then
+      return newRun.failures[name]
     end
   end
-  for _, name in ipairs(after.newRoots) do
-    if after.failures[name] then
-      return after.failures[name]
+  for _, name in ipairs(newRun.newRoots) do
+    if newRun.failures[name] then
+      return newRun.failures[name]
     end
   end
   for name, script in pairs(scripts.loaded) do
     if
-      type(before.copies[package.loaded][name]) == "table" and after.copies[package.loaded][name] == true
+      type(oldRun.copies[package.loaded][name]) == "table" and newRun.copies[package.loaded][name] == true
     then
       return script.path .. " no longer returns its table"
     end
-    local hasRun = before.scripts[name] and before.scripts[name].hasFinished
-    if not hasRun and next(before.failures) and scripts.source.find(name) ~= script.version then
+    local hasRun = oldRun.scripts[name] and oldRun.scripts[name].hasFinished
+    if not hasRun and next(oldRun.failures) and scripts.source.find(name) ~= script.version then
       return script.path
         .. " cannot be reloaded: a top level needs something that the game makes only after loading.\n"
-        .. select(2, next(before.failures))
+        .. select(2, next(oldRun.failures))
     end
   end
   return nil
 end
 
----@param world tidewire.World
----@param isNamed? boolean
----@return tidewire.Survey
+---@param run tidewire.Run
+---@param recordsPaths? boolean
+---@return tidewire.ObjectGraph
 ---@return tidewire.Registration[]
-local function survey(world, isNamed)
-  local roots, all = { world.copies[package.loaded], world.copies[_G] }, {}
-  for _, script in ipairs(world.finished) do
+local function scan(run, recordsPaths)
+  local roots, all = { run.copies[package.loaded], run.copies[_G] }, {}
+  for _, script in ipairs(run.finished) do
     table.move(script.registrations, 1, #script.registrations, #all + 1, all)
   end
-  return graph.survey(table.move(all, 1, #all, #roots + 1, roots), isNamed), all
+  return graph.scan(table.move(all, 1, #all, #roots + 1, roots), recordsPaths), all
 end
 
----@param before tidewire.World
----@param after tidewire.World
+---@param oldRun tidewire.Run
+---@param newRun tidewire.Run
 ---@param pairing tidewire.Pairing
-local function pairWorlds(before, after, pairing)
-  for original, copy in pairs(before.copies) do
-    pairing:pair(copy, after.copies[original])
+local function pairRuns(oldRun, newRun, pairing)
+  for original, copy in pairs(oldRun.copies) do
+    pairing:pair(copy, newRun.copies[original])
   end
   pairing:followLocals()
   pairing:complete()
-  for _, script in ipairs(before.finished) do
+  for _, script in ipairs(oldRun.finished) do
     registrations.pair(
       pairing,
       script.registrations,
-      after.scripts[script.name] and after.scripts[script.name].registrations or {}
+      newRun.scripts[script.name] and newRun.scripts[script.name].registrations or {}
     )
   end
   pairing:complete()
 end
 
----@param before tidewire.World
+---@param oldRun tidewire.Run
 ---@return table<any, any>
-local function liveRoots(before)
+local function liveRoots(oldRun)
   local roots = {}
-  for original, copy in pairs(before.copies) do
+  for original, copy in pairs(oldRun.copies) do
     roots[copy] = original
   end
-  for _, script in ipairs(before.finished) do
+  for _, script in ipairs(oldRun.finished) do
     for index, registration in ipairs(script.registrations) do
       local live = scripts.loaded[script.name].registrations[index]
       roots[registration] = live and live.kind == registration.kind and live or nil
@@ -127,25 +127,25 @@ local function liveRoots(before)
   return roots
 end
 
----The new code becomes what the next reload compares with.
----@param before tidewire.World
----@param after tidewire.World
----@param standIns table<any, any>
-local function adoptScripts(before, after, standIns)
+---Records the new code as the running code, which the next reload will compare with.
+---@param oldRun tidewire.Run
+---@param newRun tidewire.Run
+---@param replacements table<any, any>
+local function adoptScripts(oldRun, newRun, replacements)
   scripts.origins = Origins.new()
-  scripts.origins:remember(after.copies[_G], standIns)
-  for _, script in ipairs(before.finished) do
+  scripts.origins:remember(newRun.copies[_G], replacements)
+  for _, script in ipairs(oldRun.finished) do
     scripts.loaded[script.name] = nil
   end
-  for _, script in ipairs(after.finished) do
+  for _, script in ipairs(newRun.finished) do
     scripts.loaded[script.name] = script
-    scripts.origins:remember(script.registrations, standIns)
+    scripts.origins:remember(script.registrations, replacements)
   end
   local roots = {}
   for _, name in ipairs(scripts.roots) do
     roots[#roots + 1] = scripts.loaded[name] and name or nil
   end
-  scripts.roots = table.move(after.newRoots, 1, #after.newRoots, #roots + 1, roots)
+  scripts.roots = table.move(newRun.newRoots, 1, #newRun.newRoots, #roots + 1, roots)
 end
 
 ---@param edited tidewire.Script[]
@@ -165,36 +165,36 @@ local function runHooks(edited)
 end
 
 ---@param dryRun tidewire.DryRun
----@param before tidewire.World
----@param after tidewire.World
+---@param oldRun tidewire.Run
+---@param newRun tidewire.Run
 ---@return tidewire.Script[] edited
 ---@return fun() startRegistrations
-local function commit(dryRun, before, after)
+local function commit(dryRun, oldRun, newRun)
   local edited, editedSources = {}, {}
-  for _, script in ipairs(after.finished) do
+  for _, script in ipairs(newRun.finished) do
     if scripts.isEdited(script) then
       edited[#edited + 1], editedSources["@" .. script.path] = script, true
     end
   end
 
-  for _, script in ipairs(before.finished) do
+  for _, script in ipairs(oldRun.finished) do
     editedSources["@" .. script.path] = editedSources["@" .. script.path]
-      or not after.scripts[script.name]
+      or not newRun.scripts[script.name]
       or nil
   end
 
-  local old, oldRegistrations = survey(before)
-  local new, newRegistrations = survey(after, true)
+  local old, oldRegistrations = scan(oldRun)
+  local new, newRegistrations = scan(newRun, true)
   local pairing = Pairing.new(old, new)
-  pairWorlds(before, after, pairing)
-  local liveOf = findLiving(old, scripts.origins, liveRoots(before))
+  pairRuns(oldRun, newRun, pairing)
+  local liveOf = findLiveObjects(old, scripts.origins, liveRoots(oldRun))
   local merge = Merge.new(pairing, liveOf, editedSources)
-  for fake, real in pairs(dryRun.real) do
-    liveOf[fake], merge.standIns[fake] = real, real
+  for stub, real in pairs(dryRun.realOf) do
+    liveOf[stub], merge.replacements[stub] = real, real
   end
 
   local formerOrigins = scripts.origins
-  adoptScripts(before, after, merge.standIns)
+  adoptScripts(oldRun, newRun, merge.replacements)
   report.warn(
     "No function uses these locals now; their values are kept in case an edit does again",
     merge:keepUnusedLocals(scripts.unusedLocals)
@@ -209,30 +209,30 @@ local function commit(dryRun, before, after)
       merge:table(container)
     end
   end
-  merge:locals(new.cells)
+  merge:locals(new.upvalues)
 
   local reached = { [scripts.origins] = true, [formerOrigins] = true, [graph.foreign] = true }
-  local leftovers = walkHeap({
-    standIns = merge.standIns,
+  local oldCode = walkHeap({
+    replacements = merge.replacements,
     reached = reached,
     isOld = function(fn, source)
-      return editedSources[source] and not new.references[fn] and not after.isChunk[fn]
+      return editedSources[source] and not new.references[fn] and not newRun.isChunk[fn]
     end,
   })
 
-  local untaken = {}
-  for _, edits in ipairs({ merge.refused, merge.taken }) do
+  local notApplied = {}
+  for _, edits in ipairs({ merge.conflicts, merge.applied }) do
     for _, edit in ipairs(edits) do
-      if edits == merge.refused or (edit.target and not reached[edit.target]) then
-        untaken[report.name(edit, new, after)] = true
+      if edits == merge.conflicts or (edit.target and not reached[edit.target]) then
+        notApplied[report.name(edit, new, newRun)] = true
       end
     end
   end
-  report.warn("The game has changed these values, so their edits were not taken", untaken)
-  report.warn("These still run old code", leftovers)
+  report.warn("The game has changed these values, so their edits were not taken", notApplied)
+  report.warn("These still run old code", oldCode)
 
-  -- Setting a metatable again puts its finalizer in force.
-  for object in next, dryRun.unarmed do
+  -- The dry run kept these objects' finalizers off. Setting the metatable again turns the finalizer on.
+  for object in next, dryRun.deferredFinalizers do
     if reached[object] then
       setRawMetatable(object, getRawMetatable(object))
     end
@@ -240,19 +240,19 @@ local function commit(dryRun, before, after)
   return edited, startRegistrations
 end
 
----@param before tidewire.World
----@param after tidewire.World
+---@param oldRun tidewire.Run
+---@param newRun tidewire.Run
 ---@return table<integer, integer> moves The new id of each message whose id the edit has changed.
-local function movedIds(before, after)
-  local moves, ids = {}, after.copies[_G].MessageEnum or {}
-  for name, id in pairs(before.copies[_G].MessageEnum or {}) do
+local function movedIds(oldRun, newRun)
+  local moves, ids = {}, newRun.copies[_G].MessageEnum or {}
+  for name, id in pairs(oldRun.copies[_G].MessageEnum or {}) do
     moves[id] = ids[name] ~= id and ids[name] or moves[id]
   end
   return moves
 end
 
----A merge makes little garbage, and a collector would go through all its bookkeeping several times.
----@return table Starts it again when closed.
+---A merge allocates much and frees little, so collecting garbage during it would only waste time.
+---@return table restarter Starts the collector again when it is closed.
 local function pauseCollector()
   local wasRunning = collectgarbage("isrunning")
   collectgarbage("stop")
@@ -263,30 +263,30 @@ local function pauseCollector()
   end)
 end
 
----Tries an edit in a dry run. Nothing of it reaches the game until `commit`, and then all of it does.
----@param switch? fun() Makes the source show the new files, if it shows the old ones until then.
----@return fun()? commit Call it before any more of the game runs, or never.
+---Tries an edit in a dry run. The game is unchanged until `commit` is called.
+---@param switch? fun() Called between the two runs, for a source that must be told to serve the new files.
+---@return fun()? commit Applies the edit. It is valid only until more of the game's code runs.
 ---@return string? problem
 function reload.prepare(switch)
   local dryRun, kilobytes = DryRun.new(), collectgarbage("count")
-  local before = dryRun:run(findOld)
+  local oldRun = dryRun:run(findOld)
   if switch then
     switch()
   end
-  local after = dryRun:run(newFinder())
-  local bookkeeping = math.max(collectgarbage("count") - kilobytes, 0) * 1024
-  local problem = findProblem(before, after)
-    or dryRun.watchdog.excess
-    or not Watchdog.hasRoomFor(bookkeeping) and Watchdog.NO_ROOM
+  local newRun = dryRun:run(newFinder())
+  local bytesOfRuns = math.max(collectgarbage("count") - kilobytes, 0) * 1024
+  local problem = findProblem(oldRun, newRun)
+    or dryRun.watchdog.problem
+    or not Watchdog.hasRoomFor(bytesOfRuns) and Watchdog.NO_ROOM
   if problem then
     return nil, problem
   end
   return function()
-    local moves = movedIds(before, after)
+    local moves = movedIds(oldRun, newRun)
     local edited, startRegistrations
     do
       local _ <close> = pauseCollector()
-      edited, startRegistrations = commit(dryRun, before, after)
+      edited, startRegistrations = commit(dryRun, oldRun, newRun)
     end
     for _, renumber in ipairs(next(moves) and effects.renumberers or {}) do
       renumber(moves)

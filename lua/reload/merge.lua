@@ -10,20 +10,20 @@ local upvaluejoin = debug.upvaluejoin
 local mathType, next, rawget, type = math.type, next, rawget, type
 
 ---@class tidewire.Edit
----@field parent table|tidewire.Cell The new code's.
----@field slot any Nil for a cell, or for a table's list part.
----@field target? table The live table that took it.
+---@field parent table|tidewire.Upvalue The table or upvalue of the new run that has the change.
+---@field slot any Nil for an upvalue, or for a table's list part.
+---@field target? table The live table that was changed.
 
 ---@class tidewire.Merge
 ---@field pairing tidewire.Pairing
 ---@field liveOf table<any, any>
----@field standIns table<any, any> For each object that leaves the game or never enters it, the one in its place.
----@field taken tidewire.Edit[]
----@field refused tidewire.Edit[]
+---@field replacements table<any, any> Maps each replaced live function to the new one, and each other new object to the live one.
+---@field applied tidewire.Edit[]
+---@field conflicts tidewire.Edit[] The edits of values that the game has changed too.
 local Merge = {}
 Merge.__index = Merge
 
----A coroutine that is under way cannot be exchanged, and `coroutine.wrap` hides one in a C function.
+---Whether `coroutine.wrap` made the function. Replacing it would restart a coroutine that is under way.
 ---@param fn function
 ---@return boolean
 local function wrapsCoroutine(fn)
@@ -36,26 +36,26 @@ end
 ---@param editedSources table<string, true>
 ---@return tidewire.Merge
 function Merge.new(pairing, liveOf, editedSources)
-  local standIns = {}
+  local replacements = {}
   for old, new in next, pairing.newOf do
     local live = liveOf[old]
     if live and type(old) == "function" and not wrapsCoroutine(old) then
       if editedSources[graph.locate(new)] or not graph.isSameCode(old, new) then
-        standIns[live] = new
+        replacements[live] = new
       else
-        standIns[new] = live
+        replacements[new] = live
       end
-    elseif live and not pairing:isCell(old) then
-      standIns[new] = live
+    elseif live and not pairing:isUpvalue(old) then
+      replacements[new] = live
     end
   end
   return setmetatable(
-    { pairing = pairing, liveOf = liveOf, standIns = standIns, taken = {}, refused = {} },
+    { pairing = pairing, liveOf = liveOf, replacements = replacements, applied = {}, conflicts = {} },
     Merge
   )
 end
 
----Whether the game has changed anything in a table, or in the tables that go when it does.
+---Whether the game has changed a table that the edit removes, or any table that is removed with it.
 ---@param old table
 ---@param seen table<table, true>
 ---@return boolean
@@ -65,7 +65,7 @@ function Merge:holdsState(old, seen)
     return false
   end
   seen[old] = true
-  local surplus = 0
+  local extraKeys = 0
   for key, value in next, old do
     if
       not isSameValue(self.liveOf[value] or value, rawget(live, self.liveOf[key] or key))
@@ -73,15 +73,15 @@ function Merge:holdsState(old, seen)
     then
       return true
     end
-    surplus = surplus - 1
+    extraKeys = extraKeys - 1
   end
   for _ in next, live do
-    surplus = surplus + 1
+    extraKeys = extraKeys + 1
   end
-  return surplus ~= 0
+  return extraKeys ~= 0
 end
 
----Whether an edit may put something else in a value's place.
+---Whether the game has left a value as the old code made it, so that an edit may replace it.
 ---@param old any
 ---@param live any
 ---@return boolean
@@ -89,32 +89,32 @@ function Merge:isUntouched(old, live)
   return isSameValue(self.liveOf[old] or old, live) and not self:holdsState(old, {})
 end
 
----Decides one edit, and notes the verdict.
+---Decides whether an edit applies, and records it as applied or as a conflict.
 ---@param edit tidewire.Edit
 ---@param old any
 ---@param new any
 ---@param live any
----@return boolean takes
-function Merge:judge(edit, old, new, live)
-  local takes = self:isUntouched(old, live)
-  if takes then
-    table.insert(self.taken, edit)
-  elseif not isSameValue(self.standIns[new] or new, self.standIns[live] or live) then
-    table.insert(self.refused, edit)
+---@return boolean applies
+function Merge:decide(edit, old, new, live)
+  local applies = self:isUntouched(old, live)
+  if applies then
+    table.insert(self.applied, edit)
+  elseif not isSameValue(self.replacements[new] or new, self.replacements[live] or live) then
+    table.insert(self.conflicts, edit)
   end
-  return takes
+  return applies
 end
 
 ---@param new table
----@param live table? Nil when the game has let go of it.
----@param key any The new code's.
+---@param live table? Nil if the game no longer holds the table.
+---@param key any As the new run has it.
 ---@param liveKey any
 ---@param oldValue any
 function Merge:editField(new, live, key, liveKey, oldValue)
   local edit, value = { parent = new, slot = key, target = live }, rawget(new, key)
   if not live then
-    table.insert(self.refused, edit)
-  elseif self:judge(edit, oldValue, value, rawget(live, liveKey)) then
+    table.insert(self.conflicts, edit)
+  elseif self:decide(edit, oldValue, value, rawget(live, liveKey)) then
     rawset(live, liveKey, value)
   end
 end
@@ -133,7 +133,7 @@ end
 ---Whether each item of a list is a function, or a table with one, as in an event bus.
 ---@param list table
 ---@return boolean
-local function isOfCallbacks(list)
+local function isCallbackList(list)
   for index = 1, rawlen(list) do
     if not holdsFunctions(rawget(list, index)) then
       return false
@@ -142,11 +142,11 @@ local function isOfCallbacks(list)
   return true
 end
 
----Top levels own their entries in such a list, whatever else the game has put there.
+---Merges a list of callbacks item by item: the edit adds and removes its own items, and the game's items stay.
 ---@param old table
 ---@param new table
 ---@param live table
-function Merge:callbacks(old, new, live)
+function Merge:callbackList(old, new, live)
   local isRemoved, items = {}, {}
   for _, item in ipairs(old) do
     isRemoved[self.liveOf[item] or item] = true
@@ -169,7 +169,7 @@ end
 ---@param old table
 ---@param new table
 ---@param live table?
----@param length integer The old list's.
+---@param length integer The length of the old list.
 function Merge:list(old, new, live, length)
   local isEdited = rawlen(new) ~= length
   for index = 1, isEdited and 0 or length do
@@ -182,10 +182,10 @@ function Merge:list(old, new, live, length)
   for index = 1, isUntouched and length or 0 do
     isUntouched = isUntouched and self:isUntouched(rawget(old, index), rawget(live, index))
   end
-  if live and not isUntouched and isOfCallbacks(old) and isOfCallbacks(new) then
-    return self:callbacks(old, new, live)
+  if live and not isUntouched and isCallbackList(old) and isCallbackList(new) then
+    return self:callbackList(old, new, live)
   end
-  table.insert(isUntouched and self.taken or self.refused, { parent = new, target = live })
+  table.insert(isUntouched and self.applied or self.conflicts, { parent = new, target = live })
   for index = 1, isUntouched and math.max(length, rawlen(new)) or 0 do
     rawset(live, index, rawget(new, index))
   end
@@ -217,7 +217,7 @@ function Merge:table(old)
   local oldMetatable, metatable = getRawMetatable(old), getRawMetatable(new)
   if live and not self.pairing:isSame(oldMetatable, metatable) then
     if
-      self:judge(
+      self:decide(
         { parent = new, slot = METATABLE, target = live },
         oldMetatable,
         metatable,
@@ -229,59 +229,64 @@ function Merge:table(old)
   end
 end
 
----Gives the new functions the locals that the old ones have, and those locals their edits.
----@param cells table<function, table<integer, tidewire.Cell>> The new code's.
-function Merge:locals(cells)
+---Makes the new functions share the live functions' upvalues, and applies the edits of their values.
+---@param upvalues table<function, table<integer, tidewire.Upvalue>> Those of the new run.
+function Merge:locals(upvalues)
   local isDone = {}
-  for fn, own in next, cells do
-    for index, cell in next, own do
-      local old = self.pairing.oldOf[cell]
-      local live = self.liveOf[old] --[[@as tidewire.LiveCell?]]
+  for fn, own in next, upvalues do
+    for index, upvalue in next, own do
+      local old = self.pairing.oldOf[upvalue]
+      local live = self.liveOf[old] --[[@as tidewire.LiveUpvalue?]]
       if live then
-        if not isDone[cell] and not self.pairing:isSame(old.value, cell.value) then
+        if not isDone[upvalue] and not self.pairing:isSame(old.value, upvalue.value) then
           if
-            self:judge({ parent = cell }, old.value, cell.value, select(2, getupvalue(live.fn, live.index)))
+            self:decide(
+              { parent = upvalue },
+              old.value,
+              upvalue.value,
+              select(2, getupvalue(live.fn, live.index))
+            )
           then
-            setupvalue(live.fn, live.index, cell.value)
+            setupvalue(live.fn, live.index, upvalue.value)
           end
         end
-        isDone[cell] = true
+        isDone[upvalue] = true
         upvaluejoin(fn, index, live.fn, live.index)
       end
     end
   end
 end
 
----Puts by the state in locals that no new function uses, and gives it back when an edit uses them again.
+---Keeps the values of locals that no new function uses, and restores them when an edit uses them again.
 ---A save made halfway through a change must not cost the game its data.
 ---@param unusedLocals table<string, { value: any }> By file and name.
----@return table<string, true> shelved
+---@return table<string, true> kept
 function Merge:keepUnusedLocals(unusedLocals)
-  local pairing, shelved = self.pairing, {}
-  for fn, own in next, next(unusedLocals) and pairing.new.cells or graph.NOTHING do
-    for index, cell in next, own do
-      local key = cell.source .. "\0" .. cell.name
+  local pairing, kept = self.pairing, {}
+  for fn, own in next, next(unusedLocals) and pairing.new.upvalues or graph.NOTHING do
+    for index, upvalue in next, own do
+      local key = upvalue.source .. "\0" .. upvalue.name
       if
         unusedLocals[key]
-        and pairing.new.locals[key] == cell
-        and not pairing.oldOf[cell]
-        and not holdsFunctions(cell.value)
+        and pairing.new.locals[key] == upvalue
+        and not pairing.oldOf[upvalue]
+        and not holdsFunctions(upvalue.value)
       then
         setupvalue(fn, index, unusedLocals[key].value)
         unusedLocals[key] = nil
       end
     end
   end
-  for key, cell in next, pairing.old.locals do
-    local live = cell and not pairing.newOf[cell] and self.liveOf[cell] --[[@as tidewire.LiveCell?]]
+  for key, upvalue in next, pairing.old.locals do
+    local live = upvalue and not pairing.newOf[upvalue] and self.liveOf[upvalue] --[[@as tidewire.LiveUpvalue?]]
     if live then
       local _, value = getupvalue(live.fn, live.index)
-      if not self:isUntouched(cell.value, value) then
-        unusedLocals[key], shelved[cell.name .. " in " .. cell.source:sub(2)] = { value = value }, true
+      if not self:isUntouched(upvalue.value, value) then
+        unusedLocals[key], kept[upvalue.name .. " in " .. upvalue.source:sub(2)] = { value = value }, true
       end
     end
   end
-  return shelved
+  return kept
 end
 
 return Merge

@@ -1,5 +1,5 @@
--- Where each of the game's tables and functions was when its file had loaded. The game may since have put
--- another in that place, and a reload must not take the one for the other. Nothing here keeps an object alive.
+-- Records which object each field and upvalue held when its file had loaded. The game may later put another
+-- object there, and a reload must not mistake that one for the original. The records keep no object alive.
 
 local graph = require("tidewire.reload.graph")
 
@@ -7,7 +7,7 @@ local IS_OBJECT, METATABLE, foreign = graph.IS_OBJECT, graph.METATABLE, graph.fo
 local getRawMetatable = debug.getmetatable
 local next, type = next, type
 
----An object that is a key is noted by its id, in a form that no game uses as a key.
+---The slot for a key that is an object. It is a string, so that it does not keep the object alive.
 ---@param id integer
 ---@return string
 local function slotOfId(id)
@@ -28,16 +28,16 @@ function Origins.new()
   return setmetatable({ ids = ids, objects = objects, children = {}, count = 0 }, Origins)
 end
 
----Notes the slots of `root` that are new, and all that they lead to.
+---Records the slots of `root` that have no record yet, and every new object that they lead to.
 ---@param root any
----@param standIns table<any, any> Each object to note under another's identity.
----@param fields? table Of a table, the only ones to note.
-function Origins:remember(root, standIns, fields)
+---@param replacements table<any, any> An object that is a key here is recorded as its replacement.
+---@param fields? table If given, only these fields of `root` are recorded.
+function Origins:remember(root, replacements, fields)
   local ids, objects, children = self.ids, self.objects, self.children
   local pending, waiting = { root }, 1
 
   local function idOf(object)
-    local known = standIns[object] or object
+    local known = replacements[object] or object
     local id = ids[known]
     if not id then
       id = self.count + 1
@@ -51,7 +51,7 @@ function Origins:remember(root, standIns, fields)
   end
 
   local slots
-  local function note(slot, _, value)
+  local function record(slot, _, value)
     if IS_OBJECT[type(value)] then
       slots = slots or {}
       slots[slot] = slots[slot] or idOf(value)
@@ -69,15 +69,15 @@ function Origins:remember(root, standIns, fields)
         local entries = rawequal(object, root) and fields or object
         for key, value in next, graph.isFlat(entries) and graph.NOTHING or entries do
           if IS_OBJECT[type(key)] then
-            note(slotOfId(idOf(key)), nil, value)
+            record(slotOfId(idOf(key)), nil, value)
           elseif IS_OBJECT[type(value)] then
-            note(key, nil, value)
+            record(key, nil, value)
           end
         end
-        note(METATABLE, nil, getRawMetatable(object))
+        record(METATABLE, nil, getRawMetatable(object))
       elseif kind == "function" then
         slots = slots or { nil, nil, nil }
-        graph.eachUpvalue(object, note)
+        graph.eachUpvalue(object, record)
       end
       children[id] = slots
     end
@@ -86,7 +86,7 @@ end
 
 ---@param parent any
 ---@param slot any A key, `graph.METATABLE` or an upvalue's index.
----@return any original Nil if it is gone, or if the slot is not known.
+---@return any original Nil if the object has been collected, or if the slot has no record.
 ---@return boolean isKnown False for a slot that a file loaded later has filled.
 function Origins:at(parent, slot)
   local slots = self.children[self.ids[parent]]

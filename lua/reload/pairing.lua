@@ -8,20 +8,20 @@ local getRawMetatable = debug.getmetatable
 local next, rawget, type = next, rawget, type
 
 ---@class tidewire.Pairing
----@field newOf table<any, any> By old object or cell.
----@field oldOf table<any, any> By new object or cell.
+---@field newOf table<any, any> By old object or upvalue.
+---@field oldOf table<any, any> By new object or upvalue.
 ---@field tables table[] The old tables that have a pair.
----@field package old tidewire.Survey
----@field package new tidewire.Survey
----@field package pending any[] Old objects that are paired, and not yet looked into.
+---@field package old tidewire.ObjectGraph
+---@field package new tidewire.ObjectGraph
+---@field package pending any[] Old objects that are paired, but whose contents are not yet.
 ---@field package candidates { old: any, new: any }[]
----@field package lastOffer table<any, any> So that the instances of a class do not each propose it.
----@field package keyed table[] Old tables with objects as keys, whose values may still be waiting.
+---@field package lastProposed table<any, any> The last new object proposed for each old one, so that a class is not proposed once for each instance.
+---@field package keyed table[] Old tables with objects as keys, whose entries are paired last.
 local Pairing = {}
 Pairing.__index = Pairing
 
----@param old tidewire.Survey
----@param new tidewire.Survey
+---@param old tidewire.ObjectGraph
+---@param new tidewire.ObjectGraph
 ---@return tidewire.Pairing
 function Pairing.new(old, new)
   local self = {
@@ -32,13 +32,13 @@ function Pairing.new(old, new)
     tables = {},
     pending = {},
     candidates = {},
-    lastOffer = {},
+    lastProposed = {},
     keyed = {},
   }
   setmetatable(self, Pairing)
-  for key, cell in pairs(old.locals) do
-    if cell and new.locals[key] then
-      self.newOf[cell], self.oldOf[new.locals[key]] = new.locals[key], cell
+  for key, upvalue in pairs(old.locals) do
+    if upvalue and new.locals[key] then
+      self.newOf[upvalue], self.oldOf[new.locals[key]] = new.locals[key], upvalue
     end
   end
   return self
@@ -72,7 +72,7 @@ function Pairing:isHeldOnce(old, new)
   return self.old.references[old] == 1 and self.new.references[new] == 1
 end
 
----Whether a value is an object of one dry run, which one place holds and nothing has paired.
+---Whether a value is an unpaired object that only one place holds, such as an anonymous function.
 ---@param value any
 ---@return boolean
 function Pairing:isUnnamed(value)
@@ -83,18 +83,19 @@ end
 
 ---@param old any
 ---@return boolean
-function Pairing:isCell(old)
-  return self.old.isCell[old] == true
+function Pairing:isUpvalue(old)
+  return self.old.isUpvalue[old] == true
 end
 
----One place is no proof for an object that several hold: the edit may have pointed that place at another.
+---Pairs two objects that are in the same place. If other places hold them too, they only become a candidate,
+---since the edit may have pointed this place at a different object.
 ---@param old any
 ---@param new any
 function Pairing:propose(old, new)
   if self:isHeldOnce(old, new) then
     self:pair(old, new)
-  elseif not self.newOf[old] and not rawequal(self.lastOffer[old], new) and self:canPair(old, new) then
-    self.lastOffer[old] = new
+  elseif not self.newOf[old] and not rawequal(self.lastProposed[old], new) and self:canPair(old, new) then
+    self.lastProposed[old] = new
     self.candidates[#self.candidates + 1] = { old = old, new = new }
   end
 end
@@ -111,7 +112,7 @@ end
 ---@param old any
 ---@param new any
 ---@return boolean
-local function looksUnedited(old, new)
+local function hasSamePlainFields(old, new)
   if type(old) ~= "table" or type(new) ~= "table" then
     return not IS_OBJECT[type(old)] and not IS_OBJECT[type(new)]
   end
@@ -126,14 +127,14 @@ end
 ---@param old table
 ---@param new table
 function Pairing:alignItems(old, new)
-  local before, after, isInStep = {}, {}, rawlen(old) == rawlen(new)
+  local before, after, isSameOrder = {}, {}, rawlen(old) == rawlen(new)
   for index = 1, math.max(rawlen(old), rawlen(new)) do
     local oldItem, newItem = rawget(old, index), rawget(new, index)
     before[#before + 1] = IS_OBJECT[type(oldItem)] and oldItem or nil
     after[#after + 1] = IS_OBJECT[type(newItem)] and newItem or nil
-    isInStep = isInStep and looksUnedited(oldItem, newItem)
+    isSameOrder = isSameOrder and hasSamePlainFields(oldItem, newItem)
   end
-  if isInStep then
+  if isSameOrder then
     for index, item in ipairs(before) do
       self:propose(item, after[index])
     end
@@ -173,12 +174,12 @@ end
 ---@param old function
 ---@param new function
 function Pairing:enterFunction(old, new)
-  for _, oldCell in next, self.old.cells[old] do
-    if not self.newOf[oldCell] then
-      for _, newCell in next, self.new.cells[new] do
-        if newCell.name == oldCell.name and not self.oldOf[newCell] then
-          self.newOf[oldCell], self.oldOf[newCell] = newCell, oldCell
-          self:propose(oldCell.value, newCell.value)
+  for _, oldUpvalue in next, self.old.upvalues[old] do
+    if not self.newOf[oldUpvalue] then
+      for _, newUpvalue in next, self.new.upvalues[new] do
+        if newUpvalue.name == oldUpvalue.name and not self.oldOf[newUpvalue] then
+          self.newOf[oldUpvalue], self.oldOf[newUpvalue] = newUpvalue, oldUpvalue
+          self:propose(oldUpvalue.value, newUpvalue.value)
           break
         end
       end
@@ -186,7 +187,7 @@ function Pairing:enterFunction(old, new)
   end
 end
 
----Of two new functions that may be an old one, the likelier is written nearer to where that was.
+---Ranks candidates. Of two new functions, the one written nearer to the old function is the likelier match.
 ---@param candidate { old: any, new: any }
 ---@return number
 local function distance(candidate)
@@ -195,31 +196,32 @@ local function distance(candidate)
   end
   local _, oldLine = graph.locate(candidate.old)
   local _, newLine = graph.locate(candidate.new)
-  local isAlike = align.fingerprint(candidate.old) == align.fingerprint(candidate.new)
-  return math.abs(oldLine - newLine) + (isAlike and 0 or 1e6)
+  local hasSameFingerprint = align.fingerprint(candidate.old) == align.fingerprint(candidate.new)
+  return math.abs(oldLine - newLine) + (hasSameFingerprint and 0 or 1e6)
 end
 
----Accepts the surest of the candidates: a pair of which neither has another offer, or else one of them.
+---Accepts the candidates in which neither object has another possible partner. If there are none, it accepts
+---those in which one object has none, and failing that, the rest.
 ---@return boolean hasPaired
 function Pairing:resolveCandidates()
-  local open, offers = {}, {}
+  local open, onlyPartner = {}, {}
   for _, candidate in ipairs(self.candidates) do
     local old, new = candidate.old, candidate.new
     if self:canPair(old, new) then
       open[#open + 1] = candidate
-      offers[old] = (offers[old] == nil or rawequal(offers[old], new)) and new
-      offers[new] = (offers[new] == nil or rawequal(offers[new], old)) and old
+      onlyPartner[old] = (onlyPartner[old] == nil or rawequal(onlyPartner[old], new)) and new
+      onlyPartner[new] = (onlyPartner[new] == nil or rawequal(onlyPartner[new], old)) and old
     end
   end
   self.candidates = open
-  for wanted = 2, 0, -1 do
-    if wanted == 1 then
+  for certainty = 2, 0, -1 do
+    if certainty == 1 then
       table.sort(open, function(first, second)
         return distance(first) < distance(second)
       end)
     end
     for _, candidate in ipairs(open) do
-      if (offers[candidate.old] and 1 or 0) + (offers[candidate.new] and 1 or 0) == wanted then
+      if (onlyPartner[candidate.old] and 1 or 0) + (onlyPartner[candidate.new] and 1 or 0) == certainty then
         self:pair(candidate.old, candidate.new)
       end
     end
@@ -236,9 +238,13 @@ function Pairing:resolveKeys()
   self.keyed = {}
   for _, old in ipairs(keyed) do
     local new = self.newOf[old]
-    align.objects(align.freeKeys(old, self.newOf), align.freeKeys(new, self.oldOf), function(oldKey, newKey)
-      self:pair(oldKey, newKey)
-    end)
+    align.objects(
+      align.unmatchedKeys(old, self.newOf),
+      align.unmatchedKeys(new, self.oldOf),
+      function(oldKey, newKey)
+        self:pair(oldKey, newKey)
+      end
+    )
     for key, value in next, old do
       if IS_OBJECT[type(key)] then
         self:propose(value, rawget(new, self.newOf[key] or key))
@@ -264,9 +270,9 @@ end
 
 ---Call this once the roots are paired.
 function Pairing:followLocals()
-  for _, cell in pairs(self.old.locals) do
-    if self.newOf[cell] then
-      self:propose(cell.value, self.newOf[cell].value)
+  for _, upvalue in pairs(self.old.locals) do
+    if self.newOf[upvalue] then
+      self:propose(upvalue.value, self.newOf[upvalue].value)
     end
   end
 end

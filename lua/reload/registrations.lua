@@ -22,23 +22,24 @@ local function everyArgument(old, new, test)
   return true
 end
 
----What two registrations must share to be one, from the surest sign to the weakest.
-local SIGNS = { "looks", "values", "objects" }
+---How closely an old and a new registration must agree to be paired, strictest first: in all arguments and
+---the fingerprints of anonymous objects; in all arguments; or only in the arguments that are objects.
+local MATCH_LEVELS = { "fingerprints", "values", "objects" }
 
 ---Equal for an old registration and a new one whose arguments agree.
 ---@param pairing tidewire.Pairing
 ---@param registration tidewire.Registration
----@param sign "looks"|"values"|"objects"
+---@param level "fingerprints"|"values"|"objects"
 ---@return string
-local function signature(pairing, registration, sign)
+local function signature(pairing, registration, level)
   local parts = {}
   for name, value in next, registration do
     local kind, part = type(value), nil
     if pairing:isUnnamed(value) then
-      part = ("%q"):format(sign == "looks" and align.fingerprint(value) or "") .. kind
+      part = ("%q"):format(level == "fingerprints" and align.fingerprint(value) or "") .. kind
     elseif graph.IS_OBJECT[kind] then
       part = ("%p"):format(pairing.newOf[value] or value)
-    elseif sign ~= "objects" and name ~= "place" then
+    elseif level ~= "objects" and name ~= "place" then
       part = (kind == "userdata" and "%p" or "%q"):format(value)
     end
     parts[#parts + 1] = part and tostring(name) .. "=" .. part
@@ -47,23 +48,23 @@ local function signature(pairing, registration, sign)
   return table.concat(parts, " ")
 end
 
----Pairs the registrations of one file. Those whose functions have no name go by their looks, then by their order.
+---Pairs the registrations of one file. Anonymous functions are matched by fingerprint, and then by order.
 ---@param pairing tidewire.Pairing
 ---@param before tidewire.Registration[]
 ---@param after tidewire.Registration[]
 function registrations.pair(pairing, before, after)
-  for _, sign in ipairs(before[1] and SIGNS or graph.NOTHING) do
-    ---By signature, with the first on top.
+  for _, level in ipairs(before[1] and MATCH_LEVELS or graph.NOTHING) do
+    ---The unpaired new registrations by signature, each list in reverse order.
     local stacks = {}
     for index = #after, 1, -1 do
       if not pairing.oldOf[after[index]] then
-        local key = signature(pairing, after[index], sign)
+        local key = signature(pairing, after[index], level)
         stacks[key] = stacks[key] or {}
         table.insert(stacks[key], after[index])
       end
     end
     for _, old in ipairs(before) do
-      local stack = not pairing.newOf[old] and stacks[signature(pairing, old, sign)]
+      local stack = not pairing.newOf[old] and stacks[signature(pairing, old, level)]
       if stack then
         pairing:pair(old, table.remove(stack))
       end
@@ -75,7 +76,7 @@ end
 ---@param merge tidewire.Merge
 ---@param before tidewire.Registration[] Of all files, in order.
 ---@param after tidewire.Registration[]
----@return fun() start Starts what it has added or changed. Call it when the game has its new values.
+---@return fun() start Starts what the edit has added or changed. Call it when the game has its new values.
 function registrations.stop(merge, before, after)
   local pairing, liveOf = merge.pairing, merge.liveOf
   local function isSame(old, new)
@@ -86,7 +87,7 @@ function registrations.stop(merge, before, after)
   for _, old in ipairs(before) do
     local live, new = liveOf[old], pairing.newOf[old]
     if live and not (new and everyArgument(old, new, isSame)) then
-      -- One that the game has stopped, or that has run its course, stays so.
+      -- A registration that the game has stopped, or a timer that has fired, is not started again.
       restarts[live] = live.kind.stop(live) or old.withdrawn
       everyArgument(old, new or old, function(was, value, name)
         if new and not isSame(was, value) then

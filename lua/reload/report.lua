@@ -9,7 +9,7 @@ local report = {}
 
 ---@param slot any
 ---@return string
-local function step(slot)
+local function accessorOf(slot)
   if slot == graph.METATABLE then
     return "'s metatable"
   elseif type(slot) == "string" then
@@ -19,33 +19,33 @@ local function step(slot)
     or "[" .. (graph.IS_OBJECT[type(slot)] and "a " .. type(slot) or tostring(slot)) .. "]"
 end
 
----The name by which the game's code reaches an edit.
+---The expression by which the game's code reaches an edited value.
 ---@param edit tidewire.Edit
----@param survey tidewire.Survey
----@param world tidewire.World
+---@param objects tidewire.ObjectGraph
+---@param run tidewire.Run
 ---@return string
-local function pathOf(edit, survey, world)
+local function pathOf(edit, objects, run)
   local path, parent, slot = "", edit.parent, edit.slot
-  while survey.references[parent] do
-    if rawequal(parent, world.copies[_G]) then
-      return (step(slot):gsub("^%.", "")) .. path
-    elseif rawequal(parent, world.copies[package.loaded]) then
-      local script = world.scripts[slot]
+  while objects.references[parent] do
+    if rawequal(parent, run.copies[_G]) then
+      return (accessorOf(slot):gsub("^%.", "")) .. path
+    elseif rawequal(parent, run.copies[package.loaded]) then
+      local script = run.scripts[slot]
       return slot .. path .. (script and " in " .. script.path or "")
     end
-    path, parent, slot = step(slot) .. path, survey.parents[parent], survey.slots[parent]
+    path, parent, slot = accessorOf(slot) .. path, objects.parents[parent], objects.slots[parent]
   end
   return parent and ("%s%s in %s"):format(parent.name, path, parent.source:sub(2))
     or "a handler's or timer's table"
 end
 
 ---@param edit tidewire.Edit
----@param survey tidewire.Survey
----@param world tidewire.World
+---@param objects tidewire.ObjectGraph
+---@param run tidewire.Run
 ---@return string
-function report.name(edit, survey, world)
-  -- A class keeps its members behind its metatable, which is nothing to its users.
-  return (pathOf(edit, survey, world):gsub("'s metatable%.members", ""))
+function report.name(edit, objects, run)
+  -- A class keeps its members in its metatable, but its users write `Class.member`.
+  return (pathOf(edit, objects, run):gsub("'s metatable%.members", ""))
 end
 
 ---@param heading string

@@ -1,10 +1,10 @@
--- `assert` as luassert's users write it: Lua's own function, and chains such as `assert.is_not.same`.
+-- `assert` as luassert's users write it: Lua's customCheck function, and chains such as `assert.is_not.same`.
 
 local errors = require("tidewire.runtime.errors")
 local checks = require("tidewire.testing.checks")
 local dump = require("tidewire.std.dump")
-local readWords = require("tidewire.testing.words")
-local registered = require("tidewire.testing.registered")
+local readModifiers = require("tidewire.testing.modifiers")
+local custom = require("tidewire.testing.custom")
 local spies = require("tidewire.testing.spy")
 
 ---@class tidewire.Chain
@@ -18,20 +18,20 @@ local spies = require("tidewire.testing.spy")
 ---@return any ...
 local function apply(state, name, check, ...)
   local arguments = table.pack(...)
-  if arguments.n < check.least then
+  if arguments.n < check.minArguments then
     errors.raise(("assert.%s needs more arguments than it was given"):format(name))
   end
-  local most = check.most or check.least
-  local holds, explain, results = check.test(table.unpack(arguments, 1, math.min(most, arguments.n)))
+  local maxArguments = check.maxArguments or check.minArguments
+  local holds, explain, results = check.test(table.unpack(arguments, 1, math.min(maxArguments, arguments.n)))
   if holds == state.isNegated then
-    local message = state.message or arguments[most + 1]
+    local message = state.message or arguments[maxArguments + 1]
     errors.raise((message ~= nil and tostring(message) .. ": " or "") .. explain(state.isNegated))
   end
   results = results or arguments
   return table.unpack(results, 1, results.n)
 end
 
----Lua's own `assert`, whose error would name a line of this file.
+---Behaves as Lua's customCheck `assert`, with the test's file and line in front of the message.
 ---@return any ...
 local function plainAssert(_, value, ...)
   if value then
@@ -49,26 +49,26 @@ end
 ---@return table
 local function chain(state, call)
   local function index(self, key)
-    local name, isNegated = readWords(key, state.isNegated, registered.assertions)
-    local further = { isNegated = isNegated, spy = state.spy, message = state.message }
-    local own = registered.assertions[name]
-    local check = own and own(isNegated) or (state.spy and spies.checks or checks)[name]
+    local name, isNegated = readModifiers(key, state.isNegated, custom.assertions)
+    local nextState = { isNegated = isNegated, spy = state.spy, message = state.message }
+    local customCheck = custom.assertions[name]
+    local check = customCheck and customCheck(isNegated) or (state.spy and spies.checks or checks)[name]
     if name == "" then
-      return chain(further)
+      return chain(nextState)
     elseif name == "register" then
-      return registered.register
+      return custom.register
     elseif name == "message" then
       return function(message)
-        further.message = message
-        return chain(further)
+        nextState.message = message
+        return chain(nextState)
       end
     elseif name == "spy" or name == "stub" then
       return function(spy, message)
         if not spies.spy.is_spy(spy) then
           errors.raise(("assert.%s needs a spy or a stub, not %s"):format(name, dump(spy)))
         end
-        further.spy, further.message = spy, message or state.message
-        return chain(further)
+        nextState.spy, nextState.message = spy, message or state.message
+        return chain(nextState)
       end
     elseif not check then
       errors.raise(("there is no assertion %s%s"):format(dump(key), state.spy and " for a spy" or ""))
@@ -78,9 +78,9 @@ local function chain(state, call)
       if rawequal((...), self) then
         errors.raise(("call %s with a dot"):format(key))
       elseif state.spy then
-        return apply(further, name, check, state.spy, ...)
+        return apply(nextState, name, check, state.spy, ...)
       end
-      return apply(further, name, check, ...)
+      return apply(nextState, name, check, ...)
     end
   end
   return setmetatable({}, { __name = "assert", __index = index, __call = call })

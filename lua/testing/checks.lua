@@ -1,13 +1,13 @@
--- What `assert` can say of values. As in luassert, what is expected comes first.
+-- The assertions on values. As in luassert, the expected value is the first argument.
 
 local errors = require("tidewire.runtime.errors")
 local compare = require("tidewire.testing.compare")
 local dump = require("tidewire.std.dump")
 
 ---@class tidewire.Check
----@field least integer Arguments that it needs.
----@field most? integer Arguments that it takes, if that is more. The test's own message follows them.
----@field test fun(...): boolean, (fun(isNegated: boolean): string), table? Whether it holds, why not, and results.
+---@field minArguments integer The number of required arguments.
+---@field maxArguments? integer The number of arguments with the optional ones. The test's own message follows them.
+---@field test fun(...): boolean, (fun(isNegated: boolean): string), table? Returns whether the assertion holds, a function that builds the failure's message, and the assertion's results.
 
 ---@type table<string, tidewire.Check>
 local checks = {}
@@ -26,8 +26,8 @@ end
 ---@param accepts fun(value: any): any
 local function unary(name, wanted, accepts)
   checks[name] = {
-    least = 0,
-    most = 1,
+    minArguments = 0,
+    maxArguments = 1,
     test = function(value)
       return accepts(value) and true or false, expecting(wanted, value)
     end,
@@ -49,23 +49,23 @@ for _, boolean in ipairs({ true, false }) do
 end
 
 checks.equal = {
-  least = 2,
+  minArguments = 2,
   test = function(expected, actual)
     return expected == actual,
       function(isNegated)
         if isNegated then
           return "expected anything but " .. dump(expected)
         end
-        local isTwin = type(expected) == "table" and compare.isSame(expected, actual)
-        return compare.contrast(expected, actual)
-          .. (isTwin and "; assert.same compares tables' fields" or "")
+        local hasSameFields = type(expected) == "table" and compare.isSame(expected, actual)
+        return compare.describeMismatch(expected, actual)
+          .. (hasSameFields and "; assert.same compares tables' fields" or "")
       end
   end,
 }
 
 for name, isExact in pairs({ same = false, exactly = true }) do
   checks[name] = {
-    least = 2,
+    minArguments = 2,
     test = function(expected, actual)
       local differences = compare.differences(expected, actual, isExact)
       return #differences == 0,
@@ -78,7 +78,7 @@ for name, isExact in pairs({ same = false, exactly = true }) do
 end
 
 checks.near = {
-  least = 3,
+  minArguments = 3,
   test = function(expected, actual, tolerance)
     errors.expect(expected, "number", "what is expected")
     errors.expect(actual, "number", "the value")
@@ -89,8 +89,8 @@ checks.near = {
 }
 
 checks.matches = {
-  least = 2,
-  most = 4,
+  minArguments = 2,
+  maxArguments = 4,
   test = function(pattern, actual, from, isPlain)
     errors.expect(pattern, "string", "the pattern")
     if type(actual) == "number" or type(actual) == "table" and (getmetatable(actual) or {}).__tostring then
@@ -105,8 +105,8 @@ checks.matches = {
 }
 
 checks.unique = {
-  least = 1,
-  most = 2,
+  minArguments = 1,
+  maxArguments = 2,
   test = function(list, isDeep)
     errors.expect(list, "table", "the list")
     local seen, tables, isUnique = {}, {}, true
@@ -126,9 +126,9 @@ checks.unique = {
 
 ---@param fn any
 ---@return boolean hasFailed
----@return any problem Without the place that Lua puts in front.
+---@return any problem Without the file and line that Lua puts in front.
 local function attempt(fn)
-  -- Calling anything else would fail too, and pass for the error that was expected.
+  -- Calling a value that is not callable would raise an error too, and the assertion would wrongly pass.
   if not (type(fn) == "table" and (getmetatable(fn) or {}).__call) then
     errors.expect(fn, "function", "what should fail")
   end
@@ -148,20 +148,20 @@ local function expectingError(wanted, hasFailed, problem)
 end
 
 checks.error = {
-  least = 1,
-  most = 2,
+  minArguments = 1,
+  maxArguments = 2,
   test = function(fn, expected)
     local hasFailed, problem = attempt(fn)
     local isText = type(expected) == "string"
-    local isIt = expected == nil or compare.isSame(expected, isText and tostring(problem) or problem)
+    local isExpected = expected == nil or compare.isSame(expected, isText and tostring(problem) or problem)
     local wanted = expected == nil and "" or " " .. dump(expected)
-    return hasFailed and isIt, expectingError(wanted, hasFailed, problem), { problem }
+    return hasFailed and isExpected, expectingError(wanted, hasFailed, problem), { problem }
   end,
 }
 
 checks.error_matches = {
-  least = 2,
-  most = 4,
+  minArguments = 2,
+  maxArguments = 4,
   test = function(fn, pattern, ...)
     local hasFailed, problem = attempt(fn)
     local isFound, _, captures = checks.matches.test(pattern, tostring(problem), ...)

@@ -1,4 +1,4 @@
--- Finds where two values differ, and says so.
+-- Finds where two values differ, and describes the differences.
 
 local dump = require("tidewire.std.dump")
 
@@ -6,12 +6,13 @@ local dump = require("tidewire.std.dump")
 ---@field accepts fun(value: any, original: any): boolean
 ---@field text string
 
----@class tidewire.Trail
+---The keys that lead to a value, as a linked list from the innermost key outwards.
+---@class tidewire.KeyPath
 ---@field key any
----@field outer? tidewire.Trail
+---@field outer? tidewire.KeyPath
 
 ---@class tidewire.Difference
----@field trail? tidewire.Trail
+---@field path? tidewire.KeyPath
 ---@field expected any
 ---@field actual any
 
@@ -55,7 +56,7 @@ end
 ---@return tidewire.Difference[]
 function compare.differences(wanted, given, isExact)
   local found, visited = {}, {}
-  local function visit(expected, actual, trail)
+  local function visit(expected, actual, path)
     local isSame
     if compare.isMatcher(expected) then
       isSame = expected.accepts(actual, actual)
@@ -71,17 +72,17 @@ function compare.differences(wanted, given, isExact)
         visited[expected][actual] = true
         local others = fieldsOf(actual)
         for key, value in pairs(expected) do
-          visit(value, others[key], { key = key, outer = trail })
+          visit(value, others[key], { key = key, outer = path })
           others[key] = nil
         end
         for key, value in next, others do
-          visit(nil, value, { key = key, outer = trail })
+          visit(nil, value, { key = key, outer = path })
         end
       end
       return
     end
     if not isSame then
-      found[#found + 1] = { trail = trail, expected = expected, actual = actual }
+      found[#found + 1] = { path = path, expected = expected, actual = actual }
     end
   end
   visit(wanted, given)
@@ -95,11 +96,11 @@ function compare.isSame(expected, actual)
   return #compare.differences(expected, actual) == 0
 end
 
----Names both values, in enough detail to tell them apart.
+---Returns "expected X, got Y", in enough detail to tell the two values apart.
 ---@param expected any
 ---@param actual any
 ---@return string
-function compare.contrast(expected, actual)
+function compare.describeMismatch(expected, actual)
   local first, second = dump(expected), dump(actual)
   if first == second and type(expected) == "number" then
     first, second = ("%.17g"):format(expected), ("%.17g"):format(actual)
@@ -114,28 +115,28 @@ function compare.contrast(expected, actual)
   return ("expected %s, got %s"):format(first, second)
 end
 
----@param trail? tidewire.Trail
+---@param path? tidewire.KeyPath
 ---@return string
-local function pathOf(trail)
-  if not trail then
+local function formatPath(path)
+  if not path then
     return ""
   end
-  local isName = type(trail.key) == "string" and trail.key:find("^[%a_][%w_]*$")
-  return pathOf(trail.outer) .. (isName and "." .. trail.key or "[" .. dump(trail.key) .. "]")
+  local isName = type(path.key) == "string" and path.key:find("^[%a_][%w_]*$")
+  return formatPath(path.outer) .. (isName and "." .. path.key or "[" .. dump(path.key) .. "]")
 end
 
 ---@param differences tidewire.Difference[] At least one.
 ---@param actual any
 ---@return string
 function compare.explain(differences, actual)
-  if not differences[1].trail then
-    return compare.contrast(differences[1].expected, actual)
+  if not differences[1].path then
+    return compare.describeMismatch(differences[1].expected, actual)
   end
   local lines = {}
   for index, difference in ipairs(differences) do
-    lines[index] = pathOf(difference.trail)
+    lines[index] = formatPath(difference.path)
       .. ": "
-      .. compare.contrast(difference.expected, difference.actual)
+      .. compare.describeMismatch(difference.expected, difference.actual)
   end
   table.sort(lines)
   local text = table.concat(lines, "\n", 1, math.min(#lines, MOST_SHOWN))

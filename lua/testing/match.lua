@@ -1,11 +1,11 @@
--- `match`: what stands for a range of values in `called_with` and `same`. Each assertion on values has one.
+-- `match`: matchers, which accept a range of values in `called_with` and `same`. Each assertion on values has a matcher.
 
 local errors = require("tidewire.runtime.errors")
 local checks = require("tidewire.testing.checks")
 local compare = require("tidewire.testing.compare")
 local dump = require("tidewire.std.dump")
-local readWords = require("tidewire.testing.words")
-local registered = require("tidewire.testing.registered")
+local readModifiers = require("tidewire.testing.modifiers")
+local custom = require("tidewire.testing.custom")
 
 local ANYTHING = compare.matcher("match._", function()
   return true
@@ -41,10 +41,10 @@ local SPECIAL = {
 ---@return fun(given: table, value: any): boolean
 local function fromCheck(check)
   return function(given, value)
-    if check.least < 2 then
+    if check.minArguments < 2 then
       return (check.test(value, given[1]))
     end
-    -- A value of another type is no mistake here; it only does not match.
+    -- The assertion raises an error for a value of the wrong type, but a matcher must only reject it.
     local ok, holds = pcall(check.test, given[1], value, table.unpack(given, 2, given.n))
     return ok and holds
   end
@@ -57,11 +57,11 @@ local function chain(wasNegated)
     if key == "_" then
       return ANYTHING
     end
-    local name, isNegated = readWords(key, wasNegated, registered.matchers)
+    local name, isNegated = readModifiers(key, wasNegated, custom.matchers)
     if name == "" then
       return chain(isNegated)
     end
-    local accepts = registered.matchers[name] or SPECIAL[name] or checks[name] and fromCheck(checks[name])
+    local accepts = custom.matchers[name] or SPECIAL[name] or checks[name] and fromCheck(checks[name])
     if not accepts then
       errors.raise("there is no matcher " .. dump(key))
     end

@@ -1,9 +1,10 @@
--- Spies, stubs and mocks, and what `assert.spy(s)` can say of them.
+-- Spies, stubs and mocks, and the assertions of `assert.spy(s)`.
 
 local errors = require("tidewire.runtime.errors")
 local compare = require("tidewire.testing.compare")
 local dump = require("tidewire.std.dump")
 
+---The arguments or the results of one call.
 ---@class tidewire.Values
 ---@field vals table Copies, as the values were at that moment.
 ---@field refs table The values themselves.
@@ -61,7 +62,7 @@ function Spy:clear()
   return self
 end
 
----Puts back what it has replaced.
+---Restores the function that the spy has replaced.
 function Spy:revert()
   if self.undo then
     self.undo()
@@ -102,7 +103,7 @@ end
 ---@param expected table Packed; may hold matchers.
 ---@param values tidewire.Values
 ---@return boolean
-local function fits(expected, values)
+local function matchesValues(expected, values)
   for index = 1, math.max(expected.n, values.refs.n) do
     local wanted, copy, original = expected[index], values.vals[index], values.refs[index]
     if compare.isMatcher(wanted) then
@@ -118,15 +119,15 @@ end
 
 ---@param owner? table
 ---@param key any
----@param ... any Its results, or one function that gives them.
+---@param ... any The stub's results, or one function that returns them.
 ---@return tidewire.Spy
 local function newStub(owner, key, ...)
   local default, cases, stub = {}, {}, nil
-  ---@param case { answer?: function }
-  ---@param target table Gets the two ways to give that case an answer.
-  local function answering(case, target)
+  ---@param case { implementation?: function }
+  ---@param target table Gets `invokes` and `returns`, which set the case's implementation.
+  local function addSetters(case, target)
     function target.invokes(fn)
-      case.answer = fn
+      case.implementation = fn
       return stub
     end
     function target.returns(...)
@@ -140,17 +141,17 @@ local function newStub(owner, key, ...)
   stub = newSpy(function(...)
     local given = table.pack(...)
     for _, case in ipairs(cases) do
-      if case.answer and fits(case.arguments, { vals = given, refs = given }) then
-        return case.answer(...)
+      if case.implementation and matchesValues(case.arguments, { vals = given, refs = given }) then
+        return case.implementation(...)
       end
     end
-    return default.answer(...)
+    return default.implementation(...)
   end)
-  answering(default, stub)[type((...)) == "function" and "invokes" or "returns"](...)
-  stub.by_default = answering(default, {})
+  addSetters(default, stub)[type((...)) == "function" and "invokes" or "returns"](...)
+  stub.by_default = addSetters(default, {})
   function stub.on_call_with(...)
     cases[#cases + 1] = { arguments = table.pack(...) }
-    return answering(cases[#cases], {})
+    return addSetters(cases[#cases], {})
   end
   if owner == nil and key == nil then
     return stub
@@ -206,11 +207,11 @@ local function showValues(values)
   return "(" .. table.concat(parts, ", ") .. ")"
 end
 
----Each gets the spy first.
+---The first argument of each of these assertions is the spy.
 ---@type table<string, tidewire.Check>
 local checks = {}
 
-for name, isEnough in pairs({
+for name, acceptsCount in pairs({
   called = function(count, wanted)
     return count == wanted or wanted == nil and count > 0
   end,
@@ -228,11 +229,11 @@ for name, isEnough in pairs({
   end,
 }) do
   checks[name] = {
-    least = name == "called" and 1 or 2,
-    most = 2,
+    minArguments = name == "called" and 1 or 2,
+    maxArguments = 2,
     test = function(spy, wanted)
       errors.optional(wanted, "number", "the count of calls")
-      return isEnough(#spy.calls, wanted),
+      return acceptsCount(#spy.calls, wanted),
         function(isNegated)
           local claim = name:gsub("_", " ") .. (wanted and (" %s time(s)"):format(wanted) or "")
           local text = "expected it %sto be %s, and it was called %d time(s)"
@@ -244,12 +245,12 @@ end
 
 for name, field in pairs({ called_with = "calls", returned_with = "returnvals" }) do
   checks[name] = {
-    least = 1,
-    most = math.maxinteger - 1,
+    minArguments = 1,
+    maxArguments = math.maxinteger - 1,
     test = function(spy, ...)
       local expected, list, isFound = table.pack(...), spy[field], false
       for _, values in ipairs(list) do
-        isFound = isFound or fits(expected, values)
+        isFound = isFound or matchesValues(expected, values)
       end
       return isFound,
         function(isNegated)

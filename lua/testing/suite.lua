@@ -24,14 +24,14 @@ local HOOKS = {
   strict_teardown = "teardown",
 }
 
----What `pending` raises inside a test.
+---The error with which `pending` ends a running test.
 local PENDING = {}
 
 ---@type tidewire.Case[]?, tidewire.Block[]
 local collected, blocks
----What `finally` was given by the test that is running.
+---The functions that the running test has passed to `finally`.
 ---@type function[]?
-local finalizers
+local finallyCallbacks
 
 local suite = { globals = {} }
 local globals = suite.globals
@@ -84,10 +84,10 @@ function globals.pending(name)
   globals.it(name or "pending")
 end
 
----@param finalizer function
-function globals.finally(finalizer)
-  errors.expect(finalizer, "function", "finally's argument")
-  table.insert(finalizers or errors.raise("finally belongs in a test"), 1, finalizer)
+---@param callback function
+function globals.finally(callback)
+  errors.expect(callback, "function", "finally's argument")
+  table.insert(finallyCallbacks or errors.raise("finally belongs in a test"), 1, callback)
 end
 
 for name, kind in pairs(HOOKS) do
@@ -116,14 +116,14 @@ function suite.isDeclaring()
   return collected ~= nil
 end
 
----Runs a test with all its hooks. It waits when they do.
+---Runs a test with all its hooks. The test and its hooks may yield.
 ---@param case tidewire.Case
 ---@param afterBody? function Runs before anything is cleaned up.
 ---@return string[] failures
 ---@return boolean isPending
 function suite.run(case, afterBody)
   local failures, isPending = {}, case.body == nil
-  local function note(problem)
+  local function recordFailure(problem)
     if problem == PENDING then
       isPending = true
     else
@@ -134,18 +134,18 @@ function suite.run(case, afterBody)
   local function prepare(steps)
     for _, step in ipairs(steps) do
       if #failures == 0 and not isPending then
-        xpcall(step, note)
+        xpcall(step, recordFailure)
       end
     end
   end
   ---@param steps function[]
   local function cleanUp(steps)
     for _, step in ipairs(steps) do
-      xpcall(step, note)
+      xpcall(step, recordFailure)
     end
   end
 
-  finalizers = {}
+  finallyCallbacks = {}
   for _, kind in ipairs({ "setup", "before_each" }) do
     for _, block in ipairs(case.blocks) do
       prepare(block.hooks[kind])
@@ -153,13 +153,13 @@ function suite.run(case, afterBody)
   end
   prepare({ case.body })
   cleanUp({ afterBody })
-  cleanUp(finalizers)
+  cleanUp(finallyCallbacks)
   for _, kind in ipairs({ "after_each", "teardown" }) do
     for index = #case.blocks, 1, -1 do
       cleanUp(case.blocks[index].hooks[kind])
     end
   end
-  finalizers = nil
+  finallyCallbacks = nil
   return failures, isPending
 end
 

@@ -4,7 +4,7 @@ local api = require("tidewire.testing.stage.api")
 local errors = require("tidewire.runtime.errors")
 local host = require("tidewire.testing.stage.host")
 local peer = require("tidewire.testing.stage.peer")
-local registered = require("tidewire.testing.registered")
+local custom = require("tidewire.testing.custom")
 local testing = require("tidewire.testing")
 
 local Async = rawget(_G, "Async")
@@ -22,7 +22,7 @@ local function addModules(port)
     end
     if name == "say" then
       return function()
-        return registered.say
+        return custom.say
       end
     end
     return ("no file 'test/%s.lua'"):format(path)

@@ -7,8 +7,8 @@ local IS_OBJECT, METATABLE = graph.IS_OBJECT, graph.METATABLE
 local getRawMetatable, getupvalue = debug.getmetatable, debug.getupvalue
 local next, type = next, type
 
----A local of the running game, by a function that has it.
----@class tidewire.LiveCell
+---An upvalue of the running game, given as a function that has it and its index there.
+---@class tidewire.LiveUpvalue
 ---@field fn function
 ---@field index integer
 
@@ -20,20 +20,20 @@ local function codeOfEntry(key, value)
   return type(fn) == "function" and graph.codeOf(fn) or nil
 end
 
----@param old tidewire.Survey
+---@param old tidewire.ObjectGraph
 ---@param origins tidewire.Origins
 ---@param roots table<any, any> Live objects, by old one.
----@return table<any, any> liveOf By old object, the live one; by old cell, a `tidewire.LiveCell`.
+---@return table<any, any> liveOf By old object, the live one; by old upvalue, a `tidewire.LiveUpvalue`.
 return function(old, origins, roots)
-  local liveOf, isClaimed, pending = {}, {}, {}
-  ---Slots that a file which loaded later has filled, so that only their present content is known.
-  local guesses, keyed = {}, {}
+  local liveOf, isMatched, pending = {}, {}, {}
+  ---`unrecorded` has the slots that a file filled after their table was recorded. Only their present content is known.
+  local unrecorded, keyed = {}, {}
 
-  local function claim(object, live)
+  local function match(object, live)
     local kind = type(object)
-    if old.references[object] and not liveOf[object] and kind == type(live) and not isClaimed[live] then
+    if old.references[object] and not liveOf[object] and kind == type(live) and not isMatched[live] then
       if not rawequal(object, live) and (kind ~= "function" or graph.isSameCode(object, live)) then
-        liveOf[object], isClaimed[live] = live, true
+        liveOf[object], isMatched[live] = live, true
         pending[#pending + 1] = object
       end
     end
@@ -43,9 +43,9 @@ return function(old, origins, roots)
     if not liveOf[object] then
       local original, isKnown = origins:at(liveParent, slot)
       if isKnown then
-        claim(object, original)
+        match(object, original)
       else
-        guesses[#guesses + 1] = { object, present, liveParent }
+        unrecorded[#unrecorded + 1] = { object, present, liveParent }
       end
     end
   end
@@ -67,37 +67,37 @@ return function(old, origins, roots)
   end
 
   local function enterFunction(object, live)
-    for index, cell in next, old.cells[object] do
-      if not liveOf[cell] then
-        liveOf[cell] = { fn = live, index = index }
-        if IS_OBJECT[type(cell.value)] then
-          follow(cell.value, live, index, select(2, getupvalue(live, index)))
+    for index, upvalue in next, old.upvalues[object] do
+      if not liveOf[upvalue] then
+        liveOf[upvalue] = { fn = live, index = index }
+        if IS_OBJECT[type(upvalue.value)] then
+          follow(upvalue.value, live, index, select(2, getupvalue(live, index)))
         end
       end
     end
   end
 
-  local function resolveGuess(object, present, liveParent)
-    claim(object, present)
+  local function resolveUnrecorded(object, present, liveParent)
+    match(object, present)
     -- The game may have added to the same list, before or since.
     if type(object) == "function" and type(liveParent) == "table" then
       for index = 1, liveOf[object] and 0 or rawlen(liveParent) do
-        claim(object, rawget(liveParent, index))
+        match(object, rawget(liveParent, index))
       end
     end
   end
 
   local function resolveKeys(object, live)
-    -- A key that a later file added is not among the origins; a function in the entry gives it away.
+    -- A key that a later file added has no record. It is recognised by a function in its key or value.
     local sources, candidates = {}, {}
-    for _, key in ipairs(align.freeKeys(object, liveOf)) do
+    for _, key in ipairs(align.unmatchedKeys(object, liveOf)) do
       sources[codeOfEntry(key, rawget(object, key)) or ""] = true
     end
-    for _, key in ipairs(align.freeKeys(live, isClaimed)) do
+    for _, key in ipairs(align.unmatchedKeys(live, isMatched)) do
       candidates[#candidates + 1] = (origins:has(key) or sources[codeOfEntry(key, rawget(live, key))]) and key
         or nil
     end
-    align.objects(align.freeKeys(object, liveOf), candidates, claim)
+    align.objects(align.unmatchedKeys(object, liveOf), candidates, match)
     for key, value in next, object do
       if IS_OBJECT[type(key)] and IS_OBJECT[type(value)] then
         follow(value, live, liveOf[key] or key, rawget(live, liveOf[key] or key))
@@ -106,7 +106,7 @@ return function(old, origins, roots)
   end
 
   for object, live in pairs(roots) do
-    claim(object, live)
+    match(object, live)
   end
   while true do
     local object = table.remove(pending)
@@ -115,8 +115,8 @@ return function(old, origins, roots)
       enterTable(object, liveOf[object])
     elseif kind == "function" then
       enterFunction(object, liveOf[object])
-    elseif not object and guesses[1] then
-      resolveGuess(table.unpack(table.remove(guesses), 1, 3))
+    elseif not object and unrecorded[1] then
+      resolveUnrecorded(table.unpack(table.remove(unrecorded), 1, 3))
     elseif not object and keyed[1] then
       object = table.remove(keyed)
       resolveKeys(object, liveOf[object])

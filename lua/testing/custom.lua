@@ -6,7 +6,7 @@ local dump = require("tidewire.std.dump")
 ---@type table<string, string>
 local texts = {}
 
-local registered = {
+local custom = {
   ---@type table<string, fun(isNegated: boolean): tidewire.Check>
   assertions = {},
   ---@type table<string, fun(given: table, value: any): boolean>
@@ -16,7 +16,7 @@ local registered = {
 
 ---@param key string
 ---@param text string With a `%s` for each argument of the assertion.
-function registered.say.set(_, key, text)
+function custom.say.set(_, key, text)
   errors.expect(text, "string", "the message")
   texts[key] = text
 end
@@ -24,7 +24,7 @@ end
 ---@param text string
 ---@param arguments table
 ---@return string
-local function fillIn(text, arguments)
+local function formatMessage(text, arguments)
   local index = 0
   return (
     text:gsub("%%([s%%])", function(letter)
@@ -42,27 +42,27 @@ end
 ---@param positive? string
 ---@param negative? string
 local function addAssertion(name, callback, positive, negative)
-  registered.assertions[name] = function(isNegated)
+  custom.assertions[name] = function(isNegated)
     local function test(...)
       local state, arguments = { mod = not isNegated }, table.pack(...)
       return callback(state, arguments) and true or false,
         function()
           local text = texts[isNegated and negative or not isNegated and positive]
           return state.failure_message
-            or text and fillIn(text, arguments)
+            or text and formatMessage(text, arguments)
             or ("expected %s%s to hold"):format(name, isNegated and " not" or "")
         end
     end
-    return { least = 0, most = math.maxinteger - 1, test = test }
+    return { minArguments = 0, maxArguments = math.maxinteger - 1, test = test }
   end
 end
 
 ---@param kind "assertion"|"matcher"
 ---@param name string
 ---@param callback function
----@param positive? string What `say` has the message under.
+---@param positive? string The key of the failure's message in `say`.
 ---@param negative? string The same, for the negated assertion.
-function registered.register(_, kind, name, callback, positive, negative)
+function custom.register(_, kind, name, callback, positive, negative)
   if kind ~= "assertion" and kind ~= "matcher" then
     errors.raise('write assert:register("assertion", ...) or assert:register("matcher", ...)')
   end
@@ -71,9 +71,9 @@ function registered.register(_, kind, name, callback, positive, negative)
   if kind == "assertion" then
     return addAssertion(name:lower(), callback, positive, negative)
   end
-  registered.matchers[name:lower()] = function(given, value)
+  custom.matchers[name:lower()] = function(given, value)
     return callback({ mod = true }, given)(value) and true or false
   end
 end
 
-return registered
+return custom
