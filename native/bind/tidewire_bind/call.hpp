@@ -1,5 +1,5 @@
-// The one way from Lua into C++. Errors are raised here, after the wrapper has returned and its destructors
-// have run.
+// Every call from Lua into C++ goes through this file. Errors are raised here, after the wrapper has returned
+// and its destructors have run.
 
 #pragma once
 
@@ -21,11 +21,11 @@ struct Call {
   // Set only on the way to an error: the index of a table from each table that did not fit to the reason.
   int reasons = 0;
   // The second try at the overloads, in which 2.0 is an integer and a string converts to a class.
-  bool isLenient = false;
+  bool allowsConversion = false;
   bool hasCalledBase = false;
-  bool hasToldHost = false;
+  bool hasReportedError = false;
 
-  // Comes before anything that may raise a Lua error, which would leave `active` dangling.
+  // `leave` must come before anything that may raise a Lua error, which would leave `active` dangling.
   void leave() { state.active = outer; }
   void enter() { state.active = this; }
   bool hasFailed() const { return errorRef != LUA_NOREF; }
@@ -49,8 +49,8 @@ struct Call {
       lua_pushfstring(inner, "%s: %s", name, static_cast<const char*>(lua_touserdata(inner, 2)));
       return 1;
     });
-    lua_pushlightuserdata(L, erase(member ? member->name : "callback"));
-    lua_pushlightuserdata(L, erase(text));
+    lua_pushlightuserdata(L, eraseType(member ? member->name : "callback"));
+    lua_pushlightuserdata(L, eraseType(text));
     lua_pcall(L, 2, 1, 0);
     failWithTop(L);
   }
@@ -112,7 +112,7 @@ struct Call {
     return Failed;
   }
 
-  // The results are what `protect` adds, so this is for work that has none.
+  // Runs work that has no results under `protect`, and returns whether the call is still free of errors.
   template <class Work>
   bool attempt(Work work) {
     Call* const active = state.active;
@@ -146,7 +146,7 @@ inline bool pushReason(const Call& call, int index) {
   return lua_rawget(call.L, call.reasons) != LUA_TNIL;
 }
 
-// Pushes words for a value that did not fit.
+// Pushes a description of a value that was refused.
 inline const char* describe(const Call& call, int index) {
   lua_State* L = call.L;
   if (pushReason(call, index)) {
@@ -168,8 +168,9 @@ inline const char* describe(const Call& call, int index) {
   return lua_pushstring(L, luaL_typename(L, index));
 }
 
-// Matching notes no reasons while a call may still succeed, so it runs once more here.
-inline int raiseMismatch(lua_State* L, const Entry& entry, Body body, int count) {
+// Raises the error for arguments that no overload takes. Recording reasons would slow every call, so the
+// matching runs once more here to collect them.
+inline int raiseMismatch(lua_State* L, const Entry& entry, Wrapper wrapper, int count) {
   const Member& member = *entry.member;
   const bool isConstructor = member.kind == Kind::Constructor;
   const bool isData = member.kind == Kind::Field || member.kind == Kind::Variable;
@@ -177,8 +178,8 @@ inline int raiseMismatch(lua_State* L, const Entry& entry, Body body, int count)
   lua_newtable(L);
   Call call{L, *entry.state, count, &member, entry.state->active};
   call.reasons = count + 1;
-  call.isLenient = true;
-  body(call);
+  call.allowsConversion = true;
+  wrapper(call);
   call.leave();
   luaL_where(L, 1);
   if (isConstructor) lua_pushfstring(L, "%s: cannot take (", entry.scope->name);
@@ -198,15 +199,15 @@ inline int raiseMismatch(lua_State* L, const Entry& entry, Body body, int count)
 }
 
 // Gives `Mismatch` if no overload takes the arguments.
-inline int tryToRun(lua_State* L, const Entry& entry, Body body, int count) {
+inline int tryToRun(lua_State* L, const Entry& entry, Wrapper wrapper, int count) {
   State& state = *entry.state;
   Call call{L, state, count, entry.member, state.active};
   call.enter();
   const int results = call.guard([&] {
-    const int first = body(call);
+    const int first = wrapper(call);
     if (first != Mismatch) return first;
-    call.isLenient = true;
-    return body(call);
+    call.allowsConversion = true;
+    return wrapper(call);
   });
   call.leave();
   if (call.hasFailed()) {
@@ -217,14 +218,14 @@ inline int tryToRun(lua_State* L, const Entry& entry, Body body, int count) {
   return results;
 }
 
-inline int run(lua_State* L, const Entry& entry, Body body, int count) {
-  const int results = tryToRun(L, entry, body, count);
-  return results >= 0 ? results : raiseMismatch(L, entry, body, count);
+inline int run(lua_State* L, const Entry& entry, Wrapper wrapper, int count) {
+  const int results = tryToRun(L, entry, wrapper, count);
+  return results >= 0 ? results : raiseMismatch(L, entry, wrapper, count);
 }
 
 inline int dispatch(lua_State* L) {
   const Entry& entry = *static_cast<Entry*>(lua_touserdata(L, lua_upvalueindex(1)));
-  return run(L, entry, entry.member->body, lua_gettop(L));
+  return run(L, entry, entry.member->wrapper, lua_gettop(L));
 }
 
 inline const char* errorText(lua_State* L) {

@@ -1,6 +1,6 @@
 // From C++ into Lua: `std::function`, and the virtual methods of Lua classes. A Lua error does not unwind the
 // C++ in between, which may not be written for it. C++ gets a fallback, and the error is raised once Lua's
-// own call returns. Only a pointer has no fallback that is safe: see `avoidNull`.
+// own call returns. Only a pointer has no fallback that is safe: see `reportBeforeNull`.
 
 #pragma once
 
@@ -11,9 +11,9 @@
 
 namespace tidewire::bind {
 
-// An argument that is lent only for the callback.
+// An argument that is valid only during the callback.
 template <class Codec>
-struct Lent : Codec {};
+struct Temporary : Codec {};
 
 // An argument that Lua may replace, with an extra result.
 template <class Codec>
@@ -30,7 +30,7 @@ struct Passing {
 };
 
 template <class Codec>
-struct Passing<Lent<Codec>> : Passing<Codec> {
+struct Passing<Temporary<Codec>> : Passing<Codec> {
   template <class V>
   static void push(Call& call, V&& value, bool* expires) {
     Codec::push(call, std::forward<V>(value), {0, expires});
@@ -73,9 +73,9 @@ inline int addTraceback(lua_State* L) {
   return 1;
 }
 
-// What a callback gave, if it ran.
+// A callback's result, which is empty if the callback did not run or failed.
 template <class R>
-using Outcome = std::optional<std::conditional_t<
+using CallbackResult = std::optional<std::conditional_t<
     std::is_void_v<R>, bool,
     std::conditional_t<std::is_reference_v<R>, std::reference_wrapper<std::remove_reference_t<R>>,
                        std::remove_cv_t<R>>>>;
@@ -85,9 +85,10 @@ constexpr bool isPointer = std::is_pointer_v<T>;
 template <class T>
 constexpr bool isPointer<T, std::void_t<typename T::element_type>> = true;
 
-// C++ may use a null unchecked, and the program would end with the error still waiting. So this one case is
-// unwound to Lua's call, and where that cannot be, the host hears of the error first.
-inline void avoidNull(State& state, [[maybe_unused]] bool mayThrow) {
+// Runs before a failed callback returns null. C++ may dereference the null, and crash before the error is
+// raised. So this throws to unwind to Lua's call, or where that is not allowed, reports the error to the host
+// first.
+inline void reportBeforeNull(State& state, [[maybe_unused]] bool mayThrow) {
   Call* const caller = state.active;
   if (!caller || !caller->hasFailed() || !lua_checkstack(state.main, 1)) return;
   pushRef(state.main, caller->errorRef);
@@ -97,13 +98,13 @@ inline void avoidNull(State& state, [[maybe_unused]] bool mayThrow) {
 #if defined(__cpp_exceptions) || defined(_CPPUNWIND)
   if (mayThrow && std::uncaught_exceptions() == 0) throw std::runtime_error(text);
 #endif
-  if (!std::exchange(caller->hasToldHost, true)) state.onError(text);
+  if (!std::exchange(caller->hasReportedError, true)) state.onError(text);
 }
 
 template <class R>
-R fallback([[maybe_unused]] const Link& link, [[maybe_unused]] bool mayThrow) {
+R fallback([[maybe_unused]] const StateHandle& handle, [[maybe_unused]] bool mayThrow) {
   if constexpr (isPointer<std::decay_t<R>>) {
-    if (link && *link) avoidNull(**link, mayThrow);
+    if (handle && *handle) reportBeforeNull(**handle, mayThrow);
   }
   if constexpr (std::is_reference_v<R>) {
     static std::decay_t<R> nothing{};
@@ -115,7 +116,7 @@ R fallback([[maybe_unused]] const Link& link, [[maybe_unused]] bool mayThrow) {
 
 // The stack holds a table to keep the result in, the function, and `self` if there is one.
 template <class R, class Result, class... Codecs, class... Values>
-void callLua(Call& call, Outcome<R>& outcome, [[maybe_unused]] const void* slot, Values&&... values) {
+void callLua(Call& call, CallbackResult<R>& returned, [[maybe_unused]] const void* slot, Values&&... values) {
   lua_State* L = call.L;
   constexpr int count = static_cast<int>(sizeof...(Values));
   luaL_checkstack(L, 2 * (count + WorkingSlots), nullptr);
@@ -130,25 +131,25 @@ void callLua(Call& call, Outcome<R>& outcome, [[maybe_unused]] const void* slot,
   const int status = lua_pcall(L, top - 2, count + 1, top + 1);
   for (int position = 0; position < count; position++) {
     if (expires[position] && knownBox(L, first + position).storage == Storage::Borrowed)
-      kill(L, first + position);
+      invalidate(L, first + position);
   }
   if (status != LUA_OK) lua_error(L);
 
-  call.isLenient = true;
+  call.allowsConversion = true;
   [[maybe_unused]] int result = top + 1;
   if constexpr (std::is_void_v<R>) {
-    outcome = true;
+    returned = true;
   } else {
     result++;
     const Box* box = call.state.boxAt(L, result);
     // C++ may have been given a pointer into it, which stays good until the next call. But a factory's caller
     // collects what it is given, so each object of Lua's gets a slot of its own.
-    const bool isProduct = std::is_pointer_v<R> && box && box->storage != Storage::Borrowed;
+    const bool isOwnedByLua = std::is_pointer_v<R> && box && box->storage != Storage::Borrowed;
     if (isHoldable(L, result) || lua_istable(L, result)) {
       lua_pushvalue(L, result);
-      lua_rawsetp(L, 1, isProduct ? box : slot);
+      lua_rawsetp(L, 1, isOwnedByLua ? box : slot);
     }
-    outcome.emplace(readResult<Result>(call, result));
+    returned.emplace(readResult<Result>(call, result));
     if (box && box->storage == Storage::Borrowed && box->type->scope->extends >= 0)
       anchor(L, call.state, result);
   }
@@ -156,12 +157,13 @@ void callLua(Call& call, Outcome<R>& outcome, [[maybe_unused]] const void* slot,
 }
 
 // Holds a Lua function for C++, which may keep it beyond the state's end.
-struct Held {
-  Link link;
+struct FunctionRef {
+  StateHandle handle;
   int ref = LUA_NOREF;
 
-  ~Held() {
-    if (link && *link && lua_checkstack((*link)->main, 2)) luaL_unref((*link)->main, LUA_REGISTRYINDEX, ref);
+  ~FunctionRef() {
+    if (handle && *handle && lua_checkstack((*handle)->main, 2))
+      luaL_unref((*handle)->main, LUA_REGISTRYINDEX, ref);
   }
 };
 
@@ -179,51 +181,51 @@ struct Callback<std::function<R(Parameters...)>, Result, Codecs...> {
 
   std::function<R(Parameters...)> get(Call& call) const {
     if (lua_isnil(call.L, index)) return nullptr;
-    auto held = std::make_shared<Held>();
+    auto held = std::make_shared<FunctionRef>();
     const bool isHeld = call.attempt([&] {
       lua_createtable(call.L, 1, 0);
       lua_pushvalue(call.L, index);
       lua_rawseti(call.L, -2, 1);
       held->ref = luaL_ref(call.L, LUA_REGISTRYINDEX);
     });
-    if (isHeld && call.state.link) held->link = *call.state.link;
+    if (isHeld && call.state.handle) held->handle = *call.state.handle;
     return [held](Parameters... values) -> R {
       // The function may replace itself while it runs.
-      const std::shared_ptr<Held> running = held;
-      Outcome<R> outcome;
-      if (running->link && *running->link) {
-        enterLua(**running->link, [&](Call& inner) {
+      const std::shared_ptr<FunctionRef> running = held;
+      CallbackResult<R> returned;
+      if (running->handle && *running->handle) {
+        enterLua(**running->handle, [&](Call& inner) {
           pushRef(inner.L, running->ref);
           lua_rawgeti(inner.L, 1, 1);
-          callLua<R, Result, Codecs...>(inner, outcome, running.get(), std::forward<Parameters>(values)...);
+          callLua<R, Result, Codecs...>(inner, returned, running.get(), std::forward<Parameters>(values)...);
         });
       }
       if constexpr (!std::is_void_v<R>) {
-        if (outcome) return std::move(*outcome);
-        return fallback<R>(running->link, true);
+        if (returned) return std::move(*returned);
+        return fallback<R>(running->handle, true);
       }
     };
   }
 };
 
-// The part of a generated subclass that knows its userdata.
-class Script {
+// The member of a trampoline class that finds its userdata and calls the Lua methods.
+class Trampoline {
  public:
-  Script() = default;
-  Script(const Script&) = delete;
-  Script& operator=(const Script&) = delete;
+  Trampoline() = default;
+  Trampoline(const Trampoline&) = delete;
+  Trampoline& operator=(const Trampoline&) = delete;
 
-  ~Script() {
-    if (!link || !*link) return;
-    Doomed doomed((*link)->main, **link);
-    doomed.add(id, object);
+  ~Trampoline() {
+    if (!handle || !*handle) return;
+    InvalidationList invalidated((*handle)->main, **handle);
+    invalidated.add(id, object);
   }
 
   // The new userdata is on top, and the first argument is its Lua class.
   void attach(Call& call) {
     lua_State* L = call.L;
     const Box& box = knownBox(L, -1);
-    pushLinks(L, lua_gettop(L));
+    pushReferences(L, lua_gettop(L));
     lua_newtable(L);
     lua_createtable(L, 0, 1);
     lua_pushvalue(L, 1);
@@ -233,21 +235,21 @@ class Script {
     lua_pop(L, 1);
     id = box.type->id;
     object = box.object;
-    if (call.state.link) link = *call.state.link;
+    if (call.state.handle) handle = *call.state.handle;
   }
 
-  // Empty if C++ should run its own version.
+  // Calls the Lua method. The result is empty if C++ should run its own version.
   template <class R, class Result, class... Codecs, class... Values>
-  Outcome<R> call(const char* name, bool isPure, Values&&... values) const {
-    Outcome<R> outcome;
-    if (!link || !*link) return outcome;
-    State& state = **link;
+  CallbackResult<R> call(const char* name, bool isPure, Values&&... values) const {
+    CallbackResult<R> returned;
+    if (!handle || !*handle) return returned;
+    State& state = **handle;
     const bool wantsBase = isCallToBase(state, name);
-    if (wantsBase && !isPure) return outcome;
+    if (wantsBase && !isPure) return returned;
     enterLua(state, [&](Call& inner) {
       lua_State* L = inner.L;
       if (!pushKnown(L, state.classes[id], object)) return;
-      pushLinks(L, 1);
+      pushReferences(L, 1);
       lua_rawgeti(L, 2, Fields);
       lua_replace(L, 2);
       const bool isOverridden = lua_getfield(L, 2, name) != LUA_TNIL && lua_tocfunction(L, 3) != dispatch;
@@ -258,19 +260,19 @@ class Script {
         return;
       }
       lua_rotate(L, 1, -1);
-      callLua<R, Result, Codecs...>(inner, outcome, name, std::forward<Values>(values)...);
+      callLua<R, Result, Codecs...>(inner, returned, name, std::forward<Values>(values)...);
     });
-    return outcome;
+    return returned;
   }
 
-  // For a pure method that gave no outcome.
+  // The result of a pure virtual method whose Lua version failed or is missing.
   template <class R>
   R fallback(bool mayThrow) const {
-    return bind::fallback<R>(link, mayThrow);
+    return bind::fallback<R>(handle, mayThrow);
   }
 
  private:
-  Link link;
+  StateHandle handle;
   int id = 0;
   void* object = nullptr;
 

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "objects.hpp"
-#include "reasons.hpp"
+#include "table_errors.hpp"
 
 namespace tidewire::bind {
 
@@ -36,7 +36,7 @@ struct Table {
     if (!matches && call.reasons) {
       lua_pushinteger(call.L, static_cast<lua_Integer>(position + 1));
       lua_insert(call.L, -2);
-      noteItem(call, index, position == 0);
+      recordBadItem(call, index, position == 0);
       lua_pop(call.L, 1);
     }
     lua_pop(call.L, 1);
@@ -48,7 +48,7 @@ struct Table {
     for (lua_pushnil(call.L); lua_next(call.L, index); lua_pop(call.L, 1)) {
       if (lua_isinteger(call.L, -2) && static_cast<lua_Unsigned>(lua_tointeger(call.L, -2)) - 1 < last)
         continue;
-      if (call.reasons) noteKey(call, index);
+      if (call.reasons) recordBadKey(call, index);
       lua_pop(call.L, 2);
       return false;
     }
@@ -107,7 +107,7 @@ struct Array : Sequence<T, Item> {
   bool match(Call& call, int at) {
     if (!Sequence<T, Item>::match(call, at)) return false;
     if (this->size == std::tuple_size_v<T>) return true;
-    if (call.reasons) noteLength(call, at);
+    if (call.reasons) recordBadLength(call, at);
     return false;
   }
   T get(Call& call) const {
@@ -151,7 +151,7 @@ struct Buffer : Sequence<Items<T>, Item> {
   }
 };
 
-// The memory lives as long as the receiver.
+// Keeps a buffer's memory allocated as long as the receiver lives.
 inline void keepMemory(Call& call, int receiver, const std::shared_ptr<const void>& memory) {
   using Share = std::shared_ptr<const void>;
   lua_State* L = call.L;
@@ -180,7 +180,7 @@ struct Map : Table {
       Item item{};
       const bool isKey = key.match(call, top + 1);
       if (!isKey || !item.match(call, top + 2)) {
-        if (call.reasons) isKey ? noteItem(call, index, false) : noteKey(call, index);
+        if (call.reasons) isKey ? recordBadItem(call, index, false) : recordBadKey(call, index);
         lua_settop(call.L, top);
         return false;
       }

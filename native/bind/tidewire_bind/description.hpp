@@ -26,10 +26,11 @@ static_assert(sizeof(lua_Integer) == 8, "tidewire needs Lua's 64-bit integers: b
 namespace tidewire::bind {
 
 struct Call;
-class Doomed;
+class InvalidationList;
 
-// Gives its number of results, or one of the two below. It raises no Lua error while it has a C++ object.
-using Body = int (*)(Call&);
+// A wrapper returns its number of results, or one of the two codes below. It raises no Lua error while a C++
+// object is alive in it, since the error would skip the destructor.
+using Wrapper = int (*)(Call&);
 constexpr int Mismatch = -1;
 constexpr int Failed = -2;
 
@@ -39,8 +40,8 @@ struct Member {
   Kind kind;
   const char* name;
   const char* signatures;
-  Body body;
-  Body assign = nullptr;
+  Wrapper wrapper;
+  Wrapper assign = nullptr;
   lua_Integer value = 0;
 };
 
@@ -57,13 +58,12 @@ struct List {
 };
 
 enum class Layout {
-  // Numbers only, inside the userdata: no finalizer, and no entry in the index until its address is given
-  // out.
+  // Plain data inside the userdata. It has no finalizer, and enters the index only when C++ gets its address.
   Plain,
   Inline,
   // Made with `new`, because C++ may come to own it.
   Heap,
-  // Only ever pointed to, and perhaps incomplete.
+  // Lua only holds pointers to it, and the type may be incomplete.
   Opaque,
 };
 
@@ -75,13 +75,13 @@ struct Bound {
 };
 
 template <class T>
-void* erase(T* pointer) {
+void* eraseType(T* pointer) {
   if constexpr (std::is_function_v<T>) return reinterpret_cast<void*>(pointer);
   else return const_cast<void*>(static_cast<const volatile void*>(pointer));
 }
 
 template <class T>
-T* restore(void* pointer) {
+T* restoreType(void* pointer) {
   if constexpr (std::is_function_v<T>) return reinterpret_cast<T*>(pointer);
   else return static_cast<T*>(pointer);
 }
@@ -146,17 +146,18 @@ constexpr Traits traits() {
 
 // A class, a namespace or an enum.
 struct Scope {
-  // As messages name it.
+  // The name in error messages.
   const char* name;
   // Its place under the module's table, with dots. Null if it has none.
   const char* path;
   List<Member> members;
   Traits traits = {};
-  // Nearest first, so that a base's member hides that of its own base.
+  // The bases, nearest first, so that a base's member hides that of its own base.
   List<Ancestor> ancestors = {};
   // Names the objects that are destroyed with this one.
-  void (*contents)(Doomed&, void*) = nullptr;
-  // Set on the subclass whose virtual methods call Lua: the id of the class that it extends.
+  void (*contents)(InvalidationList&, void*) = nullptr;
+  // For a trampoline, the generated subclass whose virtual methods call Lua: the id of the class that it
+  // extends.
   int extends = -1;
 };
 

@@ -31,7 +31,7 @@ Object<C>* readForHost(lua_State* L, const Module& module, int index) {
 }
 
 inline void reportDestroyed(lua_State* L, const Module& module, int id, void* object) {
-  Doomed(L, stateOf(L, module)).add(id, object);
+  InvalidationList(L, stateOf(L, module)).add(id, object);
 }
 
 }  // namespace tidewire::bind

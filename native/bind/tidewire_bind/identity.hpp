@@ -1,5 +1,5 @@
-// One C++ object is one userdata. Each class has its own index, so an object and its first member stay two
-// things.
+// One C++ object has one userdata. Each class has its own index by address, since an object and its first
+// member share an address.
 
 #pragma once
 
@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "call.hpp"
-#include "links.hpp"
+#include "references.hpp"
 
 namespace tidewire::bind {
 
@@ -19,7 +19,7 @@ void eachView(State& state, Class& type, void* object, Visit visit) {
     visit(state.classes[ancestor.id], ancestor.up(object));
 }
 
-// Pushes nothing if Lua has no living userdata for it.
+// Pushes the object's valid userdata, or nothing if it has none.
 inline Box* pushKnown(lua_State* L, const Class& type, void* object) {
   pushRef(L, type.indexRef);
   lua_rawgetp(L, -1, object);
@@ -43,27 +43,28 @@ inline void addToIndex(lua_State* L, State& state, int index) {
   box.isIndexed = true;
 }
 
-// Never allocates. The index keeps the dead entry, and look-ups pass over it.
-inline void kill(lua_State* L, int index) {
+// Makes any further use of the userdata an error. This never allocates: the index keeps the entry, and look-
+// ups skip it.
+inline void invalidate(lua_State* L, int index) {
   knownBox(L, index).isDead = true;
   dropHolds(L, index);
 }
 
-// Lists objects while they can still be walked, and kills their userdata when it goes out of scope. In
-// between, callbacks may still use them, and may be the first to show them to Lua.
-class Doomed {
+// Collects objects before they are freed, and invalidates their userdata when it goes out of scope. It waits
+// until then because callbacks may still use the objects, or create userdata for them.
+class InvalidationList {
  public:
-  Doomed(lua_State* thread, State& owner) : L(thread), state(owner) {}
-  Doomed(const Doomed&) = delete;
-  Doomed& operator=(const Doomed&) = delete;
+  InvalidationList(lua_State* thread, State& owner) : L(thread), state(owner) {}
+  InvalidationList(const InvalidationList&) = delete;
+  InvalidationList& operator=(const InvalidationList&) = delete;
 
-  ~Doomed() {
+  ~InvalidationList() {
     if (!lua_checkstack(L, WorkingSlots)) return;
     for (const View& view : views) {
       Box* box = pushKnown(L, *view.type, view.address);
       if (!box) continue;
       if (box->storage == Storage::Heap) box->storage = Storage::Borrowed;
-      kill(L, lua_gettop(L));
+      invalidate(L, lua_gettop(L));
       lua_pop(L, 1);
     }
   }
@@ -106,7 +107,7 @@ inline Class& deepestClass(State& state, Class& declared, void* object) {
   return *best;
 }
 
-inline void Doomed::addContents(int id, void* object) {
+inline void InvalidationList::addContents(int id, void* object) {
   if (!object || !state.hasContents) return;
   Class& declared = state.classes[id];
   Class& actual = declared.scope->traits.dynamicType ? deepestClass(state, declared, object) : declared;
@@ -116,7 +117,7 @@ inline void Doomed::addContents(int id, void* object) {
            });
 }
 
-// Moves `object` to the start of the class that it gives.
+// Returns the object's most derived bound class, and adjusts `object` to point to that class.
 inline Class& resolveClass(lua_State* L, State& state, Class& declared, void*& object,
                            const void* dynamicType) {
   pushRef(L, state.dynamicTypesRef);
@@ -135,7 +136,7 @@ inline Class& resolveClass(lua_State* L, State& state, Class& declared, void*& o
   return *type;
 }
 
-// A userdata that knows the object only as one of its bases. Pushes nothing if there is none.
+// Pushes a userdata that has the object as one of its bases, or nothing if there is none.
 inline Box* pushKnownAsBase(lua_State* L, State& state, Class& type, void* object) {
   for (const Ancestor& ancestor : type.scope->ancestors) {
     Box* box = pushKnown(L, state.classes[ancestor.id], ancestor.up(object));
@@ -145,14 +146,14 @@ inline Box* pushKnownAsBase(lua_State* L, State& state, Class& type, void* objec
         type.cast(object, box->type->id) == box->object && !(isBorrowed && box->dynamicType);
     if (isSameObject && box->storage != Storage::Inline) return box;
     // Only a virtual base can be shared with a sibling class. Otherwise the address has been used again.
-    if (isBorrowed && !ancestor.isVirtual) kill(L, lua_gettop(L));
+    if (isBorrowed && !ancestor.isVirtual) invalidate(L, lua_gettop(L));
     lua_pop(L, 1);
   }
   return nullptr;
 }
 
-// A plain value is not in the index until it has to be, but a call may return a reference to its own
-// argument.
+// Finds the object among the call's arguments. Plain data is usually not in the index, but a call may return
+// a reference to its own argument.
 inline Box* pushArgumentAt(Call& call, Class& type, void* object) {
   for (int index = 1; index <= call.count; index++) {
     Box* box = call.state.boxAt(call.L, index);
@@ -163,13 +164,13 @@ inline Box* pushArgumentAt(Call& call, Class& type, void* object) {
   return nullptr;
 }
 
-struct Arrival {
+struct PushedObject {
   Box& box;
   bool isNew;
 };
 
 // Pushes the object's one userdata, making it if need be.
-inline Arrival pushObject(Call& call, int id, void* object, bool isConst) {
+inline PushedObject pushObject(Call& call, int id, void* object, bool isConst) {
   lua_State* L = call.L;
   State& state = call.state;
   Class& declared = state.classes[id];
@@ -179,7 +180,7 @@ inline Arrival pushObject(Call& call, int id, void* object, bool isConst) {
   Box* box = pushKnown(L, declared, object);
   if (box && box->storage == Storage::Borrowed && box->dynamicType && dynamicType &&
       box->dynamicType != dynamicType) {
-    kill(L, lua_gettop(L));
+    invalidate(L, lua_gettop(L));
     lua_pop(L, 1);
     box = nullptr;
   }

@@ -7,7 +7,7 @@
 
 namespace tidewire::bind {
 
-// The keys under which `operator[]` waits among the members.
+// The keys of `operator[]` in the table of members.
 constexpr const char* GetItem = "[]";
 constexpr const char* SetItem = "[]=";
 
@@ -22,7 +22,7 @@ inline int pushMember(lua_State* L) {
 
 inline int runOnMember(lua_State* L, bool isAssignment) {
   const Entry& entry = *static_cast<Entry*>(lua_touserdata(L, -1));
-  if (!isAssignment) return run(L, entry, entry.member->body, 2);
+  if (!isAssignment) return run(L, entry, entry.member->wrapper, 2);
   if (entry.member->assign) return run(L, entry, entry.member->assign, 3);
   return luaL_error(L, "%s.%s is read-only", entry.scope->name, entry.member->name);
 }
@@ -36,9 +36,9 @@ inline int readMember(lua_State* L) {
   if (type == LUA_TLIGHTUSERDATA) return runOnMember(L, false);
   if (type != LUA_TNIL || !pushOperator(L, GetItem)) return 1;
   const Entry& entry = *static_cast<Entry*>(lua_touserdata(L, -1));
-  if (lua_type(L, 2) != LUA_TSTRING) return run(L, entry, entry.member->body, 2);
+  if (lua_type(L, 2) != LUA_TSTRING) return run(L, entry, entry.member->wrapper, 2);
   // A name that `operator[]` does not take is only a member that is not there.
-  return tryToRun(L, entry, entry.member->body, 2) > 0;
+  return tryToRun(L, entry, entry.member->wrapper, 2) > 0;
 }
 
 inline int assignMember(lua_State* L) {
@@ -46,8 +46,8 @@ inline int assignMember(lua_State* L) {
   if (type == LUA_TLIGHTUSERDATA) return runOnMember(L, true);
   if (type == LUA_TNIL && pushOperator(L, SetItem)) {
     const Entry& entry = *static_cast<Entry*>(lua_touserdata(L, -1));
-    if (lua_type(L, 2) != LUA_TSTRING) return run(L, entry, entry.member->body, 3);
-    if (tryToRun(L, entry, entry.member->body, 3) == 0) return 0;
+    if (lua_type(L, 2) != LUA_TSTRING) return run(L, entry, entry.member->wrapper, 3);
+    if (tryToRun(L, entry, entry.member->wrapper, 3) == 0) return 0;
   }
   return luaL_error(L, "%s has no field '%s' that takes this value", scopeName(L),
                     luaL_tolstring(L, 2, nullptr));
@@ -62,18 +62,18 @@ inline int assignStatic(lua_State* L) {
 }
 
 inline void pushFields(lua_State* L) {
-  lua_getiuservalue(L, 1, LinksValue);
+  lua_getiuservalue(L, 1, ReferencesValue);
   lua_rawgeti(L, -1, Fields);
   lua_pushvalue(L, 2);
 }
 
-inline int readScripted(lua_State* L) {
+inline int readSubclassMember(lua_State* L) {
   if (pushMember(L) == LUA_TLIGHTUSERDATA) return runOnMember(L, false);
   pushFields(L);
   return lua_gettable(L, -2) != LUA_TNIL ? 1 : readMember(L);
 }
 
-inline int assignScripted(lua_State* L) {
+inline int assignSubclassMember(lua_State* L) {
   if (pushMember(L) == LUA_TLIGHTUSERDATA) return runOnMember(L, true);
   pushFields(L);
   lua_pushvalue(L, 3);
@@ -82,7 +82,7 @@ inline int assignScripted(lua_State* L) {
 }
 
 inline int unequal(Call& call) {
-  if (!call.isLenient) return Mismatch;
+  if (!call.allowsConversion) return Mismatch;
   lua_pushboolean(call.L, 0);
   return 1;
 }

@@ -74,12 +74,12 @@ class Loader {
 
   static int close(lua_State* L) {
     State& closing = *static_cast<State*>(lua_touserdata(L, lua_upvalueindex(1)));
-    if (closing.link) **closing.link = nullptr;
-    delete std::exchange(closing.link, nullptr);
+    if (closing.handle) **closing.handle = nullptr;
+    delete std::exchange(closing.handle, nullptr);
     return 0;
   }
 
-  static int noteWhetherLuaThrows([[maybe_unused]] lua_State* L) {
+  static int detectWhetherLuaThrows([[maybe_unused]] lua_State* L) {
 #if defined(__cpp_exceptions) || defined(_CPPUNWIND)
     State& probed = *static_cast<State*>(lua_touserdata(L, 1));
     try {
@@ -115,10 +115,10 @@ class Loader {
     lua_pushvalue(L, memory);
     lua_rawsetp(L, LUA_REGISTRYINDEX, &module);
     setFinalizer(memory, close);
-    state->link = new Link(std::make_shared<State*>(state));
+    state->handle = new StateHandle(std::make_shared<State*>(state));
     lua_newtable(L);
     setFinalizer(lua_gettop(L), sweepShared);
-    lua_pushcfunction(L, noteWhetherLuaThrows);
+    lua_pushcfunction(L, detectWhetherLuaThrows);
     lua_pushlightuserdata(L, state);
     lua_pcall(L, 1, 0, 0);
 
@@ -208,7 +208,7 @@ class Loader {
 
   void setAccessor(int table, const char* key, lua_CFunction function, int members, const Scope& scope) {
     lua_pushvalue(L, members);
-    lua_pushlightuserdata(L, erase(&scope));
+    lua_pushlightuserdata(L, eraseType(&scope));
     lua_pushcclosure(L, function, 2);
     lua_setfield(L, table, key);
   }
@@ -233,14 +233,15 @@ class Loader {
     lua_pushvalue(L, tables.staticMetatable);
     lua_setmetatable(L, tables.statics);
 
-    const bool isScripted = scope.extends >= 0;
-    if (isScripted || tables.hasFields) {
-      setAccessor(tables.metatable, "__index", isScripted ? readScripted : readMember, tables.members, scope);
+    const bool isTrampoline = scope.extends >= 0;
+    if (isTrampoline || tables.hasFields) {
+      setAccessor(tables.metatable, "__index", isTrampoline ? readSubclassMember : readMember, tables.members,
+                  scope);
     } else {
       rawSet(tables.metatable, "__index", tables.members);
     }
-    setAccessor(tables.metatable, "__newindex", isScripted ? assignScripted : assignMember, tables.members,
-                scope);
+    setAccessor(tables.metatable, "__newindex", isTrampoline ? assignSubclassMember : assignMember,
+                tables.members, scope);
     setStateFunction(tables.metatable, "__tostring", toString);
     if (scope.traits.destruct || scope.traits.layout == Layout::Heap)
       setStateFunction(tables.metatable, "__gc", finalize);

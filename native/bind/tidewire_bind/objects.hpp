@@ -33,9 +33,9 @@ struct Instance {
 template <class C>
 struct Reference : Instance {
   bool match(Call& call, int index) { return matchClass(call, index, C::id, std::is_const_v<C>); }
-  Object<C>& get(Call&) const { return *restore<Object<C>>(object); }
+  Object<C>& get(Call&) const { return *restoreType<Object<C>>(object); }
   static void push(Call& call, Object<C>& result, Origin origin) {
-    pushBorrowed(call, C::id, erase(std::addressof(result)), std::is_const_v<C>, true, origin);
+    pushBorrowed(call, C::id, eraseType(std::addressof(result)), std::is_const_v<C>, true, origin);
   }
 };
 
@@ -44,33 +44,34 @@ struct Pointer : Instance {
   bool match(Call& call, int index) {
     return matchClass(call, index, C::id, std::is_const_v<C>) || matchNil(call, index);
   }
-  Object<C>* get(Call&) const { return restore<Object<C>>(object); }
+  Object<C>* get(Call&) const { return restoreType<Object<C>>(object); }
   static void push(Call& call, Object<C>* result, Origin origin) {
-    pushBorrowed(call, C::id, erase(result), std::is_const_v<C>, false, origin);
+    pushBorrowed(call, C::id, eraseType(result), std::is_const_v<C>, false, origin);
   }
 };
 
-// Pushes a userdata that is not yet an object, and gives the room for one unless it belongs on the heap.
+// Pushes a userdata with no object yet. Returns the memory for the object, or null if the class lives on the
+// heap.
 template <class C>
-void* pushRoom(lua_State* L) {
+void* pushEmptyBox(lua_State* L) {
   using T = typename C::Type;
   if constexpr (C::layout == Layout::Heap) {
     newBox(L, 0, 2);
     return nullptr;
   } else {
     std::size_t space = sizeof(T) + (alignof(T) > alignof(Box) ? alignof(T) - alignof(Box) : 0);
-    void* room = &newBox(L, space, C::layout == Layout::Plain ? 0 : 2) + 1;
+    void* memory = &newBox(L, space, C::layout == Layout::Plain ? 0 : 2) + 1;
     // Many constructors leave numbers unset, and Lua must not read what the memory held before.
-    return std::memset(std::align(alignof(T), sizeof(T), room, space), 0, sizeof(T));
+    return std::memset(std::align(alignof(T), sizeof(T), memory, space), 0, sizeof(T));
   }
 }
 
 template <class C>
 void* reserve(Call& call) {
   call.leave();
-  void* room = pushRoom<C>(call.L);
+  void* memory = pushEmptyBox<C>(call.L);
   call.enter();
-  return room;
+  return memory;
 }
 
 template <class T>
@@ -87,39 +88,40 @@ void share(Box& box, T* object) {
 }
 
 template <class T, class = void>
-constexpr bool sharesItself = false;
+constexpr bool hasSharedFromThis = false;
 template <class T>
-constexpr bool sharesItself<T, std::void_t<decltype(std::declval<T&>().weak_from_this())>> = true;
+constexpr bool hasSharedFromThis<T, std::void_t<decltype(std::declval<T&>().weak_from_this())>> = true;
 
-// Makes the userdata on top, from `pushRoom`, the owner of a new object.
+// Makes the userdata on top, from `pushEmptyBox`, the owner of a new object.
 template <class C>
 void adopt(Call& call, typename C::Type* object) {
   Box& box = knownBox(call.L, -1);
   box.object = object;
   box.storage = C::layout == Layout::Heap ? Storage::Heap : Storage::Inline;
   setClass(call.L, -1, call.state.classes[C::id]);
-  if constexpr (C::layout == Layout::Heap && sharesItself<typename C::Type>) share(box, object);
+  if constexpr (C::layout == Layout::Heap && hasSharedFromThis<typename C::Type>) share(box, object);
   if constexpr (C::layout != Layout::Plain) addToIndex(call.L, call.state, lua_gettop(call.L));
 }
 
-// A copy. With `PointsOut` it has pointers, which may lead into the object that it came from.
-template <class C, bool PointsOut = false>
+// A copy. With `HasPointers` it has pointers, which may lead into the object that it came from.
+template <class C, bool HasPointers = false>
 struct Value : Reference<const C> {
   using T = typename C::Type;
 
   template <class From>
   static void push(Call& call, From&& result, [[maybe_unused]] Origin origin) {
-    [[maybe_unused]] void* room = pushRoom<C>(call.L);
+    [[maybe_unused]] void* memory = pushEmptyBox<C>(call.L);
     if constexpr (C::layout == Layout::Heap) adopt<C>(call, new T(std::forward<From>(result)));
-    else adopt<C>(call, ::new (room) T(std::forward<From>(result)));
-    if constexpr (PointsOut) {
+    else adopt<C>(call, ::new (memory) T(std::forward<From>(result)));
+    if constexpr (HasPointers) {
       if (!origin.owner || !call.state.boxAt(call.L, origin.owner)) return;
       const int index = lua_gettop(call.L);
       Box& box = knownBox(call.L, index);
-      tie(call, box, origin.owner, true);
+      attachToOwner(call, box, origin.owner, true);
       if (std::is_trivially_destructible_v<T> || !box.hasOwner) return;
-      // One with a destructor manages a life of its own, and only has to end before its owner.
-      box.lifeline = nullptr;
+      // A copy that has a destructor manages its own resources. It stays valid, and is only destroyed before
+      // its owner.
+      box.lifetimeOwner = nullptr;
       lua_getiuservalue(call.L, index, OwnerValue);
       addHolds(call.L, call.state, index, index + 1, 1);
       lua_pop(call.L, 1);
@@ -127,7 +129,7 @@ struct Value : Reference<const C> {
   }
 };
 
-// A `std::function` on its way to Lua.
+// A `std::function` that C++ returns to Lua.
 template <class C>
 struct Callable {
   template <class From>
@@ -154,7 +156,7 @@ struct Converted {
 
   bool match(Call& call, int index) {
     isGiven = given.match(call, index);
-    return isGiven || (call.isLenient && text.match(call, index));
+    return isGiven || (call.allowsConversion && text.match(call, index));
   }
   Argument get(Call& call) const {
     if (isGiven) return {std::addressof(given.get(call)), nullptr};
@@ -162,7 +164,7 @@ struct Converted {
   }
 };
 
-// A pointer whose object changes hands.
+// A pointer that transfers the ownership of its object.
 template <class C>
 struct Owned : Pointer<C> {
   bool match(Call& call, int index) {
@@ -176,7 +178,7 @@ struct Owned : Pointer<C> {
   }
   static void push(Call& call, Object<C>* result, Origin) {
     if (!result) return lua_pushnil(call.L);
-    Box& box = pushObject(call, C::id, erase(result), std::is_const_v<C>).box;
+    Box& box = pushObject(call, C::id, eraseType(result), std::is_const_v<C>).box;
     if (box.storage == Storage::Borrowed) takeOwnership(call.L, box, Storage::Heap);
   }
 };
@@ -185,7 +187,8 @@ template <class C>
 struct Unique : Owned<C> {
   using T = std::unique_ptr<Object<C>>;
 
-  // C++ may now free it unseen, so the userdata is spent. A Lua subclass reports its own end.
+  // C++ may now free the object without telling Lua, so its userdata is invalidated. A trampoline reports its
+  // own destruction, and so stays usable.
   T get(Call& call) const {
     T result(Owned<C>::get(call));
     if (result && this->box->type->scope->extends < 0) this->box->isDead = true;
@@ -196,7 +199,7 @@ struct Unique : Owned<C> {
     static_cast<void>(result.release());
   }
   static void push(Call& call, const T& result, Origin origin) {
-    pushBorrowed(call, C::id, erase(result.get()), std::is_const_v<C>, true, origin);
+    pushBorrowed(call, C::id, eraseType(result.get()), std::is_const_v<C>, true, origin);
   }
 };
 
@@ -214,8 +217,8 @@ struct Shared : Pointer<C> {
   }
   T get(Call& call) const {
     if (!this->box) return nullptr;
-    if (this->box->storage == Storage::Heap) share(*this->box, restore<typename C::Type>(this->object));
-    if (pushExistingLinks(call.L, index)) {
+    if (this->box->storage == Storage::Heap) share(*this->box, restoreType<typename C::Type>(this->object));
+    if (pushExistingReferences(call.L, index)) {
       lua_pop(call.L, 1);
       call.attempt([&] { anchor(call.L, call.state, index); });
     }
@@ -223,25 +226,28 @@ struct Shared : Pointer<C> {
   }
   static void push(Call& call, const T& result, Origin) {
     if (!result) return lua_pushnil(call.L);
-    Box& box = pushObject(call, C::id, erase(result.get()), std::is_const_v<C>).box;
+    Box& box = pushObject(call, C::id, eraseType(result.get()), std::is_const_v<C>).box;
     if (box.storage != Storage::Borrowed) return;
     const bool wasAnchored = box.isAnchored;
-    box.share = new std::shared_ptr<void>(result, erase(result.get()));
+    box.share = new std::shared_ptr<void>(result, eraseType(result.get()));
     takeOwnership(call.L, box, Storage::Shared);
     if (box.type->scope->traits.layout != Layout::Heap) addFinalizer(call.L, call.state);
     if (wasAnchored) anchor(call.L, call.state, lua_gettop(call.L));
   }
 };
 
-// Adds what a getter gave to the doomed: a pointer, a smart pointer, an object, or a container of those.
+// Adds the objects in a getter's result to the list. The result may be a pointer, a smart pointer, an object,
+// or a container of those.
 template <class C, class Given>
-void doom(Doomed& doomed, const Given& given) {
+void listObjects(InvalidationList& invalidated, const Given& given) {
   using T = const typename C::Type;
-  if constexpr (std::is_convertible_v<const Given*, T*>) doomed.add(C::id, erase<T>(std::addressof(given)));
-  else if constexpr (std::is_pointer_v<Given>) doomed.add(C::id, erase<T>(given));
-  else if constexpr (std::is_constructible_v<Given, std::nullptr_t>) doomed.add(C::id, erase<T>(given.get()));
+  if constexpr (std::is_convertible_v<const Given*, T*>)
+    invalidated.add(C::id, eraseType<T>(std::addressof(given)));
+  else if constexpr (std::is_pointer_v<Given>) invalidated.add(C::id, eraseType<T>(given));
+  else if constexpr (std::is_constructible_v<Given, std::nullptr_t>)
+    invalidated.add(C::id, eraseType<T>(given.get()));
   else
-    for (const auto& item : given) doom<C>(doomed, item);
+    for (const auto& item : given) listObjects<C>(invalidated, item);
 }
 
 }  // namespace tidewire::bind

@@ -1,4 +1,5 @@
-// What a call does to the lives of its arguments and results, and the end of what Lua owns.
+// What a call does to the lifetimes of its arguments and results, and the finalizer of the objects that Lua
+// owns.
 
 #pragma once
 
@@ -26,8 +27,8 @@ void eachLeaf(lua_State* L, int index, Visit&& visit) {
   }
 }
 
-// C++ is about to see this argument's address, and may hand it back at any time.
-inline void expose(Call& call, const Box* box, int index) {
+// Adds an argument to the index, because C++ is about to get its address and may return it at any time.
+inline void indexArgument(Call& call, const Box* box, int index) {
   if (!box || box->isIndexed) return;
   call.leave();
   addToIndex(call.L, call.state, index);
@@ -66,24 +67,24 @@ inline void keep(Call& call, int receiver, int argument) {
 inline void keepInSlot(Call& call, int receiver, int argument, const void* slot) {
   lua_State* L = call.L;
   const int holder = pushReceiver(call, receiver);
-  if (pushLinks(L, holder)) {
-    const int links = holder + 1;
-    lua_rawgetp(L, links, slot);
+  if (pushReferences(L, holder)) {
+    const int references = holder + 1;
+    lua_rawgetp(L, references, slot);
     if (lua_istable(L, argument)) {
       // A copy, because the script may change its table afterwards.
       lua_newtable(L);
       lua_Integer size = 0;
       eachLeaf(L, argument, [&](int leaf) {
         lua_pushvalue(L, leaf);
-        lua_rawseti(L, links + 2, ++size);
+        lua_rawseti(L, references + 2, ++size);
       });
     } else {
       lua_pushvalue(L, argument);
     }
-    if (!lua_rawequal(L, links + 1, links + 2)) {
-      eachLeaf(L, links + 2, [&](int leaf) { hold(call, holder, leaf, 1); });
-      eachLeaf(L, links + 1, [&](int leaf) { hold(call, holder, leaf, -1); });
-      lua_rawsetp(L, links, slot);
+    if (!lua_rawequal(L, references + 1, references + 2)) {
+      eachLeaf(L, references + 2, [&](int leaf) { hold(call, holder, leaf, 1); });
+      eachLeaf(L, references + 1, [&](int leaf) { hold(call, holder, leaf, -1); });
+      lua_rawsetp(L, references, slot);
       anchor(L, call.state, holder);
     }
   }
@@ -92,10 +93,11 @@ inline void keepInSlot(Call& call, int receiver, int argument, const void* slot)
 
 // Appends what the fields and setters of the userdata at `index` were last given.
 inline void appendSlots(lua_State* L, int list, int index) {
-  if (!pushExistingLinks(L, index)) return;
-  const int links = lua_gettop(L);
-  for (lua_pushnil(L); lua_next(L, links); lua_settop(L, links + 1)) {
-    if (lua_islightuserdata(L, links + 1)) lua_rawseti(L, list, static_cast<lua_Integer>(lua_rawlen(L, list)) + 1);
+  if (!pushExistingReferences(L, index)) return;
+  const int references = lua_gettop(L);
+  for (lua_pushnil(L); lua_next(L, references); lua_settop(L, references + 1)) {
+    if (lua_islightuserdata(L, references + 1))
+      lua_rawseti(L, list, static_cast<lua_Integer>(lua_rawlen(L, list)) + 1);
   }
   lua_pop(L, 1);
 }
@@ -113,7 +115,7 @@ inline int pushWithPointees(Call& call, int argument) {
   appendSlots(L, list, argument);
   // The members that have been assigned are held by the last of the owners.
   pushTopOwner(L, argument);
-  if (pushExistingLinks(L, list + 1)) {
+  if (pushExistingReferences(L, list + 1)) {
     for (lua_pushnil(L); lua_next(L, list + 2); lua_settop(L, list + 3)) {
       const Box* part = call.state.boxAt(L, list + 3);
       if (part && part != whole && whole->contains(part->object)) appendSlots(L, list, list + 3);
@@ -133,33 +135,35 @@ inline void keepCopyInSlot(Call& call, int receiver, int argument, const void* s
   lua_pop(call.L, 1);
 }
 
-// The result on top may belong to any of these arguments. One that has links has arrived before.
+// The result on top may belong to any of these arguments, so it keeps them all alive. A result that already
+// has references was returned before, and keeps those.
 inline void keepForResult(Call& call, std::initializer_list<int> arguments) {
   const int result = lua_gettop(call.L);
   const Box* box = call.state.boxAt(call.L, result);
   if (!box || box->storage != Storage::Borrowed) return;
   luaL_checkstack(call.L, WorkingSlots, nullptr);
-  if (pushExistingLinks(call.L, result)) return lua_pop(call.L, 1);
+  if (pushExistingReferences(call.L, result)) return lua_pop(call.L, 1);
   for (const int argument : arguments) hold(call, result, argument, 1);
 }
 
 inline void release(Call& call, int receiver, int argument) {
   const int holder = pushReceiver(call, receiver);
-  if (call.state.boxAt(call.L, argument) && pushExistingLinks(call.L, holder)) {
+  if (call.state.boxAt(call.L, argument) && pushExistingReferences(call.L, holder)) {
     setMember(call.L, holder + 1, argument, false);
-    noteHolder(call.L, call.state, argument, holder, false);
+    setHolder(call.L, call.state, argument, holder, false);
   }
   lua_settop(call.L, holder - 1);
 }
 
-// After C++ has taken an argument over: it goes with the receiver, and so does whatever it holds.
-inline void handOver(Call& call, int receiver, int argument) {
+// Runs after C++ has taken ownership of an argument. The argument, and whatever it holds, now lives as long
+// as the receiver.
+inline void transfer(Call& call, int receiver, int argument) {
   lua_State* L = call.L;
   eachLeaf(L, argument, [&](int leaf) {
     if (!call.state.boxAt(L, leaf)) return;
     clearOwner(L, leaf);
     if (receiver != NoReceiver && !lua_isnil(L, receiver)) setOwner(L, leaf, receiver, true);
-    if (!pushExistingLinks(L, leaf)) return;
+    if (!pushExistingReferences(L, leaf)) return;
     lua_pop(L, 1);
     anchor(L, call.state, leaf);
   });
@@ -173,7 +177,7 @@ struct Origin {
   bool* expires = nullptr;
 };
 
-inline int argumentAround(Call& call, const void* object) {
+inline int argumentContaining(Call& call, const void* object) {
   for (int index = 1; index <= call.count; index++) {
     const Box* box = call.state.boxAt(call.L, index);
     if (box && box->contains(object)) return index;
@@ -181,13 +185,13 @@ inline int argumentAround(Call& call, const void* object) {
   return 0;
 }
 
-// Ties the userdata on top to the argument that it came from. A view is gone with that argument. A pointer
-// may as well lead to a sibling or a parent, and so only goes with the last of the owners, once Lua frees
-// that.
-inline void tie(Call& call, Box& box, int owner, bool isView) {
+// Gives the userdata on top an owner: the argument that it came from. A reference is invalid once that
+// argument is. A pointer may instead lead to a sibling or a parent, so it depends only on the last owner in
+// the chain, and only if Lua frees that one.
+inline void attachToOwner(Call& call, Box& box, int owner, bool isView) {
   lua_State* L = call.L;
   const int index = lua_gettop(L);
-  if (const int around = box.storage == Storage::Borrowed ? argumentAround(call, box.object) : 0) {
+  if (const int around = box.storage == Storage::Borrowed ? argumentContaining(call, box.object) : 0) {
     return setOwner(L, index, around, true);
   }
   const Box* source = call.state.boxAt(L, owner);
@@ -205,7 +209,8 @@ inline void pushBorrowed(Call& call, int id, void* object, bool isConst, bool is
   if (!object) return lua_pushnil(call.L);
   const auto [box, isNew] = pushObject(call, id, object, isConst);
   if (origin.expires) *origin.expires = isNew;
-  if (origin.owner && box.storage == Storage::Borrowed && !box.hasOwner) tie(call, box, origin.owner, isView);
+  if (origin.owner && box.storage == Storage::Borrowed && !box.hasOwner)
+    attachToOwner(call, box, origin.owner, isView);
 }
 
 // Makes the userdata on top the owner of its object, or one of them.
@@ -230,8 +235,8 @@ inline void destroy(lua_State* L, State& state, Box& box) {
   box.storage = Storage::Borrowed;
   if (storage == Storage::Shared) return delete std::exchange(box.share, nullptr);
   // The collector empties the index first, so C++ may since have shown Lua the object under another userdata.
-  Doomed doomed(L, state);
-  doomed.add(box.type->id, box.object);
+  InvalidationList invalidated(L, state);
+  invalidated.add(box.type->id, box.object);
   if (storage == Storage::Heap) removeObject(state, *box.type, box.object);
   else if (box.type->scope->traits.destruct) box.type->scope->traits.destruct(box.object);
 }
@@ -276,7 +281,8 @@ inline int finalize(lua_State* L) {
   return lua_error(L);
 }
 
-// For the userdata on top, if the host shares an object of a class that the headers never do.
+// Adds a finalizer to the class of the userdata on top. The host may share an object of a class that the
+// headers never share, and that has none.
 inline void addFinalizer(lua_State* L, State& state) {
   lua_getmetatable(L, -1);
   lua_pushlightuserdata(L, &state);

@@ -1,5 +1,5 @@
-// A codec carries one C++ type across. `match` checks a Lua value and has no effects, `get` then gives the
-// C++ value and raises no Lua error, and `push` goes the other way. No codec has a destructor.
+// A codec converts one C++ type. `match` checks a Lua value and has no side effects, `get` then returns the
+// C++ value and raises no Lua error, and `push` converts from C++ to Lua. No codec has a destructor.
 
 #pragma once
 
@@ -13,7 +13,8 @@
 namespace tidewire::bind {
 
 inline bool matchInteger(Call& call, int index, lua_Integer& value) {
-  if (call.isLenient ? lua_type(call.L, index) != LUA_TNUMBER : !lua_isinteger(call.L, index)) return false;
+  if (call.allowsConversion ? lua_type(call.L, index) != LUA_TNUMBER : !lua_isinteger(call.L, index))
+    return false;
   int isExact = 0;
   value = lua_tointegerx(call.L, index, &isExact);
   return isExact;
@@ -144,7 +145,7 @@ struct Address {
   }
   Void* get(Call&) const { return value; }
   static void push(Call& call, const void* result, Origin) {
-    if (result) lua_pushlightuserdata(call.L, erase(result));
+    if (result) lua_pushlightuserdata(call.L, eraseType(result));
     else lua_pushnil(call.L);
   }
 };

@@ -1,4 +1,4 @@
-// What a module keeps for each Lua state, and the head of every userdata.
+// What a module keeps for each Lua state, and the header of every userdata.
 
 #pragma once
 
@@ -35,13 +35,14 @@ enum class Storage : unsigned char { Borrowed, Inline, Heap, Shared };
 
 // The user values of a userdata. A plain value has neither.
 constexpr int OwnerValue = 1;
-constexpr int LinksValue = 2;
+constexpr int ReferencesValue = 2;
 
 struct Box {
   void* object = nullptr;
   Class* type = nullptr;
-  // The object without which this one is gone. The user value `OwnerValue` keeps its memory.
-  Box* lifeline = nullptr;
+  // The owner whose destruction also invalidates this object. The user value `OwnerValue` keeps its Box
+  // allocated.
+  Box* lifetimeOwner = nullptr;
   union {
     const void* dynamicType = nullptr;
     std::shared_ptr<void>* share;
@@ -60,7 +61,7 @@ struct Box {
   }
 
   bool isAlive() const {
-    for (const Box* box = this; box; box = box->lifeline) {
+    for (const Box* box = this; box; box = box->lifetimeOwner) {
       if (box->isDead) return false;
     }
     return true;
@@ -68,9 +69,9 @@ struct Box {
 };
 
 // How C++ objects that may outlive the Lua state reach it. Null once it is closed.
-using Link = std::shared_ptr<State*>;
+using StateHandle = std::shared_ptr<State*>;
 
-// It lives in Lua's own memory and has no destructor, so it stays valid for the last finalizer of
+// The State lives in Lua's own memory and has no destructor, so it is still valid for the last finalizer in
 // `lua_close`.
 struct State {
   const Module* module;
@@ -81,7 +82,7 @@ struct State {
   std::size_t mask;
   // The call whose C++ is running.
   Call* active;
-  Link* link;
+  StateHandle* handle;
   // A userdata that lives as long as the state, and stands in for a receiver where there is none.
   int rootRef;
   // The shared objects whose userdata must live as long as C++ has a share.
@@ -113,7 +114,7 @@ struct State {
 
 inline void pushRef(lua_State* L, int ref) { lua_rawgeti(L, LUA_REGISTRYINDEX, ref); }
 
-// For a value that is known to be ours.
+// Returns the Box of a value that is known to be one of this module's userdata.
 inline Box& knownBox(lua_State* L, int index) { return *static_cast<Box*>(lua_touserdata(L, index)); }
 
 inline void setClass(lua_State* L, int index, Class& type) {

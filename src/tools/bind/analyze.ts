@@ -4,7 +4,7 @@ import { readUnit } from "./clang/globals.js";
 import { libclang } from "./clang/library.js";
 import { formatErrors, parse, type Source } from "./clang/parse.js";
 import { Reader } from "./clang/reader.js";
-import { Requests } from "./clang/requests.js";
+import { Probes } from "./clang/probes.js";
 import type { Config } from "./config.js";
 import { clangFlags } from "./flags.js";
 import type { Global } from "./model.js";
@@ -14,8 +14,11 @@ import { createRules, unusedEntries } from "./plan/rules.js";
 import { rejectFailures } from "./compile-check.js";
 import { includes } from "./write/cxx.js";
 
-/** A template's members may lead to ever new instances. Those found later than this have no members in Lua. */
-const MOST_PARSES = 5;
+/**
+ * A template's members may mention new instances without end. Lua gets no members of an instance that is
+ * found after this many parses.
+ */
+const MAX_PARSES = 5;
 
 export interface Analysis {
   plan: Plan;
@@ -33,7 +36,10 @@ function headersSource(config: Config): Source {
   };
 }
 
-/** A misspelt rule of ownership would leave a script unsafe, while what `exclude` names may be in some versions only. */
+/**
+ * A misspelt ownership rule is an error, since it would leave a script unsafe. An unused `exclude` entry is
+ * only a warning, since the member may exist in another version of the library.
+ */
 function checkEntries(config: Config, rules: ReturnType<typeof createRules>): string[] {
   const messages = (isExclude: boolean): string[] =>
     unusedEntries(rules)
@@ -49,7 +55,7 @@ function checkEntries(config: Config, rules: ReturnType<typeof createRules>): st
 export function analyze(config: Config): Analysis {
   const headers = headersSource(config);
   const rules = createRules(config);
-  const requests = new Requests();
+  const probes = new Probes();
   const rejected = new Map<string, string>();
 
   function finish(globals: Global[], first: Plan, files: string[]): Analysis {
@@ -60,17 +66,17 @@ export function analyze(config: Config): Analysis {
   }
 
   for (let count = 1; ; count++) {
-    // Requests may name private members, and some are bound to fail.
+    // Probes may name private members, and some probes are expected to fail.
     const flags = count === 1 ? headers.flags : [...headers.flags, "-fno-access-control", "-ferror-limit=0"];
-    const analysis = parse({ ...headers, flags, text: headers.text + requests.source() }, (parsed) => {
+    const analysis = parse({ ...headers, flags, text: headers.text + probes.source() }, (parsed) => {
       if (count === 1 && parsed.errors.length > 0) {
         throw new BindError(
           `The headers do not compile:\n${formatErrors(parsed.errors, headers, config.file)}`,
         );
       }
-      const { globals, files } = readUnit(new Reader(libclang(), requests), parsed, headers.path);
+      const { globals, files } = readUnit(new Reader(libclang(), probes), parsed, headers.path);
       const plan = makePlan(config, rules, globals, rejected);
-      return requests.takeGrowth() && count < MOST_PARSES ? undefined : finish(globals, plan, files);
+      return probes.takeHasNew() && count < MAX_PARSES ? undefined : finish(globals, plan, files);
     });
     if (analysis) return analysis;
   }

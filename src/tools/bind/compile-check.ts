@@ -14,8 +14,9 @@ const FLAGS = [
 ];
 
 /**
- * An error under an implicit copy has no note that leads back to our line. But clang instantiates templates in the
- * order of their first use, so an error from an instance at the end of each line says whose errors came before it.
+ * An error inside an implicit copy constructor has no note that points to our line. Clang instantiates
+ * templates in the order of their first use, so a deliberate error at the end of each line shows which line
+ * caused the errors before it.
  */
 const MARKER = 'template <int N> void marker() { static_assert(N < 0, "tidewire_marker"); }\n';
 
@@ -29,7 +30,7 @@ function lineOf(error: CompileError, file: string, firstLine: number): number | 
   return (cause ?? [error, ...error.notes].find(isOurs))?.line;
 }
 
-/** Adds to `rejected` what does not compile, and says whether there was any. */
+/** Adds each overload that does not compile to `rejected`, and returns whether there was any. */
 export function rejectFailures(
   config: Config,
   headers: Source,

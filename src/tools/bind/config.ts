@@ -47,7 +47,7 @@ const schema = z.strictObject({
 export type Contained = z.output<typeof contained>;
 
 export interface Config extends z.output<typeof schema> {
-  /** As the user gave it. */
+  /** The config's path, as the user gave it. */
   file: string;
   folder: string;
 }

@@ -30,7 +30,7 @@ function splitCommand(command: string): string[] {
   );
 }
 
-/** Only what changes the meaning of a header: the rest may be for another compiler. */
+/** Keeps only the flags that change the meaning of a header, since the others may be for another compiler. */
 function parsingFlags(words: string[], directory: string): string[] {
   const flags: string[] = [];
   for (let index = 1; index < words.length; index++) {

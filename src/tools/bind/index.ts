@@ -12,7 +12,7 @@ export { BindError } from "./bind-error.js";
 const RUNTIME = join(import.meta.dirname, "../../../native/bind");
 
 export interface BindOptions {
-  /** In place of the config's `out`. */
+  /** The output folder, in place of the config's `out`. */
   out?: string;
   /** A file in which to list everything that the output depends on. */
   inputs?: string;

@@ -7,14 +7,14 @@ export type Type = { cpp: string; isConst: boolean } & (
   | { kind: "enum"; declaration: Enum }
   | { kind: "record"; declaration: RecordType }
   | { kind: "pointer" | "reference" | "rvalue"; to: Type }
-  /** Only a parameter may lack its length. */
+  /** Only an array parameter may lack its length. */
   | { kind: "array"; to: Type; length: number | undefined }
   | { kind: "function"; result: Type; parameters: Type[] }
 );
 
 export interface Declared {
   name: string;
-  /** With namespaces and classes, as patterns match it. */
+  /** The name with its namespaces and classes, which the config's patterns match. */
   qualified: string;
   comment: string;
 }
@@ -24,7 +24,7 @@ export type Access = "public" | "protected" | "private";
 export interface Parameter {
   name: string;
   type: Type;
-  /** As the header spells it. */
+  /** The type as the header spells it. */
   written: string;
   hasDefault: boolean;
   defaultsToNull: boolean;
@@ -41,9 +41,9 @@ export interface Callable extends Declared {
   isExplicit: boolean;
   isNoexcept: boolean;
   isConversion: boolean;
-  /** Declared by the language, not by the header. */
+  /** Whether the compiler declares it, as it does a default constructor. */
   isImplicit: boolean;
-  /** Found only through its arguments. */
+  /** Whether only argument-dependent lookup finds it. */
   isFriend: boolean;
   virtuality: "none" | "virtual" | "pure" | "final";
 }
@@ -59,13 +59,13 @@ export interface Variable extends Declared {
   type: Type;
   written: string;
   bits?: number;
-  /** For a macro that is a string literal. */
+  /** Whether it is a macro whose value is a string literal. */
   isLiteral?: boolean;
 }
 
 export interface Enum extends Declared {
   cpp: string;
-  /** Empty for an enum that has none. */
+  /** The qualified name in parts, which is empty for an unnamed enum. */
   path: string[];
   isScoped: boolean;
   enumerators: { name: string; value: bigint; comment: string }[];

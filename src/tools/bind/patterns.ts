@@ -1,5 +1,5 @@
 /** Spaces count only between words, so `f(const T &)` and `f(const T&)` are one name. */
-function squeeze(text: string): string {
+function normalizeSpaces(text: string): string {
   return text
     .trim()
     .replace(/^::/, "")
@@ -8,7 +8,7 @@ function squeeze(text: string): string {
 
 /** `*` is any run of characters, except in `operator*` and within brackets, where it is itself. */
 function compile(pattern: string): RegExp {
-  const [, name, rest] = /^(.*?)((?:operator\W|[(<]).*)?$/.exec(squeeze(pattern))!;
+  const [, name, rest] = /^(.*?)((?:operator\W|[(<]).*)?$/.exec(normalizeSpaces(pattern))!;
   const literal = (text = ""): string => text.replace(/[^\w]/g, "\\$&");
   const tail = literal(rest)
     .replaceAll("\\<\\*\\>", "<.*>")
@@ -24,12 +24,12 @@ export class Patterns {
     this.entries = texts.map((text) => ({ text, expression: compile(text), isUsed: false }));
   }
 
-  /** The first entry that matches any of the names. */
+  /** Returns the first entry that matches any of the names. */
   find(names: string[], allows: (text: string) => boolean = () => true): string | undefined {
     if (this.entries.length === 0) return undefined;
-    const squeezed = names.map(squeeze);
+    const normalized = names.map(normalizeSpaces);
     const matching = this.entries.filter(
-      ({ text, expression }) => allows(text) && squeezed.some((name) => expression.test(name)),
+      ({ text, expression }) => allows(text) && normalized.some((name) => expression.test(name)),
     );
     for (const entry of matching) entry.isUsed = true;
     return matching.at(0)?.text;

@@ -27,7 +27,10 @@ export function isStringLiteral(clang: Clang, constant: Cursor): boolean {
   return value?.kind === CursorKind.StringLiteral;
 }
 
-/** The text of a declaration's comment, without the comment marks. One that is not UTF-8 would be garbled. */
+/**
+ * The text of a declaration's comment, without the comment marks. A comment that is not UTF-8 is dropped, as
+ * it would be garbled.
+ */
 export function commentOf(clang: Clang, cursor: Cursor): string {
   const comment = clang.comment(cursor);
   if (comment.includes("\uFFFD")) return "";

@@ -2,7 +2,7 @@ import type { Global, Variable } from "../model.js";
 import { isDeleted, isHiddenNamespace, isRecord, isStringLiteral, once } from "./cursors.js";
 import { type Cursor, CursorKind } from "./library.js";
 import { Macros } from "./macros.js";
-import { type Parsed, placeOf } from "./parse.js";
+import { type Parsed, positionOf } from "./parse.js";
 import type { Reader } from "./reader.js";
 
 const CONTAINERS = new Set([CursorKind.Namespace, CursorKind.Linkage, CursorKind.Unexposed]);
@@ -13,7 +13,7 @@ export interface Unit {
   files: string[];
 }
 
-/** Everything at namespace level, but for the standard library's. */
+/** Reads every declaration at namespace level, except those of the standard library. */
 export function readUnit(reader: Reader, { root, errors }: Parsed, mainFile: string): Unit {
   const { clang } = reader;
   const globals: Global[] = [];
@@ -22,14 +22,14 @@ export function readUnit(reader: Reader, { root, errors }: Parsed, mainFile: str
   const macros = new Macros(clang);
   const failedLines = new Set(errors.filter(({ file }) => file === mainFile).map(({ line }) => line));
 
-  /** Most macros are no constants, and then the line that asks does not compile. */
+  /** Most macros are not constants, and then their probe does not compile. */
   function readMacro(name: string): Variable | undefined {
     if (!macros.isBalanced(name)) return undefined;
-    const answer = reader.answers.get(reader.requests.macro(name));
-    if (!answer || failedLines.has(placeOf(clang, clang.location(answer)).line)) return undefined;
-    const variable = reader.variable(answer, []);
+    const probe = reader.probeCursors.get(reader.probes.macro(name));
+    if (!probe || failedLines.has(positionOf(clang, clang.location(probe)).line)) return undefined;
+    const variable = reader.variable(probe, []);
     const { cpp } = variable.type;
-    const isLiteral = cpp === "const char *" && isStringLiteral(clang, answer);
+    const isLiteral = cpp === "const char *" && isStringLiteral(clang, probe);
     return { ...variable, name, qualified: name, form: "macro", written: cpp, isLiteral };
   }
 
@@ -39,13 +39,13 @@ export function readUnit(reader: Reader, { root, errors }: Parsed, mainFile: str
     const name = clang.name(cursor);
     if (kind === CursorKind.Inclusion) {
       const file = clang.fileName(clang.includedFile(cursor));
-      if (placeOf(clang, clang.location(cursor)).file === mainFile) reader.namedHeaders.add(file);
+      if (positionOf(clang, clang.location(cursor)).file === mainFile) reader.namedHeaders.add(file);
       if (file !== "") files.add(file);
       return;
     }
     if (kind === CursorKind.Macro) macros.define(name, cursor);
     if (name.startsWith("__") || (name === "std" && scope.length === 0)) return;
-    if (name.startsWith("tidewire_request_")) return void reader.answers.set(name, cursor);
+    if (name.startsWith("tidewire_probe_")) return void reader.probeCursors.set(name, cursor);
     if (CONTAINERS.has(kind)) {
       const inner = isHiddenNamespace(clang, cursor) ? scope : [...scope, name];
       for (const child of clang.children(cursor)) add(child, inner);
@@ -54,7 +54,7 @@ export function readUnit(reader: Reader, { root, errors }: Parsed, mainFile: str
     // A member may be defined outside its class.
     const parent = clang.parent(cursor);
     if (isRecord(parent) || parent.kind === CursorKind.ClassTemplate) return;
-    // What is declared twice is one thing, and its definition is read either way.
+    // A second declaration is skipped, since either one leads to the same definition.
     if (kind !== CursorKind.Macro && kind !== CursorKind.Function) {
       const identity = `${kind} ${clang.usr(cursor)}`;
       if (seen.has(identity)) return;
@@ -75,7 +75,7 @@ export function readUnit(reader: Reader, { root, errors }: Parsed, mainFile: str
     } else if (kind === CursorKind.Variable) {
       globals.push({ ...common, kind: "variable", read: () => reader.variable(cursor, scope) });
     } else if (kind === CursorKind.Macro) {
-      const isFromHeader = placeOf(clang, clang.location(cursor)).file !== "";
+      const isFromHeader = positionOf(clang, clang.location(cursor)).file !== "";
       if (isFromHeader && !clang.isFunctionMacro(cursor))
         globals.push({ ...common, kind: "variable", read: () => readMacro(name) });
     } else if (kind === CursorKind.ClassTemplate) {

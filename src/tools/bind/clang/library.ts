@@ -63,7 +63,7 @@ function open(): ReturnType<typeof koffi.load> {
     throw new BindError(`There is no libclang ${given ? `at ${given}` : "here"}. ${INSTALL}`);
   try {
     const library = koffi.load(path);
-    // The newest function that is used.
+    // This is the newest function that we call, so a libclang that is too old fails here.
     library.symbol("clang_getUnqualifiedType");
     return library;
   } catch (error) {
@@ -100,8 +100,8 @@ function declare() {
   const ofCursor = <Result>(result: string, name: string) => call<[Cursor], Result>(result, name, "Cursor");
   const ofType = <Result>(result: string, name: string) => call<[ClangType], Result>(result, name, "Type");
   const test = <Subject>(name: string, parameter: string) => {
-    const ask = call<[Subject], number>("uint", name, parameter);
-    return (subject: Subject): boolean => ask(subject) !== 0;
+    const add = call<[Subject], number>("uint", name, parameter);
+    return (subject: Subject): boolean => add(subject) !== 0;
   };
   const is = (name: string) => test<Cursor>(name, "Cursor");
   const collect = <Subject>(name: string, parameters: string) => {

@@ -14,7 +14,7 @@ function closesWhatItOpens(tokens: string[]): boolean {
 /** The last definition of each macro in one parse. */
 export class Macros {
   private readonly definitions = new Map<string, Cursor>();
-  private readonly verdicts = new Map<string, boolean>();
+  private readonly balanced = new Map<string, boolean>();
 
   constructor(private readonly clang: Clang) {}
 
@@ -22,16 +22,19 @@ export class Macros {
     this.definitions.set(name, cursor);
   }
 
-  /** A request for one such as `namespace a {` would swallow all the requests after it. */
+  /**
+   * Whether the macro closes each bracket that it opens. A probe for a macro such as `namespace a {` would
+   * break all later probes.
+   */
   isBalanced(name: string): boolean {
     const definition = this.definitions.get(name);
     if (definition === undefined) return true;
-    if (!this.verdicts.has(name)) {
+    if (!this.balanced.has(name)) {
       // A macro does not expand within itself.
-      this.verdicts.set(name, true);
+      this.balanced.set(name, true);
       const tokens = this.clang.tokens(definition);
-      this.verdicts.set(name, closesWhatItOpens(tokens) && tokens.every((token) => this.isBalanced(token)));
+      this.balanced.set(name, closesWhatItOpens(tokens) && tokens.every((token) => this.isBalanced(token)));
     }
-    return this.verdicts.get(name)!;
+    return this.balanced.get(name)!;
   }
 }

@@ -1,13 +1,13 @@
 import type { Alias, Base, Callable, Declared, Enum, Members, RecordType, Variable } from "../model.js";
 import { accessOf, isDeleted, isRecord } from "./cursors.js";
 import { type Clang, type ClangType, type Cursor, CursorKind, TypeKind } from "./library.js";
-import type { Requests } from "./requests.js";
+import type { Probes } from "./probes.js";
 
 /** What reading a class's members needs of the reader that met the class. */
 interface Reader {
   clang: Clang;
-  requests: Requests;
-  answers: Map<string, Cursor>;
+  probes: Probes;
+  probeCursors: Map<string, Cursor>;
   scopeOf(cursor: Cursor): string[];
   declared(cursor: Cursor, scope: string[]): Declared;
   record(type: ClangType): RecordType;
@@ -88,8 +88,8 @@ function targetsOf(clang: Clang, using: Cursor): Cursor[] {
 function instanceChildren(reader: Reader, record: RecordType, pattern: Cursor[]): Cursor[] {
   const { clang } = reader;
   const names = [...new Set(["TidewireBase", ...namesIn(clang, pattern)])];
-  const answer = reader.answers.get(reader.requests.members(record.cpp, names));
-  const usings = answer ? clang.children(answer).filter((child) => child.kind === CursorKind.Using) : [];
+  const probe = reader.probeCursors.get(reader.probes.members(record.cpp, names));
+  const usings = probe ? clang.children(probe).filter((child) => child.kind === CursorKind.Using) : [];
   const constructorKind = (cursor: Cursor): string =>
     `${clang.isCopyConstructor(cursor)} ${clang.isMoveConstructor(cursor)}`;
   // The using-declaration also finds the constructors that the template leaves implicit.

@@ -1,13 +1,13 @@
 import { BindError } from "../bind-error.js";
 import { type Clang, type Cursor, type Diagnostic, libclang, type Location } from "./library.js";
 
-export interface Place {
+export interface SourcePosition {
   file: string;
   line: number;
   column: number;
 }
 
-export interface Message extends Place {
+export interface Message extends SourcePosition {
   text: string;
 }
 
@@ -29,7 +29,7 @@ export interface Parsed {
 const ERROR_SEVERITY = 3;
 const WITH_MACROS = 0x01;
 
-export function placeOf(clang: Clang, location: Location): Place {
+export function positionOf(clang: Clang, location: Location): SourcePosition {
   const [file, line, column] = [[null], [0], [0]];
   clang.expansion(location, file, line, column, null);
   return { file: clang.fileName(file[0]), line: line[0], column: column[0] };
@@ -57,7 +57,7 @@ export function parse<Result>({ path, text, flags }: Source, use: (parsed: Parse
   try {
     if (!unit) throw new BindError(`clang cannot run with these flags: ${flags.join(" ")}`);
     const message = (diagnostic: Diagnostic): Message => ({
-      ...placeOf(clang, clang.diagnosticLocation(diagnostic)),
+      ...positionOf(clang, clang.diagnosticLocation(diagnostic)),
       text: clang.diagnosticText(diagnostic),
     });
     const errors = readEach(clang, clang.diagnostics(unit), (each) =>
@@ -72,7 +72,7 @@ export function parse<Result>({ path, text, flags }: Source, use: (parsed: Parse
   }
 }
 
-/** A place in the source that we made up is shown as `config`. */
+/** An error in the generated source is attributed to the config file. */
 export function formatErrors(errors: CompileError[], source: Source, config: string): string {
   const format = ({ file, line, column, text }: Message, level: string): string =>
     `${file === source.path || file === "" ? config : `${file}:${line}:${column}`}: ${level}: ${text}`;

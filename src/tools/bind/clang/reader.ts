@@ -12,25 +12,28 @@ import type {
 import { accessOf, commentOf, isHiddenNamespace, isRecord, once } from "./cursors.js";
 import { type Clang, type ClangType, type Cursor, CursorKind, TypeKind } from "./library.js";
 import { readBases, readMembers } from "./members.js";
-import { placeOf } from "./parse.js";
-import type { Requests } from "./requests.js";
+import { positionOf } from "./parse.js";
+import type { Probes } from "./probes.js";
 
 const INDIRECT: Record<number, "pointer" | "reference" | "rvalue" | undefined> = {
   [TypeKind.Pointer]: "pointer",
   [TypeKind.Reference]: "reference",
   [TypeKind.Rvalue]: "rvalue",
 };
-/** It finds none in `(unnamed struct at a.h:1:1)`. */
+/** Matches the last name of a type, and nothing in `(unnamed struct at a.h:1:1)`. */
 const LAST_NAME = /\p{ID_Continue}+$/u;
-/** A canonical type has it for `throw()` and `noexcept(true)` too, and not for `noexcept(false)`. */
+/**
+ * A canonical type has this exception specification for `throw()` and `noexcept(true)` too, and not for
+ * `noexcept(false)`.
+ */
 const BASIC_NOEXCEPT = 4;
-/** Its file's path may hold brackets. */
+/** Matches clang's spelling of an unnamed type, whose file path may contain brackets. */
 const UNNAMED_TYPE = /\(anonymous namespace\)|\((unnamed|anonymous|lambda) .*?:\d+:\d+\)/g;
 
 /** Turns one parse's cursors and types into the model. */
 export class Reader {
-  /** The declarations that answer `requests`, by name. */
-  readonly answers = new Map<string, Cursor>();
+  /** The declaration of each probe in this parse, by name. */
+  readonly probeCursors = new Map<string, Cursor>();
   readonly namedHeaders = new Set<string>();
   private readonly types = new Map<string, Type>();
   private readonly records = new Map<string, RecordType>();
@@ -38,13 +41,13 @@ export class Reader {
 
   constructor(
     readonly clang: Clang,
-    readonly requests: Requests,
+    readonly probes: Probes,
   ) {}
 
   isLocal(cursor: Cursor): boolean {
     const location = this.clang.location(cursor);
     return (
-      !this.clang.isInSystemHeader(location) || this.namedHeaders.has(placeOf(this.clang, location).file)
+      !this.clang.isInSystemHeader(location) || this.namedHeaders.has(positionOf(this.clang, location).file)
     );
   }
 
@@ -205,7 +208,8 @@ export class Reader {
 
   private parameter(cursor: Cursor): Parameter {
     const { clang } = this;
-    // An array's length is an expression among the children too, and a default of a template's is none yet.
+    // The default is read from the printed declaration, because the cursor's children mislead: they include
+    // an array's length, and lack a default that is not yet instantiated.
     const initial = / = (.*)$/s.exec(clang.printed(cursor, null))?.[1];
     return {
       name: clang.name(cursor),

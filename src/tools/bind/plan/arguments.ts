@@ -3,10 +3,10 @@
 import { BindError } from "../bind-error.js";
 import type { Config } from "../config.js";
 import { type Callable, isIndirect, type Parameter, type Type } from "../model.js";
-import { type Argument, type BoundClass, type Shape, Unsupported } from "./plan.js";
-import { isFlat, recordType } from "./records.js";
+import { type Argument, type BoundClass, type Mapping, Unsupported } from "./plan.js";
+import { isPlainData, recordType } from "./records.js";
 import { parameterNames } from "./rules.js";
-import { type Context, isObject, objectShape, shapeOf } from "./shapes.js";
+import { type Context, isObject, objectMapping, mappingOf } from "./mappings.js";
 
 export interface Planning extends Context {
   config: Config;
@@ -15,14 +15,14 @@ export interface Planning extends Context {
 const COUNT = /^n$|^n_?[A-Z]|^num|[cC]ount$|[sS]ize$|[lL]en(gth)?$|[bB]ytes$/;
 const BYTES = /^(void|(un)?signed char|char)$/;
 
-export function argument(name: string, type: Type, shape: Shape, rest: Partial<Argument> = {}): Argument {
+export function argument(name: string, type: Type, mapping: Mapping, rest: Partial<Argument> = {}): Argument {
   return {
     name,
     type,
-    shape,
+    mapping,
     isInput: true,
     isOutput: false,
-    passing: "plain",
+    passing: "direct",
     effects: [],
     escapes: false,
     ...rest,
@@ -34,7 +34,7 @@ export function selfArgument(bound: BoundClass, isConst: boolean): Argument {
     ? recordType(bound.record, isConst)
     : { kind: "other", cpp: bound.cpp, isConst };
   const type: Type = { kind: "reference", to, cpp: `${bound.cpp} &`, isConst: false };
-  return argument("self", type, objectShape(bound, "reference", isConst));
+  return argument("self", type, objectMapping(bound, "reference", isConst));
 }
 
 /** The config's word, or else a count beside it, or before it if it can only be an array. */
@@ -57,7 +57,7 @@ function lengthOf(
   }
   const isCount = (parameter?: Parameter): boolean =>
     parameter?.type.kind === "integer" && COUNT.test(parameter.name);
-  if (!isFlat(to) && !BYTES.test(to.cpp) && to.kind !== "pointer") return undefined;
+  if (!isPlainData(to) && !BYTES.test(to.cpp) && to.kind !== "pointer") return undefined;
   // `(text, characterSize)` is no text with its length.
   const measuresOther =
     to.cpp === "char" &&
@@ -93,12 +93,12 @@ function bufferArgument(
     );
   }
   if (to.kind === "void") return undefined;
-  const shape: Shape = { kind: "buffer", cpp: to.cpp, items: [shapeOf(planning, to, "toCxx")] };
-  return argument(name, type, shape, { length, passing: "data", isOutput: !to.isConst });
+  const mapping: Mapping = { kind: "buffer", cpp: to.cpp, items: [mappingOf(planning, to, "toCxx")] };
+  return argument(name, type, mapping, { length, passing: "data", isOutput: !to.isConst });
 }
 
 /** The string type from which C++ makes this class by itself, if there is one. */
-function stringSource(planning: Planning, bound: BoundClass): Shape | undefined {
+function stringSource(planning: Planning, bound: BoundClass): Mapping | undefined {
   if (!bound.record || bound.scope.path === undefined) return undefined;
   return bound.record
     .members()
@@ -108,36 +108,40 @@ function stringSource(planning: Planning, bound: BoundClass): Shape | undefined 
     .filter(({ parameters }) => parameters.length > 0 && parameters.slice(1).every((each) => each.hasDefault))
     .map(({ parameters: [{ type }] }) => type)
     .filter(({ cpp }) => /^(const )?std::basic_string<char>( &)?$|^const char \*$/.test(cpp))
-    .map((type) => shapeOf(planning, type, "toCxx"))
+    .map((type) => mappingOf(planning, type, "toCxx"))
     .sort((a, b) => Number(b.kind === "string") - Number(a.kind === "string"))
     .at(0);
 }
 
 function inputArgument(planning: Planning, callable: Callable, index: number): Argument {
   const { name, type, written, defaultsToNull } = callable.parameters[index];
-  const shape = shapeOf(planning, type, "toCxx");
-  if (shape.kind === "integer" && shape.bits === 64 && /\bsize_(t|type)$/.test(written)) {
+  const mapping = mappingOf(planning, type, "toCxx");
+  if (mapping.kind === "integer" && mapping.bits === 64 && /\bsize_(t|type)$/.test(written)) {
     // A negative size is a mistake, and not the upper half of the range.
-    return argument(name, type, { ...shape, bits: 63, isNarrowed: true });
+    return argument(name, type, { ...mapping, bits: 63, isNarrowed: true });
   }
-  if (shape.kind === "cstring") {
-    shape.isNullable =
+  if (mapping.kind === "cstring") {
+    mapping.isNullable =
       planning.rules.nullable.has(callable.qualified, ...parameterNames(callable, index)) || defaultsToNull;
   }
-  if (shape.kind !== "object")
-    return argument(name, type, shape, { passing: type.kind === "reference" ? "plain" : "move" });
-  if (shape.by === "unique") {
+  if (mapping.kind !== "object")
+    return argument(name, type, mapping, { passing: type.kind === "reference" ? "direct" : "move" });
+  if (mapping.by === "unique") {
     if (type.kind === "reference") throw new Unsupported(`Lua has no ${type.to.cpp} to lend`);
-    return argument(name, type, shape, { passing: "move" });
+    return argument(name, type, mapping, { passing: "move" });
   }
-  if (type.kind === "rvalue" && shape.by === "value") {
-    return argument(name, type, objectShape(shape.class, "reference", false), { passing: "move" });
+  if (type.kind === "rvalue" && mapping.by === "value") {
+    return argument(name, type, objectMapping(mapping.class, "reference", false), { passing: "move" });
   }
-  const isCopied = shape.by === "value" || (shape.by === "reference" && shape.isConst);
+  const isCopied = mapping.by === "value" || (mapping.by === "reference" && mapping.isConst);
   const isOwnConstructor =
-    callable.form === "constructor" && callable.qualified.startsWith(`${shape.class.record?.qualified}::`);
-  const from = isCopied && !isOwnConstructor ? stringSource(planning, shape.class) : undefined;
-  return argument(name, type, from ? { kind: "converted", cpp: shape.cpp, class: shape.class, from } : shape);
+    callable.form === "constructor" && callable.qualified.startsWith(`${mapping.class.record?.qualified}::`);
+  const from = isCopied && !isOwnConstructor ? stringSource(planning, mapping.class) : undefined;
+  return argument(
+    name,
+    type,
+    from ? { kind: "converted", cpp: mapping.cpp, class: mapping.class, from } : mapping,
+  );
 }
 
 function isOutputType(to: Type): boolean {
@@ -153,7 +157,7 @@ export function argumentOf(planning: Planning, callable: Callable, index: number
     if (array.to.kind === "array" || array.to.cpp === "char")
       throw new Unsupported(`${array.cpp} cannot be passed as a table`);
     const passing = type.kind === "reference" ? "array" : "data";
-    return argument(name, type, shapeOf(planning, array, "toCxx"), { passing, isOutput: !array.isConst });
+    return argument(name, type, mappingOf(planning, array, "toCxx"), { passing, isOutput: !array.isConst });
   }
   if (type.kind === "pointer" || type.kind === "array") {
     const length = lengthOf(planning, callable, index, type.to);
@@ -169,12 +173,12 @@ export function argumentOf(planning: Planning, callable: Callable, index: number
     isOutputType(type.to) &&
     !(type.kind === "pointer" && BYTES.test(type.to.cpp));
   if (!isOutput) return inputArgument(planning, callable, index);
-  const shape = shapeOf(planning, type.to, "toCxx");
-  if (shape.kind === "callback" || (shape.kind === "array" && type.to.kind === "array"))
+  const mapping = mappingOf(planning, type.to, "toCxx");
+  if (mapping.kind === "callback" || (mapping.kind === "array" && type.to.kind === "array"))
     throw new Unsupported(`${type.cpp} cannot be a result`);
-  return argument(name, type, shape, {
+  return argument(name, type, mapping, {
     isInput: false,
     isOutput: true,
-    passing: type.kind === "pointer" ? "address" : "plain",
+    passing: type.kind === "pointer" ? "address" : "direct",
   });
 }

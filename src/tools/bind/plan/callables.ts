@@ -4,7 +4,7 @@ import { type Callable, spell } from "../model.js";
 import { argument, argumentOf, type Planning, selfArgument } from "./arguments.js";
 import { applyLifetimes } from "./lifetimes.js";
 import { type Argument, attempt, type BoundClass, type Overload, Unsupported } from "./plan.js";
-import { shapeOf } from "./shapes.js";
+import { mappingOf } from "./mappings.js";
 
 export function signatureText(callable: Callable): string {
   const parameters = callable.parameters.map(({ name, written, hasDefault }) => {
@@ -47,9 +47,9 @@ function build(
     length: typeof each.length === "object" ? { argument: each.length.argument + offset } : each.length,
   }));
   for (const each of own) {
-    // With its count left to the default, a text ends at its zero, and nothing else has a known end.
+    // When the count is left to its default, a string ends at its zero byte. No other array has a known end.
     if (typeof each.length !== "object" || each.length.argument < args.length + offset) continue;
-    if (each.shape.kind !== "cstring") throw new Unsupported(`"${each.name}" needs its count`);
+    if (each.mapping.kind !== "cstring") throw new Unsupported(`"${each.name}" needs its count`);
     each.length = undefined;
   }
   const isConstructor = callable.form === "constructor";
@@ -64,7 +64,7 @@ function build(
     result:
       isConstructor || callable.result.kind === "void"
         ? undefined
-        : shapeOf(planning, callable.result, "toLua"),
+        : mappingOf(planning, callable.result, "toLua"),
     receiver: hasSelf ? "self" : "module",
     slotName: callable.qualified,
   };
@@ -74,13 +74,16 @@ function build(
 
 /** An out parameter may be given a first value, and an array that is only written may be left out. */
 function variantsOf(args: Argument[]): Argument[][] {
-  const isOptional = ({ isOutput, shape, length }: Argument): boolean =>
-    isOutput && shape.kind !== "text" && (shape.kind !== "buffer" || typeof length === "number");
+  const isOptional = ({ isOutput, mapping, length }: Argument): boolean =>
+    isOutput && mapping.kind !== "text" && (mapping.kind !== "buffer" || typeof length === "number");
   if (!args.some(isOptional)) return [args];
   return [false, true].map((isInput) => args.map((each) => (isOptional(each) ? { ...each, isInput } : each)));
 }
 
-/** One for each number of arguments that the defaults allow, longest first, or the reason that there is none. */
+/**
+ * Returns an overload for each number of arguments that the defaults allow, longest first. A string stands
+ * for an overload that cannot be bound, and gives the reason.
+ */
 export function overloadsFor(
   planning: Planning,
   callable: Callable,
@@ -115,10 +118,10 @@ export function itemAssignment(
   getter: Overload,
 ): Overload | undefined {
   if (result.kind !== "reference" || result.to.isConst || result.to.kind === "array") return undefined;
-  const shape = attempt(() => shapeOf(planning, result.to, "toCxx"));
-  if (typeof shape === "string") return undefined;
-  const value = argument("value", result.to, shape, {
-    effects: shape.kind === "object" && shape.by === "pointer" ? ["keep"] : [],
+  const mapping = attempt(() => mappingOf(planning, result.to, "toCxx"));
+  if (typeof mapping === "string") return undefined;
+  const value = argument("value", result.to, mapping, {
+    effects: mapping.kind === "object" && mapping.by === "pointer" ? ["keep"] : [],
   });
   return {
     ...getter,

@@ -4,11 +4,11 @@ import type { Callable, RecordType, Type } from "../model.js";
 import type { Planning } from "./arguments.js";
 import { signatureText } from "./callables.js";
 import { contentsOf } from "./contents.js";
-import { arrayLength, itemPlace } from "./data.js";
+import { arrayLength, itemLvalue } from "./data.js";
 import { aggregateConstructor, implicitConstructors, standardMethods } from "./implicit.js";
 import type { MemberPlanner } from "./members.js";
 import { isAllocator, operatorSymbol } from "./operators.js";
-import { overridesOf, scriptKey } from "./overrides.js";
+import { overridesOf, trampolineKey } from "./overrides.js";
 import type { BoundClass, Plan } from "./plan.js";
 import { isPolymorphic, isStandard } from "./records.js";
 import { memberOf } from "./scopes.js";
@@ -23,26 +23,26 @@ export interface ClassPlanning extends Planning {
 export const TEMPLATE = "it is a template, which has no types until C++ uses it";
 
 function planArray(planning: ClassPlanning, bound: BoundClass, type: Type & { kind: "array" }): void {
-  const place = itemPlace(bound, type);
-  const { overloads, assignments } = planning.members.accessors(place);
+  const lvalue = itemLvalue(bound, type);
+  const { overloads, assignments } = planning.members.accessors(lvalue);
   if (overloads.length > 0) memberOf(bound.scope, "Operator", "[]").overloads.push(...overloads);
   if (assignments.length > 0) memberOf(bound.scope, "Operator", "[]=").overloads.push(...assignments);
-  memberOf(bound.scope, "Operator", "__len").overloads.push(arrayLength(planning, place));
+  memberOf(bound.scope, "Operator", "__len").overloads.push(arrayLength(planning, lvalue));
 }
 
-function planScript(planning: ClassPlanning, base: BoundClass, record: RecordType): void {
+function planTrampoline(planning: ClassPlanning, base: BoundClass, record: RecordType): void {
   const { overrides, missing } = overridesOf(planning, record, planning.rejected);
   const blocker = missing.find(({ callable }) => callable.virtuality === "pure");
   const refusal = blocker
     ? `${blocker.callable.qualified} is pure, and ${blocker.reason}`
-    : planning.rejected.get(scriptKey(record));
+    : planning.rejected.get(trampolineKey(record));
   if (refusal !== undefined)
     return void planning.notes.push(`Lua cannot extend ${record.qualified}: ${refusal}`);
   for (const { callable, reason } of missing)
     planning.notes.push(`Lua cannot override ${signatureText(callable)}: ${reason}`);
   if (overrides.length === 0) return;
-  const bound = planning.scopes.script(base);
-  bound.script = { base, overrides };
+  const bound = planning.scopes.trampoline(base);
+  bound.trampoline = { base, overrides };
   // A protected constructor that needs arguments is most often for the library's own subclasses.
   const isOffered = ({ access, parameters }: Callable): boolean =>
     access === "public" ||
@@ -73,7 +73,7 @@ function planRecord(planning: ClassPlanning, bound: BoundClass, record: RecordTy
     } else if (callable.form !== "constructor" || !isAbstract) {
       members.addCallable(scope, callable);
     } else if (isExtendable) {
-      members.outcomes.push({ subject: signatureText(callable) });
+      members.entries.push({ subject: signatureText(callable) });
     } else {
       members.leaveOut(
         { qualified: signatureText(callable) },
@@ -104,7 +104,7 @@ function planRecord(planning: ClassPlanning, bound: BoundClass, record: RecordTy
   const entry = rules.contains.find([record.qualified]);
   if (entry !== undefined)
     bound.contents = config.contains[entry].map((each) => contentsOf(planning, record, each));
-  if (isExtendable) planScript(planning, bound, record);
+  if (isExtendable) planTrampoline(planning, bound, record);
 }
 
 export function planClass(planning: ClassPlanning, bound: BoundClass, type: Type): void {

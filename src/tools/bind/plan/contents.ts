@@ -5,8 +5,8 @@ import type { Contained } from "../config.js";
 import { type RecordType, type Type, withoutIndirection } from "../model.js";
 import type { Planning } from "./arguments.js";
 import type { Contents } from "./plan.js";
-import { lineage, templateArguments } from "./records.js";
-import { isObject } from "./shapes.js";
+import { selfAndBases, templateArguments } from "./records.js";
+import { isObject } from "./mappings.js";
 
 function classIn(type: Type | undefined): RecordType | undefined {
   if (type === undefined) return undefined;
@@ -18,7 +18,7 @@ function classIn(type: Type | undefined): RecordType | undefined {
 
 export function contentsOf({ config, scopes }: Planning, record: RecordType, contained: Contained): Contents {
   const step = (from: RecordType, name: string): { expression: string; record: RecordType } => {
-    for (const members of lineage(from).map((each) => each.members())) {
+    for (const members of selfAndBases(from).map((each) => each.members())) {
       const getter = members.callables.find(
         (each) =>
           each.name === name &&

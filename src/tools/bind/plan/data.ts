@@ -3,27 +3,27 @@
 import type { Type, Variable } from "../model.js";
 import { argument, type Planning, selfArgument } from "./arguments.js";
 import { holdsAddress, isBorrowedText, mayBeCopied } from "./lifetimes.js";
-import { type Argument, type BoundClass, type Overload, type Shape, Unsupported } from "./plan.js";
-import { isObject, objectShape, shapeOf } from "./shapes.js";
+import { type Argument, type BoundClass, type Overload, type Mapping, Unsupported } from "./plan.js";
+import { isObject, objectMapping, mappingOf } from "./mappings.js";
 
-/** Somewhere that a value is stored. */
-export interface Place {
+/** A field, a variable or an array's item. */
+export interface Lvalue {
   key: string;
   signature: string;
   comment: string;
   type: Type;
   bits?: number;
   isLiteral?: boolean;
-  /** Absent for a variable. */
+  /** The class that has the field; absent for a variable. */
   owner?: BoundClass;
-  /** For an item of an array. */
+  /** The array's length, for an array's item. */
   length?: number;
   expression(args: string[]): string;
 }
 
 const POSITION: Type = { kind: "integer", cpp: "long long", isConst: false, bits: 64, isSigned: true };
 
-export function variablePlace(variable: Variable, owner?: BoundClass): Place {
+export function variableLvalue(variable: Variable, owner?: BoundClass): Lvalue {
   const { form, name, qualified } = variable;
   return {
     ...variable,
@@ -35,7 +35,7 @@ export function variablePlace(variable: Variable, owner?: BoundClass): Place {
   };
 }
 
-export function itemPlace(owner: BoundClass, array: Type & { kind: "array" }): Place {
+export function itemLvalue(owner: BoundClass, array: Type & { kind: "array" }): Lvalue {
   return {
     key: `${array.cpp} item`,
     signature: `${array.cpp}, with an index from 1 to ${array.length}`,
@@ -47,94 +47,94 @@ export function itemPlace(owner: BoundClass, array: Type & { kind: "array" }): P
   };
 }
 
-function access(planning: Planning, place: Place, isConst: boolean): Omit<Overload, "key"> {
-  const { owner, length } = place;
+function access(planning: Planning, lvalue: Lvalue, isConst: boolean): Omit<Overload, "key"> {
+  const { owner, length } = lvalue;
   const position =
-    length === undefined ? [] : [argument("index", POSITION, shapeOf(planning, POSITION, "toCxx"))];
+    length === undefined ? [] : [argument("index", POSITION, mappingOf(planning, POSITION, "toCxx"))];
   return {
-    signature: place.signature,
-    comment: place.comment,
+    signature: lvalue.signature,
+    comment: lvalue.comment,
     arguments: owner ? [selfArgument(owner, isConst), ...position] : [],
     hasSelf: owner !== undefined,
-    invoke: (args) => place.expression(args),
+    invoke: (args) => lvalue.expression(args),
     owner: owner && 0,
     receiver: owner ? "self" : "module",
-    slotName: place.key,
+    slotName: lvalue.key,
     condition: length === undefined ? undefined : ([, index]) => `${index} >= 1 && ${index} <= ${length}`,
   };
 }
 
 /** A member that is an object is given by reference, and is const if its owner is. */
-export function readers(planning: Planning, place: Place): Overload[] {
-  const { type, owner } = place;
+export function readers(planning: Planning, lvalue: Lvalue): Overload[] {
+  const { type, owner } = lvalue;
   const isView = isObject(type) || (type.kind === "array" && type.to.cpp !== "char");
-  const shape = isObject(type)
-    ? objectShape(planning.scopes.record(type.declaration), "reference", type.isConst)
-    : shapeOf(planning, type, "toLua");
-  const read = (isConst: boolean, result: Shape): Overload => ({
-    ...access(planning, place, isConst),
-    key: `${place.key} read`,
-    slots: place.length === undefined ? [1] : [1, 2],
+  const mapping = isObject(type)
+    ? objectMapping(planning.scopes.record(type.declaration), "reference", type.isConst)
+    : mappingOf(planning, type, "toLua");
+  const read = (isConst: boolean, result: Mapping): Overload => ({
+    ...access(planning, lvalue, isConst),
+    key: `${lvalue.key} read`,
+    slots: lvalue.length === undefined ? [1] : [1, 2],
     result,
   });
-  if (place.isLiteral) {
-    // As a pointer it would end at its first zero byte.
-    const literal = place.expression([]);
+  if (lvalue.isLiteral) {
+    // A string literal is read with its size, since as a pointer it would end at its first zero byte.
+    const literal = lvalue.expression([]);
     const whole = read(true, { kind: "string", cpp: "std::string_view" });
     return [{ ...whole, invoke: () => `std::string_view(${literal}, sizeof${literal} - 1)` }];
   }
-  if (!isView || !owner || type.isConst || shape.kind !== "object") return [read(true, shape)];
-  return [read(false, shape), read(true, { ...shape, isConst: true })];
+  if (!isView || !owner || type.isConst || mapping.kind !== "object") return [read(true, mapping)];
+  return [read(false, mapping), read(true, { ...mapping, isConst: true })];
 }
 
-/** What the place held, and is gone once it is assigned. */
-function freedBy(place: Place, shape: Shape): Overload["frees"] {
-  const item = shape.kind === "sequence" ? shape.items[0] : shape;
+/** The objects that an assignment frees, because the lvalue owned them. */
+function freedBy(lvalue: Lvalue, mapping: Mapping): Overload["frees"] {
+  const item = mapping.kind === "sequence" ? mapping.items[0] : mapping;
   if (item.kind !== "object") return undefined;
-  if (item.by === "unique" || (item.by === "value" && item !== shape))
-    return { class: item.class, expression: (args) => place.expression(args) };
-  if (item.by !== "shared" || item !== shape) return undefined;
+  if (item.by === "unique" || (item.by === "value" && item !== mapping))
+    return { class: item.class, expression: (args) => lvalue.expression(args) };
+  if (item.by !== "shared" || item !== mapping) return undefined;
   return {
     class: item.class,
     expression: (args) =>
-      `${place.expression(args)}.use_count() == 1 ? ${place.expression(args)}.get() : nullptr`,
+      `${lvalue.expression(args)}.use_count() == 1 ? ${lvalue.expression(args)}.get() : nullptr`,
   };
 }
 
-export function assignment(planning: Planning, place: Place): Overload {
-  const { type, bits, length } = place;
+export function assignment(planning: Planning, lvalue: Lvalue): Overload {
+  const { type, bits, length } = lvalue;
   if (type.isConst || type.kind === "reference") throw new Unsupported("it is const");
-  let shape = shapeOf(planning, type, "toCxx");
-  if (shape.kind === "integer" && bits !== undefined) shape = { ...shape, bits, isNarrowed: true };
-  if (shape.kind === "cstring") shape = { ...shape, isNullable: true };
-  const value: Argument = argument("value", type, shape, {
-    passing: shape.kind === "object" && shape.by !== "unique" ? "plain" : "move",
+  let mapping = mappingOf(planning, type, "toCxx");
+  if (mapping.kind === "integer" && bits !== undefined) mapping = { ...mapping, bits, isNarrowed: true };
+  if (mapping.kind === "cstring") mapping = { ...mapping, isNullable: true };
+  const value: Argument = argument("value", type, mapping, {
+    passing: mapping.kind === "object" && mapping.by !== "unique" ? "direct" : "move",
   });
-  const item = shape.kind === "sequence" ? shape.items[0] : shape;
-  if (item.kind === "object" && item.by === "unique") value.effects = ["handOver"];
+  const item = mapping.kind === "sequence" ? mapping.items[0] : mapping;
+  if (item.kind === "object" && item.by === "unique") value.effects = ["transfer"];
   else if (mayBeCopied(value)) value.effects = [length === undefined ? "keepCopyInSlot" : "keepCopy"];
   else if (holdsAddress(value) || isBorrowedText(value))
     value.effects = [length === undefined ? "keepInSlot" : "keep"];
-  const common = access(planning, place, false);
+  const common = access(planning, lvalue, false);
   return {
     ...common,
-    key: `${place.key} assign`,
+    key: `${lvalue.key} assign`,
     arguments: [...common.arguments, value],
-    frees: freedBy(place, shape),
-    slots: !place.owner ? [3] : length === undefined ? [1, 3] : [1, 2, 3],
+    frees: freedBy(lvalue, mapping),
+    slots: !lvalue.owner ? [3] : length === undefined ? [1, 3] : [1, 2, 3],
     invoke: (args) =>
       type.kind === "array"
-        ? `tw::assign(${place.expression(args)}, ${args.at(-1)})`
-        : `${place.expression(args)} = ${args.at(-1)}`,
+        ? `tw::assign(${lvalue.expression(args)}, ${args.at(-1)})`
+        : `${lvalue.expression(args)} = ${args.at(-1)}`,
   };
 }
 
-export function arrayLength(planning: Planning, place: Place): Overload {
+export function arrayLength(planning: Planning, lvalue: Lvalue): Overload {
   return {
-    ...access(planning, { ...place, length: undefined }, true),
-    key: `${place.key} length`,
+    ...access(planning, { ...lvalue, length: undefined }, true),
+    key: `${lvalue.key} length`,
     slots: [1],
     invoke: ([self]) => `std::size(${self})`,
-    result: shapeOf(planning, POSITION, "toLua"),
+    result: mappingOf(planning, POSITION, "toLua"),
   };
 }

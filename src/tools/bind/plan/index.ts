@@ -118,7 +118,7 @@ export function makePlan(
   }
   for (const global of globals) planGlobal(planning, global);
   // Planning a class may add others to the list.
-  for (const { class: bound, type } of scopes.waiting) planClass(planning, bound, type);
+  for (const { class: bound, type } of scopes.pending) planClass(planning, bound, type);
   planFunctionTemplates(planning, globals);
   for (const scope of scopes.all)
     for (const member of scope.members.values()) members.chooseOverloads(member);
@@ -129,7 +129,7 @@ export function makePlan(
     headers: config.headers,
     scopes: scopes.all,
     aliases,
-    outcomes: members.outcomes,
+    entries: members.entries,
     notes,
   };
 }

@@ -1,67 +1,70 @@
-/** The rules of ownership: what a call does to the lives of its arguments and of its result. */
+/** The ownership rules: what a call does to the lifetimes of its arguments and its result. */
 
 import { type Callable, type RecordType, withoutIndirection } from "../model.js";
 import type { Patterns } from "../patterns.js";
-import { type Argument, type BoundClass, type Overload, shapesIn, Unsupported } from "./plan.js";
+import { type Argument, type BoundClass, type Overload, mappingsIn, Unsupported } from "./plan.js";
 import { canPointTo, pointees } from "./records.js";
 import { parameterNames } from "./rules.js";
-import { type Context, objectShape } from "./shapes.js";
+import { type Context, objectMapping } from "./mappings.js";
 
 const SETTER = /^(set|Set)(?![a-z])|^operator=$/;
 const REGISTERS = /^(add|register|push|attach|insert|append|subscribe|install|connect)/i;
 
-export function holdsAddress({ shape }: Argument): boolean {
-  return shapesIn(shape).some(
+export function holdsAddress({ mapping }: Argument): boolean {
+  return mappingsIn(mapping).some(
     (each) => each.kind === "address" || (each.kind === "object" && each.by === "pointer"),
   );
 }
 
-export function isBorrowedText({ shape }: Argument): boolean {
-  return shapesIn(shape).some(
+export function isBorrowedText({ mapping }: Argument): boolean {
+  return mappingsIn(mapping).some(
     ({ kind, cpp }) => kind === "cstring" || (kind === "string" && cpp.includes("_view")),
   );
 }
 
-/** Whether C++ may take a copy of it, whose pointers stay as they are when the script assigns the original's. */
-export function mayBeCopied({ shape, type }: Argument): boolean {
+/**
+ * Whether C++ may copy an argument that has pointers. The copy still points to the old targets after the
+ * script assigns new ones to the original.
+ */
+export function mayBeCopied({ mapping, type }: Argument): boolean {
   return (
-    shape.kind === "object" &&
-    (shape.by === "value" || shape.isConst) &&
+    mapping.kind === "object" &&
+    (mapping.by === "value" || mapping.isConst) &&
     pointees(withoutIndirection(type)).length > 0
   );
 }
 
-function mayBeRemembered(argument: Argument, callable: Callable, holder: RecordType | undefined): boolean {
-  const { shape } = argument;
+function mayBeStored(argument: Argument, callable: Callable, holder: RecordType | undefined): boolean {
+  const { mapping } = argument;
   const isStoring = callable.form === "constructor" || SETTER.test(callable.name);
   const target = withoutIndirection(argument.type);
-  const hasRoom = holder !== undefined && !callable.isConst && canPointTo(holder, target);
-  if (shape.kind === "buffer") return hasRoom || callable.form === "constructor";
+  const canStore = holder !== undefined && !callable.isConst && canPointTo(holder, target);
+  if (mapping.kind === "buffer") return canStore || callable.form === "constructor";
   if (holdsAddress(argument)) return true;
-  if (shape.kind === "cstring" && shape.character !== "char") return hasRoom;
+  if (mapping.kind === "cstring" && mapping.character !== "char") return canStore;
   if (isBorrowedText(argument)) {
     return holder
       ? !callable.isConst && canPointTo(holder, { kind: "other", cpp: "char", isConst: true })
       : isStoring;
   }
-  if (shape.kind === "converted") return hasRoom;
-  if (shape.kind !== "object" || (shape.by !== "reference" && shape.by !== "value")) return false;
-  // A copy of an object has the same pointers, which the original keeps good.
-  if (shape.by === "value") return shape.pointsOut === true && !callable.isConst;
+  if (mapping.kind === "converted") return canStore;
+  if (mapping.kind !== "object" || (mapping.by !== "reference" && mapping.by !== "value")) return false;
+  // A copy has the same pointers as the original, so keeping the original keeps their targets alive.
+  if (mapping.by === "value") return mapping.hasPointers === true && !callable.isConst;
   if (mayBeCopied(argument) && !callable.isConst && REGISTERS.test(callable.name)) return true;
-  return hasRoom || (!shape.class.isPlain && (isStoring || (!shape.isConst && !callable.isConst)));
+  return canStore || (!mapping.class.isPlain && (isStoring || (!mapping.isConst && !callable.isConst)));
 }
 
 /** Any other parameter may be a key: `setChild(2, child)` does not replace what `setChild(1, other)` was given. */
 function replacesByDefault({ length }: Argument, overload: Overload, callable: Callable): boolean {
-  // A handle's methods are const even where they store.
+  // A class that only wraps a pointer may store things in a const method.
   if (!SETTER.test(callable.name)) return callable.isConst && !REGISTERS.test(callable.name);
   const count = overload.arguments.length - Number(overload.hasSelf);
   return count === (typeof length === "object" ? 2 : 1);
 }
 
 function keeping(argument: Argument, replaces: boolean): Argument["effects"] {
-  if (argument.shape.kind === "buffer")
+  if (argument.mapping.kind === "buffer")
     return holdsAddress(argument) ? ["keepMemory", "keep"] : ["keepMemory"];
   if (mayBeCopied(argument)) return [replaces ? "keepCopyInSlot" : "keepCopy"];
   return [replaces ? "keepInSlot" : "keep"];
@@ -70,16 +73,20 @@ function keeping(argument: Argument, replaces: boolean): Argument["effects"] {
 function applyToResult({ rules, scopes }: Context, overload: Overload, callable: Callable): void {
   const { result } = overload;
   if (result?.kind === "object" && result.by === "pointer" && rules.gives.has(callable.qualified)) {
-    overload.result = objectShape(scopes.complete(result.class), "owned", result.isConst, result.cpp);
+    overload.result = objectMapping(scopes.complete(result.class), "owned", result.isConst, result.cpp);
   }
   const owner = overload.arguments.findIndex(
-    ({ shape, isInput }) => shape.kind === "object" && isInput && shape.by !== "value",
+    ({ mapping, isInput }) => mapping.kind === "object" && isInput && mapping.by !== "value",
   );
   if (owner >= 0 && !rules.independent.has(callable.qualified)) overload.owner = owner;
   const made = overload.result;
   if (overload.owner !== undefined && made?.kind === "object" && made.by !== "value") {
-    overload.otherOwners = overload.arguments.flatMap(({ shape, isInput }, position) =>
-      position > owner && isInput && shape.kind === "object" && shape.by !== "value" && !shape.class.isPlain
+    overload.otherOwners = overload.arguments.flatMap(({ mapping, isInput }, position) =>
+      position > owner &&
+      isInput &&
+      mapping.kind === "object" &&
+      mapping.by !== "value" &&
+      !mapping.class.isPlain
         ? [position]
         : [],
     );
@@ -95,8 +102,8 @@ function applyToResult({ rules, scopes }: Context, overload: Overload, callable:
 
 /** `scene_add(scene, item)` is a method of its first argument in all but form. */
 function subjectClass(first: Argument | undefined): BoundClass | undefined {
-  if (!first?.isInput || first.effects.length > 0 || first.shape.kind !== "object") return undefined;
-  const { by, isConst, class: bound } = first.shape;
+  if (!first?.isInput || first.effects.length > 0 || first.mapping.kind !== "object") return undefined;
+  const { by, isConst, class: bound } = first.mapping;
   return (by === "pointer" || by === "reference") && !isConst && !bound.isPlain ? bound : undefined;
 }
 
@@ -106,30 +113,31 @@ export function applyLifetimes(context: Context, overload: Overload, callable: C
   const self = overload.hasSelf ? overload.arguments[0] : undefined;
   const parameters = overload.arguments.slice(self ? 1 : 0);
   const objects = parameters.filter(
-    ({ shape, isInput }) => shape.kind === "object" && isInput && shape.by !== "value",
+    ({ mapping, isInput }) => mapping.kind === "object" && isInput && mapping.by !== "value",
   );
   const receiver =
-    overload.constructs ?? [self?.shape, overload.result].find((shape) => shape?.kind === "object")?.class;
+    overload.constructs ??
+    [self?.mapping, overload.result].find((mapping) => mapping?.kind === "object")?.class;
 
-  /** The arguments that a list names, or `whole` if it names only the function. */
+  /** Returns the arguments that a setting names, or `whole` if the setting names only the function. */
   const named = (patterns: Patterns, whole: (Argument | undefined)[]): Argument[] => [
     ...(self && patterns.findParameter([`${callable.qualified}(this)`]) ? [self] : []),
     ...parameters.filter((_, index) => patterns.findParameter(parameterNames(callable, index))),
     ...(patterns.has(callable.qualified) ? whole.filter((each) => each !== undefined) : []),
   ];
-  const withObject = ({ shape, name }: Argument) => {
-    if (shape.kind === "object") return shape;
+  const withObject = ({ mapping, name }: Argument) => {
+    if (mapping.kind === "object") return mapping;
     throw new Unsupported(`the config treats "${name}" as an object, which it is not`);
   };
 
   for (const taken of named(rules.takes, objects.filter(holdsAddress))) {
-    const shape = withObject(taken);
-    if (shape.by !== "pointer")
+    const mapping = withObject(taken);
+    if (mapping.by !== "pointer")
       throw new Unsupported(`only a pointer can be taken over, and "${taken.name}" is none`);
-    taken.shape = objectShape(scopes.complete(shape.class), "owned", shape.isConst, shape.cpp);
+    taken.mapping = objectMapping(scopes.complete(mapping.class), "owned", mapping.isConst, mapping.cpp);
   }
   for (const destroyed of named(rules.destroys, [objects.at(0) ?? self])) {
-    withObject(destroyed).class.changesHands = true;
+    withObject(destroyed).class.isTransferable = true;
     destroyed.effects = ["destroy"];
   }
   for (const cleared of named(rules.clears, [self ?? objects.at(0)])) {
@@ -151,16 +159,14 @@ export function applyLifetimes(context: Context, overload: Overload, callable: C
     .slice(subject ? 1 : 0)
     .filter(({ isInput, effects }) => isInput && effects.length === 0)) {
     if (
-      shapesIn(each.shape).some(
-        (shape) => shape.kind === "object" && (shape.by === "owned" || shape.by === "unique"),
+      mappingsIn(each.mapping).some(
+        (mapping) => mapping.kind === "object" && (mapping.by === "owned" || mapping.by === "unique"),
       )
     ) {
-      each.effects = ["handOver"];
+      each.effects = ["transfer"];
     } else if (
       kept.includes(each) ||
-      (isReceived &&
-        !borrowed.includes(each) &&
-        mayBeRemembered(each, callable, (subject ?? receiver)?.record))
+      (isReceived && !borrowed.includes(each) && mayBeStored(each, callable, (subject ?? receiver)?.record))
     ) {
       const replaces =
         replacing.includes(each) || (!kept.includes(each) && replacesByDefault(each, overload, callable));
@@ -168,10 +174,11 @@ export function applyLifetimes(context: Context, overload: Overload, callable: C
     }
   }
   for (const each of overload.arguments) {
-    const { shape } = each;
+    const { mapping } = each;
     const isAddressed =
-      shape.kind === "object" && (shape.by === "pointer" || (shape.by === "reference" && !shape.isConst));
+      mapping.kind === "object" &&
+      (mapping.by === "pointer" || (mapping.by === "reference" && !mapping.isConst));
     each.escapes =
-      isAddressed && each.isInput && shape.class.isPlain && !callable.name.startsWith("operator");
+      isAddressed && each.isInput && mapping.class.isPlain && !callable.name.startsWith("operator");
   }
 }

@@ -1,24 +1,26 @@
-/** Puts members into their scopes, and keeps the account of what was bound and what was not. */
+/** Adds members to their scopes, and records for the report which were bound. */
 
 import { type Callable, type Declared, type Variable, withoutIndirection } from "../model.js";
 import type { Planning } from "./arguments.js";
 import { itemAssignment, overloadsFor, signatureText, typedName } from "./callables.js";
-import { assignment, type Place, readers, variablePlace } from "./data.js";
+import { assignment, type Lvalue, readers, variableLvalue } from "./data.js";
 import { luaName, operatorSymbol } from "./operators.js";
 import { acceptedValues, compareOverloads } from "./order.js";
-import { attempt, type Member, type Outcome, type Overload, type Scope, shapesIn } from "./plan.js";
+import { attempt, type Member, type ReportEntry, type Overload, type Scope, mappingsIn } from "./plan.js";
 import { memberOf } from "./scopes.js";
-import { isObject } from "./shapes.js";
+import { isObject } from "./mappings.js";
 
 const EXCLUDED = "the config excludes it";
 
 function usesHandle({ arguments: args, result }: Overload): boolean {
-  return [...args.map(({ shape }) => shape), ...(result ? [result] : [])]
-    .flatMap(shapesIn)
+  return [...args.map(({ mapping }) => mapping), ...(result ? [result] : [])]
+    .flatMap(mappingsIn)
     .some(
-      (shape) =>
-        shape.kind === "address" ||
-        (shape.kind === "object" && shape.class.scope.path === undefined && !shape.class.cpp.endsWith("]")),
+      (mapping) =>
+        mapping.kind === "address" ||
+        (mapping.kind === "object" &&
+          mapping.class.scope.path === undefined &&
+          !mapping.class.cpp.endsWith("]")),
     );
 }
 
@@ -29,8 +31,8 @@ function kindOf(callable: Callable, name: string): Member["kind"] {
 }
 
 export class MemberPlanner {
-  readonly outcomes: Outcome[] = [];
-  private readonly outcomeOf = new Map<Overload, Outcome>();
+  readonly entries: ReportEntry[] = [];
+  private readonly entryOf = new Map<Overload, ReportEntry>();
   private readonly seenFunctions = new Set<string>();
 
   /** `rejected` holds clang's reason for each overload that does not compile, by key. */
@@ -40,10 +42,10 @@ export class MemberPlanner {
   ) {}
 
   leaveOut({ qualified }: Pick<Declared, "qualified">, reason: string): void {
-    this.outcomes.push({ subject: qualified, reason });
+    this.entries.push({ subject: qualified, reason });
   }
 
-  /** Gives those of the candidates that compile, and notes the member as bound if there is one. */
+  /** Returns the candidates that compile, and records the member as bound if there is any. */
   private accept(subject: string | undefined, candidates: (Overload | string)[]): Overload[] {
     const checked = candidates.map((each) =>
       typeof each === "string" ? each : (this.rejected.get(each.key) ?? each),
@@ -51,9 +53,9 @@ export class MemberPlanner {
     const overloads = checked.filter((each) => typeof each !== "string");
     if (subject === undefined) return overloads;
     const reason = overloads.length > 0 ? undefined : checked.find((each) => typeof each === "string");
-    const outcome = { subject, reason, usesHandle: overloads.length > 0 && overloads.every(usesHandle) };
-    this.outcomes.push(outcome);
-    for (const overload of overloads) this.outcomeOf.set(overload, outcome);
+    const entry = { subject, reason, usesHandle: overloads.length > 0 && overloads.every(usesHandle) };
+    this.entries.push(entry);
+    for (const overload of overloads) this.entryOf.set(overload, entry);
     return overloads;
   }
 
@@ -98,18 +100,18 @@ export class MemberPlanner {
   }
 
   /** Gives the overloads that read and that assign. */
-  accessors(place: Place, subject?: string): Pick<Member, "overloads" | "assignments"> {
-    const found = attempt(() => readers(this.planning, place));
+  accessors(lvalue: Lvalue, subject?: string): Pick<Member, "overloads" | "assignments"> {
+    const found = attempt(() => readers(this.planning, lvalue));
     const overloads = this.accept(subject, typeof found === "string" ? [found] : found);
-    const setter = overloads.length === 0 ? [] : [attempt(() => assignment(this.planning, place))];
+    const setter = overloads.length === 0 ? [] : [attempt(() => assignment(this.planning, lvalue))];
     return { overloads, assignments: this.accept(undefined, setter) };
   }
 
   addVariable(scope: Scope, variable: Variable): void {
-    const place = variablePlace(variable, scope.class);
+    const lvalue = variableLvalue(variable, scope.class);
     if (this.planning.rules.exclude.has(variable.qualified))
-      return void this.accept(place.signature, [EXCLUDED]);
-    const accessors = this.accessors(place, place.signature);
+      return void this.accept(lvalue.signature, [EXCLUDED]);
+    const accessors = this.accessors(lvalue, lvalue.signature);
     if (accessors.overloads.length === 0) return;
     const isConstant =
       variable.type.isConst && variable.type.kind !== "record" && variable.type.kind !== "array";
@@ -124,11 +126,11 @@ export class MemberPlanner {
     for (const overload of all)
       if (!reached.has(acceptedValues(overload))) reached.set(acceptedValues(overload), overload);
     member.overloads = [...reached.values()];
-    const living = new Set(member.overloads.map((overload) => this.outcomeOf.get(overload)));
+    const reachable = new Set(member.overloads.map((overload) => this.entryOf.get(overload)));
     for (const overload of all) {
-      const outcome = this.outcomeOf.get(overload);
-      if (!outcome || living.has(outcome)) continue;
-      outcome.reason = `Lua cannot tell it from ${reached.get(acceptedValues(overload))!.signature}, which is called instead`;
+      const entry = this.entryOf.get(overload);
+      if (!entry || reachable.has(entry)) continue;
+      entry.reason = `Lua cannot tell it from ${reached.get(acceptedValues(overload))!.signature}, which is called instead`;
     }
   }
 }

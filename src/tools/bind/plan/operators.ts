@@ -2,7 +2,10 @@ import type { Callable } from "../model.js";
 import { Unsupported } from "./plan.js";
 import { toIdentifier } from "./scopes.js";
 
-/** By symbol and number of operands. What Lua has no syntax for becomes a method. */
+/**
+ * The Lua name of each operator, by its symbol and its number of operands. An operator that Lua lacks becomes
+ * a method.
+ */
 // prettier-ignore
 const NAMES: Record<string, string | undefined> = {
   "+2": "__add", "-2": "__sub", "*2": "__mul", "/2": "__div", "%2": "__mod", "-1": "__unm", "~1": "__bnot",
@@ -19,7 +22,7 @@ export function operatorSymbol({ name, isConversion }: Callable): string | undef
   return isConversion ? undefined : /^operator\s*(\W.*)$/.exec(name)?.[1];
 }
 
-/** Construction calls these, and a script never does. */
+/** Whether it is `operator new` or `operator delete`, which a script never calls itself. */
 export function isAllocator({ name }: Callable): boolean {
   return /^operator (new|delete)\b/.test(name);
 }

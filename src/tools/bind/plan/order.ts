@@ -1,28 +1,30 @@
-/** Overloads are tried in turn, so the most particular must come first. */
+/** Overloads are tried in turn, so the most specific must come first. */
 
-import type { Overload, Shape } from "./plan.js";
+import type { Overload, Mapping } from "./plan.js";
 
-const inputsOf = (overload: Overload): Shape[] =>
-  overload.arguments.filter((each) => each.isInput).map((each) => each.shape);
+const inputsOf = (overload: Overload): Mapping[] =>
+  overload.arguments.filter((each) => each.isInput).map((each) => each.mapping);
 
-function rank(shape: Shape): number {
-  switch (shape.kind) {
+function rank(mapping: Mapping): number {
+  switch (mapping.kind) {
     case "object":
-      return -2 * shape.class.ancestors.length - Number(!shape.isConst && shape.by !== "value");
-    // As for a literal in C++: `int`, then what is wider, and only then what is narrower.
+      return -2 * mapping.class.ancestors.length - Number(!mapping.isConst && mapping.by !== "value");
+    // Integers rank as for a literal in C++: `int`, then wider types, and only then narrower ones.
     case "integer":
-      return (shape.bits === 32 ? 1 : shape.bits >= 63 ? 2 : 100 - shape.bits) + (shape.isSigned ? 0 : 1.5);
+      return (
+        (mapping.bits === 32 ? 1 : mapping.bits >= 63 ? 2 : 100 - mapping.bits) + (mapping.isSigned ? 0 : 1.5)
+      );
     case "enum":
       return 100;
     case "number":
-      return shape.cpp === "float" ? 102 : 101;
+      return mapping.cpp === "float" ? 102 : 101;
     case "string":
       return 103;
     case "optional":
-      return 200 + rank(shape.items[0]);
+      return 200 + rank(mapping.items[0]);
     case "sequence":
     case "buffer":
-      return 300 + rank(shape.items[0]);
+      return 300 + rank(mapping.items[0]);
     case "map":
     case "address":
       return 500;
@@ -42,24 +44,24 @@ export function compareOverloads(a: Overload, b: Overload): number {
   );
 }
 
-function accepted(shape: Shape): string {
-  switch (shape.kind) {
+function accepted(mapping: Mapping): string {
+  switch (mapping.kind) {
     case "object":
-      return `${shape.class.scope.identifier} ${shape.by === "value" ? "reference true" : `${shape.by} ${shape.isConst}`}`;
+      return `${mapping.class.scope.identifier} ${mapping.by === "value" ? "reference true" : `${mapping.by} ${mapping.isConst}`}`;
     case "converted":
-      return `${shape.class.scope.identifier} or string`;
+      return `${mapping.class.scope.identifier} or string`;
     case "integer":
-      return shape.bits >= 63 ? "integer" : `${shape.bits} ${shape.isSigned}`;
+      return mapping.bits >= 63 ? "integer" : `${mapping.bits} ${mapping.isSigned}`;
     case "enum":
-      return shape.cpp;
+      return mapping.cpp;
     case "cstring":
-      return shape.isNullable ? "string or nil" : "string";
+      return mapping.isNullable ? "string or nil" : "string";
     default:
-      return "items" in shape ? `${shape.kind}<${shape.items.map(accepted).join()}>` : shape.kind;
+      return "items" in mapping ? `${mapping.kind}<${mapping.items.map(accepted).join()}>` : mapping.kind;
   }
 }
 
-/** Equal for two overloads that take just the same Lua values. */
+/** Returns a key that is equal for two overloads that accept the same Lua values. */
 export function acceptedValues(overload: Overload): string {
   return inputsOf(overload).map(accepted).join(", ");
 }

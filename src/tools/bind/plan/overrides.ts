@@ -3,12 +3,12 @@
 import type { Callable, RecordType, Type } from "../model.js";
 import { typedName } from "./callables.js";
 import { attempt, type Override } from "./plan.js";
-import { allBases, isStandard, lineage } from "./records.js";
-import { type Context, isObject, signatureOf } from "./shapes.js";
+import { allBases, isStandard, selfAndBases } from "./records.js";
+import { type Context, isObject, signatureOf } from "./mappings.js";
 
 /** The key under which clang rejects the subclass that calls Lua. */
-export function scriptKey(record: RecordType): string {
-  return `${record.cpp} script`;
+export function trampolineKey(record: RecordType): string {
+  return `${record.cpp} trampoline`;
 }
 
 export function overrideKey(record: RecordType, callable: Callable): string {
@@ -18,7 +18,7 @@ export function overrideKey(record: RecordType, callable: Callable): string {
 /** The last override of each virtual method. */
 function virtualMethods(record: RecordType): Omit<Override, "signature">[] {
   const found = new Map<string, Omit<Override, "signature">>();
-  const derivedFirst = lineage(record).sort((a, b) => allBases(b).length - allBases(a).length);
+  const derivedFirst = selfAndBases(record).sort((a, b) => allBases(b).length - allBases(a).length);
   for (const declarer of derivedFirst.filter((each) => !isStandard(each))) {
     for (const callable of declarer.members().callables) {
       const key = typedName({ ...callable, qualified: callable.name });
@@ -43,7 +43,7 @@ export interface Overrides {
 export function overridesOf(context: Context, record: RecordType, rejected: Map<string, string>): Overrides {
   const result: Overrides = { overrides: [], missing: [] };
   for (const { callable, declarer } of virtualMethods(record)) {
-    // A private method's own version could not be called where Lua has none.
+    // The trampoline could not call a private method's C++ version when the Lua class has none.
     if (callable.virtuality === "final" || (callable.access === "private" && callable.virtuality !== "pure"))
       continue;
     const isExcluded =

@@ -4,11 +4,11 @@ import type { Callable, Enum, RecordType, Type } from "../model.js";
 
 /** A class, a namespace or an enum, which is a table in Lua. */
 export interface Scope {
-  /** As messages and annotations name it. */
+  /** The name in messages and annotations. */
   name: string;
-  /** Unique, and valid in C++. */
+  /** A unique name that is valid in C++. */
   identifier: string;
-  /** Under the module's table. */
+  /** The keys that lead to it from the module's table; undefined if Lua cannot name it. */
   path: string[] | undefined;
   comment: string;
   members: Map<string, Member>;
@@ -22,17 +22,20 @@ export interface BoundClass {
   /** Absent for an array, and for a handle to something that is no class. */
   record?: RecordType;
   isOpaque: boolean;
-  /** Numbers only. */
+  /** Whether it is plain data: it has only numbers, and no destructor. */
   isPlain: boolean;
   /** Whether C++ may come to own or to share an object of this class, or of a subclass. */
-  changesHands: boolean;
+  isTransferable: boolean;
   ancestors: { class: BoundClass; isVirtual: boolean }[];
   contents: Contents[];
-  /** Set on the subclass that calls Lua. */
-  script?: { base: BoundClass; overrides: Override[] };
+  /** Set on a trampoline: the generated subclass whose virtual methods call Lua. */
+  trampoline?: { base: BoundClass; overrides: Override[] };
 }
 
-/** Expressions are suffixes, such as `GetNext()` or `next`. */
+/**
+ * How to reach the objects that are destroyed with their container. Each expression is a member access, such
+ * as `GetNext()` or `next`.
+ */
 export interface Contents {
   class: BoundClass;
   first: string;
@@ -42,38 +45,38 @@ export interface Contents {
 
 export interface Override {
   callable: Callable;
-  /** Its C++ class, whose version runs if Lua has none. */
+  /** The C++ class that declares the method. Its version runs if the Lua class has none. */
   declarer: RecordType;
   signature: Signature;
 }
 
 /** A call from C++ into Lua. */
 export interface Signature {
-  result: Shape | undefined;
-  parameters: { shape: Shape; passing: "plain" | "lent" | "updated" }[];
+  result: Mapping | undefined;
+  parameters: { mapping: Mapping; passing: "direct" | "temporary" | "updated" }[];
 }
 
-/** How a value crosses. `cpp` is the type that C++ holds it in. */
-export type Shape = { cpp: string } & (
+/** How a C++ type is converted to and from a Lua value. `cpp` is the type that C++ holds the value in. */
+export type Mapping = { cpp: string } & (
   | { kind: "boolean" | "number" | "string" | "text" }
   | { kind: "integer"; bits: number; isSigned: boolean; isNarrowed?: boolean }
   | { kind: "enum"; scope: Scope }
   | { kind: "cstring"; character: string; isNullable: boolean }
   | { kind: "chars"; length: number }
   | { kind: "address"; isConst: boolean }
-  | ObjectShape
-  | { kind: "converted"; class: BoundClass; from: Shape }
-  | { kind: "sequence" | "array" | "buffer" | "optional" | "map" | "pair"; items: Shape[] }
+  | ObjectMapping
+  | { kind: "converted"; class: BoundClass; from: Mapping }
+  | { kind: "sequence" | "array" | "buffer" | "optional" | "map" | "pair"; items: Mapping[] }
   | { kind: "callback"; signature: Signature }
 );
 
-export interface ObjectShape {
+export interface ObjectMapping {
   kind: "object";
   class: BoundClass;
   by: "value" | "reference" | "pointer" | "owned" | "unique" | "shared";
   isConst: boolean;
-  /** For a copy: whether it has pointers. */
-  pointsOut?: boolean;
+  /** For a copy: whether the class has raw pointers. */
+  hasPointers?: boolean;
 }
 
 export type Effect =
@@ -83,19 +86,19 @@ export type Effect =
   | "keepCopyInSlot"
   | "keepMemory"
   | "release"
-  | "handOver"
+  | "transfer"
   | "destroy"
   | "clear";
 
 export interface Argument {
   name: string;
-  shape: Shape;
+  mapping: Mapping;
   /** Whether Lua gives it. */
   isInput: boolean;
   /** Whether it comes back as an extra result. */
   isOutput: boolean;
   /** How the local variable is handed to C++. */
-  passing: "plain" | "move" | "address" | "data" | "array";
+  passing: "direct" | "move" | "address" | "data" | "array";
   /** The type that C++ takes. */
   type: Type;
   /** How many items C++ will read or write: a number, or the position of the argument that says so. */
@@ -107,9 +110,9 @@ export interface Argument {
 
 /** One way to call a member from Lua. */
 export interface Overload {
-  /** The same from one parse to the next. */
+  /** Identifies the overload, and stays the same from one parse to the next. */
   key: string;
-  /** As the header has it. */
+  /** The signature as the header has it. */
   signature: string;
   comment: string;
   /** The object comes first, if there is one. */
@@ -120,14 +123,17 @@ export interface Overload {
   /** The C++ expression, from those of the arguments. For a constructor, what follows the class's name. */
   invoke(args: string[]): string;
   constructs?: BoundClass;
-  result?: Shape;
+  result?: Mapping;
   /** The position of the argument that the result may point into. */
   owner?: number;
   /** The positions of further arguments that may own the result. */
   otherOwners?: number[];
-  /** Who keeps the arguments. */
+  /** The object that keeps the arguments alive. */
   receiver: "self" | "result" | "module";
-  /** Overloads of one setter share it, for a parameter of one type. */
+  /**
+   * Names the slot in which a setter keeps its last argument. The overloads of one setter share a slot for
+   * each parameter type.
+   */
   slotName: string;
   /** The objects that an assignment frees, and a C++ expression for them. */
   frees?: { class: BoundClass; expression(args: string[]): string };
@@ -144,7 +150,7 @@ export interface Member {
   value?: bigint;
 }
 
-export interface Outcome {
+export interface ReportEntry {
   /** A member's signature. */
   subject: string;
   /** Absent if it is bound. */
@@ -158,8 +164,8 @@ export interface Plan {
   scopes: Scope[];
   aliases: { path: string[]; scope: Scope }[];
   /** One for each public member of what was chosen. */
-  outcomes: Outcome[];
-  /** What is missing that is no member, such as a way to extend a class. */
+  entries: ReportEntry[];
+  /** Missing features that are not members, such as a way to extend a class. */
   notes: string[];
 }
 
@@ -176,9 +182,9 @@ export function attempt<Result extends object>(work: () => Result): Result | str
   }
 }
 
-/** The shape, and every shape within it. */
-export function shapesIn(shape: Shape): Shape[] {
-  return [shape, ...("items" in shape ? shape.items.flatMap(shapesIn) : [])];
+/** The mapping, and every mapping within it. */
+export function mappingsIn(mapping: Mapping): Mapping[] {
+  return [mapping, ...("items" in mapping ? mapping.items.flatMap(mappingsIn) : [])];
 }
 
 export function overloadsOf(scope: Scope): Overload[] {

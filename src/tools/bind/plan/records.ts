@@ -6,7 +6,7 @@ export function isStandard(record: RecordType): boolean {
   return record.path[0] === "std";
 }
 
-/** Such as `vector`, for a type of the standard library. */
+/** The template's name, such as `vector`, for an instance from the standard library. */
 export function standardTemplate(type: Type): string | undefined {
   return type.kind === "record"
     ? /^std::(\w+)$/.exec(type.declaration.instance?.template ?? "")?.[1]
@@ -29,7 +29,7 @@ export function allBases(record: RecordType): Base[] {
   ]);
 }
 
-export function lineage(record: RecordType): RecordType[] {
+export function selfAndBases(record: RecordType): RecordType[] {
   return [...new Set([record, ...allBases(record).map((base) => base.record)])];
 }
 
@@ -58,35 +58,38 @@ export function reachableBases(record: RecordType): Base[] {
 }
 
 export function isPolymorphic(record: RecordType): boolean {
-  return lineage(record).some(
+  return selfAndBases(record).some(
     (each) => !isStandard(each) && each.members().callables.some(({ virtuality }) => virtuality !== "none"),
   );
 }
 
 function ownFieldTypes(record: RecordType): Type[] {
-  return lineage(record).flatMap((each) => each.fieldTypes());
+  return selfAndBases(record).flatMap((each) => each.fieldTypes());
 }
 
-export function isFlat(type: Type): boolean {
-  if (type.kind === "array") return isFlat(type.to);
+export function isPlainData(type: Type): boolean {
+  if (type.kind === "array") return isPlainData(type.to);
   if (type.kind !== "record") return ["bool", "integer", "float", "enum"].includes(type.kind);
-  if (standardTemplate(type) === "array") return isFlat(templateArguments(type)[0]);
+  if (standardTemplate(type) === "array") return isPlainData(templateArguments(type)[0]);
   return isPlain(type.declaration);
 }
 
-/** Numbers only, and nothing to do at its end. */
+/** Whether the class is plain data: it has only numbers, no destructor and no virtual methods. */
 export function isPlain(record: RecordType): boolean {
   return (
     record.isComplete() &&
     !isStandard(record) &&
     !allBases(record).some((base) => base.isVirtual) &&
-    ownFieldTypes(record).every(isFlat) &&
-    lineage(record).every((each) => !each.members().hasDestructor) &&
+    ownFieldTypes(record).every(isPlainData) &&
+    selfAndBases(record).every((each) => !each.members().hasDestructor) &&
     !isPolymorphic(record)
   );
 }
 
-/** What a type has raw pointers or references to. The standard library's own pointers do not count. */
+/**
+ * The types that a type has raw pointers or references to. The standard library's internal pointers do not
+ * count.
+ */
 export function pointees(type: Type, visited = new Set<RecordType>()): Type[] {
   if (isIndirect(type)) return [type.to, ...(type.to.kind === "pointer" ? pointees(type.to) : [])];
   if (type.kind === "array") return pointees(type.to, visited);
@@ -107,7 +110,8 @@ export function recordType(record: RecordType, isConst = false): Type {
 
 /** Whether an object of `holder` has somewhere to put the address of a `target`. */
 export function canPointTo(holder: RecordType, target: Type): boolean {
-  const names = target.kind === "record" ? lineage(target.declaration).map(({ cpp }) => cpp) : [target.cpp];
+  const names =
+    target.kind === "record" ? selfAndBases(target.declaration).map(({ cpp }) => cpp) : [target.cpp];
   // Without its `const`, a `char*` is a buffer of the holder's own.
   return pointees(recordType(holder)).some(
     ({ cpp, isConst }) => names.includes(cpp) && (cpp !== "char" || isConst),

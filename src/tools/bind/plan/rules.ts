@@ -23,7 +23,7 @@ export type Rules = Record<
   Patterns
 >;
 
-/** A file that chooses nothing gets everything in its own headers. */
+/** A config that chooses nothing gets everything in its own headers. */
 export function createRules(config: Config): Rules {
   const choosesNothing = CHOICES.every((key) => config[key] === undefined);
   return Object.fromEntries([
@@ -35,7 +35,10 @@ export function createRules(config: Config): Rules {
   ]) as Rules;
 }
 
-/** A pattern that starts with `*` would otherwise take in the whole C library. */
+/**
+ * A pattern that starts with `*` matches only local declarations, or else it would choose the whole C
+ * library.
+ */
 export function chooses(
   patterns: Patterns,
   { isLocal }: Pick<Global, "isLocal">,

@@ -1,6 +1,6 @@
 import type { Enum, RecordType, Type } from "../model.js";
 import { type BoundClass, type Member, type Scope, Unsupported } from "./plan.js";
-import { isFlat, isPlain, isStandard, reachableBases, recordType } from "./records.js";
+import { isPlainData, isPlain, isStandard, reachableBases, recordType } from "./records.js";
 import { chooses, type Rules } from "./rules.js";
 
 /** `Array<ns::Item *>` becomes `Array_ns_Item_ptr`. */
@@ -12,7 +12,7 @@ export function toIdentifier(text: string): string {
     .replace(/^_|_$/g, "");
 }
 
-/** Takes the wanted name, or one with a number after it. */
+/** Reserves the wanted name, with a number after it if it is taken. */
 export function unique(taken: Set<string>, wanted: string): string {
   let result = wanted;
   for (let number = 2; taken.has(result); number++) result = `${wanted}_${number}`;
@@ -31,11 +31,11 @@ export function memberOf(scope: Scope, kind: Member["kind"], name: string): Memb
   return scope.members.get(name)!;
 }
 
-/** Hands out the one scope of each class, namespace and enum, making it when it is first needed. */
+/** Creates the scope of each class, namespace and enum when it is first needed. */
 export class Scopes {
   readonly all: Scope[] = [];
   /** The classes whose members have yet to be planned. */
-  readonly waiting: { class: BoundClass; type: Type }[] = [];
+  readonly pending: { class: BoundClass; type: Type }[] = [];
   /** The names that typedefs and the config give to instances of templates. */
   readonly instanceNames = new Map<RecordType, string[]>();
   private readonly byKey = new Map<string, Scope>();
@@ -123,13 +123,13 @@ export class Scopes {
     );
     Object.assign(bound.scope, { path: name.split("."), name });
     this.complete(bound);
-    this.waiting.push({ class: bound, type: recordType(record) });
+    this.pending.push({ class: bound, type: recordType(record) });
     for (const { class: base } of bound.ancestors) {
       if (!this.rules.exclude.has(base.record!.qualified)) this.record(base.record!, true);
     }
   }
 
-  /** Lua is going to hold or to free objects of this class, and not only point to them. */
+  /** Marks a class whose objects Lua will store or free, which needs its full definition. */
   complete(bound: BoundClass): BoundClass {
     if (!bound.record?.isComplete())
       throw new Unsupported(`${bound.cpp} is incomplete: add the header that defines it`);
@@ -148,13 +148,13 @@ export class Scopes {
       type.cpp,
     );
     if (type.kind === "record") Object.assign(bound, { record: type.declaration, isOpaque: false });
-    bound.isPlain = isFlat(type);
-    if (hasMembers) this.waiting.push({ class: bound, type });
+    bound.isPlain = isPlainData(type);
+    if (hasMembers) this.pending.push({ class: bound, type });
     return bound;
   }
 
-  script(base: BoundClass): BoundClass {
-    const scope = this.create(`script ${base.cpp}`, `${base.scope.identifier}_script`, undefined);
+  trampoline(base: BoundClass): BoundClass {
+    const scope = this.create(`trampoline ${base.cpp}`, `${base.scope.identifier}_trampoline`, undefined);
     const bound = this.addClass(scope, `${scope.identifier}_class`);
     scope.name = base.scope.name;
     return Object.assign(bound, {
@@ -175,7 +175,7 @@ export class Scopes {
       record,
       isOpaque: true,
       isPlain: false,
-      changesHands: false,
+      isTransferable: false,
       ancestors: [],
       contents: [],
     };

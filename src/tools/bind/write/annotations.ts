@@ -1,7 +1,7 @@
 /** The module as lua-language-server sees it. */
 
 import { isLuaName, luaKey } from "../../../api/host/lua-names.js";
-import type { Member, Overload, Plan, Scope, Shape, Signature } from "../plan/plan.js";
+import type { Member, Overload, Plan, Scope, Mapping, Signature } from "../plan/plan.js";
 import { GENERATED } from "./cxx.js";
 
 const OPERATORS = /^__(add|sub|mul|div|mod|unm|bnot|band|bor|bxor|shl|shr|len)$/;
@@ -32,32 +32,32 @@ class Annotator {
 
   private callback({ parameters, result }: Signature): string {
     const list = parameters.map(
-      ({ shape }, position) => `argument${position + 1}: ${this.type(shape, false)}`,
+      ({ mapping }, position) => `argument${position + 1}: ${this.type(mapping, false)}`,
     );
     return `fun(${list.join(", ")})${result ? `: ${this.type(result, true)}` : ""}`;
   }
 
   /** A returned pointer is not marked as optional, or every chain of calls would draw a warning. */
-  private type(shape: Shape, isInput: boolean): string {
-    const [first, second] = "items" in shape ? shape.items.map((item) => this.type(item, isInput)) : [];
-    switch (shape.kind) {
+  private type(mapping: Mapping, isInput: boolean): string {
+    const [first, second] = "items" in mapping ? mapping.items.map((item) => this.type(item, isInput)) : [];
+    switch (mapping.kind) {
       case "boolean":
       case "integer":
       case "number":
-        return shape.kind;
+        return mapping.kind;
       case "enum":
-        return `${this.typeName(shape.scope)}${isInput ? "|integer" : ""}`;
+        return `${this.typeName(mapping.scope)}${isInput ? "|integer" : ""}`;
       case "address":
         return isInput ? "any" : "lightuserdata";
       case "object":
         return (
-          this.typeName(shape.class.scope) +
-          (isInput && shape.by !== "value" && shape.by !== "reference" ? "|nil" : "")
+          this.typeName(mapping.class.scope) +
+          (isInput && mapping.by !== "value" && mapping.by !== "reference" ? "|nil" : "")
         );
       case "converted":
-        return `${this.typeName(shape.class.scope)}|string`;
+        return `${this.typeName(mapping.class.scope)}|string`;
       case "callback":
-        return `(${this.callback(shape.signature)})|nil`;
+        return `(${this.callback(mapping.signature)})|nil`;
       case "optional":
         return `${first}|nil`;
       case "map":
@@ -69,24 +69,24 @@ class Annotator {
       case "buffer":
         return first.includes("|") ? `(${first})[]` : `${first}[]`;
       default:
-        return shape.kind === "cstring" && shape.isNullable ? "string|nil" : "string";
+        return mapping.kind === "cstring" && mapping.isNullable ? "string|nil" : "string";
     }
   }
 
   private parameters(overload: Overload): { name: string; type: string }[] {
     return overload.arguments
       .filter(({ isInput }) => isInput)
-      .map(({ name, shape }, position) => ({
+      .map(({ name, mapping }, position) => ({
         name: isLuaName(name) ? name : `${name || "argument"}${position + 1}`,
-        type: this.type(shape, true),
+        type: this.type(mapping, true),
       }));
   }
 
   private results({ constructs, result, arguments: args }: Overload): string[] {
-    const outputs = args.filter(({ isOutput }) => isOutput).map(({ shape }) => shape);
+    const outputs = args.filter(({ isOutput }) => isOutput).map(({ mapping }) => mapping);
     return [
       ...(constructs ? [this.typeName(constructs.scope)] : []),
-      ...[...(result ? [result] : []), ...outputs].map((shape) => this.type(shape, false)),
+      ...[...(result ? [result] : []), ...outputs].map((mapping) => this.type(mapping, false)),
     ];
   }
 
@@ -177,13 +177,13 @@ class Annotator {
 
 export function annotations({ module, scopes, aliases }: Plan): string {
   const annotator = new Annotator(module);
-  const extendable = new Set(scopes.map((scope) => scope.class?.script?.base.scope));
+  const extendable = new Set(scopes.map((scope) => scope.class?.trampoline?.base.scope));
   const declared = new Set(scopes.map(({ path }) => path && annotator.table(path)));
   const parents = [...scopes, ...aliases].flatMap(({ path = [] }) =>
     path.map((_, length) => annotator.table(path.slice(0, length))),
   );
   const [root, ...rest] = scopes
-    .filter((scope) => !scope.class?.script)
+    .filter((scope) => !scope.class?.trampoline)
     .sort((a, b) => (a.path?.length ?? 1) - (b.path?.length ?? 1));
   const lines = [
     `---@meta ${module}`,

@@ -1,24 +1,24 @@
 /**
- * A source with one line for each thing that the wrappers will ask of the library. Clang rejects the lines that do not
+ * A source with one line for each thing that the wrappers will add of the library. Clang rejects the lines that do not
  * compile: an ambiguous call, a copy that is deleted, a template's member that its arguments do not support.
  */
 
 import { spell } from "../model.js";
-import { overrideKey, scriptKey } from "../plan/overrides.js";
+import { overrideKey, trampolineKey } from "../plan/overrides.js";
 import {
   type Argument,
   type BoundClass,
   type Overload,
   overloadsOf,
   type Plan,
-  type Shape,
-  shapesIn,
+  type Mapping,
+  mappingsIn,
 } from "../plan/plan.js";
 import { typeKey } from "../plan/scopes.js";
 import { baseCall, forwardingConstructor, layoutOf, overrideHead, passed } from "./cxx.js";
 
 export interface CompileCheckLine {
-  /** What to leave out if it fails. */
+  /** The key of what to leave out if the line does not compile. */
   key: string;
   code: string;
   /** Whether `code` is statements, and not a declaration. */
@@ -32,56 +32,56 @@ export const COMPILE_CHECK_PRELUDE = `#include <array>
 #include <utility>
 #include <vector>
 namespace tw {
-extern void* nowhere;
-template <class T> T& given() { return *static_cast<T*>(nowhere); }
+extern void* anyAddress;
+template <class T> T& lvalue() { return *static_cast<T*>(anyAddress); }
 template <class T, class U> void assign(T&, U&&);
 }
 `;
 
-function variableType({ shape }: Argument): string {
-  if (shape.kind === "converted") return `const ${shape.cpp}`;
-  if (shape.kind === "buffer") return `std::array<${shape.cpp}, 1>`;
-  if (shape.kind === "chars") return "std::string_view";
-  if (shape.kind === "cstring") return `const ${shape.character} *`;
-  if (shape.kind !== "object" || (shape.by !== "value" && shape.by !== "reference")) return shape.cpp;
-  return shape.by === "value" || shape.isConst ? `std::add_const_t<${shape.cpp}>` : shape.cpp;
+function variableType({ mapping }: Argument): string {
+  if (mapping.kind === "converted") return `const ${mapping.cpp}`;
+  if (mapping.kind === "buffer") return `std::array<${mapping.cpp}, 1>`;
+  if (mapping.kind === "chars") return "std::string_view";
+  if (mapping.kind === "cstring") return `const ${mapping.character} *`;
+  if (mapping.kind !== "object" || (mapping.by !== "value" && mapping.by !== "reference")) return mapping.cpp;
+  return mapping.by === "value" || mapping.isConst ? `std::add_const_t<${mapping.cpp}>` : mapping.cpp;
 }
 
-/** Statements that use the classes within a shape as its codec will. */
-function requirements(shape: Shape, isCopied: boolean): string[] {
-  if (shape.kind === "callback") {
-    const { result, parameters } = shape.signature;
+/** Statements that use the classes within a mapping as its codec will. */
+function requirements(mapping: Mapping, isCopied: boolean): string[] {
+  if (mapping.kind === "callback") {
+    const { result, parameters } = mapping.signature;
     const fallback =
       result?.kind === "object" &&
       result.by !== "pointer" &&
       result.by !== "shared" &&
       result.by !== "unique";
     return [
-      ...parameters.flatMap((each) => requirements(each.shape, true)),
+      ...parameters.flatMap((each) => requirements(each.mapping, true)),
       ...(result ? requirements(result, true) : []),
       ...(fallback ? [`(void)${result.class.cpp}();`] : []),
     ];
   }
-  return shapesIn(shape).flatMap((each) => {
+  return mappingsIn(mapping).flatMap((each) => {
     if (each.kind === "buffer" || each.kind === "array") {
       return [`{ using Item = ${each.items[0].cpp}; Item item{}; item = Item(); }`];
     }
-    const isValue = each.kind === "object" && each.by === "value" && (isCopied || each !== shape);
-    return isValue ? [`(void)${each.cpp}(tw::given<const ${each.cpp}>());`] : [];
+    const isValue = each.kind === "object" && each.by === "value" && (isCopied || each !== mapping);
+    return isValue ? [`(void)${each.cpp}(tw::lvalue<const ${each.cpp}>());`] : [];
   });
 }
 
 function compileCheckOf(overload: Overload): string {
   const { constructs, result } = overload;
   const expression = overload.invoke(
-    overload.arguments.map((each) => passed(each, `tw::given<${variableType(each)}>()`)),
+    overload.arguments.map((each) => passed(each, `tw::lvalue<${variableType(each)}>()`)),
   );
-  const statements = overload.arguments.flatMap(({ shape }) => requirements(shape, false));
+  const statements = overload.arguments.flatMap(({ mapping }) => requirements(mapping, false));
   if (constructs) {
     const made =
       layoutOf(constructs) === "Heap"
         ? `delete new Made${expression}`
-        : `(::new (&tw::given<char>()) Made${expression})->~Made()`;
+        : `(::new (&tw::lvalue<char>()) Made${expression})->~Made()`;
     statements.push(`using Made = ${constructs.cpp}; ${made};`);
   } else if (result?.kind === "object" && result.by === "value") {
     statements.push(
@@ -93,9 +93,9 @@ function compileCheckOf(overload: Overload): string {
   return statements.join(" ");
 }
 
-function scriptLines(bound: BoundClass): CompileCheckLine[] {
-  const { base, overrides } = bound.script!;
-  const key = scriptKey(base.record!);
+function trampolineLines(bound: BoundClass): CompileCheckLine[] {
+  const { base, overrides } = bound.trampoline!;
+  const key = trampolineKey(base.record!);
   const methods = overrides.map((override) => {
     const { callable, signature } = override;
     const result = spell(callable.result);
@@ -104,9 +104,9 @@ function scriptLines(bound: BoundClass): CompileCheckLine[] {
         ? ""
         : `static std::decay_t<${result}> nothing{}; return std::forward<${result}>(nothing);`;
     const needs = [
-      ...signature.parameters.map(({ shape }) => shape),
+      ...signature.parameters.map(({ mapping }) => mapping),
       ...(signature.result ? [signature.result] : []),
-    ].flatMap((shape) => requirements(shape, true));
+    ].flatMap((mapping) => requirements(mapping, true));
     const body = callable.virtuality === "pure" ? fallback : `return ${baseCall(override)};`;
     return {
       key: overrideKey(base.record!, callable),
@@ -121,15 +121,17 @@ function scriptLines(bound: BoundClass): CompileCheckLine[] {
 }
 
 export function compileCheckLines({ scopes }: Plan): CompileCheckLine[] {
-  const scripts = scopes.flatMap((scope) => (scope.class?.script ? scriptLines(scope.class) : []));
+  const trampolines = scopes.flatMap((scope) =>
+    scope.class?.trampoline ? trampolineLines(scope.class) : [],
+  );
   const calls = scopes
     .flatMap(overloadsOf)
     .map((overload) => ({ key: overload.key, code: compileCheckOf(overload), isFunction: true }));
   const types = scopes.flatMap((scope) => {
-    const cpp = scope.class?.script ? undefined : (scope.class?.cpp ?? (scope.path && scope.enum?.cpp));
+    const cpp = scope.class?.trampoline ? undefined : (scope.class?.cpp ?? (scope.path && scope.enum?.cpp));
     return cpp
       ? [{ key: typeKey(cpp), code: `using Named [[maybe_unused]] = ${cpp};`, isFunction: true }]
       : [];
   });
-  return [...types, ...scripts, ...calls];
+  return [...types, ...trampolines, ...calls];
 }

@@ -1,11 +1,14 @@
-/** The pieces of C++ that the wrappers and the compile check compilation share. */
+/** The pieces of C++ that the wrappers and the compile check share. */
 
 import { spell } from "../model.js";
-import type { Argument, BoundClass, Override, Scope, Shape, Signature } from "../plan/plan.js";
+import type { Argument, BoundClass, Override, Scope, Mapping, Signature } from "../plan/plan.js";
 
 export const GENERATED = "Written by `tidewire bind`. Change the config or the headers, and run it again.";
 
-/** Octal escapes, since a hexadecimal one would swallow the digits after it. `?` could start a trigraph. */
+/**
+ * Writes a C++ string literal. Escapes are octal, since a hexadecimal one would take in the digits after it.
+ * `?` is escaped, as it could start a trigraph.
+ */
 export function quote(text: string): string {
   const escape = (character: string): string =>
     character === "\n"
@@ -33,14 +36,14 @@ export function tag(scope: Scope): string {
   return `${scope.identifier}_bound`;
 }
 
-/** From the global namespace, so that no name of ours is found in its place. */
-export function globalName({ cpp, record, script }: BoundClass): string {
-  return record && !script ? `::${cpp}` : cpp;
+/** Qualifies the class from the global namespace, so that no generated name can hide it. */
+export function globalName({ cpp, record, trampoline }: BoundClass): string {
+  return record && !trampoline ? `::${cpp}` : cpp;
 }
 
 export function layoutOf(bound: BoundClass): "Opaque" | "Heap" | "Plain" | "Inline" {
   if (bound.isOpaque) return "Opaque";
-  if ([bound, ...bound.ancestors.map((ancestor) => ancestor.class)].some((each) => each.changesHands))
+  if ([bound, ...bound.ancestors.map((ancestor) => ancestor.class)].some((each) => each.isTransferable))
     return "Heap";
   return bound.isPlain ? "Plain" : "Inline";
 }
@@ -62,67 +65,67 @@ const CONTAINER_CODECS = {
 };
 
 export function signatureCodecs({ result, parameters }: Signature): string {
-  const wrappers = { lent: "tw::Lent", updated: "tw::Updated" };
-  const codecs = parameters.map(({ shape, passing }) =>
-    passing === "plain" ? codec(shape) : `${wrappers[passing]}<${codec(shape)}>`,
+  const wrappers = { temporary: "tw::Temporary", updated: "tw::Updated" };
+  const codecs = parameters.map(({ mapping, passing }) =>
+    passing === "direct" ? codec(mapping) : `${wrappers[passing]}<${codec(mapping)}>`,
   );
   return [result ? codec(result) : "void", ...codecs].join(", ");
 }
 
-export function codec(shape: Shape): string {
-  switch (shape.kind) {
+export function codec(mapping: Mapping): string {
+  switch (mapping.kind) {
     case "boolean":
       return "tw::Boolean";
     case "integer":
-      return `tw::Integer<${shape.cpp}${shape.isNarrowed ? `, ${shape.bits}` : ""}>`;
+      return `tw::Integer<${mapping.cpp}${mapping.isNarrowed ? `, ${mapping.bits}` : ""}>`;
     case "number":
-      return `tw::Number<${shape.cpp}>`;
+      return `tw::Number<${mapping.cpp}>`;
     case "enum":
-      return `tw::Enum<${tag(shape.scope)}>`;
+      return `tw::Enum<${tag(mapping.scope)}>`;
     case "string":
-      return `tw::String<${shape.cpp}>`;
+      return `tw::String<${mapping.cpp}>`;
     case "cstring":
-      return `tw::CString<${shape.character}${shape.isNullable ? ", true" : ""}>`;
+      return `tw::CString<${mapping.character}${mapping.isNullable ? ", true" : ""}>`;
     case "chars":
-      return `tw::Chars<${shape.length}>`;
+      return `tw::Chars<${mapping.length}>`;
     case "text":
       return "tw::TextBuffer";
     case "address":
-      return `tw::Address<${shape.isConst ? "const " : ""}void>`;
+      return `tw::Address<${mapping.isConst ? "const " : ""}void>`;
     case "object":
-      if (shape.by === "value" && shape.cpp.startsWith("std::function<"))
-        return `tw::Callable<${tag(shape.class.scope)}>`;
-      if (shape.by === "value")
-        return `tw::Value<${tag(shape.class.scope)}${shape.pointsOut ? ", true" : ""}>`;
-      return `tw::${OBJECT_CODECS[shape.by]}<${shape.isConst ? "const " : ""}${tag(shape.class.scope)}>`;
+      if (mapping.by === "value" && mapping.cpp.startsWith("std::function<"))
+        return `tw::Callable<${tag(mapping.class.scope)}>`;
+      if (mapping.by === "value")
+        return `tw::Value<${tag(mapping.class.scope)}${mapping.hasPointers ? ", true" : ""}>`;
+      return `tw::${OBJECT_CODECS[mapping.by]}<${mapping.isConst ? "const " : ""}${tag(mapping.class.scope)}>`;
     case "converted":
-      return `tw::Converted<${tag(shape.class.scope)}, ${codec(shape.from)}>`;
+      return `tw::Converted<${tag(mapping.class.scope)}, ${codec(mapping.from)}>`;
     case "callback":
-      return `tw::Callback<${shape.cpp}, ${signatureCodecs(shape.signature)}>`;
+      return `tw::Callback<${mapping.cpp}, ${signatureCodecs(mapping.signature)}>`;
     default:
-      return `tw::${CONTAINER_CODECS[shape.kind]}<${[shape.cpp, ...shape.items.map(codec)].join(", ")}>`;
+      return `tw::${CONTAINER_CODECS[mapping.kind]}<${[mapping.cpp, ...mapping.items.map(codec)].join(", ")}>`;
   }
 }
 
 /** Whether its variable has nothing to move, and no destructor. */
-export function isScalar({ kind }: Shape): boolean {
+export function isScalar({ kind }: Mapping): boolean {
   return ["boolean", "integer", "number", "enum", "cstring", "address", "chars"].includes(kind);
 }
 
 /** How the variable `name` is written in the call. */
-export function passed({ passing, type, shape }: Argument, name: string): string {
-  if (shape.kind === "converted") return `static_cast<const ${shape.cpp}&>(${name})`;
+export function passed({ passing, type, mapping }: Argument, name: string): string {
+  if (mapping.kind === "converted") return `static_cast<const ${mapping.cpp}&>(${name})`;
   if (passing === "address") return `&${name}`;
   if (passing === "data") return `${name}.data()`;
   if (passing === "array") return `reinterpret_cast<${type.cpp}>(*${name}.data())`;
-  if (passing === "move" && (!isScalar(shape) || type.kind === "rvalue")) return `std::move(${name})`;
+  if (passing === "move" && (!isScalar(mapping) || type.kind === "rvalue")) return `std::move(${name})`;
   // An overload that writes through its reference must not take the place of one that reads.
-  return type.kind === "reference" && type.to.isConst && shape.kind !== "object"
+  return type.kind === "reference" && type.to.isConst && mapping.kind !== "object"
     ? `std::as_const(${name})`
     : name;
 }
 
-/** Any type, in a form that a name can follow. */
+/** Spells any type so that a variable's name can follow it, as it cannot follow `int[3]`. */
 export function declarable(cpp: string): string {
   return /[([]/.test(cpp) ? `std::enable_if_t<true, ${cpp}>` : cpp;
 }
@@ -142,11 +145,11 @@ export function overrideArguments({ callable }: Override): string[] {
   );
 }
 
-/** C++'s own version of a method that is not pure. */
+/** The call to the base class's version of a method that is not pure. */
 export function baseCall(override: Override): string {
   return `this->::${override.declarer.cpp}::${override.callable.name}(${overrideArguments(override).join(", ")})`;
 }
 
-export function forwardingConstructor({ cpp, script }: BoundClass): string {
-  return `template <class... Ts> explicit ${cpp}(Ts&&... values) : ::${script!.base.cpp}(std::forward<Ts>(values)...) {}`;
+export function forwardingConstructor({ cpp, trampoline }: BoundClass): string {
+  return `template <class... Ts> explicit ${cpp}(Ts&&... values) : ::${trampoline!.base.cpp}(std::forward<Ts>(values)...) {}`;
 }

@@ -1,20 +1,20 @@
 import { overloadsOf, type Plan } from "../plan/plan.js";
 
-export function summary({ outcomes, scopes }: Plan): string {
-  const bound = outcomes.filter(({ reason }) => reason === undefined);
-  const share = outcomes.length === 0 ? 100 : Math.floor((1000 * bound.length) / outcomes.length) / 10;
+export function summary({ entries, scopes }: Plan): string {
+  const bound = entries.filter(({ reason }) => reason === undefined);
+  const share = entries.length === 0 ? 100 : Math.floor((1000 * bound.length) / entries.length) / 10;
   const classes = scopes.filter((scope) => scope.class && scope.path).length;
   const handles = bound.filter(({ usesHandle }) => usesHandle).length;
-  return `Bound ${bound.length} of ${outcomes.length} public members (${share}%) in ${classes} classes; ${handles} of them use opaque handles.`;
+  return `Bound ${bound.length} of ${entries.length} public members (${share}%) in ${classes} classes; ${handles} of them use opaque handles.`;
 }
 
 export function report(plan: Plan): string {
-  const section = (title: string, entries: string[]): string[] =>
-    entries.length > 0 ? ["", title, "", ...entries] : [];
-  const leftOut = plan.outcomes.flatMap(({ subject, reason }) =>
+  const section = (title: string, rows: string[]): string[] =>
+    rows.length > 0 ? ["", title, "", ...rows] : [];
+  const leftOut = plan.entries.flatMap(({ subject, reason }) =>
     reason === undefined ? [] : [`${subject}\n    ${reason}`],
   );
-  const handles = plan.outcomes
+  const handles = plan.entries
     .filter(({ reason, usesHandle }) => reason === undefined && usesHandle)
     .map(({ subject }) => subject);
   const guesses = plan.scopes

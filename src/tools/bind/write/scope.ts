@@ -31,13 +31,13 @@ function overrideMethod(override: Override, position: number): string[] {
   const store = `tidewireResult${position}`;
   const result = spell(callable.result);
   const values = [quote(callable.name), String(isPure), ...overrideArguments(override)].join(", ");
-  const call = `tidewireScript.call<${stored?.cpp ?? result}, ${signatureCodecs(signature)}>(${values})`;
+  const call = `tidewireTrampoline.call<${stored?.cpp ?? result}, ${signatureCodecs(signature)}>(${values})`;
   const otherwise = isPure
-    ? `tidewireScript.fallback<${result}>(${!callable.isNoexcept})`
+    ? `tidewireTrampoline.fallback<${result}>(${!callable.isNoexcept})`
     : baseCall(override);
   const body = signature.result
     ? [
-        `if (auto outcome = ${call}) return ${stored ? `${store} = ` : ""}std::move(*outcome);`,
+        `if (auto result = ${call}) return ${stored ? `${store} = ` : ""}std::move(*result);`,
         `return ${otherwise};`,
       ]
     : [isPure ? `${call};` : `if (!${call}) ${otherwise};`];
@@ -49,10 +49,10 @@ function overrideMethod(override: Override, position: number): string[] {
   ];
 }
 
-function scriptClass(bound: BoundClass): string[] {
-  const { base, overrides } = bound.script!;
+function trampolineClass(bound: BoundClass): string[] {
+  const { base, overrides } = bound.trampoline!;
   const body = [
-    "tw::Script tidewireScript;",
+    "tw::Trampoline tidewireTrampoline;",
     forwardingConstructor(bound),
     ...overrides.flatMap(overrideMethod),
   ];
@@ -60,8 +60,8 @@ function scriptClass(bound: BoundClass): string[] {
 }
 
 function contentsStatement({ class: { scope }, first, next, item }: Contents): string {
-  if (next === undefined) return `tw::doom<${tag(scope)}>(doomed, self.${first});`;
-  return `for (auto* each = self.${first}; each; each = each->${next}) tw::doom<${tag(scope)}>(doomed, each${item ? `->${item}` : ""});`;
+  if (next === undefined) return `tw::listObjects<${tag(scope)}>(invalidated, self.${first});`;
+  return `for (auto* each = self.${first}; each; each = each->${next}) tw::listObjects<${tag(scope)}>(invalidated, each${item ? `->${item}` : ""});`;
 }
 
 function contentsFunction({ scope, contents }: BoundClass): string[] {
@@ -69,16 +69,16 @@ function contentsFunction({ scope, contents }: BoundClass): string[] {
     `auto& self = *static_cast<${tag(scope)}::Type*>(object);`,
     ...contents.map(contentsStatement),
   ];
-  return ["void contents(tw::Doomed& doomed, void* object) {", ...indent(body), "}", ""];
+  return ["void contents(tw::InvalidationList& invalidated, void* object) {", ...indent(body), "}", ""];
 }
 
 function classFields(bound: BoundClass): string[] {
-  const { scope, ancestors, contents, script } = bound;
+  const { scope, ancestors, contents, trampoline } = bound;
   return [
     `tw::traits<${tag(scope)}>()`,
     ancestors.length > 0 ? `${scope.identifier}_code::ancestors` : "{}",
     contents.length > 0 ? `${scope.identifier}_code::contents` : "nullptr",
-    ...(script ? [`${tag(script.base.scope)}::id`] : []),
+    ...(trampoline ? [`${tag(trampoline.base.scope)}::id`] : []),
   ];
 }
 
@@ -133,7 +133,7 @@ export function scopeSource(scope: Scope): string[] {
     ...(bound ? classFields(bound) : []),
   ];
   return [
-    ...(bound?.script ? scriptClass(bound) : []),
+    ...(bound?.trampoline ? trampolineClass(bound) : []),
     ...(code.length > 0
       ? ["namespace {", `namespace ${scope.identifier}_code {`, "", ...code, "", "}", "}", ""]
       : []),

@@ -6,10 +6,10 @@ import { isStandard } from "../plan/records.js";
 import { GENERATED, globalName, includes, indent, integerLiteral, layoutOf, quote, tag } from "./cxx.js";
 import { scopeSource } from "./scope.js";
 
-/** Large enough that reading the headers again is cheap, and small enough to compile side by side. */
+/** Files of this size repeat little work on the headers, and a large module still compiles in parallel. */
 const LINES_IN_A_FILE = 12_000;
 
-/** What a wrapper cannot help doing when the header asks for it. */
+/** The warnings that a wrapper cannot avoid, because the library's own declarations cause them. */
 const LIBRARY_WARNINGS = [
   "deprecated-declarations",
   "deprecated-copy",
@@ -47,16 +47,16 @@ function description(scope: Scope, id: number): string[] {
     return [`struct ${tag(scope)} {`, ...indent(body), "};"];
   }
   if (!scope.class) return [];
-  const { cpp, script } = scope.class;
+  const { cpp, trampoline } = scope.class;
   return [
-    ...(script ? [`struct ${cpp};`] : []),
+    ...(trampoline ? [`struct ${cpp};`] : []),
     `using ${tag(scope)} = tw::Bound<${globalName(scope.class)}, ${id}, tw::Layout::${layoutOf(scope.class)}>;`,
   ];
 }
 
 function publicHeader({ module, scopes }: Plan): string {
   const overloads = scopes.flatMap((scope) =>
-    scope.class?.record && !scope.class.script && !isStandard(scope.class.record)
+    scope.class?.record && !scope.class.trampoline && !isStandard(scope.class.record)
       ? [`template <> struct TidewireClass<${tag(scope)}::Type> { using Class = ${tag(scope)}; };`]
       : [],
   );
@@ -91,13 +91,13 @@ function publicHeader({ module, scopes }: Plan): string {
     "template <class T>",
     "void Push(lua_State* L, const std::shared_ptr<T>& object) { tw::pushFromHost<tw::Shared<ClassOf<T>>>(L, tidewireModule, object); }",
     "",
-    "// The object at that index of the stack, or null if there is no living one of that class.",
+    "// The object at that index of the stack, or null if there is no reachable one of that class.",
     "template <class T>",
     "T* To(lua_State* L, int index) { return tw::readForHost<ClassOf<T>>(L, tidewireModule, index); }",
     "",
     "// Call this before an object is freed, or from its destructor. Using it from Lua is then an error.",
     "template <class T>",
-    "void Destroyed(lua_State* L, T* object) { tw::reportDestroyed(L, tidewireModule, ClassOf<T>::id, tw::erase(object)); }",
+    "void Destroyed(lua_State* L, T* object) { tw::reportDestroyed(L, tidewireModule, ClassOf<T>::id, tw::eraseType(object)); }",
     "",
     "// Takes the errors of callbacks that no Lua call is waiting for. They go to standard error until this is set.",
     "inline void OnError(lua_State* L, void (*report)(const char* message)) { tw::stateOf(L, tidewireModule).onError = report; }",

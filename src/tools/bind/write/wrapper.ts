@@ -1,10 +1,10 @@
 /** The C++ function behind one member. */
 
 import { withoutIndirection } from "../model.js";
-import { type Argument, type Effect, type Overload, type Shape, shapesIn } from "../plan/plan.js";
+import { type Argument, type Effect, type Overload, type Mapping, mappingsIn } from "../plan/plan.js";
 import { codec, indent, isScalar, layoutOf, passed, tag } from "./cxx.js";
 
-/** An argument with its variables and its place on Lua's stack. */
+/** An argument with its C++ variables and its index on Lua's stack. */
 interface Local extends Argument {
   /** The codec that reads it. */
   reader: string;
@@ -12,7 +12,7 @@ interface Local extends Argument {
   slot: number;
 }
 
-/** Gives the C++ name of the address that stands for a setter's parameter. */
+/** Returns a C++ expression for the unique address that identifies a setter's slot. */
 export type SlotNamer = (name: string) => string;
 
 function localsOf(overload: Overload): Local[] {
@@ -29,12 +29,12 @@ function localsOf(overload: Overload): Local[] {
 }
 
 /** Whether the wrapper's variable for it has a destructor, which a Lua error must not skip. */
-function hasDestructor(shape: Shape, isResult: boolean): boolean {
-  if (shape.kind !== "object") return !isScalar(shape);
+function hasDestructor(mapping: Mapping, isResult: boolean): boolean {
+  if (mapping.kind !== "object") return !isScalar(mapping);
   return (
-    shape.by === "unique" ||
-    shape.by === "shared" ||
-    (isResult && shape.by === "value" && !shape.class.isPlain)
+    mapping.by === "unique" ||
+    mapping.by === "shared" ||
+    (isResult && mapping.by === "value" && !mapping.class.isPlain)
   );
 }
 
@@ -57,29 +57,30 @@ function conditions(overload: Overload, locals: Local[]): string[] {
 }
 
 function declaration(local: Local, locals: Local[]): string {
-  const { shape, variable } = local;
+  const { mapping, variable } = local;
   if (local.isInput) return `auto&& ${variable} = ${local.reader}.get(call);`;
-  if (shape.kind === "text")
+  if (mapping.kind === "text")
     return `std::string ${variable}(static_cast<std::size_t>(${lengthOf(local, locals)}), '\\0');`;
-  if (shape.kind === "buffer") return `tw::Items<${shape.cpp}> ${variable}(${lengthOf(local, locals)});`;
-  return `std::remove_const_t<${shape.cpp}> ${variable}{};`;
+  if (mapping.kind === "buffer") return `tw::Items<${mapping.cpp}> ${variable}(${lengthOf(local, locals)});`;
+  return `std::remove_const_t<${mapping.cpp}> ${variable}{};`;
 }
 
-function doomStatements({ frees }: Overload, locals: Local[]): string[] {
-  const lines = locals.flatMap(({ shape, effects, reader }) => {
+function invalidationStatements({ frees }: Overload, locals: Local[]): string[] {
+  const lines = locals.flatMap(({ mapping, effects, reader }) => {
     const method = effects.includes("destroy")
       ? "add"
       : effects.includes("clear")
         ? "addContents"
         : undefined;
-    return method && shape.kind === "object"
-      ? [`doomed->${method}(${tag(shape.class.scope)}::id, ${reader}.object);`]
+    return method && mapping.kind === "object"
+      ? [`invalidated->${method}(${tag(mapping.class.scope)}::id, ${reader}.object);`]
       : [];
   });
   const values = locals.map(({ reader }) => `${reader}.get(call)`);
-  if (frees) lines.push(`tw::doom<${tag(frees.class.scope)}>(*doomed, ${frees.expression(values)});`);
+  if (frees)
+    lines.push(`tw::listObjects<${tag(frees.class.scope)}>(*invalidated, ${frees.expression(values)});`);
   return lines.length > 0
-    ? ["std::optional<tw::Doomed> doomed(std::in_place, call.L, call.state);", ...lines]
+    ? ["std::optional<tw::InvalidationList> invalidated(std::in_place, call.L, call.state);", ...lines]
     : [];
 }
 
@@ -87,9 +88,9 @@ function callStatement(overload: Overload, locals: Local[]): string {
   const expression = overload.invoke(locals.map((local) => passed(local, local.variable)));
   const { constructs, result } = overload;
   if (constructs)
-    return `auto* result = ${layoutOf(constructs) === "Heap" ? "new" : "::new (room)"} ${tag(constructs.scope)}::Type${expression};`;
+    return `auto* result = ${layoutOf(constructs) === "Heap" ? "new" : "::new (memory)"} ${tag(constructs.scope)}::Type${expression};`;
   if (!result) return `${expression};`;
-  // A copy, where a reference might be to a bit-field or to a constant that has no address.
+  // A scalar result is copied, since it might be a bit-field or a constant that has no address.
   const isCopied = isScalar(result) && result.kind !== "chars";
   return `${isCopied ? "const auto" : "auto&&"} result = ${expression};`;
 }
@@ -107,7 +108,7 @@ function resultStatements(overload: Overload, locals: Local[], slotNamer: SlotNa
   const origin = overload.owner === undefined ? "{}" : `{${locals[overload.owner].slot}}`;
   const lines: string[] = [];
   if (constructs) lines.push(`tw::adopt<${tag(constructs.scope)}>(call, result);`);
-  if (constructs?.script) lines.push("result->tidewireScript.attach(call);");
+  if (constructs?.trampoline) lines.push("result->tidewireTrampoline.attach(call);");
   if (result) {
     const isMovable = hasDestructor(result, true) || (result.kind === "object" && result.by === "value");
     const value = isMovable ? "std::forward<decltype(result)>(result)" : "result";
@@ -121,16 +122,16 @@ function resultStatements(overload: Overload, locals: Local[], slotNamer: SlotNa
     const slot = (): string =>
       slotNamer(`${overload.slotName} ${local.variable} ${withoutIndirection(local.type).cpp}`);
     lines.push(...local.effects.flatMap((effect) => effectStatement(effect, local, holder, slot)));
-    // A free function's counterpart may have left it with the module instead of the first argument.
+    // The free function that added the argument may have had the module keep it, and not the first argument.
     if (receiver === "self" && !overload.hasSelf && local.effects.includes("release"))
       lines.push(...effectStatement("release", local, "tw::NoReceiver", slot));
   }
   const outputs = locals.filter(({ isOutput }) => isOutput);
   if (outputs.length > 4)
     lines.push(`luaL_checkstack(call.L, ${outputs.length} + tw::WorkingSlots, nullptr);`);
-  for (const { shape, variable } of outputs) {
-    const isMoved = shapesIn(shape).some((each) => each.kind === "object" && each.by === "unique");
-    lines.push(`${codec(shape)}::push(call, ${isMoved ? `std::move(${variable})` : variable}, ${origin});`);
+  for (const { mapping, variable } of outputs) {
+    const isMoved = mappingsIn(mapping).some((each) => each.kind === "object" && each.by === "unique");
+    lines.push(`${codec(mapping)}::push(call, ${isMoved ? `std::move(${variable})` : variable}, ${origin});`);
   }
   return [...lines, `return ${outputs.length + Number(Boolean(constructs ?? result))};`];
 }
@@ -139,31 +140,32 @@ function overloadBlock(overload: Overload, slotNamer: SlotNamer): string[] {
   const locals = localsOf(overload);
   const inputs = locals.filter(({ isInput }) => isInput);
   const { constructs, result } = overload;
-  const dooms = doomStatements(overload, locals);
+  const invalidations = invalidationStatements(overload, locals);
   const results = resultStatements(overload, locals, slotNamer);
   const needsProtection =
-    (result && hasDestructor(result, true)) || locals.some(({ shape }) => hasDestructor(shape, false));
-  const room = constructs && layoutOf(constructs) !== "Heap" ? "void* room = " : "";
+    (result && hasDestructor(result, true)) || locals.some(({ mapping }) => hasDestructor(mapping, false));
+  const memory = constructs && layoutOf(constructs) !== "Heap" ? "void* memory = " : "";
   const body = [
     ...locals
       .filter(({ escapes }) => escapes)
-      .map(({ reader, slot }) => `tw::expose(call, ${reader}.box, ${slot});`),
-    ...(constructs ? [`${room}tw::reserve<${tag(constructs.scope)}>(call);`] : []),
-    ...dooms,
+      .map(({ reader, slot }) => `tw::indexArgument(call, ${reader}.box, ${slot});`),
+    ...(constructs ? [`${memory}tw::reserve<${tag(constructs.scope)}>(call);`] : []),
+    ...invalidations,
     ...locals.map((local) => declaration(local, locals)),
     callStatement(overload, locals),
-    ...(dooms.length > 0 ? ["doomed.reset();"] : []),
+    ...(invalidations.length > 0 ? ["invalidated.reset();"] : []),
     ...(results.length > 1 ? ["call.leave();"] : []),
-    ...(results.length > 1 && (needsProtection || dooms.length > 0)
+    ...(results.length > 1 && (needsProtection || invalidations.length > 0)
       ? ["return call.protect([&] {", ...indent(results), "});"]
       : results),
   ];
   const tests = conditions(overload, locals);
   const checked = [
-    ...inputs.map(({ shape, reader }) => `${codec(shape)} ${reader}{};`),
+    ...inputs.map(({ mapping, reader }) => `${codec(mapping)} ${reader}{};`),
     ...(tests.length > 0 ? [`if (${tests.join(" && ")}) {`, ...indent(body), "}"] : body),
   ];
-  // Lua itself passes the arguments of a field or of a unary operator, and always as many.
+  // Lua always passes the same number of arguments for a field or a unary operator, so these need no count
+  // check.
   return [
     overload.slots ? "{" : `if (call.count == ${inputs.length + Number(Boolean(constructs))}) {`,
     ...indent(checked),
@@ -177,7 +179,7 @@ export function wrapper(
   overloads: Overload[],
   slotNamer: SlotNamer,
 ): string[] {
-  // Things of different types are unequal, and that is no error.
+  // Values of different types are unequal, so `==` raises no error for them.
   const otherwise = luaName === "__eq" ? "return tw::unequal(call);" : "return tw::Mismatch;";
   const blocks = overloads.flatMap((overload) => overloadBlock(overload, slotNamer));
   return [`int ${name}(tw::Call& call) {`, ...indent([...blocks, otherwise]), "}", ""];

@@ -193,7 +193,7 @@ case("running out of memory at any point skips no destructor", function()
     tree:pluck()
   end
   local allowance = 0
-  while not host.starve(allowance, work) do
+  while not host.withAllocationLimit(allowance, work) do
     allowance = allowance + 1
   end
   assert(allowance > 5)

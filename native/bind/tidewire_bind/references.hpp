@@ -1,4 +1,4 @@
-// Who keeps whom alive. A userdata's table of links holds:
+// Which userdata keeps which value alive. A userdata's table of references holds:
 //   [value] = how many times it is held     [slot] = what a setter was last given
 //   [Holders] = weak set of the userdata that hold this one     [Fields] = a Lua subclass's own fields
 
@@ -11,35 +11,36 @@ namespace tidewire::bind {
 constexpr int Holders = 1;
 constexpr int Fields = 2;
 
-// Pushes nothing if there are none.
-inline bool pushExistingLinks(lua_State* L, int index) {
-  if (lua_getiuservalue(L, index, LinksValue) == LUA_TTABLE) return true;
+// Pushes the userdata's table of references, or nothing if it has none.
+inline bool pushExistingReferences(lua_State* L, int index) {
+  if (lua_getiuservalue(L, index, ReferencesValue) == LUA_TTABLE) return true;
   lua_pop(L, 1);
   return false;
 }
 
-// Pushes nothing for a plain value, which has no pointer to hold anything with, and no destructor to order.
-inline bool pushLinks(lua_State* L, int index) {
-  const int type = lua_getiuservalue(L, index, LinksValue);
+// Pushes the userdata's table of references, and creates it if need be. Pushes nothing for plain data, which
+// has no pointers and no destructor.
+inline bool pushReferences(lua_State* L, int index) {
+  const int type = lua_getiuservalue(L, index, ReferencesValue);
   if (type == LUA_TTABLE) return true;
   lua_pop(L, 1);
   if (type == LUA_TNONE) return false;
   lua_newtable(L);
   lua_pushvalue(L, -1);
-  lua_setiuservalue(L, index, LinksValue);
+  lua_setiuservalue(L, index, ReferencesValue);
   return true;
 }
 
-// Pushes nothing if there are none.
+// Pushes the set of the userdata that hold this one, or nothing if there is none.
 inline bool pushHolders(lua_State* L, int index) {
-  if (!pushExistingLinks(L, index)) return false;
+  if (!pushExistingReferences(L, index)) return false;
   const bool exists = lua_rawgeti(L, -1, Holders) == LUA_TTABLE;
   lua_remove(L, -2);
   if (!exists) lua_pop(L, 1);
   return exists;
 }
 
-// Removing never allocates.
+// Adds a key to a set, or removes it. Removing never allocates.
 inline void setMember(lua_State* L, int set, int key, bool isMember) {
   lua_pushvalue(L, key);
   if (isMember) lua_pushboolean(L, 1);
@@ -47,8 +48,8 @@ inline void setMember(lua_State* L, int set, int key, bool isMember) {
   lua_rawset(L, set);
 }
 
-inline void noteHolder(lua_State* L, State& state, int value, int holder, bool isHeld) {
-  if (!state.boxAt(L, value) || !pushLinks(L, value)) return;
+inline void setHolder(lua_State* L, State& state, int value, int holder, bool isHeld) {
+  if (!state.boxAt(L, value) || !pushReferences(L, value)) return;
   if (lua_rawgeti(L, -1, Holders) != LUA_TTABLE) {
     lua_pop(L, 1);
     lua_newtable(L);
@@ -63,7 +64,7 @@ inline void noteHolder(lua_State* L, State& state, int value, int holder, bool i
 
 // Changes how many times `holder` holds `value`. Both are absolute indices.
 inline void addHolds(lua_State* L, State& state, int holder, int value, int change) {
-  if (lua_isnil(L, value) || lua_rawequal(L, holder, value) || !pushLinks(L, holder)) return;
+  if (lua_isnil(L, value) || lua_rawequal(L, holder, value) || !pushReferences(L, holder)) return;
   lua_pushvalue(L, value);
   lua_pushvalue(L, value);
   lua_rawget(L, -3);
@@ -74,7 +75,7 @@ inline void addHolds(lua_State* L, State& state, int holder, int value, int chan
   else lua_pushnil(L);
   lua_rawset(L, -3);
   lua_pop(L, 1);
-  if ((before > 0) != (after > 0)) noteHolder(L, state, value, holder, after > 0);
+  if ((before > 0) != (after > 0)) setHolder(L, state, value, holder, after > 0);
 }
 
 // Pushes the last in the chain of owners, which may be the userdata itself.
@@ -86,7 +87,8 @@ inline void pushTopOwner(lua_State* L, int index) {
   }
 }
 
-// An object that is not Lua's alone outlives its userdata, so a userdata with links must itself be held.
+// An object that C++ owns or shares outlives its userdata. What the userdata holds must live as long as the
+// object, so the userdata is anchored against collection.
 inline void anchor(lua_State* L, State& state, int index) {
   Box& box = knownBox(L, index);
   if (box.isAnchored) return;
@@ -105,13 +107,13 @@ inline void anchor(lua_State* L, State& state, int index) {
   }
 }
 
-// Makes every holder let go. Never allocates.
+// Removes the userdata from every holder's references. This never allocates.
 inline void dropHolds(lua_State* L, int index) {
   knownBox(L, index).isAnchored = false;
   if (!pushHolders(L, index)) return;
   const int holders = lua_gettop(L);
   for (lua_pushnil(L); lua_next(L, holders); lua_settop(L, holders + 1)) {
-    if (pushExistingLinks(L, holders + 1)) setMember(L, lua_gettop(L), index, false);
+    if (pushExistingReferences(L, holders + 1)) setMember(L, lua_gettop(L), index, false);
     setMember(L, holders, holders + 1, false);
   }
   lua_pop(L, 1);
@@ -128,13 +130,13 @@ inline void setOwner(lua_State* L, int index, int owner, bool diesWithIt) {
   lua_pushvalue(L, owner);
   if (!lua_setiuservalue(L, index, OwnerValue)) return;
   box.hasOwner = true;
-  if (diesWithIt) box.lifeline = &knownBox(L, owner);
+  if (diesWithIt) box.lifetimeOwner = &knownBox(L, owner);
 }
 
 inline void clearOwner(lua_State* L, int index) {
   Box& box = knownBox(L, index);
   box.hasOwner = false;
-  box.lifeline = nullptr;
+  box.lifetimeOwner = nullptr;
   lua_pushnil(L);
   lua_setiuservalue(L, index, OwnerValue);
 }

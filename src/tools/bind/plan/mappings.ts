@@ -1,7 +1,7 @@
 /** Decides how each C++ type crosses into Lua and back. */
 
 import type { Type } from "../model.js";
-import { type BoundClass, type ObjectShape, type Shape, type Signature, Unsupported } from "./plan.js";
+import { type BoundClass, type ObjectMapping, type Mapping, type Signature, Unsupported } from "./plan.js";
 import { pointees, standardTemplate, templateArguments } from "./records.js";
 import type { Rules } from "./rules.js";
 import type { Scopes } from "./scopes.js";
@@ -29,13 +29,13 @@ const CONTAINERS: Record<
   pair: ["pair", 2],
 };
 
-export function objectShape(
+export function objectMapping(
   bound: BoundClass,
-  by: ObjectShape["by"],
+  by: ObjectMapping["by"],
   isConst: boolean,
   cpp = bound.cpp,
-): Shape & ObjectShape {
-  if (by === "owned" || by === "unique" || by === "shared") bound.changesHands = true;
+): Mapping & ObjectMapping {
+  if (by === "owned" || by === "unique" || by === "shared") bound.isTransferable = true;
   return { kind: "object", class: bound, by, isConst, cpp };
 }
 
@@ -45,7 +45,7 @@ function isString(type: Type): boolean {
   );
 }
 
-/** Whether Lua sees it as a userdata, and not as a value of its own. */
+/** Whether Lua sees the type as a userdata, and not as a string, a table or a function. */
 export function isObject(type: Type): type is Type & { kind: "record" } {
   const template = standardTemplate(type) ?? "";
   const isConverted =
@@ -53,13 +53,13 @@ export function isObject(type: Type): type is Type & { kind: "record" } {
   return type.kind === "record" && !isConverted;
 }
 
-function smartPointerShape(context: Context, type: Type, by: "unique" | "shared"): Shape {
+function smartPointerMapping(context: Context, type: Type, by: "unique" | "shared"): Mapping {
   const [target, deleter] = templateArguments(type);
   if (!isObject(target)) throw new Unsupported(`${type.cpp} does not point to a class`);
   if (by === "unique" && standardTemplate(deleter) !== "default_delete") {
-    return objectShape(context.scopes.synthetic(type, true), "value", false);
+    return objectMapping(context.scopes.synthetic(type, true), "value", false);
   }
-  return objectShape(
+  return objectMapping(
     context.scopes.complete(context.scopes.record(target.declaration)),
     by,
     target.isConst,
@@ -67,7 +67,7 @@ function smartPointerShape(context: Context, type: Type, by: "unique" | "shared"
   );
 }
 
-function recordShape(context: Context, type: Type & { kind: "record" }, direction: Direction): Shape {
+function recordMapping(context: Context, type: Type & { kind: "record" }, direction: Direction): Mapping {
   const { scopes } = context;
   const { cpp } = type;
   const template = standardTemplate(type) ?? "";
@@ -75,28 +75,32 @@ function recordShape(context: Context, type: Type & { kind: "record" }, directio
   if (isString(type)) return { kind: "string", cpp };
   if (container) {
     const items = templateArguments(type).slice(0, container[1]);
-    return { kind: container[0], cpp, items: items.map((item) => shapeOf(context, item, direction)) };
+    return { kind: container[0], cpp, items: items.map((item) => mappingOf(context, item, direction)) };
   }
-  if (template === "unique_ptr") return smartPointerShape(context, type, "unique");
-  if (template === "shared_ptr") return smartPointerShape(context, type, "shared");
+  if (template === "unique_ptr") return smartPointerMapping(context, type, "unique");
+  if (template === "shared_ptr") return smartPointerMapping(context, type, "shared");
   if (template === "function") {
     const [called] = templateArguments(type);
     if (direction === "toLua" || called.kind !== "function")
-      return objectShape(scopes.synthetic(type, true), "value", false);
+      return objectMapping(scopes.synthetic(type, true), "value", false);
     return { kind: "callback", cpp, signature: signatureOf(context, called.result, called.parameters) };
   }
   if (template === "initializer_list")
     throw new Unsupported("an initializer_list cannot be made at run time");
   const bound = scopes.complete(scopes.record(type.declaration));
-  return { ...objectShape(bound, "value", false), pointsOut: pointees(type).length > 0 };
+  return { ...objectMapping(bound, "value", false), hasPointers: pointees(type).length > 0 };
 }
 
-function pointerShape({ scopes }: Context, { to, cpp }: Type & { to: Type }, direction: Direction): Shape {
+function pointerMapping(
+  { scopes }: Context,
+  { to, cpp }: Type & { to: Type },
+  direction: Direction,
+): Mapping {
   if (to.kind === "void") return { kind: "address", cpp, isConst: to.isConst };
   if (to.cpp === "char" && (to.isConst || direction === "toLua")) {
     return { kind: "cstring", cpp, character: "char", isNullable: false };
   }
-  return objectShape(
+  return objectMapping(
     isObject(to) ? scopes.record(to.declaration) : scopes.synthetic(to, false),
     "pointer",
     to.isConst,
@@ -104,7 +108,7 @@ function pointerShape({ scopes }: Context, { to, cpp }: Type & { to: Type }, dir
   );
 }
 
-export function shapeOf(context: Context, type: Type, direction: Direction): Shape {
+export function mappingOf(context: Context, type: Type, direction: Direction): Mapping {
   const { cpp } = type;
   switch (type.kind) {
     case "bool":
@@ -119,21 +123,21 @@ export function shapeOf(context: Context, type: Type, direction: Direction): Sha
       if (direction === "toLua") return { kind: "integer", cpp: "lua_Integer", bits: 64, isSigned: true };
       throw new Unsupported("its type has no name");
     case "record":
-      return recordShape(context, type, direction);
+      return recordMapping(context, type, direction);
     case "pointer":
-      return pointerShape(context, type, direction);
+      return pointerMapping(context, type, direction);
     case "reference":
       if (isObject(type.to))
-        return objectShape(context.scopes.record(type.to.declaration), "reference", type.to.isConst);
-      return shapeOf(context, type.to, direction);
+        return objectMapping(context.scopes.record(type.to.declaration), "reference", type.to.isConst);
+      return mappingOf(context, type.to, direction);
     case "rvalue":
-      return shapeOf(context, type.to, direction);
+      return mappingOf(context, type.to, direction);
     case "array": {
       if (type.length === undefined) throw new Unsupported(`${cpp} has no length`);
       if (type.to.cpp === "char") return { kind: "chars", cpp, length: type.length };
       if (direction === "toLua")
-        return objectShape(context.scopes.synthetic(type, true), "reference", type.isConst);
-      const item = shapeOf(context, type.to, direction);
+        return objectMapping(context.scopes.synthetic(type, true), "reference", type.isConst);
+      const item = mappingOf(context, type.to, direction);
       if (item.kind === "chars") throw new Unsupported(`${cpp} is an array of texts`);
       return { kind: "array", cpp: `std::array<${item.cpp}, ${type.length}>`, items: [item] };
     }
@@ -143,18 +147,19 @@ export function shapeOf(context: Context, type: Type, direction: Direction): Sha
 }
 
 function callbackParameter(context: Context, type: Type): Signature["parameters"][number] {
-  if (type.kind === "array") throw new Unsupported(`Lua cannot be lent ${type.cpp}`);
+  if (type.kind === "array") throw new Unsupported(`a callback cannot be given ${type.cpp}`);
   const isReference = type.kind === "reference";
-  const shape = shapeOf(context, type, "toLua");
-  if (shape.kind !== "object")
-    return { shape, passing: isReference && !type.to.isConst ? "updated" : "plain" };
-  if (shape.by !== "reference" && shape.by !== "pointer") return { shape, passing: "plain" };
-  const { record, isPlain } = shape.class;
-  if (isReference && isPlain && shape.isConst && record)
-    return { shape: { ...shape, by: "value", isConst: false }, passing: "plain" };
-  // These are most often on the caller's stack.
-  const isLent = isReference || isPlain || !record || context.rules.temporary.has(record.qualified);
-  return { shape, passing: isLent ? "lent" : "plain" };
+  const mapping = mappingOf(context, type, "toLua");
+  if (mapping.kind !== "object")
+    return { mapping, passing: isReference && !type.to.isConst ? "updated" : "direct" };
+  if (mapping.by !== "reference" && mapping.by !== "pointer") return { mapping, passing: "direct" };
+  const { record, isPlain } = mapping.class;
+  if (isReference && isPlain && mapping.isConst && record)
+    return { mapping: { ...mapping, by: "value", isConst: false }, passing: "direct" };
+  // References and plain data are most often on the caller's stack, so they are valid only during the
+  // callback.
+  const isTemporary = isReference || isPlain || !record || context.rules.temporary.has(record.qualified);
+  return { mapping, passing: isTemporary ? "temporary" : "direct" };
 }
 
 export function signatureOf(context: Context, result: Type, parameters: Type[]): Signature {
@@ -162,7 +167,7 @@ export function signatureOf(context: Context, result: Type, parameters: Type[]):
     throw new Unsupported(`a Lua function has nothing to return as ${result.cpp}`);
   }
   return {
-    result: result.kind === "void" ? undefined : shapeOf(context, result, "toCxx"),
+    result: result.kind === "void" ? undefined : mappingOf(context, result, "toCxx"),
     parameters: parameters.map((type) => callbackParameter(context, type)),
   };
 }

@@ -1,4 +1,5 @@
-// Why a table did not fit, in words that go on from its name: `["a"][2] is string`, or ` has the key "x"`.
+// Explains why a table was refused. Each reason continues a sentence about the table: `["a"][2] is string`,
+// or ` has the key "x"`.
 
 #pragma once
 
@@ -6,10 +7,10 @@
 
 namespace tidewire::bind {
 
-// Takes the reason from the top. Overloads may each give one, and that of an overload which stopped at the
-// first item is the least likely to be meant.
-inline void note(Call& call, int table, bool isWeak) {
-  const bool isKept = pushReason(call, table) && isWeak;
+// Pops the reason and records it for the table. Each overload may give one. An overload that failed at the
+// first item is the least likely to be meant, so its reason replaces no other.
+inline void recordReason(Call& call, int table, bool isUnlikely) {
+  const bool isKept = pushReason(call, table) && isUnlikely;
   lua_pop(call.L, 1);
   if (isKept) return lua_pop(call.L, 1);
   lua_pushvalue(call.L, table);
@@ -25,8 +26,8 @@ inline void pushKeyText(Call& call, int key) {
   else describe(call, key);
 }
 
-// For the key and the value on top, which stay there.
-inline void noteItem(Call& call, int table, bool isFirst) {
+// Records that the value on top of the stack was refused. The value and the key below it stay there.
+inline void recordBadItem(Call& call, int table, bool isFirst) {
   lua_State* L = call.L;
   const int value = lua_gettop(L);
   lua_pushliteral(L, "[");
@@ -39,20 +40,20 @@ inline void noteItem(Call& call, int table, bool isFirst) {
     describe(call, value);
   }
   lua_concat(L, lua_gettop(L) - value);
-  note(call, table, isFirst && !isNested);
+  recordReason(call, table, isFirst && !isNested);
 }
 
-// The same, where the key is at fault.
-inline void noteKey(Call& call, int table) {
+// Records that the key below the top of the stack was refused.
+inline void recordBadKey(Call& call, int table) {
   lua_pushliteral(call.L, " has the key ");
   pushKeyText(call, lua_gettop(call.L) - 2);
   lua_concat(call.L, 2);
-  note(call, table, true);
+  recordReason(call, table, true);
 }
 
-inline void noteLength(Call& call, int table) {
+inline void recordBadLength(Call& call, int table) {
   lua_pushfstring(call.L, " has the length %I", static_cast<lua_Integer>(lua_rawlen(call.L, table)));
-  note(call, table, false);
+  recordReason(call, table, false);
 }
 
 }  // namespace tidewire::bind
