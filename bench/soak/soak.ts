@@ -7,7 +7,7 @@ import { type Check, CHECKS, Checker } from "./checker.js";
 import { judgeMemory, mebibytes, type Sample } from "./memory.js";
 import { Relay } from "./relay.js";
 import type { ServerApi } from "./server-process.js";
-import { Studio, TIDEWIRE } from "./studio.js";
+import { Project, TIDEWIRE } from "./project.js";
 
 /** A group is one `tidewire bot`. A bot's number is its UID. */
 interface Group {
@@ -36,18 +36,18 @@ export async function soak(seconds: number): Promise<boolean> {
   const startedAt = Date.now();
   const endsAt = startedAt + seconds * 1000;
   const checker = new Checker((uid) => uid >= STRANDED.first);
-  const studio = await new Studio(Math.ceil(endsAt / 1000)).open();
+  const project = await new Project(Math.ceil(endsAt / 1000)).open();
   const server = new Child<ServerApi>(new URL("server-process.js", import.meta.url), {
     name: "server",
     read: (stdout, stderr) => checker.read(stdout, stderr),
   });
-  const port = await server.call("listen", studio.game);
+  const port = await server.call("listen", project.game);
   const [shaky, stranding] = await Promise.all([new Relay(port).listen(), new Relay(port).listen()]);
-  const updates = ["--updates", studio.updatesUrl, "--data", studio.device];
+  const updates = ["--updates", project.updatesUrl, "--data", project.device];
   const bots = Promise.all([
-    runBots(ROAMING, checker, [studio.game, "--url", shaky.url]),
-    runBots(STRANDED, checker, [studio.game, "--url", stranding.url]),
-    runBots(INSTALLED, checker, [studio.installed, "--url", shaky.url, ...updates]),
+    runBots(ROAMING, checker, [project.game, "--url", shaky.url]),
+    runBots(STRANDED, checker, [project.game, "--url", stranding.url]),
+    runBots(INSTALLED, checker, [project.installed, "--url", shaky.url, ...updates]),
   ]);
 
   const samples: Sample[] = [];
@@ -62,14 +62,14 @@ export async function soak(seconds: number): Promise<boolean> {
   }
   async function reload(turn: number): Promise<void> {
     if (turn % 4 === 1) {
-      studio.breakEdit();
+      project.breakEdit();
       const { status } = await server.call("reload");
       checker.expect("reloads", status === "refused", `a broken edit was ${status}`);
     }
-    studio.edit();
+    project.edit();
     const result = await server.call("reload");
     checker.expect("reloads", result.status === "reloaded", JSON.stringify(result));
-    if (turn % 15 === 0) await studio.release();
+    if (turn % 15 === 0) await project.release();
   }
 
   await sleep(RAMP_SECONDS * 1000);
@@ -88,9 +88,9 @@ export async function soak(seconds: number): Promise<boolean> {
   await server.stop();
 
   checker.expectNoRooms();
-  judgeBots(checker, studio);
+  judgeBots(checker, project);
   const memory = judgeMemory(samples, checker);
-  const counts = { ...checker.counts, reloads: studio.edition - 1, releases: studio.releases };
+  const counts = { ...checker.counts, reloads: project.edition - 1, releases: project.releases };
   for (const [name, count] of Object.entries(counts)) checker.expect("coverage", count > 0, `no ${name}`);
   const load = `The server took ${percent(share)} of a core, and ran or waited for one ${percent(busy)} of the time`;
   printVerdict(counts, [...memory, load], checker);
@@ -127,20 +127,20 @@ async function inTurns(chores: Chore[]): Promise<void> {
   }
 }
 
-function judgeBots(checker: Checker, studio: Studio): void {
+function judgeBots(checker: Checker, project: Project): void {
   for (const group of [ROAMING, INSTALLED, STRANDED]) {
     for (let uid = group.first; uid < group.first + group.count; uid++) {
       const last = checker.finished.get(uid);
       checker.expect("callbacks", last !== undefined, `bot ${uid} never finished`);
       if (last === undefined) continue;
       const { edition, roomEdition } = last;
-      const isCurrent = group !== INSTALLED || edition === studio.releasedEdition;
+      const isCurrent = group !== INSTALLED || edition === project.releasedEdition;
       checker.expect(
         "release",
         isCurrent,
-        `bot ${uid} ended on edition ${edition} of ${studio.releasedEdition}`,
+        `bot ${uid} ended on edition ${edition} of ${project.releasedEdition}`,
       );
-      checker.expect("reloads", roomEdition === studio.edition, `main ended on edition ${roomEdition}`);
+      checker.expect("reloads", roomEdition === project.edition, `main ended on edition ${roomEdition}`);
     }
   }
 }

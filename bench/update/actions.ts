@@ -10,8 +10,8 @@ import {
 import { type Outcome, Updater } from "../../src/core/update/updater.js";
 import { ReleaseFolder } from "../../src/tools/publish/release-folder.js";
 import { publish } from "../../src/tools/publish/release.js";
-import { surveyGame } from "../../src/tools/publish/survey.js";
-import { hostOn } from "../../src/services/updates/devices/host.js";
+import { scanGame } from "../../src/tools/publish/scan.js";
+import { createUpdateHost } from "../../src/services/updates/devices/host.js";
 import { nodeDevice } from "../../src/services/updates/devices/node-device.js";
 import { ReleaseFiles } from "../../src/services/updates/devices/release-files.js";
 import type { Project } from "./project.js";
@@ -25,7 +25,7 @@ function valueOf<Value>(parsed: Parsed<Value>): Value {
 
 export function release({ game, key, updates }: Places): void {
   const log = (): void => undefined;
-  publish(new ReleaseFolder(game, { key: [key], out: updates, first: true }, log), surveyGame(game, log), {});
+  publish(new ReleaseFolder(game, { key: [key], out: updates, first: true }, log), scanGame(game, log), {});
 }
 
 /** All that a device does before `main.lua`, and its clean-up afterwards. */
@@ -34,7 +34,7 @@ export async function startDevice({ installed, data }: Places): Promise<ReleaseF
   const info = valueOf(readPackageInfo(read(PACKAGE_PATH).toString()));
   const manifest = valueOf(readManifest(read(MANIFEST_PATH).toString()));
   const device = nodeDevice(data, read);
-  const updater = new Updater(hostOn(device, info.updatesUrl!), { info, manifest });
+  const updater = new Updater(createUpdateHost(device, info.updatesUrl!), { info, manifest });
   const { version, problem } = await new Promise<Outcome<Uint8Array>>((resolve) => updater.start(resolve));
   if (version === undefined || problem !== undefined)
     throw new Error(`The device did not update: ${problem}`);

@@ -59,7 +59,7 @@ local function writeLog(level, text)
   stderr:write(level, ": ", text, "\n")
 end
 
----A top level runs on the host's own stack, which is nothing to the game.
+---A top level runs on the host's own stack, whose frames are of no use in the game's traceback.
 ---@param report string
 ---@return string
 local function withoutHostFrames(report)
@@ -113,7 +113,7 @@ return function(primitives, options)
   ---@type tidewire.OpenedVersion
   local version
   local game, installation, lastFrame
-  ---An exit status, or what a restart carries.
+  ---An exit status, or the restart state as JSON.
   ---@type integer|string|nil
   local ending
   local isClosed = false
@@ -125,13 +125,13 @@ return function(primitives, options)
       return
     end
     ending, isClosed = outcome, not installation
-    -- A script may be running.
+    -- A script may be running now, so the game is stopped in a later task.
     scheduler:soon(function()
       if game then
         game.stop(reason)
       end
       if installation then
-        installation:close(math.type(outcome) and outcome ~= 0 and "died" or "closed", function()
+        installation:close(math.type(outcome) and outcome ~= 0 and "crashed" or "closed", function()
           package.host.close()
           isClosed = true
         end)
@@ -192,7 +192,7 @@ return function(primitives, options)
     installation = clientCore.createInstallation(package.host, {
       info = package.info,
       manifest = package.manifest,
-      carried = (options.Carried or "") ~= "" and Json.Decode(options.Carried) or nil,
+      restartState = (options.Carried or "") ~= "" and Json.Decode(options.Carried) or nil,
       log = log,
       open = function(found, done)
         done(package.open(found))
@@ -206,11 +206,11 @@ return function(primitives, options)
       onDownloadEnded = function()
         notices.Progress = nil
       end,
-      onRestart = function(carried)
-        finish(Json.Encode(carried), "the game is starting afresh")
+      onRestart = function(restartState)
+        finish(Json.Encode(restartState), "the game is starting afresh")
       end,
     })
-    -- Not from inside the updater, whose coroutines would otherwise be those of the game's top levels.
+    -- The game starts in a later task, or its top levels would run inside the updater's coroutines.
     installation:start(function(found)
       scheduler:soon(function()
         play(found)
@@ -256,7 +256,7 @@ return function(primitives, options)
   ---Begins to close. Go on pumping until that has ended.
   ---@param reason string What `OnStop` gets.
   function client.Stop(reason)
-    -- The player's wish counts for more than a restart's.
+    -- A player who closes the game cancels a restart that is under way.
     ending = type(ending) == "string" and 0 or ending
     finish(0, reason)
   end

@@ -6,12 +6,12 @@ local openStore = require("tidewire.standalone.store")
 local random = require("tidewire.standalone.random")
 local tools = require("tidewire.native.adapter").tools
 
----Fewer are hashed sooner than a frame would notice.
-local MANY_BYTES = 64 * 1024
+---Anything smaller is hashed at once, which is too quick to delay a frame.
+local BACKGROUND_HASH_BYTES = 64 * 1024
 
 ---A version of the game, ready to run. It is also the core's `Edit`.
 ---@class tidewire.OpenedVersion
----@field files table The core's map of all but the assets.
+---@field files table The core's map of all the files except the assets.
 ---@field schema table
 ---@field settings table
 ---@field readAsset fun(path: string): string?
@@ -66,7 +66,7 @@ return function(primitives, scheduler, streams, options)
   end
 
   function host.hash(bytes, done)
-    if #bytes < MANY_BYTES then
+    if #bytes < BACKGROUND_HASH_BYTES then
       return done(primitives.Sha256(bytes))
     end
     streams.await(primitives.Digest(bytes), done)
@@ -110,7 +110,7 @@ return function(primitives, scheduler, streams, options)
         end
         local bytes = primitives.ReadFile(host.pathOf(file.hash))
         if bytes and primitives.Sha256(bytes) ~= file.hash then
-          -- The next start then fetches it again.
+          -- Removing the damaged file makes the next start fetch it again.
           primitives.RemoveFile(host.pathOf(file.hash))
           return nil
         end

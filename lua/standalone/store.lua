@@ -1,7 +1,7 @@
 -- The writable folder, as src/core/update/host.ts asks for it. Copies of a game share it through locks, which
 -- the system takes from a process that dies.
 
----Past this many running copies, the store takes one for dead.
+---A copy of the game that finds this many others running gets no lock, and the others take it for crashed.
 local MOST_RUNS = 256
 ---The state's lock is held for one write. A copy that keeps it for longer than this has been suspended.
 local LOCK_TIMEOUT_MS = 3000
@@ -18,16 +18,16 @@ local function isLocked(primitives, path)
   return isBusy
 end
 
----A run shows that it lives by holding the lock of a seat.
+---A run shows that it is alive by holding the lock of a numbered file, its slot.
 ---@param primitives tidewire.Primitives
 ---@param folder string
----@return integer seat
+---@return integer slot
 ---@return tidewire.Lock? lock
-local function takeSeat(primitives, folder)
-  for seat = 1, MOST_RUNS do
-    local lock = primitives.Lock(folder .. "/runs/" .. seat)
+local function lockFreeSlot(primitives, folder)
+  for slot = 1, MOST_RUNS do
+    local lock = primitives.Lock(folder .. "/runs/" .. slot)
     if not lock or not lock:IsBusy() then
-      return seat, lock
+      return slot, lock
     end
     lock:Close()
   end
@@ -41,11 +41,11 @@ end
 ---@param isUsed boolean A package without a key stores nothing, and should leave no folder behind.
 ---@return table store
 return function(primitives, scheduler, streams, folder, isUsed)
-  local seat, seatLock = 0, nil
+  local slot, slotLock = 0, nil
   if isUsed then
-    seat, seatLock = takeSeat(primitives, folder)
+    slot, slotLock = lockFreeSlot(primitives, folder)
   end
-  local store = { runId = ("%d-%x"):format(seat, math.floor(primitives.UnixTime() * 1000)) }
+  local store = { runId = ("%d-%x"):format(slot, math.floor(primitives.UnixTime() * 1000)) }
   local statePath = folder .. "/state.txt"
 
   ---@param name string
@@ -54,11 +54,11 @@ return function(primitives, scheduler, streams, folder, isUsed)
     return folder .. "/files/" .. name
   end
 
-  function store.fateOf(runId, done)
+  function store.statusOfRun(runId, done)
     local other = tonumber(runId:match("^%d+"))
     local isRunning = runId == store.runId
-      or other and other ~= seat and isLocked(primitives, folder .. "/runs/" .. other)
-    done(isRunning and "running" or "died")
+      or other and other ~= slot and isLocked(primitives, folder .. "/runs/" .. other)
+    done(isRunning and "running" or "crashed")
   end
 
   function store.read(name, done)
@@ -76,7 +76,7 @@ return function(primitives, scheduler, streams, folder, isUsed)
     done()
   end
 
-  ---A file, a piece of a download, or a write that was cut short. Nothing else in the folder is ours.
+  ---Lists files, pieces of downloads and temporary files. Anything else in the folder is left alone.
   function store.list(done)
     local names = {}
     for _, name in ipairs(primitives.ListFolder(folder .. "/files")) do
@@ -124,7 +124,7 @@ return function(primitives, scheduler, streams, folder, isUsed)
   end
 
   function store.close()
-    return seatLock and seatLock:Close()
+    return slotLock and slotLock:Close()
   end
 
   return store

@@ -1,17 +1,17 @@
 import type { Bots } from "../client/bots.js";
-import { type Carried, Updates, type UpdatesOptions } from "../client/updates.js";
+import { type RestartState, Updates, type UpdatesOptions } from "../client/updates.js";
 import { Protocol } from "../core/codec/protocol.js";
 import { InputError } from "../core/js/input-error.js";
 import { MANIFEST_PATH, writeManifest } from "../core/update/format.js";
 import { sha256 } from "../tools/publish/content.js";
-import { packageManifest, surveyGame } from "../tools/publish/survey.js";
+import { packageManifest, scanGame } from "../tools/publish/scan.js";
 import { standardOutput } from "../script/node-output.js";
 import { Snapshot } from "../script/snapshot.js";
 import { nodeDevice } from "../services/updates/devices/node-device.js";
 import type { Launch } from "./bot-folder.js";
 
 /** A shell gives a process that a signal has ended a status above this. */
-const SIGNALLED = 128;
+const SIGNAL_STATUS_BASE = 128;
 
 function folderUrl(address: string): string {
   if (!/^https?:\/\/[^?#]+$/i.test(address) || !URL.canParse(address))
@@ -21,12 +21,12 @@ function folderUrl(address: string): string {
   return address.replace(/\/?$/, "/");
 }
 
-/** A game's folder as the oldest package. */
+/** Describes a game's folder as a package that is older than every release. */
 function packageOf(
   folder: string,
   updatesUrl: string,
 ): Pick<UpdatesOptions, "info" | "manifest"> & { read: (path: string) => Uint8Array | undefined } {
-  const { settings, released } = surveyGame(folder, standardOutput.log);
+  const { settings, released } = scanGame(folder, standardOutput.log);
   const { gameId: game = "", releaseKeys: keys = [], hostVersion } = settings;
   if (keys.length === 0)
     standardOutput.log("warn", "This game takes no updates: it needs the key that `tidewire keygen` writes");
@@ -44,18 +44,18 @@ export async function runInstalled(
   data: string,
 ): Promise<number> {
   const { read, ...installed } = packageOf(folder, folderUrl(address));
-  let next: Carried | undefined;
+  let next: RestartState | undefined;
   for (;;) {
     let bots: Bots | undefined;
-    const carried = next;
+    const restartState = next;
     next = undefined;
     const updates = new Updates({
       ...installed,
       device: nodeDevice(data, read),
-      carried,
+      restartState,
       log,
-      onRestart(news) {
-        next = news;
+      onRestart(changes) {
+        next = changes;
         bots?.stop("the game is starting afresh", 0);
       },
     });
@@ -64,8 +64,8 @@ export async function runInstalled(
     const ending = await new Promise<number>(
       (onDone) => void (bots = start({ snapshot, settings, updates, onDone })),
     ).catch((error: unknown) => error as Error);
-    const hasEndedWell = typeof ending === "number" && (ending === 0 || ending > SIGNALLED);
-    await updates.close(hasEndedWell ? "closed" : "died");
+    const hasEndedWell = typeof ending === "number" && (ending === 0 || ending > SIGNAL_STATUS_BASE);
+    await updates.close(hasEndedWell ? "closed" : "crashed");
     if (next === undefined) {
       if (typeof ending === "number") return ending;
       throw ending;

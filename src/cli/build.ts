@@ -4,7 +4,7 @@ import { addressSettings } from "../game/settings-schema.js";
 import { luaLibrary, type Sides } from "../tools/publish/lua-library.js";
 import { writeOutputFolder } from "../tools/publish/output-folder.js";
 import { type Addresses, nativePackageFiles, packageFiles } from "../tools/publish/package.js";
-import { checkOutFolder } from "../tools/publish/places.js";
+import { checkOutFolder } from "../tools/publish/paths.js";
 import { standardLog } from "../script/node-output.js";
 
 interface Flags extends Addresses {

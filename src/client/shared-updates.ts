@@ -1,7 +1,7 @@
 import type { ClientUpdates, Offer } from "./client-updates.js";
 
 /**
- * Lets many bots use one device. It offers a release only until one bot has taken it, so each bot gets a
+ * Lets many bots use one device. A device offers a release only until one bot has taken it, so each bot gets a
  * view from the returned function, which knows what that bot runs.
  */
 export function shareUpdates(device: ClientUpdates): () => ClientUpdates {
@@ -22,7 +22,7 @@ export function shareUpdates(device: ClientUpdates): () => ClientUpdates {
         return device.rolledBack;
       },
       onStartEnded: (hasFailed: boolean) => device.onStartEnded(hasFailed),
-      meet: (demanded: number) => device.meet(demanded),
+      meet: (leastRelease: number) => device.meet(leastRelease),
       async check() {
         const found = await checkTogether();
         if (typeof found !== "object") return found;

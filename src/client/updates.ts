@@ -1,4 +1,4 @@
-import { type Carried, Installation } from "../services/updates/portable/installation.js";
+import { type RestartState, Installation } from "../services/updates/portable/installation.js";
 import type { Schema } from "../core/codec/schema.js";
 import { byteTools } from "../core/js/bytes.js";
 import type { GamePack } from "../core/js/game-pack.js";
@@ -10,15 +10,15 @@ import {
   type PackageInfo,
   PROTOCOL_PATH,
 } from "../core/update/format.js";
-import type { OnProgress } from "../core/update/gather.js";
-import type { Fate } from "../core/update/host.js";
+import type { OnProgress } from "../core/update/batch-download.js";
+import type { RunStatus } from "../core/update/host.js";
 import type { Version } from "../core/update/version.js";
 import type { ClientUpdates, Offer } from "./client-updates.js";
 import type { Device } from "../services/updates/devices/device.js";
-import { hostOn } from "../services/updates/devices/host.js";
+import { createUpdateHost } from "../services/updates/devices/host.js";
 import { ReleaseFiles } from "../services/updates/devices/release-files.js";
 
-export type { Carried };
+export type { RestartState };
 
 type OpenedVersion = GamePack & { files: ReleaseFiles };
 
@@ -27,27 +27,27 @@ export interface UpdatesOptions {
   /** With an absolute `updatesUrl`. */
   info: PackageInfo;
   manifest: Manifest;
-  carried: Carried | undefined;
+  restartState: RestartState | undefined;
   log: Log;
   onProgress?: OnProgress;
   /** A download has ended, in whichever way. */
   onDownloadEnded?: () => void;
   /** The host must stop the game, `close` this, and start afresh. */
-  onRestart: (carried: Carried) => void;
+  onRestart: (restartState: RestartState) => void;
 }
 
 /** One start of an installed game, in a page or in a bot. */
 export class Updates implements ClientUpdates {
-  /** Of the version that runs. */
+  /** The files of the version that runs. */
   files: ReleaseFiles | undefined;
   private readonly installation: Installation<Uint8Array, OpenedVersion>;
 
   constructor(private readonly options: UpdatesOptions) {
-    this.installation = new Installation(hostOn(options.device, options.info.updatesUrl ?? ""), {
+    this.installation = new Installation(createUpdateHost(options.device, options.info.updatesUrl ?? ""), {
       ...options,
       open: (version, answer) => void this.open(version).then(answer),
       onTaken: (pack) => void (this.files = pack.files),
-      onRestart: (carried) => queueMicrotask(() => options.onRestart(carried)),
+      onRestart: (restartState) => queueMicrotask(() => options.onRestart(restartState)),
     });
   }
 
@@ -78,12 +78,12 @@ export class Updates implements ClientUpdates {
     return new Promise((resolve) => this.installation.check(resolve));
   }
 
-  meet(demanded: number): Promise<string | undefined> {
-    return new Promise((resolve) => this.installation.meet(demanded, resolve));
+  meet(leastRelease: number): Promise<string | undefined> {
+    return new Promise((resolve) => this.installation.meet(leastRelease, resolve));
   }
 
-  close(fate: Fate): Promise<void> {
-    return new Promise((resolve) => this.installation.close(fate, resolve));
+  close(status: RunStatus): Promise<void> {
+    return new Promise((resolve) => this.installation.close(status, resolve));
   }
 
   private async open(version: Version<Uint8Array>): Promise<OpenedVersion> {

@@ -8,7 +8,7 @@ import { objectPath } from "../../src/core/update/format.js";
 import { readState } from "../../src/core/update/state.js";
 import { FolderStore } from "../../src/services/updates/devices/folder-store.js";
 import { noise } from "../../src/services/updates/tests/cdn.js";
-import { openStudio } from "../../src/services/updates/tests/studio.js";
+import { openProject } from "../../src/services/updates/tests/project.js";
 import { sha256 } from "../../src/tools/publish/content.js";
 import { expectText, useBrowser } from "../support/browser.js";
 import { type Running, serveGame, start, tempFolder, tidewire } from "../support/games.js";
@@ -78,7 +78,7 @@ describe.skipIf(!hasReleased)("the released version", { timeout: 120_000 }, () =
   });
 
   it("leaves a key and a release folder that today's publisher goes on with, and takes those releases", async () => {
-    const { game, port, web, release, commandsOf } = await openStudio(
+    const { game, port, web, release, commandsOf } = await openProject(
       { ...version("package"), ...OFFLINE },
       released.tidewire,
     );
@@ -99,7 +99,7 @@ describe.skipIf(!hasReleased)("the released version", { timeout: 120_000 }, () =
   });
 
   it("leaves a device store that today's bot opens whole", async () => {
-    const { game, port, web, release } = await openStudio(
+    const { game, port, web, release } = await openProject(
       { ...version("package"), ...OFFLINE },
       released.tidewire,
     );
@@ -111,14 +111,14 @@ describe.skipIf(!hasReleased)("the released version", { timeout: 120_000 }, () =
       await printedBy(released.tidewire(...flags));
     }
     const stored = async () => readState(await new FolderStore(data).readState())!;
-    const { cohort, sequence, key, installed: releases, refused } = await stored();
-    expect([releases.length, refused.length]).toEqual([2, 1]);
+    const { cohort, sequence, key, installed: releases, rolledBack } = await stored();
+    expect([releases.length, rolledBack.length]).toEqual([2, 1]);
 
     web.requests.length = 0;
     const bot = tidewire(...flags);
     expect([await printedBy(bot), bot.stderr]).toEqual(["two\ttwo\n", ""]);
     expect(web.requests).toEqual(["/releases/pointer.txt"]);
-    expect(await stored()).toMatchObject({ cohort, sequence, key, installed: releases, refused });
+    expect(await stored()).toMatchObject({ cohort, sequence, key, installed: releases, rolledBack });
   });
 
   describe.skipIf(!programs.chromium)("in Chromium", () => {
@@ -129,7 +129,7 @@ describe.skipIf(!hasReleased)("the released version", { timeout: 120_000 }, () =
       const server = await serveGame(
         tempFolder({ "proto/game.proto": proto, "server/main.lua": ECHO.replace("E_ASK", "E_CHEER") }),
       );
-      const { app, port, web, build, commandsOf } = await openStudio(version("package"), released.tidewire);
+      const { app, port, web, build, commandsOf } = await openProject(version("package"), released.tidewire);
       const today = commandsOf(tidewire);
       // A package drops the releases that were made before it, so today's is built first.
       const todaysApp = tempFolder();

@@ -24,7 +24,7 @@ export function addPublishing(): void {
     .option("--updates-url <address>", "the folder of releases, in place of the setting updatesUrl");
 
   gameCommand("release", () => import("../release.js"))
-    .description("add a signed update to a static folder")
+    .description("add a signed update to a release folder")
     .requiredOption(
       "--key <file>",
       "a private key from keygen; repeat it to sign with several",
@@ -46,7 +46,7 @@ export function addPublishing(): void {
       ).conflicts("first"),
     )
     .addOption(
-      new Option("--amend", "add no release: change the newest one's terms, and sign again").conflicts([
+      new Option("--amend", "add no release: change who gets the newest one, and sign again").conflicts([
         "first",
         "rollback",
       ]),

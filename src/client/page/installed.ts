@@ -12,7 +12,7 @@ import {
 } from "../../core/update/format.js";
 import { encodePath, findAssetsWith } from "../../api/host/assets.js";
 import { browserDevice } from "../../services/updates/devices/browser-device.js";
-import { type Carried, Updates } from "../updates.js";
+import { type RestartState, Updates } from "../updates.js";
 import { fetchNow } from "./fetch-now.js";
 import { hideProgress, showProgress } from "./progress.js";
 
@@ -42,9 +42,9 @@ function parse<Value>(
   return parsed.value;
 }
 
-/** The history's state outlives a reload, and needs no storage. */
-function exchangeCarried(next: Carried | undefined): Carried | undefined {
-  const { tidewire, ...rest } = (history.state ?? {}) as { tidewire?: Carried };
+/** Keeps the restart state in `history.state`, which outlives a reload and works where storage is forbidden. */
+function swapRestartState(next: RestartState | undefined): RestartState | undefined {
+  const { tidewire, ...rest } = (history.state ?? {}) as { tidewire?: RestartState };
   if (next !== tidewire) history.replaceState({ ...rest, tidewire: next }, "");
   return tidewire;
 }
@@ -65,12 +65,12 @@ export async function startInstalled(packed: GamePack, log: Log): Promise<Instal
     }),
     info: { ...info, updatesUrl: info.updatesUrl && new URL(info.updatesUrl, root).href },
     manifest: parse(MANIFEST_PATH, manifest, readManifest),
-    carried: exchangeCarried(undefined),
+    restartState: swapRestartState(undefined),
     log,
     onProgress: showProgress,
     onDownloadEnded: hideProgress,
-    onRestart(carried) {
-      exchangeCarried(carried);
+    onRestart(restartState) {
+      swapRestartState(restartState);
       void updates.close("closed").then(() => location.reload());
     },
   });

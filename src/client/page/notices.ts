@@ -32,7 +32,7 @@ export function clearNotices(): void {
 
 let status: string | undefined;
 
-/** A notice about the connection, which takes the place of the last such one. */
+/** Shows a notice about the connection, in place of the previous notice about it. */
 export function showStatus(text: string | undefined): void {
   Array.from(panel?.children ?? [])
     .find((shown) => shown.textContent === status)

@@ -4,7 +4,7 @@ import type { Installed, startInstalled } from "./installed.js";
 
 export const isPackage = document.querySelector('meta[name="tidewire-package"]') !== null;
 
-/** Resolves with nothing in a page that `serve` served, which so downloads no updater. */
+/** Resolves with nothing in a page from `serve`, so that such a page never downloads the updater. */
 export async function startPackage(packed: GamePack, log: Log): Promise<Installed | undefined> {
   if (!isPackage) return undefined;
   const updater = (await import(new URL("updater.js", import.meta.url).href)) as {

@@ -1,19 +1,19 @@
 import { type Content, objectPath } from "./format.js";
 import type { Done, UpdateHost } from "./host.js";
-import { ask, type Job, run } from "./job.js";
+import { waitFor, type Job, run } from "./job.js";
 import type { BlobStore } from "./blob-store.js";
-import { SILENT, type Transfers } from "./transfer.js";
+import { TIMED_OUT, type Transfers } from "./transfer.js";
 
-/** A kill loses at most this much of each file that is on its way. */
+/** A download is saved in pieces of this size, so a killed process loses at most this much of each file. */
 const PIECE_BYTES = 262144;
-const SILENCE_SECONDS = 4;
-/** Tries that bring the file no further. */
+const STALL_TIMEOUT_SECONDS = 4;
+/** A download is given up after this many tries that bring no new bytes. */
 const MOST_FAILURES = 4;
 const RETRY_SECONDS = 0.1;
 
 export const DAMAGED = "a downloaded file is not the one that the release names";
 
-/** One object on its way. What has come is stored in pieces named by its hash, so two versions never mix. */
+/** The download of one object. Its saved pieces are named by the object's hash, so two versions of a file never mix. */
 export class Download<Bytes> {
   problem: string | undefined = undefined;
   private parts: Bytes[] = [];
@@ -51,13 +51,13 @@ export class Download<Bytes> {
         yield* this.discard();
       }
       if (this.received > furthest) furthest = this.received;
-      else failures += this.problem === SILENT ? 2 : 1;
+      else failures += this.problem === TIMED_OUT ? 2 : 1;
       if (failures < MOST_FAILURES) yield* transfers.pause(RETRY_SECONDS * 2 ** failures);
     }
     return undefined;
   }
 
-  /** Drops what has come. Call it too when the file is safely stored. */
+  /** Removes the received bytes and their saved pieces. Call it after a successful download too. */
   *discard(): Job<void> {
     const { pieces } = this;
     this.pieces = [];
@@ -83,7 +83,7 @@ export class Download<Bytes> {
   private *loadPieces(): Job<void> {
     while (this.blobStore.isStored(this.pieceName())) {
       const name = this.pieceName();
-      const bytes = yield* ask<Bytes | undefined>((done) => this.host.read(name, done));
+      const bytes = yield* waitFor<Bytes | undefined>((done) => this.host.read(name, done));
       if (bytes === undefined || this.host.length(bytes) === 0) break;
       this.pieces.push(name);
       this.parts.push(bytes);
@@ -97,7 +97,7 @@ export class Download<Bytes> {
     const { content, transfers } = this;
     const path = objectPath(content.hash);
     const request = { path: avoidsCaches ? transfers.uncached(path) : path, from: this.received };
-    this.problem = yield* transfers.get(request, () => SILENCE_SECONDS, {
+    this.problem = yield* transfers.get(request, () => STALL_TIMEOUT_SECONDS, {
       onRestart: () => this.rewind(),
       onBytes: (bytes) => {
         this.parts.push(bytes);
@@ -111,13 +111,13 @@ export class Download<Bytes> {
     });
     if (this.problem !== undefined) this.savePiece();
     if (this.writing > 0) {
-      yield* ask<void>((done) => {
+      yield* waitFor<void>((done) => {
         this.onWritten = done;
       });
     }
   }
 
-  /** A piece that cannot be written only costs its download again. */
+  /** A failed write is ignored: its only cost is that a later start downloads the piece again. */
   private savePiece(): void {
     if (this.received === this.saved || this.received >= this.content.packedSize) return;
     const name = this.pieceName();
@@ -143,7 +143,8 @@ export class Download<Bytes> {
     this.parts = [];
     this.unsaved = [];
     let bytes: Bytes | undefined = packed;
-    if (packedSize < size) bytes = yield* ask<Bytes | undefined>((done) => host.gunzip(packed, size, done));
+    if (packedSize < size)
+      bytes = yield* waitFor<Bytes | undefined>((done) => host.gunzip(packed, size, done));
     if (bytes === undefined || host.length(bytes) !== size) return undefined;
     return (yield* this.blobStore.matches(bytes, hash)) ? bytes : undefined;
   }

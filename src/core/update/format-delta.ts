@@ -1,8 +1,8 @@
 // A delta, as docs/release-format.md has it. Its steps are text, so that Lua applies it with substrings alone.
 
-/** Appends the delta's next `fresh` bytes, then `copied` bytes of the old file from `offset` on. */
+/** Appends the delta's next `literal` bytes, then `copied` bytes of the old file from `offset` on. */
 export interface DeltaStep {
-  fresh: number;
+  literal: number;
   offset: number;
   copied: number;
 }
@@ -17,9 +17,9 @@ export interface DeltaTools<Bytes> {
 
 const LENGTH_DIGITS = 10;
 
-/** What comes before the fresh bytes. */
+/** The part of a delta that comes before its literal bytes. */
 export function writeDeltaHead(steps: DeltaStep[]): string {
-  const text = steps.map(({ fresh, offset, copied }) => `${fresh} ${offset} ${copied}`).join(" ");
+  const text = steps.map(({ literal, offset, copied }) => `${literal} ${offset} ${copied}`).join(" ");
   return `${text.length}`.padStart(LENGTH_DIGITS, "0") + text;
 }
 
@@ -45,13 +45,13 @@ export function applyDelta<Bytes>(
   const parts: Bytes[] = [];
   let made = 0;
   for (let index = 0; index < numbers.length; index += 3) {
-    const [fresh, offset, copied] = [numbers[index], numbers[index + 1], numbers[index + 2]];
-    if (!isCount(fresh, deltaLength - at) || !isCount(offset, oldLength)) return undefined;
+    const [literal, offset, copied] = [numbers[index], numbers[index + 1], numbers[index + 2]];
+    if (!isCount(literal, deltaLength - at) || !isCount(offset, oldLength)) return undefined;
     if (!isCount(copied, oldLength - offset)) return undefined;
-    made += fresh + copied;
+    made += literal + copied;
     if (made > size) return undefined;
-    parts.push(tools.slice(delta, at, at + fresh), tools.slice(old, offset, offset + copied));
-    at += fresh;
+    parts.push(tools.slice(delta, at, at + literal), tools.slice(old, offset, offset + copied));
+    at += literal;
   }
   return made === size ? tools.join(parts) : undefined;
 }

@@ -2,21 +2,21 @@
 
 const FORMAT_VERSION = 1;
 
-/** In the static folder. */
+/** Relative to the release folder. */
 export const POINTER_PATH = "pointer.txt";
-/** In a package. */
+/** Relative to a package. */
 export const PACKAGE_PATH = "tidewire/package.txt";
 export const MANIFEST_PATH = "tidewire/manifest.txt";
-/** In every manifest: the `Schema` and the `ClientSettings`, as JSON. */
+/** Every manifest lists these two: the `Schema` and the `ClientSettings`, as JSON. */
 export const PROTOCOL_PATH = "tidewire/protocol.json";
 export const CLIENT_SETTINGS_PATH = "tidewire/settings.json";
 
-/** Bytes that the static folder holds at `objectPath(hash)`. */
+/** Bytes that the release folder holds at `objectPath(hash)`. */
 export interface Content {
   /** SHA-256 of the bytes, in lower-case hex. */
   hash: string;
   size: number;
-  /** Of the download, which is gzip if this is less than `size`, and else the bytes themselves. */
+  /** The size of the download. It is gzip if this is less than `size`, and otherwise the bytes themselves. */
   packedSize: number;
 }
 
@@ -36,10 +36,10 @@ export interface Manifest {
 }
 
 export interface Release {
-  /** Its place among releases and packages. */
+  /** Its number, which orders it among releases and packages. */
   order: number;
   leastHost: number;
-  /** It is for devices whose cohort, from 0 to 99, is less than this. */
+  /** The release is for devices whose cohort, from 0 to 99, is less than this. */
   rollout: number;
   manifest: Content;
 }
@@ -54,7 +54,7 @@ export interface Pointer {
   required: number;
   /** The newest first. */
   releases: Release[];
-  /** Those that make the releases' manifests. */
+  /** The deltas that make the releases' manifests. */
   deltas: Delta[];
 }
 
@@ -116,7 +116,7 @@ class Fields {
     return 0;
   }
 
-  /** Hosts make file names of it, so it must not lead out of a folder. */
+  /** Hosts use a hash as a file name, so it must not lead out of a folder. */
   hash(): string {
     const word = this.word();
     const isName = !word.includes("/") && !word.includes("\\") && !word.includes(".");

@@ -4,14 +4,14 @@ export type Done<Value> = (this: void, value: Value) => void;
 export type Cancel = (this: void) => void;
 
 export interface FetchRequest {
-  /** Within the static folder, perhaps with a query. */
+  /** Relative to the release folder. It may have a query. */
   path: string;
   /** If it is not 0, the request has the header `Range: bytes=<from>-`. */
   from: number;
 }
 
 /**
- * None is called from inside `fetch`, or after the fetch has been cancelled.
+ * The host calls none of these from inside `fetch`, or after the fetch has been cancelled.
  * @noSelf
  */
 export interface FetchListener<Bytes> {
@@ -20,10 +20,10 @@ export interface FetchListener<Bytes> {
   onEnd: (problem: string | undefined) => void;
 }
 
-/** What has become of a process or a tab. `closed` means that the player ended it. */
-export type Fate = "running" | "closed" | "died";
+/** A run is one process or tab. It is `closed` if the player ended it, and `crashed` if it ended in any other way. */
+export type RunStatus = "running" | "closed" | "crashed";
 
-export type Swap = "swapped" | "stale" | "failed";
+export type SwapResult = "swapped" | "stale" | "failed";
 
 /**
  * All that the updater asks of a host. `done` may be called at once or later, and nothing throws.
@@ -32,7 +32,7 @@ export type Swap = "swapped" | "stale" | "failed";
 export interface UpdateHost<Bytes> extends DeltaTools<Bytes> {
   /** Names this process or tab among those that share the store. It has no spaces. */
   readonly runId: string;
-  fateOf: (runId: string, done: Done<Fate>) => void;
+  statusOfRun: (runId: string, done: Done<RunStatus>) => void;
 
   fromText: (text: string) => Bytes;
   /** In Unix milliseconds. */
@@ -51,8 +51,8 @@ export interface UpdateHost<Bytes> extends DeltaTools<Bytes> {
   list: (done: Done<string[]>) => void;
   /** Answers with an empty text if there is no state. */
   readState: (done: Done<string>) => void;
-  /** In one step, and only if the state is still `expected`. */
-  swapState: (expected: string, next: string, done: Done<Swap>) => void;
+  /** Replaces the state atomically, and only if it is still `expected`. */
+  swapState: (expected: string, next: string, done: Done<SwapResult>) => void;
 
   /** SHA-256, in lower-case hex. */
   hash: (bytes: Bytes, done: Done<string>) => void;

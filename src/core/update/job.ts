@@ -2,10 +2,10 @@ import type { Done } from "./host.js";
 
 type Resume = (this: void) => void;
 
-/** Steps that wait for a host's answers. Those come through closures, since Lua's `yield*` passes nothing in. */
+/** An asynchronous task, as a generator. A host's answers reach it through closures, since Lua's `yield*` passes no value in. */
 export type Job<Result> = Generator<(this: void, resume: Resume) => void, Result, void>;
 
-export function* ask<Answer>(request: (this: void, done: Done<Answer>) => void): Job<Answer> {
+export function* waitFor<Answer>(request: (this: void, done: Done<Answer>) => void): Job<Answer> {
   const slot: { answer?: Answer; isAnswered: boolean; resume?: Resume } = { isAnswered: false };
   request((answer) => {
     slot.answer = answer;
@@ -26,10 +26,10 @@ export function run<Result>(job: Job<Result>, done: Done<Result>): void {
   else step.value(() => run(job, done));
 }
 
-/** Works on `width` items at a time. It starts no more after a problem, and returns the first. */
-export function* eachAtOnce<Item>(
+/** Works on `concurrency` items at a time. After a problem it starts no more items, and returns the first problem. */
+export function* forEachConcurrently<Item>(
   items: Item[],
-  width: number,
+  concurrency: number,
   work: (this: void, item: Item) => Job<string | undefined>,
 ): Job<string | undefined> {
   let next = 0;
@@ -41,9 +41,9 @@ export function* eachAtOnce<Item>(
       firstProblem ??= problem;
     }
   }
-  yield* ask<void>((done) => {
-    let working = width;
-    for (let count = 0; count < width; count++) {
+  yield* waitFor<void>((done) => {
+    let working = concurrency;
+    for (let count = 0; count < concurrency; count++) {
       run(worker(), () => {
         working--;
         if (working === 0) done();

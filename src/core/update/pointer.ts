@@ -7,30 +7,31 @@ import {
   type Release,
 } from "./format.js";
 import type { UpdateHost } from "./host.js";
-import { ask, type Job } from "./job.js";
+import { waitFor, type Job } from "./job.js";
 import type { State } from "./state.js";
-import { SILENT, type Transfers } from "./transfer.js";
+import { TIMED_OUT, type Transfers } from "./transfer.js";
 
 const LARGEST_POINTER_BYTES = 1048576;
 const TRIES = 3;
 const RETRY_SECONDS = 0.1;
 
-export interface Trusted {
+export interface VerifiedPointer {
   pointer: Pointer;
   key: string;
 }
 
-function* trust<Bytes>(
+function* verifyPointer<Bytes>(
   host: UpdateHost<Bytes>,
   info: PackageInfo,
   state: State,
   text: string,
-): Job<Trusted | string> {
+): Job<VerifiedPointer | string> {
   const { body, signatures } = readSigned(text);
   for (const key of info.keys) {
     const signature = signatures.find((signed) => signed.key === key)?.signature;
     if (signature === undefined) continue;
-    if (!(yield* ask<boolean>((done) => host.verify(key, signature, host.fromText(body), done)))) continue;
+    if (!(yield* waitFor<boolean>((done) => host.verify(key, signature, host.fromText(body), done))))
+      continue;
     const parsed = readPointer(body);
     if (!parsed.ok) return `the pointer ${parsed.problem}`;
     const pointer = parsed.value;
@@ -49,7 +50,7 @@ export function* fetchPointer<Bytes>(
   info: PackageInfo,
   state: State,
   seconds: number,
-): Job<Trusted | string> {
+): Job<VerifiedPointer | string> {
   const deadline = host.now() + seconds * 1000;
   const secondsLeft = (): number => Math.min(Math.max(deadline - host.now(), 0) / 1000, seconds);
   for (let count = 1; ; count++) {
@@ -61,34 +62,34 @@ export function* fetchPointer<Bytes>(
         parts.push(bytes);
         size += host.length(bytes);
         if (size > LARGEST_POINTER_BYTES) return "the pointer is too large";
-        return secondsLeft() === 0 ? SILENT : undefined;
+        return secondsLeft() === 0 ? TIMED_OUT : undefined;
       },
     });
-    let result: Trusted | string | undefined = problem;
-    if (result === undefined) result = yield* trust(host, info, state, host.toText(host.join(parts)));
-    if (typeof result !== "string" || result === SILENT || count === TRIES) return result;
+    let result: VerifiedPointer | string | undefined = problem;
+    if (result === undefined) result = yield* verifyPointer(host, info, state, host.toText(host.join(parts)));
+    if (typeof result !== "string" || result === TIMED_OUT || count === TRIES) return result;
     yield* transfers.pause(RETRY_SECONDS);
   }
 }
 
 /**
  * The release to take, if any; or why the device cannot reach the order that it must have.
- * `demanded` is the least that a server admits, or 0.
+ * `leastRelease` is the least that a server admits, or 0.
  */
 export function chooseRelease(
   pointer: Pointer,
   info: PackageInfo,
   state: State,
-  demanded: number,
+  leastRelease: number,
 ): Release | string | undefined {
   const present = state.installed.length > 0 ? state.installed[0].order : info.order;
-  const least = Math.max(pointer.required, demanded);
-  const enough = pointer.releases.filter(({ order }) => order > present && order >= least);
-  const runnable = enough.filter(({ leastHost }) => leastHost <= info.hostVersion);
-  const sound = runnable.filter(({ order }) => !state.refused.includes(order));
-  if (present >= least) return sound.find(({ rollout }) => rollout > state.cohort);
-  if (sound.length > 0) return sound[0];
+  const least = Math.max(pointer.required, leastRelease);
+  const newEnough = pointer.releases.filter(({ order }) => order > present && order >= least);
+  const runnable = newEnough.filter(({ leastHost }) => leastHost <= info.hostVersion);
+  const usable = runnable.filter(({ order }) => !state.rolledBack.includes(order));
+  if (present >= least) return usable.find(({ rollout }) => rollout > state.cohort);
+  if (usable.length > 0) return usable[0];
   if (runnable.length > 0) return "the release that is needed did not start on this device";
-  if (enough.length > 0) return "the release that is needed takes a newer version of the app";
+  if (newEnough.length > 0) return "the release that is needed takes a newer version of the app";
   return "the release that is needed has not been published";
 }

@@ -1,7 +1,7 @@
 import type { Cancel, FetchRequest, UpdateHost } from "./host.js";
-import { ask, type Job } from "./job.js";
+import { waitFor, type Job } from "./job.js";
 
-export const SILENT = "the update server does not answer";
+export const TIMED_OUT = "the update server does not answer";
 export const STOPPED = "the game has stopped";
 
 /** @noSelf */
@@ -24,7 +24,7 @@ export class Transfers<Bytes> {
     for (const end of this.open) end(STOPPED);
   }
 
-  /** A query that no cache has seen. */
+  /** Adds a query that no cache has seen. */
   uncached(path: string): string {
     return `${path}?fresh=${Math.floor(this.host.now())}-${this.host.random()}`;
   }
@@ -41,7 +41,7 @@ export class Transfers<Bytes> {
   ): Job<string | undefined> {
     const { host } = this;
     return yield* this.until((end) => {
-      let cancelTimer = host.after(stallTimeout(), () => end(SILENT));
+      let cancelTimer = host.after(stallTimeout(), () => end(TIMED_OUT));
       const cancelFetch = host.fetch(request, {
         onStatus: (status) => {
           if (status === 200) receiver.onRestart();
@@ -49,7 +49,7 @@ export class Transfers<Bytes> {
         },
         onBytes: (bytes) => {
           cancelTimer();
-          cancelTimer = host.after(stallTimeout(), () => end(SILENT));
+          cancelTimer = host.after(stallTimeout(), () => end(TIMED_OUT));
           const problem = receiver.onBytes(bytes);
           if (problem !== undefined) end(problem);
         },
@@ -67,7 +67,7 @@ export class Transfers<Bytes> {
     begin: (this: void, end: (this: void, problem: string | undefined) => void) => Cancel,
   ): Job<string | undefined> {
     if (this.isStopped) return STOPPED;
-    return yield* ask<string | undefined>((done) => {
+    return yield* waitFor<string | undefined>((done) => {
       const end = (problem: string | undefined): void => {
         this.open = this.open.filter((other) => other !== end);
         cancel();

@@ -1,14 +1,14 @@
 import type { Manifest, ManifestFile } from "./format.js";
 import type { UpdateHost } from "./host.js";
-import { ask, eachAtOnce, type Job } from "./job.js";
+import { waitFor, forEachConcurrently, type Job } from "./job.js";
 import type { BlobStore } from "./blob-store.js";
 
 const READS_AT_ONCE = 8;
 
 export interface LocatedFile<Bytes> extends ManifestFile {
-  /** Where the package has it. Without this, the store has it under its hash. */
+  /** The file's path in the package. If undefined, the store has the file under its hash. */
   packagePath: string | undefined;
-  /** Assets are left where they are; all else is read, and checked. */
+  /** Undefined for an asset, which is read only when the game asks for it. */
   bytes: Bytes | undefined;
 }
 
@@ -34,7 +34,7 @@ function* locate<Bytes>(
     return file.bytes === undefined ? file.path : undefined;
   }
   const code = files.filter(({ path }) => !path.startsWith("assets/"));
-  return (yield* eachAtOnce(code, READS_AT_ONCE, load)) === undefined ? files : undefined;
+  return (yield* forEachConcurrently(code, READS_AT_ONCE, load)) === undefined ? files : undefined;
 }
 
 export function* loadPackage<Bytes>(
@@ -45,7 +45,7 @@ export function* loadPackage<Bytes>(
   const files = yield* locate(
     manifest,
     ({ path }) => path,
-    ({ path }) => ask<Bytes | undefined>((done) => host.readPackage(path, done)),
+    ({ path }) => waitFor<Bytes | undefined>((done) => host.readPackage(path, done)),
   );
   return files === undefined ? undefined : { order, isPackage: true, files };
 }

@@ -37,14 +37,14 @@ function matchLength(old: Uint8Array, offset: number, next: Uint8Array, at: numb
 export function createDelta(old: Uint8Array, next: Uint8Array): Uint8Array {
   const findBlock = indexBlocks(old);
   const steps: DeltaStep[] = [];
-  const freshParts: Uint8Array[] = [];
+  const literals: Uint8Array[] = [];
   let done = 0;
   /** From the new file to the old, at the last match. Edits in place leave it the same. */
   let shift = 0;
 
   function addStep(start: number, offset: number, copied: number): void {
-    steps.push({ fresh: start - done, offset, copied });
-    freshParts.push(next.subarray(done, start));
+    steps.push({ literal: start - done, offset, copied });
+    literals.push(next.subarray(done, start));
     done = start + copied;
     shift = offset - start;
   }
@@ -71,5 +71,5 @@ export function createDelta(old: Uint8Array, next: Uint8Array): Uint8Array {
     at = done;
   }
   addStep(next.length, 0, 0);
-  return Buffer.concat([Buffer.from(writeDeltaHead(steps)), ...freshParts]);
+  return Buffer.concat([Buffer.from(writeDeltaHead(steps)), ...literals]);
 }

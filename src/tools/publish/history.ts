@@ -3,9 +3,9 @@ import type { Content, Delta, Pointer, Release } from "../../core/update/format.
 export const HISTORY_FORMAT = 1;
 
 export interface PastRelease extends Release {
-  /** Outlives pruning, since players may still run the release. */
+  /** The protocol is never pruned, since players may still run the release. */
   protocol: Content;
-  /** Those that make its manifest. */
+  /** The deltas that make its manifest. */
   deltas: Delta[];
   isPruned: boolean;
 }
@@ -20,12 +20,12 @@ export interface History {
   releases: PastRelease[];
 }
 
-/** Those that players may still play. */
+/** The releases that players may still play. */
 export function allowedReleases({ releases, required }: History): PastRelease[] {
   return releases.filter(({ order }) => order >= required);
 }
 
-/** Those that reach some device which no newer one does. */
+/** The releases that reach some device which no newer release reaches. */
 function offeredReleases(history: History): PastRelease[] {
   const offered: PastRelease[] = [];
   for (const release of allowedReleases(history)) {
@@ -37,7 +37,7 @@ function offeredReleases(history: History): PastRelease[] {
   return offered;
 }
 
-/** The newest `count` that have their files, and any that the pointer offers. */
+/** The newest `count` releases that are not pruned, and any other that the pointer offers. */
 export function recentReleases(history: History, count: number): PastRelease[] {
   const offered = offeredReleases(history);
   return history.releases

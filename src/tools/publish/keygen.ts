@@ -2,11 +2,11 @@ import { generateKeyPairSync, randomBytes } from "node:crypto";
 import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { InputError } from "../../core/js/input-error.js";
-import { publicHalf } from "./keys.js";
-import { isInsideGame } from "./places.js";
+import { publicKeyOf } from "./keys.js";
+import { isInsideGame } from "./paths.js";
 import { addReleaseKey, readSettings } from "./settings-file.js";
 
-/** Returns the public half. */
+/** Returns the public key. */
 export function generateReleaseKey(game: string, file: string): string {
   readSettings(game);
   if (isInsideGame(game, file)) {
@@ -18,7 +18,7 @@ export function generateReleaseKey(game: string, file: string): string {
     throw new InputError(`--out ${file} exists, and a key is never overwritten. Name a new file.`);
 
   const { privateKey } = generateKeyPairSync("ed25519");
-  const publicKey = publicHalf(privateKey);
+  const publicKey = publicKeyOf(privateKey);
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   writeFileSync(file, privateKey.export({ type: "pkcs8", format: "pem" }), {
     flag: "wx",

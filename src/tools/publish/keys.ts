@@ -6,7 +6,7 @@ import { verifySignature } from "../../services/updates/devices/node-signature.j
 import { readPem } from "./pem.js";
 
 /** The 32 bytes that libsodium takes, in hex. */
-export function publicHalf(privateKey: KeyObject): string {
+export function publicKeyOf(privateKey: KeyObject): string {
   return Buffer.from(createPublicKey(privateKey).export({ format: "jwk" }).x!, "base64url").toString("hex");
 }
 
@@ -18,20 +18,20 @@ export function readPrivateKey(file: string): KeyObject {
     const key = createPrivateKey(pem);
     if (key.asymmetricKeyType === "ed25519") return key;
   } catch {
-    // OpenSSL's reasons help nobody here.
+    // OpenSSL's error would tell the user less than the one below.
   }
   throw new InputError(`--key ${file} is not a release key. Name the file that \`tidewire keygen\` wrote.`);
 }
 
 export function signText(body: string, keys: KeyObject[]): string {
   const signatures = keys.map((key) => ({
-    key: publicHalf(key),
+    key: publicKeyOf(key),
     signature: sign(null, Buffer.from(body), key).toString("hex"),
   }));
   return writeSigned({ body, signatures });
 }
 
-/** Those of the trusted keys that have signed the text. */
+/** The trusted keys that have signed the text. */
 export function signersOf({ body, signatures }: SignedText, trusted: string[]): string[] {
   return signatures
     .filter(

@@ -5,10 +5,10 @@ import { type Content, type Manifest, objectPath, readManifest } from "../../cor
 import { pack, type Packed, unpack } from "./content.js";
 import { replaceFile } from "./replace-file.js";
 
-/** An object, or what an interrupted run left of one. */
+/** Matches an object, and the temporary file of an interrupted write. */
 const OBJECT_NAME = /^[0-9a-f]{64}(\.\d+\.partial)?$/;
 
-/** The `objects/` of a static folder. */
+/** The `objects/` of a release folder. */
 export class Objects {
   constructor(private readonly folder: string) {}
 
@@ -16,7 +16,7 @@ export class Objects {
     return statSync(this.pathOf(hash), { throwIfNoEntry: false })?.size === packedSize;
   }
 
-  /** Returns nothing for one that is missing or damaged. */
+  /** Returns nothing for an object that is missing or damaged. */
   find(content: Content): Uint8Array | undefined {
     const path = this.pathOf(content.hash);
     return existsSync(path) ? unpack(readFileSync(path), content) : undefined;

@@ -6,7 +6,7 @@ import { InputError } from "../../core/js/input-error.js";
 /** Lists what the last build wrote, as `sha256sum` would. */
 const RECORD = ".tidewire-files";
 
-/** A function stands for a file that is not to stay in memory. */
+/** A file may be given as a function that reads it, so that a large build does not stay in memory. */
 export type OutputFile = Uint8Array | (() => Uint8Array);
 
 function bytesOf(file: OutputFile): Uint8Array {
@@ -17,7 +17,7 @@ function digest(bytes: Uint8Array): string {
   const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   const hash = createHash("sha256");
   let start = 0;
-  // Version control may change line ends, which is nobody's edit.
+  // Line ends are ignored, since version control may change them without anybody editing the file.
   for (let end = buffer.indexOf("\r\n"); end >= 0; end = buffer.indexOf("\r\n", start)) {
     hash.update(buffer.subarray(start, end));
     start = end + 1;

@@ -11,7 +11,7 @@ import { builtFile } from "../../vm/node.js";
 import { sha256 } from "./content.js";
 import { nameProblems } from "./names.js";
 import type { OutputFile } from "./output-folder.js";
-import { packageManifest, readFiles, type SourceFile, type Survey, surveyGame } from "./survey.js";
+import { packageManifest, readFiles, type SourceFile, type ScannedGame, scanGame } from "./scan.js";
 
 export type Addresses = Pick<Settings, "serverUrl" | "updatesUrl">;
 
@@ -42,7 +42,7 @@ function describePackage(settings: Settings, manifest: Uint8Array, log: Log): Ui
 
 /** The released files, with the manifest and the description by which an updater knows them. */
 function describedFiles(
-  { settings, released }: Survey,
+  { settings, released }: ScannedGame,
   addresses: Addresses,
   log: Log,
 ): Map<string, OutputFile> {
@@ -52,7 +52,7 @@ function describedFiles(
     .set(PACKAGE_PATH, describePackage({ ...settings, ...addresses }, manifest, log));
 }
 
-/** They go to the root, as under `serve`. TypeScript is in the host's bundle already. */
+/** Puts the page's files at the package's root, as `serve` does. TypeScript is left out, being in the host's bundle. */
 function addPageFiles(files: Map<string, OutputFile>, hostFiles: SourceFile[]): void {
   const problems: string[] = [];
   for (const { path, read } of hostFiles) {
@@ -71,9 +71,9 @@ export async function packageFiles(
   addresses: Addresses,
   log: Log,
 ): Promise<Map<string, OutputFile>> {
-  const survey = surveyGame(folder, log);
-  const { settings, protocol, released, hostFiles } = survey;
-  const files = describedFiles(survey, addresses, log);
+  const game = scanGame(folder, log);
+  const { settings, protocol, released, hostFiles } = game;
+  const files = describedFiles(game, addresses, log);
 
   const host = hostFiles.filter(({ path }) => path === CLIENT_HOST);
   if (host.length > 0) files.set(HOST_BUNDLE, await bundleClientHost(folder));
@@ -88,8 +88,8 @@ export async function packageFiles(
 
 /** The files of `tidewire build --target native`, by path. */
 export function nativePackageFiles(folder: string, addresses: Addresses, log: Log): Map<string, OutputFile> {
-  const survey = surveyGame(folder, log);
-  const { serverUrl = "", updatesUrl } = { ...survey.settings, ...addresses };
+  const game = scanGame(folder, log);
+  const { serverUrl = "", updatesUrl } = { ...game.settings, ...addresses };
   if (!/^(tcp|tls):\/\/[^\s/@?#]+:\d+\/?$/.test(serverUrl)) {
     throw new InputError(
       "A native package needs --server-url tcp://host:port or tls://host:port, with the server's --tcp-port.",
@@ -99,7 +99,7 @@ export function nativePackageFiles(folder: string, addresses: Addresses, log: Lo
     throw new InputError(
       `A native package has no page for ${updatesUrl} to start from. Pass a whole --updates-url.`,
     );
-  return describedFiles(survey, addresses, log).set(
+  return describedFiles(game, addresses, log).set(
     "tidewire/client.lua",
     readFileSync(builtFile("client.lua")),
   );

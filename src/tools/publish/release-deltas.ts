@@ -9,7 +9,7 @@ import { pack, sha256 } from "./content.js";
 import { createDelta } from "./delta.js";
 import type { Objects } from "./objects.js";
 
-/** What a delta's line costs every device, also those that cannot use it. */
+/** The size of a delta's line, which every device downloads, even a device that cannot use the delta. */
 const LINE_BYTES = 200;
 const LARGEST_DELTA_SHARE = 0.8;
 
@@ -24,7 +24,7 @@ function addDelta(objects: Objects, old: Uint8Array | undefined, target: Content
   return [{ from: sha256(old), to: target.hash, ...objects.addPacked(delta) }];
 }
 
-/** To each file from what the earlier manifests have at its path. */
+/** Adds a delta to each file from each version that the earlier manifests have at the same path. */
 export function addFileDeltas(objects: Objects, files: ManifestFile[], earlier: Manifest[]): Delta[] {
   const known = new Map(
     earlier.flatMap(({ deltas }) => deltas.map((delta) => [delta.from + delta.to, delta])),
@@ -44,11 +44,11 @@ export function addFileDeltas(objects: Objects, files: ManifestFile[], earlier: 
       );
     }
   }
-  // In a steady order, so that the manifest's own delta is small.
+  // The deltas are sorted, so that the manifest's own delta is small.
   return [...pairs.keys()].toSorted().flatMap((pair) => pairs.get(pair)!);
 }
 
-/** From each earlier manifest, both as it was released and as a package of the same content has it. */
+/** Adds deltas from each earlier manifest, both as it was released and as a package of the same content has it. */
 export function addManifestDeltas(objects: Objects, target: Content, earlier: Content[]): Delta[] {
   const seen = new Set([target.hash]);
   return earlier.flatMap((content) => {

@@ -6,9 +6,9 @@ import type { Log } from "../../core/log.js";
 import { POINTER_PATH, readPointer, readSigned, writePointer } from "../../core/update/format.js";
 import { type Settings, SETTINGS_FILE } from "../../game/settings.js";
 import { type History, HISTORY_FORMAT, pointerOf } from "./history.js";
-import { publicHalf, readPrivateKey, signersOf, signText } from "./keys.js";
+import { publicKeyOf, readPrivateKey, signersOf, signText } from "./keys.js";
 import { Objects } from "./objects.js";
-import { checkOutFolder, isWithin } from "./places.js";
+import { checkOutFolder, isWithin } from "./paths.js";
 import { replaceFile } from "./replace-file.js";
 import { readSettings } from "./settings-file.js";
 
@@ -16,12 +16,12 @@ const HISTORY_PATH = "history.txt";
 
 export interface FolderOptions {
   out: string;
-  /** Files of private keys. */
+  /** The paths of the private keys. */
   key: string[];
   first?: boolean;
 }
 
-/** A game's static folder, opened with keys that may sign for it. Devices see no change before `commit`. */
+/** A game's release folder, opened with keys that may sign for it. Devices see no change before `commit`. */
 export class ReleaseFolder {
   readonly objects: Objects;
   readonly history: History;
@@ -63,7 +63,7 @@ export class ReleaseFolder {
     const expires = lifetime === undefined ? 0 : now + Math.ceil(lifetime * 1000);
     const pointer = signText(writePointer(pointerOf(history, expires)), keys);
     this.historyText = signText(`${JSON.stringify(history)}\n`, keys);
-    // The history first, so that no device ever runs a release that the next protocol is not checked against.
+    // The history is written first, so that no device ever runs a release that the next protocol is not checked against.
     replaceFile(join(this.path, HISTORY_PATH), this.historyText, { flush: true });
     replaceFile(join(this.path, POINTER_PATH), pointer, { flush: true });
     return pointer.length;
@@ -80,13 +80,13 @@ export class ReleaseFolder {
       throw new InputError(
         `--key ${file} is inside --out ${this.path}, and would be uploaded with it. Move the key, or choose another folder.`,
       );
-    if (this.settings.releaseKeys?.includes(publicHalf(key)) === true) return key;
+    if (this.settings.releaseKeys?.includes(publicKeyOf(key)) === true) return key;
     throw new InputError(
       `--key ${file} is not one of the "releaseKeys" in ${SETTINGS_FILE}, so no package would take its releases. Use this game's key.`,
     );
   }
 
-  /** The folder may have come back from a CDN, and whatever its history names gets signed again. */
+  /** Checks the signature, since the folder may have come back from a CDN and whatever its history lists will be signed again. */
   private openHistory(text: string): History {
     const file = join(this.path, HISTORY_PATH);
     const signed = readSigned(text);
@@ -103,7 +103,7 @@ export class ReleaseFolder {
       throw new InputError(
         `${this.path} holds another game's releases: its id is ${history.game}. Check --out.`,
       );
-    for (const signer of signers.filter((key) => !this.keys.map(publicHalf).includes(key)))
+    for (const signer of signers.filter((key) => !this.keys.map(publicKeyOf).includes(key)))
       this.log(
         "warn",
         `The key ${signer} no longer signs, so packages that trust it alone get no more updates.`,

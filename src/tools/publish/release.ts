@@ -5,24 +5,25 @@ import { breakingChanges } from "../../protocol/compatibility.js";
 import { allowedReleases, type History, type PastRelease, recentReleases } from "./history.js";
 import { addFileDeltas, addManifestDeltas } from "./release-deltas.js";
 import type { ReleaseFolder } from "./release-folder.js";
-import { describeRelease, describeTerms, formatBytes } from "./summary.js";
-import type { Survey } from "./survey.js";
+import { describeRelease, describeAudience, formatBytes } from "./summary.js";
+import type { ScannedGame } from "./scan.js";
 
 // Each action returns what to tell the user.
 
 /** How many releases a new one has deltas from. Each adds up to two lines to the pointer, which every start fetches. */
 const DELTA_BASES = 5;
 
-export interface Terms {
+/** Which devices get a release. */
+export interface Audience {
   rollout?: number;
   leastHost?: number;
   required?: boolean;
 }
 
-interface Draft {
+interface ReleaseSource {
   schema: Schema;
   leastHost: number;
-  /** Puts the files into the folder, given those that it should have already. */
+  /** Writes the files into the folder. `known` has the files of the previous release, by hash. */
   store: (known: ReadonlyMap<string, ManifestFile>) => ManifestFile[];
 }
 
@@ -51,17 +52,17 @@ function checkProtocol(folder: ReleaseFolder, schema: Schema): void {
   );
 }
 
-function addRelease(folder: ReleaseFolder, draft: Draft, terms: Terms): string {
+function addRelease(folder: ReleaseFolder, source: ReleaseSource, audience: Audience): string {
   const { history, objects } = folder;
-  const { rollout = 100, leastHost = draft.leastHost, required = false } = terms;
+  const { rollout = 100, leastHost = source.leastHost, required = false } = audience;
   checkRollout(rollout, required);
-  if (!required) checkProtocol(folder, draft.schema);
+  if (!required) checkProtocol(folder, source.schema);
 
   const bases = recentReleases(history, DELTA_BASES).map((release) => ({
     release,
     manifest: objects.readManifest(release.manifest),
   }));
-  const files = draft.store(new Map(bases.at(0)?.manifest.files.map((file) => [file.hash, file])));
+  const files = source.store(new Map(bases.at(0)?.manifest.files.map((file) => [file.hash, file])));
   const manifest = {
     files,
     deltas: addFileDeltas(
@@ -88,12 +89,12 @@ function addRelease(folder: ReleaseFolder, draft: Draft, terms: Terms): string {
   history.releases.unshift(release);
   if (required) history.required = release.order;
   const pointerBytes = folder.commit();
-  return `Published ${describeTerms(history)}\n${describeRelease({ release, manifest }, bases, pointerBytes)}`;
+  return `Published ${describeAudience(history)}\n${describeRelease({ release, manifest }, bases, pointerBytes)}`;
 }
 
-export function publish(folder: ReleaseFolder, game: Survey, terms: Terms): string {
+export function publish(folder: ReleaseFolder, game: ScannedGame, audience: Audience): string {
   const { objects } = folder;
-  const store: Draft["store"] = (known) =>
+  const store: ReleaseSource["store"] = (known) =>
     game.released.map(({ path, hash, read }) => {
       const stored = known.get(hash);
       return { ...(stored !== undefined && objects.has(stored) ? stored : objects.add(read())), path };
@@ -101,7 +102,7 @@ export function publish(folder: ReleaseFolder, game: Survey, terms: Terms): stri
   return addRelease(
     folder,
     { schema: game.protocol.schema, leastHost: game.settings.hostVersion, store },
-    terms,
+    audience,
   );
 }
 
@@ -115,7 +116,7 @@ function findRelease({ releases }: History, name: string): PastRelease {
   throw new InputError(`--rollback ${name}: ${reason}. The folder has these:${list.join("")}`);
 }
 
-export function rollBack(folder: ReleaseFolder, name: string, terms: Terms): string {
+export function rollBack(folder: ReleaseFolder, name: string, audience: Audience): string {
   const old = findRelease(folder.history, name);
   const { files } = folder.objects.readManifest(old.manifest);
   // No device could finish a release that lacks a file.
@@ -123,19 +124,19 @@ export function rollBack(folder: ReleaseFolder, name: string, terms: Terms): str
   return addRelease(
     folder,
     { schema: readSchema(folder, old), leastHost: old.leastHost, store: () => files },
-    terms,
+    audience,
   );
 }
 
-export function amend(folder: ReleaseFolder, terms: Terms): string {
+export function amend(folder: ReleaseFolder, audience: Audience): string {
   const { history } = folder;
   const [newest] = history.releases;
-  newest.rollout = terms.rollout ?? newest.rollout;
-  newest.leastHost = terms.leastHost ?? newest.leastHost;
-  if (terms.required === true) history.required = newest.order;
+  newest.rollout = audience.rollout ?? newest.rollout;
+  newest.leastHost = audience.leastHost ?? newest.leastHost;
+  if (audience.required === true) history.required = newest.order;
   checkRollout(newest.rollout, history.required === newest.order);
   folder.commit();
-  return `Signed ${describeTerms(history)}`;
+  return `Signed ${describeAudience(history)}`;
 }
 
 export function prune(folder: ReleaseFolder, count: number): string {

@@ -13,10 +13,10 @@ export function formatBytes(bytes: number): string {
   return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} KB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
 
-/** Of the newest release. */
-export function describeTerms({ releases: [{ order, rollout, leastHost }], required }: History): string {
-  const demand = required === order ? " It is required." : "";
-  return `release ${order}, for ${rollout}% of devices with host version ${leastHost} or later.${demand}`;
+/** Says which devices get the newest release. */
+export function describeAudience({ releases: [{ order, rollout, leastHost }], required }: History): string {
+  const requirement = required === order ? " It is required." : "";
+  return `release ${order}, for ${rollout}% of devices with host version ${leastHost} or later.${requirement}`;
 }
 
 function listPaths(change: string, paths: string[]): string[] {
@@ -45,7 +45,7 @@ function describeChanges(old: Manifest | undefined, next: Manifest): string[] {
   return lines.length > 0 ? lines : ["  no file has changed"];
 }
 
-/** The fewest bytes that bring the wanted content to a device that has the `owned`. */
+/** The fewest bytes that bring the wanted content to a device that has the `owned` content. */
 function downloadBytes(wanted: Content[], deltas: Delta[], owned: Content[]): number {
   const hashes = new Set(owned.map(({ hash }) => hash));
   const costs = new Map(wanted.map(({ hash, packedSize }) => [hash, hashes.has(hash) ? 0 : packedSize]));

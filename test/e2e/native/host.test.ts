@@ -20,7 +20,7 @@ import { ROOT, type Running, start, tempFolder, tidewire, writeFiles } from "../
 import { programs } from "../../support/programs.js";
 import { ECHO, PROTO } from "../../support/stage.js";
 import { noise } from "../../../src/services/updates/tests/cdn.js";
-import { demanding } from "../../../src/services/updates/tests/studio.js";
+import { serverRequiring } from "../../../src/services/updates/tests/project.js";
 import { expectCleanExit, install, openRelay, openScreen, POLLING, quit, serve } from "./rig.js";
 
 const canBuild = canBuildHost(programs);
@@ -293,7 +293,7 @@ describe.skipIf(!canBuild)("the native host, under AddressSanitizer", { timeout:
     const main = (word: string) => `print("${word}") function OnJoin() os.exit(0) end`;
     const { flags, release, relay } = await install({ "client/main.lua": main("packaged") });
     const order = await release({ "client/main.lua": main("released") }, "--rollout", "0");
-    relay.leadTo((await serve("serve", demanding(order))).tcpUrl);
+    relay.leadTo((await serve("serve", serverRequiring(order))).tcpUrl);
     expect(await printedBy(headless(...flags))).toBe("packaged\nreleased\n");
   });
 

@@ -7,7 +7,7 @@ import { expect, onTestFinished, vi } from "vitest";
 import { openDisplay } from "../../../bench/native/display.js";
 import { type Files, type Running, start, tempFolder, tidewire } from "../../support/games.js";
 import { programs } from "../../support/programs.js";
-import { openStudio } from "../../../src/services/updates/tests/studio.js";
+import { openProject } from "../../../src/services/updates/tests/project.js";
 
 export const POLLING = { timeout: 40_000, interval: 100 };
 
@@ -47,13 +47,13 @@ export async function serve(command: "serve" | "dev", game: string, ...flags: st
 
 /** A game with a key, its native package, a writable folder, and a relay where the package expects its server. */
 export async function install(files: Files) {
-  const [studio, relay] = await Promise.all([openStudio(files), openRelay()]);
+  const [project, relay] = await Promise.all([openProject(files), openRelay()]);
   const folder = tempFolder();
   const [installed, data] = [join(folder, "package"), join(folder, "data")];
-  const updatesUrl = `http://127.0.0.1:${studio.port}/releases/`;
+  const updatesUrl = `http://127.0.0.1:${project.port}/releases/`;
   const addresses = ["--server-url", `tcp://${relay.address}`, "--updates-url", updatesUrl];
-  await studio.build("--target", "native", "--out", installed, ...addresses);
-  return { ...studio, relay, folder, installed, data, flags: [installed, "--data", data] };
+  await project.build("--target", "native", "--out", installed, ...addresses);
+  return { ...project, relay, folder, installed, data, flags: [installed, "--data", data] };
 }
 
 /** AddressSanitizer ends the program with a report and another status, for a leak too. */

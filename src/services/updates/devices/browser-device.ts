@@ -5,29 +5,29 @@ import { gunzipSync } from "fflate";
 import { lookup } from "mrmime";
 import { BrowserStore } from "./browser-store.js";
 import type { Device } from "./device.js";
-import { announceTab, fateOfTab } from "./tabs.js";
+import { registerTab, statusOfTab } from "./tabs.js";
 
 export interface WebPackage {
-  /** Tells its store from those of other packages on the same origin. */
+  /** Distinguishes this package's store from those of other packages on the same origin. */
   name: string;
   urlOf: (path: string) => string;
   read: (path: string) => Promise<Uint8Array | undefined>;
-  /** What came with the page. */
+  /** The files that came in `game.bin`. */
   packed: ReadonlyMap<string, Uint8Array>;
-  /** Blocks the page. */
+  /** A synchronous request, which blocks the page. */
   fetchNow: (url: string) => Uint8Array | undefined;
 }
 
-/** It uses nothing that needs a secure context. */
+/** The device uses nothing that needs a secure context, so that updates work over plain http. */
 export function browserDevice({ name, urlOf, read, packed, fetchNow }: WebPackage): Device {
   const runId = bytesToHex(randomBytes(8));
   const store = new BrowserStore(
     `tidewire ${name}`,
-    announceTab(runId).catch(() => undefined),
+    registerTab(runId).catch(() => undefined),
   );
 
   function readNow(blob: Blob): Uint8Array | undefined {
-    // At the very start, a byte order mark would change how the request decodes the rest.
+    // The leading space keeps a byte order mark from changing how the request decodes the bytes.
     const url = URL.createObjectURL(new Blob([" ", blob]));
     const bytes = fetchNow(url);
     URL.revokeObjectURL(url);
@@ -37,7 +37,7 @@ export function browserDevice({ name, urlOf, read, packed, fetchNow }: WebPackag
   return {
     runId,
     store,
-    fateOf: fateOfTab,
+    statusOfRun: statusOfTab,
     readPackage: read,
     async findAsset({ path, hash, packagePath }) {
       if (packagePath !== undefined) {

@@ -2,19 +2,19 @@ import { type DBSchema, type IDBPDatabase, openDB } from "idb";
 import type { DeviceStore } from "./device.js";
 
 interface Layout extends DBSchema {
-  /** A blob stays on the disk until it is read. Safari's private windows store none, and get the bytes. */
+  /** A blob stays on the disk until it is read. Safari's private windows store no blobs, so they store bytes. */
   files: { key: string; value: Blob | Uint8Array<ArrayBuffer> };
   state: { key: "state"; value: string };
 }
 
 const LAYOUT_VERSION = 1;
-/** Some browsers never answer. */
+/** Some browsers never answer a request to open a database. */
 const OPEN_TIMEOUT_MS = 5000;
 
 export class BrowserStore implements DeviceStore {
   private opening: Promise<IDBPDatabase<Layout>> | undefined;
 
-  /** It touches nothing until `ready`, so that other tabs find no trace of one that they would take for dead. */
+  /** The store waits for `ready`, the registration of this tab. Other tabs would take an unregistered tab in the state for crashed. */
   constructor(
     private readonly name: string,
     private readonly ready: Promise<void>,

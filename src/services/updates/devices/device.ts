@@ -1,10 +1,10 @@
-import type { Fate } from "../../../core/update/host.js";
+import type { RunStatus } from "../../../core/update/host.js";
 import type { LocatedFile } from "../../../core/update/version.js";
 
-/** The writable place. Each call may reject. */
+/** Where a device keeps its releases. Each call may reject. */
 export interface DeviceStore {
   read(name: string): Promise<Uint8Array | undefined>;
-  /** All of the bytes or none. */
+  /** Stores all of the bytes or none. */
   write(name: string, bytes: Uint8Array): Promise<void>;
   remove(name: string): Promise<void>;
   list(): Promise<string[]>;
@@ -13,7 +13,7 @@ export interface DeviceStore {
   swapState(expected: string, next: string): Promise<boolean>;
 }
 
-/** An asset that can be had without waiting, and that takes no memory until then. */
+/** An asset that can be read synchronously, and that takes no memory until then. */
 export interface Asset {
   read(): Uint8Array | undefined;
   url(): string;
@@ -23,7 +23,7 @@ export interface Asset {
 export interface Device {
   readonly runId: string;
   readonly store: DeviceStore;
-  fateOf(runId: string): Promise<Fate>;
+  statusOfRun(runId: string): Promise<RunStatus>;
   readPackage(path: string): Promise<Uint8Array | undefined>;
   findAsset(file: LocatedFile<Uint8Array>): Promise<Asset>;
   hash(bytes: Uint8Array): string;

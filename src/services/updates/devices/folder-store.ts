@@ -3,9 +3,9 @@ import { link, mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/p
 import { dirname, join } from "node:path";
 import type { DeviceStore } from "./device.js";
 
-/** A file, a piece of a download, or a write that was cut short. Nothing else in the folder is ours. */
+/** Matches a file, a piece of a download, and a temporary file. Anything else in the folder is left alone. */
 const OWN_NAME = /^([0-9a-f]{64}(\.\d+)?|draft\.[0-9a-f]+)$/;
-/** A number is free again only when this many have followed it, which a slow writer can then see. */
+/** Old states are kept, so that a slow writer cannot take a number that was used already without noticing the newer ones. */
 const STATES_KEPT = 8;
 
 function ifMissing<Value>(value: Value): (error: NodeJS.ErrnoException) => Value {
@@ -15,18 +15,18 @@ function ifMissing<Value>(value: Value): (error: NodeJS.ErrnoException) => Value
   };
 }
 
-/** Writes the bytes under a name of their own, for `publish` to give them the real one. */
-async function viaDraft(
-  draft: string,
+/** Writes the bytes to a temporary file, to which `publish` gives its real name. */
+async function viaTemporaryFile(
+  temporary: string,
   bytes: Uint8Array | string,
   publish: () => Promise<void>,
 ): Promise<void> {
-  await mkdir(dirname(draft), { recursive: true });
+  await mkdir(dirname(temporary), { recursive: true });
   try {
-    await writeFile(draft, bytes, { flush: true });
+    await writeFile(temporary, bytes, { flush: true });
     await publish();
   } finally {
-    await rm(draft, { force: true });
+    await rm(temporary, { force: true });
   }
 }
 
@@ -55,8 +55,8 @@ export class FolderStore implements DeviceStore {
   }
 
   write(name: string, bytes: Uint8Array): Promise<void> {
-    const draft = this.pathOf(`draft.${unique()}`);
-    return viaDraft(draft, bytes, () => rename(draft, this.pathOf(name)));
+    const temporary = this.pathOf(`draft.${unique()}`);
+    return viaTemporaryFile(temporary, bytes, () => rename(temporary, this.pathOf(name)));
   }
 
   remove(name: string): Promise<void> {
@@ -77,9 +77,9 @@ export class FolderStore implements DeviceStore {
     if (newest.text !== expected) return false;
     const number = newest.number + 1;
     const path = join(this.states, `${number}.txt`);
-    const draft = `${path}.${unique()}`;
+    const temporary = `${path}.${unique()}`;
     try {
-      await viaDraft(draft, next, () => link(draft, path));
+      await viaTemporaryFile(temporary, next, () => link(temporary, path));
     } catch (error) {
       if (["EEXIST", "ENOENT"].includes((error as NodeJS.ErrnoException).code ?? "")) return false;
       throw error;

@@ -5,7 +5,7 @@ import type { Done, UpdateHost } from "../../../core/update/host.js";
 import type { Device } from "./device.js";
 import { describe, fetchFrom } from "./http.js";
 
-/** A call takes only so many arguments. */
+/** A JavaScript call takes a limited number of arguments. */
 const MOST_SPREAD = 10_000;
 
 function join(parts: Uint8Array[]): Uint8Array {
@@ -24,13 +24,13 @@ function answer<Value>(
 const nothing = (): undefined => undefined;
 
 /** Carries out what the core asks for, on a device. `updatesUrl` ends in a slash. */
-export function hostOn(device: Device, updatesUrl: string): UpdateHost<Uint8Array> {
+export function createUpdateHost(device: Device, updatesUrl: string): UpdateHost<Uint8Array> {
   const { store } = device;
   return {
     runId: device.runId,
-    fateOf: (runId, done) =>
+    statusOfRun: (runId, done) =>
       answer(
-        () => device.fateOf(runId),
+        () => device.statusOfRun(runId),
         () => "running" as const,
         done,
       ),

@@ -13,7 +13,7 @@ export function fetchFrom(
   const controller = new AbortController();
   const { signal } = controller;
   async function receive(): Promise<void> {
-    // The store is the cache. Neither this nor a simple range makes a browser send a preflight.
+    // The device's store is the only cache that is needed. Neither `no-store` nor a simple range causes a CORS preflight.
     const headers = from === 0 ? undefined : { Range: `bytes=${from}-` };
     const response = await fetch(new URL(path, folder), { signal, headers, cache: "no-store" });
     if (!signal.aborted) listener.onStatus(response.status);

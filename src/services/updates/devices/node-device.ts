@@ -6,7 +6,7 @@ import type { Device } from "./device.js";
 import { FolderStore } from "./folder-store.js";
 import { verifySignature } from "./node-signature.js";
 
-/** In a container each process may have the same id as the last. */
+/** The random part is needed in a container, where each process may have the same id as the one before it. */
 const THIS_PROCESS = `${process.pid}-${randomBytes(4).toString("hex")}`;
 let runs = 0;
 
@@ -39,7 +39,7 @@ export function nodeDevice(
   return {
     runId: `${THIS_PROCESS}-${++runs}`,
     store,
-    fateOf: async (runId) => (isRunning(runId) ? "running" : "died"),
+    statusOfRun: async (runId) => (isRunning(runId) ? "running" : "crashed"),
     readPackage: async (path) => readPackage(path),
     findAsset: async ({ packagePath, hash: name }) => ({
       read: () =>

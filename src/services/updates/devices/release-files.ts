@@ -29,7 +29,7 @@ export class ReleaseFiles extends Map<string, Uint8Array> {
     const { file, asset } = found;
     const bytes = asset.read();
     if (bytes === undefined || this.isPackage || this.device.hash(bytes) === file.hash) return bytes;
-    // The next start then fetches it again.
+    // Removing the damaged file makes the next start fetch it again.
     this.device.store.remove(file.hash).catch(() => undefined);
     return undefined;
   }

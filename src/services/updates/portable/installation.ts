@@ -1,43 +1,43 @@
 import type { Log } from "../../../core/log.js";
-import type { Done, Fate, UpdateHost } from "../../../core/update/host.js";
+import type { Done, RunStatus, UpdateHost } from "../../../core/update/host.js";
 import { type Outcome, Updater, type UpdaterOptions } from "../../../core/update/updater.js";
 import type { Version } from "../../../core/update/version.js";
 import type { Edit } from "../../../core/client/snapshot.js";
 import type { Offer, Releases } from "./script-updates.js";
 
-/** What a restart takes along, so that it cannot loop even where nothing can be stored. */
-export interface Carried {
-  refused: number[];
+/** What a start hands to the next one after a restart. It ends a loop of restarts even where the store cannot be written. */
+export interface RestartState {
+  rolledBack: number[];
   /** The highest release that a server has caused a restart for. */
-  demanded: number;
+  restartedFor: number;
 }
 
 /** @noSelf */
-export interface InstallationOptions<Bytes, Pack> extends Omit<UpdaterOptions, "refused"> {
-  carried: Carried | undefined;
+export interface InstallationOptions<Bytes, Pack> extends Omit<UpdaterOptions, "rolledBack"> {
+  restartState: RestartState | undefined;
   log: Log;
   /** Makes a release that a check has found ready to run. */
   open: (version: Version<Bytes>, done: Done<Pack>) => void;
-  /** The running game has taken that. */
+  /** The running game has taken a release that `open` made ready. */
   onTaken: (pack: Pack) => void;
   /** A download has ended, in whichever way. */
   onDownloadEnded?: () => void;
-  /** The host must stop the game, `close` this, and start afresh. Lua may be running. */
-  onRestart: (carried: Carried) => void;
+  /** The host must stop the game, `close` this, and start afresh. It may be called while Lua runs. */
+  onRestart: (restartState: RestartState) => void;
 }
 
 /** One start of an installed game. */
 export class Installation<Bytes, Pack extends Edit<Bytes>> implements Releases<Bytes> {
   private readonly updater: Updater<Bytes>;
-  private readonly carried: Carried;
+  private readonly restartState: RestartState;
   private isRestarting = false;
 
   constructor(
     host: UpdateHost<Bytes>,
     private readonly options: InstallationOptions<Bytes, Pack>,
   ) {
-    this.carried = options.carried ?? { refused: [], demanded: 0 };
-    this.updater = new Updater(host, { ...options, refused: this.carried.refused });
+    this.restartState = options.restartState ?? { rolledBack: [], restartedFor: 0 };
+    this.updater = new Updater(host, { ...options, rolledBack: this.restartState.rolledBack });
   }
 
   running(): number {
@@ -48,7 +48,7 @@ export class Installation<Bytes, Pack extends Edit<Bytes>> implements Releases<B
     return this.updater.rolledBack();
   }
 
-  /** Takes an update if there is one, and answers with what to run. That is nothing only if the package is damaged. */
+  /** Takes an update if there is one, and answers with what to run. That is undefined only if the package is damaged. */
   start(done: Done<Version<Bytes> | undefined>): void {
     this.updater.start(
       this.afterDownload(({ version, problem }) => {
@@ -64,7 +64,7 @@ export class Installation<Bytes, Pack extends Edit<Bytes>> implements Releases<B
     const release = this.running();
     if (!this.updater.failed()) return;
     this.options.log("warn", `Release ${release} did not start, and is rolled back`);
-    this.restart({ refused: [...this.carried.refused, release] });
+    this.restart({ rolledBack: [...this.restartState.rolledBack, release] });
   }
 
   check(done: Done<Offer<Bytes> | string | undefined>): void {
@@ -73,7 +73,7 @@ export class Installation<Bytes, Pack extends Edit<Bytes>> implements Releases<B
       this.options.open(version, (pack) => {
         const onTaken = (): void => {
           this.options.onTaken(pack);
-          this.updater.tookLive(version.order);
+          this.updater.setRunning(version.order);
         };
         done({ release: version.order, pack, onTaken });
       });
@@ -81,25 +81,26 @@ export class Installation<Bytes, Pack extends Edit<Bytes>> implements Releases<B
     this.updater.check(0, this.afterDownload(offer));
   }
 
-  meet(demanded: number, done: Done<string | undefined>): void {
-    if (demanded <= this.running()) return done("the game has that release already");
+  meet(leastRelease: number, done: Done<string | undefined>): void {
+    if (leastRelease <= this.running()) return done("the game has that release already");
     const restart = ({ version, problem }: Outcome<Bytes>): void => {
       if (version === undefined) return done(problem ?? "no such release is on offer");
-      if (version.order <= this.carried.demanded) return done("the update did not stay on this device");
-      this.restart({ demanded: version.order });
+      if (version.order <= this.restartState.restartedFor)
+        return done("the update did not stay on this device");
+      this.restart({ restartedFor: version.order });
       done(undefined);
     };
-    this.updater.check(demanded, this.afterDownload(restart));
+    this.updater.check(leastRelease, this.afterDownload(restart));
   }
 
-  close(fate: Fate, done: Done<void>): void {
-    this.updater.close(fate, done);
+  close(status: RunStatus, done: Done<void>): void {
+    this.updater.close(status, done);
   }
 
-  private restart(news: Partial<Carried>): void {
+  private restart(changes: Partial<RestartState>): void {
     if (this.isRestarting) return;
     this.isRestarting = true;
-    this.options.onRestart({ ...this.carried, ...news });
+    this.options.onRestart({ ...this.restartState, ...changes });
   }
 
   private afterDownload(use: Done<Outcome<Bytes>>): Done<Outcome<Bytes>> {

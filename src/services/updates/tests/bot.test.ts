@@ -5,23 +5,23 @@ import { type Files, serveGame, tempFolder, tidewire } from "../../../../test/su
 import { blocks } from "../../../../test/support/manual.js";
 import { PROTO } from "../../../../test/support/stage.js";
 import { noise } from "./cdn.js";
-import { demanding, openStudio } from "./studio.js";
+import { serverRequiring, openProject } from "./project.js";
 
 vi.setConfig({ testTimeout: 120_000 });
 
 const saying = (text: string) => ({ "client/main.lua": `function OnStart() print(${text}) os.exit(0) end` });
 
 async function setUp(files: Files) {
-  const studio = await openStudio(files);
+  const project = await openProject(files);
   const installed = tempFolder();
-  cpSync(studio.game, installed, { recursive: true });
-  const flags = ["--updates", `http://127.0.0.1:${studio.port}/releases`, "--data", tempFolder()];
+  cpSync(project.game, installed, { recursive: true });
+  const flags = ["--updates", `http://127.0.0.1:${project.port}/releases`, "--data", tempFolder()];
   const bot = (...more: string[]) => tidewire("bot", installed, ...flags, ...more);
   async function play(...more: string[]) {
     const running = bot(...more);
     return { status: await running.exited, stdout: running.stdout, stderr: running.stderr };
   }
-  return { ...studio, bot, play };
+  return { ...project, bot, play };
 }
 
 it("runs a release's scripts and assets in three processes at once, and no file that it has dropped", async () => {
@@ -153,10 +153,10 @@ it("updates for a server that demands it, whatever the rollout, or says why it c
   });
   const { release, play } = await setUp(joining("old"));
   const good = await release(joining("new"), "--rollout", "0");
-  const { url } = await serveGame(demanding(good));
+  const { url } = await serveGame(serverRequiring(good));
   expect(await play("--url", url)).toEqual({ status: 0, stdout: "old\nnew\njoined\n", stderr: "" });
 
-  const unpublished = await serveGame(demanding(good + 1));
+  const unpublished = await serveGame(serverRequiring(good + 1));
   expect(await play("--url", unpublished.url)).toEqual({
     status: 1,
     stdout: "new\n",

@@ -12,7 +12,7 @@ import {
 } from "../../../core/update/format.js";
 import { pack, sha256 } from "../../../tools/publish/content.js";
 import { createDelta } from "../../../tools/publish/delta.js";
-import { publicHalf, signText } from "../../../tools/publish/keys.js";
+import { publicKeyOf, signText } from "../../../tools/publish/keys.js";
 import { type Files, toBytes } from "../../../../test/support/games.js";
 
 export const newKey = () => generateKeyPairSync("ed25519").privateKey;
@@ -25,7 +25,7 @@ export function noise(size: number, seed: number): Buffer {
   );
 }
 
-/** A static folder in memory, with deltas from the package or release before. */
+/** A release folder in memory, with deltas from the package or release before. */
 export class Cdn {
   readonly key = newKey();
   readonly files = new Map<string, Uint8Array>();
@@ -47,7 +47,7 @@ export class Cdn {
     };
     files.set(MANIFEST_PATH, Buffer.from(writeManifest(manifest)));
     this.previous = files;
-    const keys = [publicHalf(this.key)];
+    const keys = [publicKeyOf(this.key)];
     const info = {
       game: "game",
       order,
@@ -59,7 +59,7 @@ export class Cdn {
     return { files, manifest, info: { ...info, ...extra } };
   }
 
-  release(order: number, contents: Files, terms: Partial<Release> = {}): void {
+  release(order: number, contents: Files, audience: Partial<Release> = {}): void {
     const files = toBytes(contents);
     const listed = [...files].map(([path, bytes]) => ({ path, ...this.add(bytes) }));
     const deltas = [...files].flatMap(([path, bytes]) => this.deltas(path, bytes));
@@ -69,7 +69,7 @@ export class Cdn {
       leastHost: 1,
       rollout: 100,
       manifest: this.add(manifest),
-      ...terms,
+      ...audience,
     });
     this.pointer.deltas = this.deltas(MANIFEST_PATH, manifest);
     this.previous = files.set(MANIFEST_PATH, manifest);

@@ -4,7 +4,7 @@ import { expect, it } from "vitest";
 import { readState } from "../../../core/update/state.js";
 import { type Outcome, Updater } from "../../../core/update/updater.js";
 import { FolderStore } from "../devices/folder-store.js";
-import { hostOn } from "../devices/host.js";
+import { createUpdateHost } from "../devices/host.js";
 import { nodeDevice } from "../devices/node-device.js";
 import { ReleaseFiles } from "../devices/release-files.js";
 import { tempFolder, writeFiles } from "../../../../test/support/games.js";
@@ -16,7 +16,7 @@ async function startOn(folder: string) {
   const device = nodeDevice(folder, () => undefined);
   const keys = [/^key (\w+)/m.exec(await device.store.readState())![1]];
   const info = { game: "game", order: 1, hostVersion: 1, manifest: "", keys };
-  const updater = new Updater(hostOn(device, ""), { info, manifest: { files: [], deltas: [] } });
+  const updater = new Updater(createUpdateHost(device, ""), { info, manifest: { files: [], deltas: [] } });
   const { version } = await new Promise<Outcome<Uint8Array>>((done) => updater.start(done));
   const files = await ReleaseFiles.open(device, version!);
   const close = () => new Promise<void>((done) => updater.close("closed", done));
@@ -33,7 +33,7 @@ it("opens a store of version 1, with its release, its fallback and what it has r
   const folder = copyOfVersion1();
   const first = await startOn(folder);
   const state = readState(await new FolderStore(folder).readState());
-  expect([first.updater.order, state]).toMatchObject([4, { cohort: 71, sequence: 3, refused: [3] }]);
+  expect([first.updater.order, state]).toMatchObject([4, { cohort: 71, sequence: 3, rolledBack: [3] }]);
   expect([first.text("client/main.lua"), first.text("assets/word.txt")]).toEqual(["print(4)\n", "four\n"]);
   expect([...first.files.keys()]).toEqual(["client/main.lua"]);
   first.updater.failed();

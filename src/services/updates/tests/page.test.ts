@@ -7,7 +7,7 @@ import { serveGame, tempFolder } from "../../../../test/support/games.js";
 import { programs } from "../../../../test/support/programs.js";
 import { PROTO } from "../../../../test/support/stage.js";
 import { noise } from "./cdn.js";
-import { demanding, openStudio } from "./studio.js";
+import { serverRequiring, openProject } from "./project.js";
 
 const OUTPUT = "#tidewire-output";
 /** Not localhost, so that the page is no secure context. It leads to the test's own server. */
@@ -54,7 +54,7 @@ describe.skipIf(!programs.chromium)("a built package in Chromium", { timeout: 12
         end)`,
       }),
     );
-    const { game, port, web, build, release } = await openStudio(GAME);
+    const { game, port, web, build, release } = await openProject(GAME);
     await build("--server-url", server.url);
     const { page } = await openTab(appAt(port));
     await expectText(page, OUTPUT, "points\t1\n");
@@ -104,7 +104,7 @@ describe.skipIf(!programs.chromium)("a built package in Chromium", { timeout: 12
   });
 
   it("updates in two tabs at once, keeps a release whose tabs are closed early, and drops one that crashes", async () => {
-    const { port, build, release } = await openStudio({
+    const { port, build, release } = await openProject({
       "client/main.lua": 'print("package")',
       "tidewire.json": '{ "autoJoin": false }',
     });
@@ -137,7 +137,7 @@ describe.skipIf(!programs.chromium)("a built package in Chromium", { timeout: 12
   });
 
   it("starts on the package while the browser has no room, and updates when it has", async () => {
-    const { port, build, release } = await openStudio({
+    const { port, build, release } = await openProject({
       "client/main.lua": 'print("package")',
       "tidewire.json": '{ "autoJoin": false }',
     });
@@ -156,7 +156,7 @@ describe.skipIf(!programs.chromium)("a built package in Chromium", { timeout: 12
   });
 
   it("updates in a browser that stores no blobs", async () => {
-    const { port, build, release } = await openStudio({
+    const { port, build, release } = await openProject({
       "client/main.lua": 'print("package")',
       "tidewire.json": '{ "autoJoin": false }',
     });
@@ -173,7 +173,7 @@ describe.skipIf(!programs.chromium)("a built package in Chromium", { timeout: 12
   });
 
   it("starts afresh on the release that a server demands, or tells the player why not", async () => {
-    const { port, build, release } = await openStudio(GAME);
+    const { port, build, release } = await openProject(GAME);
     let serverUrl = "";
     await build();
     const order = await release({ "shared/rules.lua": "return { POINTS = 2 }" }, "--rollout", "0");
@@ -183,10 +183,10 @@ describe.skipIf(!programs.chromium)("a built package in Chromium", { timeout: 12
       const text = await (await fetch(`http://127.0.0.1:${port}/app/tidewire/package.txt`)).text();
       await route.fulfill({ body: `${text}server ${serverUrl}\n` });
     });
-    serverUrl = (await serveGame(demanding(order))).url;
+    serverUrl = (await serveGame(serverRequiring(order))).url;
     await page.goto(appAt(port));
     await expectText(page, OUTPUT, "points\t2\n");
-    serverUrl = (await serveGame(demanding(order + 1))).url;
+    serverUrl = (await serveGame(serverRequiring(order + 1))).url;
     await page.reload();
     await expectText(page, "#tidewire-notices", /needs at least release \d+, but .* not been published/);
   });
@@ -202,7 +202,7 @@ describe.skipIf(!programs.chromium)("a built package in Chromium", { timeout: 12
       "tidewire.json": '{ "autoJoin": false }',
     };
     const read = "239 187 191 195 169\n255 254 0 216 1\n254 255 1 2\n";
-    const { game, port, build, release } = await openStudio(files);
+    const { game, port, build, release } = await openProject(files);
     await build();
     const { page } = await openTab(appAt(port));
     await expectText(page, OUTPUT, read);

@@ -5,7 +5,7 @@ import { describe, expect, it } from "vitest";
 import { readManifest, readPackageInfo, readPointer, readSigned } from "../../../core/update/format.js";
 import { createDelta } from "../delta.js";
 import { openFolder, patch, sha256, valueOf } from "./reader.js";
-import { script, studio } from "./studio.js";
+import { script, openProject } from "./project.js";
 
 const HASH = "a".repeat(64);
 
@@ -92,7 +92,7 @@ describe("what version 0.1.0 wrote", () => {
   });
 
   it("can still be published to", async () => {
-    const { out, set, settings, release, open } = await studio();
+    const { out, set, settings, release, open } = await openProject();
     cpSync(join(fixture, "updates"), out, { recursive: true });
     set({ gameId: info.game, releaseKeys: [...settings().releaseKeys, ...info.keys] });
     await release("--rollback", "previous");

@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { expect, it } from "vitest";
 import { addReleaseKey } from "../settings-file.js";
 import { tempFolder } from "../../../../test/support/games.js";
-import { contents, run, studio } from "./studio.js";
+import { contents, run, openProject } from "./project.js";
 
 it("writes a key for its owner alone, never prints it, and keeps the id when adding another", async () => {
-  const { game, outside, settings } = await studio();
+  const { game, outside, settings } = await openProject();
   const before = settings();
   const file = join(outside, "new/second.key");
   const { stdout, stderr } = await run("keygen", game, "--out", file);
@@ -21,7 +21,7 @@ it("writes a key for its owner alone, never prints it, and keeps the id when add
 });
 
 it("overwrites no key, and writes none inside the game, even through a link", async () => {
-  const { game, outside, key } = await studio();
+  const { game, outside, key } = await openProject();
   symlinkSync(game, join(outside, "link"), "junction");
   const before = [contents(game), readFileSync(key)];
   expect((await run("keygen", game, "--out", key)).stderr).toContain("never overwritten");

@@ -4,7 +4,7 @@ import { expect, it } from "vitest";
 import { unpackGame } from "../../../core/js/game-pack.js";
 import { readManifest, readPackageInfo } from "../../../core/update/format.js";
 import { patch, sha256, valueOf } from "./reader.js";
-import { contents, GAME, run, script, studio } from "./studio.js";
+import { contents, GAME, run, script, openProject } from "./project.js";
 
 async function build(game: string, out: string, ...flags: string[]) {
   const { status, stderr } = await run("build", game, "--out", out, ...flags);
@@ -17,7 +17,7 @@ async function build(game: string, out: string, ...flags: string[]) {
 }
 
 it("writes the page, the host and the game's files, with the keys and addresses", async () => {
-  const { game, outside, set, settings } = await studio({
+  const { game, outside, set, settings } = await openProject({
     "client/index.html": "<p>ours</p>",
     "client/style.css": "",
     "client/host.ts": "export default {}",
@@ -53,7 +53,7 @@ it("writes the page, the host and the game's files, with the keys and addresses"
 
 it("shares one order with releases, whose deltas apply to a package of the same content", async () => {
   const assets = Object.fromEntries(Array.from({ length: 40 }, (_, at) => [`assets/${at}.txt`, script(at)]));
-  const { game, outside, edit, release, open } = await studio(assets);
+  const { game, outside, edit, release, open } = await openProject(assets);
   await release("--first");
   edit({ "client/main.lua": `${GAME["client/main.lua"]}print(1)` });
   await release();
@@ -68,7 +68,7 @@ it("shares one order with releases, whose deltas apply to a package of the same 
 });
 
 it("rewrites a file whose line ends alone have changed", async () => {
-  const { game, outside, edit } = await studio({ "assets/a.bin": "a\r\nb" });
+  const { game, outside, edit } = await openProject({ "assets/a.bin": "a\r\nb" });
   await build(game, join(outside, "package"));
   edit({ "assets/a.bin": "a\nb" });
   expect((await build(game, join(outside, "package"))).read("assets/a.bin").toString()).toBe("a\nb");
@@ -82,7 +82,7 @@ it.each([
   [{ "client/Assets/a.png": "" }, [], "ignores letter case"],
   [{ "client/main.lua": "end" }, [], "client/main.lua:1:"],
 ])("refuses %j with %j", async (files, flags, error) => {
-  const { game, out } = await studio(files);
+  const { game, out } = await openProject(files);
   const { status, stderr } = await run("build", game, "--out", out, ...flags);
   expect([status, stderr, contents(out)]).toEqual([1, expect.stringContaining(error), {}]);
 });

@@ -30,7 +30,7 @@ export function valueOf<Value>(parsed: Parsed<Value>): Value {
   return parsed.value;
 }
 
-/** Reads a static folder by the rules of docs/release-format.md, without the publisher's code. */
+/** Reads a release folder by the rules of docs/release-format.md, without the publisher's code. */
 export function openFolder(folder: string, key: string) {
   const { body, signatures } = readSigned(readFileSync(join(folder, "pointer.txt"), "utf8"));
   const { signature } = signatures.find((entry) => entry.key === key)!;

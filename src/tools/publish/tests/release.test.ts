@@ -4,12 +4,12 @@ import { describe, expect, it } from "vitest";
 import { objectPath } from "../../../core/update/format.js";
 import { ReleaseFolder } from "../release-folder.js";
 import { patch, sha256 } from "./reader.js";
-import { contents, GAME, proto, run, script, studio } from "./studio.js";
+import { contents, GAME, proto, run, script, openProject } from "./project.js";
 
 const main = (version: number) => ({ "client/main.lua": `${GAME["client/main.lua"]}print(${version})` });
 
 it("holds what players get, less the host, and never server/, a key or a dotfile", async () => {
-  const { game, key, edit, release, open } = await studio({
+  const { game, key, edit, release, open } = await openProject({
     "client/host.ts": "",
     "client/index.html": "",
     "shared/notes.md": "",
@@ -30,7 +30,7 @@ it("holds what players get, less the host, and never server/, a key or a dotfile
 });
 
 it("has deltas from recent releases, and prints what changed and what it costs", async () => {
-  const { game, out, edit, release, open } = await studio();
+  const { game, out, edit, release, open } = await openProject();
   await release("--first");
   const first = open();
   edit(main(1));
@@ -59,7 +59,7 @@ it("has deltas from recent releases, and prints what changed and what it costs",
 
 describe("refuses", () => {
   it("every script that does not compile, and names that collide", async () => {
-    const { refusal } = await studio({
+    const { refusal } = await openProject({
       "client/broken.lua": "\nif then",
       "shared/broken.lua": "x = = 1",
       "client/marked.lua": "\uFEFF#!/bin/lua\nreturn 1",
@@ -84,7 +84,7 @@ describe("refuses", () => {
   });
 
   it("a folder with no release, a game with no client, and a folder in the game", async () => {
-    const { game, refusal } = await studio();
+    const { game, refusal } = await openProject();
     expect(await refusal()).toContain("pass --first");
     expect(await refusal("--amend")).toContain("no earlier release");
     expect(await refusal("--first", "--out", join(game, "assets/out"))).toContain("part of the game");
@@ -93,13 +93,13 @@ describe("refuses", () => {
   });
 
   it("a key inside the folder that is to be uploaded", async () => {
-    const { outside, refusal } = await studio();
+    const { outside, refusal } = await openProject();
     expect(await refusal("--first", "--out", outside)).toContain("would be uploaded with it");
     expect(Object.keys(contents(outside))).toEqual(["release.key"]);
   });
 
   it("a wrong key, another game's folder, and a history that was altered, is stale or is lost", async () => {
-    const [ours, theirs] = await Promise.all([studio(), studio()]);
+    const [ours, theirs] = await Promise.all([openProject(), openProject()]);
     await ours.release("--first");
     expect(await ours.refusal("--key", theirs.key)).toContain('not one of the "releaseKeys"');
     expect(await ours.refusal("--key", join(ours.game, "tidewire.json"))).toContain("not a release key");
@@ -120,7 +120,7 @@ describe("refuses", () => {
   });
 
   it("a protocol that breaks any release still allowed, even a pruned one, unless it is required", async () => {
-    const { edit, release, refusal, open } = await studio();
+    const { edit, release, refusal, open } = await openProject();
     const change = (fields?: string, ids?: string) => edit({ "proto/game.proto": proto(fields, ids) });
     await release("--first");
     const { order } = open().newest;
@@ -141,7 +141,7 @@ describe("refuses", () => {
   });
 
   it("to sign over what another command has published meanwhile", async () => {
-    const { game, key, out, release } = await studio();
+    const { game, key, out, release } = await openProject();
     await release("--first");
     const slow = new ReleaseFolder(game, { key: [key], out }, () => undefined);
     await release();
@@ -150,27 +150,27 @@ describe("refuses", () => {
 });
 
 it("offers an older release while a rollout or a host's version keeps devices from the newer", async () => {
-  const { set, edit, release, open } = await studio();
-  const terms = () => open().releases.map(({ rollout, leastHost }) => `${rollout}% ${leastHost}`);
+  const { set, edit, release, open } = await openProject();
+  const audience = () => open().releases.map(({ rollout, leastHost }) => `${rollout}% ${leastHost}`);
   await release("--first");
   edit(main(1));
   await release("--rollout", "10");
-  expect(terms()).toEqual(["10% 1", "100% 1"]);
+  expect(audience()).toEqual(["10% 1", "100% 1"]);
   const before = open();
   edit({ "client/main.lua": "work in progress" });
   await release("--amend", "--rollout", "100");
-  expect([terms(), open().newest]).toEqual([["100% 1"], { ...before.newest, rollout: 100 }]);
+  expect([audience(), open().newest]).toEqual([["100% 1"], { ...before.newest, rollout: 100 }]);
   expect(open().pointer.sequence).toBeGreaterThan(before.pointer.sequence);
   edit(main(2));
   set({ hostVersion: 3 });
   await release();
   await release("--least-host", "2", "--rollout", "5");
   await release("--prune", "1");
-  expect(terms()).toEqual(["5% 2", "100% 3", "100% 1"]);
+  expect(audience()).toEqual(["5% 2", "100% 3", "100% 1"]);
 });
 
 it("rolls back with a new release of the old content", async () => {
-  const { edit, release, refusal, open } = await studio();
+  const { edit, release, refusal, open } = await openProject();
   await release("--first");
   const first = open().newest;
   edit(main(1));
@@ -187,7 +187,7 @@ it("rolls back with a new release of the old content", async () => {
 });
 
 it("prunes only its own objects that no kept release needs", async () => {
-  const { out, edit, release, open } = await studio();
+  const { out, edit, release, open } = await openProject();
   await release("--first");
   for (const version of [1, 2]) {
     edit(main(version));
@@ -202,7 +202,7 @@ it("prunes only its own objects that no kept release needs", async () => {
 });
 
 it("leaves the folder usable when it stops part of the way, and repairs what a crash left", async () => {
-  const { out, edit, attempt, release, open } = await studio();
+  const { out, edit, attempt, release, open } = await openProject();
   await release("--first");
   const before = open().newest;
   const pointer = readFileSync(join(out, "pointer.txt"));
@@ -226,7 +226,7 @@ it("leaves the folder usable when it stops part of the way, and repairs what a c
 });
 
 it("signs with several keys, warns when one is dropped, and dates a pointer that is to expire", async () => {
-  const { game, outside, settings, set, release, attempt, open } = await studio();
+  const { game, outside, settings, set, release, attempt, open } = await openProject();
   const second = join(outside, "second.key");
   await run("keygen", game, "--out", second);
   await release("--first", "--key", second);

@@ -11,7 +11,7 @@ import { PROTO } from "../../../../test/support/stage.js";
  * A game with a key, and a web server for its package (`/app/`) and its releases (`/releases/`).
  * `cli` is the version of tidewire that makes the key, and that `build` and `release` use.
  */
-export async function openStudio(files: Files, cli = tidewire) {
+export async function openProject(files: Files, cli = tidewire) {
   const game = tempFolder({ "proto/game.proto": PROTO, "server/main.lua": "", ...files });
   const out = tempFolder();
   const key = join(tempFolder(), "release.key");
@@ -64,7 +64,7 @@ export async function openStudio(files: Files, cli = tidewire) {
   return { game, key, app, releases, port, web, commandsOf, ...commands };
 }
 
-export function demanding(leastRelease: number, server = ""): string {
+export function serverRequiring(leastRelease: number, server = ""): string {
   return tempFolder({
     "proto/game.proto": PROTO,
     "server/main.lua": server,

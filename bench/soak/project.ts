@@ -11,8 +11,8 @@ export const TIDEWIRE = benchPath("../bin/tidewire.js");
 
 const tidewire = (...args: string[]) => promisify(execFile)(process.execPath, [TIDEWIRE, ...args]);
 
-/** The game's makers: they edit a copy of it, and publish releases. */
-export class Studio {
+/** A copy of the game, which the soak edits and publishes releases of. */
+export class Project {
   private readonly folder = mkdtempSync(join(tmpdir(), "tidewire-soak-"));
   readonly game = join(this.folder, "game");
   /** The game as it was first shipped. */

@@ -28,9 +28,9 @@ export interface SourceFile {
   read: () => Uint8Array;
 }
 
-/** A game that is fit to publish. It holds its files' hashes, and reads their bytes again on demand. */
-export interface Survey extends Omit<Game, "files"> {
-  /** What a manifest lists, in its order. */
+/** A game that is fit to publish. It holds its files' hashes, and reads their bytes again on requirement. */
+export interface ScannedGame extends Omit<Game, "files"> {
+  /** The files that a manifest lists, in its order. */
   released: SourceFile[];
   hostFiles: SourceFile[];
 }
@@ -65,12 +65,12 @@ export function readFiles(files: SourceFile[]): Map<string, Uint8Array> {
   return new Map(files.map(({ path, read }) => [path, read()]));
 }
 
-/** With the packed sizes it is a release's manifest to the byte, so that the deltas from that one apply. */
+/** Includes the packed sizes, so that it equals a release's `file` lines to the byte and the manifest's deltas apply to it. */
 export function packageManifest(released: SourceFile[]): Manifest {
   return { files: released.map(({ path, read }) => ({ path, ...pack(read()).content })), deltas: [] };
 }
 
-export function surveyGame(folder: string, log: Log): Survey {
+export function scanGame(folder: string, log: Log): ScannedGame {
   const vm = new Vm(luaModule(), COMPILER_LIMITS);
   const files: SourceFile[] = [];
   const problems: string[] = [];

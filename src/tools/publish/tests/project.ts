@@ -39,7 +39,7 @@ export function contents(folder: string): Record<string, string> {
 }
 
 /** A game with a key, and a place for its releases. */
-export async function studio(files: Files = {}) {
+export async function openProject(files: Files = {}) {
   const [game, outside] = [tempFolder({ ...GAME, ...files }), tempFolder()];
   const [key, out] = [join(outside, "release.key"), join(outside, "updates")];
   await run("keygen", game, "--out", key);

@@ -19,7 +19,7 @@ function isInGameFolders(game: string, path: string): boolean {
   return GAME_FOLDERS.some((name) => isWithin(join(game, name), path));
 }
 
-/** Anywhere under the game, or under a folder that it links to as one of its own. */
+/** Whether the path is under the game, or under a folder that one of the game's folders links to. */
 export function isInsideGame(game: string, path: string): boolean {
   return isWithin(game, path) || isInGameFolders(game, path);
 }

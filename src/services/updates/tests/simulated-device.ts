@@ -1,9 +1,9 @@
 import { VirtualTime } from "../../../core/time/virtual-time.js";
-import type { Done, Fate, FetchRequest, UpdateHost } from "../../../core/update/host.js";
+import type { Done, RunStatus, FetchRequest, UpdateHost } from "../../../core/update/host.js";
 import { readState } from "../../../core/update/state.js";
 import { type Outcome, Updater } from "../../../core/update/updater.js";
 import type { Version } from "../../../core/update/version.js";
-import { hostOn } from "../devices/host.js";
+import { createUpdateHost } from "../devices/host.js";
 import { nodeDevice } from "../devices/node-device.js";
 import type { Cdn, Package } from "./cdn.js";
 
@@ -18,7 +18,7 @@ const CHUNK_BYTES = 64 * 1024;
 const tools = nodeDevice("", () => undefined);
 
 /** A device in memory and in virtual time, whose every answer comes after a seeded delay. */
-export class Phone {
+export class SimulatedDevice {
   readonly time = new VirtualTime();
   readonly disk = new Map<string, Uint8Array>();
   state = "";
@@ -33,7 +33,7 @@ export class Phone {
   writesLeft = Infinity;
   /** Changes what a correct server would answer. */
   tamper: (answer: Answer, request: FetchRequest) => Answer = (answer) => answer;
-  private readonly fates = new Map<string, Fate>();
+  private readonly statuses = new Map<string, RunStatus>();
   private fetching = 0;
 
   constructor(
@@ -47,12 +47,12 @@ export class Phone {
   }
 
   /** Starts a process. */
-  open(refused: number[] = []) {
-    const runId = `run${this.fates.size}`;
-    this.fates.set(runId, "running");
+  open(rolledBack: number[] = []) {
+    const runId = `run${this.statuses.size}`;
+    this.statuses.set(runId, "running");
     const onProgress = (received: number, total: number) => void this.progress.push([received, total]);
-    const updater = new Updater(this.hostOf(runId), { ...this.installed, refused, onProgress });
-    return Object.assign(updater, { end: (fate: Fate) => void this.fates.set(runId, fate) });
+    const updater = new Updater(this.hostOf(runId), { ...this.installed, rolledBack, onProgress });
+    return Object.assign(updater, { end: (status: RunStatus) => void this.statuses.set(runId, status) });
   }
 
   /** Lets time pass until nothing is left to happen. A killed process gives no answer. */
@@ -64,7 +64,7 @@ export class Phone {
   }
 
   /** One whole visit, which ends as told. */
-  play(ending: "well" | "error" | Fate = "well") {
+  play(ending: "well" | "error" | RunStatus = "well") {
     const updater = this.open();
     const outcome = this.wait<Outcome<Uint8Array> | undefined>((done) => updater.start(done));
     const seen = {
@@ -75,7 +75,7 @@ export class Phone {
     if (outcome !== undefined && ending === "well") this.wait((done) => updater.started(() => done(0)));
     if (ending === "error") updater.failed();
     if (ending === "well" || ending === "error") this.wait((done) => updater.close("closed", () => done(0)));
-    updater.end(ending === "closed" || ending === "running" ? ending : "died");
+    updater.end(ending === "closed" || ending === "running" ? ending : "crashed");
     return { ...seen, rolledBack: updater.rolledBack() };
   }
 
@@ -102,14 +102,14 @@ export class Phone {
   private hostOf(runId: string): UpdateHost<Uint8Array> {
     const { scheduler } = this.time;
     const { files } = this.installed;
-    const isAlive = () => this.fates.get(runId) === "running";
+    const isAlive = () => this.statuses.get(runId) === "running";
     const after = (seconds: number, task: () => void) => {
       const timer = scheduler.after(seconds, () => isAlive() && task());
       return () => scheduler.cancel(timer);
     };
     const soon = (task: () => void) => after((1 + (this.random() % 9)) / 1000, task);
     const writing = (task: () => void) =>
-      soon(() => (--this.writesLeft < 0 ? this.fates.set(runId, "died") : task()));
+      soon(() => (--this.writesLeft < 0 ? this.statuses.set(runId, "crashed") : task()));
     const attempt = <Value>(work: () => Value) => {
       try {
         return work();
@@ -118,12 +118,12 @@ export class Phone {
       }
     };
     return {
-      ...hostOn(tools, ""),
+      ...createUpdateHost(tools, ""),
       runId,
       after,
       now: () => 1_000_000 + this.time.now,
       random: this.random,
-      fateOf: (id, done) => soon(() => done(this.fates.get(id)!)),
+      statusOfRun: (id, done) => soon(() => done(this.statuses.get(id)!)),
       readPackage: (path, done) => soon(() => done(files.get(path))),
       read: (name, done) => soon(() => done(this.disk.get(name))),
       list: (done) => soon(() => done([...this.disk.keys()])),

@@ -3,22 +3,22 @@ import { DAMAGED, Download } from "./download.js";
 import { applyDelta } from "./format-delta.js";
 import type { Content, Delta } from "./format.js";
 import type { UpdateHost } from "./host.js";
-import { eachAtOnce, type Job } from "./job.js";
+import { forEachConcurrently, type Job } from "./job.js";
 import type { BlobStore } from "./blob-store.js";
-import { SILENT, STOPPED, type Transfers } from "./transfer.js";
+import { TIMED_OUT, STOPPED, type Transfers } from "./transfer.js";
 
 const FILES_AT_ONCE = 6;
 
-/** In bytes as they travel. The total grows when a delta does not work and the whole file is fetched. */
+/** Counts packed bytes. The total grows when a delta does not work and the whole file is fetched. */
 export type OnProgress = (this: void, received: number, total: number) => void;
 
-interface Errand {
+interface MissingFile {
   content: Content;
   delta: Delta | undefined;
 }
 
-/** Brings into the store whatever the device lacks of some content. */
-export class Gathering<Bytes> {
+/** Downloads into the store those of a list of files that the device lacks, by deltas where they are smaller. */
+export class BatchDownload<Bytes> {
   private received = 0;
   private total = 0;
 
@@ -30,30 +30,30 @@ export class Gathering<Bytes> {
   ) {}
 
   /** Returns the problem, if there is one. */
-  *gather(contents: Content[], deltas: Delta[]): Job<string | undefined> {
-    const errands = dictionary<string, Errand>();
-    const missing: Errand[] = [];
+  *fetch(contents: Content[], deltas: Delta[]): Job<string | undefined> {
+    const byHash = dictionary<string, MissingFile>();
+    const missing: MissingFile[] = [];
     for (const content of contents) {
-      if (this.blobStore.has(content.hash) || errands[content.hash] !== undefined) continue;
-      const errand = { content, delta: undefined };
-      errands[content.hash] = errand;
-      missing.push(errand);
+      if (this.blobStore.has(content.hash) || byHash[content.hash] !== undefined) continue;
+      const file = { content, delta: undefined };
+      byHash[content.hash] = file;
+      missing.push(file);
     }
     for (const delta of deltas) {
-      const errand = errands[delta.to];
-      if (errand === undefined || !this.blobStore.has(delta.from)) continue;
-      if (delta.packedSize < (errand.delta ?? errand.content).packedSize) errand.delta = delta;
+      const file = byHash[delta.to];
+      if (file === undefined || !this.blobStore.has(delta.from)) continue;
+      if (delta.packedSize < (file.delta ?? file.content).packedSize) file.delta = delta;
     }
     for (const { content, delta } of missing) this.total += (delta ?? content).packedSize;
-    return yield* eachAtOnce(missing, FILES_AT_ONCE, (errand) => this.bring(errand));
+    return yield* forEachConcurrently(missing, FILES_AT_ONCE, (file) => this.fetchFile(file));
   }
 
-  private *bring({ content, delta }: Errand): Job<string | undefined> {
+  private *fetchFile({ content, delta }: MissingFile): Job<string | undefined> {
     if (delta !== undefined) {
       const download = this.download(delta);
       const made = yield* this.patch(download, delta, content);
       if (made !== undefined) return yield* this.store(download, content, made);
-      if (download.problem === SILENT) return SILENT;
+      if (download.problem === TIMED_OUT) return TIMED_OUT;
       this.total += content.packedSize;
     }
     const download = this.download(content);
@@ -72,7 +72,7 @@ export class Gathering<Bytes> {
   }
 
   private *store(download: Download<Bytes>, content: Content, bytes: Bytes): Job<string | undefined> {
-    // First, so that a disk with room for the file once is enough.
+    // The pieces are removed first, so that the disk needs room for only one copy of the file.
     yield* download.discard();
     return yield* this.blobStore.write(content.hash, bytes);
   }
