@@ -1,9 +1,10 @@
 import { InputError } from "../core/js/input-error.js";
 import { loadGame } from "../game/game.js";
 import { addressSettings } from "../game/settings-schema.js";
+import { protectFromGit } from "../tools/publish/line-ends.js";
 import { luaLibrary, type Sides } from "../tools/publish/lua-library.js";
 import { writeOutputFolder } from "../tools/publish/output-folder.js";
-import { type Addresses, nativePackageFiles, packageFiles } from "../tools/publish/package.js";
+import { type Addresses, HASHED_FILES, nativePackageFiles, packageFiles } from "../tools/publish/package.js";
 import { checkOutFolder } from "../tools/publish/paths.js";
 import { standardLog } from "../script/node-output.js";
 
@@ -40,5 +41,6 @@ export async function run(folder: string, flags: Flags): Promise<void> {
       ? luaLibrary(loadGame(folder, standardLog), side)
       : await (target === "native" ? nativePackageFiles : packageFiles)(folder, addresses, standardLog);
   writeOutputFolder(out, files);
+  if (target !== "lua") protectFromGit(out, HASHED_FILES);
   console.log(`Wrote ${files.size} files to ${out}`);
 }

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, realpathSync, type Stats, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, realpathSync, type Stats, statSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { InputError } from "../core/js/input-error.js";
 import type { Log } from "../core/log.js";
@@ -6,17 +6,26 @@ import { checkEncoding, misspelling, OPTIONAL_FILES, spellingIn } from "./saved-
 
 export const GAME_FOLDERS = ["proto", "shared", "server", "client", "assets"];
 
-/** Dotfiles and editors' backups are no part of a game. */
+const BACKUP = /~$|^~\$|^#.*#$|\.(bak|orig|rej|tmp|sw[op]|blend\d+)$/i;
+const SYSTEM_FILE = /^((eh)?thumbs\.db|desktop\.ini|__MACOSX|Icon\r)$|:Zone\.Identifier$/i;
+
+/** Dotfiles, editors' backups and the files that Windows and macOS leave in a folder are no part of a game. */
 export function isIgnored(name: string): boolean {
-  return name.startsWith(".") || name.endsWith("~") || name === "node_modules";
+  return name.startsWith(".") || name === "node_modules" || BACKUP.test(name) || SYSTEM_FILE.test(name);
 }
 
-/** Whether a real path is under the game's `server/`, wherever that folder itself really is. */
-export function isServerFile(root: string, realPath: string): boolean {
-  const server = join(root, "server");
-  const real =
-    statSync(server, { throwIfNoEntry: false }) === undefined ? server : realpathSync.native(server);
-  return realPath === real || realPath.startsWith(real + sep);
+/** Follows links and gives the disk's own spelling, for a path that exists. */
+function realPathOf(path: string): string {
+  return existsSync(path) ? realpathSync.native(path) : path;
+}
+
+/**
+ * Whether a path is under the game's `server/`, wherever that folder itself really is. Letter case is ignored, since
+ * on Windows and macOS `Server/` is the same folder.
+ */
+export function isServerFile(root: string, path: string): boolean {
+  const [server, file] = [join(root, "server"), path].map((each) => realPathOf(each).toLowerCase() + sep);
+  return file.startsWith(server);
 }
 
 /** Whether a real path is a dotfile, or lies in a dot folder, as seen from the game. */
@@ -126,5 +135,9 @@ export function readGameFolder(
 ): Map<string, Uint8Array> {
   const files = new Map<string, Uint8Array>();
   walkGameFolder(folder, log, (path, bytes) => files.set(path, bytes), earlier);
+  // macOS may store an accented name decomposed, while a script has it composed, as it is typed.
+  for (const [path, bytes] of files) {
+    if (path.startsWith("assets/") && !files.has(path.normalize())) files.set(path.normalize(), bytes);
+  }
   return files;
 }

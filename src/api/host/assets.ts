@@ -23,7 +23,7 @@ export function encodePath(path: string): string {
  */
 export function assetUrl(path: string): string {
   if (/^(https?|blob|data):/i.test(path)) return path;
-  const asset = `assets/${path.replace(/^(\.\/)?(assets\/)?/, "")}`;
+  const asset = `assets/${path.replace(/^(\.\/)?(assets\/)?/, "").normalize()}`;
   const find = shared[FINDER];
   // The host's bundle is in `tidewire/`.
   return find === undefined

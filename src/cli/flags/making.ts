@@ -1,10 +1,11 @@
+import { expandHome, folderPath } from "./paths.js";
 import { gameCommand, integerFrom, networkOption, program } from "./program.js";
 
 export function addMaking(): void {
   program
     .command("new")
     .description("write a small working game")
-    .argument("<game>", "the folder to write it to")
+    .argument("<game>", "the folder to write it to", expandHome)
     .action(async (game: string) => (await import("../new.js")).run(game));
   gameCommand("test", () => import("../test.js"), "the game's folder, or a file or folder of its tests")
     .description("run the game's Lua tests against a server and clients in virtual time")
@@ -18,5 +19,5 @@ export function addMaking(): void {
     .addOption(networkOption());
   gameCommand("gen", () => import("../gen.js"))
     .description("write the protocol's types for TypeScript and lua-language-server")
-    .option("--out <folder>", "where to write them (default: generated/ in the game's folder)");
+    .option("--out <folder>", "where to write them (default: generated/ in the game's folder)", folderPath);
 }

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { PROFILES } from "../../core/sim/profiles.js";
+import { expandHome } from "./paths.js";
 
 function numberParser(form: RegExp, what: string, least: number, most: number): (text: string) => number {
   return (text) => {
@@ -34,6 +35,6 @@ export function gameCommand<Flags>(
 ): Command {
   return program
     .command(name)
-    .argument("[game]", about, ".")
+    .argument("[game]", about, expandHome, ".")
     .action(async (game: string, flags: Flags) => void (await (await load()).run(game, flags)));
 }

@@ -1,17 +1,18 @@
 import { Option } from "commander";
 import { INT32_MAX } from "../../core/settings.js";
+import { filePath, folderPath } from "./paths.js";
 import { gameCommand, integerFrom, program } from "./program.js";
 
 export function addPublishing(): void {
   gameCommand("keygen", () => import("../keygen.js"))
     .description("write a private release key, and put its public half into tidewire.json")
-    .requiredOption("--out <file>", "where to write the private key, outside the game");
+    .requiredOption("--out <file>", "where to write the private key, outside the game", filePath);
 
   gameCommand("build", () => import("../build.js"))
     .description(
       "write the package that players install, in a browser or a native host; or the library for an engine's RPCs",
     )
-    .requiredOption("--out <folder>", "where to write it")
+    .requiredOption("--out <folder>", "where to write it", folderPath)
     .addOption(
       new Option("--target <kind>", "what to build for").choices(["web", "native", "lua"]).default("web"),
     )
@@ -28,9 +29,9 @@ export function addPublishing(): void {
     .requiredOption(
       "--key <file>",
       "a private key from keygen; repeat it to sign with several",
-      (file: string, earlier: string[] | undefined) => [...(earlier ?? []), file],
+      (file: string, earlier: string[] | undefined) => [...(earlier ?? []), filePath(file)],
     )
-    .requiredOption("--out <folder>", "the folder of releases")
+    .requiredOption("--out <folder>", "the folder of releases", folderPath)
     .option("--first", "start a folder that has no release yet")
     .option("--rollout <percent>", "the share of devices that take it (default: 100)", integerFrom(0, 100))
     .option(
@@ -60,8 +61,12 @@ export function addPublishing(): void {
   program
     .command("bind")
     .description("write Lua bindings for C++ headers")
-    .argument("<config.json>", "the file that names the headers and the classes")
-    .option("--out <folder>", "where to write them, in place of the file's own choice")
-    .option("--inputs <file>", "list there every file that the bindings depend on, for a build system")
+    .argument("<config.json>", "the file that names the headers and the classes", filePath)
+    .option("--out <folder>", "where to write them, in place of the file's own choice", folderPath)
+    .option(
+      "--inputs <file>",
+      "list there every file that the bindings depend on, for a build system",
+      filePath,
+    )
     .action(async (config: string, flags: object) => (await import("../bind.js")).run(config, flags));
 }

@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { DEFAULT_PORT } from "../../core/settings.js";
+import { filePath } from "./paths.js";
 import { gameCommand, integerFrom, networkOption, secondsFrom } from "./program.js";
 
 const DAY_SECONDS = 86_400;
@@ -29,8 +30,8 @@ function commonOptions(): Option[] {
       "the port for unreliable pushes, or off (default: the same as --port)",
     ).argParser((text) => (text === "off" ? text : port(text))),
     new Option("--udp-address <host[:port]>", "where players reach that port, behind NAT or a proxy"),
-    new Option("--tls-cert <file>", "a certificate chain in PEM, for TLS on both ports"),
-    new Option("--tls-key <file>", "its private key in PEM"),
+    new Option("--tls-cert <file>", "a certificate chain in PEM, for TLS on both ports").argParser(filePath),
+    new Option("--tls-key <file>", "its private key in PEM").argParser(filePath),
     new Option("--trust-proxy", "take clients' addresses from the X-Forwarded-For that your proxy sets"),
     new Option("--settings <json>", "settings that take the place of those in tidewire.json"),
   ];

@@ -2,7 +2,8 @@ import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs
 import { join } from "node:path";
 import { InputError } from "../../core/js/input-error.js";
 import { type Content, type Manifest, objectPath, readManifest } from "../../core/update/format.js";
-import { pack, type Packed, unpack } from "./content.js";
+import { pack, type Packed, sha256, unpack } from "./content.js";
+import { beforeConversion } from "./line-ends.js";
 import { replaceFile } from "./replace-file.js";
 
 /** Matches an object, and the temporary file of an interrupted write. */
@@ -50,16 +51,29 @@ export class Objects {
 
   /** Returns the bytes that this frees. */
   keepOnly(hashes: ReadonlySet<string>): number {
-    const root = join(this.folder, "objects");
     let freed = 0;
-    for (const group of readdirSync(root).filter((name) => /^[0-9a-f]{2}$/.test(name))) {
-      for (const name of readdirSync(join(root, group))) {
-        if (hashes.has(name) || !OBJECT_NAME.test(name)) continue;
-        freed += statSync(join(root, group, name)).size;
-        rmSync(join(root, group, name));
-      }
+    for (const name of this.names().filter((each) => !hashes.has(each))) {
+      freed += statSync(this.pathOf(name)).size;
+      rmSync(this.pathOf(name));
     }
     return freed;
+  }
+
+  /** Restores the objects whose line ends git has converted. Only an object that is not gzip can look like text. */
+  restoreLineEnds(): void {
+    for (const name of this.names()) {
+      const bytes = readFileSync(this.pathOf(name));
+      const original = beforeConversion(bytes).find((candidate) => sha256(candidate) === name);
+      if (original?.equals(bytes) === false) replaceFile(this.pathOf(name), original);
+    }
+  }
+
+  private names(): string[] {
+    const root = join(this.folder, "objects");
+    const groups = existsSync(root) ? readdirSync(root).filter((name) => /^[0-9a-f]{2}$/.test(name)) : [];
+    return groups.flatMap((group) =>
+      readdirSync(join(root, group)).filter((name) => name.startsWith(group) && OBJECT_NAME.test(name)),
+    );
   }
 
   private pathOf(hash: string): string {

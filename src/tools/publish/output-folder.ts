@@ -1,5 +1,14 @@
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmdirSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
 import { InputError } from "../../core/js/input-error.js";
 
@@ -32,6 +41,23 @@ function readRecord(folder: string): Map<string, string> {
   return new Map(lines.filter((line) => isInside(line[2])).map((line) => [line[2], line[1]]));
 }
 
+const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile();
+
+/** What is in the way of these paths: a file where a folder is needed, and a folder, or its files, where a file is needed. */
+function filesInTheWay(folder: string, paths: string[]): string[] {
+  const parents = new Set<string>();
+  const inside = paths.flatMap((path) => {
+    for (let parent = dirname(path); parent !== "."; parent = dirname(parent)) parents.add(parent);
+    const full = join(folder, path);
+    if (!existsSync(full) || isFile(full)) return [];
+    const files = readdirSync(full, { recursive: true, encoding: "utf8" })
+      .map((name) => `${path}/${name.replaceAll(sep, "/")}`)
+      .filter((name) => isFile(join(folder, name)));
+    return files.length > 0 ? files : path;
+  });
+  return [...[...parents].filter((path) => isFile(join(folder, path))), ...inside];
+}
+
 function removeWithEmptyFolders(folder: string, path: string): void {
   rmSync(join(folder, path), { force: true });
   for (let parent = dirname(path); parent !== "."; parent = dirname(parent)) {
@@ -49,13 +75,16 @@ export function writeOutputFolder(folder: string, files: ReadonlyMap<string, Out
   const wanted = new Map([...files].map(([path, file]) => [path, digest(bytesOf(file))]));
   const present = new Map<string, string>();
   for (const path of new Set([...earlier.keys(), ...files.keys()])) {
-    if (existsSync(join(folder, path))) present.set(path, digest(readFileSync(join(folder, path))));
+    if (isFile(join(folder, path))) present.set(path, digest(readFileSync(join(folder, path))));
   }
-  const foreign = [...present].filter(
-    ([path, hash]) => hash !== earlier.get(path) && hash !== wanted.get(path),
-  );
+  const foreign = [
+    ...[...present].flatMap(([path, hash]) =>
+      hash === earlier.get(path) || hash === wanted.get(path) ? [] : path,
+    ),
+    ...filesInTheWay(folder, [...files.keys()]).filter((path) => !earlier.has(path)),
+  ];
   if (foreign.length > 0) {
-    const list = foreign.map(([path]) => `\n${join(folder, path)}`).join("");
+    const list = foreign.map((path) => `\n${join(folder, path)}`).join("");
     throw new InputError(
       `Nothing was written: these files were made or edited by hand. Move them, or choose another --out.${list}`,
     );
@@ -63,7 +92,7 @@ export function writeOutputFolder(folder: string, files: ReadonlyMap<string, Out
   for (const path of present.keys()) if (!files.has(path)) removeWithEmptyFolders(folder, path);
   for (const [path, file] of files) {
     const bytes = bytesOf(file);
-    if (existsSync(join(folder, path)) && readFileSync(join(folder, path)).equals(bytes)) continue;
+    if (isFile(join(folder, path)) && readFileSync(join(folder, path)).equals(bytes)) continue;
     mkdirSync(dirname(join(folder, path)), { recursive: true });
     writeFileSync(join(folder, path), bytes);
   }

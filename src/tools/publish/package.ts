@@ -15,6 +15,9 @@ import { packageManifest, readFiles, type SourceFile, type ScannedGame, scanGame
 
 export type Addresses = Pick<Settings, "serverUrl" | "updatesUrl">;
 
+/** The files of a package that a manifest's hashes or `game.bin`'s sizes describe. */
+export const HASHED_FILES = ["/tidewire/**", "/client/**", "/shared/**", "/assets/**"];
+
 const PACKAGE_TAG = `\n<meta name="tidewire-package" content="${PACKAGE_PATH}">`;
 const OWN_PAGE = "client/index.html";
 
@@ -55,13 +58,16 @@ function describedFiles(
 /** Puts the page's files at the package's root, as `serve` does. TypeScript is left out, being in the host's bundle. */
 function addPageFiles(files: Map<string, OutputFile>, hostFiles: SourceFile[]): void {
   const problems: string[] = [];
+  // An asset that is published in both Unicode forms is one file, and no clash.
+  const paths = [...new Set([...files.keys()].map((path) => path.normalize()))];
   for (const { path, read } of hostFiles) {
     if (path === OWN_PAGE || /\.[cm]?tsx?$/i.test(path)) continue;
     const placed = path.slice("client/".length);
     if (files.has(placed)) problems.push(`${path} would be written over the package's ${placed}. Rename it.`);
     files.set(placed, read);
+    paths.push(placed);
   }
-  problems.push(...nameProblems([...files.keys()]));
+  problems.push(...nameProblems(paths));
   if (problems.length > 0) throw new InputError(`Nothing was written.\n${problems.join("\n")}`);
 }
 

@@ -7,12 +7,14 @@ import { POINTER_PATH, readPointer, readSigned, writePointer } from "../../core/
 import { type Settings, SETTINGS_FILE } from "../../game/settings.js";
 import { type History, HISTORY_FORMAT, pointerOf } from "./history.js";
 import { publicKeyOf, readPrivateKey, signersOf, signText } from "./keys.js";
+import { isProtectedFromGit, protectFromGit } from "./line-ends.js";
 import { Objects } from "./objects.js";
-import { checkOutFolder, isWithin } from "./paths.js";
+import { checkOutFolder } from "./paths.js";
 import { replaceFile } from "./replace-file.js";
 import { readSettings } from "./settings-file.js";
 
 const HISTORY_PATH = "history.txt";
+const GIT_PATTERNS = [`/${POINTER_PATH}`, `/${HISTORY_PATH}`, "/objects/**"];
 
 export interface FolderOptions {
   out: string;
@@ -48,6 +50,8 @@ export class ReleaseFolder {
       this.history = { format: HISTORY_FORMAT, game: gameId, sequence: 0, required: 0, releases: [] };
     } else this.history = this.openHistory(this.historyText);
     this.checkPointer(first);
+    if (this.historyText !== undefined && !isProtectedFromGit(out, GIT_PATTERNS))
+      this.objects.restoreLineEnds();
   }
 
   /** Signs the history as it now is. Returns the pointer's size. */
@@ -63,23 +67,21 @@ export class ReleaseFolder {
     const expires = lifetime === undefined ? 0 : now + Math.ceil(lifetime * 1000);
     const pointer = signText(writePointer(pointerOf(history, expires)), keys);
     this.historyText = signText(`${JSON.stringify(history)}\n`, keys);
+    protectFromGit(this.path, GIT_PATTERNS);
     // The history is written first, so that no device ever runs a release that the next protocol is not checked against.
     replaceFile(join(this.path, HISTORY_PATH), this.historyText, { flush: true });
     replaceFile(join(this.path, POINTER_PATH), pointer, { flush: true });
     return pointer.length;
   }
 
+  /** Undoes git's conversion of line ends, which `commit` then writes over. */
   private readText(name: string): string | undefined {
     const file = join(this.path, name);
-    return existsSync(file) ? readFileSync(file, "utf8") : undefined;
+    return existsSync(file) ? readFileSync(file, "utf8").replaceAll("\r\n", "\n") : undefined;
   }
 
   private readKey(file: string): KeyObject {
     const key = readPrivateKey(file);
-    if (isWithin(this.path, file))
-      throw new InputError(
-        `--key ${file} is inside --out ${this.path}, and would be uploaded with it. Move the key, or choose another folder.`,
-      );
     if (this.settings.releaseKeys?.includes(publicKeyOf(key)) === true) return key;
     throw new InputError(
       `--key ${file} is not one of the "releaseKeys" in ${SETTINGS_FILE}, so no package would take its releases. Use this game's key.`,

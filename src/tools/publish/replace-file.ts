@@ -1,5 +1,6 @@
-import { mkdirSync, renameSync, rmSync, type WriteFileOptions, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, type WriteFileOptions, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { renameWithRetriesSync } from "../../services/updates/devices/rename.js";
 
 /** Whenever the process dies, the file is wholly the old one or wholly the new. */
 export function replaceFile(path: string, data: string | Uint8Array, options?: WriteFileOptions): void {
@@ -7,7 +8,7 @@ export function replaceFile(path: string, data: string | Uint8Array, options?: W
   mkdirSync(dirname(path), { recursive: true });
   try {
     writeFileSync(partial, data, options);
-    renameSync(partial, path);
+    renameWithRetriesSync(partial, path);
   } catch (error) {
     rmSync(partial, { force: true });
     throw error;

@@ -17,7 +17,7 @@ import { luaModule } from "../../vm/node.js";
 import { luaSource } from "../../vm/source.js";
 import { Vm } from "../../vm/vm.js";
 import { pack, sha256 } from "./content.js";
-import { nameProblems } from "./names.js";
+import { assetPaths, nameProblems } from "./names.js";
 
 const COMPILER_LIMITS = { runSeconds: 60, memoryBytes: 1024 * 1024 * 1024 };
 
@@ -74,19 +74,28 @@ export function scanGame(folder: string, log: Log): ScannedGame {
   const vm = new Vm(luaModule(), COMPILER_LIMITS);
   const files: SourceFile[] = [];
   const problems: string[] = [];
+  const scripts = new Map<string, string>();
   walkGameFolder(folder, log, (path, bytes, onDisk) => {
     files.push(fileOnDisk(onDisk, path, sha256(bytes), bytes.length));
-    if (isPlayerFile(path) && isScript(path)) problems.push(...compileProblems(vm, path, bytes));
+    if (!isPlayerFile(path) || !isScript(path)) return;
+    problems.push(...compileProblems(vm, path, bytes));
+    scripts.set(path, new TextDecoder().decode(bytes));
   });
-  const released = files.filter(({ path }) => isPlayerFile(path) && !isHostFile(path));
-  problems.push(...nameProblems(released.map(({ path }) => path)));
-  if (!released.some(({ path }) => isClientMain(path)))
+  const forPlayers = files.filter(({ path }) => isPlayerFile(path) && !isHostFile(path));
+  problems.push(...nameProblems(forPlayers.map(({ path }) => path)));
+  if (!forPlayers.some(({ path }) => isClientMain(path)))
     problems.push(`${folder} has no client/main.lua, so players could not start it.`);
   if (problems.length > 0) throw new InputError(`Nothing was written.\n${problems.join("\n")}`);
 
   const sources = protocolSources(files.map(({ path }) => path));
   const { settings, protocol } = createGame(
     readFiles(files.filter(({ path }) => path === SETTINGS_FILE || sources.test(path))),
+  );
+  const decomposedScripts = [...scripts.values()].filter((text) => text !== text.normalize());
+  const released = forPlayers.flatMap((file) =>
+    file.path.startsWith("assets/")
+      ? assetPaths(file.path, decomposedScripts).map((path) => ({ ...file, path }))
+      : [file],
   );
   released.push(
     jsonFile(PROTOCOL_PATH, protocol.schema),

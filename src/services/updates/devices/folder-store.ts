@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
-import { link, mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { link, mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { DeviceStore } from "./device.js";
+import { renameWithRetries } from "./rename.js";
 
 /** Matches a file, a piece of a download, and a temporary file. Anything else in the folder is left alone. */
 const OWN_NAME = /^([0-9a-f]{64}(\.\d+)?|draft\.[0-9a-f]+)$/;
@@ -56,7 +57,7 @@ export class FolderStore implements DeviceStore {
 
   write(name: string, bytes: Uint8Array): Promise<void> {
     const temporary = this.pathOf(`draft.${unique()}`);
-    return viaTemporaryFile(temporary, bytes, () => rename(temporary, this.pathOf(name)));
+    return viaTemporaryFile(temporary, bytes, () => renameWithRetries(temporary, this.pathOf(name)));
   }
 
   remove(name: string): Promise<void> {

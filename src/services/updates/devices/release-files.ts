@@ -1,9 +1,15 @@
 import type { LocatedFile, Version } from "../../../core/update/version.js";
 import type { Asset, Device } from "./device.js";
 
+interface FoundAsset {
+  file: LocatedFile<Uint8Array>;
+  asset: Asset;
+}
+
 /** A version's files. It holds and lists the scripts; `get` also reads an asset, from wherever that is. */
 export class ReleaseFiles extends Map<string, Uint8Array> {
-  private readonly assets = new Map<string, { file: LocatedFile<Uint8Array>; asset: Asset }>();
+  /** By their paths in composed Unicode, so that either form finds them. */
+  private readonly assets = new Map<string, FoundAsset>();
 
   private constructor(
     private readonly device: Device,
@@ -17,14 +23,14 @@ export class ReleaseFiles extends Map<string, Uint8Array> {
     await Promise.all(
       files.map(async (file) => {
         if (file.bytes !== undefined) opened.set(file.path, file.bytes);
-        else opened.assets.set(file.path, { file, asset: await device.findAsset(file) });
+        else opened.assets.set(file.path.normalize(), { file, asset: await device.findAsset(file) });
       }),
     );
     return opened;
   }
 
   override get(path: string): Uint8Array | undefined {
-    const found = this.assets.get(path);
+    const found = this.find(path);
     if (found === undefined) return super.get(path);
     const { file, asset } = found;
     const bytes = asset.read();
@@ -35,6 +41,10 @@ export class ReleaseFiles extends Map<string, Uint8Array> {
   }
 
   urlOf(path: string): string | undefined {
-    return this.assets.get(path)?.asset.url();
+    return this.find(path)?.asset.url();
+  }
+
+  private find(path: string): FoundAsset | undefined {
+    return this.assets.get(path.normalize());
   }
 }

@@ -39,6 +39,7 @@ it("writes the page, the host and the game's files, with the keys and addresses"
       .filter((path) => !path.startsWith("tidewire/"))
       .toSorted(),
   ).toEqual([
+    ".gitattributes",
     ".tidewire-files",
     "assets/maps/第一 level.json",
     "client/main.lua",
