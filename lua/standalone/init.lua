@@ -52,6 +52,7 @@ local PRIMITIVES =
 ---@field Errors string[] With their tracebacks, the oldest first. A host may empty it.
 ---@field Status? string Why the game is not connected.
 ---@field Progress? number From 0 to 1, while an update is downloaded.
+---@field ProgressText? string The same in words, with the size.
 
 ---@param level string
 ---@param text string
@@ -125,6 +126,9 @@ return function(primitives, options)
       return
     end
     ending, isClosed = outcome, not installation
+    if installation then
+      installation:beginStop()
+    end
     -- A script may be running now, so the game is stopped in a later task.
     scheduler:soon(function()
       if game then
@@ -158,14 +162,24 @@ return function(primitives, options)
   ---@param path string
   ---@return string?
   local function readAsset(path)
-    return readDevAsset and readDevAsset(path) or version.readAsset(path)
+    local bytes, problem = readDevAsset and readDevAsset(path), nil
+    if not bytes then
+      bytes, problem = version.readAsset(path)
+    end
+    if problem then
+      installation:onAssetFailed()
+      error(("the asset %s could not be read: %s"):format(path:gsub("^assets/", ""), problem), 0)
+    end
+    return bytes
   end
 
-  ---@param found? table The core's `Version`.
+  ---@param found? table|string The core's `Version`, or why the game may not start.
   local function play(found)
     client.HasStarted = true
     if ending then
       return
+    elseif type(found) == "string" then
+      return log("error", found)
     end
     version = found and package.open(found)
     if not version then
@@ -189,22 +203,26 @@ return function(primitives, options)
   end
 
   if package then
+    ---@type string?
+    local updateStatus
     installation = clientCore.createInstallation(package.host, {
       info = package.info,
       manifest = package.manifest,
       restartState = (options.Carried or "") ~= "" and Json.Decode(options.Carried) or nil,
       log = log,
+      hasPlayer = not options.Headless,
       open = function(found, done)
         done(package.open(found))
       end,
       onTaken = function(taken)
         version, notices.Errors = taken, {}
       end,
-      onProgress = function(received, total)
-        notices.Progress = received / math.max(total, 1)
-      end,
-      onDownloadEnded = function()
-        notices.Progress = nil
+      show = function(text, progress)
+        notices.Progress, notices.ProgressText = progress, progress and text
+        -- The status may be about the link by now, and then it stays.
+        if not progress and (text or notices.Status == updateStatus) then
+          notices.Status, updateStatus = text, text
+        end
       end,
       onRestart = function(restartState)
         finish(Json.Encode(restartState), "the game is starting afresh")

@@ -14,7 +14,7 @@ local BACKGROUND_HASH_BYTES = 64 * 1024
 ---@field files table The core's map of all the files except the assets.
 ---@field schema table
 ---@field settings table
----@field readAsset fun(path: string): string?
+---@field readAsset fun(path: string): string?, string? The bytes; or nil, with the problem if the version has such an asset.
 
 ---@param primitives tidewire.Primitives
 ---@param scheduler table
@@ -105,14 +105,17 @@ return function(primitives, scheduler, streams, options)
       settings = settings,
       readAsset = function(path)
         local file = assets[path]
-        if not file or file.packagePath then
-          return file and readPackage(file.packagePath)
+        if not file then
+          return nil
         end
-        local bytes = primitives.ReadFile(host.pathOf(file.hash))
-        if bytes and primitives.Sha256(bytes) ~= file.hash then
+        local bytes = file.packagePath and readPackage(file.packagePath)
+          or primitives.ReadFile(host.pathOf(file.hash))
+        if not bytes then
+          return nil, "its file is missing"
+        elseif not file.packagePath and primitives.Sha256(bytes) ~= file.hash then
           -- Removing the damaged file makes the next start fetch it again.
           primitives.RemoveFile(host.pathOf(file.hash))
-          return nil
+          return nil, "its file is damaged"
         end
         return bytes
       end,

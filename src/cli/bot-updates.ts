@@ -45,8 +45,22 @@ export async function runInstalled(
 ): Promise<number> {
   const { read, ...installed } = packageOf(folder, folderUrl(address));
   let next: RestartState | undefined;
+  let bots: Bots | undefined;
+
+  async function play(updates: Updates): Promise<number> {
+    const { files, schema, settings } = await updates.start();
+    const snapshot = new Snapshot(files, new Protocol(schema!), "client", outside);
+    return new Promise((resolve) => {
+      const onDone = (status: number): void => {
+        updates.beginStop();
+        resolve(status);
+      };
+      bots = start({ snapshot, settings, updates, onDone });
+    });
+  }
+
   for (;;) {
-    let bots: Bots | undefined;
+    bots = undefined;
     const restartState = next;
     next = undefined;
     const updates = new Updates({
@@ -54,16 +68,13 @@ export async function runInstalled(
       device: nodeDevice(data, read),
       restartState,
       log,
-      onRestart(changes) {
-        next = changes;
+      hasPlayer: false,
+      onRestart(state) {
+        next = state;
         bots?.stop("the game is starting afresh", 0);
       },
     });
-    const { files, schema, settings } = await updates.start();
-    const snapshot = new Snapshot(files, new Protocol(schema!), "client", outside);
-    const ending = await new Promise<number>(
-      (onDone) => void (bots = start({ snapshot, settings, updates, onDone })),
-    ).catch((error: unknown) => error as Error);
+    const ending = await play(updates).catch((error: unknown) => error as Error);
     const hasEndedWell = typeof ending === "number" && (ending === 0 || ending > SIGNAL_STATUS_BASE);
     await updates.close(hasEndedWell ? "closed" : "crashed");
     if (next === undefined) {

@@ -1,16 +1,14 @@
-import { type RestartState, Installation } from "../services/updates/portable/installation.js";
+import {
+  Installation,
+  type InstallationOptions,
+  type RestartState,
+} from "../services/updates/portable/installation.js";
 import type { Schema } from "../core/codec/schema.js";
 import { byteTools } from "../core/js/bytes.js";
 import type { GamePack } from "../core/js/game-pack.js";
-import type { Log } from "../core/log.js";
+import { InputError } from "../core/js/input-error.js";
 import type { ClientSettings } from "../core/settings.js";
-import {
-  CLIENT_SETTINGS_PATH,
-  type Manifest,
-  type PackageInfo,
-  PROTOCOL_PATH,
-} from "../core/update/format.js";
-import type { OnProgress } from "../core/update/batch-download.js";
+import { CLIENT_SETTINGS_PATH, PROTOCOL_PATH } from "../core/update/format.js";
 import type { RunStatus } from "../core/update/host.js";
 import type { Version } from "../core/update/version.js";
 import type { ClientUpdates, Offer } from "./client-updates.js";
@@ -22,18 +20,12 @@ export type { RestartState };
 
 type OpenedVersion = GamePack & { files: ReleaseFiles };
 
-export interface UpdatesOptions {
+/** `info` has an absolute `updatesUrl`. */
+export interface UpdatesOptions extends Omit<
+  InstallationOptions<Uint8Array, OpenedVersion>,
+  "open" | "onTaken"
+> {
   device: Device;
-  /** With an absolute `updatesUrl`. */
-  info: PackageInfo;
-  manifest: Manifest;
-  restartState: RestartState | undefined;
-  log: Log;
-  onProgress?: OnProgress;
-  /** A download has ended, in whichever way. */
-  onDownloadEnded?: () => void;
-  /** The host must stop the game, `close` this, and start afresh. */
-  onRestart: (restartState: RestartState) => void;
 }
 
 /** One start of an installed game, in a page or in a bot. */
@@ -61,10 +53,11 @@ export class Updates implements ClientUpdates {
 
   /** Takes an update if there is one, and resolves with what to run. */
   async start(): Promise<GamePack> {
-    const version = await new Promise<Version<Uint8Array> | undefined>((resolve) =>
+    const version = await new Promise<Version<Uint8Array> | string | undefined>((resolve) =>
       this.installation.start(resolve),
     );
     if (version === undefined) throw new Error("The game's own files cannot be read.");
+    if (typeof version === "string") throw new InputError(version);
     const pack = await this.open(version);
     this.files = pack.files;
     return pack;
@@ -82,12 +75,18 @@ export class Updates implements ClientUpdates {
     return new Promise((resolve) => this.installation.meet(leastRelease, resolve));
   }
 
+  beginStop(): void {
+    this.installation.beginStop();
+  }
+
   close(status: RunStatus): Promise<void> {
     return new Promise((resolve) => this.installation.close(status, resolve));
   }
 
   private async open(version: Version<Uint8Array>): Promise<OpenedVersion> {
-    const files = await ReleaseFiles.open(this.options.device, version);
+    const files = await ReleaseFiles.open(this.options.device, version, () =>
+      this.installation.onAssetFailed(),
+    );
     const json = (path: string): unknown => JSON.parse(byteTools.toText(files.get(path)!));
     const settings = json(CLIENT_SETTINGS_PATH) as ClientSettings;
     return { version: "", hasHost: false, files, schema: json(PROTOCOL_PATH) as Schema, settings };

@@ -118,7 +118,13 @@ describe.skipIf(!hasReleased)("the released version", { timeout: 120_000 }, () =
     const bot = tidewire(...flags);
     expect([await printedBy(bot), bot.stderr]).toEqual(["two\ttwo\n", ""]);
     expect(web.requests).toEqual(["/releases/pointer.txt"]);
-    expect(await stored()).toMatchObject({ cohort, sequence, key, installed: releases, rolledBack });
+    expect(await stored()).toMatchObject({
+      cohort,
+      sequence,
+      key,
+      installed: releases,
+      rolledBack: [{ order: rolledBack[0].order }],
+    });
   });
 
   describe.skipIf(!programs.chromium)("in Chromium", () => {

@@ -63,7 +63,7 @@ return function(window, font)
     local bottom = size.y
     if notices.Progress then
       fill(0, bottom - 6, size.x * notices.Progress, 6, 0x5ee0a0ff)
-      bottom = strip({ "Updating…" }, bottom - 6, 0x1b2a4aff)
+      bottom = strip({ notices.ProgressText or "Updating…" }, bottom - 6, 0x1b2a4aff)
     end
     if notices.Status then
       bottom = strip({ notices.Status }, bottom, 0x6b4a12ff)

@@ -10,8 +10,9 @@ import { exposeHost } from "../../script/host/bridge.js";
 import { randomInt31 } from "../../script/random.js";
 import type { Output } from "../../script/script.js";
 import { Snapshot } from "../../script/snapshot.js";
+import { assetError } from "../../services/updates/devices/asset-error.js";
 import { browserPlatform } from "../../transport/browser.js";
-import { fetchNow } from "./fetch-now.js";
+import { download, fetchNow } from "./network.js";
 import { clearNotices, showNotice, showStatus } from "./notices.js";
 import { isPackage, startPackage } from "./package.js";
 
@@ -29,14 +30,12 @@ function addressOf(name: string): URL {
   return new URL(name + new URL(import.meta.url).search.replace(/&.*/, ""), import.meta.url);
 }
 
-async function download(name: string): Promise<Response> {
-  const response = await fetch(addressOf(name), { cache: isPackage ? "no-cache" : "default" });
-  if (!response.ok) throw new Error(`${response.url} answered with status ${response.status}`);
-  return response;
+function downloadOwn(name: string): Promise<Response> {
+  return download(addressOf(name), isPackage ? "no-cache" : "default");
 }
 
-async function importHost(): Promise<Host> {
-  const module = (await import(addressOf("host.js").href).catch((error: unknown) => {
+async function importHost(url = addressOf("host.js")): Promise<Host> {
+  const module = (await import(url.href).catch((error: unknown) => {
     throw new Error(`client/host.ts did not load: ${String(error)}`, { cause: error });
   })) as { default?: Host };
   if (module.default === undefined)
@@ -48,7 +47,11 @@ async function importHost(): Promise<Host> {
 function fetchAsset(path: string): Uint8Array | undefined {
   const steps = path.split("/");
   if (steps.some((step) => step.startsWith("."))) return undefined;
-  return fetchNow(new URL(`../${encodePath(path)}`, import.meta.url));
+  try {
+    return fetchNow(new URL(`../${encodePath(path.normalize())}`, import.meta.url));
+  } catch (error) {
+    throw assetError(path, (error as Error).message);
+  }
 }
 
 function print(bytes: Uint8Array): void {
@@ -77,12 +80,14 @@ function runFrames(client: ClientScript): void {
 
 async function boot(): Promise<void> {
   const [module, packed] = await Promise.all([
-    WebAssembly.compileStreaming(download("lua.wasm")),
-    download("game.bin").then(async (response) => unpackGame(new Uint8Array(await response.arrayBuffer()))),
+    WebAssembly.compileStreaming(downloadOwn("lua.wasm")),
+    downloadOwn("game.bin").then(async (response) =>
+      unpackGame(new Uint8Array(await response.arrayBuffer())),
+    ),
   ]);
   const installed = await startPackage(packed, output.log);
   const pack = installed?.pack ?? packed;
-  const host = pack.hasHost ? await importHost() : undefined;
+  const host = pack.hasHost ? await importHost(installed?.hostUrl) : undefined;
   const scheduler = browserPlatform.createScheduler();
   const { guards } = pack.settings;
   const url = installed?.serverUrl ?? new URL("..", import.meta.url).href.replace(/^http/, "ws");
@@ -128,7 +133,10 @@ async function boot(): Promise<void> {
   if (host !== undefined) exposeHost(client.script, new Outline(host), output.log);
   client.start("main");
   runFrames(client);
-  addEventListener("pagehide", () => client.stop("the page was closed"));
+  addEventListener("pagehide", () => {
+    installed?.updates.beginStop();
+    client.stop("the page was closed");
+  });
   // The Back button can bring the page back as it was, with its game stopped.
   addEventListener("pageshow", (event) => event.persisted && location.reload());
 }

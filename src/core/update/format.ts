@@ -42,6 +42,8 @@ export interface Release {
   /** The release is for devices whose cohort, from 0 to 99, is less than this. */
   rollout: number;
   manifest: Content;
+  /** What it needs of the package's library, beyond what the first released library had. */
+  features?: string[];
 }
 
 export interface Pointer {
@@ -52,7 +54,7 @@ export interface Pointer {
   expires: number;
   /** Whatever has a lower order must update before it plays. */
   required: number;
-  /** The newest first. */
+  /** In the order in which the first released updater must try them. */
   releases: Release[];
   /** The deltas that make the releases' manifests. */
   deltas: Delta[];
@@ -78,6 +80,8 @@ export interface PackageInfo {
   /** The hash of the package's manifest. */
   manifest: string;
   keys: string[];
+  /** What its library has beyond the first released one. */
+  features?: string[];
   serverUrl?: string;
   updatesUrl?: string;
 }
@@ -88,6 +92,12 @@ export type Parsed<Value> = { ok: true; value: Value } | { ok: false; problem: s
 export function objectPath(hash: string): string {
   return `objects/${hash.substring(0, 2)}/${hash}`;
 }
+
+/**
+ * Higher than any host's version. An updater that knows no `needs` line reads this as a release's least host, and so
+ * passes over the release as one for a newer app.
+ */
+const NO_HOST = 2147483648;
 
 const HASH_DIGITS = 64;
 const MOST_INTEGER_DIGITS = 15;
@@ -128,6 +138,11 @@ class Fields {
     const path = this.line.substring(this.at);
     const steps = `/${path}/`;
     return steps.includes("/.") || steps.includes("//") || steps.includes("\\") ? this.refuse() : path;
+  }
+
+  /** All the remaining fields. */
+  words(): string[] {
+    return this.line.substring(this.at).split(" ");
   }
 
   content(): Content {
@@ -225,8 +240,20 @@ export function readPointer(body: string): Parsed<Pointer> {
       const leastHost = fields.integer();
       const rollout = fields.integer();
       pointer.releases.push({ order, leastHost, rollout, manifest: fields.content() });
+    } else if (keyword === "needs") {
+      const order = fields.integer();
+      const release = pointer.releases.find((each) => each.order === order);
+      if (release === undefined) return;
+      release.leastHost = fields.integer();
+      release.features = fields.words();
     }
   });
+}
+
+function releaseLines({ order, leastHost, rollout, manifest, features = [] }: Release): string[] {
+  const line = (host: number): string => `release ${order} ${host} ${rollout} ${contentFields(manifest)}`;
+  if (features.length === 0) return [line(leastHost)];
+  return [line(NO_HOST), `needs ${order} ${leastHost} ${features.join(" ")}`];
 }
 
 export function writePointer(pointer: Pointer): string {
@@ -235,10 +262,7 @@ export function writePointer(pointer: Pointer): string {
     `sequence ${pointer.sequence}`,
     `expires ${pointer.expires}`,
     `required ${pointer.required}`,
-    ...pointer.releases.map(
-      ({ order, leastHost, rollout, manifest }) =>
-        `release ${order} ${leastHost} ${rollout} ${contentFields(manifest)}`,
-    ),
+    ...pointer.releases.flatMap((release) => releaseLines(release)),
     ...pointer.deltas.map((delta) => deltaLine(delta)),
   ]);
 }
@@ -251,6 +275,7 @@ export function readPackageInfo(text: string): Parsed<PackageInfo> {
     else if (keyword === "host") info.hostVersion = fields.integer();
     else if (keyword === "manifest") info.manifest = fields.hash();
     else if (keyword === "key") info.keys.push(fields.word());
+    else if (keyword === "features") info.features = fields.words();
     else if (keyword === "server") info.serverUrl = fields.word();
     else if (keyword === "updates") info.updatesUrl = fields.word();
   });
@@ -260,6 +285,8 @@ export function writePackageInfo(info: PackageInfo): string {
   const lines = [`order ${info.order}`, `host ${info.hostVersion}`, `manifest ${info.manifest}`];
   if (info.game !== "") lines.push(`game ${info.game}`);
   for (const key of info.keys) lines.push(`key ${key}`);
+  if (info.features !== undefined && info.features.length > 0)
+    lines.push(`features ${info.features.join(" ")}`);
   if (info.serverUrl !== undefined) lines.push(`server ${info.serverUrl}`);
   if (info.updatesUrl !== undefined) lines.push(`updates ${info.updatesUrl}`);
   return writeLines("package", lines);

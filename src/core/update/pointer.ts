@@ -1,11 +1,4 @@
-import {
-  type PackageInfo,
-  type Pointer,
-  POINTER_PATH,
-  readPointer,
-  readSigned,
-  type Release,
-} from "./format.js";
+import { type PackageInfo, type Pointer, POINTER_PATH, readPointer, readSigned } from "./format.js";
 import type { UpdateHost } from "./host.js";
 import { waitFor, type Job } from "./job.js";
 import type { State } from "./state.js";
@@ -70,26 +63,4 @@ export function* fetchPointer<Bytes>(
     if (typeof result !== "string" || result === TIMED_OUT || count === TRIES) return result;
     yield* transfers.pause(RETRY_SECONDS);
   }
-}
-
-/**
- * The release to take, if any; or why the device cannot reach the order that it must have.
- * `leastRelease` is the least that a server admits, or 0.
- */
-export function chooseRelease(
-  pointer: Pointer,
-  info: PackageInfo,
-  state: State,
-  leastRelease: number,
-): Release | string | undefined {
-  const present = state.installed.length > 0 ? state.installed[0].order : info.order;
-  const least = Math.max(pointer.required, leastRelease);
-  const newEnough = pointer.releases.filter(({ order }) => order > present && order >= least);
-  const runnable = newEnough.filter(({ leastHost }) => leastHost <= info.hostVersion);
-  const usable = runnable.filter(({ order }) => !state.rolledBack.includes(order));
-  if (present >= least) return usable.find(({ rollout }) => rollout > state.cohort);
-  if (usable.length > 0) return usable[0];
-  if (runnable.length > 0) return "the release that is needed did not start on this device";
-  if (newEnough.length > 0) return "the release that is needed takes a newer version of the app";
-  return "the release that is needed has not been published";
 }

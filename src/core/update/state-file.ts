@@ -14,11 +14,9 @@ export class StateFile<Bytes> {
   /** The state after the last change, even if that change could not be stored. */
   state: State;
 
-  /** The releases in `rolledBack` count as rolled back even while the store cannot be written. */
   constructor(
     private readonly host: UpdateHost<Bytes>,
     private readonly info: PackageInfo,
-    readonly rolledBack: number[],
   ) {
     this.state = emptyState(info.game, host.random() % COHORTS);
   }
@@ -64,7 +62,7 @@ export class StateFile<Bytes> {
       const release = state.installed.find(({ order }) => order === ended.starting);
       if (release === undefined || status === "closed") return;
       release.unfinishedStarts++;
-      if (release.unfinishedStarts >= MOST_UNFINISHED_STARTS) rollBack(state, release.order);
+      if (release.unfinishedStarts >= MOST_UNFINISHED_STARTS) rollBack(state, release.order, this.host.now());
     });
   }
 
@@ -79,8 +77,9 @@ export class StateFile<Bytes> {
     const isTrusted = stored?.game === game && (stored.key === "" || keys.includes(stored.key));
     const state = isTrusted ? stored : emptyState(game, (stored ?? this.state).cohort);
     keepInstalled(state, (release) => release.order > order && release.leastHost <= hostVersion);
-    for (const rolledBack of this.rolledBack) rollBack(state, rolledBack);
-    state.rolledBack = state.rolledBack.filter((rolledBack) => rolledBack > order);
+    state.rolledBack = state.rolledBack.filter((rollback) => rollback.order > order);
+    for (const rollback of state.rolledBack)
+      if (rollback.time === 0) rollback.time = Math.floor(this.host.now());
     return state;
   }
 }

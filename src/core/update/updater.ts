@@ -4,13 +4,14 @@ import { BatchDownload, type OnProgress } from "./batch-download.js";
 import type { Done, RunStatus, UpdateHost } from "./host.js";
 import { type Job, run } from "./job.js";
 import { StateFile } from "./state-file.js";
-import { chooseRelease, fetchPointer } from "./pointer.js";
+import { chooseRelease, releaseToStart } from "./choice.js";
+import { fetchPointer } from "./pointer.js";
 import { BlobStore } from "./blob-store.js";
 import { type Installed, install, keepInstalled, rollBack } from "./state.js";
 import { Transfers } from "./transfer.js";
 import { loadPackage, loadRelease, type Version } from "./version.js";
 
-/** How long the pointer may take: at a start, when the player is waiting, and in a running game. */
+/** How long the pointer may take: at a start, when the player is waiting; and when the game is running, or cannot start without it. */
 const START_STALL_TIMEOUT_SECONDS = 2;
 const STALL_TIMEOUT_SECONDS = 10;
 const SWEEP_WAIT_SECONDS = 0.1;
@@ -21,8 +22,8 @@ export interface UpdaterOptions {
   info: PackageInfo;
   /** The package's manifest. */
   manifest: Manifest;
-  /** Releases that failed just before a restart, in case the store could not record that. */
-  rolledBack?: number[];
+  /** `Updater.failedReleases`, from before a restart. */
+  failed?: number[];
   onProgress?: OnProgress;
 }
 
@@ -30,12 +31,18 @@ export interface Outcome<Bytes> {
   version: Version<Bytes> | undefined;
   /** Why the update failed. Undefined if it succeeded, or if there was none. */
   problem: string | undefined;
+  /** At a start: there is no version, because all that the device has is older than the required release. */
+  mustUpdate?: boolean;
 }
 
 /** One run of a game on a device: `start`, then `started` or `failed`, any number of `check`s, and `close`. */
 export class Updater<Bytes> {
   /** The order of the version that the game runs. */
   order: number;
+  /** The releases that have failed to start since the player opened the game. None is started until this is emptied. */
+  failedReleases: number[];
+  /** The state has this too, unless the store cannot be written. */
+  private required = 0;
   private running: Installed | undefined = undefined;
   private ready: Installed | undefined = undefined;
   private readonly stateFile: StateFile<Bytes>;
@@ -49,9 +56,10 @@ export class Updater<Bytes> {
     private readonly host: UpdateHost<Bytes>,
     private readonly options: UpdaterOptions,
   ) {
-    const { info, manifest, rolledBack = [] } = options;
+    const { info, manifest, failed = [] } = options;
     this.order = info.order;
-    this.stateFile = new StateFile(host, info, rolledBack.slice());
+    this.failedReleases = failed.slice();
+    this.stateFile = new StateFile(host, info);
     this.blobStore = new BlobStore(host, info.manifest, manifest);
     this.transfers = new Transfers(host);
   }
@@ -59,12 +67,16 @@ export class Updater<Bytes> {
   /** The newest release that was rolled back and that nothing has overtaken, or 0. */
   rolledBack(): number {
     let newest = 0;
-    for (const order of this.stateFile.state.rolledBack)
+    const stored = this.stateFile.state.rolledBack.map(({ order }) => order);
+    for (const order of stored.concat(this.failedReleases))
       if (order > this.order && order > newest) newest = order;
     return newest;
   }
 
-  /** Takes an update if there is one, and answers with what to run. The version is undefined only if the package is damaged. */
+  /**
+   * Takes an update if there is one, and answers with what to run. After `mustUpdate` it may be called again. Otherwise
+   * the version is undefined only if the package is damaged.
+   */
   start(done: Done<Outcome<Bytes>>): void {
     this.enqueue(this.startJob(), done);
   }
@@ -79,6 +91,7 @@ export class Updater<Bytes> {
       if (release === undefined) return;
       release.hasStarted = true;
       release.unfinishedStarts = 0;
+      state.rolledBack = state.rolledBack.filter((rollback) => rollback.order !== order);
     });
     run(change, () => this.enqueue(this.sweep(), done));
   }
@@ -87,11 +100,14 @@ export class Updater<Bytes> {
   failed(): boolean {
     if (this.running === undefined) return false;
     const { order } = this.running;
-    this.stateFile.rolledBack.push(order);
-    run(
-      this.stateFile.change((state) => rollBack(state, order)),
-      () => undefined,
-    );
+    this.failedReleases.push(order);
+    const change = this.stateFile.change((state, own) => {
+      own.starting = 0;
+      // A release that has started well before has probably met an outage, so it stays for the player's next visit.
+      if (state.installed.some((release) => release.order === order && !release.hasStarted))
+        rollBack(state, order, this.host.now());
+    });
+    this.enqueue(change, () => undefined);
     return true;
   }
 
@@ -101,15 +117,27 @@ export class Updater<Bytes> {
   }
 
   /** The running game has taken a version that `check` gave it. */
-  setRunning(order: number): void {
-    if (this.ready?.order === order) this.running = this.ready;
-    this.order = order;
+  applied(order: number): void {
+    this.setRunning(order);
+    const change = this.stateFile.change((state) => {
+      for (const release of state.installed) if (release.order === order) release.wasApplied = true;
+    });
+    this.enqueue(change, () => undefined);
   }
 
   /** With `crashed`, a start that has not finished counts against its release. */
   close(status: RunStatus, done: Done<void>): void {
     this.transfers.stop();
     this.enqueue(this.closeJob(this.hasStarted ? "closed" : status), done);
+  }
+
+  private setRunning(order: number): void {
+    if (this.ready?.order === order) this.running = this.ready;
+    this.order = order;
+  }
+
+  private orderToStart(): number | undefined {
+    return releaseToStart(this.stateFile.state, this.failedReleases)?.order;
   }
 
   private enqueue<Result>(job: Job<Result>, done: Done<Result>): void {
@@ -130,8 +158,11 @@ export class Updater<Bytes> {
     yield* this.stateFile.removeEndedRuns();
     // Loading removes damaged files, so it comes before the update, which then fetches them again.
     let version = yield* this.loadNewest();
-    const problem = yield* this.update(0, START_STALL_TIMEOUT_SECONDS);
-    if (this.stateFile.state.installed[0]?.order !== version?.order) version = yield* this.loadNewest();
+    this.required = Math.max(this.required, this.stateFile.state.required);
+    const mustUpdate = (): boolean => (version?.order ?? info.order) < this.required;
+    const problem = yield* this.update(0, mustUpdate() ? STALL_TIMEOUT_SECONDS : START_STALL_TIMEOUT_SECONDS);
+    if (this.orderToStart() !== version?.order) version = yield* this.loadNewest();
+    if (mustUpdate()) return { version: undefined, problem: problem ?? UNWRITABLE, mustUpdate: true };
     this.setRunning(version?.order ?? info.order);
     const { running } = this;
     yield* this.stateFile.change((_, own) => {
@@ -144,7 +175,7 @@ export class Updater<Bytes> {
 
   private *checkJob(leastRelease: number): Job<Outcome<Bytes>> {
     const problem = yield* this.update(leastRelease, STALL_TIMEOUT_SECONDS);
-    const newest = this.stateFile.state.installed[0]?.order ?? 0;
+    const newest = this.orderToStart() ?? 0;
     if (newest <= this.order || newest < leastRelease) return { version: undefined, problem };
     const version = yield* this.loadNewest();
     yield* this.sweep();
@@ -164,8 +195,8 @@ export class Updater<Bytes> {
     for (;;) {
       yield* this.stateFile.change((state, own) => {
         keepInstalled(state, ({ order }) => !damaged.includes(order));
-        this.ready = state.installed[0];
-        own.manifestsInUse = state.installed.slice(0, 1).map(({ manifest }) => manifest);
+        this.ready = releaseToStart(state, this.failedReleases);
+        own.manifestsInUse = this.ready === undefined ? [] : [this.ready.manifest];
         if (this.running !== undefined) own.manifestsInUse.push(this.running.manifest);
       });
       const { ready } = this;
@@ -190,8 +221,16 @@ export class Updater<Bytes> {
       if (pointer.sequence < state.sequence) return;
       state.sequence = pointer.sequence;
       state.key = key;
+      state.required = pointer.required;
     });
-    const release = chooseRelease(pointer, info, stateFile.state, leastRelease);
+    this.required = pointer.required;
+    const release = chooseRelease(pointer.releases, {
+      info,
+      state: stateFile.state,
+      least: Math.max(pointer.required, leastRelease),
+      failed: this.failedReleases,
+      now: this.host.now(),
+    });
     if (release === undefined || typeof release === "string") return release;
 
     let problem = yield* this.beginDownload(release);
@@ -200,7 +239,14 @@ export class Updater<Bytes> {
     const isStored = yield* stateFile.change((state, own) => {
       own.activity = "idle";
       if (problem === undefined)
-        install(state, { order, leastHost, manifest: manifest.hash, hasStarted: false, unfinishedStarts: 0 });
+        install(state, {
+          order,
+          leastHost,
+          manifest: manifest.hash,
+          hasStarted: false,
+          unfinishedStarts: 0,
+          wasApplied: false,
+        });
     });
     return problem ?? (isStored ? undefined : UNWRITABLE);
   }

@@ -1,12 +1,17 @@
 import { createHash } from "node:crypto";
 import { gunzipSync, gzipSync } from "node:zlib";
-import type { Content } from "../../core/update/format.js";
+import type { Content, ManifestFile } from "../../core/update/format.js";
 
 /** A smaller saving is not worth a device's time to inflate it. */
 const LARGEST_PACKED_SHARE = 0.95;
 
 export function sha256(bytes: Uint8Array): string {
   return createHash("sha256").update(bytes).digest("hex");
+}
+
+/** One hash for a list of files, which ignores how they are packed. */
+export function hashOfFiles(files: ManifestFile[]): string {
+  return sha256(Buffer.from(files.map(({ hash, path }) => `${hash} ${path}\n`).join("")));
 }
 
 export interface Packed {

@@ -5,7 +5,8 @@ import { InputError } from "../../core/js/input-error.js";
 import type { Log } from "../../core/log.js";
 import { POINTER_PATH, readPointer, readSigned, writePointer } from "../../core/update/format.js";
 import { type Settings, SETTINGS_FILE } from "../../game/settings.js";
-import { type History, HISTORY_FORMAT, pointerOf } from "./history.js";
+import { hashOfFiles } from "./content.js";
+import { formatOf, type History, HISTORY_FORMATS, pointerOf } from "./history.js";
 import { publicKeyOf, readPrivateKey, signersOf, signText } from "./keys.js";
 import { isProtectedFromGit, protectFromGit } from "./line-ends.js";
 import { Objects } from "./objects.js";
@@ -28,14 +29,14 @@ export class ReleaseFolder {
   readonly objects: Objects;
   readonly history: History;
   private readonly path: string;
-  private readonly settings: Settings;
+  readonly settings: Settings;
   private readonly keys: KeyObject[];
   private historyText: string | undefined;
 
   constructor(
-    game: string,
+    readonly game: string,
     { out, key, first = false }: FolderOptions,
-    private readonly log: Log,
+    readonly log: Log,
   ) {
     this.settings = readSettings(game);
     checkOutFolder(game, out);
@@ -47,11 +48,19 @@ export class ReleaseFolder {
     this.objects = new Objects(out);
     this.historyText = this.readText(HISTORY_PATH);
     if (this.historyText === undefined) {
-      this.history = { format: HISTORY_FORMAT, game: gameId, sequence: 0, required: 0, releases: [] };
+      this.history = { format: 1, game: gameId, sequence: 0, required: 0, releases: [] };
     } else this.history = this.openHistory(this.historyText);
     this.checkPointer(first);
     if (this.historyText !== undefined && !isProtectedFromGit(out, GIT_PATTERNS))
       this.objects.restoreLineEnds();
+    for (const release of this.history.releases) {
+      if (
+        release.filesHash === undefined &&
+        !release.isPruned &&
+        this.objects.find(release.manifest) !== undefined
+      )
+        release.filesHash = hashOfFiles(this.objects.readManifest(release.manifest).files);
+    }
   }
 
   /** Signs the history as it now is. Returns the pointer's size. */
@@ -64,6 +73,7 @@ export class ReleaseFolder {
     const now = Date.now();
     const lifetime = this.settings.updatesExpireAfter;
     history.sequence = Math.max(now, history.sequence + 1);
+    history.format = formatOf(history);
     const expires = lifetime === undefined ? 0 : now + Math.ceil(lifetime * 1000);
     const pointer = signText(writePointer(pointerOf(history, expires)), keys);
     this.historyText = signText(`${JSON.stringify(history)}\n`, keys);
@@ -99,7 +109,7 @@ export class ReleaseFolder {
       );
     }
     const history = JSON.parse(signed.body) as History;
-    if (history.format !== HISTORY_FORMAT)
+    if (!HISTORY_FORMATS.includes(history.format))
       throw new InputError(`${file} was written by a later version of tidewire. Upgrade this one.`);
     if (history.game !== this.settings.gameId)
       throw new InputError(

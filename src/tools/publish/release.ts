@@ -2,10 +2,22 @@ import type { Schema } from "../../core/codec/schema.js";
 import { InputError } from "../../core/js/input-error.js";
 import { type ManifestFile, PROTOCOL_PATH, writeManifest } from "../../core/update/format.js";
 import { breakingChanges } from "../../protocol/compatibility.js";
-import { allowedReleases, type History, type PastRelease, recentReleases } from "./history.js";
+import { formatBytes } from "../../core/update/size.js";
+import { SETTINGS_FILE } from "../../game/settings.js";
+import { hashOfFiles } from "./content.js";
+import {
+  allowedReleases,
+  haveSameFiles,
+  type History,
+  type PastRelease,
+  recentReleases,
+  wasUndone,
+} from "./history.js";
+import { describePackageChanges, packageOnlyHashes } from "./package-changes.js";
 import { addFileDeltas, addManifestDeltas } from "./release-deltas.js";
 import type { ReleaseFolder } from "./release-folder.js";
-import { describeRelease, describeAudience, formatBytes } from "./summary.js";
+import { describeRelease, describeAudience } from "./summary.js";
+import { setLeastRelease } from "./settings-file.js";
 import type { ScannedGame } from "./scan.js";
 
 // Each action returns what to tell the user.
@@ -23,6 +35,7 @@ export interface Audience {
 interface ReleaseSource {
   schema: Schema;
   leastHost: number;
+  features: string[] | undefined;
   /** Writes the files into the folder. `known` has the files of the previous release, by hash. */
   store: (known: ReadonlyMap<string, ManifestFile>) => ManifestFile[];
 }
@@ -50,6 +63,25 @@ function checkProtocol(folder: ReleaseFolder, schema: Schema): void {
   throw new InputError(
     `Nothing was written: the protocol breaks releases that players may still run. Undo that, or pass --required to make them update first.${list}`,
   );
+}
+
+/**
+ * A device that cannot reach the update server never learns that a release is required, and a package from the first
+ * released version plays on even when it knows. Only the game's server can stop those.
+ */
+function requireOnServer({ game, history: { required }, settings, log }: ReleaseFolder): string {
+  if (settings.leastRelease >= required) return "";
+  const setting = `"leastRelease" to ${required} in ${SETTINGS_FILE}`;
+  try {
+    setLeastRelease(game, required);
+  } catch (error) {
+    log(
+      "warn",
+      `Set ${setting}, so that the server refuses older games. That failed here: ${(error as Error).message}`,
+    );
+    return "";
+  }
+  return `\nSet ${setting}. Commit it and restart the server after the upload, so that it refuses older games.`;
 }
 
 function addRelease(folder: ReleaseFolder, source: ReleaseSource, audience: Audience): string {
@@ -85,11 +117,14 @@ function addRelease(folder: ReleaseFolder, source: ReleaseSource, audience: Audi
       bases.map((base) => base.release.manifest),
     ),
     isPruned: false,
+    filesHash: hashOfFiles(files),
+    features: source.features,
   };
   history.releases.unshift(release);
   if (required) history.required = release.order;
   const pointerBytes = folder.commit();
-  return `Published ${describeAudience(history)}\n${describeRelease({ release, manifest }, bases, pointerBytes)}`;
+  const summary = describeRelease({ release, manifest }, bases, pointerBytes);
+  return `Published ${describeAudience(history)}\n${summary}${required ? requireOnServer(folder) : ""}`;
 }
 
 export function publish(folder: ReleaseFolder, game: ScannedGame, audience: Audience): string {
@@ -99,21 +134,47 @@ export function publish(folder: ReleaseFolder, game: ScannedGame, audience: Audi
       const stored = known.get(hash);
       return { ...(stored !== undefined && objects.has(stored) ? stored : objects.add(read())), path };
     });
-  return addRelease(
-    folder,
-    { schema: game.protocol.schema, leastHost: game.settings.hostVersion, store },
-    audience,
-  );
+  const { history } = folder;
+  const before = history.packageOnly;
+  history.packageOnly = packageOnlyHashes(game);
+  const source = {
+    schema: game.protocol.schema,
+    leastHost: game.settings.hostVersion,
+    features: undefined,
+    store,
+  };
+  return addRelease(folder, source, audience) + describePackageChanges(before, history.packageOnly);
 }
 
-function findRelease({ releases }: History, name: string): PastRelease {
-  const found = name === "previous" ? releases.at(1) : releases.find(({ order }) => String(order) === name);
-  if (found !== undefined && !found.isPruned) return found;
-  const list = releases
-    .filter(({ isPruned }) => !isPruned)
-    .map(({ order }) => `\n${order}, of ${new Date(order).toISOString()}`);
-  const reason = found === undefined ? "there is no such release" : "that release was pruned";
-  throw new InputError(`--rollback ${name}: ${reason}. The folder has these:${list.join("")}`);
+const dated = ({ order }: PastRelease): string => `${order}, of ${new Date(order).toISOString()}`;
+
+/** Why `previous` must not stand for this release, if there is a reason to think that it is bad. */
+function doubtAbout(history: History, release: PastRelease): string | undefined {
+  if (wasUndone(history, release)) return "was rolled back itself";
+  return release.rollout === 0 ? "is paused" : undefined;
+}
+
+function findRelease(history: History, name: string): PastRelease {
+  const { releases } = history;
+  function refuse(reason: string): never {
+    const list = releases
+      .filter(({ isPruned }) => !isPruned)
+      .map((release) => {
+        const doubt = doubtAbout(history, release);
+        return `\n${dated(release)}${doubt === undefined ? "" : `, which ${doubt}`}`;
+      });
+    throw new InputError(`--rollback ${name}: ${reason}. The folder has these:${list.join("")}`);
+  }
+  const found =
+    name === "previous"
+      ? (releases.slice(1).find((release) => !haveSameFiles(release, releases[0])) ?? releases.at(1))
+      : releases.find(({ order }) => String(order) === name);
+  if (found === undefined) refuse("there is no such release");
+  if (found.isPruned) refuse("that release was pruned");
+  const doubt = name === "previous" ? doubtAbout(history, found) : undefined;
+  if (doubt !== undefined)
+    refuse(`that is release ${found.order}, which ${doubt}. Name the release that you want by its number`);
+  return found;
 }
 
 export function rollBack(folder: ReleaseFolder, name: string, audience: Audience): string {
@@ -121,11 +182,9 @@ export function rollBack(folder: ReleaseFolder, name: string, audience: Audience
   const { files } = folder.objects.readManifest(old.manifest);
   // No device could finish a release that lacks a file.
   for (const file of files) folder.objects.read(file);
-  return addRelease(
-    folder,
-    { schema: readSchema(folder, old), leastHost: old.leastHost, store: () => files },
-    audience,
-  );
+  const { leastHost, features } = old;
+  const source = { schema: readSchema(folder, old), leastHost, features, store: () => files };
+  return `${addRelease(folder, source, audience)}\nIt has the files of release ${dated(old)}.`;
 }
 
 export function amend(folder: ReleaseFolder, audience: Audience): string {
@@ -136,7 +195,7 @@ export function amend(folder: ReleaseFolder, audience: Audience): string {
   if (audience.required === true) history.required = newest.order;
   checkRollout(newest.rollout, history.required === newest.order);
   folder.commit();
-  return `Signed ${describeAudience(history)}`;
+  return `Signed ${describeAudience(history)}${audience.required === true ? requireOnServer(folder) : ""}`;
 }
 
 export function prune(folder: ReleaseFolder, count: number): string {
@@ -152,5 +211,7 @@ export function prune(folder: ReleaseFolder, count: number): string {
   );
   folder.commit();
   const freed = formatBytes(objects.keepOnly(needed));
-  return `Deleted ${freed}. Releases kept: ${kept.map(({ order }) => order).join(", ")}.`;
+  const risk =
+    count === 1 ? " If the newest does not start, a new player has no release to fall back on." : "";
+  return `Deleted ${freed}. Releases kept: ${kept.map(({ order }) => order).join(", ")}.${risk}`;
 }

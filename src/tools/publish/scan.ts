@@ -19,6 +19,7 @@ import { Vm } from "../../vm/vm.js";
 import { pack, sha256 } from "./content.js";
 import { assetPaths, nameProblems } from "./names.js";
 
+const HOST_SOURCE = /\.[cm]?[jt]sx?$/i;
 const COMPILER_LIMITS = { runSeconds: 60, memoryBytes: 1024 * 1024 * 1024 };
 
 export interface SourceFile {
@@ -33,6 +34,8 @@ export interface ScannedGame extends Omit<Game, "files"> {
   /** The files that a manifest lists, in its order. */
   released: SourceFile[];
   hostFiles: SourceFile[];
+  /** The TypeScript and JavaScript of `shared/`, if the host imports from that folder. */
+  sharedHostFiles: SourceFile[];
 }
 
 function fileOnDisk(onDisk: string, path: string, hash: string, size: number): SourceFile {
@@ -102,5 +105,12 @@ export function scanGame(folder: string, log: Log): ScannedGame {
     jsonFile(CLIENT_SETTINGS_PATH, clientSettings(settings)),
   );
   released.sort((first, second) => (first.path < second.path ? -1 : 1));
-  return { settings, protocol, released, hostFiles: files.filter(({ path }) => isHostFile(path)) };
+  const hostFiles = files.filter(({ path }) => isHostFile(path));
+  const importsShared = hostFiles.some(
+    ({ path, read }) => HOST_SOURCE.test(path) && Buffer.from(read()).includes("../shared/"),
+  );
+  const sharedHostFiles = files.filter(
+    ({ path }) => importsShared && path.startsWith("shared/") && HOST_SOURCE.test(path),
+  );
+  return { settings, protocol, released, hostFiles, sharedHostFiles };
 }

@@ -28,24 +28,58 @@ function prepend(text: string, parent: Node, item: string, lineEnd: string): str
   return insert(inside + comment.length, `${lineEnd}${indent}${item},`);
 }
 
+/** The text of `tidewire.json` while it is edited. Its comments and layout are kept. */
+class SettingsText {
+  private readonly file: string;
+  private readonly byteOrderMark: string;
+  private readonly lineEnd: string;
+  private text: string;
+
+  constructor(game: string) {
+    this.file = join(game, spellingIn(game, SETTINGS_FILE));
+    // Latin-1 keeps every byte of a comment, in whatever encoding it is.
+    const original = existsSync(this.file) ? readFileSync(this.file, "latin1") : "";
+    this.byteOrderMark = /^\xef\xbb\xbf/.exec(original)?.[0] ?? "";
+    this.lineEnd = original.includes("\r\n") ? "\r\n" : "\n";
+    this.text = original.slice(this.byteOrderMark.length);
+    if (parseTree(this.text) === undefined)
+      this.text += `${/[^\n]$/.test(this.text) ? this.lineEnd : ""}{}${this.lineEnd}`;
+  }
+
+  find(...path: string[]): Node | undefined {
+    return findNodeAtLocation(parseTree(this.text)!, path);
+  }
+
+  prepend(path: string[], item: string): void {
+    this.text = prepend(this.text, this.find(...path)!, item, this.lineEnd);
+  }
+
+  replace({ offset, length }: Node, value: string): void {
+    this.text = this.text.slice(0, offset) + value + this.text.slice(offset + length);
+  }
+
+  save(): void {
+    const { file } = this;
+    const bytes = Buffer.from(this.byteOrderMark + this.text, "latin1");
+    parseSettings(bytes);
+    if (existsSync(file)) replaceFile(realpathSync(file), bytes, { mode: statSync(file).mode });
+    else writeFileSync(file, bytes);
+  }
+}
+
 /** Adds a trusted key, and the id unless there is one. */
 export function addReleaseKey(game: string, key: string, gameId: string): void {
-  const file = join(game, spellingIn(game, SETTINGS_FILE));
-  const exists = existsSync(file);
-  // Latin-1 keeps every byte of a comment, in whatever encoding it is.
-  const original = exists ? readFileSync(file, "latin1") : "";
-  const mark = /^\xef\xbb\xbf/.exec(original)?.[0] ?? "";
-  const lineEnd = original.includes("\r\n") ? "\r\n" : "\n";
-  let text = original.slice(mark.length);
-  if (parseTree(text) === undefined) text += `${/[^\n]$/.test(text) ? lineEnd : ""}{}${lineEnd}`;
-  const find = (...path: string[]): Node | undefined => findNodeAtLocation(parseTree(text)!, path);
+  const settings = new SettingsText(game);
+  if (settings.find("releaseKeys") === undefined) settings.prepend([], '"releaseKeys": []');
+  settings.prepend(["releaseKeys"], `"${key}"`);
+  if (settings.find("gameId") === undefined) settings.prepend([], `"gameId": "${gameId}"`);
+  settings.save();
+}
 
-  if (find("releaseKeys") === undefined) text = prepend(text, find()!, '"releaseKeys": []', lineEnd);
-  text = prepend(text, find("releaseKeys")!, `"${key}"`, lineEnd);
-  if (find("gameId") === undefined) text = prepend(text, find()!, `"gameId": "${gameId}"`, lineEnd);
-
-  const bytes = Buffer.from(mark + text, "latin1");
-  parseSettings(bytes);
-  if (exists) replaceFile(realpathSync(file), bytes, { mode: statSync(file).mode });
-  else writeFileSync(file, bytes);
+export function setLeastRelease(game: string, order: number): void {
+  const settings = new SettingsText(game);
+  const present = settings.find("leastRelease");
+  if (present === undefined) settings.prepend([], `"leastRelease": ${order}`);
+  else settings.replace(present, String(order));
+  settings.save();
 }

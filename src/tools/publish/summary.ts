@@ -1,4 +1,5 @@
 import type { Content, Delta, Manifest } from "../../core/update/format.js";
+import { formatBytes } from "../../core/update/size.js";
 import type { History, PastRelease } from "./history.js";
 
 const MOST_LISTED = 20;
@@ -8,18 +9,13 @@ export interface OpenRelease {
   manifest: Manifest;
 }
 
-export function formatBytes(bytes: number): string {
-  if (bytes < 1000) return `${bytes} bytes`;
-  return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} KB` : `${(bytes / 1e6).toFixed(1)} MB`;
-}
-
 /** Says which devices get the newest release. */
 export function describeAudience({ releases: [{ order, rollout, leastHost }], required }: History): string {
   const requirement = required === order ? " It is required." : "";
   return `release ${order}, for ${rollout}% of devices with host version ${leastHost} or later.${requirement}`;
 }
 
-function listPaths(change: string, paths: string[]): string[] {
+export function listPaths(change: string, paths: string[]): string[] {
   const lines = paths.slice(0, MOST_LISTED).map((path) => `  ${change} ${path}`);
   return paths.length > MOST_LISTED ? [...lines, `  ${change} ${paths.length - MOST_LISTED} more`] : lines;
 }

@@ -297,6 +297,23 @@ describe.skipIf(!canBuild)("the native host, under AddressSanitizer", { timeout:
     expect(await printedBy(headless(...flags))).toBe("packaged\nreleased\n");
   });
 
+  it("does not play without a required release, and fetches a damaged asset again in place of rolling back", async () => {
+    const { flags, release, web, data } = await install({ "client/main.lua": 'print("packaged")' });
+    const main = 'function OnStart() print(assert(Assets.Read("word.txt"))) Client:Leave() end';
+    await release({ "client/main.lua": main, "assets/word.txt": "released" }, "--required");
+    web.intercept = (response, _, path) => path.includes("/objects/") && !!response.destroy();
+    const host = headless(...flags);
+    expect([await printedBy(host, 1), host.stderr]).toEqual(["", expect.stringContaining("needs an update")]);
+    web.intercept = () => false;
+    expect(await printedBy(headless(...flags))).toBe("released\n");
+
+    const hash = createHash("sha256").update("released").digest("hex");
+    writeFiles(join(data, readdirSync(data)[0]), { [`files/${hash}`]: "damaged" });
+    const repaired = headless(...flags);
+    expect(await printedBy(repaired)).toBe("released\n");
+    expect(repaired.stderr).toContain("the asset word.txt could not be read: its file is damaged");
+  });
+
   it("follows a redirect", async () => {
     const { game, flags, relay } = await install({ "client/main.lua": "function OnJoin() os.exit(0) end" });
     const { tcpUrl } = await serve("serve", game);
@@ -440,6 +457,20 @@ describe.skipIf(!canBuild)("the native host, under AddressSanitizer", { timeout:
       });
       const host = await (await openScreen()).launch(program, flags);
       await expect.poll(() => host.stdout, POLLING).toBe("é é|éé|éééé|éé é\n");
+      await quit(host);
+    });
+
+    it("says why a required release has not come, and plays when it has", async () => {
+      const { flags, release, web } = await install({ "client/main.lua": 'print("packaged")' });
+      await release({ "client/main.lua": 'print("released")', "assets/a.bin": noise(2000, 1) }, "--required");
+      web.intercept = (response, bytes) => bytes.length === 2000 && !!response.destroy();
+      const screen = await openScreen();
+      const host = await screen.launch(program, flags);
+      await host.waitFor(/needs an update/);
+      await expect.poll(() => screen.colorAt(2, 718), POLLING).toBe(STATUS_COLOR);
+      web.intercept = () => false;
+      await host.waitFor(/released/);
+      expect(host.stdout).toBe("released\n");
       await quit(host);
     });
 

@@ -14,7 +14,7 @@ export interface WebPackage {
   read: (path: string) => Promise<Uint8Array | undefined>;
   /** The files that came in `game.bin`. */
   packed: ReadonlyMap<string, Uint8Array>;
-  /** A synchronous request, which blocks the page. */
+  /** A synchronous request, which blocks the page. It throws if the request fails. */
   fetchNow: (url: string) => Uint8Array | undefined;
 }
 
@@ -29,9 +29,11 @@ export function browserDevice({ name, urlOf, read, packed, fetchNow }: WebPackag
   function readNow(blob: Blob): Uint8Array | undefined {
     // The leading space keeps a byte order mark from changing how the request decodes the bytes.
     const url = URL.createObjectURL(new Blob([" ", blob]));
-    const bytes = fetchNow(url);
-    URL.revokeObjectURL(url);
-    return bytes?.subarray(1);
+    try {
+      return fetchNow(url)?.subarray(1);
+    } finally {
+      URL.revokeObjectURL(url);
+    }
   }
 
   return {

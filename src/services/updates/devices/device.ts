@@ -15,6 +15,7 @@ export interface DeviceStore {
 
 /** An asset that can be read synchronously, and that takes no memory until then. */
 export interface Asset {
+  /** It may throw. */
   read(): Uint8Array | undefined;
   url(): string;
 }

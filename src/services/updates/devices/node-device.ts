@@ -21,14 +21,6 @@ function isRunning(runId: string): boolean {
   }
 }
 
-function attempt(read: () => Uint8Array | undefined): Uint8Array | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
-
 const hash = (bytes: Uint8Array): string => createHash("sha256").update(bytes).digest("hex");
 
 export function nodeDevice(
@@ -42,10 +34,7 @@ export function nodeDevice(
     statusOfRun: async (runId) => (isRunning(runId) ? "running" : "crashed"),
     readPackage: async (path) => readPackage(path),
     findAsset: async ({ packagePath, hash: name }) => ({
-      read: () =>
-        attempt(() =>
-          packagePath === undefined ? readFileSync(store.pathOf(name)) : readPackage(packagePath),
-        ),
+      read: () => (packagePath === undefined ? readFileSync(store.pathOf(name)) : readPackage(packagePath)),
       url: () => packagePath ?? pathToFileURL(store.pathOf(name)).href,
     }),
     hash,

@@ -172,6 +172,33 @@ it("updates for a server that demands it, whatever the rollout, or says why it c
   await unpublished.waitFor(new RegExp(`release ${broken} did not start`));
 });
 
+it("ends, and says why, when a required release cannot be had", async () => {
+  const { release, play, web } = await setUp(saying('"old"'));
+  await release(saying('"new"'), "--required");
+  web.intercept = (response, _, path) => path.includes("/objects/") && !!response.destroy();
+  expect(await play()).toEqual({
+    status: 1,
+    stdout: "",
+    stderr: expect.stringMatching(/^error: The game needs an update/),
+  });
+});
+
+it("keeps a release whose OnStart is waiting for a reply at Ctrl-C", async () => {
+  const { release, bot } = await setUp(saying('"package"'));
+  const silent =
+    "DS.Network:RegisterMessage(MessageEnum.E_ASK, {}, function() print('asked') Wait(1000) end)";
+  const server = await serveGame(serverRequiring(0, silent));
+  await release({
+    "client/main.lua":
+      'function OnStart() print("release") print(select(2, Client.Network:Request(MessageEnum.E_ASK)).n) end',
+  });
+  const first = bot("--url", server.url);
+  await server.waitFor(/asked/);
+  first.child.kill("SIGINT");
+  expect([await first.exited, first.stdout]).toEqual([130, "release\n"]);
+  expect((await bot("--url", server.url).waitFor(/^\w+/))[0]).toBe("release");
+});
+
 it("asks for --data with --updates, and for a proper address", async () => {
   const game = tempFolder({ "client/main.lua": "" });
   const alone = tidewire("bot", game, "--updates", "http://127.0.0.1/");

@@ -1,4 +1,4 @@
-import { cpSync, readdirSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { readState } from "../../../core/update/state.js";
@@ -12,11 +12,15 @@ import { tempFolder, writeFiles } from "../../../../test/support/games.js";
 /** Made by version 1 of the store, which later versions must still open. Never make it again. */
 const VERSION_1 = join(import.meta.dirname, "fixtures/store-1");
 
-async function startOn(folder: string) {
+async function startOn(folder: string, failed: number[] = []) {
   const device = nodeDevice(folder, () => undefined);
   const keys = [/^key (\w+)/m.exec(await device.store.readState())![1]];
   const info = { game: "game", order: 1, hostVersion: 1, manifest: "", keys };
-  const updater = new Updater(createUpdateHost(device, ""), { info, manifest: { files: [], deltas: [] } });
+  const updater = new Updater(createUpdateHost(device, ""), {
+    info,
+    manifest: { files: [], deltas: [] },
+    failed,
+  });
   const { version } = await new Promise<Outcome<Uint8Array>>((done) => updater.start(done));
   const files = await ReleaseFiles.open(device, version!);
   const close = () => new Promise<void>((done) => updater.close("closed", done));
@@ -33,31 +37,35 @@ it("opens a store of version 1, with its release, its fallback and what it has r
   const folder = copyOfVersion1();
   const first = await startOn(folder);
   const state = readState(await new FolderStore(folder).readState());
-  expect([first.updater.order, state]).toMatchObject([4, { cohort: 71, sequence: 3, rolledBack: [3] }]);
+  expect([first.updater.order, state]).toMatchObject([
+    4,
+    { cohort: 71, sequence: 3, rolledBack: [{ order: 3 }] },
+  ]);
   expect([first.text("client/main.lua"), first.text("assets/word.txt")]).toEqual(["print(4)\n", "four\n"]);
   expect([...first.files.keys()]).toEqual(["client/main.lua"]);
   first.updater.failed();
   await first.close();
-  expect((await startOn(folder)).text("assets/word.txt")).toBe("two\n");
+  expect((await startOn(folder, [4])).text("assets/word.txt")).toBe("two\n");
 });
 
 it("gives no asset whose bytes have changed on the disk", async () => {
   const folder = copyOfVersion1();
   const { files, text } = await startOn(folder);
   writeFiles(folder, { [`files/${files.urlOf("assets/word.txt")!.slice(-64)}`]: "other\n" });
-  expect(text("assets/word.txt")).toBeUndefined();
+  expect(() => text("assets/word.txt")).toThrow("the asset word.txt could not be read: its file is damaged");
 });
 
 it("sweeps away what a killed write has left, and nothing that is not its own", async () => {
   const folder = copyOfVersion1();
+  const state = readFileSync(join(folder, "states/1.txt"), "utf8");
   writeFiles(folder, {
+    "states/1.txt": state.replace("litter 0", "litter 1"),
     "files/draft.0a1b": "half",
     "files/notes.txt": "mine",
     "states/999.txt.0a1b": "half",
   });
   const { updater, close } = await startOn(folder);
   expect(updater.order).toBe(4);
-  updater.failed();
   await close();
   expect(readdirSync(join(folder, "files")).filter((name) => name.includes("."))).toEqual(["notes.txt"]);
 });

@@ -47,12 +47,16 @@ export class SimulatedDevice {
   }
 
   /** Starts a process. */
-  open(rolledBack: number[] = []) {
+  open(failed: number[] = []) {
     const runId = `run${this.statuses.size}`;
     this.statuses.set(runId, "running");
     const onProgress = (received: number, total: number) => void this.progress.push([received, total]);
-    const updater = new Updater(this.hostOf(runId), { ...this.installed, rolledBack, onProgress });
+    const updater = new Updater(this.hostOf(runId), { ...this.installed, failed, onProgress });
     return Object.assign(updater, { end: (status: RunStatus) => void this.statuses.set(runId, status) });
+  }
+
+  letMinutesPass(minutes: number): void {
+    this.wait((done) => this.time.scheduler.after(minutes * 60, () => done(0)));
   }
 
   /** Lets time pass until nothing is left to happen. A killed process gives no answer. */
@@ -63,9 +67,9 @@ export class SimulatedDevice {
     return answer!;
   }
 
-  /** One whole visit, which ends as told. */
-  play(ending: "well" | "error" | RunStatus = "well") {
-    const updater = this.open();
+  /** One start of the game, which ends as told. After a restart, `failed` has the releases that did not start. */
+  play(ending: "well" | "error" | RunStatus = "well", failed: number[] = []) {
+    const updater = this.open(failed);
     const outcome = this.wait<Outcome<Uint8Array> | undefined>((done) => updater.start(done));
     const seen = {
       order: outcome?.version?.order,

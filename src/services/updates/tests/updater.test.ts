@@ -112,9 +112,56 @@ describe("an update", () => {
     expect(device.play().order).toBe(2);
     cdn.sign({ required: 3 });
     expect(device.play()).toMatchObject({
-      order: 2,
+      order: undefined,
       problem: expect.stringMatching(/newer version of the app/),
     });
+  });
+
+  it("passes over a release that needs more of the library than the package has", () => {
+    const { cdn, device } = setUp();
+    cdn.release(3, game(3), { features: ["Predict", "Tables"] });
+    device.installed.info.features = ["Predict"];
+    expect(device.play().order).toBe(2);
+    device.installed.info.features.push("Tables");
+    expect(device.play().order).toBe(3);
+  });
+});
+
+describe("a required release", () => {
+  const unavailable = (answer: Answer): Answer => ({ ...answer, status: 503 });
+
+  it("keeps an older version from playing until it has come, even when the pointer cannot be had", () => {
+    const { cdn, device } = setUp();
+    cdn.sign({ required: 2 });
+    device.tamper = (answer, { path }) => (path.startsWith(POINTER_PATH) ? answer : unavailable(answer));
+    const refusal = { order: undefined, problem: expect.stringMatching(/status 503/) };
+    expect(device.play()).toMatchObject(refusal);
+    device.tamper = unavailable;
+    expect(device.play()).toMatchObject(refusal);
+    device.tamper = (answer) => answer;
+    expect(device.play().order).toBe(2);
+    device.tamper = unavailable;
+    expect(device.play().order).toBe(2);
+  });
+
+  it("gives a new player no later release that is paused, or outside its rollout", () => {
+    const { cdn, device } = setUp();
+    cdn.release(3, game(3), { rollout: 1 });
+    cdn.release(4, game(4), { rollout: 0 });
+    cdn.sign({ required: 2 });
+    expect([device.play().order, device.stored.cohort > 0]).toEqual([2, true]);
+  });
+
+  it("is tried again at each visit after it has failed, and a paused release does not replace it", () => {
+    const { cdn, device } = setUp();
+    cdn.release(3, game(3), { rollout: 0 });
+    cdn.sign({ required: 2 });
+    expect(device.play("error").order).toBe(2);
+    expect(device.play("well", [2])).toMatchObject({
+      order: undefined,
+      problem: expect.stringMatching(/did not start/),
+    });
+    expect(device.play().order).toBe(2);
   });
 });
 
@@ -323,7 +370,7 @@ describe("rollback", () => {
     return { cdn, device };
   }
 
-  it("follows an error, for good, and a later release is taken", () => {
+  it("follows an error, and a later release is taken", () => {
     const { cdn, device } = withRelease3();
     expect(device.play("error").order).toBe(3);
     for (const _ of [1, 2])
@@ -334,7 +381,44 @@ describe("rollback", () => {
 
   it("goes back as far as the package, which always starts", () => {
     const { device } = withRelease3();
-    expect([1, 2, 3, 4].map(() => device.play("error").order)).toEqual([3, 2, 1, 1]);
+    expect([[], [3], [3, 2], [3, 2]].map((failed) => device.play("error", failed).order)).toEqual([
+      3, 2, 1, 1,
+    ]);
+  });
+
+  it("lasts one visit for a release that has started well before, which needs no new download", () => {
+    const { device } = withRelease3();
+    device.play();
+    device.tamper = (answer) => ({ ...answer, status: 503 });
+    for (const _ of [1, 2, 3, 4]) {
+      expect(device.play("error").order).toBe(3);
+      expect(device.play("well", [3])).toMatchObject({ order: 2, rolledBack: 3 });
+    }
+    expect(device.play()).toMatchObject({ files: asText(game(3)), rolledBack: 0 });
+  });
+
+  it("ends after a quarter of an hour, then ever later, and is forgotten after a good start", () => {
+    const { device } = withRelease3();
+    for (const minutes of [15, 60, 240, 960, 1440, 1440]) {
+      expect(device.play("error").order).toBe(3);
+      device.letMinutesPass(minutes - 1);
+      expect(device.play().order).toBe(2);
+      device.letMinutesPass(1);
+    }
+    expect([device.play().order, device.stored.rolledBack]).toEqual([3, []]);
+  });
+
+  it("goes to the release that was taken live, and from there to the last that started well", () => {
+    const { cdn, device } = setUp();
+    const running = device.open();
+    device.wait((done) => running.start(() => running.started(() => done(0))));
+    cdn.release(3, game(3));
+    device.wait((done) =>
+      running.check(0, () => (running.applied(3), running.close("closed", () => done(0)))),
+    );
+    cdn.release(4, game(4));
+    cdn.sign({ releases: cdn.pointer.releases.slice(0, 1) });
+    expect([1, 2, 3].map(() => device.play("error").order)).toEqual([4, 3, 2]);
   });
 
   it("follows three unfinished starts in a row", () => {
@@ -380,7 +464,7 @@ describe("the store", () => {
     expect(device.disk.size).toBe(6);
     device.tamper = (answer) => ({ ...answer, status: 503 });
     device.play("error");
-    expect(device.play().files).toEqual(asText(game(13)));
+    expect(device.play("well", [14]).files).toEqual(asText(game(13)));
   });
 
   it("is safe for tabs that start, update and sweep at once", () => {

@@ -159,7 +159,7 @@ it("offers an older release while a rollout or a host's version keeps devices fr
   const before = open();
   edit({ "client/main.lua": "work in progress" });
   await release("--amend", "--rollout", "100");
-  expect([audience(), open().newest]).toEqual([["100% 1"], { ...before.newest, rollout: 100 }]);
+  expect([audience(), open().newest]).toEqual([["100% 1", "100% 1"], { ...before.newest, rollout: 100 }]);
   expect(open().pointer.sequence).toBeGreaterThan(before.pointer.sequence);
   edit(main(2));
   set({ hostVersion: 3 });
@@ -184,6 +184,72 @@ it("rolls back with a new release of the old content", async () => {
   expect(await refusal("--rollback", "7")).toContain(String(first.order));
   await release("--prune", "1");
   expect(await refusal("--rollback", String(first.order))).toContain("was pruned");
+});
+
+it("lists three older releases to fall back on, without deltas, and none that was undone or is partial", async () => {
+  const { edit, release, open } = await openProject();
+  const listed = () =>
+    open().releases.map(({ files }) => Number(/print\((\d)\)$/.exec(files["client/main.lua"])![1]));
+  for (const version of [1, 2, 3, 4, 5, 6]) {
+    edit(main(version));
+    await release(...(version === 1 ? ["--first"] : version === 4 ? ["--rollout", "50"] : []));
+  }
+  expect(listed()).toEqual([6, 5, 3, 2]);
+  expect(open().pointer.deltas.filter(({ to }) => to !== open().newest.manifest.hash)).toEqual([]);
+  await release("--rollback", "previous");
+  expect(listed()).toEqual([5, 3, 2, 1]);
+});
+
+it("refuses `--rollback previous` for a release that was rolled back or is paused, and names what it publishes", async () => {
+  const { edit, release, refusal, open } = await openProject();
+  await release("--first");
+  const good = open().newest.order;
+  edit(main(1));
+  await release();
+  const bad = open().newest.order;
+  expect(await release("--rollback", "previous")).toContain(`It has the files of release ${good}, of 20`);
+  expect(await refusal("--rollback", "previous")).toContain(
+    `that is release ${bad}, which was rolled back itself`,
+  );
+  edit(main(2));
+  await release("--rollout", "0");
+  edit(main(3));
+  await release();
+  expect(await refusal("--rollback", "previous")).toContain("which is paused");
+});
+
+it("makes the server refuse what is older than a required release", async () => {
+  const { settings, edit, release, open } = await openProject();
+  await release("--first");
+  expect(settings().leastRelease).toBeUndefined();
+  expect(await release("--amend", "--required")).toContain('Set "leastRelease"');
+  const first = settings();
+  expect(first.leastRelease).toBe(open().newest.order);
+  edit(main(1));
+  await release("--required");
+  expect(settings()).toEqual({ ...first, leastRelease: open().newest.order });
+});
+
+it("says once which edits need a new package", async () => {
+  const { game, set, edit, release } = await openProject({
+    "client/host.ts": 'import "../shared/math.js"',
+    "client/style.css": "",
+    "shared/math.ts": "",
+  });
+  await release("--first");
+  edit(main(1));
+  expect(await release()).not.toContain("package");
+  edit({ "client/index.html": "<p>", "shared/math.ts": "export {}" });
+  rmSync(join(game, "client/style.css"));
+  set({ serverUrl: "wss://a.invalid" });
+  const summary = await release();
+  expect(
+    summary
+      .split("need a new package")[1]
+      .match(/(?<=changed ).*/g)!
+      .toSorted(),
+  ).toEqual(['"serverUrl" in tidewire.json', "client/index.html", "client/style.css", "shared/math.ts"]);
+  expect(await release()).not.toContain("package");
 });
 
 it("prunes only its own objects that no kept release needs", async () => {
