@@ -4,6 +4,7 @@ import { Protocol } from "../core/codec/protocol.js";
 import { InputError } from "../core/js/input-error.js";
 import { MANIFEST_PATH, writeManifest } from "../core/update/format.js";
 import { sha256 } from "../tools/publish/content.js";
+import { libraryFeatures } from "../tools/publish/library/features.js";
 import { packageManifest, scanGame } from "../tools/publish/scan.js";
 import { standardOutput } from "../script/node-output.js";
 import { Snapshot } from "../script/snapshot.js";
@@ -33,7 +34,15 @@ function packageOf(
   const manifest = packageManifest(released);
   const text = Buffer.from(writeManifest(manifest));
   const readers = new Map(released.map(({ path, read }) => [path, read])).set(MANIFEST_PATH, () => text);
-  const info = { game, keys, hostVersion, updatesUrl, order: 0, manifest: sha256(text) };
+  const info = {
+    game,
+    keys,
+    hostVersion,
+    features: libraryFeatures(),
+    updatesUrl,
+    order: 0,
+    manifest: sha256(text),
+  };
   return { info, manifest, read: (path) => readers.get(path)?.() };
 }
 

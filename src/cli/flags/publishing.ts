@@ -39,6 +39,10 @@ export function addPublishing(): void {
       "the oldest host that may take it (default: hostVersion)",
       integerFrom(1, INT32_MAX),
     )
+    .option(
+      "--any-library",
+      "offer it also to packages whose library lacks something that the scripts mention",
+    )
     .option("--required", "older releases must update before they play; allows a protocol that breaks them")
     .addOption(
       new Option(
@@ -55,7 +59,7 @@ export function addPublishing(): void {
     .addOption(
       new Option("--prune <count>", "add no release: delete the files of all but this many")
         .argParser(integerFrom(1, INT32_MAX))
-        .conflicts(["first", "rollback", "amend", "rollout", "leastHost", "required"]),
+        .conflicts(["first", "rollback", "amend", "rollout", "leastHost", "anyLibrary", "required"]),
     );
 
   program

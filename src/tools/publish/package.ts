@@ -9,6 +9,7 @@ import { bootingPage, GAME_PACK, HOST_BUNDLE, PAGE_RUNTIME } from "../../game/pa
 import type { Settings } from "../../game/settings.js";
 import { builtFile } from "../../vm/node.js";
 import { sha256 } from "./content.js";
+import { libraryFeatures } from "./library/features.js";
 import { nameProblems } from "./names.js";
 import type { OutputFile } from "./output-folder.js";
 import { packageManifest, readFiles, type SourceFile, type ScannedGame, scanGame } from "./scan.js";
@@ -37,6 +38,7 @@ function describePackage(settings: Settings, manifest: Uint8Array, log: Log): Ui
       hostVersion,
       manifest: sha256(manifest),
       keys: releaseKeys,
+      features: libraryFeatures(),
       serverUrl,
       updatesUrl: updatesUrl?.replace(/\/?$/, "/"),
     }),

@@ -16,9 +16,10 @@ import {
 import { describePackageChanges, packageOnlyHashes } from "./package-changes.js";
 import { addFileDeltas, addManifestDeltas } from "./release-deltas.js";
 import type { ReleaseFolder } from "./release-folder.js";
-import { describeRelease, describeAudience } from "./summary.js";
+import { describeRelease, describeAudience, describeNewFeatures } from "./summary.js";
 import { setLeastRelease } from "./settings-file.js";
-import type { ScannedGame } from "./scan.js";
+import { libraryFeatures, usedFeatures } from "./library/features.js";
+import { HOST_SOURCE, type ScannedGame } from "./scan.js";
 
 // Each action returns what to tell the user.
 
@@ -30,6 +31,8 @@ export interface Audience {
   rollout?: number;
   leastHost?: number;
   required?: boolean;
+  /** Also for packages whose library lacks something that the scripts mention. */
+  anyLibrary?: boolean;
 }
 
 interface ReleaseSource {
@@ -118,13 +121,20 @@ function addRelease(folder: ReleaseFolder, source: ReleaseSource, audience: Audi
     ),
     isPruned: false,
     filesHash: hashOfFiles(files),
-    features: source.features,
+    features: audience.anyLibrary === true ? undefined : source.features,
   };
   history.releases.unshift(release);
   if (required) history.required = release.order;
   const pointerBytes = folder.commit();
   const summary = describeRelease({ release, manifest }, bases, pointerBytes);
   return `Published ${describeAudience(history)}\n${summary}${required ? requireOnServer(folder) : ""}`;
+}
+
+function featuresOf({ scripts, hostFiles, sharedHostFiles, protocol }: ScannedGame): Map<string, string> {
+  const hostSources = [...hostFiles, ...sharedHostFiles]
+    .filter(({ path }) => HOST_SOURCE.test(path))
+    .map(({ read }) => new TextDecoder().decode(read()));
+  return usedFeatures({ scripts, hostSources, schema: protocol.schema }, libraryFeatures());
 }
 
 export function publish(folder: ReleaseFolder, game: ScannedGame, audience: Audience): string {
@@ -135,15 +145,19 @@ export function publish(folder: ReleaseFolder, game: ScannedGame, audience: Audi
       return { ...(stored !== undefined && objects.has(stored) ? stored : objects.add(read())), path };
     });
   const { history } = folder;
+  const features = featuresOf(game);
   const before = history.packageOnly;
   history.packageOnly = packageOnlyHashes(game);
   const source = {
     schema: game.protocol.schema,
     leastHost: game.settings.hostVersion,
-    features: undefined,
+    features: features.size === 0 ? undefined : [...features.keys()],
     store,
   };
-  return addRelease(folder, source, audience) + describePackageChanges(before, history.packageOnly);
+  const summary = addRelease(folder, source, audience);
+  return (
+    summary + describeNewFeatures(history, features) + describePackageChanges(before, history.packageOnly)
+  );
 }
 
 const dated = ({ order }: PastRelease): string => `${order}, of ${new Date(order).toISOString()}`;
@@ -192,6 +206,7 @@ export function amend(folder: ReleaseFolder, audience: Audience): string {
   const [newest] = history.releases;
   newest.rollout = audience.rollout ?? newest.rollout;
   newest.leastHost = audience.leastHost ?? newest.leastHost;
+  if (audience.anyLibrary === true) newest.features = undefined;
   if (audience.required === true) history.required = newest.order;
   checkRollout(newest.rollout, history.required === newest.order);
   folder.commit();

@@ -19,7 +19,7 @@ import { Vm } from "../../vm/vm.js";
 import { pack, sha256 } from "./content.js";
 import { assetPaths, nameProblems } from "./names.js";
 
-const HOST_SOURCE = /\.[cm]?[jt]sx?$/i;
+export const HOST_SOURCE = /\.[cm]?[jt]sx?$/i;
 const COMPILER_LIMITS = { runSeconds: 60, memoryBytes: 1024 * 1024 * 1024 };
 
 export interface SourceFile {
@@ -33,6 +33,8 @@ export interface SourceFile {
 export interface ScannedGame extends Omit<Game, "files"> {
   /** The files that a manifest lists, in its order. */
   released: SourceFile[];
+  /** The text of each script among them, by its path. */
+  scripts: Map<string, string>;
   hostFiles: SourceFile[];
   /** The TypeScript and JavaScript of `shared/`, if the host imports from that folder. */
   sharedHostFiles: SourceFile[];
@@ -112,5 +114,5 @@ export function scanGame(folder: string, log: Log): ScannedGame {
   const sharedHostFiles = files.filter(
     ({ path }) => importsShared && path.startsWith("shared/") && HOST_SOURCE.test(path),
   );
-  return { settings, protocol, released, hostFiles, sharedHostFiles };
+  return { settings, protocol, released, scripts, hostFiles, sharedHostFiles };
 }

@@ -15,6 +15,22 @@ export function describeAudience({ releases: [{ order, rollout, leastHost }], re
   return `release ${order}, for ${rollout}% of devices with host version ${leastHost} or later.${requirement}`;
 }
 
+/** Lines to add to a summary, if the newest release needs features that the one before it did not. */
+export function describeNewFeatures({ releases }: History, places: ReadonlyMap<string, string>): string {
+  const added = (releases[0].features ?? []).filter(
+    (name) => releases.at(1)?.features?.includes(name) !== true,
+  );
+  if (added.length === 0) return "";
+  return [
+    "\nIt needs a new package wherever the installed one lacks these parts of tidewire's library, and is not offered there:",
+    ...listPaths(
+      "uses",
+      added.map((name) => `${name}, in ${places.get(name)}`),
+    ),
+    "If the scripts work without them, run `release --amend --any-library`.",
+  ].join("\n");
+}
+
 export function listPaths(change: string, paths: string[]): string[] {
   const lines = paths.slice(0, MOST_LISTED).map((path) => `  ${change} ${path}`);
   return paths.length > MOST_LISTED ? [...lines, `  ${change} ${paths.length - MOST_LISTED} more`] : lines;

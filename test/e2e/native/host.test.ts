@@ -467,7 +467,7 @@ describe.skipIf(!canBuild)("the native host, under AddressSanitizer", { timeout:
       const screen = await openScreen();
       const host = await screen.launch(program, flags);
       await host.waitFor(/needs an update/);
-      await expect.poll(() => screen.colorAt(2, 718), POLLING).toBe(STATUS_COLOR);
+      await expect.poll(() => screen.colorAt(1270, 795), POLLING).toBe(STATUS_COLOR);
       web.intercept = () => false;
       await host.waitFor(/released/);
       expect(host.stdout).toBe("released\n");

@@ -95,11 +95,13 @@ describe.skipIf(!programs.chromium)("a shipped game", { timeout: 120_000 }, () =
     });
   }
 
-  describe("with today's package", () => itIsMendedByThePublisher(tidewire));
+  describe("with today's package", () => {
+    itIsMendedByThePublisher(tidewire);
+  });
 
-  describe.skipIf(!hasReleased)("with the released version's package", () =>
-    itIsMendedByThePublisher(useReleased().tidewire),
-  );
+  describe.skipIf(!hasReleased)("with the released version's package", () => {
+    itIsMendedByThePublisher(useReleased().tidewire);
+  });
 
   it("says how far a download is, and starts the old version when the network fails halfway", async () => {
     const { web, release, open } = await ship({

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, it } from "vitest";
 import { unpackGame } from "../../../core/js/game-pack.js";
 import { readManifest, readPackageInfo } from "../../../core/update/format.js";
+import { libraryFeatures } from "../library/features.js";
 import { patch, sha256, valueOf } from "./reader.js";
 import { contents, GAME, run, script, openProject } from "./project.js";
 
@@ -25,7 +26,8 @@ it("writes the page, the host and the game's files, with the keys and addresses"
   const out = join(outside, "package");
   set({ hostVersion: 4, serverUrl: "wss://a.invalid", updatesUrl: "https://a.invalid/" });
   const { info, manifest, read } = await build(game, out, "--updates-url", "../updates");
-  expect(info).toEqual({
+  expect({ features: [], ...info }).toEqual({
+    features: libraryFeatures(),
     game: settings().gameId,
     keys: settings().releaseKeys,
     order: expect.any(Number),

@@ -1,0 +1,172 @@
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { tempFolder, writeFiles } from "../../../../test/support/games.js";
+import { hasReleased, useReleased } from "../../../../test/support/released.js";
+import { PROTO } from "../../../../test/support/stage.js";
+import { openProject } from "../../../services/updates/tests/project.js";
+import { nativePackageFiles } from "../package.js";
+import { ReleaseFolder } from "../release-folder.js";
+import { publish } from "../release.js";
+import { scanGame } from "../scan.js";
+import { libraryFeatures, usedFeatures } from "./features.js";
+import { libraryNames, namesFrom, PRINT_GLOBALS, SAMPLE_SCHEMA } from "./names.js";
+import { RELEASED_NAMES } from "./released-names.js";
+
+/** A later library, as these tests imagine it. */
+const FEATURES = [
+  "Predict",
+  "Client.SignIn",
+  "Client.Network.SendUnreliable",
+  "Client.Entity.Slide",
+  "Client.Entity.Find",
+  "Client.Join(Region)",
+  "OnKicked()",
+  "math.clamp",
+  "TraceResult.Point",
+  "protocol:extensions",
+];
+
+function used(code: string, more = {}): string[] {
+  const game = {
+    scripts: new Map([["client/main.lua", code]]),
+    hostSources: [],
+    schema: SAMPLE_SCHEMA,
+    ...more,
+  };
+  return [...usedFeatures(game, FEATURES).keys()];
+}
+
+describe("a script", () => {
+  it.each([
+    ['Predict("hero", {})', "Predict"],
+    ["local Predict = Predict\nPredict()", "Predict"],
+    ["local t = { Predict = true }\n_G.Predict()", "Predict"],
+    ['print("--" .. Predict)', "Predict"],
+    ["function Menu:SignIn()\nClient:SignIn()\nend", "Client.SignIn"],
+    ['Client["SignIn"](Client)', "Client.SignIn"],
+    [
+      "self.net = Client.Network\nfunction Net:SendUnreliable() self.net:SendUnreliable() end",
+      "Client.Network.SendUnreliable",
+    ],
+    ["heroes[1]:Slide(step)", "Client.Entity.Slide"],
+    ['Client:Join({ Room = "a", Region = "eu" })', "Client.Join(Region)"],
+    ['local options = { Region = "eu" }\nClient:Join(options)', "Client.Join(Region)"],
+    ['options.Region = "eu"\nClient:Join(options)', "Client.Join(Region)"],
+    ["function OnKicked(reason) end", "OnKicked()"],
+    ["local clamp = math.clamp", "math.clamp"],
+  ])("%j uses %s", (code, feature) => expect(used(code)).toEqual([feature]));
+
+  it.each([
+    "-- Predict()\n--[==[\nClient:SignIn() ]] ]==] print(\"Predict\", 'a\\'Predict', [[Predict]])",
+    "function Predict() end Predict()",
+    "Predict = Predict or {}",
+    'local Predict = require("predict")\nPredict.Step()',
+    "local function f(a, Predict)\nreturn Predict\nend",
+    "local function f(Predict) return Predict end",
+    "local function Predict() return Predict() end",
+    "ai.Predict()",
+    "local clamp = math.clamp or own or Predict",
+    "function Menu:SignIn() end menu:SignIn()",
+    "Door = { Slide = function() end } door:Slide()",
+    "function math.clamp() end math.clamp()",
+    "local world = pick() world:Find(1)",
+    'Client:Join({}, function() local Region = { Region = "eu" } end)',
+    "function OnKicked() end OnKicked()",
+    "print(hit.Point)",
+  ])("%j uses nothing new", (code) => expect(used(code)).toEqual([]));
+
+  it("uses a new class's member only together with a name that leads to one", () => {
+    expect(used("print(Predict().Point)")).toEqual(["Predict", "TraceResult.Point"]);
+  });
+
+  it("uses nothing new in what its host exposes, or in its messages' fields", () => {
+    const hostSources = ["defineHost({ expose: { Predict, View: { Slide: fn() } } })"];
+    expect(used("Predict() View.Slide()", { hostSources })).toEqual([]);
+    const schema = { ...SAMPLE_SCHEMA, messages: [{ name: "Gun", fields: [{ name: "clamp" }] }] };
+    expect(used("print(gun.clamp)", { schema })).toEqual([]);
+  });
+});
+
+it("finds a new part of the protocol's data", () => {
+  const schema = { ...SAMPLE_SCHEMA, messages: [{ name: "A", fields: [], extensions: [] }] };
+  expect(used("", { schema })).toEqual(["protocol:extensions"]);
+});
+
+it("still has every name of the released library", () => {
+  expect(libraryNames()).toEqual(expect.arrayContaining([...RELEASED_NAMES]));
+});
+
+describe.skipIf(!hasReleased)("the released version", { timeout: 120_000 }, () => {
+  const released = useReleased();
+
+  it("has the names that are listed for it, and its own examples use no others", async () => {
+    const game = tempFolder({
+      "proto/game.proto": PROTO,
+      "client/main.lua": PRINT_GLOBALS,
+      "tidewire.json": '{ "autoJoin": false }',
+    });
+    const bot = released.tidewire("bot", game);
+    await bot.exited;
+    const { luaAnnotations } = await import(
+      pathToFileURL(join(released.root, "dist/protocol/index.js")).href
+    );
+    expect([...RELEASED_NAMES]).toEqual(namesFrom(luaAnnotations(SAMPLE_SCHEMA), bot.stdout));
+
+    for (const example of ["heist", "tricks", "territory"]) {
+      const { scripts, protocol } = scanGame(join(released.root, "examples", example), () => undefined);
+      expect(usedFeatures({ scripts, hostSources: [], schema: protocol.schema }, libraryFeatures())).toEqual(
+        new Map(),
+      );
+    }
+  });
+
+  it("is offered no release that needs a newer library, and goes on taking the others", async () => {
+    const saying = (word: string, more = "") => ({ "client/main.lua": `print("${word}")\n${more}` });
+    const { game, key, releases, port, release } = await openProject({
+      ...saying("package"),
+      "tidewire.json": '{ "autoJoin": false }',
+    });
+    const installed = tempFolder();
+    cpSync(game, installed, { recursive: true });
+    const flags = ["--updates", `http://127.0.0.1:${port}/releases`, "--data", tempFolder()];
+    async function play() {
+      const bot = released.tidewire("bot", installed, ...flags);
+      await bot.exited;
+      return bot.stdout + bot.stderr;
+    }
+    await release(saying("plain"));
+
+    // Whatever today's library has gained, this process takes one of the released library's calls for new too.
+    const before = [...RELEASED_NAMES];
+    onTestFinished(() => (RELEASED_NAMES.clear(), before.forEach((name) => RELEASED_NAMES.add(name))));
+    RELEASED_NAMES.delete("Clock.Now");
+    function releaseNew(word: string, audience = {}): string {
+      writeFiles(game, saying(word, "Clock:Now()"));
+      const folder = new ReleaseFolder(game, { key: [key], out: releases }, () => undefined);
+      return publish(
+        folder,
+        scanGame(game, () => undefined),
+        audience,
+      );
+    }
+    expect(releaseNew("new")).toContain("uses Clock.Now, in client/main.lua:2");
+    for (const word of ["a", "b", "c", "d"]) expect(releaseNew(word)).not.toContain("new package");
+    expect(await play()).toBe("plain\n");
+    const files = nativePackageFiles(game, { serverUrl: "tcp://a.invalid:1" }, () => undefined);
+    expect(String(files.get("tidewire/package.txt"))).toMatch(/^features (.* )?Clock\.Now\b/m);
+
+    const oldPublisher = released.tidewire("release", game, "--key", key, "--out", releases, "--amend");
+    expect([await oldPublisher.exited, oldPublisher.stderr]).toEqual([
+      1,
+      expect.stringContaining("later version"),
+    ]);
+    await release({}, "--amend", "--any-library");
+    expect(await play()).toBe("d\n");
+    await release(saying("plain again"));
+    expect(await play()).toBe("plain again\n");
+    releaseNew("required", { required: true });
+    expect(await play()).toMatch(/^plain again\n.*takes a newer version of the app/);
+  });
+});
