@@ -83,7 +83,7 @@ it("offers a release to each bot of a device until that bot has taken it", async
     release: 1,
     rolledBack: 0,
     onStartEnded() {},
-    meet: async () => undefined,
+    updateTo: async () => undefined,
     check: async (): Promise<typeof offer | undefined> => (device.release < 2 ? offer : undefined),
   };
   const newView = shareUpdates(device);

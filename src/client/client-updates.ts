@@ -8,7 +8,7 @@ export interface ClientUpdates {
   readonly rolledBack: number;
   onStartEnded(hasFailed: boolean): void;
   check(): Promise<Offer | string | undefined>;
-  meet(demanded: number): Promise<string | undefined>;
+  updateTo(leastRelease: number): Promise<string | undefined>;
 }
 
 export function withCallbacks(updates: ClientUpdates): Releases<Uint8Array> {
@@ -17,6 +17,6 @@ export function withCallbacks(updates: ClientUpdates): Releases<Uint8Array> {
     rolledBack: () => updates.rolledBack,
     onStartEnded: (hasFailed) => updates.onStartEnded(hasFailed),
     check: (answer) => void updates.check().then(answer),
-    meet: (demanded, answer) => void updates.meet(demanded).then(answer),
+    updateTo: (leastRelease, answer) => void updates.updateTo(leastRelease).then(answer),
   };
 }

@@ -22,7 +22,7 @@ export function shareUpdates(device: ClientUpdates): () => ClientUpdates {
         return device.rolledBack;
       },
       onStartEnded: (hasFailed: boolean) => device.onStartEnded(hasFailed),
-      meet: (leastRelease: number) => device.meet(leastRelease),
+      updateTo: (leastRelease: number) => device.updateTo(leastRelease),
       async check() {
         const found = await checkTogether();
         if (typeof found !== "object") return found;

@@ -71,8 +71,8 @@ export class Updates implements ClientUpdates {
     return new Promise((resolve) => this.installation.check(resolve));
   }
 
-  meet(leastRelease: number): Promise<string | undefined> {
-    return new Promise((resolve) => this.installation.meet(leastRelease, resolve));
+  updateTo(leastRelease: number): Promise<string | undefined> {
+    return new Promise((resolve) => this.installation.updateTo(leastRelease, resolve));
   }
 
   beginStop(): void {

@@ -6,7 +6,7 @@ import type { Hello } from "../../core/link/frames.js";
 import { type Admission, REDIRECTED, ServerLink } from "../../core/link/server-link.js";
 import type { Socket, SocketListener } from "../../core/link/socket.js";
 import { type Log, warnOnce } from "../../core/log.js";
-import { writeDemand } from "../../core/update/demand.js";
+import { writeLeastRelease } from "../../core/update/least-release.js";
 import type { Settings } from "../../game/settings.js";
 import type { Authenticate, Identity, Refusal } from "../../api/host/sign-in.js";
 import { UserClaims } from "./user-claims.js";
@@ -84,7 +84,7 @@ export class Gateway implements Admission<Uint8Array> {
     if (rolledBack > 0)
       this.warnOfRollback(`A client says that release ${rolledBack} did not start, and was rolled back`);
     if (release !== undefined && release < this.rules.leastRelease)
-      return link.close(writeDemand(this.rules.leastRelease));
+      return link.close(writeLeastRelease(this.rules.leastRelease));
     const passed = this.passedLimit(visit.address);
     if (passed !== undefined) {
       this.warnOnce(`Clients are being refused: limits.${passed} has been reached`);

@@ -136,14 +136,14 @@ export class Installation<Bytes, Pack extends Edit<Bytes>> implements Releases<B
     this.updater.check(0, this.afterDownload(offer));
   }
 
-  meet(leastRelease: number, done: Done<string | undefined>): void {
+  updateTo(leastRelease: number, done: Done<string | undefined>): void {
     if (leastRelease <= this.running()) return done("the game has that release already");
     const { restartState } = this;
     // A release may have failed because the server was down. The server answers now, so the release gets one more try.
     if (restartState.restartedFor < leastRelease) this.updater.failedReleases = [];
     const restart = ({ version, problem }: Outcome<Bytes>): void => {
       if (version === undefined) {
-        if (this.options.hasPlayer) this.retryLater(() => this.meet(leastRelease, () => undefined));
+        if (this.options.hasPlayer) this.retryLater(() => this.updateTo(leastRelease, () => undefined));
         return done(problem ?? "no such release is on offer");
       }
       if (version.order <= restartState.restartedFor) return done("the update did not stay on this device");

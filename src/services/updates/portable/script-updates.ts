@@ -1,6 +1,6 @@
 import type { Hello } from "../../../core/link/frames.js";
 import type { Timer } from "../../../core/time/scheduler.js";
-import { readDemand } from "../../../core/update/demand.js";
+import { readLeastRelease } from "../../../core/update/least-release.js";
 import type { Done } from "../../../core/update/host.js";
 import type { ClientLua } from "../../../core/client/lua.js";
 import type { Edit } from "../../../core/client/snapshot.js";
@@ -20,7 +20,7 @@ export interface Releases<Bytes> {
   /** Answers with an offer, a problem or nothing. */
   check(done: Done<Offer<Bytes> | string | undefined>): void;
   /** Restarts the game on a release that a server admits, or answers with why it cannot. */
-  meet(demanded: number, done: Done<string | undefined>): void;
+  updateTo(leastRelease: number, done: Done<string | undefined>): void;
 }
 
 const POLL_SECONDS = 300;
@@ -65,10 +65,10 @@ export class ScriptUpdates<Value, Bytes> {
 
   /** Passes a join's end on, unless the server wants a newer release and the game can restart on one. */
   unlessUpdating(reason: string, end: (this: void, reason: string) => void): void {
-    const demanded = readDemand(reason);
-    if (demanded === undefined || this.releases === undefined) return end(reason);
-    this.releases.meet(
-      demanded,
+    const leastRelease = readLeastRelease(reason);
+    if (leastRelease === undefined || this.releases === undefined) return end(reason);
+    this.releases.updateTo(
+      leastRelease,
       this.later((problem) => {
         if (problem !== undefined) end(`${reason}, but ${problem}`);
       }),
