@@ -51,8 +51,14 @@ local function createAssets(host)
   ---@return string? problem
   function Assets.Read(path)
     errors.expect(path, "string", "the asset's path")
-    local bytes = host.readAsset("assets/" .. path) or path:find("^assets/") and host.readAsset(path)
-    if bytes then
+    local ok, bytes = pcall(host.readAsset, "assets/" .. path)
+    if ok and not bytes and path:find("^assets/") then
+      ok, bytes = pcall(host.readAsset, path)
+    end
+    -- The host raises an error for an asset that exists and cannot be read now.
+    if not ok then
+      return nil, bytes
+    elseif bytes then
       return bytes
     end
     return nil, "there is no asset " .. path

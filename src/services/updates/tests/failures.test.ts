@@ -62,6 +62,17 @@ describe.skipIf(!programs.chromium)("a shipped game", { timeout: 120_000 }, () =
       await expectOutput(await open(), "good\n");
     });
 
+    it("takes the files of a release that has failed in an outage, once they have a new number", async () => {
+      const { relay, release, open } = await ship(saying("package"), cli);
+      const order = await release(asking("release"));
+      const page = await open();
+      await expectOutput(page, "package\n");
+      await release({}, "--rollback", String(order));
+      relay.leadTo((await serveGame(serverRequiring(0, ECHO))).url);
+      await page.reload();
+      await expectOutput(page, "asking\nrelease\t1\n");
+    });
+
     it("falls back on the release that it took live", async () => {
       const live = (word: string) => ({
         "client/main.lua": `local function poll() Client:CheckForUpdate(function() Timer.After(0.1, poll) end) end
@@ -186,6 +197,22 @@ describe.skipIf(!programs.chromium)("a shipped game", { timeout: 120_000 }, () =
     relay.leadTo((await serveGame(serverRequiring(0, ECHO))).url);
     await page.goto(url);
     await expectOutput(page, "asking\nrelease\t1\n");
+  });
+
+  it("tells a script under `serve` whether an asset is missing or its request has failed", async () => {
+    const { game } = await openProject({
+      ["assets/café.bin".normalize("NFD")]: "coffee",
+      "assets/level.bin": "level",
+      "client/main.lua":
+        'for _, name in ipairs({ "café", "level", "none" }) do print(Assets.Read(name .. ".bin")) end',
+    });
+    const { page } = await openTab("about:blank");
+    await page.route("**/level.bin*", (route) => route.abort());
+    await page.goto((await serveGame(game)).url.replace(/^ws/, "http"));
+    await expectOutput(
+      page,
+      "coffee\nnil\tthe asset level.bin could not be read: the server cannot be reached\nnil\tthere is no asset none.bin\n",
+    );
   });
 
   it("retries an asset's request, never takes a failed one for a missing asset, and keeps the release", async () => {
