@@ -1,6 +1,7 @@
 import { createDump, type Dump } from "./dump.js";
 import { Guard, type VmLimits } from "./guard.js";
 import { Halt } from "./halt.js";
+import { addCompatMath } from "./wasmoon/compat-math.js";
 import { addCFunction, addWarner, LONG_JUMP } from "./wasmoon/instance.js";
 import {
   DebugField,
@@ -76,6 +77,7 @@ export class Vm {
     this.dispatcher = addCFunction(api, (L) => this.dispatch(L));
     this.L = api.luaL_newstate();
     api.luaL_openlibs(this.L);
+    addCompatMath(this);
   }
 
   /** An error in a finalizer has no caller to go to, so Lua makes a warning of it. `warn` must not enter Lua. */

@@ -76,7 +76,7 @@ describe("an endless loop costs its own room, and the report says where", () => 
         "stack traceback:",
         "\tshared/rules.lua:3: in function 'settle'",
         "\tserver/main.lua:3: in function <server/main.lua:2>",
-        "\tserver/main.lua:2: in main chunk",
+        "\tserver/main.lua:4: in main chunk",
       ].join("\n"),
     );
   });

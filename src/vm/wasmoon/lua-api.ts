@@ -25,6 +25,8 @@ export interface LuaApi {
   luaL_unref: (L: State, table: number, reference: number) => void;
   luaL_len: (L: State, index: number) => bigint;
   luaL_getmetafield: (L: State, index: number, name: Pointer) => number;
+  luaL_checknumber: (L: State, index: number) => number;
+  luaL_checkinteger: (L: State, index: number) => bigint;
   luaL_checkstack: (L: State, slots: number, message: Pointer) => void;
   luaL_where: (L: State, level: number) => void;
   luaL_tolstring: (L: State, index: number, size: Pointer) => Pointer;

@@ -128,11 +128,11 @@ export function unsigned(value) {
 }
 
 /**
- * @param {number} value Not negative.
+ * @param {number} value
  * @returns {number[]} Signed LEB128.
  */
 export function signed(value) {
-  return value < 0x40 ? [value] : [(value & 0x7f) | 0x80, ...signed(value >>> 7)];
+  return value >= -0x40 && value < 0x40 ? [value & 0x7f] : [(value & 0x7f) | 0x80, ...signed(value >> 7)];
 }
 
 /** @param {number[] | Uint8Array} bytes */

@@ -4,7 +4,9 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { list, readSections, Section, unsigned, writeSections } from "./binary.js";
 import { keepExports } from "./exports.js";
+import { FIXES } from "./fixes.js";
 import { addFuel } from "./fuel.js";
+import { applyPatches } from "./patch.js";
 
 const ORIGINAL = new URL("../../../../node_modules/wasmoon/dist/glue.wasm", import.meta.url);
 const ORIGINAL_SHA256 = "95f3f19ddb740125883bc41d5ec670cd0828e7b58c8bdad385323cbff497b55c";
@@ -36,5 +38,5 @@ export function buildLuaWasm(original = readFileSync(ORIGINAL)) {
   }
   const [luaApi] = readFileSync(new URL("../lua-api.ts", import.meta.url), "utf8").split("\n}");
   const calledExports = [...luaApi.matchAll(/^ {2}(\w+):/gm)].map(([, name]) => name);
-  return keepExports(withSmallMemory(addFuel(original)), calledExports);
+  return keepExports(withSmallMemory(addFuel(applyPatches(original, FIXES))), calledExports);
 }

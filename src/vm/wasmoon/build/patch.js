@@ -1,0 +1,102 @@
+// Replaces sequences of instructions in a module's functions. Patches are written in WebAssembly's text format.
+
+import { list, Reader, readSections, Section, signed, sized, unsigned, writeSections } from "./binary.js";
+
+/**
+ * @typedef {object} Patch
+ * @property {number} target The function's index, as `wasm2wat` shows it for wasmoon's binary.
+ * @property {string} [find] Instructions, separated by `;` or lines. Without it, the function's start is patched.
+ * @property {string} replace `...` stands for the instructions that were found.
+ * @property {number} [count] How often `find` must occur, if that is not once.
+ */
+
+const NO_RESULT = 0x40;
+
+const none = () => [];
+const memory = (/** @type {number} */ alignment) => (/** @type {number} */ offset) => [
+  alignment,
+  ...unsigned(offset),
+];
+
+/** @type {Record<string, [opcode: number, encodeOperand: (operand: number) => number[]]>} */
+const INSTRUCTIONS = {
+  if: [0x04, () => [NO_RESULT]],
+  end: [0x0b, none],
+  br: [0x0c, unsigned],
+  return: [0x0f, none],
+  call: [0x10, unsigned],
+  select: [0x1b, none],
+  "local.get": [0x20, unsigned],
+  "local.set": [0x21, unsigned],
+  "local.tee": [0x22, unsigned],
+  "global.set": [0x24, unsigned],
+  "i32.load": [0x28, memory(2)],
+  "i32.load8_s": [0x2c, memory(0)],
+  "i32.load8_u": [0x2d, memory(0)],
+  "i32.load16_u": [0x2f, memory(1)],
+  "i32.store": [0x36, memory(2)],
+  "i32.store16": [0x3b, memory(1)],
+  "i32.const": [0x41, signed],
+  "i32.eqz": [0x45, none],
+  "i32.eq": [0x46, none],
+  "i32.ne": [0x47, none],
+  "i32.add": [0x6a, none],
+  "i32.sub": [0x6b, none],
+  "i32.and": [0x71, none],
+  "i32.or": [0x72, none],
+  "i32.xor": [0x73, none],
+  "i32.shr_u": [0x76, none],
+};
+
+/**
+ * @param {string} text
+ * @returns {number[][]} The bytes of each instruction.
+ */
+function assemble(text) {
+  return [...text.matchAll(/([a-z][\w.]*)(?: (?:offset=)?(-?\d+))?/g)].map(([, name, operand]) => {
+    if (!(name in INSTRUCTIONS)) throw new Error(`The instruction ${name} is unknown here`);
+    const [opcode, encodeOperand] = INSTRUCTIONS[name];
+    return [opcode, ...encodeOperand(Number(operand ?? 0))];
+  });
+}
+
+/**
+ * @param {Uint8Array} bytes A function's body.
+ * @param {Patch} patch
+ */
+function patchBody(bytes, { target, find = "", replace, count = 1 }) {
+  const body = new Reader(bytes);
+  body.list(() => [body.number(), body.number()]);
+  const locals = bytes.subarray(0, body.offset);
+  const starts = [];
+  for (; !body.isAtEnd(); body.instruction()) starts.push(body.offset);
+
+  const pattern = assemble(find).flat();
+  const matches = (/** @type {number} */ start) =>
+    pattern.every((byte, index) => bytes[start + index] === byte);
+  const found = find === "" ? [locals.length] : starts.filter(matches);
+  if (found.length !== count)
+    throw new Error(`Function ${target} has "${find}" ${found.length} times, not ${count}`);
+
+  const replacement = Uint8Array.from(assemble(replace.replace("...", ` ; ${find} ; `)).flat());
+  const ends = [0, ...found.map((start) => start + pattern.length)];
+  const parts = found.flatMap((start, index) => [bytes.subarray(ends[index], start), replacement]);
+  return Buffer.concat([...parts, bytes.subarray(ends.at(-1))]);
+}
+
+/**
+ * @param {Uint8Array} module
+ * @param {Patch[]} patches
+ */
+export function applyPatches(module, patches) {
+  const original = readSections(module);
+  const imports = WebAssembly.Module.imports(new WebAssembly.Module(new Uint8Array(module)));
+  const imported = imports.filter(({ kind }) => kind === "function").length;
+  const code = new Reader(original.get(Section.code) ?? Uint8Array.of(0));
+  const bodies = code.list(() => code.sized());
+  for (const patch of patches)
+    bodies[patch.target - imported] = patchBody(bodies[patch.target - imported], patch);
+  /** @type {Map<number, number[] | Uint8Array>} */
+  const sections = new Map(original);
+  return writeSections(sections.set(Section.code, list(bodies.map(sized))));
+}
