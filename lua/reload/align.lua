@@ -25,6 +25,8 @@ function align.fingerprint(object)
       end
     end
     table.sort(parts)
+  elseif type(object) ~= "userdata" and type(object) ~= "thread" then
+    parts[1] = tostring(object)
   end
   return table.concat(parts, "\0")
 end
@@ -65,42 +67,110 @@ local function couldBeSameRecord(old, new)
   return not hasString
 end
 
----@param objects any[]
----@param keyOf fun(object: any): string
----@return table<string, any[]>
-local function group(objects, keyOf)
-  local groups = {}
-  for _, object in ipairs(objects) do
-    local key = keyOf(object)
-    groups[key] = groups[key] or {}
-    table.insert(groups[key], object)
+---The names of a table's fields, or a text of its own for an object that an `id` or a string identifies.
+---@param object any
+---@return string
+local function shapeOf(object)
+  if type(object) ~= "table" or identityOf(object) ~= align.fingerprint(object) then
+    return ("%p"):format(object)
   end
-  return groups
+  local names = {}
+  for key in next, object do
+    names[#names + 1] = type(key) == "string" and key or nil
+  end
+  table.sort(names)
+  return table.concat(names, "\0")
 end
 
----Calls `match` for objects with the same fingerprint, and then with the same identity. The rest are matched
----in order, if both sides have equally many left.
+---@param objects any[]
+---@param keyOf fun(object: any): string
+---@param isMatched table<any, true> These objects are left out.
+---@return table<string, any[]> groups
+---@return table<any, string> keys
+local function group(objects, keyOf, isMatched)
+  local groups, keys = {}, {}
+  for _, object in ipairs(objects) do
+    if not isMatched[object] and not keys[object] then
+      local key = keyOf(object)
+      groups[key], keys[object] = groups[key] or {}, key
+      table.insert(groups[key], object)
+    end
+  end
+  return groups, keys
+end
+
+---@class tidewire.Alignment
+---@field describe fun(object: any): string Equal for two objects with the same contents.
+---@field match fun(old: any, new: any)
+---@field allowsEdit? fun(old: any, new: any): boolean Whether two objects with different contents may be matched.
+---@field onAmbiguous? fun(old: any) Called for an object that the edit may have turned into any of several.
+
+---Matches each object whose contents exactly one object on each side has.
 ---@param before any[]
 ---@param after any[]
----@param match fun(old: any, new: any)
-function align.objects(before, after, match)
-  local matched = {}
-  local function unmatched(objects)
-    local left = {}
-    for _, object in ipairs(objects) do
-      left[#left + 1] = not matched[object] and object or nil
+---@param alignment tidewire.Alignment
+function align.unique(before, after, alignment)
+  local candidates = group(after, alignment.describe, graph.NOTHING)
+  for key, olds in next, (group(before, alignment.describe, graph.NOTHING)) do
+    if #olds == 1 and #(candidates[key] or graph.NOTHING) == 1 then
+      alignment.match(olds[1], candidates[key][1])
     end
-    return left
   end
+end
 
-  for _, keyOf in ipairs({ align.fingerprint, identityOf, kindOf }) do
-    local candidates = group(unmatched(after), keyOf)
-    for key, olds in pairs(group(unmatched(before), keyOf)) do
-      local news = candidates[key] or {}
-      for index = 1, (keyOf ~= kindOf or #olds == #news) and math.min(#olds, #news) or 0 do
-        if keyOf ~= kindOf or couldBeSameRecord(olds[index], news[index]) then
-          matched[olds[index]], matched[news[index]] = true, true
-          match(olds[index], news[index])
+---Matches objects with the same contents, then with the same fingerprint, and then with the same identity.
+---The rest are matched in order, if both sides have equally many left.
+---@param before any[]
+---@param after any[]
+---@param alignment tidewire.Alignment
+function align.objects(before, after, alignment)
+  local isMatched = {}
+  for level, keyOf in ipairs({ alignment.describe, align.fingerprint, identityOf, kindOf }) do
+    local function mayMatch(old, new)
+      return (level == 1 or not alignment.allowsEdit or alignment.allowsEdit(old, new))
+        and (keyOf ~= kindOf or couldBeSameRecord(old, new))
+    end
+    local function match(old, new)
+      isMatched[old], isMatched[new] = true, true
+      alignment.match(old, new)
+    end
+
+    if level == 2 and alignment.onAmbiguous then
+      -- Numbers do not identify an edited record: a new record may have the numbers that the old one had.
+      local newShapes = group(after, shapeOf, isMatched)
+      for shape, olds in next, (group(before, shapeOf, isMatched)) do
+        for _, old in ipairs(newShapes[shape] and #newShapes[shape] ~= #olds and olds or graph.NOTHING) do
+          if mayMatch(old, newShapes[shape][1]) then
+            alignment.onAmbiguous(old)
+          end
+        end
+      end
+    end
+
+    local oldGroups, oldKeys = group(before, keyOf, isMatched)
+    local newGroups, newKeys = group(after, keyOf, isMatched)
+    -- Of several equal objects, one that has kept its index is the same object.
+    for index = 1, level == 1 and #before == #after and #before or 0 do
+      if oldKeys[before[index]] == newKeys[after[index]] then
+        match(before[index], after[index])
+      end
+    end
+    for key, olds in next, oldGroups do
+      local news, position = newGroups[key] or graph.NOTHING, 1
+      local isAmbiguous = level > 1 and #olds ~= #news
+      for _, old in ipairs(olds) do
+        while isMatched[news[position]] do
+          position = position + 1
+        end
+        local new = news[position]
+        if isAmbiguous and alignment.onAmbiguous and news[1] and mayMatch(old, new or news[#news]) then
+          alignment.onAmbiguous(old)
+        end
+        if new and not isMatched[old] then
+          if mayMatch(old, new) and not (isAmbiguous and keyOf == kindOf) then
+            match(old, new)
+          end
+          position = position + 1
         end
       end
     end

@@ -3,11 +3,12 @@
 local Watchdog = require("tidewire.reload.watchdog")
 local errors = require("tidewire.runtime.errors")
 local effects = require("tidewire.runtime.effects")
+local graph = require("tidewire.reload.graph")
 local onClose = require("tidewire.runtime.on_close")
 local port = require("tidewire.runtime.port")
 local scripts = require("tidewire.runtime.scripts")
 
-local getupvalue, upvaluejoin = debug.getupvalue, debug.upvaluejoin
+local getlocal, getupvalue, upvaluejoin = debug.getlocal, debug.getupvalue, debug.upvaluejoin
 
 ---The new run gets the same results from these functions as the old run did. Otherwise a random number or
 ---the time would look like an edit.
@@ -23,6 +24,8 @@ local NONDETERMINISTIC =
 ---@field isChunk table<function, true>
 ---@field failures table<string|1, string> The error of each root module that failed. The error of the game's start is at index 1.
 ---@field refusal? string
+---@field named table<string, any> As in `tidewire.ObjectGraph`.
+---@field declarations string[]
 
 ---@class tidewire.DryRun
 ---@field realOf table<function, function> The library function that each stub replaces.
@@ -85,7 +88,9 @@ function DryRun:require(name)
       setGlobals(found.chunk, nil)
     end)
     setGlobals(found.chunk, copies[_G])
+    self.watchdog:watchForFileEnd()
     result = found.chunk(name, found.path)
+    self.watchdog:watchForFileEnd()
     script.hasFinished, script.thread, self.current.isChunk[found.chunk] = true, nil, true
     table.insert(self.current.finished, script)
   elseif package.loaded[name] and not scripts.loaded[name] then
@@ -168,16 +173,36 @@ function DryRun:setMetatable(set, object, metatable)
   return object
 end
 
+---Records the objects in the locals of the file that is ending. No function may use a local, and then its
+---name is nowhere else to be found.
+---@param level integer The file's frame, as `debug.getlocal` counts from here.
+function DryRun:recordLocals(level)
+  local run, source = self.current, "@" .. effects.loading.path
+  for index = 1, math.maxinteger do
+    local name, value = getlocal(level, index)
+    -- Lua names its own temporaries in parentheses.
+    if not name or name:sub(1, 1) == "(" then
+      return
+    elseif graph.IS_OBJECT[type(value)] then
+      local key = graph.localKey(source, name)
+      while run.named[key] do
+        key = key .. "'"
+      end
+      run.named[key], run.declarations[#run.declarations + 1] = value, key
+    end
+  end
+end
+
 ---@return tidewire.DryRun
 function DryRun.new()
   local deferredFinalizers = setmetatable({}, { __mode = "k" })
-  local self = setmetatable({
-    stubs = {},
-    realOf = {},
-    recordedResults = {},
-    deferredFinalizers = deferredFinalizers,
-    watchdog = Watchdog.new(),
-  }, DryRun)
+  local self = setmetatable(
+    { stubs = {}, realOf = {}, recordedResults = {}, deferredFinalizers = deferredFinalizers },
+    DryRun
+  )
+  self.watchdog = Watchdog.new(function(level)
+    self:recordLocals(level + 1)
+  end)
   local globals = scripts.pristine[_G]
 
   local function stub(owner, name, make)
@@ -278,7 +303,7 @@ end
 ---@return boolean
 local function isMentioned(name, run, dumps)
   for index, script in ipairs(run.finished) do
-    dumps[index] = dumps[index] or string.dump(script.chunk, true)
+    dumps[index] = dumps[index] or graph.dump(script.chunk, true)
     if dumps[index]:find(name, 1, true) then
       return true
     end
@@ -291,8 +316,16 @@ end
 ---@return tidewire.Run
 function DryRun:run(find)
   self.oldRun, self.find, self.callCounts = self.current, find, {}
-  self.current =
-    { copies = self:copyGlobals(), scripts = {}, finished = {}, isChunk = {}, newRoots = {}, failures = {} }
+  self.current = {
+    copies = self:copyGlobals(),
+    scripts = {},
+    finished = {},
+    isChunk = {},
+    newRoots = {},
+    failures = {},
+    named = {},
+    declarations = {},
+  }
   local run = self.current
   local _ <close> = self:redirect()
   local globals = run.copies[_G]

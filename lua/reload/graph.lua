@@ -2,9 +2,8 @@
 
 local LIBRARY = require("tidewire.runtime.errors").LIBRARY
 
-local getinfo, getupvalue, upvalueid = debug.getinfo, debug.getupvalue, debug.upvalueid
-local getRawMetatable = debug.getmetatable
-local mathType, next, rawequal, type = math.type, next, rawequal, type
+local getinfo, getupvalue = debug.getinfo, debug.getupvalue
+local mathType, next, rawequal = math.type, next, rawequal
 
 local MOST_UPVALUES = 255
 
@@ -17,9 +16,9 @@ local graph = {
   ---The objects that existed before the game loaded. Every run shares them, so a reload does not look inside them.
   ---@type table<any, true>
   foreign = {},
+  ---A game may remove this function before its first reload.
+  dump = string.dump,
 }
-
-local IS_OBJECT, METATABLE, NOTHING, foreign = graph.IS_OBJECT, graph.METATABLE, graph.NOTHING, graph.foreign
 
 -- A reload calls the next two functions several times for every object. A host may replace them with faster ones.
 
@@ -84,88 +83,12 @@ function graph.isSameCode(first, second)
   return from == otherFrom and to == otherTo and source == otherSource
 end
 
----A local variable that one or more functions use.
----@class tidewire.Upvalue
----@field name string
----@field source string
----@field value any
-
----@class tidewire.ObjectGraph
----@field references table<any, integer> For each object, the number of places that hold it.
----@field isUpvalue table<any, true>
----@field upvalues table<function, table<integer, tidewire.Upvalue>> By function and upvalue index.
----@field locals table<string, tidewire.Upvalue|false> By file and name; false where there are several.
----@field parents table<any, any> Where each table was first found: a table or an upvalue.
----@field slots table<any, any>
-
----@param roots table[] An object's path starts at the first root that leads to it.
----@param recordsPaths? boolean Whether to fill `parents` and `slots`.
----@return tidewire.ObjectGraph
-function graph.scan(roots, recordsPaths)
-  local references, upvalues, locals, parents, slots = {}, {}, {}, {}, {}
-  local upvaluesById, isUpvalue, queue, queued = {}, {}, {}, 0
-
-  local function reach(object, parent, slot)
-    local count = references[object]
-    if count then
-      references[object] = count + 1
-    elseif not foreign[object] then
-      queued = queued + 1
-      references[object], queue[queued] = 1, object
-      if recordsPaths and type(object) == "table" then
-        parents[object], slots[object] = parent, slot
-      end
-    end
-  end
-
-  local fn, own
-  local function visitUpvalue(index, name, value, source)
-    local id = upvalueid(fn, index)
-    local upvalue = upvaluesById[id]
-    if not upvalue then
-      local key = source .. "\0" .. name
-      upvalue = { name = name, source = source, value = value }
-      upvaluesById[id], isUpvalue[upvalue], locals[key] = upvalue, true, locals[key] == nil and upvalue
-      if IS_OBJECT[type(value)] then
-        reach(value, upvalue, nil)
-      end
-    end
-    own[index] = upvalue
-  end
-
-  for _, root in ipairs(roots) do
-    reach(root)
-  end
-  for _, object in ipairs(queue) do
-    local kind = type(object)
-    if kind == "table" then
-      for key, value in next, graph.isFlat(object) and NOTHING or object do
-        if IS_OBJECT[type(value)] then
-          reach(value, object, key)
-        end
-        if IS_OBJECT[type(key)] then
-          reach(key, object, key)
-        end
-      end
-      local metatable = getRawMetatable(object)
-      if metatable then
-        reach(metatable, object, METATABLE)
-      end
-    elseif kind == "function" then
-      -- The nils reserve room for a few upvalues, since growing a table costs as much as making one.
-      fn, own = object, { nil, nil, nil, nil }
-      upvalues[object] = own
-      graph.eachUpvalue(object, visitUpvalue)
-    end
-  end
-  return {
-    references = references,
-    upvalues = upvalues,
-    isUpvalue = isUpvalue,
-    locals = locals,
-    parents = parents,
-    slots = slots,
-  }
+---Identifies a local in both dry runs.
+---@param source string
+---@param name string
+---@return string
+function graph.localKey(source, name)
+  return source .. "\0" .. name
 end
 
 ---The length of a table's list part, or nil if its integer keys are not 1 to n.

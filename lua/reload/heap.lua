@@ -15,6 +15,7 @@ local CAN_HOLD_REFERENCES = { table = true, ["function"] = true, thread = true, 
 ---@class tidewire.Walk
 ---@field replacements table<any, any>
 ---@field isOld fun(fn: function, source: string): boolean
+---@field retained table What only this table leads to is out of the game, so its old code is not reported.
 ---@field reached table<any, true> Gets every object that is visited. The walk skips objects that are already in it.
 
 ---@param walk tidewire.Walk
@@ -122,17 +123,29 @@ return function(walk)
   local ENTER =
     { table = enterTable, ["function"] = enterFunction, thread = enterThread, userdata = enterUserdata }
 
-  visit(getregistry())
-  visit(coroutine.running())
-  while waiting > 0 do
-    local object = pending[waiting]
-    waiting = waiting - 1
-    ENTER[type(object)](object)
-    local metatable = getRawMetatable(object)
-    local replacement = metatable and visit(metatable)
-    if replacement then
-      setRawMetatable(object, replacement)
+  local function visitPending()
+    while waiting > 0 do
+      local object = pending[waiting]
+      waiting = waiting - 1
+      ENTER[type(object)](object)
+      local metatable = getRawMetatable(object)
+      local replacement = metatable and visit(metatable)
+      if replacement then
+        setRawMetatable(object, replacement)
+      end
     end
   end
+
+  reached[walk.retained] = true
+  visit(getregistry())
+  visit(coroutine.running())
+  visitPending()
+
+  reached[walk.retained] = nil
+  isOld = function()
+    return false
+  end
+  visit(walk.retained)
+  visitPending()
   return oldCode
 end

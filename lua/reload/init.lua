@@ -1,17 +1,21 @@
 -- Reload, as a three-way merge. The old code and the new code each run from the start, in a dry run.
 -- What differs between the two runs is the edit. What differs between the old run and the live game is state.
 
-local Merge = require("tidewire.reload.merge")
+local Changes = require("tidewire.reload.changes")
 local Origins = require("tidewire.reload.origins")
 local Pairing = require("tidewire.reload.pairing")
 local DryRun = require("tidewire.reload.dry_run")
 local Watchdog = require("tidewire.reload.watchdog")
 local effects = require("tidewire.runtime.effects")
+local findInconsistency = require("tidewire.reload.consistency")
 local findLiveObjects = require("tidewire.reload.live_objects")
 local registrations = require("tidewire.reload.registrations")
 local graph = require("tidewire.reload.graph")
+local merge = require("tidewire.reload.merge")
 local onClose = require("tidewire.runtime.on_close")
 local report = require("tidewire.reload.report")
+local retained = require("tidewire.reload.retained")
+local scan = require("tidewire.reload.scan")
 local scripts = require("tidewire.runtime.scripts")
 local tasks = require("tidewire.runtime.tasks")
 local walkHeap = require("tidewire.reload.heap")
@@ -78,18 +82,6 @@ local function findProblem(oldRun, newRun)
     end
   end
   return nil
-end
-
----@param run tidewire.Run
----@param recordsPaths? boolean
----@return tidewire.ObjectGraph
----@return tidewire.Registration[]
-local function scan(run, recordsPaths)
-  local roots, all = { run.copies[package.loaded], run.copies[_G] }, {}
-  for _, script in ipairs(run.finished) do
-    table.move(script.registrations, 1, #script.registrations, #all + 1, all)
-  end
-  return graph.scan(table.move(all, 1, #all, #roots + 1, roots), recordsPaths), all
 end
 
 ---@param oldRun tidewire.Run
@@ -164,80 +156,100 @@ local function runHooks(edited)
   end
 end
 
----@param dryRun tidewire.DryRun
 ---@param oldRun tidewire.Run
 ---@param newRun tidewire.Run
 ---@return tidewire.Script[] edited
----@return fun() startRegistrations
-local function commit(dryRun, oldRun, newRun)
+---@return table<string, true> editedSources The chunk names of the edited files, and of those no longer required.
+local function findEdited(oldRun, newRun)
   local edited, editedSources = {}, {}
   for _, script in ipairs(newRun.finished) do
     if scripts.isEdited(script) then
       edited[#edited + 1], editedSources["@" .. script.path] = script, true
     end
   end
-
   for _, script in ipairs(oldRun.finished) do
-    editedSources["@" .. script.path] = editedSources["@" .. script.path]
-      or not newRun.scripts[script.name]
-      or nil
+    if not newRun.scripts[script.name] then
+      editedSources["@" .. script.path] = true
+    end
   end
+  return edited, editedSources
+end
 
+---Works out the merge, without changing the game.
+---@param dryRun tidewire.DryRun
+---@param oldRun tidewire.Run
+---@param newRun tidewire.Run
+---@param editedSources table<string, true>
+---@return (fun(): fun())? apply Changes the game, and returns the function that starts the new registrations.
+---@return string? problem
+local function planMerge(dryRun, oldRun, newRun, editedSources)
   local old, oldRegistrations = scan(oldRun)
   local new, newRegistrations = scan(newRun, true)
-  local pairing = Pairing.new(old, new)
+  local liveOf = findLiveObjects(old, scripts.origins, liveRoots(oldRun), dryRun.realOf)
+  local restored = retained.addTo(old, new, liveOf, dryRun)
+  local pairing = Pairing.new(old, new, restored.fields)
   pairRuns(oldRun, newRun, pairing)
-  local liveOf = findLiveObjects(old, scripts.origins, liveRoots(oldRun))
-  local merge = Merge.new(pairing, liveOf, editedSources)
-  for stub, real in pairs(dryRun.realOf) do
-    liveOf[stub], merge.replacements[stub] = real, real
-  end
 
-  local formerOrigins = scripts.origins
-  adoptScripts(oldRun, newRun, merge.replacements)
-  report.warn(
-    "No function uses these locals now; their values are kept in case an edit does again",
-    merge:keepUnusedLocals(scripts.unusedLocals)
-  )
-  local startRegistrations = registrations.stop(merge, oldRegistrations, newRegistrations)
+  local changes = Changes.new(pairing, liveOf, editedSources)
+  for stub, real in pairs(dryRun.realOf) do
+    changes.replacements[stub] = real
+  end
   local isRegistration = {}
   for _, registration in ipairs(oldRegistrations) do
     isRegistration[registration] = true
   end
   for _, container in ipairs(pairing.tables) do
-    if not isRegistration[container] then
-      merge:table(container)
+    if not isRegistration[container] and not restored.isDropped[container] then
+      changes:compareTables(container)
     end
   end
-  merge:locals(new.upvalues)
+  changes:compareUpvalues()
 
-  local reached = { [scripts.origins] = true, [formerOrigins] = true, [graph.foreign] = true }
-  local oldCode = walkHeap({
-    replacements = merge.replacements,
-    reached = reached,
-    isOld = function(fn, source)
-      return editedSources[source] and not new.references[fn] and not newRun.isChunk[fn]
-    end,
-  })
+  local function nameOf(parent, slot)
+    return report.name(parent, slot, new, newRun)
+  end
+  local problem = findInconsistency(changes, nameOf)
+  if problem then
+    return nil, problem
+  end
 
-  local notApplied = {}
-  for _, edits in ipairs({ merge.conflicts, merge.applied }) do
-    for _, edit in ipairs(edits) do
-      if edits == merge.conflicts or (edit.target and not reached[edit.target]) then
-        notApplied[report.name(edit, new, newRun)] = true
+  return function()
+    report.warn(
+      "No function uses these locals now; their values are kept in case an edit does again",
+      retained.update(changes, restored)
+    )
+    local formerOrigins = scripts.origins
+    adoptScripts(oldRun, newRun, changes.replacements)
+    local startRegistrations = registrations.stop(changes, oldRegistrations, newRegistrations)
+    merge(changes)
+
+    local reached = { [scripts.origins] = true, [formerOrigins] = true, [graph.foreign] = true }
+    local oldCode = walkHeap({
+      replacements = changes.replacements,
+      reached = reached,
+      retained = retained.store,
+      isOld = function(fn, source)
+        return editedSources[source] and not new.references[fn] and not newRun.isChunk[fn]
+      end,
+    })
+
+    local notApplied = {}
+    for _, change in ipairs(changes.conflicts) do
+      if not (change.isInGame and change.target) then
+        notApplied[nameOf(change.parent, change.slot)] = true
       end
     end
-  end
-  report.warn("The game has changed these values, so their edits were not taken", notApplied)
-  report.warn("These still run old code", oldCode)
+    report.warn("The game has changed these values, so their edits were not taken", notApplied)
+    report.warn("These still run old code", oldCode)
 
-  -- The dry run kept these objects' finalizers off. Setting the metatable again turns the finalizer on.
-  for object in next, dryRun.deferredFinalizers do
-    if reached[object] then
-      setRawMetatable(object, getRawMetatable(object))
+    -- The dry run kept these objects' finalizers off. Setting the metatable again turns the finalizer on.
+    for object in next, dryRun.deferredFinalizers do
+      if reached[object] then
+        setRawMetatable(object, getRawMetatable(object))
+      end
     end
+    return startRegistrations
   end
-  return edited, startRegistrations
 end
 
 ---@param oldRun tidewire.Run
@@ -252,15 +264,17 @@ local function movedIds(oldRun, newRun)
 end
 
 ---A merge allocates much and frees little, so collecting garbage during it would only waste time.
----@return table restarter Starts the collector again when it is closed.
-local function pauseCollector()
+---@param fn function
+---@return any ...
+local function withoutCollector(fn, ...)
   local wasRunning = collectgarbage("isrunning")
   collectgarbage("stop")
-  return onClose(function()
+  local _ <close> = onClose(function()
     if wasRunning then
       collectgarbage("restart")
     end
   end)
+  return fn(...)
 end
 
 ---Tries an edit in a dry run. The game is unchanged until `commit` is called.
@@ -281,13 +295,16 @@ function reload.prepare(switch)
   if problem then
     return nil, problem
   end
+  -- Otherwise a table that the game has dropped would count as live until the collector happened to reach it.
+  collectgarbage()
+  local edited, editedSources = findEdited(oldRun, newRun)
+  local apply, inconsistency = withoutCollector(planMerge, dryRun, oldRun, newRun, editedSources)
+  if not apply then
+    return nil, inconsistency
+  end
   return function()
     local moves = movedIds(oldRun, newRun)
-    local edited, startRegistrations
-    do
-      local _ <close> = pauseCollector()
-      edited, startRegistrations = commit(dryRun, oldRun, newRun)
-    end
+    local startRegistrations = withoutCollector(apply)
     for _, renumber in ipairs(next(moves) and effects.renumberers or {}) do
       renumber(moves)
     end

@@ -18,6 +18,7 @@ end
 ---@field package ids table<any, integer>
 ---@field package objects table<integer, any>
 ---@field package children table<integer, table> For an id, the id in each slot that held an object.
+---@field package keys table<integer, integer[]> For a table's id, the ids of its keys that are objects.
 ---@field package count integer
 local Origins = {}
 Origins.__index = Origins
@@ -25,7 +26,7 @@ Origins.__index = Origins
 ---@return tidewire.Origins
 function Origins.new()
   local ids, objects = setmetatable({}, { __mode = "k" }), setmetatable({}, { __mode = "v" })
-  return setmetatable({ ids = ids, objects = objects, children = {}, count = 0 }, Origins)
+  return setmetatable({ ids = ids, objects = objects, children = {}, keys = {}, count = 0 }, Origins)
 end
 
 ---Records the slots of `root` that have no record yet, and every new object that they lead to.
@@ -69,7 +70,11 @@ function Origins:remember(root, replacements, fields)
         local entries = rawequal(object, root) and fields or object
         for key, value in next, graph.isFlat(entries) and graph.NOTHING or entries do
           if IS_OBJECT[type(key)] then
-            record(slotOfId(idOf(key)), nil, value)
+            local keys = self.keys[id] or {}
+            self.keys[id], keys[#keys + 1] = keys, idOf(key)
+            if IS_OBJECT[type(value)] then
+              record(slotOfId(idOf(key)), nil, value)
+            end
           elseif IS_OBJECT[type(value)] then
             record(key, nil, value)
           end
@@ -84,21 +89,40 @@ function Origins:remember(root, replacements, fields)
   end
 end
 
----@param parent any
----@param slot any A key, `graph.METATABLE` or an upvalue's index.
----@return any original Nil if the object has been collected, or if the slot has no record.
----@return boolean isKnown False for a slot that a file loaded later has filled.
-function Origins:at(parent, slot)
-  local slots = self.children[self.ids[parent]]
-  local key = slot ~= METATABLE and IS_OBJECT[type(slot)] and slotOfId(self.ids[slot] or 0) or slot
-  local id = slots and slots[key]
-  return self.objects[id], id ~= nil
+---@param object any
+---@return integer?
+function Origins:idOf(object)
+  return self.ids[object]
 end
 
----@param object any
----@return boolean
-function Origins:has(object)
-  return self.ids[object] ~= nil
+---@param id integer
+---@return any object Nil if it has been collected.
+function Origins:objectOf(id)
+  return self.objects[id]
+end
+
+---A slot that a later file has filled has no record.
+---@param id? integer
+---@return table<any, integer> ids By key, `graph.METATABLE` or an upvalue's index.
+function Origins:slotsOf(id)
+  return self.children[id] or graph.NOTHING
+end
+
+---@param id? integer
+---@param keyId integer
+---@return integer? valueId
+function Origins:atKey(id, keyId)
+  return self:slotsOf(id)[slotOfId(keyId)]
+end
+
+---@param id? integer
+---@return any[] keys The table's keys that were objects at load, and have not been collected.
+function Origins:keysOf(id)
+  local keys = {}
+  for _, keyId in ipairs(self.keys[id] or graph.NOTHING) do
+    keys[#keys + 1] = self.objects[keyId]
+  end
+  return keys
 end
 
 return Origins

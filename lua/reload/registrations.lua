@@ -23,20 +23,23 @@ local function everyArgument(old, new, test)
 end
 
 ---How closely an old and a new registration must agree to be paired, strictest first: in all arguments and
----the fingerprints of anonymous objects; in all arguments; or only in the arguments that are objects.
-local MATCH_LEVELS = { "fingerprints", "values", "objects" }
+---the contents of anonymous objects; the same with their fingerprints; in all arguments; or only in the
+---arguments that are objects.
+local MATCH_LEVELS = { "contents", "fingerprints", "values", "objects" }
 
 ---Equal for an old registration and a new one whose arguments agree.
 ---@param pairing tidewire.Pairing
 ---@param registration tidewire.Registration
----@param level "fingerprints"|"values"|"objects"
+---@param level "contents"|"fingerprints"|"values"|"objects"
 ---@return string
 local function signature(pairing, registration, level)
   local parts = {}
   for name, value in next, registration do
     local kind, part = type(value), nil
     if pairing:isUnnamed(value) then
-      part = ("%q"):format(level == "fingerprints" and align.fingerprint(value) or "") .. kind
+      local summary = level == "contents" and pairing:describe(value)
+        or level == "fingerprints" and align.fingerprint(value)
+      part = ("%q"):format(summary or "") .. kind
     elseif graph.IS_OBJECT[kind] then
       part = ("%p"):format(pairing.newOf[value] or value)
     elseif level ~= "objects" and name ~= "place" then
@@ -48,7 +51,7 @@ local function signature(pairing, registration, level)
   return table.concat(parts, " ")
 end
 
----Pairs the registrations of one file. Anonymous functions are matched by fingerprint, and then by order.
+---Pairs the registrations of one file. Anonymous functions are matched by their code, and then by order.
 ---@param pairing tidewire.Pairing
 ---@param before tidewire.Registration[]
 ---@param after tidewire.Registration[]
@@ -73,12 +76,12 @@ function registrations.pair(pairing, before, after)
 end
 
 ---Stops what the edit has removed or changed.
----@param merge tidewire.Merge
+---@param changes tidewire.Changes
 ---@param before tidewire.Registration[] Of all files, in order.
 ---@param after tidewire.Registration[]
 ---@return fun() start Starts what the edit has added or changed. Call it when the game has its new values.
-function registrations.stop(merge, before, after)
-  local pairing, liveOf = merge.pairing, merge.liveOf
+function registrations.stop(changes, before, after)
+  local pairing, liveOf = changes.pairing, changes.liveOf
   local function isSame(old, new)
     return pairing:isSame(old, new)
   end

@@ -20,12 +20,13 @@ local function accessorOf(slot)
 end
 
 ---The expression by which the game's code reaches an edited value.
----@param edit tidewire.Edit
+---@param parent table|tidewire.Upvalue
+---@param slot any
 ---@param objects tidewire.ObjectGraph
 ---@param run tidewire.Run
 ---@return string
-local function pathOf(edit, objects, run)
-  local path, parent, slot = "", edit.parent, edit.slot
+local function pathOf(parent, slot, objects, run)
+  local path = ""
   while objects.references[parent] do
     if rawequal(parent, run.copies[_G]) then
       return (accessorOf(slot):gsub("^%.", "")) .. path
@@ -39,13 +40,14 @@ local function pathOf(edit, objects, run)
     or "a handler's or timer's table"
 end
 
----@param edit tidewire.Edit
+---@param parent table|tidewire.Upvalue
+---@param slot any
 ---@param objects tidewire.ObjectGraph
 ---@param run tidewire.Run
 ---@return string
-function report.name(edit, objects, run)
+function report.name(parent, slot, objects, run)
   -- A class keeps its members in its metatable, but its users write `Class.member`.
-  return (pathOf(edit, objects, run):gsub("'s metatable%.members", ""))
+  return (pathOf(parent, slot, objects, run):gsub("'s metatable%.members", ""))
 end
 
 ---@param heading string

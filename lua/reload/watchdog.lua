@@ -1,20 +1,26 @@
 -- Cuts a dry run short: an edit that loops for ever, or fills the memory, should be refused and not cost the room.
+-- A coroutine has only one hook, so this one also reports the end of each file.
 
 local errors = require("tidewire.runtime.errors")
 local effects = require("tidewire.runtime.effects")
 local scripts = require("tidewire.runtime.scripts")
 
-local getinfo, gethook, sethook = debug.getinfo, debug.gethook, debug.sethook
+local getinfo, getlocal, gethook, sethook = debug.getinfo, debug.getlocal, debug.gethook, debug.sethook
 
 local LONGEST_SECONDS = 2
-local INSTRUCTIONS_BETWEEN_CHECKS = 20000
+---A check that falls inside the hook itself is skipped. The number is prime, so no loop skips them all.
+local INSTRUCTIONS_BETWEEN_CHECKS = 20011
+---The hook makes calls several times slower, so it gives up on the end of a file that makes more calls than this.
+local MAX_WATCHED_RETURNS = 100000
 
 ---@class tidewire.Watchdog
 ---@field problem? string Why the dry run was stopped.
 ---@field package isOn boolean
 ---@field package deadline number
 ---@field package threads table<thread, true>
----@field package hook fun()
+---@field package thread thread The coroutine that runs the top levels.
+---@field package returnsLeft integer
+---@field package hook fun(event: string)
 local Watchdog = {}
 Watchdog.__index = Watchdog
 
@@ -30,10 +36,24 @@ function Watchdog.hasRoomFor(bytes)
     or (collectgarbage() and collectgarbage("count") * 1024 < allowed)
 end
 
+---@param onFileEnd fun(level: integer) Called as a file's top level returns, with that frame's stack level.
 ---@return tidewire.Watchdog
-function Watchdog.new()
+function Watchdog.new(onFileEnd)
   local self = setmetatable({ threads = setmetatable({}, { __mode = "k" }) }, Watchdog)
-  function self.hook()
+  function self.hook(event)
+    if event == "return" then
+      -- A file gets its path as its second argument. Testing that first spares most returns a `getinfo`.
+      local _, path = getlocal(2, -2)
+      local script = path and effects.loading --[[@as tidewire.Script?]]
+      if script and path == script.path and getinfo(2, "f").func == script.chunk then
+        onFileEnd(3)
+      end
+      self.returnsLeft = self.returnsLeft - 1
+      if self.returnsLeft == 0 then
+        self:watch(self.thread)
+      end
+      return
+    end
     if os.clock() > self.deadline then
       self.problem = self.problem or ("the top level is still running after %d s"):format(LONGEST_SECONDS)
     elseif not self.problem and not Watchdog.hasRoomFor(0) then
@@ -55,14 +75,25 @@ end
 function Watchdog:watch(thread)
   if self.isOn then
     self.threads[thread] = true
-    sethook(thread, self.hook, "", self.problem and 1 or INSTRUCTIONS_BETWEEN_CHECKS)
+    local events = thread == self.thread and self.returnsLeft > 0 and "r" or ""
+    sethook(thread, self.hook, events, self.problem and 1 or INSTRUCTIONS_BETWEEN_CHECKS)
+  end
+end
+
+---Call this when a file starts to run, or goes on after a `require`.
+function Watchdog:watchForFileEnd()
+  local hasGivenUp = self.returnsLeft <= 0
+  self.returnsLeft = MAX_WATCHED_RETURNS
+  if hasGivenUp then
+    self:watch(self.thread)
   end
 end
 
 ---The watchdog stays off if a hook is already set, since that hook belongs to an engine's debugger.
 function Watchdog:start()
   self.isOn, self.deadline = gethook() == nil, os.clock() + LONGEST_SECONDS
-  self:watch((coroutine.running()))
+  self.thread, self.returnsLeft = coroutine.running(), MAX_WATCHED_RETURNS
+  self:watch(self.thread)
 end
 
 function Watchdog:stop()

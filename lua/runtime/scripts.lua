@@ -36,8 +36,6 @@ local scripts = {
   ---@type table<table, table>
   metatables = {},
   origins = Origins.new(),
-  ---@type table<string, { value: any }>
-  unusedLocals = {},
 }
 
 local isStarting, isLate = false, false
