@@ -32,7 +32,7 @@ function ours(walkers: Walker[]): Ticker {
   );
   let pushes = 0;
   for (let uid = 0; uid < VIEWS; uid++) {
-    world.replicator.join(uid, { push: () => void pushes++, isKeepingUp: () => true });
+    world.replicator.join(uid, { push: () => void pushes++, isKeepingUp: () => true, close: () => {} });
   }
   let tick = 0;
   return () => {

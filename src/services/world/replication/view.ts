@@ -1,5 +1,5 @@
 import { ByteWriter } from "../../../core/js/byte-writer.js";
-import { Baseline } from "../../../core/replica/baseline.js";
+import { Baseline, FLAGS_END } from "../../../core/replica/baseline.js";
 import { Change, CHANGES_ID, POSES_ID, writePose } from "../../../core/replica/format.js";
 import type { Body } from "./body.js";
 import type { Scene } from "./scene.js";
@@ -9,6 +9,7 @@ export interface Viewer {
   push(id: number, bytes: Uint8Array, unreliable: boolean): void;
   /** False while the player is away, or reads too slowly. */
   isKeepingUp(): boolean;
+  close(reason: string, mayRejoin: boolean): void;
 }
 
 /** In milliseconds. */
@@ -34,6 +35,12 @@ const POSES_TIMEOUT_MS = 2500;
 const PART_BYTES = 970;
 /** Bodies that do not fit into this many bytes are added at the next visibility check. */
 const MOST_CHANGES_BYTES = 256 * 1024;
+
+/** An entry's first number is a uint32, so it can step over only so many handles. */
+const LONGEST_HANDLE_STEP = 2 ** 32 / FLAGS_END;
+const FILLER_BYTES = 5;
+/** A handle is a uint32 too. This leaves more handles than one tick can use. */
+const LAST_USABLE_HANDLE = 2 ** 32 - 2 ** 24;
 
 const writer = new ByteWriter();
 let lastMark = 0;
@@ -79,6 +86,10 @@ export class View {
 
   /** Returns true if there is nothing more to send, or if nothing can be sent until the client acknowledges. */
   send(tick: Tick): boolean {
+    if (this.lastHandle > LAST_USABLE_HANDLE) {
+      this.viewer.close("this session has used up its entity handles; join again", true);
+      return true;
+    }
     const time = tick.time;
     const waited = this.acknowledgedKeyframe === this.sentKeyframe ? 0 : time - this.keyframeSentAt;
     if (waited > POSES_TIMEOUT_MS) return true;
@@ -192,14 +203,32 @@ export class View {
     for (const viewEntry of this.entries) {
       const { body, handle, latest } = viewEntry;
       if (body.movedAt <= latest.time) continue;
-      latest.writeEntry(writer, handle - previous - 1, time, body.pose);
+      latest.writeEntry(writer, handle - this.writeFillers(previous, handle) - 1, time, body.pose);
       viewEntry.advance(this.sentKeyframe, time, body.pose);
       previous = handle;
     }
   }
 
+  /**
+   * Bridges a step between handles that is too long for one entry. It writes empty entries for handles that no entity has,
+   * which every client skips. Returns the last handle written, or `previous`.
+   */
+  private writeFillers(previous: number, handle: number): number {
+    let reached = previous;
+    while (handle - reached > LONGEST_HANDLE_STEP) {
+      let filler = reached + LONGEST_HANDLE_STEP;
+      // The entries are in order of handle, so one pass backwards gets past a run of used handles.
+      for (let index = this.entries.length - 1; index >= 0; index--)
+        if (this.entries[index].handle === filler) filler--;
+      writer.varint(0, (filler - reached - 1) * FLAGS_END);
+      reached = filler;
+    }
+    return reached;
+  }
+
   private sendPoses({ epoch, time }: Tick, centres: readonly Body[] | undefined): void {
     const keyframe = this.acknowledgedKeyframe;
+    const partBytes = PART_BYTES - Math.floor(this.lastHandle / LONGEST_HANDLE_STEP) * FILLER_BYTES;
     let previous = 0;
     for (const viewEntry of this.entries) {
       const { body, handle } = viewEntry;
@@ -211,9 +240,9 @@ export class View {
         writer.double(0, epoch + time);
         writer.varint(0, keyframe);
       }
-      anchor.writeEntry(writer, handle - previous - 1, time, body.pose);
+      anchor.writeEntry(writer, handle - this.writeFillers(previous, handle) - 1, time, body.pose);
       previous = handle;
-      if (writer.size() < PART_BYTES) continue;
+      if (writer.size() < partBytes) continue;
       this.viewer.push(POSES_ID, writer.finish(), true);
       previous = 0;
     }

@@ -15,11 +15,12 @@ export function rig() {
   let now = 1_800_000_000_000;
   const clock = { ...serverClock(new VirtualTime().scheduler), now: () => now };
   const world = new World({ clock, viewRange: 50, level: () => undefined, seed: () => 1 });
-  const link = { isKeepingUp: true, acks: [] as Uint8Array[] };
+  const link = { isKeepingUp: true, acks: [] as Uint8Array[], closed: [] as string[] };
   const pushes: Push[] = [];
   world.replicator.join(1, {
     push: (id, bytes) => void pushes.push({ id, bytes }),
     isKeepingUp: () => link.isKeepingUp,
+    close: (reason) => void link.closed.push(reason),
   });
   const replica = new Replica(byteTools, clock, {
     request(_id, _replyId, bytes) {

@@ -166,3 +166,46 @@ describe.skipIf(!programs.lua)("the client's half on stock Lua 5.4", () => {
     expect([stderr, stdout.trim().split(/\r?\n/)]).toEqual(["", expected]);
   });
 });
+
+describe("in a session with very many adds and jumps", () => {
+  /** Leaves both ends as that many adds and removals would. */
+  function useHandlesUpTo({ world, replica }: ReturnType<typeof rig>, handle: number): void {
+    world.replicator["views"].get(1)!["lastHandle"] = replica["lastHandle"] = handle;
+  }
+
+  it.each([2 ** 28 - 1, 2 ** 28, 2 ** 28 + 1, 2 ** 29, 2 ** 31 + 5, 2 ** 32 - 2 ** 25])(
+    "entities move after %i handles, and no others do",
+    (handles) => {
+      const session = rig();
+      const { world, replica, tick, deliver } = session;
+      useHandlesUpTo(session, 2 ** 28 - 2);
+      world.spawn({ kind: "statue", position: at(7) });
+      if (handles >= 2 ** 28) world.spawn({ kind: "statue", position: at(7) });
+      deliver(tick());
+      useHandlesUpTo(session, handles);
+      const runners = Array.from({ length: 400 }, () => world.spawn({ kind: "runner" }));
+      for (let step = 0; step <= 10; step++) {
+        for (const runner of runners) world.setPosition(runner, at(step * step, step));
+        const poses = deliver(tick()).filter(({ id }) => id === POSES_ID);
+        for (const { bytes } of poses) expect(bytes.length).toBeLessThan(990);
+        const samplesOf = (kind: string) =>
+          replica
+            .all()
+            .flatMap((entity) => (entity.kind === kind ? [entity.interpolationBuffer.samples] : []));
+        for (const samples of samplesOf("statue")) expect(samples).toMatchObject([{ x: 700 }]);
+        expect(samplesOf("runner").map((samples) => samples.at(-1)!.x)).toEqual(
+          Array(400).fill(step * step * 100),
+        );
+      }
+      expect(replica.all().length).toBeGreaterThan(400);
+    },
+  );
+
+  it("the session ends before a handle would overflow", () => {
+    const session = rig();
+    useHandlesUpTo(session, 2 ** 32 - 1);
+    session.world.spawn({ kind: "a" });
+    expect(session.tick()).toEqual([]);
+    expect(session.link.closed).toEqual([expect.stringContaining("used up its entity handles")]);
+  });
+});
