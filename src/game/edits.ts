@@ -1,6 +1,7 @@
 import type { Schema } from "../core/codec/schema.js";
 import { InputError } from "../core/js/input-error.js";
 import { breakingChanges } from "../protocol/compatibility.js";
+import { stateTypesIn } from "../protocol/state-renamings.js";
 import { luaModule } from "../vm/node.js";
 import { luaSource } from "../vm/source.js";
 import { LuaError, Vm } from "../vm/vm.js";
@@ -25,7 +26,10 @@ export function checkSyntax(game: Game, paths: string[]): void {
 
 /** Throws if a client with any of the earlier protocols would be broken by this game's. */
 export function checkCompatibility(game: Game, earlier: Iterable<Schema>): void {
-  const problems = new Set([...earlier].flatMap((schema) => breakingChanges(schema, game.protocol.schema)));
+  const stateTypes = [...game.files].flatMap(([path, bytes]) => stateTypesIn(path, bytes));
+  const problems = new Set(
+    [...earlier].flatMap((schema) => breakingChanges(schema, game.protocol.schema, stateTypes)),
+  );
   if (problems.size === 0) return;
   const heading =
     "this protocol would break connected clients. Use new ids and field numbers, or restart the server.";

@@ -1,4 +1,5 @@
 import type { EnumSchema, FieldSchema, MessageSchema, Schema } from "../core/codec/schema.js";
+import { stateRenamings } from "./state-renamings.js";
 
 interface Numbered {
   name: string;
@@ -24,8 +25,20 @@ function shapeOf({ label, key, type }: FieldSchema): string {
   return label === "list" ? `repeated ${type}` : type;
 }
 
-/** Each change that would have a peer with the old protocol misread the new one, or be misread. */
-export function breakingChanges(before: Schema, after: Schema): string[] {
+/** What protobuf takes an absent field for, as text. It is undefined for a field that never reads as a default. */
+function defaultOf(schema: Schema, field: FieldSchema): string | undefined {
+  const { label, type, ref } = field;
+  if ((label !== "implicit" && label !== "optional") || field.oneof !== undefined) return undefined;
+  if (type === "enum") return String(field.default ?? schema.enums[ref!].values[0].number);
+  if (type === "string" || type === "bytes") return JSON.stringify(field.default ?? "");
+  return String(field.default ?? (type === "bool" ? false : 0));
+}
+
+/**
+ * Each change that would have a peer with the old protocol misread the new one, or be misread.
+ * `stateTypes` comes from `stateTypesIn`, for the scripts that go with the new protocol.
+ */
+export function breakingChanges(before: Schema, after: Schema, stateTypes: readonly string[] = []): string[] {
   const asNumbered = (schema: Schema): Numbered[] =>
     schema.ids.map(({ constant, id }) => ({ name: constant, number: id }));
   const problems = renumberings("", "id", asNumbered(before), asNumbered(after));
@@ -46,9 +59,14 @@ export function breakingChanges(before: Schema, after: Schema): string[] {
       if ((was?.label === "required") !== (now?.label === "required"))
         problems.push(`${name} is required in one version only`);
       if (was === undefined || now === undefined) continue;
-      if (shapeOf(was) !== shapeOf(now))
+      if (shapeOf(was) !== shapeOf(now)) {
         problems.push(`${name} has changed from ${shapeOf(was)} to ${shapeOf(now)}`);
-      else if (was.ref !== undefined)
+        continue;
+      }
+      const [oldDefault, freshDefault] = [defaultOf(before, was), defaultOf(after, now)];
+      if (oldDefault !== undefined && freshDefault !== undefined && oldDefault !== freshDefault)
+        problems.push(`the default of ${name} has changed from ${oldDefault} to ${freshDefault}`);
+      if (was.ref !== undefined)
         pairs.add(`${was.type === "enum" ? "enum" : "message"} ${was.ref} ${now.ref}`);
     }
   }
@@ -74,5 +92,5 @@ export function breakingChanges(before: Schema, after: Schema): string[] {
     if (kind === "enum") compareEnums(before.enums[Number(old)], after.enums[Number(fresh)]);
     else compareMessages(before.messages[Number(old)], after.messages[Number(fresh)]);
   }
-  return [...new Set(problems)];
+  return [...new Set([...problems, ...stateRenamings(before, after, stateTypes)])];
 }

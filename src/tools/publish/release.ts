@@ -37,6 +37,7 @@ export interface Audience {
 
 interface ReleaseSource {
   schema: Schema;
+  stateTypes?: string[];
   leastHost: number;
   features: string[] | undefined;
   /** Writes the files into the folder. `known` has the files of the previous release, by hash. */
@@ -54,11 +55,11 @@ function readSchema({ objects }: ReleaseFolder, { protocol }: PastRelease): Sche
   return JSON.parse(new TextDecoder().decode(objects.read(protocol))) as Schema;
 }
 
-function checkProtocol(folder: ReleaseFolder, schema: Schema): void {
+function checkProtocol(folder: ReleaseFolder, { schema, stateTypes }: ReleaseSource): void {
   const oldestFirst = allowedReleases(folder.history).toReversed();
   const problems = new Map<string, number>();
   for (const release of new Map(oldestFirst.map((past) => [past.protocol.hash, past])).values()) {
-    for (const problem of breakingChanges(readSchema(folder, release), schema))
+    for (const problem of breakingChanges(readSchema(folder, release), schema, stateTypes))
       problems.set(problem, release.order);
   }
   if (problems.size === 0) return;
@@ -91,7 +92,7 @@ function addRelease(folder: ReleaseFolder, source: ReleaseSource, audience: Audi
   const { history, objects } = folder;
   const { rollout = 100, leastHost = source.leastHost, required = false } = audience;
   checkRollout(rollout, required);
-  if (!required) checkProtocol(folder, source.schema);
+  if (!required) checkProtocol(folder, source);
 
   const bases = recentReleases(history, DELTA_BASES).map((release) => ({
     release,
@@ -150,6 +151,7 @@ export function publish(folder: ReleaseFolder, game: ScannedGame, audience: Audi
   history.packageOnly = packageOnlyHashes(game);
   const source = {
     schema: game.protocol.schema,
+    stateTypes: game.stateTypes,
     leastHost: game.settings.hostVersion,
     features: features.size === 0 ? undefined : [...features.keys()],
     store,

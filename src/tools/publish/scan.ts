@@ -13,6 +13,7 @@ import {
 } from "../../game/game.js";
 import { isClientMain } from "../../game/page.js";
 import { clientSettings, SETTINGS_FILE } from "../../game/settings.js";
+import { stateTypesIn } from "../../protocol/state-renamings.js";
 import { luaModule } from "../../vm/node.js";
 import { luaSource } from "../../vm/source.js";
 import { Vm } from "../../vm/vm.js";
@@ -38,6 +39,8 @@ export interface ScannedGame extends Omit<Game, "files"> {
   hostFiles: SourceFile[];
   /** The TypeScript and JavaScript of `shared/`, if the host imports from that folder. */
   sharedHostFiles: SourceFile[];
+  /** The messages that its scripts name as entities' states. */
+  stateTypes: string[];
 }
 
 function fileOnDisk(onDisk: string, path: string, hash: string, size: number): SourceFile {
@@ -80,7 +83,9 @@ export function scanGame(folder: string, log: Log): ScannedGame {
   const files: SourceFile[] = [];
   const problems: string[] = [];
   const scripts = new Map<string, string>();
+  const stateTypes: string[] = [];
   walkGameFolder(folder, log, (path, bytes, onDisk) => {
+    stateTypes.push(...stateTypesIn(path, bytes));
     files.push(fileOnDisk(onDisk, path, sha256(bytes), bytes.length));
     if (!isPlayerFile(path) || !isScript(path)) return;
     problems.push(...compileProblems(vm, path, bytes));
