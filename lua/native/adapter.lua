@@ -3,7 +3,7 @@
 local newReader = require("tidewire.native.reader")
 local newWriter = require("tidewire.native.writer")
 
-local getmetatable, next, pairs, type = getmetatable, next, pairs, type
+local getmetatable, setmetatable, next, pairs, type = getmetatable, setmetatable, next, pairs, type
 local tointeger, utf8Length = math.tointeger, utf8.len
 
 local NOT_TEXT, NOT_UTF8 = -1, -2
@@ -110,11 +110,20 @@ local source = {
   isMessage = isTable,
   isMap = isTable,
   field = get,
+  ownField = rawget,
   asNumber = only("number"),
   asBoolean = only("boolean"),
   asName = only("string"),
   asBytes = only("string"),
 }
+
+---@param message table
+---@param messageType { name: string }
+---@return boolean
+function source.inheritsDefaults(message, messageType)
+  local metatable = getmetatable(message)
+  return type(metatable) == "table" and metatable.messageType == messageType.name
+end
 
 ---@param message table
 ---@param count integer
@@ -204,6 +213,7 @@ local sink = {
   setField = set,
   clearField = set,
   setEntry = set,
+  hashOf = same,
   listLength = length,
   fromInteger = same,
   fromLong = same,
@@ -221,6 +231,30 @@ function sink.newMessage(messageType)
     return { a = nil, b = nil, c = nil, d = nil, e = nil }
   end
   return keys > 2 and { a = nil, b = nil, c = nil } or { a = nil, b = nil }
+end
+
+---The metatable that holds each message type's defaults.
+---@type table<table, table>
+local metatables = setmetatable({}, { __mode = "k" })
+
+---@param messageType { name: string, keys: string[] }
+---@param makeDefaults fun(messageType: table): table
+---@return table
+function sink.newMessageWithDefaults(messageType, makeDefaults)
+  local metatable = metatables[messageType]
+  if not metatable then
+    metatable = { __index = makeDefaults(messageType), messageType = messageType.name }
+    metatables[messageType] = metatable
+  end
+  return setmetatable(sink.newMessage(messageType), metatable)
+end
+
+---Lua 5.4 takes an integer modulo one less than the number of buckets.
+---@param hash integer
+---@param buckets integer
+---@return integer
+function sink.bucketOf(hash, buckets)
+  return hash % (buckets - 1)
 end
 
 ---@param list table

@@ -95,3 +95,21 @@ describe("the well-known types", () => {
     expect(messageNames(files)).toContain("google.protobuf.Own");
   });
 });
+
+it("gives an extension its full name if its short name is taken", () => {
+  const { messages } = load({
+    ...PACKET,
+    "proto/a.proto": `syntax = "proto2"; package game;
+      message Event { optional int32 time = 1; extensions 100 to 199; }
+      message Hit { extend Event { optional Hit body = 100; optional int32 damage = 101; } }
+      message Heal { extend Event { optional Heal body = 102; } }`,
+    "proto/b.proto": 'syntax = "proto2"; import "a.proto"; extend game.Event { optional int32 time = 103; }',
+  });
+  expect(messages[0].fields.map(({ name }) => name)).toEqual([
+    "time",
+    "game_Hit_body",
+    "damage",
+    "game_Heal_body",
+    "time_",
+  ]);
+});

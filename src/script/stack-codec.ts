@@ -32,10 +32,10 @@ export function stackCodec(
     ...codec,
     // Decoding uses no protected call, which would add a tenth to a small request's time. Lua can only fail here for lack
     // of memory, and that halts the script anyway.
-    decode(type, bytes, limits) {
+    decode(type, bytes, limits, copiesDefaults) {
       if (isDecoding) {
         forFinalizers ??= stackCodec(vm, onHalt, unknownKeys, log, new ByteReader());
-        const message = forFinalizers.decode(type, bytes, limits);
+        const message = forFinalizers.decode(type, bytes, limits, copiesDefaults);
         fault = forFinalizers.decodeFault();
         return message;
       }
@@ -44,7 +44,7 @@ export function stackCodec(
       try {
         guard.enter(L);
         const below = sink.reset();
-        const message = codec.decode(type, bytes, limits);
+        const message = codec.decode(type, bytes, limits, copiesDefaults);
         api.lua_settop(L, message ?? below);
         guard.leave();
         fault = undefined;

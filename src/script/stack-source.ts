@@ -8,6 +8,9 @@ import { toBigInt, type Vm } from "../vm/vm.js";
 /** A message's field, a map's iterator, key and value, and room to look at them. */
 export const SLOTS_PER_LEVEL = 8;
 
+/** The metatable that gives a decoded message its defaults has the name of the message's type under this key. */
+export const MESSAGE_TYPE_KEY = "messageType";
+
 const writer = new ByteWriter();
 
 /** Reads messages straight from a VM's stack. A value is a stack index. */
@@ -80,6 +83,18 @@ export function stackSource(vm: Vm): ValueSource<number, Uint8Array> {
       const L = vm.L;
       lua_settop(L, message);
       return lua_getfield(L, message, vm.cString(name)) === LuaType.Nil ? undefined : message + 1;
+    },
+    inheritsDefaults(message, type) {
+      if (api.luaL_getmetafield(vm.L, message, vm.cString(MESSAGE_TYPE_KEY)) !== LuaType.String) return false;
+      api.lua_pushstring(vm.L, vm.cString(type.name));
+      // Lua interns only short strings, so the texts are compared if the pointers differ.
+      return api.lua_topointer(vm.L, -1) === api.lua_topointer(vm.L, -2) || vm.textAt(-2) === type.name;
+    },
+    ownField(message, name) {
+      const L = vm.L;
+      lua_settop(L, message);
+      api.lua_pushstring(L, vm.cString(name));
+      return api.lua_rawget(L, message) === LuaType.Nil ? undefined : message + 1;
     },
     // A field that came through `__index` would make up for a wrong key in the count.
     hasOnly: (message, count) =>

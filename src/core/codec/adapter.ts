@@ -95,6 +95,10 @@ export interface ValueSource<Value, Bytes> {
 
   isMessage: (value: Value) => boolean;
   field: (message: Value, name: string) => Value | undefined;
+  /** Whether the message came from `ValueSink.newMessageWithDefaults`, for a type of this name. */
+  inheritsDefaults: (message: Value, type: MessageType) => boolean;
+  /** As `field`, but without what the message inherits. */
+  ownField: (message: Value, name: string) => Value | undefined;
   /** True when the message surely has `count` keys and no more. */
   hasOnly: (message: Value, count: number) => boolean;
   /** The keys that hold a value; one that is not valid text comes as its description in brackets. */
@@ -126,6 +130,14 @@ export interface ValueSink<Value, Bytes> {
   readonly reader: Reader<Bytes>;
 
   newMessage: (type: MessageType) => Value;
+  /**
+   * A message that inherits its type's declared defaults, so that they can be read but are not its own keys.
+   * `makeDefaults` returns a message that holds them, and is called once for each type.
+   */
+  newMessageWithDefaults: (
+    type: MessageType,
+    makeDefaults: (this: void, type: MessageType) => Value,
+  ) => Value;
   getField: (message: Value, name: string) => Value | undefined;
   setField: (message: Value, name: string, value: Value) => void;
   clearField: (message: Value, name: string) => void;
@@ -137,6 +149,10 @@ export interface ValueSink<Value, Bytes> {
   setItem: (list: Value, index: number, value: Value) => void;
   newMap: () => Value;
   setEntry: (map: Value, key: Value, value: Value) => void;
+  /** The hash of an integer key, as the host's maps compute it. This does not use the key up. */
+  hashOf: (key: Value) => Long;
+  /** The bucket, from 0, that a hash has in a map with this many buckets. That number is a power of two. */
+  bucketOf: (hash: Long, buckets: number) => number;
   /** Returns `fresh`, in the place of `stale`. */
   replace: (stale: Value, fresh: Value) => Value;
 

@@ -1,6 +1,7 @@
 import type { Log } from "../log.js";
 import { INT32_MAX, type MessagingSettings } from "../settings.js";
 import type { ByteTools, ValueSink, ValueSource } from "./adapter.js";
+import { DecodeBudget } from "./budget.js";
 import { createDecoder } from "./decode.js";
 import { createEncoder } from "./encode.js";
 import type { Fault, MessageLimits } from "./fault.js";
@@ -19,7 +20,13 @@ export interface Codec<Value, Bytes> {
   ) => Bytes | undefined;
   /** Why the last `encode` returned nothing. */
   encodeFault: () => Fault;
-  decode: (type: MessageType | undefined, bytes: Bytes, limits: MessageLimits) => Value | undefined;
+  /** A message inherits the declared defaults of its absent fields. With `copiesDefaults` they become its own fields. */
+  decode: (
+    type: MessageType | undefined,
+    bytes: Bytes,
+    limits: MessageLimits,
+    copiesDefaults?: boolean,
+  ) => Value | undefined;
   /** Why the last `decode` returned nothing. */
   decodeFault: () => Fault;
 }
@@ -43,7 +50,7 @@ export function createCodec<Value, Bytes>(
     unknownKeys === "warn" ? (text) => log("warn", text) : undefined,
   );
   // The encoder already finds a missing required field and its path, and this case is rare.
-  const decoder = createDecoder(sink, tools, (type, message) =>
+  const decoder = createDecoder(sink, tools, new DecodeBudget(sink, source.identity), (type, message) =>
     encoder.encode(type, message, NO_LIMITS) === undefined ? encoder.fault() : undefined,
   );
   return {

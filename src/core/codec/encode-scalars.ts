@@ -1,6 +1,6 @@
 import { didYouMean } from "../nearest.js";
 import { NOT_TEXT, NOT_UTF8, type ValueSource } from "./adapter.js";
-import { Fault, unexpected } from "./fault.js";
+import { Fault, notInEnum, unexpected } from "./fault.js";
 import { type Field, Kind } from "./protocol.js";
 
 /** Checks and writes one value, `depth` levels below the root. */
@@ -58,10 +58,10 @@ export function scalarWriters<Value, Bytes>(
     const type = field.enum!;
     const name = asName(value);
     if (name === undefined) {
-      const fault = writeEnumNumber(field, value, depth);
-      return fault === undefined
-        ? undefined
-        : unexpected(source, `a name or an int32 of the enum ${type.name}`, value);
+      if (writeEnumNumber(field, value, depth) !== undefined)
+        return unexpected(source, `a name or an int32 of the enum ${type.name}`, value);
+      if (!type.isClosed || type.nameOf[asNumber(value)!] !== undefined) return undefined;
+      return new Fault("invalid", notInEnum(describe(value), type));
     }
     const number = type.numberOf[name];
     if (number === undefined) {

@@ -58,13 +58,16 @@ export function createEncoder<Value, Bytes>(
   function writeFields(type: MessageType, message: Value, depth: number): Fault | undefined {
     if (!isMessage(message)) return unexpected(source, `the message ${type.name}`, message);
     const fields = type.byName === undefined ? type.fields : fieldsAmongKeys(type, message);
+    // An absent field stays absent when a decoded message is sent again.
+    const read =
+      type.defaulted.length > 0 && source.inheritsDefaults(message, type) ? source.ownField : readField;
     let found = 0;
     let missing: Field | undefined = undefined;
     let chosen: Field[] | undefined = undefined;
     // A `for..of` becomes `ipairs`, which costs Lua a call for each field.
     for (let index = 0, count = fields.length; index < count; index++) {
       const field = fields[index];
-      const value = readField(message, field.name);
+      const value = read(message, field.name);
       if (value !== undefined) {
         found++;
         const fault = writers[field.kind](field, value, depth);

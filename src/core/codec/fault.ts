@@ -1,4 +1,5 @@
 import type { ValueSource } from "./adapter.js";
+import type { EnumType } from "./protocol.js";
 
 /** What one message may not exceed. */
 export interface MessageLimits {
@@ -53,6 +54,10 @@ export function checkNesting(limits: MessageLimits, count: number, depth: number
 export function within(fault: Fault, step: string): Fault {
   fault.steps.push(step);
   return fault;
+}
+
+export function notInEnum(number: string, type: EnumType): string {
+  return `${number} is not in the closed enum ${type.name}`;
 }
 
 export function missingRequired(name: string): Fault {

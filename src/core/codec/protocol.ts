@@ -34,6 +34,7 @@ export const enum WireType {
 
 export interface EnumType {
   readonly name: string;
+  readonly isClosed: boolean;
   readonly names: string[];
   readonly nameOf: Dictionary<number, string>;
   readonly numberOf: Dictionary<string, number>;
@@ -48,8 +49,8 @@ export interface Oneof {
 export interface Field {
   name: string;
   index: number;
-  /** The index of the next field that is in no oneof, and so may need a value when it is absent. */
-  nextOutsideOneof: number;
+  /** The index of the next field that the decoder must fill in, or report as missing, when it is absent. */
+  nextToFill: number;
   kind: Kind;
   typeName: TypeName;
   /** 0 for the items of a packed list. */
@@ -64,6 +65,8 @@ export interface Field {
   oneof: Oneof | undefined;
   message: MessageType | undefined;
   enum: EnumType | undefined;
+  /** Whether this is one value of a closed enum, as opposed to a list or a map of them. */
+  isClosedEnum: boolean;
   /** A list's items, or a map's values. */
   item: Field | undefined;
   key: Field | undefined;
@@ -74,6 +77,10 @@ export interface MessageType {
   readonly fields: Field[];
   readonly oneofs: Oneof[];
   readonly required: Field[];
+  /** The fields that read as a declared default when they are absent. */
+  readonly defaulted: Field[];
+  /** What it costs a `DecodeBudget` to fill in an empty message. */
+  fillWork: number;
   readonly byTag: Dictionary<number, Field>;
   /** The names of its fields and oneofs: every key that a message may have. */
   readonly keys: string[];
@@ -154,7 +161,8 @@ export class Protocol implements Routes {
     // This uses a work list and not recursion, since a chain of types can be longer than the stack is deep.
     for (let next = this.unlinked.pop(); next !== undefined; next = this.unlinked.pop()) {
       for (const field of next.schema.fields) this.addField(next.type, field);
-      indexOneofs(next.type);
+      chainFieldsToFill(next.type);
+      indexByName(next.type);
     }
     return type;
   }
@@ -168,6 +176,8 @@ export class Protocol implements Routes {
       fields: [],
       oneofs: [],
       required: [],
+      defaulted: [],
+      fillWork: 0,
       byTag: dictionary(),
       keys: [],
       isKey: dictionary(),
@@ -202,7 +212,9 @@ export class Protocol implements Routes {
       }
     }
     if (schema.oneof !== undefined) field.oneof = joinOneof(type, schema.oneof, schema.name);
+    if (field.item !== undefined) field.isClosedEnum = false;
     if (field.required) type.required.push(field);
+    else if (schema.default !== undefined && schema.oneof === undefined) type.defaulted.push(field);
     type.byTag[field.tag] = field;
     type.fields.push(field);
     addKey(type, field.name);
@@ -214,7 +226,7 @@ export class Protocol implements Routes {
     return {
       name: schema.name,
       index: 0,
-      nextOutsideOneof: 0,
+      nextToFill: 0,
       kind,
       typeName,
       tag: number * 8 + wire,
@@ -227,6 +239,7 @@ export class Protocol implements Routes {
       oneof: undefined,
       message: kind === Kind.Message || kind === Kind.Group ? this.declare(schema.ref!) : undefined,
       enum: kind === Kind.Enum ? this.enumType(schema.ref!) : undefined,
+      isClosedEnum: kind === Kind.Enum && this.enumType(schema.ref!).isClosed,
       item: undefined,
       key: undefined,
     };
@@ -239,21 +252,37 @@ export class Protocol implements Routes {
   }
 }
 
+/** Making an empty list or map is as much work as storing this many numbers. */
+const CONTAINER_WORK = 3;
+/** Hosts are about half as fast at building a message with more fields than this. */
+const MOST_NARROW_FIELDS = 16;
+
+/** Sets `nextToFill` and `fillWork`. The decoder then spends no time on fields that stay unset when they are absent. */
+function chainFieldsToFill(type: MessageType): void {
+  const fields = type.fields;
+  let nextToFill = fields.length;
+  let scalars = 0;
+  let containers = 0;
+  for (let index = fields.length - 1; index >= 0; index--) {
+    const field = fields[index];
+    field.nextToFill = nextToFill;
+    if (field.item === undefined && field.explicit && !field.required) continue;
+    nextToFill = index;
+    if (field.item === undefined) scalars++;
+    else containers++;
+  }
+  type.fillWork =
+    (scalars + containers * CONTAINER_WORK) * (scalars + containers > MOST_NARROW_FIELDS ? 2 : 1);
+}
+
 /** Reading a message's keys costs about as much as asking it for this many fields. */
 const COST_OF_KEYS = 16;
 
-/** Sets `nextOutsideOneof` and `byName`, with which the codec spends no time on a oneof's absent members. */
-function indexOneofs(type: MessageType): void {
+/** Sets `byName`, with which the encoder spends no time on a oneof's absent members. */
+function indexByName(type: MessageType): void {
   const fields = type.fields;
-  let nextOutsideOneof = fields.length;
-  let plain = 0;
-  for (let index = fields.length - 1; index >= 0; index--) {
-    fields[index].nextOutsideOneof = nextOutsideOneof;
-    if (fields[index].oneof !== undefined) continue;
-    nextOutsideOneof = index;
-    plain++;
-  }
-  if (type.required.length > 0 || fields.length < 2 * (plain + type.oneofs.length) + COST_OF_KEYS) return;
+  const mostPresent = fields.filter((field) => field.oneof === undefined).length + type.oneofs.length;
+  if (type.required.length > 0 || fields.length < 2 * mostPresent + COST_OF_KEYS) return;
   type.byName = dictionary();
   for (const field of fields) type.byName[field.name] = field;
 }
@@ -275,7 +304,13 @@ function joinOneof(type: MessageType, name: string, member: string): Oneof {
 }
 
 function linkEnum(schema: EnumSchema): EnumType {
-  const type: EnumType = { name: schema.name, names: [], nameOf: dictionary(), numberOf: dictionary() };
+  const type: EnumType = {
+    name: schema.name,
+    isClosed: schema.closed === true,
+    names: [],
+    nameOf: dictionary(),
+    numberOf: dictionary(),
+  };
   for (const value of schema.values) {
     type.names.push(value.name);
     type.numberOf[value.name] = value.number;

@@ -33,6 +33,8 @@ export interface EnumSchema {
   name: string;
   /** In order of declaration. Of several names for one number, the first is the one read. */
   values: NamedNumber[];
+  /** A field of a closed enum holds none but the declared numbers. proto2's enums are closed. */
+  closed?: true;
 }
 
 export interface NamedNumber {

@@ -1,8 +1,10 @@
 import { type Long, NOT_TEXT, NOT_UTF8, type ValueSink, type ValueSource } from "../codec/adapter.js";
 import type { Adapter } from "../codec/codec.js";
+import type { MessageType } from "../codec/protocol.js";
 import { ByteReader } from "./byte-reader.js";
 import { ByteWriter } from "./byte-writer.js";
 import { byteTools, decodeUtf8 } from "./bytes.js";
+import { mapHashOf } from "./map-hash.js";
 import { quoteText } from "./quote.js";
 
 type Fields = Record<string, unknown>;
@@ -40,6 +42,20 @@ function asLong(value: unknown, unsigned: boolean): Long | undefined {
     : undefined;
 }
 
+const prototypes = new WeakMap<MessageType, object>();
+/** For each of those prototypes, the name of its type. A reload links each type anew, and keeps its name. */
+const typeNames = new WeakMap<object, string>();
+
+/** The defaults are not enumerable, so that `for...in` finds only a message's own fields. */
+function newPrototype(type: MessageType, defaults: Fields): object {
+  const prototype = {};
+  for (const [name, value] of Object.entries(defaults))
+    Object.defineProperty(prototype, name, { value, writable: true });
+  prototypes.set(type, prototype);
+  typeNames.set(prototype, type.name);
+  return prototype;
+}
+
 const writer = new ByteWriter();
 const reader = new ByteReader();
 
@@ -50,6 +66,8 @@ const source: ValueSource<unknown, Uint8Array> = {
   identity: (container) => container,
   isMessage: isRecord,
   field: getField,
+  inheritsDefaults: (message, type) => typeNames.get(Object.getPrototypeOf(message) as object) === type.name,
+  ownField: (message, name) => (Object.hasOwn(message as Fields, name) ? getField(message, name) : undefined),
   hasOnly(message, count) {
     let keys = 0;
     for (const _ in message as Fields) keys++;
@@ -81,6 +99,8 @@ const source: ValueSource<unknown, Uint8Array> = {
 const sink: ValueSink<unknown, Uint8Array> = {
   reader,
   newMessage: () => ({}),
+  newMessageWithDefaults: (type, makeDefaults): unknown =>
+    Object.create(prototypes.get(type) ?? newPrototype(type, makeDefaults(type) as Fields)),
   getField,
   setField(message, name, value) {
     if (name !== "__proto__") (message as Fields)[name] = value;
@@ -100,6 +120,9 @@ const sink: ValueSink<unknown, Uint8Array> = {
   setEntry(map, key, value) {
     (map as Map<unknown, unknown>).set(key, value);
   },
+  // The complement collides as the hash does. Being negative, it is never taken for an index into a Lua array.
+  hashOf: (key) => ~mapHashOf(key as Long),
+  bucketOf: (hash, buckets) => (hash as number) & (buckets - 1),
   replace: (_stale, fresh) => fresh,
   fromInteger: (value) => value,
   fromLong: (value) => (typeof value === "bigint" ? value : BigInt(value)),

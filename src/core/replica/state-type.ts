@@ -25,7 +25,7 @@ export function decodeState<Value, Bytes>(
 ): Value | undefined {
   if (entity.stateType === undefined) return undefined;
   const type = protocol.messageNamed(entity.stateType);
-  const state = type === undefined ? undefined : codec.decode(type, entity.state!, NO_LIMITS);
+  const state = type === undefined ? undefined : codec.decode(type, entity.state!, NO_LIMITS, true);
   if (state !== undefined) return state;
   const why =
     type === undefined

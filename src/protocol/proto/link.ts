@@ -1,10 +1,11 @@
 import type { EnumSchema, MessageSchema } from "../../core/codec/schema.js";
-import { refuse } from "../place.js";
+import { refuse, where } from "../place.js";
 import { checkEnum, checkExtension, checkMessage } from "./checks.js";
 import { type ResolvedField, resolveField } from "./fields.js";
 import { readProtoFiles } from "./files.js";
 import { Names } from "./names.js";
-import { type Enum, fullName, type Message, type ProtoFile } from "./syntax.js";
+import { feature } from "./options.js";
+import { type Enum, type Field, fullName, type Message, type ProtoFile, qualify } from "./syntax.js";
 
 export interface LinkedMessage {
   source: Message;
@@ -38,7 +39,7 @@ export function linkProtoFiles(
   function linkMessage(source: Message): LinkedMessage {
     const resolved = source.fields
       .map((field) => resolveField(field, names, "member"))
-      .concat(extensions.get(source) ?? []);
+      .concat(withDistinctNames(source, extensions.get(source) ?? []));
     const declared = resolved.map((field) => field.source);
     checkMessage(source, declared);
     const fields = resolved.map(({ schema, target }) => {
@@ -56,6 +57,7 @@ export function linkProtoFiles(
   const enums = Array.from(enumIndex.keys(), (type) => ({
     name: fullName(type),
     values: type.values.map(({ name, number }) => ({ name, number })),
+    ...(feature(type, "enum_type") === "CLOSED" && { closed: true as const }),
   }));
   return { files, messages, enums };
 }
@@ -66,9 +68,32 @@ function indexIn<T>(indexes: Map<T, number>, item: T): number {
   return index;
 }
 
+function fullNameOfExtension({ file, scope, name }: Field): string {
+  return qualify(qualify(file.package, scope), name);
+}
+
+/** An extension is named in the scope where it is written, so its short name may occur twice in the extended message. */
+function withDistinctNames(message: Message, extensions: ResolvedField[]): ResolvedField[] {
+  const uses = new Map<string, number>();
+  for (const { name } of [...message.oneofs, ...message.fields, ...extensions.map(({ source }) => source)])
+    uses.set(name, (uses.get(name) ?? 0) + 1);
+  return extensions.map((extension) => {
+    if (uses.get(extension.source.name) === 1) return extension;
+    let name = fullNameOfExtension(extension.source).replaceAll(".", "_");
+    while (uses.has(name)) name += "_";
+    uses.set(name, 1);
+    return { ...extension, source: { ...extension.source, name }, schema: { ...extension.schema, name } };
+  });
+}
+
 function resolveExtensions(files: ProtoFile[], names: Names): Map<Message, ResolvedField[]> {
   const extensions = new Map<Message, ResolvedField[]>();
+  const declared = new Map<string, Field>();
   for (const { extendee, field } of files.flatMap((file) => file.extensions)) {
+    const name = fullNameOfExtension(field);
+    const first = declared.get(name);
+    if (first) refuse(field.place, `${name} is already defined at ${where(first.place)}; rename one of them`);
+    declared.set(name, field);
     const message = names.resolve(extendee, field);
     if (message.kind !== "message") refuse(field.place, `${extendee} is an enum; extend a message`);
     const fields = extensions.get(message) ?? [];

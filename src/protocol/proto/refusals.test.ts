@@ -67,6 +67,11 @@ const MISTAKES: [string, string, string][] = [
   [PROTO2, "message A { extensions 1; } extend A { optional int32 a = 2; }", "no room"],
   [PROTO2, "message A { extensions 1; } extend A { required int32 a = 1; }", "cannot be required"],
   [PROTO2, "message A { extensions 1; } extend A { optional A a = 1; optional A b = 1; }", "as does a"],
+  [
+    PROTO2,
+    "message A { extensions 1, 2; } extend A { optional A a = 1; optional A a = 2; }",
+    "already defined",
+  ],
   [EDITION, "message A { optional int32 a = 1; }", 'no "optional"'],
   [EDITION, "option features.field_presence = SOMETIMES;", "use EXPLICIT or"],
   [EDITION, "message A { A a = 1 [features.field_presence = IMPLICIT]; }", "cannot be IMPLICIT"],
@@ -94,7 +99,6 @@ describe("a mistake in a .proto file", () => {
 
   it.each([
     ['message A { optional string a = 1 [default = "\\377"]; }', "not UTF-8"],
-    ["message A { optional A a = 1; extensions 2; } extend A { optional A a = 2; }", "already has a"],
     ["message A { option message_set_wire_format = true; extensions 4 to max; }", "use false"],
   ])("includes what the schema could not carry: %s", (source, advice) => {
     expect(refusal(game(PROTO2, source))).toMatch(new RegExp(`^proto/game.proto:2: .*${advice}`));

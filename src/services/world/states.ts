@@ -32,7 +32,7 @@ export class States<Value> {
   /** The message as clients read it, with its defaults. */
   decode(state: StateFields, bytes: Uint8Array): Value {
     const type = this.typeNamed(state.typeName);
-    const message = this.codec.decode(type, bytes, NO_LIMITS);
+    const message = this.codec.decode(type, bytes, NO_LIMITS, true);
     if (message === undefined) throw new InputError(this.codec.decodeFault().describe(type.name));
     return message;
   }

@@ -41,17 +41,12 @@ function fromOracle(message: ReflectMessage): Message {
       result[field.name] = new Map(
         [...message.get(field)].map(([key, item]) => [key, fromItem(field, item)]),
       );
-    } else if (message.isSet(field) || hasDefault(field)) {
+    } else if (message.isSet(field) || field.presence === Presence.IMPLICIT) {
       result[field.name] = fromItem(field, message.get(field));
       if (field.oneof) result[field.oneof.name] = field.name;
     }
   }
   return result;
-}
-
-function hasDefault(field: DescField): boolean {
-  if (field.message || field.oneof) return false;
-  return field.presence === Presence.IMPLICIT || field.proto.defaultValue !== "";
 }
 
 export function oracleEncode(name: string, message: Message): Uint8Array {

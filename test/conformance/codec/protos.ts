@@ -72,6 +72,9 @@ export const PROTOS: Record<string, string> = {
       optional int32 none = 15;
     }
     message Login { required string name = 1; required int32 level = 2; optional Login friend = 3; }
+    message Sound { optional int32 id = 1; optional int32 volume = 2 [default = 80]; repeated Sound echoes = 3; }
+    message Loud { optional int32 id = 1; optional int32 volume = 2 [default = 100]; }
+    message Paint { required Colour colour = 1; }
     message Nest { repeated group Twig = 1 { repeated int32 numbers = 1; optional group Tip = 2 {} } }`,
   "proto/three.proto": `syntax = "proto3"; package three;
     ${everyField("", "packed = true", "packed = false", each(TYPES, "maybe", 120, "optional TYPE FIELD;"))}`,
@@ -126,6 +129,7 @@ export const PROTOS: Record<string, string> = {
       bytes icon = 15;
       optional int32 luck = 16;
     }
+    message Index { map<int32, bool> small = 1; map<uint64, bool> large = 2; int32 other = 3; repeated Index parts = 4; }
     message Node { bytes before = 1; Node next = 2; repeated Node children = 3; map<string, Node> named = 4; }
     message Awkward {
       string constructor = 1;

@@ -2,7 +2,8 @@ import { describe, expect, test } from "vitest";
 import { lua } from "./hosts/host.js";
 import { objects, onEachHost } from "./hosts/index.js";
 import { oracleEncode } from "./oracle.js";
-import { fromHex } from "./wire.js";
+import { typeIndex } from "./protos.js";
+import { concat, fromHex } from "./wire.js";
 
 const NOTHING = fromHex("");
 
@@ -26,7 +27,8 @@ onEachHost((host) => {
   });
 
   test("an absent proto2 field is its declared default, or missing", async () => {
-    expect(await host.decode("two.Defaults", NOTHING)).toStrictEqual({
+    expect(await host.decode("two.Defaults", NOTHING)).toStrictEqual({});
+    expect(await host.read("two.Defaults", NOTHING)).toStrictEqual({
       int: -5,
       unsigned: 2 ** 32 - 1,
       least: -(2n ** 63n),
@@ -42,8 +44,15 @@ onEachHost((host) => {
       data: fromHex("00ff"),
       colour: "RED",
     });
-    expect(await host.decode("two.All", NOTHING)).not.toHaveProperty("bare");
+    expect(await host.read("two.All", NOTHING)).not.toHaveProperty("bare");
   });
+
+  test.each(["", "0801", "08011050", "0801 1a00 1a021050"])(
+    "%j is sent again without gaining defaults",
+    async (digits) => {
+      expect(await host.resend("two.Sound", fromHex(digits))).toEqual(fromHex(digits));
+    },
+  );
 
   test("a zero is sent only where the field can tell it from absence", async () => {
     expect(await host.encode("Bag", { slots: 0, serial: 0, worth: 0, open: false, items: [] })).toEqual(
@@ -60,9 +69,36 @@ onEachHost((host) => {
     expect(await host.decode("two.All", fromHex("800101"))).toHaveProperty("one_colour", "RED");
   });
 
-  test("an unknown enum value stays a number, even in a closed enum", async () => {
-    expect(await host.decode("two.All", fromHex("800163"))).toHaveProperty("one_colour", 99);
-    expect(await host.resend("two.All", fromHex("800163"))).toEqual(fromHex("800163"));
+  test("an unknown value of an open enum stays a number", async () => {
+    expect(await host.decode("three.All", fromHex("800163"))).toHaveProperty("one_colour", 99);
+    expect(await host.resend("three.All", fromHex("800163"))).toEqual(fromHex("800163"));
+  });
+
+  test("an unknown value of a closed enum is an unknown field", async () => {
+    const lists = { list_colour: [99, 1, 99], packed_colour: [1, 99, 0], expanded_colour: [99] };
+    const to_colour = new Map([
+      ["a", 99],
+      ["b", 1],
+    ]);
+    const bytes = concat([
+      oracleEncode("two.All", { one_colour: 1, pick_int32: 5 }),
+      oracleEncode("three.All", { one_colour: 99, pick_colour: 99, to_colour, ...lists }),
+    ]);
+    expect(await host.decode("two.All", bytes)).toEqual({
+      ...((await host.decode("two.All", NOTHING)) as object),
+      one_colour: "RED",
+      choice: "pick_int32",
+      pick_int32: 5,
+      list_colour: ["RED"],
+      packed_colour: ["RED", "NONE"],
+      to_colour: new Map([["b", "RED"]]),
+    });
+    expect(await host.read("two.Defaults", fromHex("7063"))).toHaveProperty("colour", "RED");
+    const reason = "99 is not in the closed enum two.Colour";
+    expect(await host.decode("two.Paint", fromHex("0863"))).toBe(
+      `invalid two.Paint.colour: this required field is missing, since ${reason}`,
+    );
+    expect(await host.encode("two.Paint", { colour: 99 })).toBe(`invalid two.Paint.colour: ${reason}`);
   });
 
   test("a oneof's name holds the last member that came", async () => {
@@ -167,6 +203,17 @@ describe("in Lua", () => {
     test("a uint64 past 2^63 is the negative integer with the same bits", async () => {
       expect(await host.encode("Bag", { serial: -1 })).toEqual(
         oracleEncode("Bag", { serial: 2n ** 64n - 1n }),
+      );
+    });
+
+    test("a decoded message sends a default that is assigned, or that another type lacks", async () => {
+      const decoded = `local sound = host.decode(${typeIndex("two.Sound")}, "error", 9, 9, 9, "\\8\\1") sound.echoes = nil`;
+      expect(await host.encode("two.Sound", lua(`${decoded} sound.volume = 80 return sound`))).toEqual(
+        fromHex("08011050"),
+      );
+      expect(await host.encode("two.Loud", lua(`${decoded} return sound`))).toEqual(fromHex("08011050"));
+      expect(await host.encode("two.Sound", lua(`${decoded} sound.volme = 1 return sound`))).toMatch(
+        "did you mean",
       );
     });
 

@@ -13,6 +13,8 @@ export interface Host {
   readonly language: "JavaScript" | "Lua";
   encode(name: string | undefined, value: unknown, options?: Options): Promise<Uint8Array | string>;
   decode(name: string, bytes: Uint8Array, options?: Options): Promise<Message | string>;
+  /** Reads each field of a decoded message by its name, as a script does, so that inherited defaults show. */
+  read(name: string, bytes: Uint8Array): Promise<Message | string>;
   /** Encodes the very value that was decoded. */
   resend(name: string | undefined, bytes: Uint8Array): Promise<Uint8Array | string>;
   /** Those since the last call. */

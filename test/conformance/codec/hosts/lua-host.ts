@@ -30,6 +30,13 @@ export function luaHost(run: (code: string) => Promise<string>, close: () => voi
       ask(`return host.decode(${settings(name, options)}, ${luaLiteral(bytes)})`, (value) =>
         readMessage(descriptor(name), value),
       ),
+    read: (name, bytes) =>
+      ask(
+        `local message, fields = host.decode(${settings(name)}, ${luaLiteral(bytes)}), {}
+        for _, key in ipairs(${luaLiteral(descriptor(name).fields.map((field) => field.name))}) do fields[key] = message[key] end
+        return fields`,
+        (value) => readMessage(descriptor(name), value),
+      ),
     resend: (name, bytes) =>
       ask(
         `return host.encode(${settings(name)}, (host.decode(${settings(name)}, ${luaLiteral(bytes)})))`,

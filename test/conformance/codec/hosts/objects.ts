@@ -6,6 +6,16 @@ import type { Message } from "../oracle.js";
 import { schema, typeIndex } from "../protos.js";
 import { type Host, type Options, ROOMY } from "./host.js";
 
+/** Takes away, at any depth, the prototypes that hold declared defaults, as the Lua hosts' dump leaves out metatables. */
+function withoutDefaults(value: unknown): unknown {
+  if (typeof value !== "object" || value === null || value instanceof Uint8Array) return value;
+  for (const item of value instanceof Map ? value.values() : Object.values(value)) withoutDefaults(item);
+  const isMessage = !(value instanceof Map || Array.isArray(value));
+  if (isMessage && Object.getPrototypeOf(Object.getPrototypeOf(value)) === Object.prototype)
+    Object.setPrototypeOf(value, Object.prototype);
+  return value;
+}
+
 export function objectHost(): Host {
   const protocol = new Protocol(schema);
   const warnings: string[] = [];
@@ -29,7 +39,15 @@ export function objectHost(): Host {
   return {
     language: "JavaScript",
     encode,
-    decode,
+    async decode(name, bytes, options) {
+      const message = await decode(name, bytes, options);
+      return withoutDefaults(message) as Message | string;
+    },
+    async read(name, bytes) {
+      const message = (await decode(name, bytes)) as Message;
+      const entries = type(name)!.fields.map((field) => [field.name, message[field.name]]);
+      return Object.fromEntries(entries.filter(([, value]) => value !== undefined)) as Message;
+    },
     resend: async (name, bytes) => encode(name, await decode(name, bytes)),
     warnings: async () => warnings.splice(0),
     close() {},
