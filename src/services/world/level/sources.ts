@@ -21,6 +21,16 @@ export function expectUtf8(path: string, bytes: Uint8Array): void {
     throw new InputError(`${path} is not text in UTF-8. If it is in UTF-16, save it as UTF-8.`);
 }
 
+interface GltfBuffer {
+  uri?: string;
+  extensions?: Record<string, { fallback?: boolean } | undefined>;
+}
+
+/** A fallback buffer repeats meshopt's data for readers that cannot decode it, and need not be there. */
+function isFallback({ extensions = {} }: GltfBuffer): boolean {
+  return (extensions.KHR_meshopt_compression ?? extensions.EXT_meshopt_compression)?.fallback === true;
+}
+
 function bufferPaths(path: string, bytes: Uint8Array): string[] {
   try {
     const file = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
@@ -32,9 +42,11 @@ function bufferPaths(path: string, bytes: Uint8Array): string[] {
     }
     if (!isBinary) expectUtf8(path, bytes);
     const json = isBinary ? file.subarray(GLB_JSON_START, GLB_JSON_START + file.readUInt32LE(12)) : file;
-    const { buffers = [] } = JSON.parse(new TextDecoder().decode(json)) as { buffers?: { uri?: string }[] };
-    return buffers.flatMap(({ uri }) =>
-      uri === undefined || uri.startsWith("data:") ? [] : resolveUri(posix.dirname(path), uri),
+    const { buffers = [] } = JSON.parse(new TextDecoder().decode(json)) as { buffers?: GltfBuffer[] };
+    return buffers.flatMap((buffer) =>
+      buffer.uri === undefined || buffer.uri.startsWith("data:") || isFallback(buffer)
+        ? []
+        : resolveUri(posix.dirname(path), buffer.uri),
     );
   } catch (error) {
     if (error instanceof InputError) throw error;

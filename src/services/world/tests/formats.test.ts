@@ -152,6 +152,102 @@ describe("glTF", () => {
     }
   });
 
+  /** Reads a document as a `.gltf` file, after an edit to its JSON. */
+  async function readEdited(document: Document, edit: (json) => void) {
+    const { json, resources } = await io.writeJSON(document);
+    const edited = edit(json) ?? json;
+    const files = new Map([
+      ["a.gltf", Buffer.from(JSON.stringify(edited))],
+      ["my level.bin", Buffer.from(Object.values(resources)[0])],
+    ]);
+    return readGltf("a.gltf", levelSources("a.gltf", files));
+  }
+
+  it("reads KHR_meshopt_compression, without its fallback buffer", async () => {
+    const { document } = square();
+    await MeshoptEncoder.ready;
+    document.createExtension(EXTMeshoptCompression).setRequired(true);
+    const triangles = await readEdited(document, (json) => {
+      json.buffers[1].uri = "fallback.bin";
+      return JSON.parse(JSON.stringify(json).replaceAll("EXT_meshopt", "KHR_meshopt"));
+    });
+    expect(triangles).toEqual(floor(0, 0, 1, 1));
+  });
+
+  it.each(["MSFT_texture_dds", "ACME_shiny", "KHR_texture_basisu"])(
+    "needs no %s for its textures",
+    async (name) => {
+      const triangles = await readEdited(square().document, (json) => {
+        json.extensionsUsed = json.extensionsRequired = [name];
+        json.images = [{ uri: "missing.dds" }];
+        json.textures = [{ extensions: { [name]: { source: 0 } } }];
+        json.materials = [{ pbrMetallicRoughness: { baseColorTexture: { index: 0 } } }];
+        json.meshes[0].primitives[0].material = 0;
+      });
+      expect(triangles).toEqual(floor(0, 0, 1, 1));
+    },
+  );
+
+  it("names a required extension that may change its geometry", async () => {
+    const reading = readEdited(square().document, (json) => {
+      json.extensionsUsed = json.extensionsRequired = ["ACME_packed"];
+      json.meshes[0].primitives[0].extensions = { ACME_packed: {} };
+    });
+    await expect(reading).rejects.toThrow("a.gltf requires the extension ACME_packed");
+  });
+
+  it("applies a matrix with a zero scale, to children too", async () => {
+    const { document, mesh, node } = square();
+    node.addChild(document.createNode("child").setMesh(mesh).setTranslation([1, 7, 0]));
+    const triangles = await readEdited(document, (json) => {
+      json.nodes[0].matrix = [2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 3, 0, 0, 5, 0, 1];
+    });
+    expect(triangles).toEqual([...floor(0, 0, 2, 3, 5), ...floor(2, 0, 4, 3, 5)]);
+  });
+
+  it("leaves out a hidden node and its children", async () => {
+    const { document, mesh, scene } = square();
+    scene.addChild(document.createNode().setMesh(mesh).addChild(document.createNode().setMesh(mesh)));
+    const triangles = await readEdited(document, (json) => {
+      json.extensionsUsed = json.extensionsRequired = ["KHR_node_visibility"];
+      for (const node of json.nodes)
+        node.extensions = { KHR_node_visibility: { visible: node.children === undefined } };
+    });
+    expect(triangles).toEqual(floor(0, 0, 1, 1));
+  });
+
+  it("places a skinned mesh by its joints, and not by its node", async () => {
+    const { document, vectors, primitive, node, scene, read } = square();
+    const joints = [2, 6].map((y) => document.createNode().setTranslation([0, y, 0]));
+    const inverseBind = [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, -1, 0, 1];
+    const skin = document
+      .createSkin()
+      .setInverseBindMatrices(vectors(new Float32Array([...inverseBind, ...inverseBind])).setType("MAT4"));
+    for (const joint of joints) {
+      scene.addChild(joint);
+      skin.addJoint(joint);
+    }
+    const perVertex = (values: number[]) => Array.from({ length: 6 }, () => values).flat();
+    primitive.setAttribute("JOINTS_0", vectors(new Uint8Array(perVertex([0, 1, 0, 0]))).setType("VEC4"));
+    primitive.setAttribute(
+      "WEIGHTS_0",
+      vectors(new Float32Array(perVertex([0.75, 0.25, 0, 0]))).setType("VEC4"),
+    );
+    node.setSkin(skin).setTranslation([100, 100, 100]);
+    expect(await read()).toEqual(floor(0, 0, 1, 1, 2));
+  });
+
+  it("applies morph targets at their default weights", async () => {
+    const { document, vectors, primitive, mesh, read } = square();
+    primitive.addTarget(
+      document
+        .createPrimitiveTarget()
+        .setAttribute("POSITION", vectors(new Float32Array(floor(0, 0, 0, 0, 4)))),
+    );
+    mesh.setWeights([0.5]);
+    expect(await read()).toEqual(floor(0, 0, 1, 1, 2));
+  });
+
   it("says what to untick for Draco", async () => {
     const draco = ["KHR_draco_mesh_compression"];
     const json = JSON.stringify({
