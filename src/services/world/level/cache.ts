@@ -2,13 +2,14 @@ import { createHash, randomUUID } from "node:crypto";
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { gunzip, gzip } from "node:zlib";
-import type { BakedPolygon } from "../navigation/mesh.js";
-import type { BakeRequest } from "./messages.js";
+import { deserialize, serialize } from "node:v8";
+import { constants, gunzip, gzip } from "node:zlib";
+import type { BakedLevel, BakeRequest } from "./messages.js";
 
 /** Raise this version when a bake of the same level would give other polygons. */
-const BAKE_VERSION = 1;
-const FILE = "navmesh.json.gz";
+const BAKE_VERSION = 2;
+/** In V8's own serialisation, since a large level's triangles would not fit into one JSON string. */
+const FILE = "navmesh.v8.gz";
 
 export function keyOf({ sources, settings }: BakeRequest): string {
   const hash = createHash("sha256").update(JSON.stringify([BAKE_VERSION, settings]));
@@ -17,21 +18,21 @@ export function keyOf({ sources, settings }: BakeRequest): string {
 }
 
 /** Returns undefined if the cache is missing, damaged or of another level. */
-export async function readCache(folder: string, key: string): Promise<BakedPolygon[] | undefined> {
+export async function readCache(folder: string, key: string): Promise<BakedLevel | undefined> {
   try {
-    const text = await promisify(gunzip)(await readFile(join(folder, FILE)));
-    const cached = JSON.parse(text.toString()) as { key: string; polygons: BakedPolygon[] };
-    return cached.key === key ? cached.polygons : undefined;
+    const bytes = await promisify(gunzip)(await readFile(join(folder, FILE)));
+    const cached = deserialize(bytes) as { key: string; level: BakedLevel };
+    return cached.key === key ? cached.level : undefined;
   } catch {
     return undefined;
   }
 }
 
-export async function writeCache(folder: string, key: string, polygons: BakedPolygon[]): Promise<void> {
+export async function writeCache(folder: string, key: string, level: BakedLevel): Promise<void> {
   await mkdir(folder, { recursive: true });
   await writeFile(join(folder, ".gitignore"), "*\n");
   // Several servers may start from one folder at once.
   const draft = join(folder, randomUUID());
-  await writeFile(draft, await promisify(gzip)(JSON.stringify({ key, polygons })));
+  await writeFile(draft, await promisify(gzip)(serialize({ key, level }), { level: constants.Z_BEST_SPEED }));
   await rename(draft, join(folder, FILE));
 }

@@ -7,7 +7,13 @@ export interface BakeRequest {
   readonly settings: LevelSettings;
 }
 
+export interface BakedLevel {
+  readonly polygons: BakedPolygon[];
+  /** This is logged at every start, also from the cache. */
+  readonly warning: string | undefined;
+}
+
 export type BakeMessage =
   | { kind: "progress"; share: number }
-  | { kind: "baked"; polygons: BakedPolygon[] }
+  | { kind: "baked"; level: BakedLevel }
   | { kind: "refused"; problem: string };

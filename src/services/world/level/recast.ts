@@ -5,7 +5,6 @@ interface Handle<Name> {
   readonly handle: Name;
 }
 type Field = Handle<"heightfield">;
-type Compact = Handle<"compact heightfield">;
 type Contours = Handle<"contours">;
 
 interface Owned {
@@ -22,16 +21,17 @@ export interface PolyMesh {
   verts(index: number): number;
 }
 
-export interface PolyMeshDetail {
-  meshes(index: number): number;
-  tris(index: number): number;
-  verts(index: number): number;
+export interface Compact {
+  width(): number;
+  cells(index: number): { raw: unknown };
+  spans(index: number): { raw: unknown };
 }
 
 type Stage<Arguments extends unknown[]> = (context: Owned, ...rest: Arguments) => boolean;
 
 interface Recast {
   init(): Promise<void>;
+  Raw: { Module: { HEAPU32: Uint32Array; getPointer: (object: unknown) => number } };
   RecastBuildContext: new (keepsLogs: boolean) => Owned & { logs: { msg: string }[] };
   VerticesArray: new () => Numbers;
   TrianglesArray: new () => Numbers;
@@ -40,12 +40,10 @@ interface Recast {
   allocCompactHeightfield(): Compact;
   allocContourSet(): Contours;
   allocPolyMesh(): PolyMesh;
-  allocPolyMeshDetail(): PolyMeshDetail;
   freeHeightfield(field: Field): void;
   freeCompactHeightfield(compact: Compact): void;
   freeContourSet(contours: Contours): void;
   freePolyMesh(mesh: PolyMesh): void;
-  freePolyMeshDetail(detail: PolyMeshDetail): void;
   createHeightfield: Stage<[Field, number, number, Triple, Triple, number, number]>;
   markWalkableTriangles: Stage<[number, Numbers, number, Numbers, number, Numbers]>;
   rasterizeTriangles: Stage<[Numbers, number, Numbers, Numbers, number, Field, number]>;
@@ -58,7 +56,6 @@ interface Recast {
   buildRegions: Stage<[Compact, number, number, number]>;
   buildContours: Stage<[Compact, number, number, Contours]>;
   buildPolyMesh: Stage<[Contours, number, PolyMesh]>;
-  buildPolyMeshDetail: Stage<[PolyMesh, Compact, number, number, PolyMeshDetail]>;
 }
 
 /** The package's declarations import without file extensions, so under Node's resolution they declare nothing. */

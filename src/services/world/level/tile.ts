@@ -1,7 +1,9 @@
 import { InputError } from "../../../core/js/input-error.js";
 import type { BakedPolygon } from "../navigation/mesh.js";
-import { areaOf } from "../navigation/polygon.js";
-import { type PolyMesh, type PolyMeshDetail, recast } from "./recast.js";
+import { Outline } from "../navigation/polygon.js";
+import { type CellVertex, FloorCells, type Heightfield } from "./floor-cells.js";
+import { groundPatches, surfaceOf } from "./ground.js";
+import { type Compact, type PolyMesh, recast } from "./recast.js";
 import type { LevelSettings, Triple } from "./settings.js";
 import { TILE_CELLS, type VoxelGrid } from "./voxels.js";
 
@@ -10,44 +12,60 @@ const MOST_FLOORS = 63;
 const NO_VERTEX = 0xffff;
 /** How many cells a simplified outline may stray from the wall. */
 const WALL_ERROR = 1.1;
-/** The cells between two samples of the ground's height. */
-const SAMPLE_DISTANCE = 4;
 const MERGED_REGION_CELLS = 400;
 
 function check(succeeded: boolean, stage: string): void {
   if (!succeeded) throw new Error(`Recast could not ${stage}`);
 }
 
-function readPolygons(
-  mesh: PolyMesh,
-  detail: PolyMeshDetail,
-  voxels: VoxelGrid,
-  column: number,
-  row: number,
-): BakedPolygon[] {
-  const { origin, cellSize } = voxels;
-  const tileOrigin = [origin[0] + column * cellSize, origin[1], origin[2] + row * cellSize];
+/** The polygons' vertices, turning left. They are in whole cells of the level, so that neighbouring tiles agree on them exactly. */
+function readPolygons(mesh: PolyMesh, column: number, row: number): CellVertex[][] {
   return Array.from({ length: mesh.npolys() }, (_, index) => {
-    const vertices: number[] = [];
+    const vertices: CellVertex[] = [];
     for (let slot = MOST_VERTICES - 1; slot >= 0; slot--) {
       const vertex = mesh.polys(index * MOST_VERTICES * 2 + slot);
-      if (vertex === NO_VERTEX) continue;
-      // A vertex is computed from whole cells, so that neighbouring tiles agree on it exactly.
-      vertices.push(
-        origin[0] + (column + mesh.verts(vertex * 3)) * cellSize,
-        origin[2] + (row + mesh.verts(vertex * 3 + 2)) * cellSize,
-      );
+      if (vertex !== NO_VERTEX)
+        vertices.push([
+          column + mesh.verts(vertex * 3),
+          mesh.verts(vertex * 3 + 1),
+          row + mesh.verts(vertex * 3 + 2),
+        ]);
     }
-    const [firstVertex, firstTriangle, count] = [0, 2, 3].map((field) => detail.meshes(index * 4 + field));
-    const surface: number[] = [];
-    for (let triangle = firstTriangle; triangle < firstTriangle + count; triangle++) {
-      for (let slot = 0; slot < 3; slot++) {
-        const vertex = firstVertex + detail.tris(triangle * 4 + slot);
-        surface.push(...tileOrigin.map((offset, axis) => offset + detail.verts(vertex * 3 + axis)));
-      }
-    }
-    return { vertices, surface };
-  }).filter(({ vertices, surface }) => surface.length > 0 && areaOf(vertices) > cellSize ** 2 / 4);
+    return vertices;
+  });
+}
+
+/** The arrays are views of Recast's memory, and last until it next allocates. Its own accessors make an object for each cell. */
+function readHeightfield(compact: Compact, column: number, row: number): Heightfield {
+  const { HEAPU32, getPointer } = recast.Raw.Module;
+  const wordsFrom = (first: { raw: unknown }): Uint32Array => HEAPU32.subarray(getPointer(first.raw) / 4);
+  return {
+    column,
+    row,
+    width: compact.width(),
+    cells: wordsFrom(compact.cells(0)),
+    spans: wordsFrom(compact.spans(0)),
+  };
+}
+
+function withGround(
+  polygons: CellVertex[][],
+  field: Heightfield,
+  triangles: readonly number[],
+  voxels: VoxelGrid,
+): BakedPolygon[] {
+  const { origin, cellSize } = voxels;
+  const patches = groundPatches(triangles);
+  return polygons.flatMap((polygon) => {
+    const vertices = polygon.flatMap(([column, , row]) => [
+      origin[0] + column * cellSize,
+      origin[2] + row * cellSize,
+    ]);
+    const outline = new Outline(vertices);
+    if (outline.area <= cellSize ** 2 / 4) return [];
+    const surface = surfaceOf(outline, new FloorCells(field, polygon, voxels), patches);
+    return surface === undefined ? [] : { vertices, surface };
+  });
 }
 
 /** Bakes the tile whose first cell is at `column` and `row`. Recast sees it at the origin, where its 32-bit numbers are precise. */
@@ -82,7 +100,6 @@ export function bakeTile(
   const compact = recast.allocCompactHeightfield();
   const contours = recast.allocContourSet();
   const mesh = recast.allocPolyMesh();
-  const detail = recast.allocPolyMeshDetail();
   try {
     vertices.copy(triangles.map((value, at) => value - tileOrigin[at % 3]));
     indices.copy(Array.from({ length: count * 3 }, (_, at) => at));
@@ -115,13 +132,9 @@ export function bakeTile(
     );
     check(recast.buildContours(context, compact, WALL_ERROR, 0, contours), "trace contours");
     check(recast.buildPolyMesh(context, contours, MOST_VERTICES, mesh), "make polygons");
-    check(
-      recast.buildPolyMeshDetail(context, mesh, compact, cellSize * SAMPLE_DISTANCE, cellHeight, detail),
-      "sample heights",
-    );
-    return readPolygons(mesh, detail, voxels, column, row);
+    const heightfield = readHeightfield(compact, column - border, row - border);
+    return withGround(readPolygons(mesh, column, row), heightfield, triangles, voxels);
   } finally {
-    recast.freePolyMeshDetail(detail);
     recast.freePolyMesh(mesh);
     recast.freeContourSet(contours);
     recast.freeCompactHeightfield(compact);

@@ -3,6 +3,7 @@ import { InputError } from "../../../core/js/input-error.js";
 import { bake } from "./bake.js";
 import type { BakeMessage, BakeRequest } from "./messages.js";
 import { readObj } from "./obj.js";
+import { doubtUpAxis } from "./shape.js";
 import { isObj } from "./sources.js";
 
 const { sources, settings } = workerData as BakeRequest;
@@ -13,10 +14,8 @@ try {
   const triangles = isObj(path)
     ? readObj(path, sources.get(path)!)
     : await (await import("./gltf.js")).readGltf(path, sources);
-  post({
-    kind: "baked",
-    polygons: await bake(triangles, settings, (share) => post({ kind: "progress", share })),
-  });
+  const polygons = await bake(triangles, settings, (share) => post({ kind: "progress", share }));
+  post({ kind: "baked", level: { polygons, warning: doubtUpAxis(triangles, settings) } });
 } catch (error) {
   if (!(error instanceof InputError)) throw error;
   post({ kind: "refused", problem: error.message });

@@ -1,11 +1,22 @@
 import { Corner } from "./funnel.js";
 import type { NavMesh } from "./mesh.js";
-import { distanceToPortal, EPSILON, length, type Polygon, type Portal, type MeshPoint } from "./polygon.js";
+import {
+  clamp,
+  crossingOf,
+  distanceToPortal,
+  EPSILON,
+  length,
+  type Polygon,
+  type Portal,
+  type MeshPoint,
+} from "./polygon.js";
 import type { Route } from "./search.js";
 import type { Agent, MoveResult, Point, ChaseTarget } from "./types.js";
 
 /** When an agent enters a polygon, this many portals of its corridor are searched for that polygon. */
 const LOOKAHEAD = 12;
+/** An agent that has left its corridor rejoins it further on only if that makes its way at most this many times as long. */
+const MOST_DETOUR = 1.02;
 
 export interface Move {
   readonly target: ChaseTarget;
@@ -106,6 +117,16 @@ export class CrowdAgent implements Agent, ChaseTarget {
     this.setPosition(best.x, best.y, best.z);
   }
 
+  /** Whether the walk to the next corner can go through a portal without a detour. */
+  private isOnWay(portal: Portal): boolean {
+    const { x, z, corner } = this;
+    const along = clamp(crossingOf(portal, x, z, corner.x, corner.z), 0, 1);
+    const viaX = portal.rightX + (portal.leftX - portal.rightX) * along;
+    const viaZ = portal.rightZ + (portal.leftZ - portal.rightZ) * along;
+    const viaPortal = length(viaX - x, viaZ - z) + length(corner.x - viaX, corner.z - viaZ);
+    return viaPortal <= length(corner.x - x, corner.z - z) * MOST_DETOUR + EPSILON;
+  }
+
   private enter(polygon: Polygon): void {
     const left = this.polygon!;
     this.polygon = polygon;
@@ -122,7 +143,7 @@ export class CrowdAgent implements Agent, ChaseTarget {
     }
     for (let index = first; index < corridor.length; index++) {
       const shortcut = portalTo(polygon, corridor[index].to);
-      if (shortcut === undefined) continue;
+      if (shortcut === undefined || !this.isOnWay(shortcut)) continue;
       corridor.length = index;
       corridor.push(shortcut);
       return;

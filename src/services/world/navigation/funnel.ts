@@ -7,6 +7,8 @@ import {
   distanceToPortal,
   EPSILON,
   length,
+  type MeshPoint,
+  type Polygon,
   type Portal,
 } from "./polygon.js";
 import type { Route } from "./search.js";
@@ -88,35 +90,79 @@ export function toPoint({ x, y, z }: Point): Point {
   return { x, y, z };
 }
 
+/** Adds the points of a straight walk within one polygon that come before its end. Hilly ground is sampled every `spacing` metres. */
+function addSamples(samples: Point[], polygon: Polygon, from: Point, to: Point, spacing: number): void {
+  if (polygon.surface.isPlanar) return;
+  const count = Math.ceil(length(to.x - from.x, to.z - from.z) / spacing);
+  for (let sample = 1; sample < count; sample++)
+    samples.push(
+      polygon.pointAt(
+        from.x + ((to.x - from.x) * sample) / count,
+        from.z + ((to.z - from.z) * sample) / count,
+      ),
+    );
+}
+
+/** Of the samples between two on a straight walk, adds those that a line needs to follow the ground (Douglas and Peucker's method). */
+function addBends(samples: readonly Point[], first: number, last: number, add: (point: Point) => void): void {
+  const [from, to] = [samples[first], samples[last]];
+  const span = length(to.x - from.x, to.z - from.z);
+  if (span < EPSILON) return;
+  let farthest = -1;
+  let largestGap = PATH_HEIGHT_TOLERANCE;
+  for (let index = first + 1; index < last; index++) {
+    const { x, y, z } = samples[index];
+    const share = length(x - from.x, z - from.z) / span;
+    const gap = Math.abs(from.y + (to.y - from.y) * share - y);
+    if (share > 1 || gap <= largestGap) continue;
+    farthest = index;
+    largestGap = gap;
+  }
+  if (farthest < 0) return;
+  addBends(samples, first, farthest, add);
+  add(samples[farthest]);
+  addBends(samples, farthest, last, add);
+}
+
 /** The corners of a route, with the points between them where the ground bends. */
-export function pointsOf(mesh: NavMesh, start: Point, route: Route): Point[] {
+export function pointsOf(mesh: NavMesh, start: MeshPoint, route: Route): Point[] {
   const { corridor } = route;
+  const spacing = mesh.size.agentRadius / 2;
   const points = [toPoint(start)];
   const corner = new Corner();
   const add = (point: Point): void => {
     if (distance(point, points.at(-1)!) > EPSILON) points.push(toPoint(point));
   };
+  let polygon = start.polygon;
   for (let next = corridor.length - 1; ; next = corner.index - 1) {
     const from = points.at(-1)!;
     corner.find(from.x, from.z, route, next);
     const { x, z, index } = corner;
     const link = index < 0 ? undefined : corridor[index].link;
     const to = index < 0 ? route.end : (link?.from ?? mesh.polygons[corridor[index].to].pointAt(x, z));
+    const samples = [from];
     for (let passed = next; passed > index; passed--) {
       const portal = corridor[passed];
-      const along = clamp(crossingOf(portal, from.x, from.z, x, z), 0, 1);
-      const spot = mesh.polygons[portal.to].pointAt(
-        portal.rightX + (portal.leftX - portal.rightX) * along,
-        portal.rightZ + (portal.leftZ - portal.rightZ) * along,
-      );
-      const last = points.at(-1)!;
-      const share = length(spot.x - last.x, spot.z - last.z) / length(x - last.x, z - last.z);
-      if (share <= 1 && Math.abs(last.y + (to.y - last.y) * share - spot.y) > PATH_HEIGHT_TOLERANCE)
-        add(spot);
+      const along = isOnPortal(portal, from.x, from.z)
+        ? undefined
+        : clamp(crossingOf(portal, from.x, from.z, x, z), 0, 1);
+      const entered = mesh.polygons[portal.to];
+      if (along !== undefined) {
+        const crossing = entered.pointAt(
+          portal.rightX + (portal.leftX - portal.rightX) * along,
+          portal.rightZ + (portal.leftZ - portal.rightZ) * along,
+        );
+        addSamples(samples, polygon, samples.at(-1)!, crossing, spacing);
+        samples.push(crossing);
+      }
+      polygon = entered;
     }
+    addSamples(samples, polygon, samples.at(-1)!, to, spacing);
+    addBends(samples, 0, samples.push(to) - 1, add);
     add(to);
-    if (link !== undefined) add(link.to);
     if (index < 0) return points;
+    if (link !== undefined) add(link.to);
+    polygon = mesh.polygons[corridor[index].to];
   }
 }
 

@@ -1,5 +1,6 @@
 import { Grid } from "./grid.js";
 import { distance, Polygon, type MeshPoint } from "./polygon.js";
+import type { Surface } from "./surface.js";
 import type { Point } from "./types.js";
 
 /** In metres. */
@@ -12,10 +13,10 @@ export interface AgentSize {
 /** The plain data from which a `Polygon` is made. */
 export interface BakedPolygon {
   readonly vertices: number[];
-  readonly surface: number[];
+  readonly surface: Surface;
 }
 
-/** A navmesh, which never changes. Obstacles and links produce a second navmesh, which shares the polygons that they do not touch. */
+/** A baked navmesh never changes. A room's `Carving` keeps a second one, which shares the polygons that it has not touched. */
 export class NavMesh {
   /** A point this close to the mesh counts as on it. */
   readonly snapDistance: number;
@@ -24,10 +25,10 @@ export class NavMesh {
 
   constructor(
     readonly size: AgentSize,
-    /** Indexed by polygon id. */
+    /** Indexed by polygon id. An id that a `Carving` has freed keeps its last polygon, which no portal leads to. */
     readonly polygons: readonly Polygon[],
     /** The spatial index of the baked polygons. */
-    readonly grid: Grid,
+    readonly grid: Grid<Polygon>,
     /** For each baked polygon that has been cut or copied, the polygons that replace it. */
     readonly pieces: ReadonlyMap<Polygon, readonly Polygon[]> = new Map(),
   ) {
@@ -71,6 +72,6 @@ export class NavMesh {
   }
 
   walkable(): Polygon[] {
-    return this.polygons.filter((polygon) => !this.pieces.has(polygon));
+    return this.grid.shapes.flatMap((polygon) => this.pieces.get(polygon) ?? polygon);
   }
 }

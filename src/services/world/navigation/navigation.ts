@@ -1,10 +1,12 @@
 import { InputError } from "../../../core/js/input-error.js";
-import { carve } from "./carve.js";
+import { Carving } from "./carve.js";
 import { checkHeading, checkNotNegative, checkPoint, checkRadius, checkSize } from "../checks.js";
 import { Crowd } from "./crowd.js";
 import { toPoint, pointsOf } from "./funnel.js";
 import type { NavMesh } from "./mesh.js";
 import { plan, planRoute } from "./planning.js";
+import type { Portal } from "./polygon.js";
+import { ReplanQueue } from "./replan-queue.js";
 import { randomPoint, raycast, trianglesOf } from "./queries.js";
 import { arrivalOf, crossLink, isBlocked, walk } from "./steering.js";
 import type {
@@ -35,8 +37,11 @@ export class RoomNavigation implements Navigation {
   private readonly links = new Set<OffMeshLink>();
   private readonly crowd = new Crowd();
   private endCallbacks: (() => void)[] = [];
-  /** Undefined from a change until the next use, so that many changes are carved together. */
-  private carved: NavMesh | undefined;
+  private readonly replans = new ReplanQueue();
+  /** Undefined until the room first changes its mesh. */
+  private carving: Carving | undefined;
+  /** Changes wait for the next use of the mesh, so that many are carved together. */
+  private hasChanged = false;
   private hasRemovedAgents = false;
   private isDisposed = false;
 
@@ -95,8 +100,10 @@ export class RoomNavigation implements Navigation {
   pathOf(agent: CrowdAgent): Point[] {
     const { mesh } = this;
     const { move, linkEnd } = agent;
-    if (move === undefined || plan(agent, move, mesh, this.baked) !== undefined) return [];
-    const points = pointsOf(mesh, linkEnd ?? agent, move.route!);
+    if (move === undefined) return [];
+    if (this.replans.delete(move)) move.route = undefined;
+    if (plan(agent, move, mesh, this.baked) !== undefined) return [];
+    const points = pointsOf(mesh, agent.routeStart!, move.route!);
     return linkEnd === undefined ? points : [toPoint(agent), ...points];
   }
 
@@ -105,6 +112,7 @@ export class RoomNavigation implements Navigation {
     if (this.hasRemovedAgents) this.agents = this.agents.filter(({ isGone }) => !isGone);
     this.hasRemovedAgents = false;
     const slices = Math.ceil(total / LONGEST_SLICE_SECONDS);
+    this.replans.planSome(this.mesh, this.baked);
     for (let slice = 0; slice < slices; slice++) this.advance(total / slices);
     // Moves that these callbacks end are reported by the next step. Otherwise two callbacks could restart each other for ever.
     const { endCallbacks } = this;
@@ -184,7 +192,9 @@ export class RoomNavigation implements Navigation {
     const other = level.open();
     if (!(other instanceof RoomNavigation)) throw new TypeError("the level is not from createLevel");
     this.baked = other.baked;
-    this.carved = undefined;
+    this.carving = undefined;
+    this.hasChanged = true;
+    for (const agent of this.agents) agent.polygon = undefined;
   }
 
   dispose(): void {
@@ -194,18 +204,35 @@ export class RoomNavigation implements Navigation {
   }
 
   private get mesh(): NavMesh {
-    if (this.carved !== undefined) return this.carved;
-    this.carved = carve(this.baked, this.obstacles, this.links);
-    for (const agent of this.agents) this.moveOntoMesh(agent, this.carved);
-    return this.carved;
+    if (this.hasChanged) this.applyChanges();
+    return this.carving?.mesh ?? this.baked;
   }
 
   private add<Item>(items: Set<Item>, item: Item): () => void {
     items.add(item);
-    this.carved = undefined;
+    this.hasChanged = true;
     return () => {
-      if (items.delete(item)) this.carved = undefined;
+      if (items.delete(item)) this.hasChanged = true;
     };
+  }
+
+  /** Carves the mesh, and mends the agents that stood on, or were to walk through, what has changed. */
+  private applyChanges(): void {
+    this.hasChanged = false;
+    this.carving ??= new Carving(this.baked);
+    const { mesh } = this.carving;
+    const { removedIds, removedLinks, hasOpened } = this.carving.update(this.obstacles, this.links);
+    const isBroken = (portal: Portal): boolean => removedIds.has(portal.to) || removedLinks.has(portal);
+    for (const agent of this.agents) {
+      const { polygon, move } = agent;
+      const hasLostPolygon = polygon === undefined || removedIds.has(polygon.id);
+      if (hasLostPolygon) this.moveOntoMesh(agent, mesh);
+      // The room may have made its own copy of the polygon.
+      else agent.polygon = mesh.polygons[polygon.id];
+      if (move?.route === undefined) continue;
+      if (hasLostPolygon || move.route.corridor.some(isBroken)) this.replans.addBroken(agent, move);
+      else if (hasOpened) this.replans.addOutdated(agent, move);
+    }
   }
 
   private place(agent: CrowdAgent, point: Point): void {
@@ -219,7 +246,6 @@ export class RoomNavigation implements Navigation {
   private moveOntoMesh(agent: CrowdAgent, mesh: NavMesh): void {
     const spot = mesh.nearest(agent.linkEnd ?? agent);
     agent.polygon = spot?.polygon;
-    if (agent.move !== undefined) agent.move.route = undefined;
     if (spot === undefined) return;
     if (agent.linkEnd === undefined) agent.setPosition(spot.x, spot.y, spot.z);
     else agent.linkEnd = spot;
@@ -253,6 +279,7 @@ export class RoomNavigation implements Navigation {
   private end(agent: CrowdAgent, result: MoveResult): void {
     const onEnd = agent.move?.onEnd;
     if (onEnd !== undefined) this.endCallbacks.push(() => onEnd(result));
+    if (agent.move !== undefined) this.replans.delete(agent.move);
     agent.move = undefined;
     agent.velocityX = agent.velocityZ = agent.stalledSeconds = agent.yieldSeconds = 0;
   }
@@ -276,10 +303,21 @@ export class RoomNavigation implements Navigation {
   private advanceMove(agent: CrowdAgent, index: number, seconds: number): MoveResult | undefined {
     const { mesh } = this;
     const move = agent.move!;
-    const early = plan(agent, move, mesh, this.baked) ?? arrivalOf(agent, move, mesh);
-    if (early !== undefined) return early;
-    if (agent.linkEnd === undefined) walk(agent, index, mesh, this.crowd, seconds);
-    else crossLink(agent, seconds);
-    return arrivalOf(agent, move, mesh) ?? (isBlocked(agent, move, mesh, seconds) ? "Blocked" : undefined);
+    if (move.route === undefined && this.replans.has(move)) {
+      if (agent.linkEnd !== undefined) crossLink(agent, seconds);
+      agent.velocityX = agent.velocityZ = 0;
+      return undefined;
+    }
+    let result = plan(agent, move, mesh, this.baked) ?? arrivalOf(agent, move, mesh);
+    if (result === undefined) {
+      if (agent.linkEnd === undefined) walk(agent, index, mesh, this.crowd, seconds);
+      else crossLink(agent, seconds);
+      result =
+        arrivalOf(agent, move, mesh) ?? (isBlocked(agent, move, mesh, seconds) ? "Blocked" : undefined);
+    }
+    if (result !== "Unreachable" || !this.replans.has(move)) return result;
+    // A way may have opened since this route was planned.
+    this.replans.addBroken(agent, move);
+    return undefined;
   }
 }

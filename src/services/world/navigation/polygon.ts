@@ -1,3 +1,4 @@
+import { heightAt, type Surface } from "./surface.js";
 import type { Point } from "./types.js";
 
 /** A length below this is taken for a rounding error. */
@@ -64,52 +65,22 @@ export function areaOf(vertices: readonly number[]): number {
   return sum / 2;
 }
 
-/** The height of the triangle that holds (x, z), or comes nearest to it. A triangle is nine numbers. */
-export function heightOn(triangles: ArrayLike<number>, x: number, z: number): number {
-  let best = -Infinity;
-  let height = triangles[1];
-  for (let at = 0; at < triangles.length; at += 9) {
-    const px = x - triangles[at];
-    const pz = z - triangles[at + 2];
-    const bx = triangles[at + 3] - triangles[at];
-    const bz = triangles[at + 5] - triangles[at + 2];
-    const cx = triangles[at + 6] - triangles[at];
-    const cz = triangles[at + 8] - triangles[at + 2];
-    const area = cross(bx, bz, cx, cz);
-    const b = cross(px, pz, cx, cz) / area;
-    const c = cross(bx, bz, px, pz) / area;
-    const inside = Math.min(b, c, 1 - b - c);
-    if (!(inside > best)) continue;
-    best = inside;
-    const y = triangles[at + 1];
-    height = y + b * (triangles[at + 4] - y) + c * (triangles[at + 7] - y);
-    if (inside >= 0) break;
-  }
-  return height;
-}
-
-/** A convex piece of walkable ground. */
-export class Polygon {
-  readonly portals: Portal[] = [];
-  readonly minX: number;
-  readonly maxX: number;
-  readonly minZ: number;
-  readonly maxZ: number;
+/** A convex shape, as seen from above. */
+export class Outline {
+  readonly minX: number = Infinity;
+  readonly maxX: number = -Infinity;
+  readonly minZ: number = Infinity;
+  readonly maxZ: number = -Infinity;
   readonly area: number;
 
-  constructor(
-    readonly id: number,
-    /** Pairs of x and z, turning left. */
-    readonly vertices: readonly number[],
-    /** Triangles that cover it, and give its height. */
-    readonly surface: readonly number[],
-  ) {
-    const xs = vertices.filter((_, at) => at % 2 === 0);
-    const zs = vertices.filter((_, at) => at % 2 === 1);
-    this.minX = Math.min(...xs);
-    this.maxX = Math.max(...xs);
-    this.minZ = Math.min(...zs);
-    this.maxZ = Math.max(...zs);
+  /** `vertices` has pairs of x and z, turning left. */
+  constructor(readonly vertices: readonly number[]) {
+    for (let at = 0; at < vertices.length; at += 2) {
+      this.minX = Math.min(this.minX, vertices[at]);
+      this.maxX = Math.max(this.maxX, vertices[at]);
+      this.minZ = Math.min(this.minZ, vertices[at + 1]);
+      this.maxZ = Math.max(this.maxZ, vertices[at + 1]);
+    }
     this.area = areaOf(vertices);
   }
 
@@ -123,13 +94,49 @@ export class Polygon {
     return true;
   }
 
-  /** Whether the two polygons' bounding rectangles touch. */
-  touches({ minX, minZ, maxX, maxZ }: Polygon): boolean {
+  /** Whether the two shapes' bounding rectangles touch. */
+  touches({ minX, minZ, maxX, maxZ }: Outline): boolean {
     return Math.max(this.minX - maxX, minX - this.maxX, this.minZ - maxZ, minZ - this.maxZ) <= EPSILON;
   }
 
+  /** Whether the two shapes share some area, and not just an edge. */
+  overlaps(other: Outline): boolean {
+    return !this.hasEdgeAgainst(other) && !other.hasEdgeAgainst(this);
+  }
+
+  /** Whether one of this shape's edges has all of the other shape on its outer side. */
+  private hasEdgeAgainst({ vertices: theirs }: Outline): boolean {
+    const { vertices } = this;
+    for (let from = vertices.length - 2, to = 0; to < vertices.length; from = to, to += 2) {
+      const edgeX = vertices[to] - vertices[from];
+      const edgeZ = vertices[to + 1] - vertices[from + 1];
+      const size = length(edgeX, edgeZ);
+      let deepest = -Infinity;
+      for (let at = 0; at < theirs.length; at += 2)
+        deepest = Math.max(
+          deepest,
+          cross(edgeX, edgeZ, theirs[at] - vertices[from], theirs[at + 1] - vertices[from + 1]),
+        );
+      if (size >= EPSILON && deepest < (size * EPSILON) / 10) return true;
+    }
+    return false;
+  }
+}
+
+/** A convex piece of walkable ground. */
+export class Polygon extends Outline {
+  portals: Portal[] = [];
+
+  constructor(
+    readonly id: number,
+    vertices: readonly number[],
+    readonly surface: Surface,
+  ) {
+    super(vertices);
+  }
+
   heightAt(x: number, z: number): number {
-    return heightOn(this.surface, x, z);
+    return heightAt(this.surface, x, z);
   }
 
   /** A lower bound for the distance from (x, z) to this polygon. */

@@ -1,4 +1,4 @@
-import { cut } from "./clip.js";
+import { fanOf, intersect } from "./clip.js";
 import { toPoint } from "./funnel.js";
 import type { NavMesh } from "./mesh.js";
 import {
@@ -7,6 +7,7 @@ import {
   distance,
   distanceToPortal,
   EPSILON,
+  Outline,
   type Polygon,
   type MeshPoint,
 } from "./polygon.js";
@@ -45,13 +46,6 @@ export function raycast(mesh: NavMesh, start: MeshPoint, to: Point): Ray {
   return { status: exit === 1 && isSameFloor ? "Clear" : "Hit", point: toPoint(spot) };
 }
 
-function fanOf(vertices: readonly number[]): number[][] {
-  return Array.from({ length: Math.max(0, vertices.length / 2 - 2) }, (_, at) => [
-    ...vertices.slice(0, 2),
-    ...vertices.slice(at * 2 + 2, at * 2 + 6),
-  ]);
-}
-
 function pick<Item>(items: readonly Item[], weightOf: (item: Item) => number, random: () => number): Item {
   let rest = random() * items.reduce((sum, item) => sum + weightOf(item), 0);
   return items.find((item) => (rest -= weightOf(item)) < 0) ?? items[0];
@@ -73,7 +67,7 @@ export function randomPoint(mesh: NavMesh, random: () => number, start: MeshPoin
   const reached = new Set([start.polygon]);
   const parts: { polygon: Polygon; vertices: readonly number[]; area: number }[] = [];
   for (const polygon of reached) {
-    const vertices = radius === Infinity ? polygon.vertices : cut(polygon.vertices, square).inside;
+    const vertices = radius === Infinity ? polygon.vertices : intersect(polygon.vertices, square);
     if (vertices.length > 0) parts.push({ polygon, vertices, area: areaOf(vertices) });
     for (const portal of polygon.portals) {
       if (distanceToPortal(x, z, portal) <= radius) reached.add(mesh.polygons[portal.to]);
@@ -96,26 +90,19 @@ export function randomPoint(mesh: NavMesh, random: () => number, start: MeshPoin
 export function trianglesOf(mesh: NavMesh): Float32Array {
   const numbers: number[] = [];
   for (const polygon of mesh.walkable()) {
-    const { surface } = polygon;
-    for (let at = 0; at < surface.length; at += 9) {
-      const turns = [
-        [0, 2, 3, 5, 6, 8],
-        [0, 2, 6, 8, 3, 5],
-      ].map((order) => order.map((offset) => surface[at + offset]));
-      const triangle = areaOf(turns[0]) > 0 ? turns[0] : turns[1];
-      for (const [ax, az, bx, bz, cx, cz] of fanOf(cut(triangle, polygon.vertices).inside)) {
-        numbers.push(
-          ax,
-          polygon.heightAt(ax, az),
-          az,
-          cx,
-          polygon.heightAt(cx, cz),
-          cz,
-          bx,
-          polygon.heightAt(bx, bz),
-          bz,
-        );
-      }
+    const { triangles } = polygon.surface;
+    for (let at = 0; at < triangles.length; at += 9) {
+      const [ax, ay, az, bx, by, bz, cx, cy, cz] = triangles.slice(at, at + 9);
+      const triangle = new Outline([ax, az, cx, cz, bx, bz]);
+      if (!triangle.touches(polygon)) continue;
+      // The polygon's own `heightAt` will not do, since a vertex on the edge of a step has two heights.
+      const heightAt = (x: number, z: number): number =>
+        ay +
+        ((by - ay) * areaOf([ax, az, cx, cz, x, z]) + (cy - ay) * areaOf([ax, az, x, z, bx, bz])) /
+          triangle.area;
+      for (const part of fanOf(intersect(triangle.vertices, polygon.vertices)))
+        for (const vertex of [0, 4, 2])
+          numbers.push(part[vertex], heightAt(part[vertex], part[vertex + 1]), part[vertex + 1]);
     }
   }
   return Float32Array.from(numbers);

@@ -11,6 +11,8 @@ export interface Route {
   readonly isComplete: boolean;
   /** An upper bound for the route's length, in metres. */
   readonly cost: number;
+  /** How many polygons the search visited. */
+  readonly visited: number;
 }
 
 /** What a search knows of one polygon. Fractions as initial values make V8 store those fields as doubles from the start. */
@@ -30,11 +32,11 @@ const nodes: Node[] = [];
 const open = new Heap();
 let searches = 0;
 
-function routeTo(end: MeshPoint, isComplete: boolean): Route {
+function routeTo(end: MeshPoint, isComplete: boolean, visited: number): Route {
   const last = nodes[end.polygon.id];
   const corridor: Portal[] = [];
   for (let node = last; node.parent !== undefined; node = node.parent) corridor.push(node.entrance!);
-  return { corridor, end, isComplete, cost: last.cost + length(end.x - last.x, end.z - last.z) };
+  return { corridor, end, isComplete, visited, cost: last.cost + length(end.x - last.x, end.z - last.z) };
 }
 
 function closestReached(mesh: NavMesh, start: MeshPoint, goal: Point): MeshPoint {
@@ -95,13 +97,15 @@ export function findRoute(
   first.parent = undefined;
   open.size = 0;
   open.push(start.polygon.id, 0);
+  let visited = 0;
   while (open.size > 0) {
     const polygon = mesh.polygons[open.pop()];
-    if (polygon === goalPolygon) return routeTo({ x: goal.x, y: goal.y, z: goal.z, polygon }, true);
+    if (polygon === goalPolygon) return routeTo({ x: goal.x, y: goal.y, z: goal.z, polygon }, true, visited);
     const node = nodes[polygon.id];
     if (node.isClosed) continue;
     node.isClosed = true;
+    visited++;
     for (const portal of polygon.portals) relax(node, portal, goal);
   }
-  return routeTo(closestReached(mesh, start, goal), false);
+  return routeTo(closestReached(mesh, start, goal), false, visited);
 }

@@ -84,7 +84,9 @@ export function arrivalOf(
   }
   if (radius === 0 || distance(agent, goal) > radius) return undefined;
   // The radius is measured along the path, so that nobody arrives through a wall or a ceiling.
-  return lengthOf(pointsOf(mesh, agent, route)) + distance(end, goal) <= radius ? "Arrived" : undefined;
+  return lengthOf(pointsOf(mesh, agent.routeStart!, route)) + distance(end, goal) <= radius
+    ? "Arrived"
+    : undefined;
 }
 
 export function isBlocked(agent: CrowdAgent, move: Move, mesh: NavMesh, seconds: number): boolean {

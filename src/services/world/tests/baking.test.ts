@@ -6,7 +6,8 @@ import { parseSettings } from "../../../game/settings.js";
 import { withLevels } from "../game-levels.js";
 import { serve } from "../../../server/serve.js";
 import { ROOT, tempFolder, writeFiles } from "../../../../test/support/games.js";
-import { at, floor, HOUSE, levelOf, objOf } from "./levels.js";
+import { doubtUpAxis } from "../level/shape.js";
+import { at, box, flipped, floor, HOUSE, levelOf, moved, objOf, SETTINGS, terrain, wall } from "./levels.js";
 
 const settingsOf = (world: object) => JSON.stringify({ world: { level: "assets/level.obj", ...world } });
 
@@ -66,6 +67,55 @@ describe("a bake", () => {
   });
 });
 
+const zUp = (triangles: number[]) => moved(triangles, (x, y, z) => [x, -z, y]);
+
+describe("a level's up axis", () => {
+  const city = [0, 1, 2, 3].flatMap((n) =>
+    box(5 + (n % 2) * 20, 5 + (n >> 1) * 20, 15 + (n % 2) * 20, 15 + (n >> 1) * 20, 0, 12),
+  );
+  const levels = Object.entries({
+    "a house": HOUSE,
+    "a floor with one wall": [...floor(0, 0, 20, 20), ...wall(7, 6, 13, 6)],
+    "hills with a block": [
+      ...terrain(40, 4, (x, z) => Math.sin(x / 5) + Math.cos(z / 5)),
+      ...box(9, 9, 14, 14),
+    ],
+    "a city of solids": [...box(0, 0, 40, 40, -1, 0), ...city],
+    "a closed room": flipped(box(0, 0, 20, 12)),
+  });
+
+  it.each(levels)("is doubted in %s only when it is turned", (_, level) => {
+    expect(doubtUpAxis(level, SETTINGS)).toBeUndefined();
+    expect(doubtUpAxis(zUp(level), SETTINGS)).toContain("up axis seems to be Z");
+    expect(
+      doubtUpAxis(
+        moved(level, (x, y, z) => [y, -x, z]),
+        SETTINGS,
+      ),
+    ).toContain("up axis seems to be X");
+  });
+
+  it.each(
+    Object.entries({
+      "a tower": [...box(0, 0, 10, 10, 0, 60), ...floor(-2, -2, 12, 12)],
+      "a narrow corridor": flipped(box(0, 0, 100, 2)),
+      "a street between tall walls": [
+        ...floor(0, 0, 100, 4),
+        ...moved([...wall(0, 0, 100, 0), ...wall(100, 4, 0, 4)], (x, y, z) => [x, y * 8, z]),
+      ],
+    }),
+  )("is not doubted in %s", (_, level) => expect(doubtUpAxis(level, SETTINGS)).toBeUndefined());
+
+  it("is doubted in a level that is upside down", () => {
+    expect(
+      doubtUpAxis(
+        moved(HOUSE, (x, y, z) => [x, -y, -z]),
+        SETTINGS,
+      ),
+    ).toContain("faces down");
+  });
+});
+
 describe("a game's level", () => {
   function setUp(level = HOUSE) {
     const folder = tempFolder({
@@ -90,9 +140,21 @@ describe("a game's level", () => {
     expect([...playerFiles(second).keys()]).toEqual(["assets/level.obj"]);
     writeFiles(folder, { "tidewire.json": settingsOf({ agentRadius: 0.5 }) });
     await load();
-    writeFileSync(join(folder, ".tidewire/navmesh.json.gz"), "damaged");
+    writeFileSync(join(folder, ".tidewire/navmesh.v8.gz"), "damaged");
     await load();
     expect(bakes()).toBe(3);
+  });
+
+  it("warns of its up axis at each start, also from the cache", async () => {
+    const { folder, load } = setUp(zUp([...floor(0, 0, 20, 20), ...box(5, 5, 12, 7)]));
+    await load();
+    const logs: string[][] = [];
+    await withLevels(
+      loadGame(folder, () => {}),
+      folder,
+      (...line) => void logs.push(line),
+    );
+    expect(logs).toEqual([["warn", expect.stringMatching(/^assets\/level.obj .* up axis seems to be Z/)]]);
   });
 
   it("stops the start if nothing is walkable", async () => {

@@ -25,6 +25,42 @@ export function wall(x: number, z: number, farX: number, farZ: number): number[]
   return quad([x, 0, z], [farX, 0, farZ], [farX, 2.5, farZ], [x, 2.5, z]);
 }
 
+/** A closed box with its faces outward. Its last two triangles are its bottom. */
+export function box(x: number, z: number, farX: number, farZ: number, y = 0, top = 3): number[] {
+  const corners = [
+    [x, z],
+    [x, farZ],
+    [farX, farZ],
+    [farX, z],
+  ];
+  const sides = corners.map(([ax, az], index) => {
+    const [bx, bz] = corners[(index + 1) % 4];
+    return quad([ax, y, az], [bx, y, bz], [bx, top, bz], [ax, top, az]);
+  });
+  return [...sides, floor(x, z, farX, farZ, top), floor(farX, z, x, farZ, y)].flat();
+}
+
+/** The same triangles with each vertex moved. */
+export function moved(triangles: number[], move: (x: number, y: number, z: number) => number[]): number[] {
+  return triangles.flatMap((x, index) =>
+    index % 3 === 0 ? move(x, triangles[index + 1], triangles[index + 2]) : [],
+  );
+}
+
+export function flipped(triangles: number[]): number[] {
+  return triangles.map((_, index) => triangles[index + [0, 3, -3][Math.floor(index / 3) % 3]]);
+}
+
+/** A square of ground from the origin, with a vertex every `step` metres. */
+export function terrain(size: number, step: number, height: (x: number, z: number) => number): number[] {
+  const count = size / step;
+  const squares = Array.from({ length: count * count }, (_, index) => {
+    const [x, z] = [(index % count) * step, Math.floor(index / count) * step];
+    return floor(x, z, x + step, z + step);
+  });
+  return moved(squares.flat(), (x, _, z) => [x, height(x, z), z]);
+}
+
 /** Two rooms with a doorway at x = 10, z = 8 to 12; a ramp to a floor above the first; and an island. */
 export const HOUSE = [
   floor(0, 0, 20, 20),

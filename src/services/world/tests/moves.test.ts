@@ -286,7 +286,7 @@ describe("queries", () => {
   });
 });
 
-it.each([1, 2, 3, 4, 5, 6])(
+it.each([1, 2, 3, 4, 5, 6, 53, 72, 321])(
   "ends each random move as its path says, among random obstacles (seed %i)",
   (seed) => {
     const random = seeded(seed * 7919);
