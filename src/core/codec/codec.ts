@@ -2,7 +2,7 @@ import type { Log } from "../log.js";
 import { INT32_MAX, type MessagingSettings } from "../settings.js";
 import type { ByteTools, ValueSink, ValueSource } from "./adapter.js";
 import { DecodeBudget } from "./budget.js";
-import { createDecoder } from "./decode.js";
+import { createDecoder, type Decoder } from "./decode.js";
 import { createEncoder } from "./encode.js";
 import type { Fault, MessageLimits } from "./fault.js";
 import type { MessageType } from "./protocol.js";
@@ -21,12 +21,7 @@ export interface Codec<Value, Bytes> {
   /** Why the last `encode` returned nothing. */
   encodeFault: () => Fault;
   /** A message inherits the declared defaults of its absent fields. With `copiesDefaults` they become its own fields. */
-  decode: (
-    type: MessageType | undefined,
-    bytes: Bytes,
-    limits: MessageLimits,
-    copiesDefaults?: boolean,
-  ) => Value | undefined;
+  decode: Decoder<Value, Bytes>["decode"];
   /** Why the last `decode` returned nothing. */
   decodeFault: () => Fault;
 }

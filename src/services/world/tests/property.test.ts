@@ -38,14 +38,14 @@ function disturbPushes(scheduler: Scheduler, random: Random, loss: number) {
 
 /** Returns the poses that a client has decoded, and that no entity had at that time. */
 function watchForFalsePoses(now: () => number): string[] {
-  const [settle, add] = [
-    Reflect.get(Scene.prototype, "settle"),
+  const [endTick, add] = [
+    Reflect.get(Scene.prototype, "endTick"),
     Reflect.get(InterpolationBuffer.prototype, "add"),
   ];
   const truths = new Set<string>();
   const falsehoods: string[] = [];
   vi.spyOn(Scene.prototype, "endTick").mockImplementation(function (this: Scene, time) {
-    settle.call(this, time);
+    endTick.call(this, time);
     for (const { pose } of this.bodies.values()) truths.add(JSON.stringify([now(), pose]));
   });
   vi.spyOn(InterpolationBuffer.prototype, "add").mockImplementation(function (
