@@ -119,5 +119,5 @@ export function scanGame(folder: string, log: Log): ScannedGame {
   const sharedHostFiles = files.filter(
     ({ path }) => importsShared && path.startsWith("shared/") && HOST_SOURCE.test(path),
   );
-  return { settings, protocol, released, scripts, hostFiles, sharedHostFiles };
+  return { settings, protocol, stateTypes, released, scripts, hostFiles, sharedHostFiles };
 }
