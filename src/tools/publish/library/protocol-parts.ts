@@ -27,7 +27,7 @@ type ReleasedPart =
  * The compiler asks for an entry here whenever `Schema` gains a key, a label or a type. A part is `needed` if a library
  * that does not know it would misread a message, and `optional` if such a library can ignore it.
  */
-const NEW_PARTS: { [New in Exclude<Part, ReleasedPart>]: "needed" | "optional" } = {};
+const NEW_PARTS: { [New in Exclude<Part, ReleasedPart>]: "needed" | "optional" } = { closed: "optional" };
 
 export const PROTOCOL_FEATURES = Object.entries<string>(NEW_PARTS).flatMap(([part, need]) =>
   need === "needed" ? `protocol:${part}` : [],
