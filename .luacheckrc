@@ -9,6 +9,8 @@ exclude_files = {
   "**/generated",
   ".tools",
   "dist",
+  -- Signatures for editors, whose functions have no bodies.
+  "lua/*/definitions.lua",
   -- Wrong on purpose, for the tests of the editor's annotations.
   "src/protocol/fixtures",
   -- Signed, so no byte may change.
@@ -22,7 +24,7 @@ stds.game = {
   },
   globals = {
     "OnStart", "Update", "OnStop", "OnReload",
-    "OnPlayerJoin", "OnPlayerAway", "OnPlayerBack", "OnPlayerLeave",
+    "OnPlayerJoin", "OnPlayerAway", "OnPlayerBack", "OnPlayerLeave", "OnPlayerDropped",
     "OnJoin", "OnAway", "OnBack", "OnDisconnect", "OnClockReady",
     "OnUpdateReady",
     "OnEntityAdded", "OnEntityChanged", "OnEntityRemoved",

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
+import { generateApi, withDocComments } from "./api.js";
 import { bundle, bundleWithReloadApart, luaModules } from "./bundle-lua.js";
 import { compileToJavaScript } from "./compile.js";
 import { writeDist } from "./dist.js";
@@ -33,7 +34,10 @@ ${read("node_modules/wasmoon/LICENSE")}`;
 
 const sourceHash = hashSources();
 const javaScript = compileToJavaScript();
-const modules = luaModules();
+for (const [path, code] of javaScript)
+  if (path.endsWith("/declaration.d.ts")) javaScript.set(path, withDocComments(code));
+const api = await generateApi();
+const modules = new Map([...luaModules(), ...api.modules]);
 const room = bundleWithReloadApart(modules, "tidewire.runtime.room");
 const client = bundleWithReloadApart(modules, "tidewire.runtime.client");
 const engineLibrary = bundle(modules, "tidewire.engine_rpc", ENGINE_ENTRY);
@@ -85,6 +89,11 @@ const runtime = [
   ["runtime/client/library.lua", client.library],
   ["runtime/client/reload.lua", client.reload],
   ["runtime/testing.lua", bundle(modules, "tidewire.testing.stage", "return require(...)")],
+  [
+    "runtime/definitions/api.lua",
+    `${read("lua/std/definitions.lua").replace(/^(--.*\n)+\n/, "")}\n${api.definitions}`,
+  ],
+  ["runtime/callbacks.json", JSON.stringify(api.callbacks)],
   ["runtime/page.js", page.outputFiles[0].contents],
   ["runtime/updater.js", updater.outputFiles[0].contents],
   ["runtime/Tidewire.lua", `--[[\n${ENGINE_NOTICE}]]\n\n${engineLibrary}`],

@@ -1,8 +1,9 @@
 -- `Client.Network` over an engine's component.
 
+local addMessaging = require("tidewire.api.client.messaging")
 local core = require("tidewire.core.native")
-local createNetwork = require("tidewire.services.messaging.lua.client")
 local expectComponent = require("tidewire.engine_rpc.expect_component")
+local handles = require("tidewire.runtime.handles")
 local member = require("tidewire.engine_rpc.member")
 local tasks = require("tidewire.runtime.tasks")
 local timekeeper = require("tidewire.engine_rpc.timekeeper")
@@ -14,15 +15,17 @@ local CLOCK_ID = core.CLOCK_ID
 ---@return table Network
 ---@return fun() onFrame
 return function(environment, gate)
-  local script = {}
+  local script = { onReply = handles.resume }
   local manager = core.createClientManager(environment, core.scriptEvents(script))
-  local send = core.createClientPort(environment.protocol, manager).send
-  local Network
-  Network, script.onReply, script.onPush = createNetwork({
-    send = function(id, message, handle)
-      return gate:outcomeOf(send, id, message, handle)
-    end,
-  })
+  local calls, globals = core.createClientPort(environment.protocol, manager), {}
+  local send = calls.send
+  function calls.send(id, message, handle)
+    return gate:outcomeOf(send, id, message, handle)
+  end
+  addMessaging(function(_, key)
+    return calls[key]
+  end, globals, script)
+  local Network = globals.Client.Network
 
   ---@type table|userdata|nil
   local component

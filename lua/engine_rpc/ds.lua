@@ -1,8 +1,8 @@
 -- `DS.Network` over an engine's components, one for each player.
 
 local Roster = require("tidewire.engine_rpc.roster")
+local addMessaging = require("tidewire.api.room.messaging")
 local core = require("tidewire.core.native")
-local createNetwork = require("tidewire.services.messaging.lua.room")
 local createProbeDesk = require("tidewire.engine_rpc.probe_desk")
 local createReception = require("tidewire.engine_rpc.reception")
 local expectComponent = require("tidewire.engine_rpc.expect_component")
@@ -72,8 +72,11 @@ return function(environment, gate)
     roster:updateAll()
     return multicast(...)
   end
-  local Network, requests = createNetwork(ds)
-  script.onRequest = requests.onRequest
+  local globals = {}
+  addMessaging(function(_, key)
+    return ds[key]
+  end, globals, script)
+  local Network = globals.DS.Network
 
   ---@param component table|userdata Its `UID` may be set later.
   function Network:Attach(component)

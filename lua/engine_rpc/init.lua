@@ -1,8 +1,10 @@
 -- What `require("Tidewire")` returns inside an engine.
 
 local Gate = require("tidewire.engine_rpc.gate")
+local addClock = require("tidewire.api.common.clock")
 local adapter = require("tidewire.native.adapter")
 local errors = require("tidewire.runtime.errors")
+local clockService = require("tidewire.services.clock.portable.common")
 local core = require("tidewire.core.native")
 local engineScripts = require("tidewire.engine_rpc.scripts")
 local frame = require("tidewire.engine_rpc.frame")
@@ -10,7 +12,6 @@ local idTables = require("tidewire.native.id_tables")
 local member = require("tidewire.engine_rpc.member")
 local port = require("tidewire.runtime.port")
 local timekeeper = require("tidewire.engine_rpc.timekeeper")
-local timers = require("tidewire.services.clock.lua.timers")
 local withLuaProtobuf = require("tidewire.engine_rpc.lua_protobuf")
 
 ---@class tidewire.StartOptions
@@ -23,8 +24,25 @@ local OPTIONS = { Encode = "function", Decode = "function", Log = "function", Un
 
 ---Fields of `Tidewire`, and from the start on also globals, where the name is free.
 local LIBRARY = { NetError = core.NetError }
-for name, value in pairs(require("tidewire.runtime.globals")) do
+for name, value in pairs(require("tidewire.std")) do
   LIBRARY[name] = value
+end
+
+do
+  local events = {}
+  local script = setmetatable({ scheduler = frame.scheduler, timers = core.createMap() }, {
+    -- Which side's clock it is can change as components attach.
+    __index = function(_, key)
+      return key == "clock" and timekeeper.clock() or nil
+    end,
+  })
+  function script:emit(name, ...)
+    events[name](...)
+  end
+  local clock = clockService.clock(script)
+  addClock(function(_, key)
+    return clock[key]
+  end, LIBRARY, events)
 end
 
 ---@param name string
@@ -68,17 +86,7 @@ return function(loadGame)
   local protocol, settings
 
   -- Timers and the log work before the start, which is when the protocol is loaded.
-  local laterProtocol = {
-    route = function(_, id)
-      return protocol:route(id)
-    end,
-  }
-  local common = core.createCommonPort({ protocol = laterProtocol, scheduler = scheduler, log = log }, timers)
-  for _, functions in ipairs({ common, core.createClockPort(timekeeper.clock) }) do
-    for name, fn in pairs(functions) do
-      port[name] = fn
-    end
-  end
+  port.log, port.now = log, scheduler.now
 
   local function startOnce()
     local folder = subFolderOf(Tidewire)

@@ -61,22 +61,34 @@ function effects.setUp(registration)
   return registration.kind.start(registration)
 end
 
----In a dry run, takes back its registrations of this kind that match, and returns true.
+---For a declared call that registers.
+---@param registration tidewire.Registration
+---@param result? any What the call returns, if not what starting the registration returns.
+---@return any
+function effects.register(registration, result)
+  local started = effects.setUp(registration)
+  return result or started
+end
+
+---For a declared call that unregisters, in a dry run. It takes back the dry run's registrations of this kind
+---whose named fields equal the arguments. The name `self` stands for the registration itself.
 ---@param kind tidewire.RegistrationKind
----@param matches fun(registration: any): boolean
----@return boolean isDryRun
-function effects.withdraw(kind, matches)
-  if not effects.dryRun then
-    return false
+---@param names string[]
+function effects.withdraw(kind, names, ...)
+  local values = { ... }
+  if names[1] == "self" then
+    values[1].withdrawn = true
+    return
   end
   for _, script in pairs(effects.dryRun:scripts()) do
     for _, registration in ipairs(script.registrations) do
-      if registration.kind == kind and matches(registration) then
-        registration.withdrawn = true
+      local matches = registration.kind == kind
+      for index, name in ipairs(names) do
+        matches = matches and rawequal(registration[name], values[index])
       end
+      registration.withdrawn = matches or registration.withdrawn
     end
   end
-  return true
 end
 
 ---Has registrations of a kind follow their message when its id changes.
@@ -138,6 +150,31 @@ function effects.setUpWithResults(name, registration)
     effects.setUp(registration)
   end
   return perform(name, true, effects.setUp, registration)
+end
+
+---True from when `effects.ask` has allowed a stub's call until that stub has been entered again.
+local isAllowed = false
+
+---@param stub function
+local function allow(stub, ...)
+  isAllowed = true
+  return stub(...)
+end
+
+---While a file loads, a generated stub that acts starts with this, and if it is true returns `effects.ask(...)`.
+---That spares every other call the cost of a wrapper.
+---@return boolean
+function effects.mustAsk()
+  local wasAllowed = isAllowed
+  isAllowed = false
+  return not wasAllowed
+end
+
+---@param name string
+---@param stub function
+---@return any ...
+function effects.ask(name, stub, ...)
+  return perform(name, false, allow, stub, ...)
 end
 
 ---Returns `fn` as a call that acts outside Lua.

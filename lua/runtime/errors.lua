@@ -32,6 +32,12 @@ function errors.definition(fn)
   return info.short_src .. ":" .. info.linedefined
 end
 
+---@param fn function
+---@return boolean
+function errors.isOurs(fn)
+  return getinfo(fn, "S").source == library.source
+end
+
 ---Raises an error at the line that called the library.
 ---@param text string
 function errors.raise(text)
@@ -60,26 +66,43 @@ function errors.optional(value, wanted, what)
   return value
 end
 
+---@param options table
+---@param known table<string, any> By the option's name.
+---@param call string
+function errors.expectKeys(options, known, call)
+  for name in pairs(options) do
+    if not known[name] then
+      local names = {}
+      for other in pairs(known) do
+        names[#names + 1] = other
+      end
+      table.sort(names)
+      errors.raise(("%s has no option %s; it has %s"):format(call, name, table.concat(names, ", ")))
+    end
+  end
+end
+
 ---@param options any
 ---@param types table<string, type> By the option's name.
 ---@param call string
 function errors.expectOptions(options, types, call)
   errors.expect(options, "table", call .. "'s options")
+  errors.expectKeys(options, types, call)
   for name, value in pairs(options) do
-    if not types[name] then
-      local known = {}
-      for other in pairs(types) do
-        known[#known + 1] = other
-      end
-      table.sort(known)
-      errors.raise(("%s has no option %s; it has %s"):format(call, name, table.concat(known, ", ")))
-    end
     errors.expect(value, types[name], name)
   end
 end
 
+---Lua's own error for such a key would not name the game's line.
+---@param key any
+function errors.checkKey(key)
+  if key == nil or key ~= key then
+    errors.raise(key == nil and "table index is nil" or "table index is NaN")
+  end
+end
+
 ---Turns the outcome of a send into what the game's code gets.
----@param outcome tidewire.Outcome
+---@param outcome integer|string 0, a NetError code, or the text of a mistake in the calling code.
 ---@return boolean sent
 ---@return integer? errorCode
 function errors.checkOutcome(outcome)

@@ -1,19 +1,10 @@
--- All that the library can do outside Lua. The host fills this table before anything else runs;
--- src/core/port.ts is its other side.
-
----@alias tidewire.Outcome integer|string 0, a NetError code, or the text of a mistake in the calling code
+-- What the library itself needs from every host, which fills this table before anything else runs.
+-- What scripts can call is not here: each service declares that.
 
 ---@class tidewire.Port
 ---@field log fun(level: "info"|"warn"|"error", text: string)
----@field now fun(): number
----@field startTimer fun(handle: integer, deadline: number)
----@field stopTimer fun(handle: integer)
----@field checkId fun(id: any): string?
----@field serverTime fun(): number
----@field isClockReady fun(): boolean
----@field roundTrip fun(): number
----@field oneWayDelay fun(): number
----@field clockErrorBound fun(): number
+---@field now fun(): number In milliseconds, from any start.
+---@field invoke fun(fn: any, ...) Calls a function that the host has given to Lua. Only the first call counts.
 local port = {}
 
 return port

@@ -2,6 +2,7 @@
 -- During a rolling restart the reader may be a later version, so a tag keeps its meaning.
 
 local Vector = require("tidewire.std.vector").Vector
+local errors = require("tidewire.runtime.errors")
 
 local pack, unpack = string.pack, string.unpack
 local VECTOR = getmetatable(Vector())
@@ -71,6 +72,16 @@ function serializer.serialize(value, name)
   return table.concat(parts), problem
 end
 
+---The check of a declared call's `data`.
+---@param value any
+---@param label string
+---@return string bytes
+function serializer.serializeArgument(value, label)
+  errors.expect(value, "table", label)
+  local bytes, problem = serializer.serialize(value, (label:gsub("^the ", "")))
+  return problem and errors.raise(problem) or bytes
+end
+
 ---@param bytes? string
 ---@return any
 function serializer.deserialize(bytes)
@@ -99,6 +110,13 @@ function serializer.deserialize(bytes)
     end
   end
   return value
+end
+
+---The conversion of a declared call's `data`. What was left out reads as an empty table.
+---@param bytes? string
+---@return any
+function serializer.deserializeData(bytes, ...)
+  return serializer.deserialize(bytes) or {}, ...
 end
 
 return serializer

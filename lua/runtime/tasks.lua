@@ -13,7 +13,11 @@ local create, resume, status = coroutine.create, coroutine.resume, coroutine.sta
 ---@type table<thread, tidewire.Suspended>
 local suspended = setmetatable({}, { __mode = "k" })
 
-local tasks = {}
+local tasks = {
+  ---Hears of each call of `Wait`, for as long as a room's `OnStart` is loading.
+  ---@type fun(thread: thread)?
+  onWait = nil,
+}
 
 ---@param thread thread
 ---@param problem any
@@ -22,7 +26,11 @@ local tasks = {}
 local function fail(thread, problem, fn, onError)
   local text = errors.report(thread, problem)
   -- After a tail call Lua has no frame left of the function that the game gave us.
-  if fn and (text:find("(...tail calls...)", 1, true) or text:find("traceback:$")) then
+  if
+    fn
+    and not errors.isOurs(fn)
+    and (text:find("(...tail calls...)", 1, true) or text:find("traceback:$"))
+  then
     text = text .. "\n\t" .. errors.definition(fn) .. ": in the function defined here"
   end
   logError(text)
@@ -78,28 +86,6 @@ function tasks.current(name)
     errors.raise(name .. " waits, so call it in a handler, in a callback or inside Async(function() ... end)")
   end
   return (coroutine.running())
-end
-
----A reload starts only the tasks that its edit has added: one that is under way cannot be exchanged.
----@type tidewire.RegistrationKind
-local TASK = {
-  start = function(task)
-    tasks.start(task.fn, table.unpack(task, 1, task.n))
-  end,
-  stop = function()
-    return false
-  end,
-}
-
----Runs `fn` at once, in a coroutine of its own.
----@param fn function
-function tasks.Async(fn, ...)
-  errors.expect(fn, "function", "Async's argument")
-  if effects.loading then
-    effects.setUp({ kind = TASK, fn = fn, n = select("#", ...), ... })
-  else
-    tasks.start(fn, ...)
-  end
 end
 
 return tasks

@@ -15,7 +15,7 @@ local UNKNOWN_VERSION = "package"
 local function readEdit(pack)
   local header, at = pack:match("^(.-)\n()")
   local edit = Json.Decode(header)
-  edit.files = clientCore.createMap()
+  edit.files = core.createMap()
   for _, entry in ipairs(edit.sizes) do
     edit.files:set(entry[1], pack:sub(at, at + entry[2] - 1))
     at = at + entry[2]
@@ -52,6 +52,7 @@ local function clientOptions(script, options)
       connectTimeout = options.settings.connectTimeout,
       random = random,
     },
+    isHeadless = chosen.Headless == true,
     rejoinSeconds = math.huge,
     awaitsServer = true,
     hello = {
@@ -91,49 +92,20 @@ return function(options)
     script.environment,
     core.scriptEvents({
       onReply = function(handle, errorCode, message)
-        script:call("onReply", handle, errorCode, message)
+        script:emit("resume", handle, errorCode, message)
       end,
       onPush = function(id, message)
-        script:call("onPush", id, message)
+        script:emit("onPush", id, message)
       end,
       onClockReady = function()
-        script:call("call", "OnClockReady")
+        script:emit("onClockReady")
       end,
     })
   )
   local client =
     clientCore.createGameClient(script, manager, options.releases, readEdit, clientOptions(script, options))
-  local world, updates = clientCore.createWorld(script), client.updates
-
-  function manager.onEntities(events)
-    world:apply(events)
-  end
-
-  script:boot(manager.clock, {
-    send = core.createClientPort(script.environment.protocol, manager).send,
-    isHeadless = function()
-      return options.chosen.Headless == true
-    end,
-    join = function(handle, room, token, kind)
-      client:join(handle, { room = room, token = token, kind = kind })
-    end,
-    leave = function()
-      client:leave()
-    end,
-    poseOf = function(id)
-      local pose = world:poseOf(id)
-      return pose.x, pose.y, pose.z, pose.heading
-    end,
-    release = function()
-      return updates.release
-    end,
-    checkForUpdate = function(handle)
-      updates:check(handle)
-    end,
-    applyUpdate = function(handle)
-      updates:apply(handle)
-    end,
-  })
+  local world, updates = client.world, client.updates
+  script:boot(client)
 
   local game = { script = script }
 
@@ -153,20 +125,19 @@ return function(options)
   end
 
   function game.start()
-    local problem = script:call("load", "main")
+    local problem = script:emit("load", "main")
     if problem and script.isRunning then
       options.log("error", problem)
       halt()
       return updates:endStart(true)
     end
-    updates:callOnStart()
-    client:joinAutomatically()
+    client:start()
   end
 
   ---@param seconds number
   function game.update(seconds)
     world:keepStill(true)
-    script:call("update", seconds)
+    script:emit("update", seconds)
     world:keepStill(false)
   end
 
@@ -178,8 +149,7 @@ return function(options)
   ---What `OnStop` sends still goes out, and the callbacks of waiting requests run.
   ---@param reason string
   function game.stop(reason)
-    script:call("call", "OnStop", reason)
-    client:leave()
+    client:stop(reason)
     options.scheduler:soon(halt)
   end
 

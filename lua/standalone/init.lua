@@ -267,7 +267,7 @@ return function(primitives, options)
   ---@param name string
   function client.Call(name, ...)
     if game then
-      game.script:call("call", name, ...)
+      game.script:emit("callGame", name, ...)
     end
   end
 

@@ -2,6 +2,7 @@
 
 local Json = require("tidewire.std.json")
 local core = require("tidewire.client.portable.native")
+local createMap = require("tidewire.core.native").createMap
 local openStore = require("tidewire.standalone.store")
 local random = require("tidewire.standalone.random")
 local tools = require("tidewire.native.adapter").tools
@@ -86,7 +87,7 @@ return function(primitives, scheduler, streams, options)
   ---@param version table The core's `Version`.
   ---@return tidewire.OpenedVersion? opened Nil if it is damaged, which only the package can be.
   local function open(version)
-    local files, assets = core.createMap(), {}
+    local files, assets = createMap(), {}
     for _, file in ipairs(version.files) do
       if file.bytes then
         files:set(file.path, file.bytes)

@@ -3,8 +3,9 @@
 local adapter = require("tidewire.native.adapter")
 local compile = require("tidewire.native.compile")
 local core = require("tidewire.core.native")
+local clientServices = require("tidewire.services.portable.client")
+local commonServices = require("tidewire.services.portable.common")
 local createHosted = require("tidewire.runtime.client")
-local createMap = require("tidewire.client.portable.native").createMap
 local idTables = require("tidewire.native.id_tables")
 local random = require("tidewire.standalone.random")
 
@@ -30,7 +31,6 @@ warn("@on")
 ---@field timers table
 ---@field entries table<string, function> What lua/runtime/client.lua offers a host.
 ---@field private standby table During a reload, the other one of the old and the new snapshot.
----@field private unfinished (fun(hasFailed: boolean))[]
 ---@field private options tidewire.NativeScriptOptions
 local Script = {}
 Script.__index = Script
@@ -40,8 +40,10 @@ local function ignore() end
 ---@param options tidewire.NativeScriptOptions
 ---@return tidewire.NativeScript
 function Script.new(options)
-  local self =
-    setmetatable({ isRunning = true, unfinished = {}, timers = createMap(), options = options }, Script)
+  local self = setmetatable(
+    { isRunning = true, scheduler = options.scheduler, timers = core.createMap(), options = options },
+    Script
+  )
   self.snapshot, self.standby = options.snapshot, options.snapshot
   self.environment = {
     protocol = {
@@ -57,11 +59,72 @@ function Script.new(options)
   return self
 end
 
+---@param record table
+---@param keys string[]
+---@param from integer
+---@return any ... Without trailing nils.
+local function fieldsOf(record, keys, from)
+  for index = from, #keys do
+    if record[keys[index]] ~= nil then
+      return record[keys[from]], fieldsOf(record, keys, from + 1)
+    end
+  end
+end
+
+---The host's half of a declared call. Plain values need no marshalling here, since the service is Lua too.
 ---@private
+---@param body function
+---@param parameters string The slots that src/api/lua-stubs.ts names.
+---@param results string
+---@return function
+function Script:bind(body, parameters, results)
+  local keys = {}
+  for key in results:gmatch(":(%w+)") do
+    keys[#keys + 1] = key
+  end
+  if keys[1] then
+    return function(...)
+      return fieldsOf(body(...), keys, 1)
+    end
+  elseif not parameters:find("callback$") then
+    return body
+  end
+  local count = select(2, parameters:gsub("%S+", ""))
+  return function(...)
+    local arguments = { ... }
+    local handle = arguments[count]
+    arguments[count] = handle and function(...)
+      self:emit("resume", handle, ...)
+    end
+    return body(table.unpack(arguments, 1, count))
+  end
+end
+
+---@private
+---@param client table The core's `GameClient`.
 ---@return tidewire.Host
-function Script:host()
-  local options = self.options
+function Script:host(client)
+  local options, services = self.options, {}
   return {
+    bind = function(name, key, parameters, results)
+      services[name] = services[name]
+        or (commonServices[name] and commonServices[name](self))
+        or clientServices[name](client)
+      if key == "poseOf" then
+        -- A frame reads every entity's pose, so this one is written by hand.
+        local world = client.world
+        return function(id)
+          local pose = world:poseOf(id)
+          return pose.x, pose.y, pose.z, pose.heading
+        end
+      end
+      return self:bind(services[name][key], parameters, results)
+    end,
+    log = options.log,
+    now = options.scheduler.now,
+    invoke = function(fn, ...)
+      fn(...)
+    end,
     print = function(text)
       stdout:write(text)
       stdout:flush()
@@ -89,9 +152,6 @@ function Script:host()
       local module = self.snapshot.modules:find(name)
       return compile(module.code, module.path)
     end,
-    readAsset = function(path)
-      return self.snapshot.files:get(path) or options.readAsset(path)
-    end,
     constants = function()
       local constants = idTables(self.snapshot.protocol.schema)
       constants.NetError = {}
@@ -103,34 +163,28 @@ function Script:host()
     switchSnapshot = function()
       self.snapshot, self.standby = self.standby, self.snapshot
     end,
-    finished = function(handle, hasFailed)
-      self.unfinished[handle](hasFailed)
-    end,
   }
 end
 
 ---Makes the globals of a client. No script of the game runs yet.
----@param clock table The core's `Clock`.
----@param session tidewire.SessionPort
-function Script:boot(clock, session)
-  local port = core.createCommonPort(self.environment, {
-    onTimer = function(handle)
-      self:call("onTimer", handle)
-    end,
-  }, self.timers)
-  for name, read in
-    pairs(core.createClockPort(function()
-      return clock
-    end))
-  do
-    port[name] = read
-  end
-  self.entries = createHosted(port, self:host(), session)
+---@param client table The core's `GameClient`.
+function Script:boot(client)
+  self.clock = client.manager.clock
+  self.entries = createHosted(self:host(client))
+end
+
+---@param path string
+---@return { bytes?: string, problem?: string }
+function Script:readAsset(path)
+  local ok, outcome = pcall(function()
+    return self.snapshot.files:get(path) or self.options.readAsset(path)
+  end)
+  return ok and { bytes = outcome } or { problem = outcome }
 end
 
 ---@param name string One of `entries`.
 ---@return any result
-function Script:call(name, ...)
+function Script:emit(name, ...)
   if not self.isRunning then
     return nil
   end
@@ -144,22 +198,23 @@ end
 ---@param name string
 ---@return boolean
 function Script:defines(name)
-  return self:call("defines", name) == true
+  return self:emit("defines", name) == true
 end
 
----@param name string
----@param arguments any[]
----@param done fun(hasFailed: boolean)
-function Script:callGame(name, arguments, done)
-  table.insert(self.unfinished, done)
-  self:call("callAndReport", #self.unfinished, name, table.unpack(arguments))
+-- Lua can hold the host's own function, so an awaited event needs no handle for it.
+Script.emitAwaited = Script.emit
+
+---@param id integer
+---@param state table
+function Script:setEntityState(id, state)
+  self:emit("setEntityState", id, state)
 end
 
 ---@param snapshot table
 ---@return string? problem
 function Script:prepareReload(snapshot)
   self.standby = snapshot
-  return self:call("prepareReload")
+  return self:emit("prepareReload")
 end
 
 ---@param takesEdit boolean
@@ -168,7 +223,7 @@ function Script:finishReload(takesEdit)
     self.snapshot = self.standby
   end
   self.standby = self.snapshot
-  self:call("finishReload", takesEdit)
+  self:emit("finishReload", takesEdit)
 end
 
 return Script

@@ -145,4 +145,4 @@ local function construct(_, ...)
   errors.raise(("Vector takes three numbers, not %s, %s and %s"):format(type(x), type(y), type(z)))
 end
 
-return { Vector = setmetatable(Vector, { __call = construct }), isPoint = isPoint }
+return { Vector = setmetatable(Vector, { __call = construct }), isPoint = isPoint, new = new }

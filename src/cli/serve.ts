@@ -3,7 +3,7 @@ import { readPem } from "../tools/publish/pem.js";
 import { standardOutput } from "../script/node-output.js";
 import type { ClusterOptions } from "../server/cluster/options.js";
 import type { PortOptions } from "../server/http/port-options.js";
-import { type Server, serveWatched } from "../server/serve.js";
+import { type Server, serveObserved } from "../server/serve.js";
 import { jsonOutput } from "./json-output.js";
 import { onStopSignal } from "./signals.js";
 
@@ -65,7 +65,7 @@ export async function run(game: string, flags: ProductionFlags): Promise<void> {
   const { logFormat = process.stderr.isTTY ? "text" : "json" } = flags;
   const { drainSeconds = flags.redis === undefined ? 0 : DEFAULT_DRAIN_SECONDS } = flags;
   const output = logFormat === "json" ? jsonOutput : standardOutput;
-  const server = await serveWatched({ game, ...portOptions(flags) }, { output });
+  const server = await serveObserved({ game, ...portOptions(flags) }, { output });
   process.on("SIGHUP", () => {
     void server
       .reload()

@@ -68,6 +68,7 @@ export class Bot {
       output: { ...output, log },
       hello: { ...options.hello, follows: options.updates === undefined ? FOLLOWS_DEV : "" },
       isHeadless: true,
+      number,
       onReload: (problem) => problem !== undefined && log("error", `The edit was not taken: ${problem}`),
       onJoined: () => {
         this.place = "in";
@@ -96,7 +97,6 @@ export class Bot {
       },
     }));
     if (host !== undefined) exposeInertHost(client.script, host, settings.tickRate, log);
-    if (number !== undefined) this.tellNumber(number);
     this.watchTraffic();
     this.stopTicking = startTicker(scheduler, settings.tickRate, (seconds) => {
       if (this.isShutOut || client.isIdle()) this.finish();
@@ -134,14 +134,6 @@ export class Bot {
   private unfinishedBusiness(): string | undefined {
     if (this.place === "away") return "Its link was down at the end";
     return this.isWaitingForFirstJoin ? "It had not joined by the end" : undefined;
-  }
-
-  private tellNumber(number: number): void {
-    const { vm } = this.client.script;
-    vm.api.lua_getglobal(vm.L, vm.cString("Client"));
-    vm.pushInteger(number);
-    vm.api.lua_setfield(vm.L, -2, vm.cString("Bot"));
-    vm.api.lua_settop(vm.L, -2);
   }
 
   private watchTraffic(): void {

@@ -80,7 +80,7 @@ describe("a Lua client", () => {
 
   it("says where a request was made outside a coroutine", () => {
     expect(() => run("\nClient.Network:Request(MessageEnum.E_ASK, {})")).toThrow(
-      /^client\/main\.lua:2: Request waits/,
+      /^client\/main\.lua:2: Client\.Network:Request waits/,
     );
   });
 

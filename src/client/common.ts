@@ -4,5 +4,5 @@ export { type Named, RequestError } from "../core/js/typed.js";
 export type { Log, LogLevel } from "../core/log.js";
 export { NetError } from "../core/rpc/net-error.js";
 export { type ConnectOptions, fetchSchema } from "./connect.js";
-export type { Client, RequestOptions } from "./typed-client.js";
+export type { Client, JoinOptions, RequestOptions } from "./typed-client.js";
 export type { ClientEntity, ClientWorld } from "../services/world/typed-client-world.js";

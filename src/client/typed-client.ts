@@ -25,14 +25,20 @@ import { type ClientSettings, DEFAULT_SETTINGS, INT32_MAX, MOST_DEPTH } from "..
 import type { Scheduler } from "../core/time/scheduler.js";
 import { type ClientWorld, type EntityCallbacks, TypedWorld } from "../services/world/typed-client-world.js";
 
-export interface ClientOptions
-  extends EntityCallbacks, Partial<Pick<ClientSettings, "maxInFlight" | "unknownKeys" | "connectTimeout">> {
+export interface JoinOptions {
   /** By default `main`. */
   room?: string;
   /** Without `room`, any room of this kind that has a free seat. */
   kind?: string;
   /** A function is asked for each join, so that one after a lost session can have a fresh token. */
   token?: string | (() => string);
+}
+
+export interface ClientOptions
+  extends
+    JoinOptions,
+    EntityCallbacks,
+    Partial<Pick<ClientSettings, "maxInFlight" | "unknownKeys" | "connectTimeout">> {
   /** Each time that a session begins: the first, and each one that follows a lost one. */
   onJoin?: () => unknown;
   /** The link is down, and the client is trying to resume. What is sent meanwhile waits. */
@@ -71,17 +77,17 @@ const LIMITS_UNTIL_WELCOME = {
 
 const consoleLog: Log = (level, text) => console[level]("%s", text);
 
-/** A player's connection to one room. */
+/** A player's connection to one room at a time. */
 export class Client<P extends MessageTypes<P> = Untyped> {
   /** 0 until the server has admitted this client. */
   uid = 0;
   room = "";
   /** The entities in view. */
   readonly world: ClientWorld;
-  /** Resolves when the server has admitted this client, and rejects with a `RequestError` if it does not. */
-  readonly joined: Promise<void>;
-  /** Resolves with the reason when the client is out for good. */
-  readonly closed: Promise<string>;
+  /** Resolves when the server has admitted the latest join, and rejects with a `RequestError` if it does not. */
+  joined!: Promise<void>;
+  /** Resolves with the reason when the client is out for good. A `join` after that makes a new promise. */
+  closed!: Promise<string>;
   /** The server's time. */
   readonly clock: Clock;
   private readonly manager: ClientManager<unknown, Uint8Array, Pending>;
@@ -90,16 +96,19 @@ export class Client<P extends MessageTypes<P> = Untyped> {
   /** Each list is replaced and never edited, since a push may be going through it. */
   private readonly listeners = new Map<number, { listener: Listener | undefined }[]>();
   private readonly log: Log;
+  private token: NonNullable<JoinOptions["token"]> = "";
+  /** Resolves `closed`, unless that is done. */
+  private onClosed: ((reason: string) => void) | undefined;
 
   /** Use `connect`. */
   constructor(
     schema: Schema,
     scheduler: Scheduler,
     dial: Dial<Uint8Array>,
-    options: ClientOptions,
+    private readonly options: ClientOptions,
     openChannel?: OpenChannel<Uint8Array>,
   ) {
-    const { room = "", kind, token = "", log = consoleLog } = options;
+    const { log = consoleLog } = options;
     const settings = {
       ...DEFAULT_SETTINGS,
       limits: LIMITS_UNTIL_WELCOME,
@@ -131,9 +140,15 @@ export class Client<P extends MessageTypes<P> = Untyped> {
       this.manager,
       Infinity,
     );
-    let onClosed: (reason: string) => void;
-    this.closed = new Promise((resolve) => (onClosed = resolve));
-    this.joined = new Promise((resolve, reject) => {
+    void this.join(options);
+  }
+
+  /** Leaves the present room, and joins another with the same UID and listeners. The token stays unless one is given. */
+  join({ room = "", kind, token = this.token }: JoinOptions = {}): Promise<void> {
+    const { options, log } = this;
+    this.token = token;
+    if (this.onClosed === undefined) this.closed = new Promise((resolve) => (this.onClosed = resolve));
+    const joined = new Promise<void>((resolve, reject) => {
       this.session.join({
         hello: () => ({ room, kind, token: typeof token === "string" ? token : token(), follows: "" }),
         onJoined: (welcome) => {
@@ -144,15 +159,18 @@ export class Client<P extends MessageTypes<P> = Untyped> {
         },
         onAway: () => void guarded(log, () => options.onAway?.()),
         onBack: () => void guarded(log, () => options.onBack?.()),
-        onEnded(code, reason, willRejoin) {
+        onEnded: (code, reason, willRejoin) => {
           if (willRejoin) return void guarded(log, () => options.onLost?.(reason));
           reject(new RequestError(code, undefined, `could not join: ${reason}`));
-          onClosed(reason);
+          if (this.joined !== joined) return;
+          this.onClosed?.(reason);
+          this.onClosed = undefined;
         },
       });
     });
     // A program that watches `closed` alone has not overlooked anything.
-    this.joined.catch(() => undefined);
+    joined.catch(() => undefined);
+    return (this.joined = joined);
   }
 
   /** Sends a message that wants no answer. Returns 0, or a `NetError` code if it cannot go. */

@@ -11,9 +11,13 @@ import { Scheduler } from "./time/scheduler.js";
 export { serverClock } from "./clock/clock.js";
 export { createCodec } from "./codec/codec.js";
 export { tooManyBytes } from "./codec/fault.js";
-export { createClientPort, createClockPort, createCommonPort, createDsPort, scriptEvents } from "./port.js";
+export { createClientPort, createDsPort, scriptEvents } from "./port.js";
 export { CLOCK_ID } from "./rpc/calls.js";
 export { NetError } from "./rpc/net-error.js";
+
+export function createMap(): Map<unknown, unknown> {
+  return new Map();
+}
 
 export function createProtocol(schema: Schema): Protocol {
   return new Protocol(schema);

@@ -1,40 +1,11 @@
-import type { Clock } from "./clock/clock.js";
 import type { Route, Routes } from "./codec/protocol.js";
-import type { LogLevel } from "./log.js";
-import type { Environment, Outcome } from "./rpc/calls.js";
+import type { Outcome } from "./rpc/calls.js";
 import type { ClientEvents, ClientManager } from "./rpc/client-manager.js";
 import type { DsManager, Request } from "./rpc/ds-manager.js";
 import { SUCCESS } from "./rpc/net-error.js";
 import { INT32_MAX, INT32_MIN } from "./settings.js";
-import type { Timer } from "./time/scheduler.js";
 
-// The port is all that `lua/` can do outside Lua, and the receivers are all that the core asks of `lua/`.
-// Functions, scopes and coroutines stay in Lua, so both are made of numbers, strings and messages.
-
-/** @noSelf */
-export interface CommonReceiver {
-  onTimer: (handle: number) => void;
-}
-
-/** @noSelf */
-export interface CommonPort {
-  log: (level: LogLevel, text: string) => void;
-  /** In milliseconds, from any start. */
-  now: () => number;
-  startTimer: (handle: number, deadline: number) => void;
-  stopTimer: (handle: number) => void;
-  /** Says what is wrong with a message id, if anything is. */
-  checkId: (id: number | undefined) => string | undefined;
-}
-
-/** @noSelf */
-export interface ClockPort {
-  serverTime: () => number;
-  isClockReady: () => boolean;
-  roundTrip: () => number;
-  oneWayDelay: () => number;
-  clockErrorBound: () => number;
-}
+// The managers as Lua calls them, on every host: these functions check a script's arguments, and look up its ids.
 
 /** @noSelf */
 export interface DsReceiver<Value> {
@@ -43,6 +14,8 @@ export interface DsReceiver<Value> {
 
 /** @noSelf */
 export interface DsPort<Value> {
+  /** Says what is wrong with a message id, if anything is. */
+  checkId: (id: number | undefined) => string | undefined;
   register: (id: number, place: string, concurrent: boolean, warnAfter?: number, timeout?: number) => boolean;
   unregister: (id: number) => void;
   reply: (
@@ -78,41 +51,9 @@ export interface ClientReceiver<Value> {
 
 /** @noSelf */
 export interface ClientPort<Value> {
+  checkId: (id: number | undefined) => string | undefined;
   /** Without a handle, no answer is wanted. */
   send: (id: number | undefined, message: Value | undefined, handle: number | undefined) => Outcome;
-}
-
-export function createCommonPort<Value, Bytes>(
-  { protocol, scheduler, log }: Environment<Value, Bytes>,
-  script: CommonReceiver,
-  timers: Map<number, Timer> = new Map(),
-): CommonPort {
-  return {
-    log,
-    now: scheduler.now,
-    startTimer(handle, deadline) {
-      const timer = scheduler.at(deadline, () => {
-        timers.delete(handle);
-        script.onTimer(handle);
-      });
-      timers.set(handle, timer);
-    },
-    stopTimer(handle) {
-      scheduler.cancel(timers.get(handle));
-      timers.delete(handle);
-    },
-    checkId: (id) => (findRoute(protocol, id) === undefined ? unknownId(id) : undefined),
-  };
-}
-
-export function createClockPort(clock: (this: void) => Clock): ClockPort {
-  return {
-    serverTime: () => clock().now(),
-    isClockReady: () => clock().isReady(),
-    roundTrip: () => clock().roundTrip(),
-    oneWayDelay: () => clock().oneWayDelay(),
-    clockErrorBound: () => clock().errorBound(),
-  };
 }
 
 function findRoute(protocol: Routes, id: number | undefined): Route | undefined {
@@ -125,6 +66,10 @@ function unknownId(id: number | undefined): string {
     : `${id} is not the id of a message in the protocol`;
 }
 
+function checkId(protocol: Routes, id: number | undefined): string | undefined {
+  return findRoute(protocol, id) === undefined ? unknownId(id) : undefined;
+}
+
 export function createDsPort<Value, Bytes>(
   protocol: Routes,
   manager: DsManager<Value, Bytes>,
@@ -135,6 +80,7 @@ export function createDsPort<Value, Bytes>(
   }
 
   return {
+    checkId: (id) => checkId(protocol, id),
     register: (id, place, concurrent, warnAfter, timeout) =>
       manager.register(protocol.route(id)!, { place, concurrent, warnAfter, timeout, run }),
     unregister: (id) => manager.unregister(id),
@@ -180,6 +126,7 @@ export function createClientPort<Value, Bytes>(
   manager: ClientManager<Value, Bytes, number>,
 ): ClientPort<Value> {
   return {
+    checkId: (id) => checkId(protocol, id),
     send(id, message, handle) {
       const route = findRoute(protocol, id);
       return route === undefined ? unknownId(id) : manager.send(route, message, handle);

@@ -2,7 +2,9 @@
 
 import type { Log } from "../core/log.js";
 import { editDistance } from "../core/nearest.js";
-import { CALLBACKS } from "../protocol/editor/lua-api.js";
+import { readFileSync } from "node:fs";
+import type { GameCallback } from "../api/lua-definitions.js";
+import { builtFile } from "../vm/node.js";
 
 const SCRIPT = /^(shared|server|client)\/.*\.lua$/i;
 const GLOBAL_FUNCTION = /^(?:function +(\w+) *\(|(\w+) *= *function\b)/gm;
@@ -28,15 +30,18 @@ function slipsBetween(name: string, callback: string): number {
   return slips <= most ? slips : Infinity;
 }
 
+let callbacks: GameCallback[] | undefined;
+
 /** Nothing for one of the folder's own callbacks, or for a name that is like none. */
 function adviceFor(name: string, folder: string): string | undefined {
-  const own = CALLBACKS.filter(([, side]) => folder === "shared" || side === "both" || side === folder);
-  if (own.some(([callback]) => callback === name)) return undefined;
-  const foreign = CALLBACKS.find(([callback]) => callback === name);
-  if (foreign !== undefined) return `it is a callback of the ${foreign[1]}`;
-  const slips = own.map(([callback]) => slipsBetween(name, callback));
+  callbacks ??= JSON.parse(readFileSync(builtFile("callbacks.json"), "utf8")) as GameCallback[];
+  const own = callbacks.filter(({ side }) => folder === "shared" || side === "both" || side === folder);
+  if (own.some((callback) => callback.name === name)) return undefined;
+  const foreign = callbacks.find((callback) => callback.name === name);
+  if (foreign !== undefined) return `it is a callback of the ${foreign.side}`;
+  const slips = own.map((callback) => slipsBetween(name, callback.name));
   const least = Math.min(...slips);
-  return least === Infinity ? undefined : `did you mean "${own[slips.indexOf(least)][0]}"?`;
+  return least === Infinity ? undefined : `did you mean "${own[slips.indexOf(least)].name}"?`;
 }
 
 function isUsed(name: string, files: ReadonlyMap<string, Uint8Array>): boolean {

@@ -11,6 +11,7 @@ import { buildHost, checkHost, HOST_LIBRARY, SERVER_HOST } from "./host-bundle.j
 
 const TYPESCRIPT = /\.[cm]?tsx?$/;
 const SCRATCH_PREFIX = "tidewire-host-";
+const OWN_FILES = new URL("../../dist/", import.meta.url).href;
 const BUNDLE = "host.mjs";
 const loaded = new Map<string, Promise<Host>>();
 
@@ -81,13 +82,27 @@ async function importBundle(code: Uint8Array): Promise<Host> {
   }
 }
 
-/** Runs a game's `server/host.ts`, once in a process. From then on a promise that nobody awaits is only logged. */
+/** Whether tidewire's own code has thrown this, with no part of the game or its packages on the stack. */
+export function isOwnFault(reason: unknown): boolean {
+  // A `ScriptError` is the failure of a Lua callback, which the game's host should have awaited.
+  if (!(reason instanceof Error) || reason.name === "ScriptError" || reason.name === "RequestError")
+    return false;
+  const frames =
+    reason.stack?.split("\n").filter((line) => /^\s+at .*[/\\]/.test(line) && !line.includes("node:")) ?? [];
+  return frames.length > 0 && frames.every((frame) => frame.includes(OWN_FILES));
+}
+
+/**
+ * Runs a game's `server/host.ts`, once in a process. From then on a promise of the game's that nobody awaits is
+ * only logged. One of tidewire's own ends the process, as it does without a host, since its state is then unknown.
+ */
 export function loadServerHost(folder: string, log: Log): Promise<Host> {
   const root = realpathSync.native(folder);
   if (loaded.size === 0) {
-    process.on("unhandledRejection", (reason) =>
-      log("error", `A promise was rejected, and nothing awaited it: ${inspect(reason)}`),
-    );
+    process.on("unhandledRejection", (reason) => {
+      if (isOwnFault(reason)) throw reason;
+      log("error", `A promise was rejected, and nothing awaited it: ${inspect(reason)}`);
+    });
   }
   if (!loaded.has(root))
     loaded.set(

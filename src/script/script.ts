@@ -1,16 +1,17 @@
+import type { OnEnded } from "../api/implementation.js";
 import { type Clock, serverClock } from "../core/clock/clock.js";
 import { type Log, type LogLevel, warnOnce } from "../core/log.js";
-import { createClockPort, createCommonPort } from "../core/port.js";
-import type { Environment, Outcome } from "../core/rpc/calls.js";
+import type { Environment } from "../core/rpc/calls.js";
 import { NetError } from "../core/rpc/net-error.js";
 import type { ClientSettings } from "../core/settings.js";
 import type { Scheduler, Timer } from "../core/time/scheduler.js";
 import { FunctionTable } from "../vm/function-table.js";
-import { LuaType } from "../vm/wasmoon/lua-api.js";
 import { luaSource } from "../vm/source.js";
-import { LIBRARY_NAME } from "../vm/wasmoon/traceback.js";
 import { pushValue } from "../vm/values.js";
 import { Halt, type HostFunction, LuaError, Vm } from "../vm/vm.js";
+import { LuaType } from "../vm/wasmoon/lua-api.js";
+import { LIBRARY_NAME } from "../vm/wasmoon/traceback.js";
+import { bindCall, type Caller } from "./bind.js";
 import { versionOf } from "./modules.js";
 import type { Snapshot } from "./snapshot.js";
 import { stackCodec } from "./stack-codec.js";
@@ -34,17 +35,27 @@ export interface ScriptOptions {
   runtime: Runtime;
   snapshot: Snapshot;
   settings: ClientSettings;
-  /** For an asset that the snapshot does not hold. */
+  /** For an asset that the snapshot does not hold. It throws if there is one that it cannot read now. */
   fetchAsset?: (path: string) => Uint8Array | undefined;
   scheduler: Scheduler;
   output: Output;
   /** An integer from 0 to 2^31-1, to seed `math.random`. */
   random: () => number;
+  /** Unix milliseconds, for `os.time`, `os.clock` and the seed of Lua's hashes. By default the system's. */
+  unixTime?: () => number;
   /** The VM has crashed, or was halted by a host function, and will run nothing more. */
   onHalt: (halt: Halt) => void;
   /** Lua is about to run. */
   wake?: () => void;
+  /** Takes a call's result on its way to `resume`. */
+  onResult?: (handle: number, values: unknown[]) => void;
+  onCall?: Caller["onCall"];
+  /** Runs an event's Lua, to time it. */
+  measure?: (event: string, body: () => void) => void;
 }
+
+/** A service's implementation. It writes the marshalling of the calls in `handWritten` itself. */
+export type BoundService = { handWritten?: Record<string, HostFunction> };
 
 /** A dry run stops a looping top level by itself after 2 s, and an edit takes two dry runs. */
 const DRY_RUN_SECONDS = 5;
@@ -52,10 +63,12 @@ const DRY_RUN_SECONDS = 5;
 /** The library's own start is not the game's doing, however low a game sets its limits. */
 export const BOOT_SECONDS = 30;
 
-/** One VM that runs `lua/` over the port: the part that rooms and clients share. */
-export class Script {
+/** One VM that runs the Lua library: the part that rooms and clients share. */
+export class Script implements Caller {
   readonly vm: Vm;
   readonly environment: Environment<number, Uint8Array>;
+  readonly scheduler: Scheduler;
+  readonly onCall: Caller["onCall"];
   readonly timers = new Map<number, Timer>();
   /** Run once, when the script ends. */
   readonly disposers: (() => void)[] = [];
@@ -67,18 +80,21 @@ export class Script {
   clock: Clock;
   /** During a reload, the other one of the old and the new snapshot. */
   private standby: Snapshot;
-  private readonly unfinished = new Map<number, (hasFailed: boolean) => void>();
+  /** The host's functions that Lua holds by a handle. */
+  private readonly held = new Map<number, OnEnded>();
   private lastHandle = 0;
   private readonly updateName: number;
-  /** What the entry module has returned. */
+  /** What lua/runtime/game.lua returns. */
   private entries: FunctionTable | undefined;
 
   constructor(private readonly options: ScriptOptions) {
     const { runtime, settings, scheduler, output } = options;
+    this.scheduler = scheduler;
+    this.onCall = options.onCall;
     this.snapshot = this.standby = options.snapshot;
     this.clock = serverClock(scheduler);
     const protocol = { route: (id: number) => this.snapshot.protocol.route(id) };
-    this.vm = new Vm(runtime.module, settings.guards);
+    this.vm = new Vm(runtime.module, settings.guards, options.unixTime);
     this.vm.onWarning(warnOnce(output.log));
     this.vm.pushText("Update");
     this.updateName = this.vm.retain();
@@ -86,27 +102,29 @@ export class Script {
     this.environment = { protocol, codec, scheduler, settings, log: output.log };
   }
 
-  /** Runs the library's entry module, with the rest of the port. */
-  boot(port: Record<string, HostFunction>, host: Record<string, HostFunction> = {}): void {
-    const vm = this.vm;
+  /** Runs the library's entry module, which makes the globals. `openService` is asked once for each that is used. */
+  boot(openService: (name: string) => object, more: Record<string, HostFunction> = {}): void {
+    const { vm } = this;
+    const opened: Record<string, BoundService & Record<string, unknown>> = {};
+    const service = (name: string): (typeof opened)[string] => (opened[name] ??= openService(name) as never);
+    const bind = (): number => {
+      const [name, key, parameters, results] = [1, 2, 3, 4].map((index) => vm.textAt(index));
+      if (results === "hand-written") vm.pushFunction(service(name).handWritten![key]);
+      else
+        vm.pushFunction(
+          bindCall(this, `${name}.${key}`, parameters, results, () => service(name)[key] as never),
+        );
+      return 1;
+    };
     this.withStartBudget(() => {
       const { library, reload } = this.options.runtime;
       vm.load(library, LIBRARY_NAME);
       vm.pushFunction(() => (vm.load(reload, LIBRARY_NAME), 1));
       vm.call(1, 1);
-      vm.pushFunctions(this.commonPort());
-      vm.pushFunctions({ ...this.hostFunctions(), ...host });
-      vm.pushFunctions(port);
-      vm.call(3, 1);
+      vm.pushFunctions({ ...this.hostFunctions(), bind, ...more });
+      vm.call(1, 1);
     }, BOOT_SECONDS);
     this.entries = new FunctionTable(vm);
-  }
-
-  /** Calls one of the library's functions with a table of host functions. */
-  provide(name: string, functions: Record<string, HostFunction>): void {
-    this.push(name);
-    this.vm.pushFunctions(functions);
-    this.enter(1);
   }
 
   /** Runs the id tables and the game's entry script, and returns the report if one of them fails. */
@@ -129,22 +147,90 @@ export class Script {
   finishReload(takesEdit: boolean): void {
     if (!takesEdit) this.snapshot = this.standby;
     this.standby = this.snapshot;
-    this.withStartBudget(() => this.call("finishReload", takesEdit));
+    this.withStartBudget(() => this.ask("finishReload", [takesEdit]));
   }
 
-  /** Calls a global function of the game, if it defines one. `done` is called when that has ended. */
-  callGame(name: string, args: unknown[], done: (hasFailed: boolean) => void): void {
-    this.callReporting("callAndReport", [name, ...args], done);
+  /** Tells the script of a declared event. */
+  emit(name: string, ...args: unknown[]): void {
+    const { measure } = this.options;
+    if (measure === undefined) this.ask(name, args);
+    else measure(name, () => this.ask(name, args));
   }
 
-  /** Calls one of the library's functions with a handle, which it gives to `finished` at its end. */
-  callReporting(name: string, args: unknown[], done: (hasFailed: boolean) => void): void {
-    if (!this.isRunning) return done(false);
-    this.unfinished.set(++this.lastHandle, done);
-    this.call(name, this.lastHandle, ...args);
+  emitAwaited(name: string, onEnded: OnEnded, ...args: unknown[]): void {
+    const handle = this.hold(onEnded);
+    try {
+      this.emit(name, handle, ...args);
+    } catch (error) {
+      // An account from the game's `authenticate` can hold what Lua cannot.
+      if (!(error instanceof TypeError)) throw error;
+      this.options.output.log("error", `${name} was not called: ${error.message}`);
+      this.held.delete(handle);
+      onEnded(true);
+    }
   }
 
-  /** Pushes one of the library's functions. The caller pushes its arguments, and then calls `enter`. */
+  /** Ends the awaited callback that `onEnded` waits for. */
+  cancel(onEnded: OnEnded): void {
+    for (const [handle, fn] of this.held) if (fn === onEnded) this.ask("cancel", [handle]);
+  }
+
+  hold(fn: OnEnded): number {
+    this.held.set(++this.lastHandle, fn);
+    return this.lastHandle;
+  }
+
+  deliver(handle: number, values: unknown[]): void {
+    const { onResult } = this.options;
+    if (onResult === undefined) this.resume(handle, values);
+    else onResult(handle, values);
+  }
+
+  resume(handle: number, values: unknown[]): void {
+    this.ask("resume", [handle, ...values]);
+  }
+
+  raise(text: string): never {
+    const { vm } = this;
+    this.entries!.push("raise");
+    vm.pushText(text);
+    vm.api.lua_callk(vm.L, 1, 0, 0, 0);
+    throw new Error(text);
+  }
+
+  /** As `defines("Update")`. It runs no Lua, since a room asks after every message that has woken it. */
+  hasUpdate(): boolean {
+    return this.isRunning && this.vm.hasGlobal(this.updateName);
+  }
+
+  /** As `emit("update", seconds)`, with less work, and with a float even if it is whole. */
+  update(seconds: number): void {
+    if (!this.hasUpdate()) return;
+    this.push("update");
+    this.vm.api.lua_pushnumber(this.vm.L, seconds);
+    this.enter(1);
+  }
+
+  /** Whether the game has this global. */
+  defines(name: string): boolean {
+    return this.ask("defines", [name], () => this.vm.booleanAt(-1)) === true;
+  }
+
+  readAsset(path: string): { bytes?: Uint8Array; problem?: string } {
+    try {
+      return { bytes: this.snapshot.files.get(path) ?? this.options.fetchAsset?.(path) };
+    } catch (error) {
+      return { problem: (error as Error).message };
+    }
+  }
+
+  /** An error would leave timers that multiply running at the limit, in every turn, so this halts the script. */
+  readonly checkTimers = (): void => {
+    const most = this.options.settings.guards.timers;
+    if (this.timers.size >= most) this.vm.guard.stop("has set too many timers", `more than ${most}`);
+  };
+
+  /** Pushes one of the library's entries. The caller pushes its arguments, and then calls `enter`. */
   push(name: string): void {
     this.options.wake?.();
     this.entries!.push(name);
@@ -182,30 +268,21 @@ export class Script {
     this.enter(args + 1);
   }
 
-  /** As `defines("Update")`. It runs no Lua, since a room asks after every message that has woken it. */
-  hasUpdate(): boolean {
-    return this.isRunning && this.vm.hasGlobal(this.updateName);
+  /** Ends a host function with these plain values. */
+  returnValues(...values: unknown[]): number {
+    for (const value of values) pushValue(this.vm, value);
+    return values.length;
   }
 
-  update(seconds: number): void {
-    if (!this.hasUpdate()) return;
-    this.push("update");
-    this.vm.api.lua_pushnumber(this.vm.L, seconds);
-    this.enter(1);
+  dispose(): void {
+    this.isRunning = false;
+    for (const timer of this.timers.values()) this.scheduler.cancel(timer);
+    this.timers.clear();
+    for (const disposer of this.disposers.splice(0)) disposer();
   }
 
-  /** Whether the game has this global. */
-  defines(name: string): boolean {
-    return this.ask("defines", [name], () => this.vm.booleanAt(-1)) === true;
-  }
-
-  /** Calls one of the library's functions with plain values. */
-  call(name: string, ...args: unknown[]): void {
-    this.ask(name, args, () => undefined);
-  }
-
-  /** As `call`; `read` looks at the result, on top of the stack. */
-  ask<Result>(name: string, args: unknown[], read: () => Result): Result | undefined {
+  /** Calls an entry with plain values. `read` looks at its result, on top of the stack. */
+  private ask<Result>(name: string, args: unknown[], read?: () => Result): Result | undefined {
     if (!this.isRunning) return undefined;
     const top = this.vm.api.lua_gettop(this.vm.L);
     try {
@@ -220,40 +297,9 @@ export class Script {
       throw error;
     }
     if (!this.enter(args.length, 1)) return undefined;
-    const result = read();
+    const result = read?.();
     this.vm.api.lua_settop(this.vm.L, -2);
     return result;
-  }
-
-  /** The argument at a stack index as a message for the codec, or nothing for nil. */
-  messageAt(index: number): number | undefined {
-    return this.vm.api.lua_type(this.vm.L, index) > LuaType.Nil ? index : undefined;
-  }
-
-  /** Ends a host function with the outcome of a send. */
-  returnOutcome(outcome: Outcome): number {
-    if (typeof outcome === "number") this.vm.pushInteger(outcome);
-    else this.vm.pushText(outcome);
-    return 1;
-  }
-
-  /** Ends a host function with a plain value. */
-  returnValue(value: unknown): number {
-    pushValue(this.vm, value);
-    return 1;
-  }
-
-  /** Ends a host function with these numbers, as floats. */
-  returnFloats(...numbers: number[]): number {
-    for (const number of numbers) this.vm.api.lua_pushnumber(this.vm.L, number);
-    return numbers.length;
-  }
-
-  dispose(): void {
-    this.isRunning = false;
-    for (const timer of this.timers.values()) this.options.scheduler.cancel(timer);
-    this.timers.clear();
-    for (const disposer of this.disposers.splice(0)) disposer();
   }
 
   private askForProblem(name: string, ...args: unknown[]): string | undefined {
@@ -272,70 +318,43 @@ export class Script {
     this.options.onHalt(halt);
   }
 
-  private commonPort(): Record<string, HostFunction> {
-    const vm = this.vm;
-    const port = createCommonPort(
-      this.environment,
-      { onTimer: (handle) => this.call("onTimer", handle) },
-      this.timers,
-    );
-    const clock = createClockPort(() => this.clock);
-    const returning = (read: () => number) => () => (vm.api.lua_pushnumber(vm.L, read()), 1);
-    return {
-      serverTime: returning(clock.serverTime),
-      isClockReady: () => this.returnValue(clock.isClockReady()),
-      roundTrip: returning(clock.roundTrip),
-      oneWayDelay: returning(clock.oneWayDelay),
-      clockErrorBound: returning(clock.clockErrorBound),
-      log: () => (port.log(vm.textAt(1) as LogLevel, vm.textAt(2)), 0),
-      now: returning(port.now),
-      startTimer: () => {
-        // An error would leave timers that multiply running at the limit, in every turn.
-        const most = this.options.settings.guards.timers;
-        if (this.timers.size >= most) vm.guard.stop("has set too many timers", `more than ${most}`);
-        port.startTimer(vm.numberAt(1)!, vm.numberAt(2)!);
-        return 0;
-      },
-      stopTimer: () => (port.stopTimer(vm.numberAt(1)!), 0),
-      checkId: () => this.returnValue(port.checkId(vm.numberAt(1))),
-    };
-  }
-
+  /** `tidewire.Host` in lua/runtime/game.lua: what the library itself needs, as opposed to what scripts call. */
   private hostFunctions(): Record<string, HostFunction> {
     const { vm, options } = this;
     const { output } = options;
     return {
+      log: () => (output.log(vm.textAt(1) as LogLevel, vm.textAt(2)), 0),
+      now: () => (vm.api.lua_pushnumber(vm.L, this.scheduler.now()), 1),
+      invoke: () => {
+        const handle = vm.numberAt(1)!;
+        const fn = this.held.get(handle);
+        this.held.delete(handle);
+        fn?.(vm.booleanAt(2), vm.booleanAt(3) ? vm.bytesAt(3).slice() : undefined);
+        return 0;
+      },
       print: () => (output.print(vm.bytesAt(1)), 0),
       printError: () => (output.printError(vm.bytesAt(1)), 0),
       retireCoroutine: () => (vm.retireCoroutine(), 0),
-      seed: () => this.returnValue(options.random()) + this.returnValue(options.random()),
+      seed: () => this.returnValues(options.random(), options.random()),
       findModule: () => {
         const { modules } = this.snapshot;
         const module = modules.find(vm.textAt(1));
         const path = module?.path ?? (vm.booleanAt(2) ? "" : modules.explainMissing(vm.textAt(1)));
-        return this.returnValue(module && versionOf(module)) + this.returnValue(path);
+        return this.returnValues(module && versionOf(module), path);
       },
       compileModule: () => {
         const module = this.snapshot.modules.find(vm.textAt(1))!;
         vm.load(luaSource(module.code), `@${module.path}`);
         return 1;
       },
-      readAsset: () =>
-        this.returnValue(this.snapshot.files.get(vm.textAt(1)) ?? options.fetchAsset?.(vm.textAt(1))),
       onLoading: () => ((this.isLoading = vm.booleanAt(1)), 0),
-      memoryBytes: () => this.returnValue(options.settings.guards.memoryBytes),
+      memoryBytes: () => this.returnValues(options.settings.guards.memoryBytes),
       locate: () => (vm.api.lua_pushvalue(vm.L, 1), vm.locate(), 3),
       isFlat: () => (vm.api.lua_pushboolean(vm.L, vm.isFlat(1) ? 1 : 0), 1),
       switchSnapshot: () => (([this.snapshot, this.standby] = [this.standby, this.snapshot]), 0),
-      finished: () => {
-        const handle = vm.numberAt(1)!;
-        this.unfinished.get(handle)?.(vm.booleanAt(2));
-        this.unfinished.delete(handle);
-        return 0;
-      },
       constants: () => {
         const { ids, errors } = this.snapshot.protocol.schema;
-        return this.returnValue({
+        return this.returnValues({
           MessageEnum: new Map([["E_NONE", 0], ...ids.map(({ constant, id }) => [constant, id] as const)]),
           MessageName: new Map(ids.map(({ id, name }) => [id, name])),
           MessageError: new Map(errors.map(({ name, number }) => [name, number])),

@@ -14,13 +14,10 @@ export class Counters {
   joins = 0;
   failedHandshakes = 0;
   redirects = 0;
-  messages = 0;
   errors = 0;
   crashes = 0;
   /** The joins that told of a rollback, by the release that did not start. */
   readonly rollbacks = new Map<string, number>();
-  /** Ticks are timed only if this is set. */
-  onTick: ((kind: string, seconds: number) => void) | undefined;
 
   noteJoin({ rolledBack = 0 }: Hello): void {
     this.joins++;

@@ -5,17 +5,10 @@ export { NetError } from "../core/rpc/net-error.js";
 export type { NetworkProfile, ProfileName } from "../core/sim/profiles.js";
 export type { Authenticate, Identity, Refusal, SignIn } from "../api/host/sign-in.js";
 export type { MoveResult, Obstacle, OffMeshLink, Path, Point } from "../services/world/navigation/types.js";
-export type { ListedRoom } from "../services/rooms/lobby.js";
+export type { ListedRoom, RoomTerms } from "../services/rooms/lobby.js";
 export type { ReloadResult } from "./reload/reloader.js";
 export { serve, type ServeOptions, type Server } from "./serve.js";
-export type {
-  GameRoom,
-  HandlerOptions,
-  PushOptions,
-  RequestContext,
-  RoomCallbacks,
-  RoomTerms,
-  SetUpRoom,
-} from "./runtimes/game-room.js";
+export type { GameRoom, RoomCallbacks, RoomWorld, SetUpRoom } from "./runtimes/typescript.js";
+export type { HandlerOptions, PushOptions, RequestContext } from "../services/messaging/typed-messaging.js";
 export type { MoveToOptions, RoomEntity } from "../services/world/typed-entity.js";
-export type { RoomWorld, SpawnOptions } from "../services/world/typed-world.js";
+export type { SpawnOptions } from "../services/world/typed-entities.js";

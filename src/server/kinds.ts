@@ -22,3 +22,8 @@ export function explainUnknownKind({ rooms }: Settings, name: string): string {
 export function planOf(name: string, { capacity = INT32_MAX }: Kind): RoomPlan {
   return { kind: name, capacity, isPrivate: false };
 }
+
+/** A name that nobody can guess. */
+export function makeUpName(kind: string, randomText: (bits: number) => string): string {
+  return kind + MADE_UP + randomText(93);
+}

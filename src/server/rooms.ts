@@ -1,5 +1,5 @@
+import type { Authenticate } from "../api/host/sign-in.js";
 import { byteTools } from "../core/js/bytes.js";
-import { InputError } from "../core/js/input-error.js";
 import type { AnswerOffer } from "../core/link/channel.js";
 import { LinkContext } from "../core/link/context.js";
 import type { Socket, SocketListener } from "../core/link/socket.js";
@@ -8,29 +8,30 @@ import type { ClientSettings } from "../core/settings.js";
 import type { Scheduler, Timer } from "../core/time/scheduler.js";
 import type { Game } from "../game/game.js";
 import { clientSettings } from "../game/settings.js";
-import type { Authenticate } from "../api/host/sign-in.js";
-import { Gateway } from "./gateway/gateway.js";
-import { type Handoff, writeHandoff } from "./room/handoff.js";
 import { Directory } from "./cluster/directory.js";
 import { MemoryStore } from "./cluster/memory-store.js";
-import type { Address, RoomLease, DirectoryStore } from "./cluster/store.js";
-import { Followers } from "./reload/followers.js";
-import { explainUnknownKind, findKind, MADE_UP, MAIN, planOf } from "./kinds.js";
-import { Lobby } from "../services/rooms/lobby.js";
-import type { CreateLogic } from "./runtimes/logic.js";
-import type { Player } from "./room/player.js";
-import { randomTexts } from "./random-text.js";
-import { spreadEdit, tryEdit } from "./reload/reload-rooms.js";
-import { Room } from "./room/room.js";
-import { RestartBackoff } from "./restart-backoff.js";
+import type { Address, DirectoryStore, RoomLease } from "./cluster/store.js";
+import type { ServerContext } from "./context.js";
 import { Counters } from "./counters.js";
-import { type LocalRooms, JoinRouter } from "./gateway/join-router.js";
+import { Gateway } from "./gateway/gateway.js";
+import type { JoinServer } from "./gateway/join.js";
+import type { Session } from "./gateway/session.js";
+import { explainUnknownKind, findKind, MAIN, planOf } from "./kinds.js";
+import { randomTexts } from "./random-text.js";
+import { Followers } from "./reload/followers.js";
+import { spreadEdit, tryEdit } from "./reload/reload-rooms.js";
+import { RestartBackoff } from "./restart-backoff.js";
+import type { CreateRuntime } from "./room/context.js";
+import { MOVING, type StopEvent } from "./room/events.js";
+import { writeHandoff } from "./room/handoff.js";
+import { type Observe, Room, type RoomEnd } from "./room/room.js";
 
 export interface RoomsOptions {
   game: Game;
   scheduler: Scheduler;
   log: Log;
-  createLogic: CreateLogic;
+  createRuntime: CreateRuntime;
+  observers?: Observe[];
   authenticate?: Authenticate;
   /** Makes the channels for unreliable pushes. */
   answerOffer?: AnswerOffer<Uint8Array>;
@@ -41,78 +42,71 @@ export interface RoomsOptions {
   cluster?: { store: DirectoryStore; address: Address };
 }
 
-/** A private room goes to the process that its first player reaches, which spreads them; or after this long to its creator. */
-const FIRST_PLAYER_SECONDS = 1;
 /** A proxy takes a moment to notice that a process is no longer ready. */
 const LAST_REDIRECTS_SECONDS = 1;
 
 /** All of a server but its sockets: opens, reloads and closes its rooms. */
-export class Rooms implements LocalRooms {
+export class Rooms implements JoinServer {
   game: Game;
-  readonly counters = new Counters();
+  readonly scheduler: Scheduler;
+  readonly log: Log;
+  readonly random: () => number;
+  readonly randomText: (bits: number) => string;
+  readonly settings: ClientSettings;
   readonly directory: Directory;
+  readonly followers: Followers;
+  readonly counters = new Counters();
   private readonly rooms = new Map<string, Room>();
   private readonly gateway: Gateway;
-  private readonly lobby: Lobby;
-  private readonly settings: ClientSettings;
-  private readonly followers: Followers;
   private readonly restartBackoff: RestartBackoff;
+  private readonly instances = new Map<unknown, unknown>();
   private cannotStartMain = false;
   private mainRestart: Timer | undefined;
   private stopping: { reason: string; onAllClosed: () => void } | undefined;
+  /** Set while the constructor starts `main`. */
+  private boot: { error?: Error } | undefined;
 
-  /** A process that runs alone throws if the room `main` fails to start. */
+  /** A process that runs alone throws if the top level of the room `main` fails. */
   constructor(private readonly options: RoomsOptions) {
     const { game, scheduler, log, random, isDev, cluster } = options;
-    const { settings } = game;
     const context = new LinkContext(scheduler, byteTools);
-    const randomText = randomTexts(random);
-    const makeUpName = (kind: string): string => kind + MADE_UP + randomText(93);
     const store = cluster?.store ?? new MemoryStore(() => scheduler.origin + scheduler.now());
-    const directory = new Directory({ store, address: cluster?.address, scheduler, log, randomText });
-    const common = { settings, scheduler, log, directory, makeUpName };
-    const joinRouter = new JoinRouter({
-      ...common,
-      localRooms: this,
-      passOf: (session) => this.gateway.passOf(session),
-      onSeated: (player) => {
-        this.counters.noteJoin(player.session.hello);
-        this.followers.greet(player);
-        if (player.link.isOpen) player.join();
-      },
-    });
     this.game = game;
-    this.directory = directory;
-    this.settings = clientSettings(settings);
+    this.scheduler = scheduler;
+    this.log = log;
+    this.random = random;
+    this.randomText = randomTexts(random);
+    this.settings = clientSettings(game.settings);
+    this.directory = new Directory({
+      store,
+      address: cluster?.address,
+      scheduler,
+      log,
+      randomText: this.randomText,
+    });
     this.restartBackoff = new RestartBackoff(scheduler);
     this.followers = new Followers(game, context.writer, isDev, log);
-    this.gateway = new Gateway({
-      ...options,
-      ...common,
-      context,
-      randomText,
-      counters: this.counters,
-      enter: (session) => joinRouter.place(session),
-    });
-    this.lobby = new Lobby({
-      ...common,
-      obstacle: () => (cluster === undefined ? this.obstacle() : undefined),
-      onCreated: (name, isPublic, done) => {
-        // A public room is offered only once it has an owner.
-        if (cluster === undefined || isPublic) return this.claim(name, done);
-        scheduler.after(FIRST_PLAYER_SECONDS, () => this.claim(name));
-        done();
-      },
-    });
-    directory.start({
-      takesRooms: () => this.obstacle() === undefined,
-      rooms: () => this.all().map((room) => ({ ...room.roomLease, ...room.occupancy() })),
+    this.gateway = new Gateway({ ...options, server: this, context });
+
+    const lost: StopEvent = {
+      type: "stop",
+      reason: "the room has started in another process",
+      manner: "lost",
+      isUrgent: false,
+    };
+    this.directory.start({
+      takesRooms: () => this.whyNoRoomOpens() === undefined,
+      rooms: () => this.all().map((room) => ({ ...room.lease, ...room.occupancy() })),
       visits: () => this.gateway.userClaims.visits(),
-      onRoomLost: (name) => this.find(name)?.close("the room has started in another process", true),
+      onRoomLost: (name) => this.find(name)?.receive(lost),
       onEvicted: (uid, visit) => this.gateway.userClaims.evict(uid, visit),
       onBeat: () => cluster !== undefined && this.claim(MAIN),
     });
-    if (cluster === undefined) this.claim(MAIN, undefined, (roomLease) => this.start(roomLease));
+    if (cluster !== undefined) return;
+    const boot: NonNullable<Rooms["boot"]> = (this.boot = {});
+    this.claim(MAIN);
+    this.boot = undefined;
+    if (boot.error !== undefined) throw boot.error;
   }
 
   accept(socket: Socket<Uint8Array>, address = "", isTcp = false): SocketListener<Uint8Array> {
@@ -123,8 +117,17 @@ export class Rooms implements LocalRooms {
     return [...this.rooms.values()];
   }
 
-  players(): Player[] {
-    return this.all().flatMap((room) => [...room.players.values()]);
+  players(): Session[] {
+    return this.gateway.seated();
+  }
+
+  find(name: string): Room | undefined {
+    return this.rooms.get(name);
+  }
+
+  shared<Instance>(Class: new (server: ServerContext) => Instance): Instance {
+    if (!this.instances.has(Class)) this.instances.set(Class, new Class(this));
+    return this.instances.get(Class) as Instance;
   }
 
   /** Whether newcomers should be sent here. */
@@ -132,16 +135,12 @@ export class Rooms implements LocalRooms {
     return this.stopping === undefined && this.directory.isInTouch && !this.cannotStartMain;
   }
 
-  find(name: string): Room | undefined {
-    return this.rooms.get(name);
-  }
-
   mayOpen(name: string): boolean {
-    const isUnhindered = name === MAIN ? this.stopping === undefined : this.obstacle() === undefined;
-    return isUnhindered && this.restartBackoff.allows(name === MAIN);
+    const hasSpace = name === MAIN ? this.stopping === undefined : this.whyNoRoomOpens() === undefined;
+    return hasSpace && this.restartBackoff.allows(name === MAIN);
   }
 
-  obstacle(): string | undefined {
+  whyNoRoomOpens(): string | undefined {
     const isFull = this.rooms.size >= this.game.settings.limits.rooms;
     return (
       this.stopping?.reason ??
@@ -149,18 +148,40 @@ export class Rooms implements LocalRooms {
     );
   }
 
-  open(roomLease: RoomLease): Room | undefined {
-    try {
-      // The grant may have been on its way as this process began to stop.
-      if (this.stopping === undefined) return this.start(roomLease);
-    } catch (error) {
-      const problem = error instanceof Error ? error.message : String(error);
-      this.logIn(roomLease.name, "error", `The room could not start: ${problem}`);
-      this.cannotStartMain ||= roomLease.name === MAIN;
-      this.noteFailure();
+  claim(name: string, done?: () => void): void {
+    if (this.rooms.has(name) || !this.mayOpen(name)) return done?.();
+    const plan = name === MAIN ? planOf(MAIN, this.game.settings.rooms[MAIN]) : undefined;
+    this.directory.ask("claimRoom", { name, plan, mayOwn: true }, (placement) => {
+      if (placement?.status === "granted") this.open(placement.roomLease);
+      done?.();
+    });
+  }
+
+  open(lease: RoomLease): Room | undefined {
+    const { name, kind } = lease;
+    const { settings } = this.game;
+    // The grant may have been on its way as this process began to stop.
+    if (this.stopping !== undefined)
+      return void this.onClosed(lease, { handoff: undefined, failure: undefined });
+    if (findKind(settings, kind) === undefined) {
+      const error = new Error(explainUnknownKind(settings, kind));
+      return void this.onClosed(lease, { handoff: undefined, failure: "start", error });
     }
-    this.onClosed(roomLease.name, undefined);
-    return undefined;
+    const room = new Room({
+      server: this,
+      lease,
+      settings: this.settings,
+      log: (level, text) => this.logIn(name, level, text),
+      sessions: this.gateway.userClaims,
+      createRuntime: this.options.createRuntime,
+      observers: this.options.observers ?? [],
+      onChanged: (changed, uid) => this.directory.tell("updateRoom", { name, uid, ...changed.occupancy() }),
+      onLoaded: () => void (kind === MAIN && (this.cannotStartMain = false)),
+      onClosed: (end) => this.onClosed(lease, end),
+    });
+    this.rooms.set(name, room);
+    room.receive({ type: "start", seeds: [this.random(), this.random(), this.random()] });
+    return room.failure === undefined ? room : undefined;
   }
 
   /** Applies an edit to every room and then to every client. `done` gets the report if it is refused. */
@@ -169,7 +190,7 @@ export class Rooms implements LocalRooms {
     if (typeof rest === "string") return done(rest);
     this.game = game;
     this.cannotStartMain = false;
-    spreadEdit(rest, game, this.options.scheduler, () => {
+    spreadEdit(rest, game, this.scheduler, () => {
       this.followers.update(game, this.players());
       done(undefined);
     });
@@ -184,78 +205,37 @@ export class Rooms implements LocalRooms {
    * move. `done` is called when all is over.
    */
   close(reason: string, done: () => void, drainSeconds = 0): void {
-    const { scheduler, cluster } = this.options;
-    const end = (room: Room): void => (cluster === undefined ? room.close(reason) : room.move());
-    const deadline = scheduler.after(drainSeconds, () => this.all().forEach(end));
+    const { scheduler, directory } = this;
+    const stop: StopEvent = directory.isShared
+      ? { type: "stop", reason: MOVING, manner: "move", isUrgent: true }
+      : { type: "stop", reason, manner: "close", isUrgent: true };
+    const deadline = scheduler.after(drainSeconds, () => this.all().forEach((room) => room.receive(stop)));
     const onAllClosed = (): void => {
       scheduler.cancel(deadline);
-      const finish = (): void => (this.gateway.closeAll(reason), this.directory.resign(done));
-      if (cluster === undefined) finish();
-      else scheduler.after(LAST_REDIRECTS_SECONDS, finish);
+      const finish = (): void => (this.gateway.closeAll(reason), directory.resign(done));
+      if (directory.isShared) scheduler.after(LAST_REDIRECTS_SECONDS, finish);
+      else finish();
     };
     this.stopping = { reason, onAllClosed };
     scheduler.cancel(this.mainRestart);
-    this.directory.beat();
+    directory.beat();
     if (this.rooms.size === 0) return onAllClosed();
-    for (const room of this.all()) {
-      if (drainSeconds === 0) end(room);
-      else room.windDown(() => end(room));
-    }
-  }
-
-  /** Takes a room that nobody has, if this process may. */
-  private claim(
-    name: string,
-    done?: () => void,
-    open: (roomLease: RoomLease) => unknown = (roomLease) => this.open(roomLease),
-  ): void {
-    if (this.rooms.has(name) || !this.mayOpen(name)) return done?.();
-    const plan = name === MAIN ? planOf(MAIN, this.game.settings.rooms[MAIN]) : undefined;
-    this.directory.ask("claimRoom", { name, plan, mayOwn: true }, (placement) => {
-      if (placement?.status === "granted") open(placement.roomLease);
-      done?.();
-    });
-  }
-
-  private start(roomLease: RoomLease): Room {
-    const { scheduler, createLogic, random } = this.options;
-    const { name, kind } = roomLease;
-    const { game, settings, lobby, counters } = this;
-    if (findKind(game.settings, kind) === undefined)
-      throw new InputError(explainUnknownKind(game.settings, kind));
-    const room = new Room({
-      roomLease,
-      game,
-      settings,
-      scheduler,
-      lobby,
-      counters,
-      mayOutliveProcess: this.options.cluster !== undefined,
-      createLogic,
-      random,
-      log: (level, text) => this.logIn(name, level, text),
-      release: (session) => this.gateway.userClaims.release(session),
-      onChanged: (changed, uid) => this.directory.tell("updateRoom", { name, uid, ...changed.occupancy() }),
-      onCrashed: () => this.noteFailure(),
-      onClosed: (handoff) => this.onClosed(name, handoff),
-      onReloadFailed: (player, problem) => this.followers.hearOfFailure(player, problem),
-    });
-    this.rooms.set(name, room);
-    if (kind === MAIN) this.cannotStartMain = false;
-    return room;
+    for (const room of this.all()) room.receive(drainSeconds === 0 ? stop : { type: "drain", stop });
   }
 
   private logIn(room: string, level: LogLevel, text: string): void {
     if (level === "error") this.counters.errors++;
-    this.options.log(level, `[${room}] ${text}`, room);
+    this.log(level, `[${room}] ${text}`, room);
   }
 
-  private noteFailure(): void {
-    this.counters.crashes++;
-    this.restartBackoff.noteFailure();
-  }
-
-  private onClosed(name: string, handoff: Handoff | undefined): void {
+  private onClosed({ name }: RoomLease, { handoff, failure, error }: RoomEnd): void {
+    if (error !== undefined && this.boot !== undefined) return void (this.boot.error = error);
+    if (error !== undefined) this.logIn(name, "error", `The room could not start: ${error.message}`);
+    if (failure === "start" && name === MAIN) this.cannotStartMain = true;
+    if (failure !== undefined) {
+      this.counters.crashes++;
+      this.restartBackoff.noteFailure();
+    }
     if (handoff === undefined) {
       this.directory.tell("releaseRoom", { name });
       return this.forget(name);
@@ -268,14 +248,13 @@ export class Rooms implements LocalRooms {
   }
 
   private forget(name: string): void {
-    const { scheduler } = this.options;
     const wasOpen = this.rooms.delete(name);
     if (this.stopping !== undefined) {
       if (wasOpen && this.rooms.size === 0) this.stopping.onAllClosed();
     } else if (name === MAIN) {
       const seconds = this.restartBackoff.noteEndOfMain();
       this.logIn(MAIN, "info", `The room starts again in ${seconds} s`);
-      this.mainRestart = scheduler.after(seconds, () => this.claim(MAIN));
+      this.mainRestart = this.scheduler.after(seconds, () => this.claim(MAIN));
     }
   }
 }

@@ -10,6 +10,7 @@ import { checkSyntax } from "../game/edits.js";
 import { overrideSettings } from "../game/settings.js";
 import { type Game, loadGame } from "../game/game.js";
 import type { Authenticate } from "../api/host/sign-in.js";
+import { Outline } from "../api/host/outline.js";
 import { SERVER_HOST } from "../game/host-bundle.js";
 import { loadServerHost } from "../game/host-server.js";
 import { standardOutput } from "../script/node-output.js";
@@ -17,18 +18,18 @@ import { randomInt31 } from "../script/random.js";
 import type { Output } from "../script/script.js";
 import { nodePlatform } from "../transport/node.js";
 import { type ClusterOptions, joinCluster } from "./cluster/options.js";
-import type { SetUpRoom } from "./runtimes/game-room.js";
 import { withHealth } from "./http/health.js";
 import { serveSite } from "./http/http.js";
 import { withLevels } from "../services/world/game-levels.js";
-import type { CreateLogic } from "./runtimes/logic.js";
-import { checkEntries, luaLogic } from "./runtimes/lua-logic.js";
+import type { CreateRuntime } from "./room/context.js";
+import type { Observe } from "./room/room.js";
+import { checkEntries, luaRuntime } from "./runtimes/lua.js";
 import type { PortOptions } from "./http/port-options.js";
 import { Ports } from "./http/ports.js";
 import { Reloader, type ReloadResult } from "./reload/reloader.js";
 import { Rooms } from "./rooms.js";
 import { Site } from "./http/site.js";
-import { typedLogic } from "./runtimes/typed-room.js";
+import { type SetUpRoom, typescriptRuntime } from "./runtimes/typescript.js";
 
 export interface ServeOptions<P extends MessageTypes<P>> extends PortOptions, ClusterOptions {
   /** The game's folder, by default the current one. */
@@ -66,18 +67,17 @@ export interface Server {
 
 /** Runs a game's rooms, and serves its page from the same port. */
 export function serve<P extends MessageTypes<P> = Untyped>(options: ServeOptions<P> = {}): Promise<Server> {
-  return serveWatched(options);
+  return serveObserved(options);
 }
 
-interface Watchers {
-  /** Stands between the server and each room's logic, and so sees all that passes. */
-  watch?: (createLogic: CreateLogic) => CreateLogic;
+interface ToolOptions {
+  observers?: Observe[];
   output?: Output;
 }
 
 interface Served {
   game: Game;
-  createLogic: CreateLogic;
+  createRuntime: CreateRuntime;
   /** Throws if the rooms' logic cannot run this version of the game. */
   check: (game: Game) => void;
   authenticate: Authenticate | undefined;
@@ -94,7 +94,10 @@ async function loadServed<P extends MessageTypes<P>>(
   const game = await withLevels({ ...loaded, settings }, folder, log);
   const serverHost = game.files.has(SERVER_HOST) ? await loadServerHost(folder, log) : undefined;
   const setUp = options.room as SetUpRoom<Untyped> | undefined;
-  const createLogic = setUp === undefined ? luaLogic(output, randomInt31, serverHost) : typedLogic(setUp);
+  const createRuntime =
+    setUp === undefined
+      ? luaRuntime({ output, host: serverHost && new Outline(serverHost) })
+      : typescriptRuntime(setUp);
   const check = setUp === undefined ? checkEntries : () => undefined;
   check(game);
   // A process in a cluster may open no room for a long time, and a broken deploy should fail at once.
@@ -103,29 +106,13 @@ async function loadServed<P extends MessageTypes<P>>(
       game,
       [...game.files.keys()].filter((path) => !path.startsWith("client/")),
     );
-  return { game, createLogic, check, authenticate: options.authenticate ?? serverHost?.authenticate };
-}
-
-/** The port answers health checks at once, and has metrics when the returned function has been given the rooms. */
-async function openMetricsPort(
-  ports: Ports,
-  port: number,
-  isReady: () => boolean,
-): Promise<(rooms: Rooms) => Promise<void>> {
-  let answer: RequestListener = (_, response) => void response.destroy();
-  await ports.listenForMetrics(
-    port,
-    withHealth(isReady, (request, response) => answer(request, response)),
-  );
-  return async (rooms) => {
-    answer = (await import("./http/metrics.js")).serveMetrics(rooms);
-  };
+  return { game, createRuntime, check, authenticate: options.authenticate ?? serverHost?.authenticate };
 }
 
 /** As `serve`, for the commands, which also take what the scripts print. */
-export async function serveWatched<P extends MessageTypes<P>>(
+export async function serveObserved<P extends MessageTypes<P>>(
   options: ServeOptions<P>,
-  { watch, output = standardOutput }: Watchers = {},
+  { observers = [], output = standardOutput }: ToolOptions = {},
 ): Promise<Server> {
   const {
     game: folder = ".",
@@ -135,7 +122,7 @@ export async function serveWatched<P extends MessageTypes<P>>(
     metricsPort,
   } = options;
   const isDev = options.dev === true;
-  const { game, createLogic, check, authenticate } = await loadServed(folder, options, { ...output, log });
+  const { game, createRuntime, check, authenticate } = await loadServed(folder, options, { ...output, log });
 
   const site = new Site(folder, options.redis !== undefined);
   (await site.prepare(game, []))();
@@ -163,20 +150,25 @@ export async function serveWatched<P extends MessageTypes<P>>(
   try {
     // The ports come first, so that a game does not start only to find its port taken.
     await ports.listen();
-    const measure =
-      metricsPort === undefined ? undefined : await openMetricsPort(ports, metricsPort, isReady);
+    const metrics = metricsPort === undefined ? undefined : new (await import("./http/metrics.js")).Metrics();
+    // The port answers health checks at once, and has metrics once there are rooms.
+    let answerMetrics: RequestListener | undefined = undefined;
+    const answer: RequestListener = (request, response) =>
+      (answerMetrics ?? (() => response.destroy()))(request, response);
+    if (metricsPort !== undefined) await ports.listenForMetrics(metricsPort, withHealth(isReady, answer));
     rooms = new Rooms({
       game,
       scheduler,
       log,
-      createLogic: watch?.(createLogic) ?? createLogic,
+      createRuntime,
+      observers: metrics === undefined ? observers : [...observers, metrics.observe],
       random: randomInt31,
       authenticate,
       answerOffer: ports.udp?.answerOffer,
       isDev,
       cluster,
     });
-    await measure?.(rooms);
+    answerMetrics = metrics?.serve(rooms);
   } catch (error) {
     await close();
     throw error;

@@ -50,8 +50,9 @@ export class Guard implements Supervisor {
   constructor(
     module: WebAssembly.Module,
     private readonly limits = NO_LIMITS,
+    unixTime = Date.now,
   ) {
-    this.api = instantiate(module, this);
+    this.api = instantiate(module, this, unixTime);
     this.frames = new FrameReader(this.api);
   }
 

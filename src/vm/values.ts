@@ -28,10 +28,10 @@ export function pushValue(vm: Vm, value: unknown, pushInstance?: (object: object
     if (Number.isSafeInteger(value)) vm.pushInteger(value);
     else api.lua_pushnumber(L, value);
   } else if (value instanceof Uint8Array) vm.pushBytes(value);
-  else if (Array.isArray(value)) {
+  else if (Array.isArray(value) || value instanceof Float32Array) {
     descend(vm, depth);
     api.lua_createtable(L, value.length, 0);
-    value.forEach((item, index) => {
+    value.forEach((item: unknown, index: number) => {
       pushValue(vm, item, pushInstance, depth + 1);
       api.lua_rawseti(L, -2, toBigInt(index + 1));
     });

@@ -67,8 +67,8 @@ export class Vm {
   private byteView: Uint8Array;
   private wordView: Uint32Array;
 
-  constructor(module: WebAssembly.Module, limits?: VmLimits) {
-    this.guard = new Guard(module, limits);
+  constructor(module: WebAssembly.Module, limits?: VmLimits, unixTime?: () => number) {
+    this.guard = new Guard(module, limits, unixTime);
     const api = (this.api = this.guard.api);
     this.byteView = new Uint8Array(api.memory.buffer);
     this.wordView = new Uint32Array(api.memory.buffer);
@@ -178,6 +178,11 @@ export class Vm {
   numberAt(index: number): number | undefined {
     const { api, L } = this;
     return api.lua_type(L, index) === LuaType.Number ? api.lua_tonumberx(L, index, 0) : undefined;
+  }
+
+  /** The index itself, which is how the codec takes a message; or nothing if the value there is nil. */
+  indexUnlessNil(index: number): number | undefined {
+    return this.api.lua_type(this.L, index) > LuaType.Nil ? index : undefined;
   }
 
   booleanAt(index: number): boolean {

@@ -55,7 +55,7 @@ it("refuses a reload that takes away the script of a kind of room", async () => 
 
 describe("metrics", () => {
   it("are on their own port only, with players and rollbacks by release", async () => {
-    const game = gameWith(`${ECHO} function Update() end function OnPlayerJoin() error("oh") end`);
+    const game = gameWith(`${ECHO} function Update() end function OnPlayerJoin() Async(error, "oh") end`);
     const server = await serve({ game, port: 0, metricsPort: 0, log: () => undefined });
     onTestFinished(() => server.close());
     const schema = await fetchSchema(server.url);

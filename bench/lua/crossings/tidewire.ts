@@ -1,6 +1,6 @@
 import { createGame } from "../../../src/game/game.js";
 import { callback, defineHost, fn, hostObject } from "../../../src/api/host/index.js";
-import type { RoomScript } from "../../../src/server/runtimes/room-script.js";
+import type { RoomRuntime } from "../../../src/server/runtimes/runtime.js";
 import { Stage } from "../../../src/tools/testing/stage.js";
 import { Counter, luaCode, luaLoops, summing, type Workloads } from "./workloads.js";
 
@@ -22,7 +22,7 @@ function fail(text: string): never {
 }
 
 /** A room as the server makes it, with the default guards. */
-function startRoom(keep: (sum: (a: number, b: number) => number) => void): RoomScript {
+function startRoom(keep: (sum: (a: number, b: number) => number) => void): Required<RoomRuntime> {
   const host = defineHost({
     expose: {
       Add: fn(["number", "number"], "number", (a, b) => a + b),
@@ -40,14 +40,12 @@ function startRoom(keep: (sum: (a: number, b: number) => number) => void): RoomS
     ]),
   );
   const log = (_level: string, text: string): never => fail(text);
-  let room: unknown;
   const { rooms } = new Stage(game, {
     output: { print() {}, printError() {}, log },
     serverHost: host,
-    watch: (createLogic) => (roomHost) => (room = createLogic(roomHost)),
   });
   if (!rooms.isReady()) fail("the room has not started");
-  return room as RoomScript;
+  return rooms.find("main")!.runtime as Required<RoomRuntime>;
 }
 
 export default function tidewire(): Workloads {

@@ -1,8 +1,14 @@
+import type { Emitter } from "../../api/implementation.js";
+import type { client as sessionEvents } from "../../services/rooms/declaration.js";
+import type { JoinChoice, OnJoinEnded } from "../../services/rooms/portable/client.js";
+import type { client as updateEvents } from "../../services/updates/declaration.js";
+import type { client as worldEvents } from "../../services/world/declaration.js";
+import { ScriptWorld } from "../../services/world/portable/script-world.js";
 import { type Dialling, retryDelay } from "../../core/link/client-link.js";
 import { ClientSession } from "../../core/link/client-session.js";
 import { type Hello, SERVER_STOPPING } from "../../core/link/frames.js";
 import type { ClientManager } from "../../core/rpc/client-manager.js";
-import { NetError } from "../../core/rpc/net-error.js";
+import { NetError, SUCCESS } from "../../core/rpc/net-error.js";
 import type { ClientSettings } from "../../core/settings.js";
 import type { Timer } from "../../core/time/scheduler.js";
 import type { ClientLua, Editable } from "../../core/client/lua.js";
@@ -14,6 +20,10 @@ const LONGEST_RETRY_SECONDS = 5;
 /** @noSelf */
 export interface GameClientOptions<Bytes> {
   settings: ClientSettings;
+  /** A headless client can also call `os.exit`. */
+  isHeadless: boolean;
+  /** `Client.Bot`. */
+  number?: number;
   dialling: Dialling<Bytes>;
   /** How long it tries to join afresh after a lost session. */
   rejoinSeconds: number;
@@ -33,9 +43,28 @@ export interface GameClientOptions<Bytes> {
 /** Opens the body of a Reload frame. `follows` is whose edits the client takes after this one. */
 export type ReadEdit<Bytes> = (this: void, pack: Bytes) => { edit: Edit<Bytes>; follows: string };
 
-/** The other side of lua/runtime/client.lua, on every host: joins, edits and releases. */
+/** A client's script, with the events of each service that a client has. */
+export type GameScript<Value, Bytes> = ClientLua<Value, Bytes> &
+  Emitter<typeof sessionEvents> &
+  Emitter<typeof updateEvents> &
+  Emitter<typeof worldEvents> & {
+    /** As `emit("setEntityState", ...)`. A decoded message is no plain value in WebAssembly, so each host passes it on itself. */
+    setEntityState(id: number, state: Value): void;
+  };
+
+/** One call of `Client:Join`, or the automatic join. */
+interface JoinCall {
+  readonly choice: JoinChoice;
+  /** Until the join has succeeded or failed for the first time. */
+  callback: OnJoinEnded | undefined;
+}
+
+/** What a client does for its script, on every host: joins, edits and releases. The client's services build on it. */
 export class GameClient<Value, Bytes> {
   readonly updates: ScriptUpdates<Value, Bytes>;
+  readonly world: ScriptWorld<Value, Bytes>;
+  hasCalledJoin = false;
+  private latestJoin: JoinCall | undefined = undefined;
   private readonly session: ClientSession<Value, Bytes, number>;
   /** How often the script has joined or left by itself. */
   private choices = 0;
@@ -47,28 +76,40 @@ export class GameClient<Value, Bytes> {
   private failures = 0;
 
   constructor(
-    private readonly script: ClientLua<Value, Bytes>,
-    private readonly manager: ClientManager<Value, Bytes, number>,
+    readonly script: GameScript<Value, Bytes>,
+    readonly manager: ClientManager<Value, Bytes, number>,
     releases: Releases<Bytes> | undefined,
     private readonly readEdit: ReadEdit<Bytes>,
-    private readonly options: GameClientOptions<Bytes>,
+    readonly options: GameClientOptions<Bytes>,
   ) {
     this.newest = script.snapshot;
     this.follows = options.hello.follows;
     this.token = options.hello.token;
     this.updates = new ScriptUpdates(script, releases, () => manager.rereadStates());
     this.session = new ClientSession(options.dialling, manager, options.rejoinSeconds);
+    this.world = new ScriptWorld(script, (id, state) => script.setEntityState(id, state));
+    manager.onEntities = (events) => this.world.apply(events);
   }
 
-  /** After `OnStart`: joins, unless the script has joined or left by itself. */
-  joinAutomatically(): void {
-    if (this.script.isRunning && this.options.settings.autoJoin && this.choices === 0) this.open(0, {}, true);
+  /** Runs `OnStart`, and then joins, unless the script has joined or left by itself. */
+  start(): void {
+    const { script } = this;
+    script.emitAwaited("onStart", (hasFailed) => this.updates.endStart(hasFailed), {});
+    if (script.isRunning && this.options.settings.autoJoin && this.choices === 0)
+      this.open({ choice: {}, callback: undefined }, true);
   }
 
-  join(handle: number, choice: Partial<Hello>): void {
+  /** What `OnStop` sends still goes out. */
+  stop(reason: string): void {
+    this.script.emit("onStop", reason);
+    this.leave();
+  }
+
+  join(choice: JoinChoice, callback: OnJoinEnded | undefined): void {
+    this.hasCalledJoin = true;
     this.choose();
     this.token = choice.token ?? this.token;
-    this.open(handle, choice, false);
+    this.open({ choice, callback }, false);
   }
 
   leave(): void {
@@ -90,15 +131,16 @@ export class GameClient<Value, Bytes> {
     this.retry = undefined;
   }
 
-  private open(handle: number, choice: Partial<Hello>, retriesUntilJoined: boolean): void {
+  private open(call: JoinCall, retriesUntilJoined: boolean): void {
     const { script, options, choices, token } = this;
-    const { room, kind } = choice;
+    const { room, kind } = call.choice;
+    this.latestJoin = call;
     const wanted = room === undefined && kind === undefined ? options.hello : { room, kind };
     let hasJoined = false;
     let hasEverJoined = false;
     const setAway = (isAway: boolean): void => {
       options.onAway?.(isAway);
-      script.call("call", isAway ? "OnAway" : "OnBack");
+      script.emit(isAway ? "onAway" : "onBack");
     };
     this.session.join({
       hello: () => ({
@@ -117,16 +159,17 @@ export class GameClient<Value, Bytes> {
         hasEverJoined = true;
         this.failures = 0;
         options.onJoined?.();
-        script.call("joined", handle, welcome.uid, welcome.room);
+        script.emit("onJoin", welcome.room, welcome.uid);
+        this.answer(call, SUCCESS, undefined);
       },
       onEnded: (code, given, willRejoin) => {
         const isGone = given === SERVER_STOPPING || (code === NetError.E_DISCONNECTED && !hasJoined);
         const awaits =
           options.awaitsServer === true && isGone && !willRejoin && (retriesUntilJoined || hasEverJoined);
         this.updates.unlessUpdating(given, (reason) => {
-          if (hasJoined || !awaits || choices !== this.choices) script.call("ended", handle, code, reason);
+          if (hasJoined || !awaits || choices !== this.choices) this.reportEnd(call, code, reason);
           const retries = awaits && choices === this.choices;
-          if (retries) this.retryLater(handle, choice);
+          if (retries) this.retryLater(call);
           if (script.isRunning) options.onEnded?.(reason, hasJoined, willRejoin || retries);
           hasJoined = false;
         });
@@ -134,12 +177,28 @@ export class GameClient<Value, Bytes> {
     });
   }
 
-  private retryLater(handle: number, choice: Partial<Hello>): void {
+  /** Returns whether the join still had a callback. */
+  private answer(call: JoinCall, code: number, reason: string | undefined): boolean {
+    const { callback } = call;
+    call.callback = undefined;
+    if (reason === undefined) callback?.(code);
+    else callback?.(code, reason);
+    return callback !== undefined;
+  }
+
+  private reportEnd(call: JoinCall, code: number, reason: string): void {
+    if (call === this.latestJoin) this.script.emit("clearRoom");
+    // A game that joins again when it is disconnected would otherwise end its own join, for ever.
+    if (!this.answer(call, code, reason) && call === this.latestJoin)
+      this.script.emit("onDisconnect", reason);
+  }
+
+  private retryLater(call: JoinCall): void {
     this.failures++;
     const delay = retryDelay(this.failures, LONGEST_RETRY_SECONDS, this.options.dialling.random());
     this.retry = this.script.environment.scheduler.after(delay, () => {
       this.retry = undefined;
-      this.open(handle, choice, true);
+      this.open(call, true);
     });
   }
 

@@ -1,11 +1,9 @@
 // What lua/standalone/ takes from the core besides native.ts, which an engine with RPCs of its own need not carry.
 
-import { GameClient, type GameClientOptions, type ReadEdit } from "./game-client.js";
+import { GameClient, type GameClientOptions, type GameScript, type ReadEdit } from "./game-client.js";
 import { Installation, type InstallationOptions } from "../../services/updates/portable/installation.js";
-import type { ClientLua } from "../../core/client/lua.js";
 import { type Edit, Snapshot } from "../../core/client/snapshot.js";
 import type { Releases } from "../../services/updates/portable/script-updates.js";
-import { ScriptWorld } from "../../services/world/portable/script-world.js";
 import type { ByteTools } from "../../core/codec/adapter.js";
 import { Protocol } from "../../core/codec/protocol.js";
 import { LinkContext } from "../../core/link/context.js";
@@ -22,10 +20,6 @@ export {
   readPackageInfo,
 } from "../../core/update/format.js";
 
-export function createMap(): Map<unknown, unknown> {
-  return new Map();
-}
-
 export function createSnapshot({ files, schema }: Edit<string>): Snapshot<string> {
   return new Snapshot(files, new Protocol(schema!), "client");
 }
@@ -41,12 +35,8 @@ export function createInstallation(
   return new Installation(host, options);
 }
 
-export function createWorld<Value>(script: ClientLua<Value, string>): ScriptWorld<Value, string> {
-  return new ScriptWorld(script, (id, state) => script.call("setEntityState", id, state));
-}
-
 export function createGameClient<Value>(
-  script: ClientLua<Value, string>,
+  script: GameScript<Value, string>,
   manager: ClientManager<Value, string, number>,
   releases: Releases<string>,
   readEdit: ReadEdit<string>,

@@ -1,6 +1,6 @@
 import type { LinkContext } from "./context.js";
 import { BAD_SIZE, type FrameReader, UNKNOWN_SIZE } from "./frame-reader.js";
-import type { FrameType } from "./frames.js";
+import type { CloseCode, FrameType } from "./frames.js";
 import { Inbox } from "./inbox.js";
 import type { Meter } from "./meter.js";
 import type { Socket, SocketListener } from "./socket.js";
@@ -17,7 +17,7 @@ export interface FrameHandler<Bytes> {
    */
   readFrame(type: FrameType, reader: FrameReader<Bytes>, isWhole: boolean): boolean;
   onLost(reason: string): void;
-  onViolation(reason: string): void;
+  onViolation(reason: string, code?: CloseCode): void;
 }
 
 /** About a millisecond's work, after which the other clients get their turn. */
@@ -155,7 +155,8 @@ export class Connection<Bytes> implements SocketListener<Bytes> {
       return true;
     const scheduler = this.context.scheduler;
     const verdict = meter.check(scheduler.now());
-    if (typeof verdict === "string") this.violated(`the client has stayed past limits.${verdict}`);
+    if (typeof verdict === "string")
+      this.handler.onViolation(`the client has stayed past limits.${verdict}`, "limit");
     else if (verdict > 0) scheduler.after(verdict / 1000, this.pause());
     else if (frames >= FRAMES_PER_TURN) scheduler.soon(this.pause());
     else return true;

@@ -9,6 +9,9 @@ export const LONGEST_REPORT = 2000;
 /** With this reason a server tells its clients to stay out, though it may well be started again. */
 export const SERVER_STOPPING = "the server is stopping";
 
+/** Why a session has ended, for the code on the same end. The peer gets only the reason's text. */
+export type CloseCode = "closed" | "left" | "lost" | "limit" | "redirected" | "resumed" | "join failed";
+
 export const enum FrameType {
   Hello = 1,
   Welcome = 2,

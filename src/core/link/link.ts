@@ -3,7 +3,7 @@ import { Backlog } from "./backlog.js";
 import type { Connection, FrameHandler } from "./connection.js";
 import type { Beating, LinkContext } from "./context.js";
 import type { FrameReader } from "./frame-reader.js";
-import { FrameType, OFFSET_MODULUS } from "./frames.js";
+import { type CloseCode, FrameType, OFFSET_MODULUS } from "./frames.js";
 import type { Meter } from "./meter.js";
 
 /** A batch is sent as soon as it is this long: more would save no system calls worth having. */
@@ -48,15 +48,15 @@ export abstract class Link<Bytes> implements FrameHandler<Bytes>, Beating {
 
   abstract onLost(reason: string): void;
 
-  onViolation(reason: string): void {
-    this.close(reason);
+  onViolation(reason: string, code?: CloseCode): void {
+    this.close(reason, false, code);
   }
 
   /** Sends what is queued, tells the peer why, and ends the session. A client stays out unless it `mayRejoin`. */
-  close(reason: string, mayRejoin = false): void {
+  close(reason: string, mayRejoin = false, code: CloseCode = "closed"): void {
     this.sendUnreliably(this.context.writer.close(reason, mayRejoin));
     this.flush(true);
-    this.end(reason, mayRejoin);
+    this.end(reason, mayRejoin, code);
   }
 
   reportFailedReload(problem: string): void {
@@ -77,9 +77,9 @@ export abstract class Link<Bytes> implements FrameHandler<Bytes>, Beating {
       this.acknowledge(isSilent);
   }
 
-  protected abstract onEnded(reason: string, mayRejoin: boolean): void;
+  protected abstract onEnded(reason: string, mayRejoin: boolean, code: CloseCode): void;
 
-  protected end(reason: string, mayRejoin: boolean): void {
+  protected end(reason: string, mayRejoin: boolean, code: CloseCode = "lost"): void {
     if (!this.isOpen) return;
     this.isOpen = false;
     this.context.stopBeating(this);
@@ -88,7 +88,7 @@ export abstract class Link<Bytes> implements FrameHandler<Bytes>, Beating {
     this.connection?.close(true);
     this.connection = undefined;
     this.backlog = undefined;
-    this.onEnded(reason, mayRejoin);
+    this.onEnded(reason, mayRejoin, code);
   }
 
   protected setTimer(seconds: number | undefined, task?: (this: void) => void): void {
@@ -195,7 +195,11 @@ export abstract class Link<Bytes> implements FrameHandler<Bytes>, Beating {
     }
     connection?.send(bytes);
     if (!isLast && Math.max(this.backlog?.size ?? 0, connection?.socket?.unsent() ?? 0) > this.unsentLimit) {
-      this.close(`more than limits.unsentBytes (${this.unsentLimit}) were waiting to be received`, true);
+      this.close(
+        `more than limits.unsentBytes (${this.unsentLimit}) were waiting to be received`,
+        true,
+        "limit",
+      );
     }
   }
 }

@@ -5,7 +5,7 @@ import { Connection } from "./connection.js";
 import type { LinkContext } from "./context.js";
 import { DatagramSender } from "./datagram-sender.js";
 import type { FrameReader } from "./frame-reader.js";
-import { FrameType, type Hello, type Welcome, WIRE_VERSION } from "./frames.js";
+import { type CloseCode, FrameType, type Hello, type Welcome, WIRE_VERSION } from "./frames.js";
 import { Link } from "./link.js";
 import { Meter, type Rates } from "./meter.js";
 import type { Socket, SocketListener } from "./socket.js";
@@ -36,10 +36,8 @@ export interface Admission<Bytes> {
   /** The session with this key. If there is none, it ends the asking link, now or later. */
   find(key: string, asking: ServerLink<Bytes>): ServerLink<Bytes> | undefined;
   /** Hears of every link's end. */
-  forget(link: ServerLink<Bytes>, reason: string, mayRejoin: boolean): void;
+  forget(link: ServerLink<Bytes>, reason: string, mayRejoin: boolean, code: CloseCode): void;
 }
-
-export const REDIRECTED = "redirected";
 
 /** Room for a long token, and for a session description. */
 const LARGEST_OWN_FRAME_BYTES = 16 * 1024;
@@ -84,7 +82,7 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
   /** In place of a welcome: sends the client to another process, or with no address back to where it began. `problem` is for one that gets no further. */
   redirect(address: string, pass: string, problem = ""): void {
     this.sendAtOnce(this.context.writer.redirect(address, pass, problem));
-    this.end(REDIRECTED, true);
+    this.end("redirected", true, "redirected");
   }
 
   reply(id: number, replyId: number, error: number, bytes: Bytes | undefined): void {
@@ -128,7 +126,7 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
       else seat.tooLarge(id, replyId);
     } else if (!isWhole) return false;
     // A client's own words would end up in scripts and logs, where they could pass for the server's.
-    else if (type === FrameType.Close) this.end("left", false);
+    else if (type === FrameType.Close) this.end("left", false, "left");
     else if (seat === undefined) return this.readGreeting(type, reader);
     else if (type === FrameType.Ack) this.readAck(reader);
     else if (type === FrameType.Probe) seat.request(CLOCK_ID, 0, reader.rest());
@@ -149,9 +147,9 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
     this.seat.away();
   }
 
-  protected onEnded(reason: string, mayRejoin: boolean): void {
+  protected onEnded(reason: string, mayRejoin: boolean, code: CloseCode): void {
     this.seat?.leave(reason);
-    this.admission.forget(this, reason, mayRejoin);
+    this.admission.forget(this, reason, mayRejoin, code);
   }
 
   private readSignal(text: string): void {
@@ -183,7 +181,7 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
     if (session === undefined) return;
     const connection = this.connection!;
     this.connection = undefined;
-    this.end("resumed", true);
+    this.end("resumed", true, "resumed");
     session.resume(connection, received);
   }
 

@@ -96,6 +96,10 @@ export class DsManager<Value, Bytes> {
     return first === undefined;
   }
 
+  hasHandler(id: number): boolean {
+    return this.handlers[id] !== undefined;
+  }
+
   unregister(id: number): void {
     this.handlers[id] = undefined;
   }
@@ -124,10 +128,6 @@ export class DsManager<Value, Bytes> {
     if (player.blocker !== undefined) unanswered.push(player.blocker);
     for (const request of unanswered) this.abandon(player, request, NetError.E_DISCONNECTED);
     this.dropHeld(player, NetError.E_DISCONNECTED);
-  }
-
-  has(uid: number): boolean {
-    return this.players.has(uid);
   }
 
   /** The UIDs of the players, in order of joining. */

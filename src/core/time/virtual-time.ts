@@ -12,6 +12,9 @@ export class VirtualTime {
     ORIGIN,
   );
 
+  /** In whole milliseconds, as `Date.now` gives. */
+  readonly unixTime = (): number => Math.floor(this.scheduler.origin + this.now);
+
   /** Runs what is due next and returns true, or else moves to `end`. */
   step(end: number): boolean {
     const deadline = this.scheduler.nextDeadline();

@@ -1,5 +1,3 @@
-import { noOther } from "./lua-exact.js";
-
 /** A message id, with the LuaLS types of its message when read and when written. */
 export interface Carried {
   id: number;
@@ -9,21 +7,7 @@ export interface Carried {
 
 const SENT = "boolean, integer?";
 
-const COMMON = `---@class Client.Network
----@field UnRegisterMessage fun(self, id: integer, scope: any)
----@field UnRegisterWithScope fun(self, scope: any)
-
----@alias Client.Callback fun(errorCode: integer, reply: any)
-
----@class DS.Network
----@field UnRegisterMessage fun(self, id: integer)
----@field UnRegisterWithScope fun(self, scope: any)
-
----@class (exact) DS.HandlerOptions
----@field Concurrent? boolean
----@field Timeout? number
----@field WarnAfter? number
-${noOther("option")}`;
+const CALLBACK = "---@alias Client.Callback fun(errorCode: integer, reply: any)";
 
 /**
  * A call that carries a message has one signature for each id: lua-language-server picks among those
@@ -55,5 +39,5 @@ function signatures({ id, read, write }: Carried): string {
 
 /** `Client.Network` and `DS.Network`. */
 export function declareManagers(carried: Carried[]): string {
-  return [COMMON, ...carried.map(signatures)].join("\n\n");
+  return [CALLBACK, ...carried.map(signatures)].join("\n\n");
 }

@@ -1,5 +1,5 @@
 import { PROFILES } from "../../core/sim/profiles.js";
-import { noOther } from "./lua-exact.js";
+import { noOther } from "../../api/lua-definitions.js";
 
 const MESSAGE = "message?: string";
 const KINDS = "true false nil truthy falsy boolean number string table function userdata thread".split(" ");

@@ -1,13 +1,14 @@
 import type { FieldSchema, MessageSchema, NamedNumber, Schema, TypeName } from "../../core/codec/schema.js";
 import { NetError } from "../../core/rpc/net-error.js";
-import { LUA_API } from "./lua-api.js";
-import { noOther } from "./lua-exact.js";
+import { readFileSync } from "node:fs";
+import { noOther } from "../../api/lua-definitions.js";
+import { builtFile } from "../../vm/node.js";
 import { declareManagers } from "./lua-managers.js";
 import { membersOf, unionOfNames } from "./members.js";
 import { type Side, type TypeNames, typeNames } from "./type-names.js";
 
 const RESERVED = `
-  Assets Class Client Clock DS Json Log MessageEnum MessageName MessageError NetError Timer Vector _G
+  Assets Class Client Clock DS Json Log MessageEnum MessageName MessageError NetError Removable Timer Vector _G
   any async boolean false file fun function integer lightuserdata nil number self string table thread true
   unknown userdata
 `
@@ -42,7 +43,7 @@ export function luaAnnotations(schema: Schema): string {
       ),
       declareMessage(names.write[index], message, "write", (field) => fieldType(field, names.enums, written)),
     ]),
-    LUA_API,
+    readFileSync(builtFile("definitions/api.lua"), "utf8"),
     declareManagers(carried),
   ];
   return `${declarations.join("\n\n")}\n`;

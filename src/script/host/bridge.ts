@@ -35,7 +35,7 @@ class Bridge {
       check: () => this.calls.checkById(),
       finish: () => (this.callbacks.finish(), 0),
       collect: () => (this.objects.collect(), 0),
-      isValid: () => script.returnValue(this.objects.at(1)?.cell.object !== undefined),
+      isValid: () => script.returnValues(this.objects.at(1)?.cell.object !== undefined),
     }));
     this.objects = new Objects(vm, library, outline, (kind) => this.pushMetatable(kind));
     const reader = new Reader(vm, this.objects, (signature, index) => this.callbacks.read(signature, index));

@@ -60,6 +60,11 @@ export class Directory {
     this.cutOffAt = options.scheduler.now();
   }
 
+  /** Whether other processes use the same store. */
+  get isShared(): boolean {
+    return this.address !== undefined;
+  }
+
   get isInTouch(): boolean {
     return this.state === "in touch";
   }

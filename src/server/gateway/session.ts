@@ -1,45 +1,58 @@
 import type { Hello } from "../../core/link/frames.js";
-import type { ServerLink } from "../../core/link/server-link.js";
-import type { Scheduler } from "../../core/time/scheduler.js";
-import type { Identity } from "../../api/host/sign-in.js";
-import type { Directory } from "../cluster/directory.js";
+import type { Seat, ServerLink } from "../../core/link/server-link.js";
+import type { Followers } from "../reload/followers.js";
+import type { RoomEvent } from "../room/events.js";
 
-export type PlayerLink = ServerLink<Uint8Array>;
+export type SessionLink = ServerLink<Uint8Array>;
 
-/** A client that has signed in, on its way to a room. */
-export interface Session extends Identity {
-  readonly link: PlayerLink;
-  readonly hello: Hello;
-  /** The process, the visit's number there and a secret, with dots between them. */
-  readonly key: string;
-  /** Its UID was drawn just now. */
-  readonly isNewGuest: boolean;
-  /** Whether it came through the port for native clients. */
-  readonly isTcp: boolean;
-  /** The room that seats it calls `release` when its logic has finished with it. */
-  stage: "claiming" | "signed in" | "seated";
-  tries: number;
+/** One client, from its Hello until its room has finished with it. Once seated, it makes room events of what its link reads. */
+export class Session implements Seat<Uint8Array> {
+  uid = 0;
+  account: unknown = undefined;
+  /** The process's id, the visit's number there and a secret, with dots between them. Whoever has it can resume. */
+  key = "";
+  /** Its UID was drawn for this join. */
+  isNewGuest = false;
+  /** Whether the directory has given it its UID. */
+  hasClaim = false;
+  /** Whose edits the client takes: see `Hello`. */
+  follows: string;
+  room: { receive(event: RoomEvent): unknown } | undefined = undefined;
+
+  constructor(
+    readonly link: SessionLink,
+    readonly hello: Hello,
+    private readonly followers: Followers,
+  ) {
+    this.follows = hello.follows;
+  }
+
+  request(id: number, replyId: number, bytes: Uint8Array | undefined): void {
+    this.room?.receive({ type: "message", uid: this.uid, id, replyId, bytes });
+  }
+
+  tooLarge(id: number, replyId: number): void {
+    this.request(id, replyId, undefined);
+  }
+
+  away(): void {
+    this.room?.receive({ type: "away", uid: this.uid });
+  }
+
+  back(): void {
+    this.room?.receive({ type: "back", uid: this.uid });
+  }
+
+  leave(reason: string): void {
+    this.room?.receive({ type: "leave", uid: this.uid, reason });
+  }
+
+  reloadFailed(problem: string): void {
+    this.followers.hearOfFailure(this, problem);
+  }
 }
 
-/** The part of a key that other processes may see. */
+/** The part of a session's key that other processes may see. */
 export function visitOf(key: string): string {
   return /^[\w-]{1,32}\.\d{1,16}/.exec(key)?.[0] ?? "";
-}
-
-const FIRST_WAIT_SECONDS = 0.01;
-const LONGEST_WAIT_SECONDS = 0.25;
-/** A process is back in touch well within this, unless its store is really gone. */
-const OUTAGE_SECONDS = 1.5;
-
-/** Takes the same step again shortly. The handshake's own timeout ends the waiting. */
-export function tryAgain(
-  session: Session,
-  directory: Directory,
-  scheduler: Scheduler,
-  step: () => void,
-): void {
-  if (directory.secondsCutOff() > OUTAGE_SECONDS)
-    return session.link.redirect("", "", "the server cannot reach its directory; try again");
-  const seconds = Math.min(FIRST_WAIT_SECONDS * 2 ** session.tries++, LONGEST_WAIT_SECONDS);
-  scheduler.after(seconds, () => session.link.isOpen && step());
 }

@@ -1,5 +1,6 @@
 import type { RequestListener } from "node:http";
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
+import type { Observe } from "../room/room.js";
 import type { Rooms } from "../rooms.js";
 import { countRelease } from "../counters.js";
 
@@ -7,10 +8,31 @@ const TICK_BUCKETS = [0.0001, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0
 
 type Reading = number | Iterable<[label: string, value: number]>;
 
-/** Answers `/metrics` in Prometheus's format. All but the ticks is read when it is asked for. */
-export function serveMetrics(rooms: Rooms): RequestListener {
+/** Prometheus's metrics. It observes each room for its ticks and messages, and reads all else when it is asked. */
+export class Metrics {
+  private readonly registry = new Registry();
+  private readonly ticks = new Histogram({
+    name: "tidewire_tick_seconds",
+    help: "Time of one room's tick.",
+    labelNames: ["kind"],
+    buckets: TICK_BUCKETS,
+    registers: [this.registry],
+  });
+  private messages = 0;
+
+  readonly observe: Observe = ({ lease: { kind } }) => ({
+    onTick: (milliseconds) => this.ticks.observe({ kind }, milliseconds / 1000),
+    onEvent: (event) => void (event.type === "message" && event.id >= 0 && this.messages++),
+  });
+
+  /** Answers `/metrics`. */
+  serve(rooms: Rooms): RequestListener {
+    return serveMetrics(rooms, this.registry, () => this.messages);
+  }
+}
+
+function serveMetrics(rooms: Rooms, registry: Registry, messages: () => number): RequestListener {
   const { counters } = rooms;
-  const registry = new Registry();
 
   function add(
     Metric: typeof Counter | typeof Gauge,
@@ -35,13 +57,13 @@ export function serveMetrics(rooms: Rooms): RequestListener {
 
   function roomsByKind(): Reading {
     const counts = new Map(Object.keys(rooms.game.settings.rooms).map((kind) => [kind, 0]));
-    for (const { roomLease } of rooms.all()) counts.set(roomLease.kind, counts.get(roomLease.kind)! + 1);
+    for (const { lease } of rooms.all()) counts.set(lease.kind, counts.get(lease.kind)! + 1);
     return counts;
   }
 
   function playersByRelease(): Reading {
     const counts = new Map([["none", 0]]);
-    for (const { session } of rooms.players()) countRelease(counts, session.hello.release);
+    for (const { hello } of rooms.players()) countRelease(counts, hello.release);
     return counts;
   }
 
@@ -63,7 +85,7 @@ export function serveMetrics(rooms: Rooms): RequestListener {
     "Connections refused, or ended before a seat.",
     () => counters.failedHandshakes,
   );
-  add(Counter, "messages_total", "Messages from players.", () => counters.messages);
+  add(Counter, "messages_total", "Messages from players.", messages);
   add(Counter, "room_errors_total", "Errors that rooms have logged.", () => counters.errors);
   add(
     Counter,
@@ -71,14 +93,6 @@ export function serveMetrics(rooms: Rooms): RequestListener {
     "Rooms that a guard has stopped, or that could not start.",
     () => counters.crashes,
   );
-  const ticks = new Histogram({
-    name: "tidewire_tick_seconds",
-    help: "Time of one room's tick.",
-    labelNames: ["kind"],
-    buckets: TICK_BUCKETS,
-    registers: [registry],
-  });
-  counters.onTick = (kind, seconds) => ticks.observe({ kind }, seconds);
   collectDefaultMetrics({ register: registry });
 
   return (request, response) => {

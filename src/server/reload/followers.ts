@@ -1,10 +1,17 @@
 import { FOLLOWS_DEV, type GamePack, packGame } from "../../core/js/game-pack.js";
 import type { FrameWriter } from "../../core/link/frame-writer.js";
 import { FrameType, LONGEST_REPORT } from "../../core/link/frames.js";
+import type { ServerLink } from "../../core/link/server-link.js";
 import type { Log } from "../../core/log.js";
 import type { Game } from "../../game/game.js";
 import { editPack, wholePack } from "../../game/pack.js";
-import type { Player } from "../room/player.js";
+
+interface Player {
+  readonly uid: number;
+  readonly link: ServerLink<Uint8Array>;
+  /** Whose edits the client takes: see `Hello`. */
+  follows: string;
+}
 
 /**
  * Keeps clients' scripts in step with the server's. An edit goes to the pages that this server served,
@@ -19,29 +26,30 @@ export class Followers {
   private hasHeardOfFailure = false;
 
   constructor(
-    private game: Game,
+    /** The version that the clients have been sent. It follows the server's once every room has taken an edit. */
+    private published: Game,
     private readonly writer: FrameWriter<Uint8Array>,
     private readonly isDev: boolean,
     private readonly log: Log,
   ) {
-    this.served.add(wholePack(game).version);
+    this.served.add(wholePack(published).version);
   }
 
   /** A page can load one version, and join after the next has come. */
   greet(player: Player): void {
     if (!this.isDev && !this.served.has(player.follows)) player.follows = "";
-    const { version } = wholePack(this.game);
+    const { version } = wholePack(this.published);
     if (player.follows !== "" && player.follows !== FOLLOWS_DEV && player.follows !== version) {
-      player.link.sendReload((this.whole ??= this.frame(wholePack(this.game))));
+      player.link.sendReload((this.whole ??= this.frame(wholePack(this.published))));
     }
     if (player.follows !== "" && this.problem !== undefined) player.link.reportFailedReload(this.problem);
   }
 
   update(game: Game, players: Iterable<Player>): void {
-    const edit = editPack(this.game, game);
+    const edit = editPack(this.published, game);
     // An edit with nothing in it for the clients still clears their notice of the last failure.
-    const isNews = edit.version !== wholePack(this.game).version || this.problem !== undefined;
-    this.game = game;
+    const isNews = edit.version !== wholePack(this.published).version || this.problem !== undefined;
+    this.published = game;
     this.whole = this.problem = undefined;
     this.hasHeardOfFailure = false;
     this.served.add(edit.version);

@@ -11,21 +11,23 @@ function reloadTogether(rooms: Room[], game: Game): string | undefined {
   let problem: string | undefined;
   for (const room of rooms) {
     prepared.push(room);
-    problem = room.logic.prepareReload?.(game) ?? (room.isOpen() ? undefined : "it has stopped the room");
+    problem =
+      room.receive({ type: "prepareReload", game }) ??
+      (room.isOpen() ? undefined : "it has stopped the room");
     if (problem !== undefined) {
-      problem = `[${room.host.name}] ${problem}`;
+      problem = `[${room.lease.name}] ${problem}`;
       break;
     }
   }
-  for (const room of prepared) room.finishReload(problem === undefined ? game : undefined);
-  const stopped = prepared.find((room) => room.hasCrashed);
-  return problem ?? (stopped && `[${stopped.host.name}] it has stopped the room`);
+  for (const room of prepared) room.receive({ type: "finishReload", takesEdit: problem === undefined });
+  const stopped = prepared.find((room) => room.failure !== undefined);
+  return problem ?? (stopped && `[${stopped.lease.name}] it has stopped the room`);
 }
 
 /** Returns the report if the edit is refused, and otherwise the rooms that have yet to take it. */
 export function tryEdit(all: Room[], game: Game): string | Room[] {
   const open = all.filter((room) => room.isOpen());
-  const oneOfEachKind = new Map(open.toReversed().map((room) => [room.roomLease.kind, room]));
+  const oneOfEachKind = new Map(open.toReversed().map((room) => [room.lease.kind, room]));
   const rooms = [...new Set([...open.slice(0, 1), ...oneOfEachKind.values(), ...open])];
   return reloadTogether(rooms.splice(0, Math.max(FIRST_BATCH_ROOMS, oneOfEachKind.size)), game) ?? rooms;
 }
@@ -34,6 +36,6 @@ export function spreadEdit(rooms: Room[], game: Game, scheduler: Scheduler, done
   const room = rooms.pop();
   if (room === undefined) return done();
   const failure = room.isOpen() ? reloadTogether([room], game) : undefined;
-  if (failure !== undefined) room.host.log("error", `This room keeps its old code: ${failure}`);
+  if (failure !== undefined) room.log("error", `This room keeps its old code: ${failure}`);
   scheduler.soon(() => spreadEdit(rooms, game, scheduler, done));
 }

@@ -28,13 +28,13 @@ describe("a room", () => {
     ]);
   });
 
-  it("lets them go when OnPlayerJoin fails, and never when it has removed the player", async () => {
+  it("handles none of them when OnPlayerJoin fails, or has removed the player", async () => {
     const { stage, server } = stageOf({
       "server/main.lua": `function OnPlayerJoin(uid) Wait(1) if DS.Room == "a" then DS:Kick(uid) else error("no") end end ${ON_ASK}`,
     });
     for (const [n, room] of ["a", "b"].entries()) stage.addClient({ room }).send("E_ASK", { n });
     await stage.advance(2);
-    expect(server.printed).toEqual(["ask 1"]);
+    expect(server.printed).toEqual([]);
   });
 
   it("closes after every OnPlayerLeave and then OnStop, and its successor starts only after that", async () => {
@@ -76,7 +76,11 @@ describe("a room", () => {
   });
 
   it.each([
-    ["OnPlayerLeave", /OnPlayerLeave\(\d+\) has not ended after 10 s/, ["OnPlayerLeave", "OnStop"]],
+    [
+      "OnPlayerLeave",
+      /closing for 10 s, and waits no longer for OnPlayerLeave\(\d+\)/,
+      ["OnPlayerLeave", "OnStop"],
+    ],
     ["OnStop", /closing for 10 s, and waits no longer for OnStop/, ["OnStop"]],
   ])("waits 10 s at most for %s, and says so", async (name, text, printed) => {
     const { stage, server } = stageOf({ "server/main.lua": slow("OnStop", 99) + slow(name, 99) });
@@ -131,7 +135,7 @@ describe("a room", () => {
     expect([counts, server.printed, server.logs]).toEqual([
       [1, 0, 1],
       ["true\tnil"],
-      [expect.stringContaining("main.lua:5: expected a list of UIDs")],
+      [expect.stringContaining("main.lua:5: each item of the UIDs must be a number")],
     ]);
   });
 

@@ -1,310 +1,418 @@
+import type { Emitter, OnEnded } from "../../api/implementation.js";
 import { serverClock } from "../../core/clock/clock.js";
 import { InputError } from "../../core/js/input-error.js";
+import type { Log } from "../../core/log.js";
+import type { ClientSettings } from "../../core/settings.js";
 import type { Timer } from "../../core/time/scheduler.js";
 import type { Game } from "../../game/game.js";
-import { World } from "../../services/world/world.js";
-import { type Handoff, readHandoff, writeHandoff } from "./handoff.js";
-import type { RoomLease, Occupancy } from "../cluster/store.js";
-import type { Session } from "../gateway/session.js";
-import { MAIN } from "../kinds.js";
+import type { room as lifecycle } from "../../services/rooms/declaration.js";
 import { levelOf } from "../../services/world/game-levels.js";
-import type { CreateLogic, RoomHost, RoomLogic } from "../runtimes/logic.js";
-import { TIMEOUT_SECONDS, type Place, Player } from "./player.js";
-import { RoomTicker } from "./ticker.js";
-import { SavedValue } from "./saved-value.js";
+import { World } from "../../services/world/world.js";
+import type { Occupancy, RoomLease } from "../cluster/store.js";
+import type { ServerContext } from "../context.js";
+import { MAIN } from "../kinds.js";
+import type { RoomRuntime } from "../runtimes/runtime.js";
+import type { CreateRuntime, RoomContext, RoomHooks } from "./context.js";
+import { MOVING, type RoomEvent, type StopEvent } from "./events.js";
+import { type Handoff, readHandoff, writeHandoff } from "./handoff.js";
+import { ABANDON_SECONDS, Members, type Sessions, SLOW_SECONDS } from "./members.js";
+import { combineObservers, type RoomObserver } from "./observer.js";
+import { RoomScheduler } from "./scheduler.js";
 import { Seats } from "./seats.js";
-import type { Counters } from "../counters.js";
+import { RoomTicker } from "./ticker.js";
 
-export interface RoomOptions extends Pick<RoomHost, "game" | "settings" | "scheduler" | "log" | "lobby"> {
-  roomLease: RoomLease;
-  createLogic: CreateLogic;
-  random: () => number;
-  counters: Counters;
-  /** Another process would start it again. */
-  mayOutliveProcess: boolean;
-  /** Its occupancy has changed, perhaps by seating this player. */
-  onChanged: (room: Room, uid?: number) => void;
-  onCrashed: () => void;
-  /** A room that is moving leaves a handoff. */
-  onClosed: (handoff: Handoff | undefined) => void;
-  /** The room has finished with a player. */
-  release: (session: Session) => void;
-  onReloadFailed: Place["onReloadFailed"];
+export type Observe = (room: RoomContext) => RoomObserver;
+
+/** How a room has ended. */
+export interface RoomEnd {
+  /** What the room's next start is to get. */
+  handoff: Handoff | undefined;
+  /** It could not load, or its script was halted. */
+  failure: "start" | "crash" | undefined;
+  /** What its top level threw, or what halted it as it loaded. This has not been logged. */
+  error?: Error;
 }
 
-/** What the players and the logic are told when a room goes to another process. */
-const MOVING = "moving";
+export interface RoomOptions {
+  server: ServerContext;
+  lease: RoomLease;
+  settings: ClientSettings;
+  log: Log;
+  sessions: Sessions;
+  createRuntime: CreateRuntime;
+  observers: Observe[];
+  /** Its occupancy has changed, perhaps by seating this player. */
+  onChanged: (room: Room, uid?: number) => void;
+  onLoaded: () => void;
+  onClosed: (end: RoomEnd) => void;
+}
 
-/** A start that takes longer than this is taken for a loop that runs as long as the room. */
-const START_TIMEOUT_SECONDS = 3;
-/** For the stop, when a player's leave has used up all the time. */
+/**
+ * new: before the `start` event, and while the top level runs; loading: until `OnStart` has returned or called `Wait`;
+ * open; cancelling: told to stop while it was loading; closing: waits for each `OnPlayerLeave`; stopping: `OnStop` runs.
+ */
+export type RoomState = "new" | "loading" | "open" | "cancelling" | "closing" | "stopping" | "closed";
+
+/** For `OnStop`, when a player's leave has used up all the time. */
 const LAST_CHANCE_SECONDS = 0.5;
+const SLOW_START_SECONDS = 5;
+/** An `OnStart` that has called `Wait` may be a loop that runs as long as the room, so `OnStop` gives it only this long to end. */
+const START_GRACE_SECONDS = 3;
+/** An `OnStart` that is still running this long after its first `Wait` has long since read what the room saved. */
+const READING_SECONDS = 10;
 
-/** One running room: its logic, its tick, its players, and its orderly end. */
-export class Room implements Place {
-  readonly roomLease: RoomLease;
-  readonly host: RoomHost;
-  readonly logic: RoomLogic;
-  readonly counters: Counters;
-  readonly onReloadFailed: Place["onReloadFailed"];
-  /** Those who are connected. */
-  readonly players = new Map<number, Player>();
+/** One running room. Everything reaches it as an event, through `receive`. */
+export class Room implements RoomContext {
+  readonly server: ServerContext;
+  readonly lease: RoomLease;
+  readonly settings: ClientSettings;
+  readonly scheduler: RoomScheduler;
+  readonly log: Log;
+  readonly world: World;
+  readonly members: Members;
   readonly seats: Seats;
-  /** Those who are not connected, but whose leave has yet to end. */
-  private readonly leaving = new Set<Player>();
-  private readonly roomTicker: RoomTicker;
-  private readonly saved: SavedValue;
-  /** As of the last edit that this room took. */
-  private game: Game;
-  private state: "open" | "closing" | "stopping" | "closed" = "open";
-  private isRunning = false;
-  hasCrashed = false;
-  private hasStarted = false;
-  private startTimer: Timer | undefined;
-  /** Ends the room when it has become empty. */
-  private whenEmpty: (() => void) | undefined;
-  private isWindingDown = false;
-  private reason = "empty";
+  readonly observer: RoomObserver;
+  readonly hooks: RoomHooks = { checkReload: [], onReload: [], onPlayerDropped: [], onClosed: [] };
+  readonly wake: () => void;
+  game: Game;
+  inherited: Handoff | undefined;
+  /** Made by the `start` event. */
+  runtime!: RoomRuntime;
+  state: RoomState = "new";
+  failure: RoomEnd["failure"];
+  private readonly ticker: RoomTicker;
+  private seeds: number[] = [];
+  /** Between `prepareReload` and `finishReload`. */
+  private edit: Game | undefined;
+  /** What stops the room once it is empty. `main` has none until its process drains. */
+  private stopWhenEmpty: StopEvent | undefined;
+  private isDraining = false;
+  /** Until `OnStart` has ended, or `OnStop` has waited long enough for that. */
+  private awaitsOnStart = true;
+  private loadedAt: number | undefined;
+  private isOnStopSkipped = false;
+  private stopEvent: StopEvent | undefined;
+  /** What a room that moves takes along. */
   private handoff: Handoff | undefined;
+  /** Ends the wait for the callbacks of the present state. */
   private deadline: Timer | undefined;
 
-  /** Throws if the logic fails to start. */
   constructor(private readonly options: RoomOptions) {
-    const { roomLease, game, settings, scheduler, log, lobby, random } = options;
-    let failure: Error | undefined;
-    const handoff = roomLease.handoff === undefined ? undefined : readHandoff(roomLease.handoff);
-    this.saved = new SavedValue(handoff?.saved, scheduler);
-    this.roomLease = Object.assign(roomLease, { handoff: undefined });
-    this.game = game;
-    this.counters = options.counters;
-    this.onReloadFailed = options.onReloadFailed;
-    this.whenEmpty = roomLease.name === MAIN ? undefined : () => this.close("empty");
-    this.seats = new Seats(roomLease.capacity, this.players, scheduler, () => this.onEmptier());
-    if (handoff !== undefined) this.seats.inherit(handoff, game.settings.seatTimeout);
-    const { wake } = (this.roomTicker = new RoomTicker(scheduler, settings.tickRate, (seconds) =>
-      this.tick(seconds),
-    ));
-    const { viewRange } = game.settings;
-    const level = () => levelOf(this.game, roomLease.kind);
-    this.host = {
-      name: roomLease.name,
-      kind: roomLease.kind,
-      epoch: roomLease.epoch,
-      options: roomLease.options === undefined ? undefined : Buffer.from(roomLease.options, "base64"),
-      saved: () => this.saved.bytes,
-      game,
-      settings,
-      scheduler,
-      log,
-      lobby,
-      world: new World({ clock: serverClock(scheduler), viewRange, level, seed: random, wake }),
-      wake,
-      kick: (uid, reason) => this.kick(uid, reason),
-      lock: (isLocked) => (this.seats.lock(isLocked), this.report()),
-      close: (reason) => this.close(reason),
-      crash: (report, summary) => {
-        if (this.isRunning) this.crash(report, summary);
-        else failure = new InputError(report);
-      },
-    };
-    try {
-      this.logic = options.createLogic(this.host);
-      this.logic.start((hasFailed) => this.onStartEnded(hasFailed));
-      if (failure !== undefined) throw failure;
-    } catch (error) {
-      this.shutDown();
-      this.host.world.dispose();
-      throw error;
-    }
-    this.isRunning = true;
-    this.roomTicker.start();
-    this.onEmptier();
+    const { server, lease } = options;
+    this.server = server;
+    this.settings = options.settings;
+    this.log = options.log;
+    this.game = server.game;
+    this.inherited = lease.handoff === undefined ? undefined : readHandoff(lease.handoff);
+    this.lease = Object.assign(lease, { handoff: undefined });
+    this.scheduler = new RoomScheduler(server.scheduler, () => this.receive({ type: "timer" }));
+    this.ticker = new RoomTicker(server.scheduler, this.settings.tickRate, (seconds) =>
+      this.receive({ type: "tick", seconds }),
+    );
+    this.wake = this.ticker.wake;
+    this.world = new World({
+      clock: serverClock(this.scheduler),
+      viewRange: this.game.settings.viewRange,
+      level: () => levelOf(this.game, lease.kind),
+      seed: this.seed,
+      wake: this.wake,
+    });
+    this.members = new Members(this, options.sessions);
+    this.seats = new Seats(lease.capacity, this.members, this.scheduler, () => this.onEmptier());
+    if (this.inherited !== undefined) this.seats.inherit(this.inherited, this.game.settings.seatTimeout);
+    if (lease.name !== MAIN)
+      this.stopWhenEmpty = { type: "stop", reason: "empty", manner: "close", isUrgent: false };
+    this.observer = combineObservers(options.observers.map((observe) => observe(this)));
   }
 
+  /** Only `prepareReload` has a result: the report, if the edit fails. */
+  receive(event: RoomEvent): string | undefined {
+    if (this.state === "closed") return undefined;
+    this.observer.onEvent?.(event);
+    // prettier-ignore
+    switch (event.type) {
+      case "message": return void this.members.receive(event);
+      case "tick": return void this.tick(event.seconds);
+      case "timer": return void this.scheduler.run();
+      case "result": return void this.runtime.script?.resume(event.handle, event.values);
+      case "join": return void this.join(event.uid, event.account);
+      case "away":
+      case "back": return void this.members.setAway(event.uid, event.type === "away");
+      case "leave": return void this.leave(event.uid, event.reason);
+      case "start": return void this.start(event.seeds);
+      case "prepareReload": return this.prepareReload(event.game);
+      case "finishReload": return void this.finishReload(event.takesEdit);
+      case "drain": return void this.drain(event.stop);
+      case "stop": return void this.stop(event);
+    }
+  }
+
+  /** Whether players can be seated. */
   isOpen(): boolean {
-    return this.state === "open";
+    return this.state === "open" || this.state === "loading";
   }
 
   occupancy(): Occupancy {
-    const { players, seats } = this;
-    const will = this.options.mayOutliveProcess ? seats.will() : undefined;
+    const { seats } = this;
+    const will = this.server.directory.isShared ? seats.will() : undefined;
     return {
       will: will && writeHandoff(will),
-      players: players.size,
+      players: this.members.connectedCount,
       taken: seats.taken,
-      isLocked: seats.isLocked || this.isWindingDown || !this.isOpen(),
+      isLocked: seats.isLocked || this.isDraining || !this.isOpen(),
     };
   }
 
-  /** `home` is where the player finds this process again. */
-  admit(session: Session, pass: string, home: string): Player {
-    const { game, settings, scheduler } = this.options;
-    const { uid, link, key } = session;
-    const { requestTimeout, limits } = settings;
-    const { gracePeriod } = game.settings;
-    scheduler.cancel(this.deadline);
-    this.deadline = undefined;
-    const player = new Player(this, session);
-    session.stage = "seated";
-    link.welcome(
-      { uid, room: this.roomLease.name, key, gracePeriod, requestTimeout, limits, pass, home },
-      player,
-    );
-    this.players.set(uid, player);
+  readonly seed = (): number => this.seeds.shift()!;
+
+  readonly measure = (name: string, body: () => void): void => {
+    const { onRun } = this.observer;
+    if (onRun === undefined) return body();
+    const startedAt = performance.now();
+    body();
+    onRun(name, performance.now() - startedAt);
+  };
+
+  lock(isLocked: boolean): void {
+    this.seats.lock(isLocked);
+    this.report();
+  }
+
+  close(reason: string): void {
+    // A top level that closes its room still has its `OnStart` and its `OnStop`.
+    if (this.state === "new") this.scheduler.soon(() => this.close(reason));
+    else this.stop({ type: "stop", reason, manner: "close", isUrgent: false });
+  }
+
+  markLoaded(): void {
+    if (this.state !== "loading" && this.state !== "cancelling") return;
+    this.loadedAt = this.scheduler.now();
+    this.options.onLoaded();
+    if (this.state === "cancelling") this.setState("closing");
+    else {
+      this.setState("open");
+      this.members.open();
+    }
+    this.checkSoon();
+  }
+
+  crash(report: string, summary: string): void {
+    if (this.state === "closed") return;
+    if (this.loadedAt === undefined)
+      return this.fail("start", `the room could not start: ${summary}`, true, new InputError(report));
+    this.log("error", `The room has stopped: ${report}`);
+    // A created room's plan is kept only with a handoff, and without the plan nobody could open the room again.
+    if (this.lease.options !== undefined) this.handoff ??= this.seats.handoff();
+    this.fail("crash", `the room has stopped: ${summary}`, false);
+  }
+
+  onKicked(uid: number): void {
+    this.seats.ban(uid);
+  }
+
+  onMemberRemoved(): void {
+    this.checkSoon();
+  }
+
+  private get callbacks(): Emitter<typeof lifecycle> {
+    return this.runtime;
+  }
+
+  private start(seeds: number[]): void {
+    const options = this.lease.options === undefined ? undefined : Buffer.from(this.lease.options, "base64");
+    const onEnded: OnEnded = (hasFailed) => this.onStartEnded(hasFailed);
+    this.seeds = [...seeds];
+    try {
+      this.runtime = this.options.createRuntime(this);
+      this.runtime.load(() => {
+        if (this.state !== "new") return;
+        this.setState("loading");
+        this.callbacks.emitAwaited("onStart", onEnded, options, this.inherited?.saved);
+      });
+    } catch (error) {
+      return this.finish("start", error instanceof Error ? error : new Error(String(error)));
+    }
+    if (this.state === "closed") return;
+    this.ticker.start();
+    this.onEmptier();
+  }
+
+  private onStartEnded(hasFailed: boolean): void {
+    this.awaitsOnStart = false;
+    if (!hasFailed) this.markLoaded();
+    const hadSaved = hasFailed && this.inherited?.saved !== undefined;
+    if (this.loadedAt !== undefined && !hadSaved) {
+      this.inherited = undefined;
+      return this.checkSoon();
+    }
+    this.isOnStopSkipped = true;
+    // Later, since the game is running now.
+    this.scheduler.soon(() => {
+      if (this.loadedAt === undefined) return this.failToLoad("OnStart has failed");
+      this.log("error", "OnStart has failed, so the room starts again with what it had saved");
+      this.stop({ type: "stop", reason: MOVING, manner: "move", isUrgent: false });
+      this.checkSoon();
+    });
+  }
+
+  /** A room that has not loaded must not play on, since its `OnStop` would save an empty room over the real one. */
+  private failToLoad(problem: string): void {
+    this.log("error", `The room could not start: ${problem}`);
+    this.fail("start", "the room could not start", true);
+  }
+
+  private fail(failure: RoomEnd["failure"], reason: string, mayRejoin: boolean, error?: Error): void {
+    this.state = "closing";
+    this.members.disconnectAll(reason, mayRejoin);
+    this.finish(failure, error);
+  }
+
+  private tick(seconds: number): void {
+    const { runtime, world, observer } = this;
+    const startedAt = observer.onTick === undefined ? 0 : performance.now();
+    this.measure("update", () => runtime.update(seconds));
+    this.measure("world", () => world.tick(seconds));
+    observer.onTick?.(performance.now() - startedAt);
+    if (!runtime.hasUpdate() && world.rest()) this.ticker.rest();
+  }
+
+  private join(uid: number, account: unknown): void {
+    this.members.add(uid, account);
     this.seats.take(uid);
     this.report(uid);
-    return player;
+    this.members.admit(uid);
   }
 
-  /** Follows the logic's `prepareReload`. Without an edit, the room stays as it is. */
-  finishReload(edit: Game | undefined): void {
-    this.game = edit ?? this.game;
-    this.logic.finishReload?.(edit !== undefined);
-    this.host.wake();
-  }
-
-  /** Takes no more strangers, and has even a room that outlives its players `end` once it is empty. */
-  windDown(end: () => void): void {
-    this.isWindingDown = true;
-    this.whenEmpty ??= end;
+  private leave(uid: number, reason: string): void {
+    this.members.leave(uid, reason);
+    if (!this.isOpen()) return;
+    const seconds = this.game.settings.rooms[this.lease.kind].emptyTimeout;
+    if (this.members.connectedCount === 0 && seconds > 0) this.seats.linger(seconds);
     this.onEmptier();
   }
 
-  /** Ends the players' sessions, then waits for each leave and for the stop. */
-  close(reason: string, mayRejoin = false): void {
-    if (this.state !== "open") return;
-    this.state = "closing";
-    this.reason = reason;
+  private prepareReload(game: Game): string | undefined {
+    this.edit = game;
+    const problems = this.hooks.checkReload.flatMap((check) => check(game) ?? []);
+    return problems.at(0) ?? this.runtime.prepareReload(game);
+  }
+
+  private finishReload(takesEdit: boolean): void {
+    if (takesEdit) this.game = this.edit!;
+    this.edit = undefined;
+    this.runtime.finishReload(takesEdit);
+    this.wake();
+  }
+
+  private drain(stop: StopEvent): void {
+    this.isDraining = true;
+    this.stopWhenEmpty ??= stop;
+    this.onEmptier();
+  }
+
+  /** Ends the players' sessions. The room then waits for its load, for each leave, and for `OnStop`. */
+  private stop(event: StopEvent): void {
+    if (!this.isOpen()) {
+      if (event.isUrgent && this.stopEvent?.isUrgent === false) {
+        this.stopEvent = { ...this.stopEvent, isUrgent: true };
+        this.setState(this.state);
+      }
+      return;
+    }
+    this.stopEvent = event;
+    if (event.manner === "move") this.handoff = this.seats.handoff();
+    this.setState(this.state === "loading" ? "cancelling" : "closing");
     this.seats.stopExpecting();
-    for (const player of this.players.values()) player.link.close(reason, mayRejoin);
+    this.members.disconnectAll(event.reason, event.manner !== "close");
     this.onEmptier();
-  }
-
-  /** Closes here, to start again wherever its players join it next. */
-  move(): void {
-    if (this.state === "open") this.handoff = this.seats.bequeath();
-    this.close(MOVING, true);
-  }
-
-  onDeparted(player: Player): void {
-    this.players.delete(player.uid);
-    this.leaving.add(player);
-    if (this.state !== "open") return;
-    const seconds = this.options.game.settings.rooms[this.roomLease.kind].emptyTimeout;
-    if (this.players.size === 0 && seconds > 0) this.seats.linger(seconds);
-    this.onEmptier();
-  }
-
-  onGone(player: Player): void {
-    this.leaving.delete(player);
-    this.options.release(player.session);
-    if (this.leaving.size === 0) this.checkSoon();
-  }
-
-  private tick(seconds: number): boolean {
-    const { logic, host, counters } = this;
-    const startedAt = counters.onTick === undefined ? 0 : performance.now();
-    logic.tick(seconds);
-    host.world.tick(seconds);
-    counters.onTick?.(host.kind, (performance.now() - startedAt) / 1000);
-    return logic.needsTicks() || !host.world.rest();
   }
 
   private report(uid?: number): void {
-    if (this.isRunning && this.state !== "closed") this.options.onChanged(this, uid);
+    if (this.state !== "new" && this.state !== "closed") this.options.onChanged(this, uid);
   }
 
   private onEmptier(): void {
     this.report();
-    if (this.players.size === 0) this.checkSoon();
+    this.checkSoon();
   }
 
-  /** A room that cannot read what it saved must not play on, and save over it. */
-  private onStartEnded(hasFailed: boolean): void {
-    if (hasFailed && this.saved.bytes !== undefined) {
-      const report = "OnStart has failed, so what the room saved is kept for its next start";
-      // Later, since the logic is running now.
-      if (this.isRunning) this.options.scheduler.soon(() => (this.move(), this.crash(report, "")));
-      else this.host.crash(report, "");
-      return;
-    }
-    this.saved.bytes = undefined;
-    this.onStarted();
-  }
-
-  /** A stop that came before the start had loaded the room's data would save an empty room over it. */
-  private onStarted(): void {
-    this.hasStarted = true;
-    if (this.startTimer !== undefined) this.checkSoon();
-    this.options.scheduler.cancel(this.startTimer);
-  }
-
-  private kick(uid: number, reason: string): boolean {
-    const player = this.players.get(uid);
-    this.seats.ban(uid);
-    player?.kick(reason);
-    return player !== undefined;
-  }
-
-  /** Later, since the logic may be running now. */
+  /** Goes on to `OnStop` if nobody is left. That happens later, since the game may be running now. */
   private checkSoon(): void {
-    const { scheduler } = this.options;
-    scheduler.soon(() => {
-      const isEmpty = this.isOpen() && this.players.size === 0 && !this.seats.isExpecting;
-      if (this.state !== "closing" && !(isEmpty && this.whenEmpty !== undefined)) return;
-      this.deadline ??= scheduler.after(TIMEOUT_SECONDS, () => this.giveUp());
-      if (this.leaving.size > 0) return;
-      if (this.hasStarted) this.stop();
-      else this.startTimer ??= scheduler.after(START_TIMEOUT_SECONDS, () => this.onStarted());
+    if (!this.members.isEmpty) return;
+    this.scheduler.soon(() => {
+      if (!this.members.isEmpty) return;
+      if (this.state === "open" && this.stopWhenEmpty !== undefined && !this.seats.isExpecting)
+        this.stop(this.stopWhenEmpty);
+      if (this.state !== "closing") return;
+      if (!this.awaitsOnStart) this.runOnStop();
+      else this.scheduler.after(START_GRACE_SECONDS, () => ((this.awaitsOnStart = false), this.checkSoon()));
     });
   }
 
-  private stop(): void {
-    this.whenEmpty?.();
+  private runOnStop(): void {
+    if (this.isOnStopSkipped) return this.finish();
     this.state = "stopping";
-    this.roomTicker.stop();
-    this.logic.stop(this.reason, () => this.options.scheduler.soon(() => this.finish()));
+    this.ticker.stop();
+    const onEnded: OnEnded = (_, saved) => {
+      if (this.handoff !== undefined) this.handoff.saved = saved;
+      this.scheduler.soon(() => this.finish());
+    };
+    this.callbacks.emitAwaited("onStop", onEnded, this.stopEvent!.reason);
   }
 
-  private giveUp(): void {
-    const unfinished = [...this.leaving].map(({ uid }) => `OnPlayerLeave(${uid})`);
+  /** Enters a state, with the deadline for what it waits for. `closing` and `stopping` share theirs. */
+  private setState(state: RoomState): void {
+    const { scheduler } = this;
+    this.state = state;
+    scheduler.cancel(this.deadline);
+    if (state === "open") return;
+    const seconds = this.stopEvent?.isUrgent === true ? SLOW_SECONDS : ABANDON_SECONDS;
+    const slow = state === "loading" ? SLOW_START_SECONDS : SLOW_SECONDS;
+    this.deadline = scheduler.after(slow, () => {
+      if (seconds === slow) return this.giveUp(seconds);
+      if (this.state !== "closing") this.log("warn", this.describeSlowness(slow));
+      this.deadline = scheduler.after(seconds - slow, () => this.giveUp(seconds));
+    });
+  }
+
+  private describeSlowness(seconds: number): string {
+    return this.state === "stopping"
+      ? `The room has been closing for ${seconds} s, and still waits for OnStop`
+      : `OnStart has not returned or called Wait after ${seconds} s, and joins wait for that. Put a loop inside Async.`;
+  }
+
+  private giveUp(seconds: number): void {
+    if (this.state === "loading" || this.state === "cancelling")
+      return this.failToLoad(`OnStart has not returned or called Wait after ${seconds} s`);
+    const unfinished = this.members.all().map(({ uid }) => `OnPlayerLeave(${uid})`);
     const what = unfinished.length === 0 ? "OnStop" : unfinished.join(", ");
-    this.options.log(
-      "error",
-      `The room has been closing for ${TIMEOUT_SECONDS} s, and waits no longer for ${what}`,
-    );
+    this.log("error", `The room has been closing for ${seconds} s, and waits no longer for ${what}`);
     if (this.state === "stopping") return this.finish();
-    this.deadline = this.options.scheduler.after(LAST_CHANCE_SECONDS, () => this.finish());
-    this.stop();
+    this.deadline = this.scheduler.after(LAST_CHANCE_SECONDS, () => this.finish());
+    this.runOnStop();
   }
 
-  private crash(report: string, summary: string): void {
+  private finish(failure?: RoomEnd["failure"], error?: Error): void {
     if (this.state === "closed") return;
-    this.options.log("error", `The room has stopped: ${report}`);
-    this.hasCrashed = true;
-    this.options.onCrashed();
-    this.close(`the room has stopped: ${summary}`);
-    this.finish();
-  }
-
-  private shutDown(): void {
     this.state = "closed";
-    this.roomTicker.stop();
-    this.seats.stopExpecting();
-    this.options.scheduler.cancel(this.deadline);
-    this.options.scheduler.cancel(this.startTimer);
+    this.failure = failure;
+    this.ticker.stop();
+    this.scheduler.stop();
+    this.members.releaseAll();
+    // A room whose runtime could not be made has none.
+    (this.runtime as RoomRuntime | undefined)?.dispose();
+    this.world.dispose();
+    for (const hook of this.hooks.onClosed) hook();
+    this.observer.onClosed?.();
+    this.options.onClosed({ handoff: this.finalHandoff(), failure, error });
   }
 
-  private finish(): void {
-    if (this.state === "closed") return;
-    this.shutDown();
-    for (const player of this.leaving) {
-      player.abandon();
-      this.options.release(player.session);
-    }
-    const handoff = this.handoff && { ...this.handoff, saved: this.saved.orLater(this.logic.saved()) };
-    this.logic.dispose();
-    this.host.world.dispose();
-    this.options.onClosed(handoff);
+  /** What the room was given to start from is passed on again until `OnStart` has surely read it. */
+  private finalHandoff(): Handoff | undefined {
+    const { handoff, inherited, loadedAt } = this;
+    if (handoff === undefined) return loadedAt === undefined ? inherited : undefined;
+    const mayBeUnread = loadedAt === undefined || this.scheduler.now() - loadedAt < READING_SECONDS * 1000;
+    const [first, second] = mayBeUnread ? [inherited, handoff] : [handoff, inherited];
+    return { ...handoff, saved: first?.saved ?? second?.saved };
   }
 }

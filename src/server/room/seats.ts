@@ -15,14 +15,14 @@ export class Seats {
 
   constructor(
     private readonly capacity: number,
-    private readonly players: ReadonlyMap<number, unknown>,
+    private readonly players: { readonly connectedCount: number; connected(): { uid: number }[] },
     private readonly scheduler: Scheduler,
     /** It has stopped waiting for those who did not come. */
     private readonly onExpired: () => void,
   ) {}
 
   get taken(): number {
-    return this.players.size + (this.kept?.size ?? 0);
+    return this.players.connectedCount + (this.kept?.size ?? 0);
   }
 
   get isLocked(): boolean {
@@ -43,7 +43,7 @@ export class Seats {
     });
   }
 
-  bequeath(): Handoff {
+  handoff(): Handoff {
     return {
       seats: this.holders(),
       members: this.members && [...this.members],
@@ -83,15 +83,19 @@ export class Seats {
   }
 
   lock(isLocked: boolean): void {
-    this.members = isLocked ? (this.members ?? new Set(this.players.keys())) : undefined;
+    this.members = isLocked ? (this.members ?? new Set(this.uids())) : undefined;
   }
 
   ban(uid: number): void {
     this.members?.delete(uid);
   }
 
+  private uids(): number[] {
+    return this.players.connected().map(({ uid }) => uid);
+  }
+
   private holders(): number[] {
-    return [...this.players.keys(), ...(this.kept ?? [])];
+    return [...this.uids(), ...(this.kept ?? [])];
   }
 
   private stopKeeping(): void {

@@ -7,11 +7,10 @@ export class RoomTicker {
   private stopTicker: (() => void) | undefined;
   private isResting = false;
 
-  /** `tick` returns whether another is needed. */
   constructor(
     private readonly scheduler: Scheduler,
     private readonly rate: number,
-    private readonly tick: (seconds: number) => boolean,
+    private readonly tick: (seconds: number) => void,
   ) {}
 
   start(): void {
@@ -23,13 +22,15 @@ export class RoomTicker {
   readonly wake = (): void => {
     if (!this.isResting) return;
     this.isResting = false;
-    const onTick = (seconds: number): void => {
-      if (this.tick(seconds) || this.stopTicker === undefined) return;
-      this.stop();
-      this.isResting = true;
-    };
-    this.stopTicker = startTicker(this.scheduler, this.rate, onTick, this.startedAt);
+    this.stopTicker = startTicker(this.scheduler, this.rate, this.tick, this.startedAt);
   };
+
+  /** Stops until the next `wake`. A ticker that has been stopped for good stays so. */
+  rest(): void {
+    if (this.stopTicker === undefined) return;
+    this.stop();
+    this.isResting = true;
+  }
 
   stop(): void {
     this.stopTicker?.();

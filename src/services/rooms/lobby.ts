@@ -1,16 +1,15 @@
+import type { Later } from "../../api/implementation.js";
 import { InputError } from "../../core/js/input-error.js";
 import { INT32_MAX } from "../../core/settings.js";
-import type { Scheduler } from "../../core/time/scheduler.js";
-import type { Settings } from "../../game/settings.js";
+import type { ServerContext } from "../../server/context.js";
+import { explainUnknownKind, findKind, type Kind, makeUpName, planOf } from "../../server/kinds.js";
 import { writeHandoff } from "../../server/room/handoff.js";
-import type { Directory } from "../../server/cluster/directory.js";
-import { explainUnknownKind, findKind, type Kind, planOf } from "../../server/kinds.js";
 
-export interface RoomOrder {
-  kind: string;
-  options: Uint8Array;
-  seats: readonly number[];
-  isPublic: boolean;
+export interface RoomTerms {
+  /** The UIDs that seats are kept for. */
+  seats?: Iterable<number>;
+  /** Lists the room, and offers its other seats to anyone. */
+  public?: boolean;
 }
 
 export interface ListedRoom<Options = Uint8Array | undefined> {
@@ -24,65 +23,63 @@ export interface ListedRoom<Options = Uint8Array | undefined> {
   options: Options;
 }
 
-export interface LobbyOptions {
-  settings: Settings;
-  scheduler: Scheduler;
-  directory: Directory;
-  makeUpName: (kind: string) => string;
-  /** Why no room can be made now, if so. */
-  obstacle: () => string | undefined;
-  onCreated: (name: string, isPublic: boolean, done: () => void) => void;
-}
-
-/** A listing carries each public room's options. */
+/** A public room's options are smaller, since each listing carries them. */
 const MOST_OPTIONS_BYTES = { private: 64 * 1024, public: 2 * 1024 };
 const MOST_LISTED = 1000;
 const OUT_OF_TOUCH = "the server cannot reach its directory";
 
-/** Creates and lists rooms for a room's logic. A mistake in a call throws; `done` is never called from inside one. */
-export class Lobby {
-  constructor(private readonly options: LobbyOptions) {}
+/** A private room goes to the process that its first player reaches, which spreads the rooms; or after this long to its creator's. */
+const FIRST_PLAYER_SECONDS = 1;
 
-  createRoom(order: RoomOrder, done: (name: string | undefined, problem?: string) => void): void {
-    const { settings, directory, scheduler, makeUpName, obstacle, onCreated } = this.options;
-    const plan = planOf(order.kind, this.kindNamed(order.kind));
-    const seats = [...new Set(order.seats)];
+/** Creates and lists rooms for the rooms of one process. */
+export class Lobby {
+  constructor(private readonly server: ServerContext) {}
+
+  createRoom(kind: string, options: Uint8Array = new Uint8Array(), terms: RoomTerms = {}): Later<string> {
+    const { server } = this;
+    const { directory, scheduler } = server;
+    const plan = planOf(kind, this.kindNamed(kind));
+    const seats = [...new Set(terms.seats)];
+    const isPrivate = terms.public !== true;
+    const sort = isPrivate ? "private" : "public";
     if (seats.some((uid) => !Number.isInteger(uid) || (uid | 0) !== uid))
       throw new InputError("the seats must be a list of UIDs");
     if (seats.length > plan.capacity)
+      throw new InputError(`a room of the kind "${kind}" has ${plan.capacity} seats, not ${seats.length}`);
+    if (options.length > MOST_OPTIONS_BYTES[sort])
       throw new InputError(
-        `a room of the kind "${order.kind}" has ${plan.capacity} seats, not ${seats.length}`,
+        `a ${sort} room's options take at most ${MOST_OPTIONS_BYTES[sort]} bytes, not ${options.length}`,
       );
-    const sort = order.isPublic ? "public" : "private";
-    if (order.options.length > MOST_OPTIONS_BYTES[sort])
-      throw new InputError(
-        `a ${sort} room's options take at most ${MOST_OPTIONS_BYTES[sort]} bytes, not ${order.options.length}`,
-      );
-    const options = Buffer.from(order.options).toString("base64");
-    scheduler.soon(() => {
-      const problem = obstacle();
-      if (problem !== undefined) return done(undefined, problem);
-      const name = makeUpName(order.kind);
-      const room = { name, plan: { ...plan, isPrivate: !order.isPublic, options }, taken: seats.length };
-      directory.insist(
-        "createRoom",
-        { ...room, handoff: writeHandoff({ seats }), seconds: settings.seatTimeout },
-        (isCreated) => {
+    const room = {
+      name: makeUpName(kind, server.randomText),
+      plan: { ...plan, isPrivate, options: Buffer.from(options).toString("base64") },
+      taken: seats.length,
+      handoff: writeHandoff({ seats }),
+      seconds: server.game.settings.seatTimeout,
+    };
+
+    // The new room's script must not start inside its creator's call.
+    return (done) =>
+      scheduler.soon(() => {
+        const problem = directory.isShared ? undefined : server.whyNoRoomOpens();
+        if (problem !== undefined) return done(undefined, problem);
+        directory.insist("createRoom", room, (isCreated) => {
           if (isCreated === undefined) return done(undefined, OUT_OF_TOUCH);
-          onCreated(name, order.isPublic, () => done(name));
-        },
-      );
-    });
+          // A public room is offered only once it has an owner.
+          if (!directory.isShared || !isPrivate) return server.claim(room.name, () => done(room.name));
+          scheduler.after(FIRST_PLAYER_SECONDS, () => server.claim(room.name));
+          done(room.name);
+        });
+      });
   }
 
-  listRooms(kind: string, most = 100, done: (rooms: ListedRoom[], problem?: string) => void): void {
-    const { directory, scheduler } = this.options;
+  listRooms(kind: string, most = 100): Later<ListedRoom[]> {
     this.kindNamed(kind);
     if (!Number.isInteger(most) || most < 1 || most > MOST_LISTED)
       throw new InputError(`the limit must be a whole number from 1 to ${MOST_LISTED}, not ${most}`);
-    scheduler.soon(() =>
-      directory.insist("listRooms", { kind, most }, (listings) => {
-        if (listings === undefined) return done([], OUT_OF_TOUCH);
+    return (done) =>
+      this.server.directory.insist("listRooms", { kind, most }, (listings) => {
+        if (listings === undefined) return done(undefined, OUT_OF_TOUCH);
         done(
           listings.map(({ name, players, taken, capacity, isLocked, options }) => ({
             name,
@@ -93,13 +90,13 @@ export class Lobby {
             options: options === undefined ? undefined : Buffer.from(options, "base64"),
           })),
         );
-      }),
-    );
+      });
   }
 
   private kindNamed(name: string): Kind {
-    const kind = findKind(this.options.settings, name);
-    if (kind === undefined) throw new InputError(explainUnknownKind(this.options.settings, name));
+    const { settings } = this.server.game;
+    const kind = findKind(settings, name);
+    if (kind === undefined) throw new InputError(explainUnknownKind(settings, name));
     return kind;
   }
 }

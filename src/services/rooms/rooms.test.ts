@@ -39,7 +39,7 @@ describe("kinds", () => {
     const { stage, outcome } = lobbyOf();
     const clients = Array.from({ length: 100 }, () => stage.addClient({ kind: "match" }));
     await stage.advance(1);
-    expect(stage.rooms.all().map(({ players }) => players.size)).toEqual([0, ...Array(25).fill(4)]);
+    expect(stage.rooms.all().map(({ members }) => members.connectedCount)).toEqual([0, ...Array(25).fill(4)]);
     void clients[41].close();
     expect((await outcome({ kind: "match" })).outcome).toBe(clients[41].room);
   });
@@ -104,7 +104,7 @@ describe("a script", () => {
     const bots = [addBot(), addBot()];
     await stage.advance(2);
     expect([server.printed, server.logs, bots[0].logs]).toEqual([["playing on harbour"], [], []]);
-    expect(stage.rooms.all().map(({ players }) => players.size)).toEqual([0, 2]);
+    expect(stage.rooms.all().map(({ members }) => members.connectedCount)).toEqual([0, 2]);
   });
 
   it("keeps a party's seats for a time, and offers only a public room", async () => {
@@ -191,13 +191,13 @@ describe("a script", () => {
     ['DS:CreateRoom("match", { a = { print } })', /options\.a\[1\] is a function/],
     ['DS:CreateRoom("match", { ("x"):rep(70000) })', /at most 65536 bytes/],
     ['DS:CreateRoom("match", {}, { Seats = { 1, 2, 3, 4, 5 } })', /has 4 seats, not 5/],
-    ['DS:CreateRoom("match", {}, { Seats = { [77] = true } })', /list of UIDs/],
+    ['DS:CreateRoom("match", {}, { Seats = { [77] = true } })', /each item of Seats must be a number/],
     ['DS:CreateRoom("match", {}, { Seats = { 0.5 } })', /list of UIDs/],
     ['DS:CreateRoom("match", {}, { Seats = { 1 << 60 } })', /list of UIDs/],
     ['DS:CreateRoom("match", {}, { Private = true })', /no option Private/],
     ['DS:ListRooms("match", 0)', /from 1 to 1000/],
   ])("is told what is wrong with %s", async (call, problem) => {
-    const { stage, server } = lobbyOf({ "server/main.lua": `function OnStart()\n${call}\nend` });
+    const { stage, server } = lobbyOf({ "server/main.lua": `Async(function()\n${call}\nend)` });
     await stage.advance(0.1);
     expect(server.logs).toEqual([expect.stringMatching(new RegExp(`main.lua:2: .*${problem.source}`))]);
   });
@@ -220,7 +220,7 @@ describe("a script", () => {
 
 it.each([
   ["loads", "", ["loaded", "join", "asked"]],
-  ["fails to load", "error('no')", ["join", "asked"]],
+  ["fails to load", "error('no')", []],
   ["goes on for ever", "while true do Wait(1) end", ["join", "asked"]],
 ])("holds a join back while OnStart waits for the host, and then %s", async (_, rest, printed) => {
   let answer!: () => void;
@@ -239,14 +239,14 @@ it.each([
   expect(room.printed).toEqual(printed);
 });
 
-it("lets a join in, with a warning, when OnStart waits for the host for ever", async () => {
+it("keeps a join waiting, with a warning, while OnStart waits for the host for ever", async () => {
   const room = roomOf(
     { Next: fn([], () => new Promise<void>(() => {})) },
     'function OnStart() Next() end function OnPlayerJoin() print("join") end',
   );
   room.stage.addClient();
   await room.stage.advance(6);
-  expect([room.printed, room.logs]).toEqual([["join"], [expect.stringContaining("Put a loop inside Async")]]);
+  expect([room.printed, room.logs]).toEqual([[], [expect.stringContaining("Put a loop inside Async")]]);
 });
 
 describe("a client that changes rooms", () => {
@@ -272,6 +272,27 @@ describe("a client that changes rooms", () => {
     expect(bot.printed.slice(0, 2)).toEqual(["news\tmain", "added\tmain"]);
     expect(bot.printed.slice(2, 4).toSorted()).toEqual(["ended\ttrue", "removed\tmain"]);
     expect(bot.printed.slice(4)).toEqual(["same\ttrue", "news\tmatch", "added\tmatch"]);
+  });
+
+  it("in TypeScript keeps its guest's UID, and so can take a seat that was kept for it", async () => {
+    const { stage } = lobbyOf({
+      "server/main.lua": `function OnPlayerJoin(uid)
+        local name = DS:CreateRoom("match", {}, { Seats = { uid, 1, 2, 3 } })
+        DS.Network:SendMessage(uid, MessageEnum.E_NEWS, { text = name })
+      end`,
+    });
+    const client = stage.addClient();
+    const { text } = await stage.settle(
+      new Promise<{ text: string }>((resolve) => client.on("E_NEWS", resolve)),
+    );
+    const { uid, closed } = client;
+    await stage.settle(client.join({ room: text }));
+    expect([client.uid, client.room]).toEqual([uid, text]);
+    await expect(stage.settle(stage.addClient({ room: text }).joined)).rejects.toThrow("the room is full");
+    await expect(stage.settle(client.join({ kind: "none" }))).rejects.toThrow("no kind of room");
+    expect(await closed).toMatch("no kind of room");
+    await stage.settle(client.join());
+    expect([client.uid, client.room, await stage.settle(client.close())]).toEqual([uid, "main", "left"]);
   });
 
   it("cannot take another guest's UID", () => {
@@ -318,7 +339,7 @@ describe("an idle room", () => {
     });
     async function ticksIn(seconds: number) {
       let ticks = 0;
-      staged.stage.rooms.counters.onTick = () => ticks++;
+      staged.stage.rooms.find("main")!.observer.onTick = () => ticks++;
       await staged.stage.advance(seconds);
       return ticks;
     }

@@ -1,3 +1,5 @@
+import { InputError } from "../../core/js/input-error.js";
+
 type Container = Record<PropertyKey, unknown>;
 
 /** These pass through states that are no message, such as a list with a hole, so each is checked as one change. */
@@ -22,6 +24,15 @@ export class WatchedState {
 
   replace(message: unknown): void {
     restore(this.data, this.commit(message) as Container);
+  }
+
+  /** For a new protocol. A state that no longer decodes says so when it is next assigned. */
+  reread(decode: () => unknown): void {
+    try {
+      conform(this.data, decode() as Container);
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+    }
   }
 
   private watch(value: unknown, home?: Container): unknown {

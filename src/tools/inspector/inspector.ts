@@ -2,10 +2,9 @@ import type { Protocol } from "../../core/codec/protocol.js";
 import { InputError } from "../../core/js/input-error.js";
 import { routeFinder } from "../../core/js/typed.js";
 import { downLimits, upLimits } from "../../core/rpc/calls.js";
-import type { CreateLogic } from "../../server/runtimes/logic.js";
-import type { Api, Excerpt, PlayerRow, PollQuery, RoomRow, Update } from "./api.js";
+import type { Observe } from "../../server/room/room.js";
+import type { Api, Excerpt, PollQuery, RoomRow, Update } from "./api.js";
 import { Feed } from "./feed.js";
-import { intercept, overhear } from "./intercept.js";
 import { Journal } from "./journal.js";
 import { encode } from "./payloads.js";
 import { templateOf } from "./template.js";
@@ -36,23 +35,27 @@ export class Inspector implements Records {
     protocol: ({ room: name }) => {
       const room = this.room(name);
       const { ids } = room.protocol().schema;
-      return ids.map(({ id, constant }) => ({ id, name: constant, hasHandler: room.handled.has(id) }));
+      return ids.map(({ id, constant }) => ({
+        id,
+        name: constant,
+        hasHandler: room.context.runtime.manager.hasHandler(id),
+      }));
     },
     template: ({ room, name }) => templateOf(routeFinder(this.room(room).protocol())(name).type),
     send: ({ room: roomName, name, text, direction, uid }) => {
       const room = this.room(roomName);
       const route = routeFinder(room.protocol())(name);
-      const limits = (direction.endsWith("push") ? downLimits : upLimits)(room.host.settings.limits);
+      const limits = (direction.endsWith("push") ? downLimits : upLimits)(room.context.settings.limits);
       const number = this.traffic.revision + 1;
       room.inject(direction, uid, route.id, encode(route, text, limits));
       return number;
     },
     run: ({ room, code }) => {
-      const { console, host } = this.room(room);
+      const { console, context } = this.room(room);
       if (console === undefined) throw new InputError("This room's logic is not in Lua.");
       console.run(code);
       // The code may have given an idle room an `Update`.
-      host.wake();
+      context.wake();
       return null;
     },
     resetTimes: () => {
@@ -61,27 +64,11 @@ export class Inspector implements Records {
     },
   };
 
-  /** For `serveWatched`. */
-  watch(createLogic: CreateLogic): CreateLogic {
-    return (host, ...rest) => {
-      const logic = createLogic(host, ...rest);
-      const room = new WatchedRoom(host, logic, this);
-      const forget = (): void => void (this.rooms.get(room.name) === room && this.rooms.delete(room.name));
-      this.rooms.set(room.name, room);
-      overhear(logic, "dispose", forget);
-      // A room that fails or is halted as it starts is never disposed of.
-      intercept(logic, "start", (start) => (...args) => {
-        let hasStarted = false;
-        try {
-          start(...args);
-          hasStarted = room.isRunning();
-        } finally {
-          if (!hasStarted) forget();
-        }
-      });
-      return logic;
-    };
-  }
+  readonly observe: Observe = (room) => {
+    const watched = new WatchedRoom(room, this, () => this.rooms.delete(room.lease.name));
+    this.rooms.set(watched.name, watched);
+    return watched;
+  };
 
   private room(name: string): WatchedRoom {
     const room = this.rooms.get(name);
@@ -97,24 +84,24 @@ export class Inspector implements Records {
     const search = query.search.trim().toLowerCase();
     const matches = (text: string): boolean => search === "" || text.toLowerCase().includes(search);
     const players = inScope
-      .flatMap(playerRows)
+      .flatMap((room) => room.players())
       .filter(({ uid, room, account }) => matches(`${uid} ${room} ${account}`));
     const lines = journal.since(query.linesSince);
     return {
       totals: {
         rooms: all.length,
-        players: all.reduce((sum, room) => sum + room.players.size, 0),
+        players: all.reduce((sum, { context }) => sum + context.members.connectedCount, 0),
         messages: traffic.messages,
         bytes: traffic.bytes,
       },
       rooms: excerpt(
-        all.filter((room) => matches(`${room.name} ${room.host.kind}`)),
+        all.filter((room) => matches(`${room.name} ${room.context.lease.kind}`)),
         roomRow,
       ),
       players: excerpt(players, (row) => row),
       target: target && {
         name: target.name,
-        uids: [...target.players.keys()],
+        uids: target.players().map(({ uid }) => uid),
         protocolVersion: this.versionOf(target.protocol()),
       },
       messages: query.messages && this.feed.read(query.room, query.messages),
@@ -125,7 +112,7 @@ export class Inspector implements Records {
         errors: journal.errors,
       },
       times: (query.room === undefined ? this : target)?.times.rows().slice(0, MOST_LISTED) ?? [],
-      ticks: target && { recent: target.recentTicks, period: 1000 / target.host.settings.tickRate },
+      ticks: target && { recent: target.recentTicks, period: 1000 / target.context.settings.tickRate },
     };
   }
 
@@ -139,22 +126,13 @@ function excerpt<Item, Row>(items: Item[], toRow: (item: Item) => Row): Excerpt<
   return { rows: items.slice(0, MOST_LISTED).map(toRow), more: Math.max(items.length - MOST_LISTED, 0) };
 }
 
-function roomRow({ name, host, players }: WatchedRoom): RoomRow {
-  const known = [...players.values()].flatMap(({ roundTrip }) => roundTrip ?? []);
+function roomRow(watched: WatchedRoom): RoomRow {
+  const players = watched.players();
+  const known = players.flatMap(({ roundTrip }) => roundTrip ?? []);
   return {
-    name,
-    kind: host.kind,
-    players: players.size,
+    name: watched.name,
+    kind: watched.context.lease.kind,
+    players: players.length,
     worstRoundTrip: known.length > 0 ? Math.max(...known) : undefined,
   };
-}
-
-function playerRows({ name, players }: WatchedRoom): PlayerRow[] {
-  return [...players.values()].map(({ uid, account, roundTrip, isAway }) => ({
-    uid,
-    room: name,
-    account,
-    roundTrip,
-    isAway,
-  }));
 }

@@ -1,9 +1,8 @@
 import type { Untyped } from "../../core/js/typed.js";
 import { standardOutput } from "../../script/node-output.js";
-import { type ServeOptions, type Server, serveWatched } from "../../server/serve.js";
+import { type ServeOptions, type Server, serveObserved } from "../../server/serve.js";
 import { listen } from "./http.js";
 import { Inspector } from "./inspector.js";
-import { intercept } from "./intercept.js";
 
 export interface InspectedServer extends Server {
   /** With its token. */
@@ -17,18 +16,10 @@ export async function serveInspected(options: ServeOptions<Untyped>, port: numbe
   const output = inspector.journal.tap({ ...standardOutput, log });
   const listening = await listen(inspector.api, port);
   try {
-    const server = await serveWatched(
-      { ...rest, dev: true },
-      { watch: (createLogic) => inspector.watch(createLogic), output },
-    );
-    intercept(
-      server,
-      "close",
-      (close) =>
-        (...args) =>
-          close(...args).finally(() => listening.close()),
-    );
-    return Object.assign(server, { inspectorUrl: listening.url });
+    const server = await serveObserved({ ...rest, dev: true }, { observers: [inspector.observe], output });
+    const close: Server["close"] = (drainSeconds) =>
+      server.close(drainSeconds).finally(() => listening.close());
+    return { ...server, close, inspectorUrl: listening.url };
   } catch (error) {
     await listening.close();
     throw error;

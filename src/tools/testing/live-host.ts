@@ -1,10 +1,11 @@
 import { setImmediate } from "node:timers/promises";
 import { isThenable } from "../../core/js/typed.js";
-import type { Log } from "../../core/log.js";
 import type { Authenticate, Host } from "../../api/host/index.js";
 import { Outline } from "../../api/host/outline.js";
-import { exposeHost } from "../../script/host/bridge.js";
-import type { Script } from "../../script/script.js";
+import type { VirtualTime } from "../../core/time/virtual-time.js";
+import type { Output } from "../../script/script.js";
+import type { CreateRuntime } from "../../server/room/context.js";
+import { luaRuntime } from "../../server/runtimes/lua.js";
 
 /** A promise that takes longer may be waiting for the game, which therefore has to go on. */
 const LONGEST_HOLD_MS = 3000;
@@ -35,8 +36,9 @@ export class LiveHost {
     return [...this.outline.globals.keys()];
   }
 
-  exposeTo(script: Script, log: Log): void {
-    exposeHost(script, this.outline, log);
+  /** Lua rooms that have this host, and whose `os.time` and order of `pairs` follow virtual time. */
+  runtime(output: Output, time: VirtualTime): CreateRuntime {
+    return luaRuntime({ output, host: this.outline, unixTime: time.unixTime });
   }
 
   /** Comes before each step of time. */

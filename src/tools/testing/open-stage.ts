@@ -1,10 +1,10 @@
 import { standardOutput } from "../../script/node-output.js";
 import { LiveHost } from "./live-host.js";
-import { preparing } from "./preparing.js";
+import { VirtualTime } from "../../core/time/virtual-time.js";
 import { loadProject } from "./project.js";
 import { Stage, type StageOptions } from "./stage.js";
 
-export type OpenStageOptions = Partial<Omit<StageOptions, "watch" | "time" | "pause">>;
+export type OpenStageOptions = Partial<Omit<StageOptions, "createRuntime" | "observe" | "time" | "pause">>;
 
 /** The game in a folder, with its level and a fresh run of its host, in virtual time. */
 export async function openStage(folder: string, options: OpenStageOptions = {}): Promise<Stage> {
@@ -13,12 +13,14 @@ export async function openStage(folder: string, options: OpenStageOptions = {}):
   const given = serverHost ?? (await freshServerHost());
   const host = new LiveHost({ ...given, authenticate: authenticate ?? given.authenticate });
   const { pause } = host;
+  const time = new VirtualTime();
   return new Stage(game, {
     clientHost,
     ...rest,
     output,
     pause,
     authenticate: host.authenticate,
-    watch: preparing(host),
+    time,
+    createRuntime: rest.room === undefined ? host.runtime(output, time) : undefined,
   });
 }

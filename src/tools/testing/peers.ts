@@ -74,13 +74,13 @@ export class Peers {
     const { api } = vm;
     const addressee = (): Peer => this.all[vm.numberAt(1)!];
     return {
-      address: () => script.returnValue(address),
+      address: () => script.returnValues(address),
       post: () => (addressee().call("receive", vm.bytesAt(2)), 0),
       whyGone() {
         const other = addressee();
-        return script.returnValue(other.script.isRunning ? undefined : `${other.label} has ended`);
+        return script.returnValues(other.script.isRunning ? undefined : `${other.label} has ended`);
       },
-      hostNames: () => script.returnValue(this.hostNames),
+      hostNames: () => script.returnValues(this.hostNames),
       // Scripts may load no bytecode and have little of `debug`. These two never reach them.
       loadDump() {
         const code = api.lua_tolstring(vm.L, 1, vm.outParameter);

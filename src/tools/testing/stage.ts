@@ -13,11 +13,12 @@ import type { Authenticate, Host } from "../../api/host/index.js";
 import { Snapshot } from "../../script/snapshot.js";
 import { nodeRuntime } from "../../script/node-runtime.js";
 import type { Output } from "../../script/script.js";
-import type { CreateLogic } from "../../server/runtimes/logic.js";
-import { luaLogic } from "../../server/runtimes/lua-logic.js";
+import { Outline } from "../../api/host/outline.js";
+import type { CreateRuntime } from "../../server/room/context.js";
+import type { Observe } from "../../server/room/room.js";
+import { luaRuntime } from "../../server/runtimes/lua.js";
+import { type SetUpRoom, typescriptRuntime } from "../../server/runtimes/typescript.js";
 import { Rooms } from "../../server/rooms.js";
-import type { SetUpRoom } from "../../server/runtimes/game-room.js";
-import { typedLogic } from "../../server/runtimes/typed-room.js";
 import type { MessageTypes, Untyped } from "../../core/js/typed.js";
 
 export interface StageOptions {
@@ -36,8 +37,9 @@ export interface StageOptions {
   clientHost?: Host;
   /** In place of the server host's. */
   authenticate?: Authenticate;
-  /** Stands between the server and each room's logic. */
-  watch?: (createLogic: CreateLogic) => CreateLogic;
+  /** In place of the runtime that `room` and `serverHost` would give. */
+  createRuntime?: CreateRuntime;
+  observe?: Observe;
   /** For stages that share a clock. */
   time?: VirtualTime;
   /** Awaited before each step. By default it lets promises settle, as they would between turns. */
@@ -64,18 +66,23 @@ export class Stage {
     private readonly game: Game,
     options: StageOptions,
   ) {
-    const { output, delay = 0, network, seed, room, serverHost, watch } = options;
+    const { output, delay = 0, network, seed, room, serverHost, observe } = options;
     const { scheduler } = (this.time = options.time ?? new VirtualTime());
     this.clientHost = options.clientHost;
     this.pause = options.pause ?? (() => setImmediate());
     this.seed = Math.abs(seed ?? 1) % (LARGEST_SEED + 1) || 1;
     const random = this.random;
-    const createLogic = room === undefined ? luaLogic(output, random, serverHost) : typedLogic(room);
+    const createRuntime =
+      options.createRuntime ??
+      (room === undefined
+        ? luaRuntime({ output, host: serverHost && new Outline(serverHost) })
+        : typescriptRuntime(room));
     this.rooms = new Rooms({
       game,
       scheduler,
       log: output.log,
-      createLogic: watch?.(createLogic) ?? createLogic,
+      createRuntime,
+      observers: observe && [observe],
       random,
       authenticate: options.authenticate ?? serverHost?.authenticate,
       isDev: true,

@@ -1,6 +1,6 @@
 import { byteTools } from "../../core/js/bytes.js";
 import { LinkContext } from "../../core/link/context.js";
-import type { Scheduler } from "../../core/time/scheduler.js";
+import type { VirtualTime } from "../../core/time/virtual-time.js";
 import { startTicker } from "../../core/time/ticker.js";
 import { playerFiles } from "../../game/game.js";
 import { clientSettings } from "../../game/settings.js";
@@ -12,7 +12,6 @@ import { Snapshot } from "../../script/snapshot.js";
 import type { Line } from "./line.js";
 import type { Peer, Peers } from "./peers.js";
 import type { Project } from "./project.js";
-import { withVirtualDate } from "./virtual-date.js";
 
 /** What a Lua test asks for. */
 export interface TestClientOptions {
@@ -27,7 +26,7 @@ export interface TestClientOptions {
 
 interface Surroundings {
   project: Project;
-  scheduler: Scheduler;
+  time: VirtualTime;
   line: Line;
   peers: Peers;
   label: string;
@@ -46,44 +45,42 @@ export class TestClient {
 
   constructor(
     options: TestClientOptions,
-    { project, scheduler, line, peers, label, output, random }: Surroundings,
+    { project, time, line, peers, label, output, random }: Surroundings,
   ) {
     const { isBare, isHeadless = isBare, room = "", kind, token = "" } = options;
+    const { scheduler, unixTime } = time;
     const { game, clientHost } = project;
     const settings = clientSettings(game.settings);
     const { connectTimeout, tickRate } = settings;
     this.line = line;
-    this.client = withVirtualDate(
+    this.client = new ClientScript({
+      unixTime,
+      runtime: nodeRuntime("client"),
+      snapshot: new Snapshot(playerFiles(game), game.protocol, "client"),
+      settings: { ...settings, autoJoin: settings.autoJoin && !isBare },
+      dialling: {
+        context: new LinkContext(scheduler, byteTools),
+        dial: line.dial,
+        random,
+        connectTimeout,
+      },
+      rejoinSeconds: Infinity,
+      hello: { room, kind, token, follows: "" },
+      isHeadless,
       scheduler,
-      () =>
-        new ClientScript({
-          runtime: nodeRuntime("client"),
-          snapshot: new Snapshot(playerFiles(game), game.protocol, "client"),
-          settings: { ...settings, autoJoin: settings.autoJoin && !isBare },
-          dialling: {
-            context: new LinkContext(scheduler, byteTools),
-            dial: line.dial,
-            random,
-            connectTimeout,
-          },
-          rejoinSeconds: Infinity,
-          hello: { room, kind, token, follows: "" },
-          isHeadless,
-          scheduler,
-          output,
-          random,
-          onAway: (isAway) => (this.isAway = isAway),
-          onJoined: () => {
-            this.reason = undefined;
-            // The UID is to outlast the session, whether or not the test has asked for it by then.
-            scheduler.soon(() => this.seat());
-          },
-          onEnded: (reason) => ((this.reason = reason), (this.isAway = false)),
-          onHalt(halt) {
-            if (!(halt instanceof Exit && halt.status === 0)) output.log("error", halt.message);
-          },
-        }),
-    );
+      output,
+      random,
+      onAway: (isAway) => (this.isAway = isAway),
+      onJoined: () => {
+        this.reason = undefined;
+        // The UID is to outlast the session, whether or not the test has asked for it by then.
+        scheduler.soon(() => this.seat());
+      },
+      onEnded: (reason) => ((this.reason = reason), (this.isAway = false)),
+      onHalt(halt) {
+        if (!(halt instanceof Exit && halt.status === 0)) output.log("error", halt.message);
+      },
+    });
     const { script } = this.client;
     if (clientHost !== undefined) exposeInertHost(script, clientHost, tickRate, output.log);
     this.peer = peers.add(script, label, "client");

@@ -13,7 +13,7 @@ import { TestFailures } from "./test-failures.js";
 import { LiveHost } from "./live-host.js";
 import { readProfile } from "./lua-profile.js";
 import { type Peer, Peers } from "./peers.js";
-import { preparing } from "./preparing.js";
+import type { RoomContext } from "../../server/room/context.js";
 import type { Project } from "./project.js";
 import { Stage } from "./stage.js";
 import type { TestClientOptions, TestClient } from "./test-client.js";
@@ -57,6 +57,12 @@ function idleGame(game: Game, seconds: number): Game {
     limits: { ...limits, runSeconds: seconds, startSeconds: seconds },
   };
   return { ...game, settings, files: new Map(game.files).set(`server/${entry}.lua`, new Uint8Array()) };
+}
+
+/** A method must run on the object itself, and not on a proxy of it. */
+function bound(target: object, key: PropertyKey): unknown {
+  const member: unknown = Reflect.get(target, key);
+  return typeof member === "function" ? member.bind(target) : member;
 }
 
 /** One run of a test file, in Lua states and a time of its own. lua/testing/stage/handles.lua is the other side. */
@@ -141,15 +147,22 @@ export class TestRun {
     const { project, testFailures, time } = this;
     const { seed, timeout, output } = this.options;
     const log = labelled((level, text) => this.hasEnded || testFailures.log(level, text), "test");
-    const watch = preparing(this.host, (script) => {
-      if (this.peers.all.length === 0) this.peers.add(script, "the test", "test", this.port(script));
-    });
-    const crash = (report: string): void => this.end([report]);
+    const createRuntime = this.host.runtime({ ...output, log }, time);
+    // The test's own room never closes, and a halt there is the test's failure.
+    const own = { log, crash: (report: string) => this.end([report]), close: () => undefined };
+    const asOwnRoom = (room: RoomContext): RoomContext =>
+      new Proxy(room, { get: (_, key) => (key in own ? own[key as keyof typeof own] : bound(room, key)) });
     void new Stage(idleGame(project.game, timeout), {
       time,
       seed,
       output: { ...output, log },
-      watch: (createLogic) => (room) => watch(createLogic)({ ...room, log, crash, close: () => undefined }),
+      createRuntime: (room) => createRuntime(asOwnRoom(room)),
+      observe: (room) => ({
+        onRuntime: () => {
+          const script = room.runtime.script!;
+          if (this.peers.all.length === 0) this.peers.add(script, "the test", "test", this.port(script));
+        },
+      }),
     });
     return this.peers.all[0];
   }
@@ -207,7 +220,7 @@ export class TestRun {
     };
     return {
       ...Object.fromEntries(
-        Object.entries(port).map(([name, body]) => [name, () => script.returnValue(body())]),
+        Object.entries(port).map(([name, body]) => [name, () => script.returnValues(body())]),
       ),
       loadTest() {
         const code = project.testFiles.get(vm.textAt(1));

@@ -8,7 +8,6 @@ import { Line } from "./line.js";
 import type { LiveHost } from "./live-host.js";
 import { readProfile } from "./lua-profile.js";
 import type { Peer, Peers } from "./peers.js";
-import { preparing } from "./preparing.js";
 import type { Project } from "./project.js";
 import { Stage } from "./stage.js";
 import { type TestClientOptions, TestClient } from "./test-client.js";
@@ -72,7 +71,7 @@ export class TestServer {
     const label = `client ${this.clients.size + 1}`;
     const client = new TestClient(options, {
       project,
-      scheduler,
+      time,
       line: new Line(scheduler, profile, random(), (socket) => rooms.accept(socket)),
       peers,
       label,
@@ -101,10 +100,14 @@ export class TestServer {
         output,
         seed,
         authenticate: this.authenticate && ((attempt) => this.authenticate!(attempt)),
-        watch: preparing(host, (script, name) => {
-          const peer = peers.add(script, `the room ${name}`, "room");
-          this.rooms.set(name, peer);
-          peer.call("followHost");
+        createRuntime: host.runtime(output, time),
+        observe: (room) => ({
+          onRuntime: () => {
+            const { name } = room.lease;
+            const peer = peers.add(room.runtime.script!, `the room ${name}`, "room");
+            this.rooms.set(name, peer);
+            peer.call("followHost");
+          },
         }),
       },
     ));

@@ -23,11 +23,15 @@ export interface Supervisor {
 }
 
 /** Starts one copy of Lua, with a memory of its own. */
-export function instantiate(module: WebAssembly.Module, supervisor: Supervisor): LuaApi {
+export function instantiate(
+  module: WebAssembly.Module,
+  supervisor: Supervisor,
+  unixTime: () => number = Date.now,
+): LuaApi {
   const protectedFunctions: ((L: State, data: Pointer) => void)[] = [];
   const threads = supervisor.threads;
   const imports = {
-    ...libcImports(() => api),
+    ...libcImports(() => api, unixTime),
     on_fuel_spent: () => supervisor.onFuelSpent(),
     invoke_vii(index: number, L: State, data: Pointer): void {
       const stackTop = api.stackSave();

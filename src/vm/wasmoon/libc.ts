@@ -7,7 +7,7 @@ const NOT_SUPPORTED = 52;
 const encoder = new TextEncoder();
 
 /** What Lua's C library asks of a system. It gets the time, and no files, processes or environment. */
-export function libcImports(api: () => LuaApi): WebAssembly.ModuleImports {
+export function libcImports(api: () => LuaApi, unixTime: () => number): WebAssembly.ModuleImports {
   const words = (pointer: Pointer, count: number): Int32Array =>
     new Int32Array(api().memory.buffer, pointer, count);
   const brokenTime = (pointer: Pointer): Int32Array => words(pointer, 10);
@@ -38,7 +38,7 @@ export function libcImports(api: () => LuaApi): WebAssembly.ModuleImports {
       words(size, 1)[0] = 0;
       return 0;
     },
-    emscripten_date_now: Date.now,
+    emscripten_date_now: unixTime,
     _emscripten_get_now_is_monotonic: () => 1,
     _tzset_js() {},
     _gmtime_js: (seconds: bigint, time: Pointer) => writeBrokenTime(brokenTime(time), Number(seconds), "utc"),

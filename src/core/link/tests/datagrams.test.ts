@@ -7,7 +7,7 @@ import { FrameType } from "../frames.js";
 import { VirtualTime } from "../../time/virtual-time.js";
 import { createGame } from "../../../game/game.js";
 import { Rooms } from "../../../server/rooms.js";
-import { typedLogic } from "../../../server/runtimes/typed-room.js";
+import { typescriptRuntime } from "../../../server/runtimes/typescript.js";
 import { toBytes } from "../../../../test/support/games.js";
 import { PROTO } from "../../../../test/support/stage.js";
 import { useWires } from "../../../../test/support/wires.js";
@@ -61,7 +61,7 @@ function setUp({ hasPort = true } = {}) {
     game,
     scheduler: time.scheduler,
     log() {},
-    createLogic: typedLogic((own) => void (room = own)),
+    createRuntime: typescriptRuntime((own) => void (room = own)),
     random: () => (seed = (seed * 48_271) % 2_147_483_647),
     answerOffer: hasPort ? path.answerOffer : undefined,
     isDev: false,

@@ -123,7 +123,7 @@ it("lets the host await a callback that waits", async () => {
         ends.push(await work().then(String, (error: Error) => error.message.split("\n")[0]));
       }),
     },
-    `function OnStart()
+    `function OnStart() Wait(0)
       Transact(function() Wait(1) return 7 end)
       Transact(function() Wait(1) error("roll back") end)
       Transact(function() Wait(100) end)

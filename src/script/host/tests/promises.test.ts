@@ -60,6 +60,8 @@ it("raises a rejection or a wrong result at the calling line", async () => {
   ]);
   expect(logs).toEqual([
     expect.stringMatching(/server\/main.lua:4: Query: the database is down\n.*promises.test.ts.*traceback/s),
+    "[main] The room could not start: OnStart has failed",
+    "[main] The room starts again in 0.5 s",
   ]);
 });
 

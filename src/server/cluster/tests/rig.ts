@@ -7,10 +7,10 @@ import { createGame } from "../../../game/game.js";
 import type { Authenticate } from "../../../api/host/sign-in.js";
 import { MemoryStore } from "../memory-store.js";
 import type { DirectoryStore } from "../store.js";
-import type { SetUpRoom } from "../../runtimes/game-room.js";
-import { luaLogic } from "../../runtimes/lua-logic.js";
+import type { SetUpRoom } from "../../runtimes/typescript.js";
+import { luaRuntime } from "../../runtimes/lua.js";
 import { Rooms } from "../../rooms.js";
-import { typedLogic } from "../../runtimes/typed-room.js";
+import { typescriptRuntime } from "../../runtimes/typescript.js";
 import { type Files, toBytes } from "../../../../test/support/games.js";
 import { PROTO, recorder } from "../../../../test/support/stage.js";
 
@@ -56,7 +56,7 @@ export function virtualCluster(files: Files, { room, authenticate, seed = 1 }: R
       random,
       authenticate,
       isDev: false,
-      createLogic: room === undefined ? luaLogic(output, random) : typedLogic(room),
+      createRuntime: room === undefined ? luaRuntime({ output }) : typescriptRuntime(room),
       cluster: { store: distant, address: { url } },
     });
     function kill() {

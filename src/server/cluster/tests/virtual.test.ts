@@ -47,13 +47,11 @@ it("seats a hundred simultaneous joins in as few rooms as they need, wherever th
       const clients = Array.from({ length: 102 }, () => join({ kind: "match" }));
       await advance(3);
       expect(clients.filter(({ events }) => events.join() !== "join")).toEqual([]);
-      const matches = processes.map(({ rooms }) =>
-        rooms.all().filter(({ roomLease }) => roomLease.kind === "match"),
-      );
+      const matches = processes.map(({ rooms }) => rooms.all().filter(({ lease }) => lease.kind === "match"));
       expect(
         matches
           .flat()
-          .map(({ players }) => players.size)
+          .map(({ members }) => members.connectedCount)
           .toSorted((a, b) => a - b),
       ).toEqual([2, ...Array(25).fill(4)]);
       expect(matches.filter(({ length }) => length > 0).length).toBeGreaterThan(1);
@@ -66,9 +64,13 @@ it("has one main, to which every process sends its players", async () => {
   const clients = rig.processes.map(({ url }) => rig.join({ via: url }));
   await rig.advance(1);
   expect([epochsOf(rig, "main").length, rig.output.logs]).toEqual([1, []]);
-  expect([...rig.owners("main")[0].rooms.find("main")!.players.keys()].toSorted((a, b) => a - b)).toEqual(
-    clients.map(({ uid }) => uid).toSorted((a, b) => a - b),
-  );
+  expect(
+    rig
+      .owners("main")[0]
+      .rooms.find("main")!
+      .members.uids()
+      .toSorted((a, b) => a - b),
+  ).toEqual(clients.map(({ uid }) => uid).toSorted((a, b) => a - b));
 });
 
 it("starts a created room where its first player arrives, or else where it was created", async () => {
@@ -189,7 +191,7 @@ describe("a process that is cut off from the store", () => {
     owner.isCutOff = false;
     await rig.advance(3);
     expect(client.events).toEqual(["join", "lost: the room has started in another process", "join"]);
-    expect(rig.owners("r").map(({ rooms }) => rooms.find("r")!.players.size)).toEqual([2]);
+    expect(rig.owners("r").map(({ rooms }) => rooms.find("r")!.members.connectedCount)).toEqual([2]);
     expect(rig.owners("main")).toHaveLength(1);
   });
 
@@ -415,14 +417,12 @@ it("settles with one owner for each room and a seat for each client, whatever be
       for (const process of rig.processes) process.isCutOff = false;
       await rig.advance(45);
       const rooms = current.flatMap((process) => process.rooms.all());
-      const names = rooms.map(({ roomLease }) => roomLease.name);
+      const names = rooms.map(({ lease }) => lease.name);
       expect([names, names.includes("main")]).toEqual([[...new Set(names)], true]);
-      expect(rooms.filter(({ roomLease, players }) => players.size > roomLease.capacity)).toEqual([]);
+      expect(rooms.filter(({ lease, members }) => members.connectedCount > lease.capacity)).toEqual([]);
       const staying = clients.filter(({ events }) => !events.at(-1)?.startsWith("out"));
       expect(
-        rooms
-          .flatMap(({ roomLease, players }) => [...players.keys()].map((uid) => `${uid} ${roomLease.name}`))
-          .toSorted(),
+        rooms.flatMap(({ lease, members }) => members.uids().map((uid) => `${uid} ${lease.name}`)).toSorted(),
       ).toEqual(staying.map(({ uid, room }) => `${uid} ${room}`).toSorted());
       expect(rig.processes.filter((process) => !current.includes(process) && !process.isDead)).toEqual([]);
     },

@@ -1,36 +1,17 @@
+-- `Client.Network`.
+
 local Listeners = require("tidewire.services.messaging.lua.listeners")
-local errors = require("tidewire.runtime.errors")
 local effects = require("tidewire.runtime.effects")
+local errors = require("tidewire.runtime.errors")
+local handles = require("tidewire.runtime.handles")
 local port = require("tidewire.runtime.port")
-local tasks = require("tidewire.runtime.tasks")
 
-local checkOutcome = errors.checkOutcome
+local checkOutcome, held = errors.checkOutcome, handles.held
 
----@class tidewire.ClientPort
----@field send fun(id: any, message: any, handle?: integer): tidewire.Outcome
-
----@param client tidewire.ClientPort
----@return table Network
----@return function onReply
----@return function onPush
-return function(client)
-  local listeners = Listeners.new()
-  ---@type table<integer, function|thread>
-  local waiting = {}
-  local lastHandle = 0
-
-  ---@param id integer
-  ---@param message? table|string
-  ---@param receiver function|thread
-  ---@return boolean sent
-  ---@return integer? errorCode
-  local function request(id, message, receiver)
-    local handle = lastHandle + 1
-    lastHandle = handle
-    local sent, errorCode = checkOutcome(client.send(id, message, handle))
-    waiting[handle] = receiver
-    return sent, errorCode
-  end
+---@param host table<string, function> The internal and the hand-written calls of declaration.ts.
+---@return table
+return function(host)
+  local listeners, send = Listeners.new(), host.send
 
   ---@type tidewire.RegistrationKind
   local LISTENER = {}
@@ -53,85 +34,65 @@ return function(client)
     return listeners:all()
   end)
 
-  local Network = {}
+  local messaging = { REGISTRATION = LISTENER }
+
+  ---@param id any
+  ---@return integer
+  function messaging.checkId(id)
+    checkOutcome(host.checkId(math.type(id) and id or nil) or 0)
+    return id
+  end
 
   ---@param id integer
   ---@param message? table|string
-  ---@param callback? fun(errorCode: integer, reply: table|string|nil) Runs exactly once, and later.
+  ---@param receiver? function|thread
   ---@return boolean sent
   ---@return integer? errorCode
-  function Network:SendMessage(id, message, callback)
-    if callback == nil then
-      return checkOutcome(client.send(id, message, nil))
+  function messaging.sendMessage(id, message, receiver)
+    if receiver == nil then
+      return checkOutcome(send(id, message, nil))
     end
-    errors.expect(callback, "function", "the callback")
-    return request(id, message, callback)
+    local handle = handles.next()
+    local sent, errorCode = checkOutcome(send(id, message, handle))
+    held[handle] = receiver
+    return sent, errorCode
   end
 
-  ---Sends a request, and suspends the running handler or `Async` function until it ends.
+  ---@param thread thread
   ---@param id integer
   ---@param message? table|string
   ---@return integer errorCode
   ---@return table|string|nil reply
-  function Network:Request(id, message)
-    request(id, message, tasks.current("Request"))
+  function messaging.request(thread, id, message)
+    messaging.sendMessage(id, message, thread)
     return coroutine.yield()
   end
 
-  ---Calls `method(scope, message)` for each push with this id.
   ---@param id integer
   ---@param scope any
   ---@param method function
-  ---@return boolean registered False if the scope listens to this id already; the first listener is kept.
-  function Network:RegisterMessage(id, scope, method)
-    checkOutcome(port.checkId(id) or 0)
-    errors.expect(method, "function", "the listener")
+  ---@return tidewire.Registration
+  function messaging.registerMessage(id, scope, method)
     local place = errors.caller() or errors.definition(method)
-    return effects.setUp({ kind = LISTENER, place = place, id = id, scope = scope, method = method })
+    return { kind = LISTENER, place = place, id = id, scope = scope, method = method }
   end
 
   ---@param id integer
   ---@param scope any
-  function Network:UnRegisterMessage(id, scope)
-    checkOutcome(port.checkId(id) or 0)
-    local isDryRun = effects.withdraw(LISTENER, function(listener)
-      return listener.id == id and rawequal(listener.scope, scope)
-    end)
-    if not isDryRun then
-      listeners:remove(id, scope)
-    end
+  function messaging.unRegisterMessage(id, scope)
+    listeners:remove(id, scope)
   end
 
   ---@param scope any
-  function Network:UnRegisterWithScope(scope)
-    local isDryRun = effects.withdraw(LISTENER, function(listener)
-      return rawequal(listener.scope, scope)
-    end)
-    if not isDryRun then
-      listeners:removeScope(scope)
-    end
-  end
-
-  Network.SendMessage = effects.acting("Client.Network:SendMessage", Network.SendMessage)
-
-  ---@param handle integer
-  ---@param errorCode integer
-  ---@param message? table|string
-  local function onReply(handle, errorCode, message)
-    local receiver = waiting[handle]
-    waiting[handle] = nil
-    if type(receiver) == "thread" then
-      tasks.wake(receiver, errorCode, message)
-    else
-      tasks.start(receiver, errorCode, message)
-    end
+  function messaging.unRegisterWithScope(scope)
+    listeners:removeScope(scope)
   end
 
   ---@param id integer
   ---@param message table|string
-  local function onPush(id, message)
+  function messaging.onPush(id, message)
     listeners:call(id, message)
   end
 
-  return Network, onReply, onPush
+  return messaging
 end

@@ -1,35 +1,11 @@
-local errors = require("tidewire.runtime.errors")
+-- `DS.Network`.
+
 local effects = require("tidewire.runtime.effects")
-local port = require("tidewire.runtime.port")
+local errors = require("tidewire.runtime.errors")
+local newRunningCount = require("tidewire.services.messaging.lua.running_count")
 local tasks = require("tidewire.runtime.tasks")
 
 local checkOutcome = errors.checkOutcome
-
----@class tidewire.DsPort
----@field register fun(id: integer, place: string, concurrent: boolean, warnAfter?: number, timeout?: number): boolean
----@field unregister fun(id: integer)
----@field reply fun(uid: any, replyId: any, ticket: number, errorCode: any, id: any, message: any): tidewire.Outcome
----@field fail fun(uid: integer, replyId: integer, ticket: number)
----@field send fun(uid: any, id: any, message: any, unreliable: boolean): tidewire.Outcome
----@field multicast fun(uids: integer[], id: any, message: any, unreliable: boolean): tidewire.Outcome
----@field broadcast fun(id: any, message: any, unreliable: boolean): tidewire.Outcome
-
----@class tidewire.HandlerOptions
----@field Concurrent? boolean Its requests hold up no later ones.
----@field WarnAfter? number Seconds until an unanswered request is logged.
----@field Timeout? number Seconds until it is answered with `NetError.E_TIMEOUT`.
-
-local OPTION_TYPES = { Concurrent = "boolean", WarnAfter = "number", Timeout = "number" }
-
----@param options tidewire.HandlerOptions
-local function checkOptions(options)
-  errors.expectOptions(options, OPTION_TYPES, "a handler")
-  for name, value in pairs(options) do
-    if type(value) == "number" and (value <= 0 or value ~= value) then
-      errors.raise(name .. " must be more than 0 seconds")
-    end
-  end
-end
 
 ---A game may register all its handlers from one line, so the method's own place is given too.
 ---@param method function
@@ -45,20 +21,19 @@ local function replyToNobody()
   return true
 end
 
----@param ds tidewire.DsPort
----@return table Network
----@return tidewire.Requests
-return function(ds)
+---@param host table<string, function> The internal and the hand-written calls of declaration.ts.
+---@return table
+return function(host)
   ---@type table<integer, { id: integer, scope: any, method: function }>
   local handlers = {}
-  local sendReply = ds.reply
+  local sendReply = host.reply
 
   ---@type tidewire.RegistrationKind
   local HANDLER = {}
 
   function HANDLER.start(handler)
     local id = handler.id
-    local isFirst = ds.register(id, handler.place, handler.concurrent, handler.warnAfter, handler.timeout)
+    local isFirst = host.register(id, handler.place, handler.concurrent, handler.warnAfter, handler.timeout)
     handlers[id] = handlers[id] or handler
     return isFirst
   end
@@ -67,7 +42,7 @@ return function(ds)
     local isRegistered = rawequal(handlers[handler.id], handler)
     if isRegistered then
       handlers[handler.id] = nil
-      ds.unregister(handler.id)
+      host.unregister(handler.id)
     end
     return isRegistered
   end
@@ -84,113 +59,66 @@ return function(ds)
     return all
   end)
 
-  ---@param matches fun(handler: table): boolean
-  local function unregisterAll(matches)
-    for _, handler in pairs(effects.withdraw(HANDLER, matches) and {} or handlers) do
-      if matches(handler) then
-        HANDLER.stop(handler)
-      end
-    end
+  local messaging = { REGISTRATION = HANDLER }
+
+  ---@param id any
+  ---@return integer
+  function messaging.checkId(id)
+    checkOutcome(host.checkId(math.type(id) and id or nil) or 0)
+    return id
   end
 
-  local Network = {}
-
-  ---Calls `method(scope, uid, message, reply, replyId)` for each message with this id.
   ---@param id integer
   ---@param scope any
   ---@param method function
-  ---@param options? tidewire.HandlerOptions
-  ---@return boolean registered False if the id has a handler already, which is kept.
-  function Network:RegisterMessage(id, scope, method, options)
-    checkOutcome(port.checkId(id) or 0)
-    errors.expect(method, "function", "the handler")
-    options = options or {}
-    checkOptions(options)
-    return effects.setUp({
-      kind = HANDLER,
-      place = placeOf(method),
-      id = id,
-      scope = scope,
-      method = method,
-      concurrent = options.Concurrent == true,
-      warnAfter = options.WarnAfter,
-      timeout = options.Timeout,
-    })
+  ---@param options? { concurrent?: boolean, warnAfter?: number, timeout?: number }
+  ---@return tidewire.Registration
+  function messaging.registerMessage(id, scope, method, options)
+    local handler = options or {}
+    for name, seconds in pairs({ WarnAfter = handler.warnAfter, Timeout = handler.timeout }) do
+      if seconds <= 0 or seconds ~= seconds then
+        errors.raise(name .. " must be more than 0 seconds")
+      end
+    end
+    handler.kind, handler.place, handler.concurrent = HANDLER, placeOf(method), handler.concurrent == true
+    handler.id, handler.scope, handler.method = id, scope, method
+    return handler
   end
 
   ---@param id integer
-  function Network:UnRegisterMessage(id)
-    checkOutcome(port.checkId(id) or 0)
-    local isDryRun = effects.withdraw(HANDLER, function(handler)
-      return handler.id == id
-    end)
-    if handlers[id] and not isDryRun then
+  function messaging.unRegisterMessage(id)
+    if handlers[id] then
       HANDLER.stop(handlers[id])
     end
   end
 
   ---@param scope any
-  function Network:UnRegisterWithScope(scope)
-    unregisterAll(function(handler)
-      return rawequal(handler.scope, scope)
-    end)
+  function messaging.unRegisterWithScope(scope)
+    for _, handler in pairs(handlers) do
+      if rawequal(handler.scope, scope) then
+        HANDLER.stop(handler)
+      end
+    end
   end
 
-  ---@param uid integer
-  ---@param replyId integer
-  ---@param errorCode integer
-  ---@param id? integer
-  ---@param message? table|string
-  ---@return boolean sent
-  ---@return integer? errorCode
-  function Network:ReplyMessage(uid, replyId, errorCode, id, message)
+  function messaging.replyMessage(uid, replyId, errorCode, id, message)
     return checkOutcome(sendReply(uid, replyId, 0, errorCode, id, message))
   end
 
-  ---@param uid integer
-  ---@param id integer
-  ---@param message? table|string
-  ---@param unreliable? boolean
-  ---@return boolean sent
-  ---@return integer? errorCode
-  function Network:SendMessage(uid, id, message, unreliable)
-    return checkOutcome(ds.send(uid, id, message, not not unreliable))
+  function messaging.sendMessage(uid, id, message, unreliable)
+    return checkOutcome(host.send(uid, id, message, not not unreliable))
   end
 
-  ---@param id integer
-  ---@param message? table|string
-  ---@param unreliable? boolean
-  ---@return boolean sent
-  ---@return integer? errorCode
-  function Network:BroadcastMessage(id, message, unreliable)
-    return checkOutcome(ds.broadcast(id, message, not not unreliable))
+  function messaging.broadcastMessage(id, message, unreliable)
+    return checkOutcome(host.broadcast(id, message, not not unreliable))
   end
 
-  ---Pushes to the chosen players, and encodes once. Those who have left are passed over.
-  ---@param uids integer[]
-  ---@param id integer
-  ---@param message? table|string
-  ---@param unreliable? boolean
-  ---@return boolean sent
-  ---@return integer? errorCode
-  function Network:MulticastMessage(uids, id, message, unreliable)
-    errors.expect(uids, "table", "the list of UIDs")
-    local chosen = {}
-    for index, uid in pairs(uids) do
-      if type(index) ~= "number" or type(uid) ~= "number" then
-        errors.raise("expected a list of UIDs, such as { 7, 12 }")
-      end
-      chosen[#chosen + 1] = uid
-    end
-    return checkOutcome(ds.multicast(chosen, id, message, not not unreliable))
+  function messaging.multicastMessage(uids, id, message, unreliable)
+    return checkOutcome(host.multicast(uids, id, message, not not unreliable))
   end
 
-  for _, name in ipairs({ "ReplyMessage", "SendMessage", "BroadcastMessage", "MulticastMessage" }) do
-    Network[name] = effects.acting("DS.Network:" .. name, Network[name])
-  end
-
-  ---@class tidewire.Requests
-  local requests = {}
+  ---An engine's own code decides what its players may cost, so it has no `reportRunning`.
+  local countRunning = host.reportRunning and newRunningCount(host.reportRunning)
 
   ---The method of the request that has just begun, which may have unregistered itself since.
   ---@type function?
@@ -202,7 +130,7 @@ return function(ds)
   ---@param replyId integer
   ---@param ticket number
   ---@param message table|string
-  function requests.handle(id, uid, replyId, ticket, message)
+  function messaging.handleRequest(id, uid, replyId, ticket, message)
     local handler, reply = handlers[id], replyToNobody
     if replyId ~= 0 then
       function reply(errorCode, replyMessageId, body)
@@ -227,12 +155,15 @@ return function(ds)
   ---@param uid integer
   ---@param replyId integer
   ---@param ticket number
-  function requests.adopt(thread, problem, uid, replyId, ticket)
+  function messaging.adoptRequest(thread, problem, uid, replyId, ticket)
     local method = lastMethod
     lastMethod = nil
     tasks.adopt(thread, problem, method, function()
-      ds.fail(uid, replyId, ticket)
+      host.fail(uid, replyId, ticket)
     end)
+    if replyId == 0 and countRunning then
+      countRunning(thread, uid)
+    end
   end
 
   ---Runs a request, for a host that has no quicker way to start a coroutine.
@@ -241,13 +172,13 @@ return function(ds)
   ---@param replyId integer
   ---@param ticket number
   ---@param message table|string
-  function requests.onRequest(id, uid, replyId, ticket, message)
-    local thread = coroutine.create(requests.handle)
+  function messaging.onRequest(id, uid, replyId, ticket, message)
+    local thread = coroutine.create(messaging.handleRequest)
     local ok, problem = coroutine.resume(thread, id, uid, replyId, ticket, message)
     if not ok or coroutine.status(thread) ~= "dead" then
-      requests.adopt(thread, problem, uid, replyId, ticket)
+      messaging.adoptRequest(thread, problem, uid, replyId, ticket)
     end
   end
 
-  return Network, requests
+  return messaging
 end

@@ -1,3 +1,5 @@
+import type { Emitter } from "../../../api/implementation.js";
+import type { client as declaration } from "../declaration.js";
 import type { Hello } from "../../../core/link/frames.js";
 import type { Timer } from "../../../core/time/scheduler.js";
 import { readLeastRelease } from "../../../core/update/least-release.js";
@@ -25,7 +27,10 @@ export interface Releases<Bytes> {
 
 const POLL_SECONDS = 300;
 
-/** The other side of src/services/updates/lua/client.lua. Without `releases` it finds none. */
+type OnChecked = (this: void, release: number | undefined, problem: string | undefined) => void;
+type OnApplied = (this: void, wasTaken: boolean, problem: string | undefined) => void;
+
+/** Finds and takes releases for a running script. Without `releases` it finds none. */
 export class ScriptUpdates<Value, Bytes> {
   /** Answers that are still to come. */
   pending = 0;
@@ -35,7 +40,7 @@ export class ScriptUpdates<Value, Bytes> {
   private timer: Timer | undefined = undefined;
 
   constructor(
-    private readonly script: ClientLua<Value, Bytes>,
+    private readonly script: ClientLua<Value, Bytes> & Emitter<typeof declaration>,
     private readonly releases: Releases<Bytes> | undefined,
     private readonly onNewProtocol: (this: void) => void,
   ) {
@@ -49,12 +54,6 @@ export class ScriptUpdates<Value, Bytes> {
 
   hello(): Pick<Hello, "release" | "rolledBack"> {
     return { release: this.release, rolledBack: this.releases?.rolledBack() };
-  }
-
-  callOnStart(): void {
-    if (this.releases === undefined) this.script.call("call", "OnStart", {});
-    else if (this.script.isRunning)
-      this.script.callGame("OnStart", [{}], (hasFailed) => this.endStart(hasFailed));
   }
 
   /** Only the first call counts. */
@@ -75,27 +74,32 @@ export class ScriptUpdates<Value, Bytes> {
     );
   }
 
-  check(handle: number): void {
+  check(callback: OnChecked | undefined): void {
     const done = this.later<Offer<Bytes> | string | undefined>((found) => {
-      if (typeof found === "string")
-        return this.script.call("updateChecked", handle, false, undefined, found);
+      if (typeof found === "string") return callback?.(undefined, found);
       const isNew = found !== undefined && found.release > (this.offer?.release ?? 0);
       this.offer = found;
-      this.script.call("updateChecked", handle, isNew, found?.release);
+      callback?.(found?.release, undefined);
+      if (isNew) this.script.emit("onUpdateReady", found.release);
     });
     if (this.releases === undefined) done(undefined);
     else this.releases.check(done);
   }
 
-  apply(handle: number): void {
+  apply(callback: OnApplied | undefined): void {
+    const { scheduler, log } = this.script.environment;
     // A reload happens between two calls into Lua.
-    this.script.environment.scheduler.soon(() => this.script.call("updateApplied", handle, this.take()));
+    scheduler.soon(() => {
+      const problem = this.take();
+      if (callback !== undefined) callback(problem === undefined, problem);
+      else if (problem !== undefined) log("error", `The update was not taken: ${problem}`);
+    });
   }
 
   private pollLater(): void {
     this.timer = this.script.environment.scheduler.after(POLL_SECONDS, () => {
       this.pollLater();
-      if (this.script.defines("OnUpdateReady")) this.check(0);
+      if (this.script.defines("OnUpdateReady")) this.check(undefined);
     });
   }
 
@@ -104,12 +108,12 @@ export class ScriptUpdates<Value, Bytes> {
     if (offer === undefined) return "no update is ready";
     const { protocol } = script.snapshot;
     const problem = script.prepareReload(script.snapshot.updated(offer.pack));
-    // Before the new code runs, since it may ask for its assets and its number. No callback has the handle 0.
+    // Before the new code runs, since it may ask for its assets and its number.
     if (problem === undefined && script.isRunning) {
       this.release = offer.release;
       this.offer = undefined;
       offer.onTaken();
-      script.call("updateApplied", 0);
+      script.emit("setRelease", offer.release);
     }
     script.finishReload(problem === undefined);
     if (script.snapshot.protocol !== protocol) this.onNewProtocol();

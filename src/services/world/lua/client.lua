@@ -2,7 +2,7 @@
 
 local EntityList = require("tidewire.services.world.lua.entity_list")
 local Vector = require("tidewire.std.vector").Vector
-local arguments = require("tidewire.services.world.lua.arguments")
+local callbacks = require("tidewire.runtime.callbacks")
 local errors = require("tidewire.runtime.errors")
 
 local setmetatable, type = setmetatable, type
@@ -16,21 +16,30 @@ local VECTOR = getmetatable(Vector(0, 0, 0))
 ---@field Owner? integer
 ---@field State? table
 
----@param poseOf fun(id: integer): number, number, number, number
----@param callGame fun(name: string, entity: tidewire.SeenEntity)
----@param script table Gets the functions that the host calls.
----@return table World
-return function(poseOf, callGame, script)
-  local World = {}
-  local entityList = EntityList.new(World)
+---@param host table<string, function> The internal calls of declaration.ts.
+---@return table
+return function(host)
+  local entityList, methods, poseOf = EntityList.new(), {}, host.poseOf
   local byId = entityList.byId
+  local world = { classes = { ["Client.Entity"] = { methods = methods } } }
+
+  ---@param id integer
+  ---@return tidewire.SeenEntity?
+  function world.find(id)
+    return byId[id]
+  end
+
+  ---@param kind? string
+  ---@return tidewire.SeenEntity[]
+  function world.entities(kind)
+    return entityList:list(kind)
+  end
 
   local META = { __name = "Entity" }
 
-  ---`Position` and `Heading` without the garbage of a `Vector`, for a loop over a crowd.
   ---@param entity tidewire.SeenEntity
   ---@return number x, number y, number z, number heading
-  local function getPose(entity)
+  function world.pose(entity)
     if type(entity) ~= "table" then
       errors.raise("call it with a colon: entity:GetPose()")
     elseif byId[entity.Id] == entity then
@@ -47,17 +56,15 @@ return function(poseOf, callGame, script)
     elseif key == "Heading" then
       local _, _, _, heading = poseOf(entity.Id)
       return heading
-    elseif key == "GetPose" then
-      return getPose
     end
-    return nil
+    return methods[key]
   end
 
   function META.__newindex(entity, key, value)
     if key == "Position" or key == "Heading" then
       errors.raise(("only the server assigns an entity's %s"):format(key))
     end
-    arguments.checkKey(key)
+    errors.checkKey(key)
     rawset(entity, key, value)
   end
 
@@ -70,7 +77,7 @@ return function(poseOf, callGame, script)
   ---@param id integer
   ---@param kind string
   ---@param owner? integer
-  function script.addEntity(id, kind, owner)
+  function world.addEntity(id, kind, owner)
     local entity = setmetatable({ Id = id, Kind = kind, Owner = owner }, META)
     entityList:add(entity)
     news[#news + 1], isNew[entity] = { "OnEntityAdded", entity }, true
@@ -78,7 +85,7 @@ return function(poseOf, callGame, script)
 
   ---@param id integer
   ---@param state table
-  function script.setEntityState(id, state)
+  function world.setEntityState(id, state)
     local entity = byId[id]
     entity.State = state
     if not isNew[entity] then
@@ -87,7 +94,7 @@ return function(poseOf, callGame, script)
   end
 
   ---@param id integer
-  function script.removeEntity(id)
+  function world.removeEntity(id)
     local entity = byId[id]
     rawset(entity, "Position", entity.Position)
     rawset(entity, "Heading", entity.Heading)
@@ -95,13 +102,13 @@ return function(poseOf, callGame, script)
     news[#news + 1] = { "OnEntityRemoved", entity }
   end
 
-  function script.announceEntities()
+  function world.announceEntities()
     local items = news
     news, isNew = {}, {}
     for _, item in ipairs(items) do
-      callGame(item[1], item[2])
+      callbacks.start(item[1], item[2])
     end
   end
 
-  return World
+  return world
 end

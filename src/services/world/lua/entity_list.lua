@@ -1,8 +1,5 @@
 -- A world's entities, by id and in order, on either end.
 
-local errors = require("tidewire.runtime.errors")
-local effects = require("tidewire.runtime.effects")
-
 ---@class tidewire.EntityList
 ---@field byId table<integer, table>
 ---@field private order { entity: table|false, kind: string }[]
@@ -11,26 +8,9 @@ local effects = require("tidewire.runtime.effects")
 local EntityList = {}
 EntityList.__index = EntityList
 
----@param World table Gets `Find` and `GetEntities`. A reload's dryRun finds nothing through them.
 ---@return tidewire.EntityList
-function EntityList.new(World)
-  local entityList = setmetatable({ byId = {}, order = {}, places = {}, vacant = 0 }, EntityList)
-
-  ---@param id integer
-  ---@return table? entity
-  function World:Find(id)
-    errors.expect(id, "number", "the entity's id")
-    return not effects.dryRun and entityList.byId[id] or nil
-  end
-
-  ---@param kind? string
-  ---@return table[] entities
-  function World:GetEntities(kind)
-    errors.optional(kind, "string", "the kind")
-    return effects.dryRun and {} or entityList:list(kind)
-  end
-
-  return entityList
+function EntityList.new()
+  return setmetatable({ byId = {}, order = {}, places = {}, vacant = 0 }, EntityList)
 end
 
 ---@param entity table

@@ -1,7 +1,7 @@
 -- An entity's state on the server: plain tables behind proxies, so that each assignment is checked where it is made.
 
-local arguments = require("tidewire.services.world.lua.arguments")
 local effects = require("tidewire.runtime.effects")
+local errors = require("tidewire.runtime.errors")
 
 ---Deeper than any limit of the codec, which then says what is wrong.
 local DEEPEST_COPY = 1002
@@ -147,7 +147,7 @@ function PROXY.__index(proxy, key)
 end
 
 function PROXY.__newindex(proxy, key, value)
-  arguments.checkKey(key)
+  errors.checkKey(key)
   owners[proxy]:assign(tables[proxy], key, value)
 end
 

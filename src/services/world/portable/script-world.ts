@@ -1,3 +1,5 @@
+import type { Emitter } from "../../../api/implementation.js";
+import type { client as declaration } from "../declaration.js";
 import { dictionary } from "../../../core/collections.js";
 import { type Pose, zeroPose } from "../../../core/replica/format.js";
 import type { EntityEvents } from "../../../core/replica/replica.js";
@@ -15,7 +17,7 @@ export class ScriptWorld<Value, Bytes> {
   private posed: number | undefined = undefined;
 
   constructor(
-    private readonly script: ClientLua<Value, Bytes>,
+    private readonly script: ClientLua<Value, Bytes> & Emitter<typeof declaration>,
     /** Calls the library's `setEntityState`. */
     private readonly setState: (this: void, id: number, state: Value) => void,
   ) {}
@@ -42,16 +44,16 @@ export class ScriptWorld<Value, Bytes> {
   apply({ removed, added, changed }: EntityEvents<Bytes>): void {
     const { script, entities } = this;
     for (const { id } of removed) {
-      script.call("removeEntity", id);
+      script.emit("removeEntity", id);
       delete entities[id];
     }
     for (const entity of added) {
       entities[entity.id] = entity;
-      script.call("addEntity", entity.id, entity.kind, entity.owner);
+      script.emit("addEntity", entity.id, entity.kind, entity.owner);
       this.passState(entity);
     }
     for (const entity of changed) this.passState(entity);
-    script.call("announceEntities");
+    script.emit("announceEntities");
   }
 
   private passState(entity: SeenEntity<Bytes>): void {

@@ -1,0 +1,38 @@
+-- The functions and coroutines that wait for the host. The host knows each only by a number, so that Lua's values
+-- stay in Lua, where a reload can replace them.
+
+local tasks = require("tidewire.runtime.tasks")
+
+---@type table<integer, any>
+local held = {}
+local last = 0
+
+local handles = { held = held }
+
+---@return integer handle One that has never been used. The caller puts its value into `held`.
+function handles.next()
+  last = last + 1
+  return last
+end
+
+---@param handle integer
+---@param thread thread The running one.
+---@return any ... What `resume` is given.
+function handles.wait(handle, thread)
+  held[handle] = thread
+  return coroutine.yield()
+end
+
+---Gives a call's result to the function or the coroutine that waits for it.
+---@param handle integer
+function handles.resume(handle, ...)
+  local receiver = held[handle]
+  held[handle] = nil
+  if type(receiver) == "thread" then
+    tasks.wake(receiver, ...)
+  else
+    tasks.start(receiver, ...)
+  end
+end
+
+return handles

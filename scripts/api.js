@@ -1,0 +1,57 @@
+// Finds each service's declaration, and runs the generators of src/api over them.
+
+import { build } from "esbuild";
+import { filesUnder, root } from "./tree.js";
+
+/** @typedef {import("../src/api/declare.js").DeclaredService} DeclaredService */
+/** @typedef {typeof import("../src/api/lua-stubs.js") & typeof import("../src/api/lua-definitions.js")} Generators */
+
+const SIDES = /** @type {const} */ (["common", "room", "client"]);
+
+/** The build has yet to compile these TypeScript modules, so they are bundled and imported from memory. */
+async function importSources() {
+  const names = filesUnder("src/services").flatMap(
+    (path) => /^src\/services\/(\w+)\/declaration\.ts$/.exec(path)?.[1] ?? [],
+  );
+  const contents = [
+    'export * from "./src/api/lua-stubs.js";',
+    'export * from "./src/api/lua-definitions.js";',
+    ...names.map((name) => `import * as ${name} from "./src/services/${name}/declaration.js";`),
+    `export const declarations = { ${names.join(", ")} };`,
+  ].join("\n");
+  const { outputFiles } = await build({
+    stdin: { contents, resolveDir: root },
+    bundle: true,
+    format: "esm",
+    write: false,
+  });
+  /** @type {unknown} */
+  const module = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
+  return /** @type {Generators & { declarations: Record<string, Record<string, DeclaredService["declaration"] | undefined>> }} */ (
+    module
+  );
+}
+
+export async function generateApi() {
+  const { declarations, writeLuaStubs, writeLuaDefinitions, gameCallbacks } = await importSources();
+  /** @type {DeclaredService[]} */
+  const services = Object.entries(declarations).flatMap(([name, sides]) =>
+    SIDES.flatMap((side) => (sides[side] === undefined ? [] : [{ name, side, declaration: sides[side] }])),
+  );
+  const moduleOf = (/** @type {DeclaredService} */ { name, side }) => `tidewire.api.${side}.${name}`;
+  const modules = new Map(services.map((service) => [moduleOf(service), writeLuaStubs(service)]));
+  for (const side of ["room", "client"]) {
+    const own = services.filter((service) => service.side === side || service.side === "common");
+    const calls = own.map((service) => `require("${moduleOf(service)}")(...)\n`);
+    modules.set(`tidewire.api.${side}`, `return function(...)\n${calls.join("")}end\n`);
+  }
+  return { modules, definitions: writeLuaDefinitions(services), callbacks: gameCallbacks(services) };
+}
+
+/**
+ * Repeats each `doc` of a declaration's .d.ts as a comment, which editors then show for the TypeScript method.
+ * @param {string} types
+ */
+export function withDocComments(types) {
+  return types.replace(/^( *)(readonly \w+: \{\s+readonly doc: "(.*)";)/gm, "$1/** $3 */\n$1$2");
+}

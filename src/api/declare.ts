@@ -1,0 +1,109 @@
+// How a service declares what scripts can call, and what they are told. The Lua stubs, the argument checks, the
+// marshalling, the TypeScript methods, the editor's types and the behaviour in a reload all come from this.
+
+export type Scalar =
+  | "boolean"
+  | "integer"
+  | "number"
+  | "string"
+  | "bytes"
+  | "uid"
+  /** Any value, passed through `tostring`. */
+  | "text"
+  /** A `Vector` in Lua, and `{ x, y, z }` in TypeScript. */
+  | "point"
+  /** A message of the protocol, which the script's codec reads or writes. */
+  | "message"
+  /** Any plain data, which the script's own language serializes. A service sees only its bytes. */
+  | "data"
+  /** A function of the service's that undoes the call. Lua gets an object with `Remove`. */
+  | "remover"
+  /** These three are for Lua's use, and are passed on as they are. */
+  | "table"
+  | "function"
+  | "any";
+
+export type Type =
+  | `${Scalar}${"" | "?"}`
+  | { readonly optional: Type }
+  | { readonly list: Type }
+  | { readonly oneOf: readonly string[] }
+  /** The keys are TypeScript's. Lua's have a capital and no `is`, so `isOpen` is `Open`. */
+  | { readonly record: string; readonly fields: readonly Field[] }
+  /** A function of the script's, which the service calls once, and never from inside the call. */
+  | { readonly callback: readonly Field[] }
+  /** A type of the service's own Lua, whose function `check` turns one into the host's number, and `convert` back. */
+  | { readonly named: string; readonly check?: string; readonly convert?: string };
+
+export type Field = readonly [name: string, type: Type, doc?: string];
+
+/** What a call does decides what it may do at a file's top level, which a reload runs again as a dry run. */
+export type Effect =
+  /** It changes nothing. In a dry run it finds the room empty, as it was at the start. */
+  | "reads"
+  /** It changes the room. A dry run does not repeat it, and an edited top level may not make it. */
+  | "acts"
+  /** It suspends the caller, which a top level cannot be. */
+  | "waits"
+  /** Its Lua returns a registration, which a reload keeps, replaces or removes as the edit demands. */
+  | "registers"
+  /** It removes the registrations whose fields equal its arguments. */
+  | "unregisters";
+
+/** A function of the implementation that only the service's own Lua calls, as `host.name`. */
+export interface InternalCall {
+  readonly parameters?: readonly Field[];
+  /** Where there are several, the implementation returns an object with these keys. */
+  readonly results?: readonly Field[];
+}
+
+export interface Call extends InternalCall {
+  readonly doc: string;
+  /** As a script writes it: `DS:Kick`, `Timer.After`, `DS.Entity.Position`. */
+  readonly lua: string;
+  readonly effect: Effect;
+  /** A `field` is read once, as the script starts. A class's property has a `get`, and may have a `set`. */
+  readonly role?: "field" | "get" | "set";
+  /** The service's own Lua implements it, so TypeScript gets no method from this declaration. */
+  readonly isLua?: true;
+  /** It reads nothing that play has changed, or only what its arguments lead to, so a dry run really makes it. */
+  readonly isLiveInDryRun?: true;
+  /** The editor's signatures for it depend on the protocol, and are written with that. */
+  readonly isTypedByProtocol?: true;
+}
+
+/** Something that the host tells a script. */
+export interface Event {
+  readonly doc?: string;
+  /** The game's global function that it calls. */
+  readonly lua?: string;
+  readonly parameters?: readonly Field[];
+  /** What the host sends, if the service's Lua makes the callback's parameters from something else. */
+  readonly sent?: readonly Field[];
+  /** The service's Lua handles it. If there is a callback, that is the handler's first argument. */
+  readonly isLua?: true;
+  /** The host is told when the callback has ended. */
+  readonly isAwaited?: true;
+  /** Only the library's Lua calls the callback. */
+  readonly isFromLua?: true;
+}
+
+/** One side of a service. A call's key is its name in the implementation, and as a TypeScript method. */
+export interface Declaration {
+  readonly calls?: Readonly<Record<string, Call>>;
+  readonly internal?: Readonly<Record<string, InternalCall>>;
+  /** Internal calls whose marshalling each host writes by hand, for speed. */
+  readonly handWritten?: readonly string[];
+  readonly events?: Readonly<Record<string, Event>>;
+  /** The owners of calls that are no global tables. A game may keep its own fields on one that `isOpen`. */
+  readonly classes?: Readonly<Record<string, { readonly doc: string; readonly isOpen?: true }>>;
+}
+
+/** `common` is for what rooms and clients have alike. */
+export type Side = "room" | "client" | "common";
+
+export interface DeclaredService {
+  readonly name: string;
+  readonly side: Side;
+  readonly declaration: Declaration;
+}

@@ -1,0 +1,142 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { type Files, ROOT } from "../../test/support/games.js";
+import { withLevels } from "../services/world/game-levels.js";
+import { FLOOR, gameOf, worldStage } from "../services/world/tests/games.js";
+import type { Call, Declaration, Field, Type } from "./declare.js";
+import { luaFieldName, splitName, unwrap } from "./read-declaration.js";
+
+const SERVICES = join(ROOT, "src/services");
+const declared: { side: "server" | "client"; call: Call }[] = [];
+for (const name of readdirSync(SERVICES).filter((own) => existsSync(join(SERVICES, own, "declaration.ts")))) {
+  const sides: Record<string, Declaration | undefined> = await import(join(SERVICES, name, "declaration.ts"));
+  for (const side of ["server", "client"] as const) {
+    for (const declaration of [sides.common, sides[side === "server" ? "room" : side]])
+      for (const call of Object.values(declaration?.calls ?? {})) declared.push({ side, call });
+  }
+}
+
+/** The instances whose methods are called. A reload leaves this file alone, so its dry run gets the same ones. */
+const SUBJECTS = `return {
+  ["Timer.Handle"] = { Timer.After(1000, print) },
+  ["DS.Entity"] = { DS and DS.World:Spawn({ Kind = "a", Speed = 1, StateType = "Hero" }) },
+}`;
+
+/** A top level finds no entity in a client's view, so their calls are made only with wrong arguments. */
+const instancesOf = (owner: string) =>
+  owner === "Client.Entity" ? "Client.World:GetEntities()" : `require("subjects")["${owner}"]`;
+
+const BY_NAME: Record<string, string> = {
+  id: "MessageEnum.E_NEWS",
+  kind: '"main"',
+  uid: "-1",
+  replyId: "0",
+  errorCode: "0",
+  target: "Vector(1, 0, 1)",
+  "...": "1",
+};
+
+const BY_TYPE: Record<string, string> = {
+  boolean: "true",
+  integer: "1",
+  number: "1",
+  uid: "-1",
+  string: '"a"',
+  text: '"a"',
+  point: "Vector(1, 0, 1)",
+  function: "function() end",
+};
+
+function rightValue([name, declaredType]: Field): string {
+  const { type } = unwrap(declaredType);
+  if (name in BY_NAME) return BY_NAME[name];
+  if (typeof type === "string") return BY_TYPE[type] ?? "{}";
+  if ("callback" in type) return BY_TYPE.function;
+  if ("oneOf" in type) return `"${type.oneOf[0]}"`;
+  if (!("record" in type)) return "{}";
+  const required = type.fields.filter(([, field]) => !unwrap(field).isOptional);
+  return `{ ${required.map((field) => `${luaFieldName(field[0])} = ${rightValue(field)}`).join(", ")} }`;
+}
+
+const parametersOf = ({ parameters = [] }: Call) => parameters.filter(([name]) => name !== "self");
+
+function statement(call: Call, values = parametersOf(call).map(rightValue)): string {
+  const { owner, separator, member } = splitName(call.lua);
+  const isInstance = /\.(Entity|Handle)$/.test(owner);
+  const target = `${isInstance ? "it" : owner}${separator}${member}`;
+  const text =
+    call.role === "set"
+      ? `${target} = ${values[0]}`
+      : call.role
+        ? `local _ = ${target}`
+        : `${target}(${values.join(", ")})`;
+  return isInstance ? `for _, it in ipairs(${instancesOf(owner)}) do ${text} end` : text;
+}
+
+const isChecked = (type: Type) => !["any", "text"].includes(unwrap(type).type as string);
+
+/** Runs `code` as the second line of a side's main.lua, with a player in the room. */
+async function play(side: "server" | "client", code: string) {
+  const filesWith = (line: string): Files => ({
+    ...FLOOR,
+    "shared/subjects.lua": SUBJECTS,
+    "server/main.lua": 'require("subjects")',
+    "client/main.lua": "",
+    [`${side}/main.lua`]: `require("subjects")\n${line}`,
+  });
+  const { stage, server, addBot } = await worldStage(filesWith(code));
+  const bot = addBot();
+  await stage.advance(0.3);
+  async function edit(line: string) {
+    let problem: string | undefined;
+    const game = await withLevels(gameOf(filesWith(line)), undefined, () => undefined, stage.rooms.game);
+    stage.rooms.reload(game, (report) => (problem = report));
+    await stage.advance(0.3);
+    return [problem ?? [], ...server.logs, ...bot.logs].flat().join("\n");
+  }
+  return { edit, printed: side === "server" ? server.printed : bot.printed };
+}
+
+it("finds the declared calls", () => {
+  expect(declared.map(({ call }) => call.lua)).toEqual(
+    expect.arrayContaining(["DS:Kick", "Client:Join", "Wait"]),
+  );
+});
+
+describe.each(declared)("$call.lua on the $side, which $call.effect", ({ side, call }) => {
+  const waits = new RegExp(`main.lua:2: ${call.lua} waits, so call it in a handler`);
+
+  it("works at a top level, unless it waits", async () => {
+    const { printed } = await play(side, `print(pcall(function() ${statement(call)} end))`);
+    expect(printed[0]).toMatch(call.effect === "waits" ? waits : /^true$/);
+  });
+
+  it("refuses an edit that adds it to a top level only if it acts or waits", async () => {
+    const { edit } = await play(side, "");
+    const acts = new RegExp(`main.lua:2: (Assigning )?${call.lua} acts outside Lua`);
+    expect(await edit(statement(call))).toMatch(
+      call.effect === "acts" ? acts : call.effect === "waits" ? waits : /^$/,
+    );
+  });
+
+  const parameters = parametersOf(call);
+  const wrong = parameters.flatMap(([name, type], index) => (isChecked(type) ? [{ name, index }] : []));
+  it.each(wrong)("refuses a wrong $name at the calling line", async ({ index }) => {
+    const values = parameters.map(rightValue).with(index, "coroutine.create(print)");
+    // A reply without a reply id is dropped unread.
+    const code = statement(call, values).replace("(-1, 0,", "(-1, 1,");
+    const { printed } = await play(
+      side,
+      `Timer.After(0.2, function() print(pcall(function() ${code} end)) end)`,
+    );
+    expect(printed).toEqual([expect.stringMatching(new RegExp(`^false\t${side}/main.lua:2: `))]);
+  });
+});
+
+it("shows a dry run an empty room, so that a top level may loop over the players", async () => {
+  const loop = "for _, uid in ipairs(DS:GetPlayers()) do local _ = DS:GetPlayer(uid).Account end";
+  const { edit, printed } = await play("server", loop);
+  expect(await edit(`${loop} function OnReload() print(#DS:GetPlayers()) end`)).toBe("");
+  expect(printed).toEqual(["1"]);
+});

@@ -1,0 +1,118 @@
+// Writes the declared calls and callbacks as definitions for lua-language-server. It runs in the build.
+
+import type { Call, DeclaredService, Field, Type } from "./declare.js";
+import { luaFieldName, splitName, unwrap } from "./read-declaration.js";
+
+const SCALARS: Record<string, string> = {
+  bytes: "string",
+  uid: "integer",
+  text: "string",
+  message: "table|string",
+  data: "any",
+  remover: "Removable",
+};
+
+/** lua-language-server does not look for unknown keys in a table literal, but it does check their values' type. */
+export function noOther(what: "field" | "option"): string {
+  return `---@field [string] "no such ${what}"`;
+}
+
+export interface GameCallback {
+  name: string;
+  side: "server" | "client" | "both";
+  parameters: readonly Field[];
+  doc: string;
+}
+
+/** The global functions that a game may define. One that both sides have is described by the room's declaration. */
+export function gameCallbacks(services: DeclaredService[]): GameCallback[] {
+  const byName = new Map<string, GameCallback>();
+  for (const { side, declaration } of services) {
+    for (const { lua, parameters = [], doc = "" } of Object.values(declaration.events ?? {})) {
+      if (lua === undefined) continue;
+      const other = byName.get(lua);
+      const own = { name: lua, parameters, doc, side: side === "room" ? "server" : "client" } as const;
+      const isBoth = side === "common" || other !== undefined;
+      byName.set(lua, { ...(side === "room" ? own : (other ?? own)), side: isBoth ? "both" : own.side });
+    }
+  }
+  return [...byName.values()];
+}
+
+export function writeLuaDefinitions(services: DeclaredService[]): string {
+  const records = new Map<string, string>([["Removable", "---@class Removable\n---@field Remove fun(self)"]]);
+  const owners = new Map<string, { head: string[]; functions: string[] }>();
+
+  function describe(type: Type, isInput: boolean): string {
+    if (type === "point") return isInput ? "Vector.Like" : "Vector";
+    if (typeof type === "string") return SCALARS[type] ?? type;
+    if ("list" in type) return `${describe(type.list, isInput)}[]`;
+    if ("oneOf" in type) return type.oneOf.map((choice) => `"${choice}"`).join("|");
+    if ("callback" in type) return signatureOf(type.callback);
+    if ("named" in type) return type.named;
+    if (!("record" in type)) return describe(type.optional, isInput);
+    const fields = type.fields.map(
+      ([key, ...rest]) => `---@field ${named([luaFieldName(key), ...rest], isInput)}`,
+    );
+    const head = `---@class ${isInput ? "(exact) " : ""}${type.record}`;
+    records.set(type.record, [head, ...fields, ...(isInput ? [noOther("option")] : [])].join("\n"));
+    return type.record;
+  }
+
+  function named([name, declared, doc = ""]: Field, isInput: boolean, separator = " "): string {
+    const { type, isOptional } = unwrap(declared);
+    return `${name}${isOptional ? "?" : ""}${separator}${describe(type, isInput)} ${doc}`.trimEnd();
+  }
+
+  function signatureOf(parameters: readonly Field[]): string {
+    return `fun(${parameters.map(([name, type]) => named([name, type], false, ": ")).join(", ")})`;
+  }
+
+  function ownerNamed(name: string, isClass = false): { head: string[]; functions: string[] } {
+    if (!owners.has(name)) {
+      const { owner, member } = splitName(name || "_G");
+      if (owner !== "" && !isClass) ownerNamed(owner).head.push(`---@field ${member} ${name}`);
+      owners.set(name, { head: [`---@class ${name}`], functions: [] });
+    }
+    return owners.get(name)!;
+  }
+
+  function add({ lua, doc, role, effect, parameters = [], results = [], isTypedByProtocol }: Call): void {
+    const { owner, separator, member } = splitName(lua);
+    const { head, functions } = ownerNamed(owner);
+    if (role === "set") return;
+    if (role !== undefined) return void head.push(`---@field ${named([member, results[0][1], doc], false)}`);
+    const own = parameters.filter(([name]) => name !== "self");
+    const lines = [
+      `---${doc}`,
+      ...own.map((parameter) => `---@param ${named(parameter, true)}`),
+      ...results.map(([name, declared, about = ""]) => {
+        const { type, isOptional } = unwrap(declared);
+        return `---@return ${describe(type, false)}${isOptional ? "?" : ""} ${name} ${about}`.trimEnd();
+      }),
+      ...(effect === "waits" && results.length === 1 ? ["---@return string? problem"] : []),
+      `function ${owner.replaceAll(".", "_")}${separator}${member}(${own.map(([name]) => name).join(", ")}) end`,
+    ];
+    if (!isTypedByProtocol) functions.push(lines.join("\n"));
+  }
+
+  for (const { declaration } of services) {
+    for (const [name, { doc, isOpen }] of Object.entries(declaration.classes ?? {})) {
+      const { head } = ownerNamed(name, true);
+      head.unshift(`---${doc}`);
+      if (isOpen) head.push("---@field [string] any");
+    }
+    Object.values(declaration.calls ?? {}).forEach(add);
+  }
+
+  const tables = [...owners].flatMap(([name, { head, functions }]) => {
+    const variable = name.includes(".") ? `local ${name.replaceAll(".", "_")}` : name;
+    return name === "" ? functions : [[...head, `${variable} = {}`].join("\n"), ...functions];
+  });
+  // These are declared as variables, since it is the game that defines them.
+  const callbacks = gameCallbacks(services).map(
+    ({ name, side, parameters, doc }) =>
+      `---${side === "both" ? "" : `On the ${side}. `}${doc}\n---@type ${signatureOf(parameters)}\n${name} = nil`,
+  );
+  return [...tables, ...callbacks, ...records.values()].join("\n\n");
+}

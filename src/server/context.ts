@@ -1,0 +1,23 @@
+import type { Log } from "../core/log.js";
+import type { Scheduler } from "../core/time/scheduler.js";
+import type { Game } from "../game/game.js";
+import type { Directory } from "./cluster/directory.js";
+
+/** What the gateway and the services can use of their process. */
+export interface ServerContext {
+  /** The version that new rooms start with. A room that has yet to take an edit has the one before. */
+  readonly game: Game;
+  readonly scheduler: Scheduler;
+  readonly log: Log;
+  readonly directory: Directory;
+  /** An unguessable integer from 0 to 2^31-1. */
+  readonly random: () => number;
+  /** Text for names and keys, with at least this many unguessable bits. */
+  readonly randomText: (bits: number) => string;
+  /** The reason why no room can open now; undefined if one can, or if a join should wait and try again. */
+  whyNoRoomOpens(): string | undefined;
+  /** Opens a room that the directory has without an owner, if this process may. */
+  claim(name: string, done?: () => void): void;
+  /** The process's one instance of a service's class, which is made at its first use. */
+  shared<Instance>(Class: new (server: ServerContext) => Instance): Instance;
+}

@@ -1,0 +1,260 @@
+// A join, from the client's Hello to its seat. Each step that fails closes or redirects the link, and the job ends.
+
+import { inspect } from "node:util";
+import type { Authenticate, Identity, Refusal } from "../../api/host/sign-in.js";
+import { logThrown } from "../../core/js/typed.js";
+import { type Job, waitFor } from "../../core/update/job.js";
+import type { ClientSettings } from "../../core/settings.js";
+import type { Address, Answer, Operations, Placement, Request, RoomLease } from "../cluster/store.js";
+import type { ServerContext } from "../context.js";
+import type { Counters } from "../counters.js";
+import { explainUnknownKind, findKind, MADE_UP, MAIN, makeUpName, planOf } from "../kinds.js";
+import type { Followers } from "../reload/followers.js";
+import type { Room } from "../room/room.js";
+import { guestPassFor, uidOnPass } from "./passes.js";
+import { type Session, visitOf } from "./session.js";
+import { evictsOf, REPLACED, type UserClaims } from "./user-claims.js";
+
+/** What a join needs of its process. */
+export interface JoinServer extends ServerContext {
+  readonly settings: ClientSettings;
+  readonly counters: Counters;
+  readonly followers: Followers;
+  find(name: string): Room | undefined;
+  mayOpen(name: string): boolean;
+  /** Nothing if the room has failed to start, or if the process has begun to stop. */
+  open(lease: RoomLease): Room | undefined;
+}
+
+export interface JoinContext {
+  readonly server: JoinServer;
+  readonly userClaims: UserClaims;
+  readonly authenticate: Authenticate | undefined;
+  readonly warnOnce: (text: string) => void;
+  /** Gives the session the key with which its client can resume. */
+  register(session: Session): void;
+}
+
+export interface Origin {
+  /** The client's IP address. */
+  readonly address: string;
+  /** Whether it came through the port for native clients. */
+  readonly isTcp: boolean;
+}
+
+const REFUSED = "sign-in was refused";
+const ROOM_NAME = /^\P{Cc}{1,128}$/u;
+
+const FIRST_RETRY_SECONDS = 0.01;
+const LONGEST_RETRY_SECONDS = 0.25;
+/** A process is back in touch well within this, unless its directory is really gone. */
+const OUTAGE_SECONDS = 1.5;
+
+export class Join {
+  private readonly server: JoinServer;
+  /** Whether the client takes any room of its kind. */
+  private readonly isMatch: boolean;
+  private retries = 0;
+
+  constructor(
+    private readonly context: JoinContext,
+    private readonly session: Session,
+    private readonly origin: Origin,
+  ) {
+    const { room, kind = "" } = session.hello;
+    this.server = context.server;
+    this.isMatch = room === "" && kind !== "";
+  }
+
+  *run(): Job<void> {
+    const { context, session } = this;
+    const { link } = session;
+
+    const identity =
+      context.authenticate === undefined ? this.identifyGuest() : yield* this.signIn(context.authenticate);
+    if (identity === undefined || !link.isOpen) return;
+    session.uid = identity.uid;
+    session.account = identity.account;
+    context.register(session);
+
+    // The UID's last session must have been saved, in this process and then in any other.
+    yield* waitFor<void>((done) => context.userClaims.acquire(session, done));
+    while (link.isOpen && !(yield* this.claimUser())) yield* this.pause();
+
+    this.retries = 0;
+    while (link.isOpen) {
+      const room = yield* this.findRoom();
+      if (room !== undefined && this.mayEnter(room)) return this.seat(room);
+      yield* this.pause();
+    }
+  }
+
+  private identifyGuest(): Identity {
+    const { server, session } = this;
+    let uid = uidOnPass(session.hello.pass ?? "", server.directory.secret);
+    session.isNewGuest = uid === undefined;
+    while (uid === undefined || (session.isNewGuest && (uid === 0 || this.context.userClaims.has(uid))))
+      uid = server.random();
+    return { uid };
+  }
+
+  private *signIn(authenticate: Authenticate): Job<Identity | undefined> {
+    const { link, hello } = this.session;
+    const { token, kind, release, rolledBack } = hello;
+    const room = hello.room || (kind ? "" : MAIN);
+    const attempt = {
+      token,
+      room,
+      kind: kind || undefined,
+      address: this.origin.address,
+      release,
+      rolledBack,
+    };
+    const identify = async (): Promise<Identity | undefined> => {
+      const verdict = await authenticate(attempt);
+      if (!verdict) return void link.close(token === "" ? `${REFUSED}: no token was given` : REFUSED);
+      const { uid, account, refused } = verdict as Identity & Partial<Refusal>;
+      if (refused !== undefined) return void link.close(`${REFUSED}: ${refused}`);
+      if (typeof uid !== "number" || uid !== (uid | 0))
+        throw new TypeError(`authenticate must give a uid that is an int32 number, not ${inspect(uid)}`);
+      return { uid, account };
+    };
+    const fail = (error: unknown): void => {
+      logThrown(this.server.log, error);
+      link.close("sign-in has failed", true);
+    };
+    return yield* waitFor<Identity | undefined>((resume) => void identify().then(resume, fail));
+  }
+
+  /** Returns whether the directory has given the UID to this session. */
+  private *claimUser(): Job<boolean> {
+    const { session } = this;
+    const { uid, link, key } = session;
+    const answer = yield* this.askDirectory("claimUser", {
+      uid,
+      visit: visitOf(key),
+      evicts: evictsOf(session),
+    });
+    if (answer === "taken" && session.isNewGuest) link.redirect("", "");
+    else if (answer === "taken") link.close(REPLACED);
+    return (session.hasClaim = answer === "granted");
+  }
+
+  /** The client's room, if it is in this process or can open here now. */
+  private *findRoom(): Job<Room | undefined> {
+    const { server, isMatch } = this;
+    const { uid, link, hello } = this.session;
+    const { settings } = server.game;
+    const name = isMatch ? makeUpName(hello.kind!, server.randomText) : hello.room || MAIN;
+    const kindName = name === MAIN ? MAIN : hello.kind || MAIN;
+    const kind = findKind(settings, kindName);
+    if (kind === undefined) return void link.close(explainUnknownKind(settings, kindName));
+    if (!ROOM_NAME.test(name))
+      return void link.close("a room's name has at most 128 characters, and no control characters");
+    const room = server.find(name);
+    if (room !== undefined) return room;
+
+    const mayCreate = name === MAIN || (!kind.scriptsOnly && (isMatch || !name.includes(MADE_UP)));
+    const request = {
+      name,
+      plan: mayCreate ? planOf(kindName, kind) : undefined,
+      mayOwn: server.mayOpen(name),
+    };
+    return this.follow(
+      isMatch
+        ? yield* this.askDirectory("matchRoom", { ...request, uid, kind: kindName })
+        : yield* this.askDirectory("claimRoom", request),
+    );
+  }
+
+  /** A room that was granted opens even if the client has gone since, because the directory counts it as ours. */
+  private follow(placement: Placement | undefined): Room | undefined {
+    const { server } = this;
+    const { link } = this.session;
+    if (placement?.status === "granted") {
+      const room = server.open(placement.roomLease);
+      if (room?.isOpen() === true) return room;
+      if (room !== undefined) link.close("the room closed as it started");
+      // A process that is stopping leaves the room to another.
+      else if (server.whyNoRoomOpens() === undefined) link.close("the room could not start", true);
+    } else if (placement?.status === "yours") {
+      const room = server.find(placement.name);
+      // The room has closed since, or the directory is behind.
+      if (room === undefined) server.directory.tell("releaseRoom", { name: placement.name });
+      return room;
+    } else if (placement?.status === "elsewhere") this.redirect(placement.address);
+    else if (placement?.status === "none")
+      link.close(this.isMatch ? "no room of this kind has a free seat" : "there is no such room");
+    else if (placement?.status === "full") {
+      const reason = server.whyNoRoomOpens();
+      if (reason !== undefined) link.close(reason, true);
+    }
+    return undefined;
+  }
+
+  private redirect(address: Address): void {
+    const { link } = this.session;
+    const url = this.urlOf(address);
+    if (url === undefined) link.close("the room's process has no public address for native clients");
+    else if (address.url !== this.server.directory.address?.url) link.redirect(url, this.pass());
+    else {
+      this.context.warnOnce(
+        `Joins are waiting for another process with the public address ${url}. Unless it has just died, give each its own.`,
+      );
+    }
+  }
+
+  /** A join of a room that is closing waits for its successor, which then sees what the room saved. */
+  private mayEnter(room: Room): boolean {
+    const { uid, link, hello } = this.session;
+    const { name, kind } = room.lease;
+    const refusal =
+      hello.kind && hello.kind !== kind ? `the room is of the kind "${kind}"` : room.seats.refusalOf(uid);
+    if (link.isOpen && room.isOpen() && refusal === undefined) return true;
+    if (this.isMatch) this.server.directory.tell("updateRoom", { name, uid, ...room.occupancy() });
+    else if (refusal !== undefined && room.isOpen()) link.close(refusal);
+    return false;
+  }
+
+  private seat(room: Room): void {
+    const { server, session } = this;
+    const { uid, link, key, account } = session;
+    const { requestTimeout, limits } = server.settings;
+    const { gracePeriod } = server.game.settings;
+    const home = this.urlOf(server.directory.address) ?? "";
+    link.welcome(
+      { uid, room: room.lease.name, key, gracePeriod, requestTimeout, limits, pass: this.pass(), home },
+      session,
+    );
+    server.counters.noteJoin(session.hello);
+    server.followers.greet(session);
+    if (!link.isOpen) return;
+    session.room = room;
+    room.receive({ type: "join", uid, account });
+  }
+
+  /** Waits before the next try. The handshake's own timeout ends the tries. */
+  private *pause(): Job<void> {
+    const { directory, scheduler } = this.server;
+    const { link } = this.session;
+    if (!link.isOpen) return;
+    if (directory.secondsCutOff() > OUTAGE_SECONDS)
+      return link.redirect("", "", "the server cannot reach its directory; try again");
+    const seconds = Math.min(FIRST_RETRY_SECONDS * 2 ** this.retries++, LONGEST_RETRY_SECONDS);
+    yield (resume) => void scheduler.after(seconds, resume);
+  }
+
+  private askDirectory<Name extends keyof Operations>(name: Name, request: Request<Name>): Job<Answer<Name>> {
+    return waitFor((done) => this.server.directory.ask(name, request, done));
+  }
+
+  private pass(): string {
+    return this.context.authenticate === undefined
+      ? guestPassFor(this.session.uid, this.server.directory.secret)
+      : "";
+  }
+
+  private urlOf(address: Address | undefined): string | undefined {
+    return this.origin.isTcp ? address?.tcpUrl : address?.url;
+  }
+}

@@ -1,0 +1,86 @@
+import type { Declaration } from "../../api/declare.js";
+import type { Implementation } from "../../api/implementation.js";
+import { type Methods, methodsOf } from "../../api/typescript-methods.js";
+import type { Log } from "../../core/log.js";
+import type { ClientSettings } from "../../core/settings.js";
+import type { Scheduler } from "../../core/time/scheduler.js";
+import type { Game } from "../../game/game.js";
+import type { World } from "../../services/world/world.js";
+import type { RoomLease } from "../cluster/store.js";
+import type { ServerContext } from "../context.js";
+import type { RoomRuntime } from "../runtimes/runtime.js";
+import type { RoomEvent } from "./events.js";
+import type { Handoff } from "./handoff.js";
+import type { Members } from "./members.js";
+import type { RoomObserver } from "./observer.js";
+
+/** A service adds to these lists to hear of its room's life. */
+export interface RoomHooks {
+  /** Returns the report if the room cannot take this version of the game. */
+  readonly checkReload: ((game: Game) => string | undefined)[];
+  /** The room has a new version of the game, and its script has yet to run any of it. */
+  readonly onReload: (() => void)[];
+  /** A player is dropped. `OnPlayerDropped` follows. */
+  readonly onPlayerDropped: ((uid: number) => void)[];
+  readonly onClosed: (() => void)[];
+}
+
+/** A room, as its runtime and its services see it. */
+export interface RoomContext {
+  readonly server: ServerContext;
+  readonly lease: RoomLease;
+  /** What the room's creator, or its last process, left for it. It is let go once `OnStart` has ended. */
+  readonly inherited: Handoff | undefined;
+  /** As of the last edit that this room took. */
+  readonly game: Game;
+  readonly settings: ClientSettings;
+  /** The room's own. Nothing on it runs after the room has closed. */
+  readonly scheduler: Scheduler;
+  readonly log: Log;
+  readonly world: World;
+  readonly members: Members;
+  readonly runtime: RoomRuntime;
+  readonly observer: RoomObserver;
+  readonly hooks: RoomHooks;
+  /** Takes one of the `start` event's seeds. */
+  readonly seed: () => number;
+  /** The room may need its tick again. */
+  readonly wake: () => void;
+  /** Runs a callback, and tells the observer how long it took. */
+  readonly measure: (name: string, body: () => void) => void;
+  receive(event: RoomEvent): string | undefined;
+  /** `OnStart` has loaded the room's data, though it has not ended. */
+  markLoaded(): void;
+  lock(isLocked: boolean): void;
+  close(reason: string): void;
+  /** Ends a room whose script can run no more. The report is logged, and the players get the summary. */
+  crash(report: string, summary: string): void;
+}
+
+export type CreateRuntime = (room: RoomContext) => RoomRuntime;
+
+export interface RoomService<Api> {
+  /** Makes the implementation that a Lua room's stubs call. */
+  implement: (room: RoomContext) => object;
+  /** Makes what a TypeScript room gets on its `room`. */
+  typescript: (room: RoomContext) => Api;
+  declaration: Declaration;
+}
+
+/** Without `typescript`, a TypeScript room gets a method for each call of `DS` itself. */
+export function defineRoomService<
+  D extends Declaration & { calls: object },
+  Impl extends Implementation<D>,
+  Api = Methods<D, Impl, "DS">,
+>(
+  declaration: D,
+  implement: (room: RoomContext) => Impl,
+  typescript?: (room: RoomContext, implement: (room: RoomContext) => Impl) => Api,
+): RoomService<Api> & { declaration: D } {
+  return {
+    declaration,
+    implement,
+    typescript: (room) =>
+      typescript?.(room, implement) ?? (methodsOf(declaration, implement(room), "DS") as Api),
+  };
+}

@@ -1,0 +1,43 @@
+import type { Game } from "../../game/game.js";
+
+/** The reason that a room gets when it goes to another process. Only then is the result of its `OnStop` kept. */
+export const MOVING = "moving";
+
+export interface StopEvent {
+  type: "stop";
+  /** What the players and `OnStop` get. */
+  reason: string;
+  /** A room that moves starts again in another process. A lost one has done so already. */
+  manner: "close" | "move" | "lost";
+  /** The process is stopping, so the room waits for its callbacks only briefly. */
+  isUrgent: boolean;
+}
+
+export interface MessageEvent {
+  type: "message";
+  uid: number;
+  id: number;
+  replyId: number;
+  /** Good only during the event. Undefined for a message that was too large to be kept. */
+  bytes: Uint8Array | undefined;
+}
+
+/** All that can reach a room, through `Room.receive`. */
+export type RoomEvent =
+  /** The first event. The seeds are for `math.random` and the world's random points. */
+  | { type: "start"; seeds: number[] }
+  | { type: "join"; uid: number; account: unknown }
+  | { type: "away" | "back"; uid: number }
+  | { type: "leave"; uid: number; reason: string }
+  | MessageEvent
+  | { type: "tick"; seconds: number }
+  /** Something on the room's own scheduler is due. */
+  | { type: "timer" }
+  /** A call has its result, for the function or the coroutine that Lua keeps under the handle. */
+  | { type: "result"; handle: number; values: unknown[] }
+  /** Tries an edit. `finishReload` follows in the same turn. */
+  | { type: "prepareReload"; game: Game }
+  | { type: "finishReload"; takesEdit: boolean }
+  /** The room takes no more strangers, and stops once it is empty. */
+  | { type: "drain"; stop: StopEvent }
+  | StopEvent;

@@ -1,0 +1,300 @@
+import type { Emitter, OnEnded } from "../../api/implementation.js";
+import type { CloseCode } from "../../core/link/frames.js";
+import type { Log } from "../../core/log.js";
+import { KEYFRAME_ACK_ID } from "../../core/replica/format.js";
+import { CLOCK_ID, type ToClient } from "../../core/rpc/calls.js";
+import type { ClientSettings } from "../../core/settings.js";
+import type { Scheduler, Timer } from "../../core/time/scheduler.js";
+import type { room as players } from "../../services/players/declaration.js";
+import type { Viewer } from "../../services/world/replication/view.js";
+import type { World } from "../../services/world/world.js";
+import type { RoomRuntime } from "../runtimes/runtime.js";
+import type { MessageEvent } from "./events.js";
+import type { RoomObserver } from "./observer.js";
+
+/** A callback that loads or saves is logged as slow after this long. A process that is stopping waits no longer. */
+export const SLOW_SECONDS = 10;
+/** A callback that has not ended by then is taken never to end. */
+export const ABANDON_SECONDS = 600;
+
+export interface PlayerLink extends ToClient<Uint8Array>, Viewer {
+  push(id: number, bytes: Uint8Array, unreliable: boolean): void;
+  /** The room gets a `leave` event before this returns, unless it has had one. */
+  close(reason: string, mayRejoin?: boolean, code?: CloseCode): void;
+}
+
+/** The sessions that hold UIDs in this process. */
+export interface Sessions {
+  linkOf(uid: number): PlayerLink;
+  /** The room has finished with this player, whose next session may now begin. */
+  release(uid: number): void;
+}
+
+/** What the members need of their room. */
+interface MembersRoom {
+  readonly scheduler: Scheduler;
+  readonly settings: ClientSettings;
+  readonly log: Log;
+  readonly world: World;
+  readonly runtime: RoomRuntime;
+  readonly observer: RoomObserver;
+  readonly hooks: { readonly onPlayerDropped: ((uid: number) => void)[] };
+  onKicked(uid: number): void;
+  /** The room has finished with a player. */
+  onMemberRemoved(): void;
+}
+
+/**
+ * waiting: for the room to load; joining: `OnPlayerJoin` runs; playing; leaving: `OnPlayerLeave` runs;
+ * dropped: the game has finished with the player, and nothing of theirs was saved.
+ */
+type Phase = "waiting" | "joining" | "playing" | "leaving" | "dropped";
+
+export interface Member {
+  readonly uid: number;
+  readonly account: unknown;
+  readonly link: PlayerLink;
+  /** The link, behind the observer's tap if there is one. */
+  readonly peer: ToClient<Uint8Array>;
+  phase: Phase;
+  isAway: boolean;
+  /** Why the session has ended, once it has. */
+  departure: string | undefined;
+  /** The messages that wait for the join to end. */
+  queue: MessageEvent[] | undefined;
+  queuedBytes: number;
+  timer: Timer | undefined;
+  /** Set while `OnPlayerJoin` runs. */
+  onJoinEnded: OnEnded | undefined;
+}
+
+/**
+ * The one owner of who is in a room, and of the order of their callbacks. A player's join, messages, absences
+ * and leave reach the game in that order, and no join comes before the room has loaded.
+ */
+export class Members {
+  /** How many have a session, whether or not their link is up. */
+  connectedCount = 0;
+  private readonly byUid = new Map<number, Member>();
+  private isOpen = false;
+
+  constructor(
+    private readonly room: MembersRoom,
+    private readonly sessions: Sessions,
+  ) {}
+
+  /** True when every callback for every player has ended. */
+  get isEmpty(): boolean {
+    return this.byUid.size === 0;
+  }
+
+  /** Those whom the game sees, in order of joining. */
+  uids(): number[] {
+    return this.room.runtime.manager.uids();
+  }
+
+  all(): Readonly<Member>[] {
+    return [...this.byUid.values()];
+  }
+
+  connected(): Readonly<Member>[] {
+    return this.all().filter(({ departure }) => departure === undefined);
+  }
+
+  /** The room has loaded, so joins can run. */
+  open(): void {
+    if (this.isEmpty) return void (this.isOpen = true);
+    // Later, since `OnStart` is running now.
+    this.room.scheduler.soon(() => {
+      this.isOpen = true;
+      for (const member of this.byUid.values()) if (member.phase === "waiting") this.startJoin(member);
+    });
+  }
+
+  /** Seats a player. `admit` follows, once the room has counted the seat. */
+  add(uid: number, account: unknown): void {
+    const link = this.sessions.linkOf(uid);
+    const peer = this.room.observer.tap?.(uid, link) ?? link;
+    this.connectedCount++;
+    // prettier-ignore
+    this.byUid.set(uid, {
+      uid, account, link, peer, phase: "waiting", isAway: false, departure: undefined,
+      queue: undefined, queuedBytes: 0, timer: undefined, onJoinEnded: undefined,
+    });
+  }
+
+  admit(uid: number): void {
+    if (this.isOpen) this.startJoin(this.byUid.get(uid)!);
+  }
+
+  receive(message: MessageEvent): void {
+    const { uid, id, replyId, bytes } = message;
+    const { runtime, world, settings } = this.room;
+    const member = this.byUid.get(uid)!;
+    if (replyId === 0 && bytes !== undefined) {
+      if (id === CLOCK_ID) return runtime.manager.answerProbe(member.peer, bytes);
+      if (id === KEYFRAME_ACK_ID) return world.acknowledge(uid, bytes);
+    }
+    if (member.phase === "playing") return this.deliver(message);
+    member.queuedBytes += bytes?.length ?? 0;
+    const count = (member.queue ??= []).push({ ...message, bytes: bytes && new Uint8Array(bytes) });
+    if (count > settings.limits.waitingMessages || member.queuedBytes > settings.limits.waitingBytes)
+      this.kick(
+        uid,
+        "too many messages waited for the join (limits.waitingMessages or limits.waitingBytes)",
+        "limit",
+      );
+  }
+
+  setAway(uid: number, isAway: boolean): void {
+    const member = this.byUid.get(uid)!;
+    member.isAway = isAway;
+    if (member.phase === "playing") this.game.emit(isAway ? "onPlayerAway" : "onPlayerBack", uid);
+  }
+
+  /** The player's session has ended. This may come from inside a send, so the game hears of it later. */
+  leave(uid: number, reason: string): void {
+    const member = this.byUid.get(uid)!;
+    member.departure = reason;
+    this.connectedCount--;
+    this.room.world.replicator.leave(uid);
+    if (member.phase === "playing") return this.startLeave(member);
+    this.setTimer(member, SLOW_SECONDS, () => {
+      this.room.log(
+        "error",
+        `The join of player ${uid} has not ended ${SLOW_SECONDS} s after it left, so its leave is skipped`,
+      );
+      this.drop(member);
+    });
+  }
+
+  /** Unlike a player who leaves, one who is kicked has none of their waiting messages handled. */
+  kick(uid: number, reason: string, code?: CloseCode): boolean {
+    const member = this.byUid.get(uid);
+    this.room.onKicked(uid);
+    if (member === undefined || member.departure !== undefined) return false;
+    member.queue = undefined;
+    member.link.close(reason, false, code);
+    this.room.runtime.manager.leave(uid);
+    return true;
+  }
+
+  /** Ends every session. A join that has not begun by now never will. */
+  disconnectAll(reason: string, mayRejoin: boolean): void {
+    for (const { link } of this.connected()) link.close(reason, mayRejoin);
+    for (const member of this.byUid.values()) if (member.phase === "waiting") this.remove(member);
+  }
+
+  /** The room has closed without waiting for these players' callbacks. */
+  releaseAll(): void {
+    for (const { uid } of this.byUid.values()) {
+      this.room.runtime.manager.leave(uid);
+      this.sessions.release(uid);
+    }
+    this.byUid.clear();
+  }
+
+  private get game(): Emitter<typeof players> {
+    return this.room.runtime;
+  }
+
+  private deliver({ uid, id, replyId, bytes }: MessageEvent): void {
+    const { manager } = this.room.runtime;
+    if (bytes === undefined) manager.refuseAsTooLarge(uid, id, replyId);
+    else manager.receive(uid, id, replyId, bytes);
+  }
+
+  private startJoin(member: Member): void {
+    const { uid, link } = member;
+    const { runtime, world, scheduler } = this.room;
+    member.phase = "joining";
+    runtime.manager.join(uid, member.peer);
+    // The game is still running when this is called, and must not be entered again from here.
+    member.onJoinEnded = (hasFailed) => {
+      member.onJoinEnded = undefined;
+      if (member.phase === "dropped") return scheduler.soon(() => this.finishDrop(member));
+      if (hasFailed) {
+        link.close("the join has failed; try again", true, "join failed");
+        return scheduler.soon(() => this.drop(member));
+      }
+      // The view opens only now, since the join may give this player the entity that limits it.
+      if (member.departure === undefined) world.join(uid, link);
+      if (member.queue === undefined && member.departure === undefined && !member.isAway)
+        member.phase = "playing";
+      else scheduler.soon(() => this.finishJoin(member));
+    };
+    this.game.emitAwaited("onPlayerJoin", member.onJoinEnded, uid, member.account);
+  }
+
+  private finishJoin(member: Member): void {
+    if (member.phase !== "joining") return;
+    for (const message of member.queue ?? []) this.deliver(message);
+    member.queue = undefined;
+    if (member.departure !== undefined) return this.startLeave(member);
+    member.phase = "playing";
+    if (member.isAway) this.game.emit("onPlayerAway", member.uid);
+  }
+
+  private startLeave(member: Member): void {
+    const { uid } = member;
+    const { runtime, scheduler, log } = this.room;
+    member.phase = "leaving";
+    runtime.manager.leave(uid);
+    // The player's next session would load an old save, so it waits for as long as this one may still be written.
+    this.setTimer(member, SLOW_SECONDS, () => {
+      log(
+        "error",
+        `OnPlayerLeave(${uid}) has not ended after ${SLOW_SECONDS} s; the player's next session waits for it`,
+      );
+      this.setTimer(member, ABANDON_SECONDS - SLOW_SECONDS, () => {
+        log(
+          "error",
+          `OnPlayerLeave(${uid}) has not ended after ${ABANDON_SECONDS} s, and is waited for no longer`,
+        );
+        runtime.cancel(onEnded);
+        this.remove(member);
+      });
+    });
+    const onEnded = (): void => this.remove(member);
+    scheduler.soon(() => this.game.emitAwaited("onPlayerLeave", onEnded, uid, member.departure!));
+  }
+
+  /** Finishes with a player without `OnPlayerLeave`, which would save data that was never loaded. */
+  private drop(member: Member): void {
+    const { uid, phase, onJoinEnded } = member;
+    const { runtime } = this.room;
+    if (phase === "waiting") return this.remove(member);
+    if (phase === "dropped") return;
+    member.phase = "dropped";
+    runtime.manager.leave(uid);
+    // A load that went on could overwrite what the player's next session has earned by then.
+    const hasJoinEnded = onJoinEnded === undefined || runtime.cancel(onJoinEnded);
+    for (const hook of this.room.hooks.onPlayerDropped) hook(uid);
+    this.game.emit("onPlayerDropped", uid);
+    if (hasJoinEnded) this.remove(member);
+    else this.setTimer(member, ABANDON_SECONDS, () => this.remove(member));
+  }
+
+  /** A dropped player's join has ended after all, and may have spawned entities since. */
+  private finishDrop(member: Member): void {
+    if (this.byUid.get(member.uid) !== member) return;
+    for (const hook of this.room.hooks.onPlayerDropped) hook(member.uid);
+    this.remove(member);
+  }
+
+  /** The only way out of the room. */
+  private remove(member: Member): void {
+    const { uid } = member;
+    if (this.byUid.get(uid) !== member) return;
+    this.byUid.delete(uid);
+    this.room.scheduler.cancel(member.timer);
+    this.game.emit("forgetPlayer", uid);
+    this.sessions.release(uid);
+    this.room.onMemberRemoved();
+  }
+
+  private setTimer(member: Member, seconds: number, task: () => void): void {
+    this.room.scheduler.cancel(member.timer);
+    member.timer = this.room.scheduler.after(seconds, task);
+  }
+}

@@ -1,0 +1,128 @@
+import type { Outline } from "../../api/host/outline.js";
+import type { OnEnded } from "../../api/implementation.js";
+import { InputError } from "../../core/js/input-error.js";
+import type { Game } from "../../game/game.js";
+import { exposeHost } from "../../script/host/bridge.js";
+import { nodeRuntime } from "../../script/node-runtime.js";
+import { type Output, Script } from "../../script/script.js";
+import { Snapshot } from "../../script/snapshot.js";
+import * as commonServices from "../../services/portable/common.js";
+import * as roomServices from "../../services/room.js";
+import type { CreateRuntime, RoomContext } from "../room/context.js";
+import { createManager, type RoomRuntime } from "./runtime.js";
+import { startBudgetOf } from "./start-budget.js";
+
+export interface LuaRuntimeOptions {
+  output: Output;
+  /** What `server/host.ts` exposes. */
+  host?: Outline;
+  unixTime?: () => number;
+}
+
+const snapshots = new WeakMap<Game, Snapshot>();
+
+function snapshotOf(game: Game): Snapshot {
+  const snapshot = snapshots.get(game) ?? new Snapshot(game.files, game.protocol, "server");
+  snapshots.set(game, snapshot);
+  return snapshot;
+}
+
+/** Throws unless each of these kinds of room has its script. */
+export function checkEntries(game: Game, kinds = Object.keys(game.settings.rooms)): void {
+  for (const kind of kinds) {
+    const { entry } = game.settings.rooms[kind];
+    if (snapshotOf(game).modules.find(entry) !== undefined) continue;
+    const advice =
+      entry === "main" ? "Name the game's folder" : `Correct "rooms.${kind}.entry" in tidewire.json`;
+    throw new InputError(`There is no server/${entry}.lua here. ${advice}, or create that file.`);
+  }
+}
+
+/** Rooms that each run their kind's script in a VM of their own. */
+export function luaRuntime(options: LuaRuntimeOptions): CreateRuntime {
+  return (room) => new LuaRuntime(room, options);
+}
+
+class LuaRuntime implements RoomRuntime {
+  readonly script: Script;
+  readonly manager: RoomRuntime["manager"];
+  readonly codec: RoomRuntime["codec"];
+
+  constructor(
+    private readonly room: RoomContext,
+    private readonly options: LuaRuntimeOptions,
+  ) {
+    const { game, observer } = room;
+    checkEntries(game, [room.lease.kind]);
+    this.script = new Script({
+      runtime: nodeRuntime("room"),
+      snapshot: snapshotOf(game),
+      settings: room.settings,
+      scheduler: room.scheduler,
+      output: { ...options.output, log: room.log },
+      random: room.seed,
+      unixTime: options.unixTime,
+      wake: room.wake,
+      measure: observer.onRun && room.measure,
+      onCall: observer.onCall,
+      onResult: (handle, values) => room.receive({ type: "result", handle, values }),
+      onHalt: (halt) => room.crash(halt.message, halt.summary),
+    });
+    // To all but the script, a message on Lua's stack is as opaque as any other value.
+    this.manager = createManager(this.script.environment, observer) as RoomRuntime["manager"];
+    this.codec = this.script.environment.codec as RoomRuntime["codec"];
+  }
+
+  load(start: () => void): void {
+    const { script, room, options } = this;
+    script.boot((name) =>
+      name in commonServices
+        ? commonServices[name as keyof typeof commonServices](script)
+        : roomServices[name as keyof typeof roomServices].implement(room),
+    );
+    if (options.host !== undefined) exposeHost(script, options.host, options.output.log);
+    room.observer.onRuntime?.();
+    startBudgetOf(script.snapshot, room.settings.guards).start(room.lease.name, script.vm.guard, () => {
+      const problem = script.load(room.game.settings.rooms[room.lease.kind].entry);
+      if (problem !== undefined) throw new InputError(problem);
+      start();
+    });
+  }
+
+  emit(name: string, ...args: unknown[]): void {
+    this.script.emit(name, ...args);
+  }
+
+  emitAwaited(name: string, onEnded: OnEnded, ...args: unknown[]): void {
+    this.script.emitAwaited(name, onEnded, ...args);
+  }
+
+  cancel(onEnded: OnEnded): boolean {
+    this.script.cancel(onEnded);
+    return true;
+  }
+
+  update(seconds: number): void {
+    this.script.update(seconds);
+  }
+
+  hasUpdate(): boolean {
+    return this.script.hasUpdate();
+  }
+
+  prepareReload(game: Game): string | undefined {
+    return this.script.prepareReload(snapshotOf(game));
+  }
+
+  finishReload(takesEdit: boolean): void {
+    const { script, room } = this;
+    startBudgetOf(script.snapshot, room.settings.guards).reload(script.vm.guard, () => {
+      if (takesEdit) for (const hook of room.hooks.onReload) hook();
+      script.finishReload(takesEdit);
+    });
+  }
+
+  dispose(): void {
+    this.script.dispose();
+  }
+}

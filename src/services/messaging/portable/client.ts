@@ -1,0 +1,12 @@
+import type { Implementation } from "../../../api/implementation.js";
+import type { ClientLua } from "../../../core/client/lua.js";
+import { type ClientPort, createClientPort } from "../../../core/port.js";
+import type { ClientManager } from "../../../core/rpc/client-manager.js";
+import type { client as declaration } from "../declaration.js";
+
+export function messaging<Value, Bytes>(client: {
+  readonly script: ClientLua<Value, Bytes>;
+  readonly manager: ClientManager<Value, Bytes, number>;
+}): Implementation<typeof declaration> & ClientPort<Value> {
+  return createClientPort(client.script.environment.protocol, client.manager);
+}

@@ -1,0 +1,72 @@
+import type { Declaration } from "../../api/declare.js";
+
+const UID = ["uid", "uid"] as const;
+
+const PLAYER = {
+  record: "DS.Player",
+  fields: [
+    ["UID", "uid"],
+    ["account", "any", "What the sign-in gave; nil for a guest."],
+    ["isAway", "boolean", "Whether the player's link is down."],
+  ],
+} as const;
+
+export const room = {
+  calls: {
+    players: {
+      doc: "The UIDs of the room's players, in order of joining.",
+      lua: "DS:GetPlayers",
+      effect: "reads",
+      results: [["uids", { list: "uid" }]],
+    },
+    player: {
+      doc: "A player, from just before OnPlayerJoin until OnPlayerLeave has ended.",
+      lua: "DS:GetPlayer",
+      effect: "reads",
+      isLua: true,
+      parameters: [UID],
+      results: [["player", { optional: PLAYER }, "Nil for a UID that is not in the room."]],
+    },
+    kick: {
+      doc: "Ends a player's session. Returns whether the player was in the room.",
+      lua: "DS:Kick",
+      effect: "acts",
+      parameters: [UID, ["reason", "text?", "What the player's OnDisconnect gets."]],
+      results: [["wasInRoom", "boolean"]],
+    },
+  },
+  events: {
+    onPlayerJoin: {
+      doc: "When a player comes. The player's messages wait until this has ended, and the join fails if this does.",
+      lua: "OnPlayerJoin",
+      isLua: true,
+      isAwaited: true,
+      parameters: [UID],
+      sent: [UID, ["account", "any"]],
+    },
+    onPlayerAway: {
+      doc: "When a player's link has gone down.",
+      lua: "OnPlayerAway",
+      isLua: true,
+      parameters: [UID],
+    },
+    onPlayerBack: {
+      doc: "When a player's link has come back.",
+      lua: "OnPlayerBack",
+      isLua: true,
+      parameters: [UID],
+    },
+    onPlayerLeave: {
+      doc: "After a player has gone. The player's next session waits until this has ended.",
+      lua: "OnPlayerLeave",
+      isAwaited: true,
+      parameters: [UID, ["reason", "string"]],
+    },
+    onPlayerDropped: {
+      doc: "In place of OnPlayerLeave, when a player's data must not be saved. The player's entities are gone.",
+      lua: "OnPlayerDropped",
+      parameters: [UID],
+    },
+    forgetPlayer: { isLua: true, parameters: [UID] },
+  },
+} as const satisfies Declaration;

@@ -1,0 +1,6 @@
+// The services of a room. Each one's folder has its `declaration.ts`, which the build finds by itself.
+
+export { messaging } from "./messaging/room.js";
+export { players } from "./players/room.js";
+export { rooms } from "./rooms/room.js";
+export { world } from "./world/room.js";

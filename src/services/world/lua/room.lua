@@ -1,0 +1,211 @@
+-- A room's entities as Lua tables. An entity's own table holds only the game's fields; ours are in its record.
+
+local EntityList = require("tidewire.services.world.lua.entity_list")
+local State = require("tidewire.services.world.lua.state")
+local Vector = require("tidewire.std.vector").Vector
+local errors = require("tidewire.runtime.errors")
+
+---@class tidewire.EntityRecord
+---@field Id integer
+---@field Kind string
+---@field Owner? integer
+---@field speed? number
+---@field state? tidewire.State
+---@field last? { position: tidewire.Point, heading: number } Once it is destroyed.
+
+---@type table<table, tidewire.EntityRecord>
+local records = setmetatable({}, { __mode = "k" })
+
+local FIXED_FIELDS = { Id = true, Kind = true, Owner = true }
+
+---The generated stubs fill these.
+---@type table<string, function>, table<string, function>, table<string, function>
+local methods, getters, setters = {}, {}, {}
+
+---@param entity any
+---@return tidewire.EntityRecord
+local function recordOf(entity)
+  return records[entity] or errors.raise("expected an entity; call its methods with a colon")
+end
+
+---@param entity table
+---@return string
+local function describe(entity)
+  return ("entity %d (%s)"):format(records[entity].Id, records[entity].Kind)
+end
+
+---@param entity any
+---@return integer id
+local function livingIdOf(entity)
+  local record = records[entity] or recordOf(entity)
+  if record.last then
+    errors.raise(describe(entity) .. " has been destroyed")
+  end
+  return record.Id
+end
+
+local META = { __name = "Entity", __tostring = describe }
+
+function META.__index(entity, key)
+  local getter = getters[key]
+  if getter then
+    return getter(entity)
+  elseif FIXED_FIELDS[key] then
+    return records[entity][key]
+  end
+  return methods[key]
+end
+
+function META.__newindex(entity, key, value)
+  if setters[key] then
+    setters[key](entity, value)
+  elseif getters[key] or FIXED_FIELDS[key] then
+    errors.raise(("an entity's %s cannot be changed"):format(key))
+  else
+    errors.checkKey(key)
+    rawset(entity, key, value)
+  end
+end
+
+---@param host table<string, function> The internal calls of declaration.ts.
+---@return table
+return function(host)
+  local list = EntityList.new()
+  local world = {
+    classes = { ["DS.Entity"] = { methods = methods, getters = getters, setters = setters } },
+    livingIdOf = livingIdOf,
+  }
+
+  ---@param entity any
+  ---@return integer
+  function world.idOf(entity)
+    return recordOf(entity).Id
+  end
+
+  ---@param id integer
+  ---@return table?
+  function world.find(id)
+    return list.byId[id]
+  end
+  world.entityWithId = world.find
+
+  ---@param kind? string
+  ---@return table[]
+  function world.entities(kind)
+    return list:list(kind)
+  end
+
+  ---@param options table With the keys that the host has.
+  ---@return table entity
+  function world.spawn(options)
+    local message = options.state
+    if message and not options.stateType then
+      errors.raise("a State needs a StateType: the name of its message")
+    end
+    options.state = nil
+    local entity, id = setmetatable({}, META), host.addEntity(options, message)
+    local state = options.stateType
+      and State.new(host.readState(id), function(data, wantsDefaults)
+        return host.assignState(livingIdOf(entity), wantsDefaults, data)
+      end)
+    records[entity] =
+      { Id = id, Kind = options.kind, Owner = options.owner, speed = options.speed, state = state }
+    list:add(entity)
+    return entity
+  end
+
+  ---@param entity table
+  ---@return tidewire.Point
+  function world.position(entity)
+    local record = records[entity]
+    return record.last and Vector(record.last.position) or host.positionOf(record.Id)
+  end
+
+  ---@param entity table
+  ---@return number
+  function world.heading(entity)
+    local record = records[entity]
+    return record.last and record.last.heading or host.headingOf(record.Id)
+  end
+
+  ---@param entity table
+  ---@return number?
+  function world.speed(entity)
+    return records[entity].speed
+  end
+
+  ---@param entity table
+  ---@param speed number
+  function world.setSpeed(entity, speed)
+    host.changeSpeed(livingIdOf(entity), speed)
+    records[entity].speed = speed
+  end
+
+  ---@param entity table
+  ---@return table?
+  function world.state(entity)
+    local state = records[entity].state
+    return state and state:watch(state.data)
+  end
+
+  ---@param entity table
+  ---@param message table
+  function world.setState(entity, message)
+    local state = records[entity].state
+      or errors.raise(describe(entity) .. " was spawned without a StateType")
+    state:replace(message)
+  end
+
+  ---@param entity table
+  ---@param target table A point, or an entity.
+  ---@param callback? fun(result: string)
+  ---@param options? { acceptanceRadius?: number }
+  function world.moveTo(entity, target, callback, options)
+    local id, radius = livingIdOf(entity), options and options.acceptanceRadius
+    if records[target] then
+      host.chase(id, records[target].Id, radius, callback)
+    else
+      host.walk(id, target, radius, callback)
+    end
+  end
+
+  ---@param entity table
+  function world.destroy(entity)
+    local record = recordOf(entity)
+    if not record.last then
+      record.last = { position = world.position(entity), heading = world.heading(entity) }
+      list:remove(entity)
+      host.removeEntity(record.Id)
+    end
+  end
+
+  ---@param entity table
+  ---@return boolean
+  function world.isValid(entity)
+    return not recordOf(entity).last
+  end
+
+  ---@param uid integer
+  function world.destroyOwned(uid)
+    for _, entity in ipairs(list:list()) do
+      if records[entity].Owner == uid then
+        world.destroy(entity)
+      end
+    end
+  end
+
+  ---A reload may have added, renamed or removed fields. A state that no longer reads says so when it is next assigned.
+  function world.rereadStates()
+    for _, entity in ipairs(list:list()) do
+      local record = records[entity]
+      if record.state then
+        local isRead, decoded = pcall(host.readState, record.Id)
+        if isRead then
+          record.state:conformTo(decoded)
+        end
+      end
+    end
+  end
+
+  return world
+end

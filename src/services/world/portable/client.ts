@@ -1,0 +1,9 @@
+import type { Implementation } from "../../../api/implementation.js";
+import type { client as declaration } from "../declaration.js";
+import type { ScriptWorld } from "./script-world.js";
+
+export function world<Value, Bytes>(client: {
+  readonly world: ScriptWorld<Value, Bytes>;
+}): Implementation<typeof declaration> {
+  return { poseOf: (id) => client.world.poseOf(id) };
+}

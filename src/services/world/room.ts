@@ -1,0 +1,63 @@
+import { methodsOf } from "../../api/typescript-methods.js";
+import { defineRoomService } from "../../server/room/context.js";
+import { room as declaration } from "./declaration.js";
+import { Entity } from "./entity.js";
+import type { MoveResult, Obstacle, OffMeshLink, Path, Point } from "./navigation/types.js";
+import { States } from "./states.js";
+import { typedEntities } from "./typed-entities.js";
+
+/** Stands for any entity that has been destroyed. */
+const GONE = Object.assign(new Entity(0, "", undefined, undefined), { isGone: true });
+
+export const world = defineRoomService(
+  declaration,
+  (room) => {
+    const { world: own } = room;
+    const states = new States(room);
+    const entity = (id: number): Entity => own.scene.bodies.get(id) ?? GONE;
+    const move = (id: number, target: Point, radius?: number, onEnd?: (result: MoveResult) => void): void =>
+      own.moveTo(entity(id), target, { radius, onEnd });
+    room.hooks.onReload.push(() => room.runtime.emit("rereadStates"));
+    room.hooks.onPlayerDropped.push((uid) => room.runtime.emit("destroyOwned", uid));
+    return {
+      findWithin: (point, radius, kind) => own.within(point, radius, kind).map(({ id }) => id),
+      findPath(start: Point, goal: Point): Path & { points: Point[] } {
+        return { points: [], ...own.navigation.findPath(start, goal) };
+      },
+      raycast: (start: Point, goal: Point) => own.raycast(start, goal),
+      nearestPoint: (point: Point, distance?: number) => own.navigation.nearestPoint(point, distance),
+      randomPoint: (point: Point, radius?: number) => own.randomPoint(point, radius),
+      addObstacle: (obstacle: Obstacle) => own.navigation.addObstacle(obstacle),
+      addLink: (link: OffMeshLink) => own.navigation.addLink(link),
+      triangles: () => own.navigation.triangles(),
+      setPosition: (id, position) => own.setPosition(entity(id), position),
+      setHeading: (id, heading) => own.setHeading(entity(id), heading),
+      stop: (id) => own.stop(entity(id)),
+      isMoving: (id) => entity(id).agent?.isMoving === true,
+      path: (id) => own.pathOf(entity(id)),
+      teleport: (id, position) => own.teleport(entity(id), position),
+
+      addEntity(options, message) {
+        const state = states.create(options.stateType, message);
+        if (state !== undefined) states.assign(state, message);
+        return own.spawn({ ...options, state }).id;
+      },
+      removeEntity: (id) => own.destroy(entity(id)),
+      positionOf: entity,
+      headingOf: (id) => entity(id).heading,
+      changeSpeed: (id, speed) => own.setSpeed(entity(id), speed),
+      readState: (id) => states.decode(entity(id).state!),
+      assignState(id, wantsDefaults, message) {
+        const state = entity(id).state!;
+        const bytes = states.assign(state, message);
+        return wantsDefaults ? states.decode(state, bytes) : undefined;
+      },
+      walk: move,
+      chase: (id, target, radius, onEnd) => move(id, entity(target), radius, onEnd),
+    };
+  },
+  (room, implement) => ({
+    /** The room's entities and its level. Lengths are in metres, and Y is up. */
+    world: { ...methodsOf(declaration, implement(room), "DS.World"), ...typedEntities(room) },
+  }),
+);
