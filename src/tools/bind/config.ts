@@ -27,6 +27,7 @@ const schema = z.strictObject({
   enums: patterns.optional(),
   constants: patterns.optional(),
   templates: z.record(identifier, line).default({}),
+  instances: z.array(line.regex(/<.*>$/, 'give template arguments, as in "Node::as<int>"')).default([]),
   exclude: patterns.default([]),
   overridable: patterns.optional(),
   takes: patterns.default([]),
@@ -41,7 +42,7 @@ const schema = z.strictObject({
   temporary: patterns.default([]),
   nullable: patterns.default([]),
   contains: z.record(line, z.array(contained)).default({}),
-  arrays: z.record(line, z.union([z.int().min(1), identifier])).default({}),
+  arrays: z.record(line, z.union([z.int().min(1), identifier, z.literal(false)])).default({}),
 });
 
 export type Contained = z.output<typeof contained>;

@@ -46,11 +46,35 @@ export interface Callable extends Declared {
   /** Whether only argument-dependent lookup finds it. */
   isFriend: boolean;
   virtuality: "none" | "virtual" | "pure" | "final";
+  /** For an instance of a template: the arguments that a call must give, with their brackets. */
+  templateArguments?: string;
+  /** The name that the config or the template's arguments give it in Lua. */
+  luaName?: string;
 }
 
-/** Those of its types that depend on `typeParameters` are known only as they are written. */
-export interface FunctionTemplate extends Callable {
-  typeParameters: string[];
+/** Which instance of a function template is wanted. */
+export interface TemplateRequest {
+  explicitArguments: string[];
+  /** The classes from which C++ deduces further arguments, by the position of the parameter that takes each. */
+  deduceFrom: Map<number, RecordType>;
+  /** The type for each type parameter that is still undecided. */
+  otherTypes: string;
+}
+
+export interface FunctionTemplate extends Declared {
+  isConstructor: boolean;
+  isMember: boolean;
+  isConst: boolean;
+  isDefined: boolean;
+  templateParameters: { isType: boolean; hasDefault: boolean; isPack: boolean }[];
+  parameters: (Parameter & {
+    /** The positions of the template parameters that its type depends on. */
+    mentions: number[];
+    /** For a type such as `const Vec<3, T>&`. */
+    instanceOf?: { template: string; arguments: string[] };
+  })[];
+  /** Returns the function that C++ would call, or the reason that there is none. */
+  instantiate(request: TemplateRequest): Callable | string;
 }
 
 export interface Variable extends Declared {
@@ -83,7 +107,9 @@ export interface Members {
   records: RecordType[];
   enums: Enum[];
   aliases: Alias[];
-  templates: Declared[];
+  templates: FunctionTemplate[];
+  /** The public members that could not be read, for the report. */
+  unread: (Declared & { reason: string })[];
   hasDestructor: boolean;
 }
 
@@ -91,7 +117,8 @@ export interface RecordType extends Declared {
   cpp: string;
   path: string[];
   isComplete(): boolean;
-  isFinal(): boolean;
+  /** False for a union and for a final class. */
+  canBeBase(): boolean;
   isAbstract(): boolean;
   /** Whether it comes from the named headers, or from any that is not the system's. */
   isLocal: boolean;
@@ -115,7 +142,8 @@ export type Global = { qualified: string; path: string[]; isLocal: boolean } & (
   | { kind: "function"; read(): Callable }
   | { kind: "variable"; read(): Variable | undefined }
   | { kind: "functionTemplate"; read(): FunctionTemplate }
-  | { kind: "classTemplate" }
+  | { kind: "classTemplate"; memberNames(): string[] }
+  | { kind: "variableTemplate" }
 );
 
 export function spell(type: Type): string {

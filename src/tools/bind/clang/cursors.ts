@@ -11,6 +11,26 @@ export function isRecord({ kind }: Cursor): boolean {
   return kind === CursorKind.Struct || kind === CursorKind.Class || kind === CursorKind.Union;
 }
 
+/** libclang has no cursor kind for a variable template. */
+export function isVariableTemplate(clang: Clang, cursor: Cursor): boolean {
+  return (
+    cursor.kind === CursorKind.Unexposed &&
+    clang.name(cursor) !== "" &&
+    clang.printed(cursor, null).startsWith("template")
+  );
+}
+
+/** A template's definition. For a member of an instance, that is in the class template. */
+export function definitionOf(clang: Clang, template: Cursor): Cursor | undefined {
+  if (clang.isNull(template)) return undefined;
+  const definition = clang.definition(template);
+  if (!clang.isNull(definition)) return definition;
+  // A partial specialization that is only declared does not take the primary template's definition.
+  return template.kind === CursorKind.PartialSpecialization
+    ? undefined
+    : definitionOf(clang, clang.template(template));
+}
+
 export function accessOf(clang: Clang, cursor: Cursor): Access {
   return (["public", "public", "protected", "private"] as const)[clang.access(cursor)];
 }

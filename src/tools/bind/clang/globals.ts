@@ -1,11 +1,25 @@
 import type { Global, Variable } from "../model.js";
-import { isDeleted, isHiddenNamespace, isRecord, isStringLiteral, once } from "./cursors.js";
+import {
+  isDeleted,
+  isHiddenNamespace,
+  isRecord,
+  isStringLiteral,
+  isVariableTemplate,
+  once,
+} from "./cursors.js";
 import { type Cursor, CursorKind } from "./library.js";
 import { Macros } from "./macros.js";
-import { type Parsed, positionOf } from "./parse.js";
+import { publicNamesOf } from "./members.js";
+import { positionOf } from "./parse.js";
+import { PROBE_PREFIX } from "./probes.js";
 import type { Reader } from "./reader.js";
+import { readFunctionTemplate } from "./templates.js";
 
 const CONTAINERS = new Set([CursorKind.Namespace, CursorKind.Linkage, CursorKind.Unexposed]);
+
+const CLASS_TEMPLATES = new Set([CursorKind.ClassTemplate, CursorKind.PartialSpecialization]);
+
+const isRecordScope = (cursor: Cursor): boolean => isRecord(cursor) || CLASS_TEMPLATES.has(cursor.kind);
 
 export interface Unit {
   globals: Global[];
@@ -14,19 +28,18 @@ export interface Unit {
 }
 
 /** Reads every declaration at namespace level, except those of the standard library. */
-export function readUnit(reader: Reader, { root, errors }: Parsed, mainFile: string): Unit {
+export function readUnit(reader: Reader, root: Cursor, mainFile: string, headerCount: number): Unit {
   const { clang } = reader;
   const globals: Global[] = [];
   const files = new Set<string>();
   const seen = new Set<string>();
   const macros = new Macros(clang);
-  const failedLines = new Set(errors.filter(({ file }) => file === mainFile).map(({ line }) => line));
 
   /** Most macros are not constants, and then their probe does not compile. */
   function readMacro(name: string): Variable | undefined {
     if (!macros.isBalanced(name)) return undefined;
-    const probe = reader.probeCursors.get(reader.probes.macro(name));
-    if (!probe || failedLines.has(positionOf(clang, clang.location(probe)).line)) return undefined;
+    const { cursor: probe, error } = reader.probe((constant) => `constexpr auto ${constant} = (${name});`);
+    if (!probe || error !== undefined) return undefined;
     const variable = reader.variable(probe, []);
     const { cpp } = variable.type;
     const isLiteral = cpp === "const char *" && isStringLiteral(clang, probe);
@@ -39,23 +52,29 @@ export function readUnit(reader: Reader, { root, errors }: Parsed, mainFile: str
     const name = clang.name(cursor);
     if (kind === CursorKind.Inclusion) {
       const file = clang.fileName(clang.includedFile(cursor));
-      if (positionOf(clang, clang.location(cursor)).file === mainFile) reader.namedHeaders.add(file);
+      const position = positionOf(clang, clang.location(cursor));
+      if (position.file === mainFile && position.line <= headerCount) reader.namedHeaders.add(file);
       if (file !== "") files.add(file);
       return;
     }
     if (kind === CursorKind.Macro) macros.define(name, cursor);
     if (name.startsWith("__") || (name === "std" && scope.length === 0)) return;
-    if (name.startsWith("tidewire_probe_")) return void reader.probeCursors.set(name, cursor);
-    if (CONTAINERS.has(kind)) {
+    if (name.startsWith(PROBE_PREFIX)) return void reader.probeCursors.set(name, cursor);
+    const isVariable = isVariableTemplate(clang, cursor);
+    if (CONTAINERS.has(kind) && !isVariable) {
       const inner = isHiddenNamespace(clang, cursor) ? scope : [...scope, name];
       for (const child of clang.children(cursor)) add(child, inner);
       return;
     }
     // A member may be defined outside its class.
     const parent = clang.parent(cursor);
-    if (isRecord(parent) || parent.kind === CursorKind.ClassTemplate) return;
+    if (isRecordScope(parent)) return;
     // A second declaration is skipped, since either one leads to the same definition.
-    if (kind !== CursorKind.Macro && kind !== CursorKind.Function) {
+    if (kind === CursorKind.FunctionTemplate) {
+      // Overloads that differ only in a dependent type may share a USR, so clang is asked which came first.
+      const first = clang.firstDeclaration(cursor);
+      if (!clang.isSame(first, cursor) && !isRecordScope(clang.lexicalParent(first))) return;
+    } else if (kind !== CursorKind.Macro && kind !== CursorKind.Function) {
       const identity = `${kind} ${clang.usr(cursor)}`;
       if (seen.has(identity)) return;
       seen.add(identity);
@@ -78,13 +97,15 @@ export function readUnit(reader: Reader, { root, errors }: Parsed, mainFile: str
       const isFromHeader = positionOf(clang, clang.location(cursor)).file !== "";
       if (isFromHeader && !clang.isFunctionMacro(cursor))
         globals.push({ ...common, kind: "variable", read: () => readMacro(name) });
-    } else if (kind === CursorKind.ClassTemplate) {
-      globals.push({ ...common, kind: "classTemplate" });
+    } else if (CLASS_TEMPLATES.has(kind)) {
+      globals.push({ ...common, kind: "classTemplate", memberNames: () => publicNamesOf(clang, cursor) });
+    } else if (isVariable) {
+      globals.push({ ...common, kind: "variableTemplate" });
     } else if (kind === CursorKind.FunctionTemplate) {
       globals.push({
         ...common,
         kind: "functionTemplate",
-        read: once(() => reader.functionTemplate(cursor, scope)),
+        read: once(() => readFunctionTemplate(reader, cursor, scope)),
       });
     }
   }

@@ -22,8 +22,9 @@ export type Diagnostic = Handle<"diagnostic">;
 export const CursorKind = {
   Unexposed: 1, Struct: 2, Union: 3, Class: 4, Enum: 5, Field: 6, Enumerator: 7, Function: 8, Variable: 9, Parameter: 10,
   Typedef: 20, Method: 21, Namespace: 22, Linkage: 23, Constructor: 24, Destructor: 25, Conversion: 26, TypeParameter: 27,
-  FunctionTemplate: 30, ClassTemplate: 31, Using: 35, TypeAlias: 36, Base: 44,
-  UnexposedExpression: 100, StringLiteral: 109, Parentheses: 111,
+  ValueParameter: 28, TemplateParameter: 29, FunctionTemplate: 30, ClassTemplate: 31, PartialSpecialization: 32,
+  Using: 35, TypeAlias: 36, Base: 44,
+  UnexposedExpression: 100, Name: 101, Call: 103, StringLiteral: 109, Parentheses: 111,
   Final: 404, Macro: 501, MacroUse: 502, Inclusion: 503, Friend: 603,
 };
 // prettier-ignore
@@ -169,9 +170,13 @@ function declare() {
     printed: text<[Cursor, null]>("getCursorPrettyPrinted", "Cursor, void *"),
     location: ofCursor<Location>("Location", "getCursorLocation"),
     parent: ofCursor<Cursor>("Cursor", "getCursorSemanticParent"),
+    lexicalParent: ofCursor<Cursor>("Cursor", "getCursorLexicalParent"),
     definition: ofCursor<Cursor>("Cursor", "getCursorDefinition"),
     referenced: ofCursor<Cursor>("Cursor", "getCursorReferenced"),
     template: ofCursor<Cursor>("Cursor", "getSpecializedCursorTemplate"),
+    templateKind: ofCursor<number>("int", "getTemplateCursorKind"),
+    firstDeclaration: ofCursor<Cursor>("Cursor", "getCanonicalCursor"),
+    isSame: call<[Cursor, Cursor], number>("uint", "equalCursors", "Cursor, Cursor"),
     type: ofCursor<ClangType>("Type", "getCursorType"),
     resultOf: ofCursor<ClangType>("Type", "getCursorResultType"),
     access: ofCursor<number>("int", "getCXXAccessSpecifier"),
@@ -185,6 +190,7 @@ function declare() {
     overloadCount: ofCursor<number>("uint", "getNumOverloadedDecls"),
     overload: call<[Cursor, number], Cursor>("Cursor", "getOverloadedDecl", "Cursor, uint"),
     isNull: is("Cursor_isNull"),
+    isDefinition: is("isCursorDefinition"),
     isAnonymous: is("Cursor_isAnonymous"),
     isAnonymousMember: is("Cursor_isAnonymousRecordDecl"),
     isInlineNamespace: is("Cursor_isInlineNamespace"),

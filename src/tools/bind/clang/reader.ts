@@ -1,17 +1,7 @@
-import type {
-  Alias,
-  Callable,
-  Declared,
-  Enum,
-  FunctionTemplate,
-  Parameter,
-  RecordType,
-  Type,
-  Variable,
-} from "../model.js";
+import type { Alias, Callable, Declared, Enum, Parameter, RecordType, Type, Variable } from "../model.js";
 import { accessOf, commentOf, isHiddenNamespace, isRecord, once } from "./cursors.js";
 import { type Clang, type ClangType, type Cursor, CursorKind, TypeKind } from "./library.js";
-import { readBases, readMembers } from "./members.js";
+import { patternOf, readBases, readMembers, requestInstantiation } from "./members.js";
 import { positionOf } from "./parse.js";
 import type { Probes } from "./probes.js";
 
@@ -30,6 +20,9 @@ const BASIC_NOEXCEPT = 4;
 /** Matches clang's spelling of an unnamed type, whose file path may contain brackets. */
 const UNNAMED_TYPE = /\(anonymous namespace\)|\((unnamed|anonymous|lambda) .*?:\d+:\d+\)/g;
 
+/** Matches `nullptr`, `NULL`, `0` and `{}` as clang prints them, with or without a cast. */
+const NULL_POINTER = /^(\w+_cast<.*>|\(.*\*\))?\(*(0L*|__null|nullptr|\{\}|\{nullptr\})\)*$/;
+
 /** Turns one parse's cursors and types into the model. */
 export class Reader {
   /** The declaration of each probe in this parse, by name. */
@@ -41,8 +34,21 @@ export class Reader {
 
   constructor(
     readonly clang: Clang,
-    readonly probes: Probes,
+    private readonly probes: Probes,
+    /** The first error in each probe of this parse, by the probe's name. */
+    private readonly probeErrors: Map<string, string>,
   ) {}
+
+  /** Looks up a probe. One that is new is added to the next parse, and has an error until then. */
+  probe(code: (name: string) => string): { cursor?: Cursor; error?: string } {
+    const name = this.probes.add(code);
+    const cursor = this.probeCursors.get(name);
+    const error = this.probeErrors.get(name);
+    if (error !== undefined) return { cursor, error: `it does not compile: ${error}` };
+    return cursor
+      ? { cursor }
+      : { error: 'it lies too many templates deep: name its class under "templates"' };
+  }
 
   isLocal(cursor: Cursor): boolean {
     const location = this.clang.location(cursor);
@@ -173,14 +179,24 @@ export class Reader {
                 return templateArguments();
               },
             },
-      isComplete: once(
+      isComplete: once(() => {
+        if (!clang.isNull(clang.definition(cursor)) || patternOf(clang, cursor)) return true;
+        // A template that is only declared may still have a partial specialization for these arguments.
+        if (count >= 0 && scope[0] !== "std") requestInstantiation(this, record, cursor);
+        return false;
+      }),
+      canBeBase: once(
         () =>
-          !clang.isNull(clang.definition(cursor)) || !clang.isNull(clang.definition(clang.template(cursor))),
+          cursor.kind !== CursorKind.Union &&
+          !clang.children(patternOf(clang, cursor) ?? cursor).some(({ kind }) => kind === CursorKind.Final),
       ),
-      isFinal: () => clang.children(cursor).some((child) => child.kind === CursorKind.Final),
       isAbstract: once(() => clang.isAbstract(cursor)),
       fieldTypes: once(() => clang.fields(type).map((field) => this.type(clang.type(field)))),
-      baseRecords: once(() => readBases(this, cursor)),
+      baseRecords: once(() =>
+        scope[0] === "std" && count >= 0
+          ? []
+          : readBases(this, record, cursor).filter((base) => typeof base !== "string"),
+      ),
       members: once(() => readMembers(this, record, cursor)),
     };
     this.records.set(cpp, record);
@@ -206,7 +222,7 @@ export class Reader {
     };
   }
 
-  private parameter(cursor: Cursor): Parameter {
+  parameter(cursor: Cursor): Parameter {
     const { clang } = this;
     // The default is read from the printed declaration, because the cursor's children mislead: they include
     // an array's length, and lack a default that is not yet instantiated.
@@ -216,18 +232,7 @@ export class Reader {
       type: this.type(clang.type(cursor)),
       written: clang.spelling(clang.type(cursor)),
       hasDefault: initial !== undefined,
-      defaultsToNull: /^(0|__null|nullptr)$/.test(initial ?? ""),
-    };
-  }
-
-  functionTemplate(cursor: Cursor, scope: string[]): FunctionTemplate {
-    const { clang } = this;
-    const ofKind = (kind: number): Cursor[] => clang.children(cursor).filter((child) => child.kind === kind);
-    return {
-      ...this.callable(cursor, scope),
-      form: "function",
-      parameters: ofKind(CursorKind.Parameter).map((each) => this.parameter(each)),
-      typeParameters: ofKind(CursorKind.TypeParameter).map((each) => clang.name(each)),
+      defaultsToNull: NULL_POINTER.test(initial ?? ""),
     };
   }
 

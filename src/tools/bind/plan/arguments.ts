@@ -1,16 +1,13 @@
 /** Turns a function's parameters into arguments: which Lua gives, which come back, and which go together. */
 
 import { BindError } from "../bind-error.js";
-import type { Config } from "../config.js";
+
 import { type Callable, isIndirect, type Parameter, type Type } from "../model.js";
 import { type Argument, type BoundClass, type Mapping, Unsupported } from "./plan.js";
 import { isPlainData, recordType } from "./records.js";
 import { parameterNames } from "./rules.js";
-import { type Context, isObject, objectMapping, mappingOf } from "./mappings.js";
-
-export interface Planning extends Context {
-  config: Config;
-}
+import { isObject, objectMapping, mappingOf } from "./mappings.js";
+import type { Planning } from "./planning.js";
 
 const COUNT = /^n$|^n_?[A-Z]|^num|[cC]ount$|[sS]ize$|[lL]en(gth)?$|[bB]ytes$/;
 const BYTES = /^(void|(un)?signed char|char)$/;

@@ -1,36 +1,25 @@
 /** The overloads of constructors, methods, functions and operators. */
 
 import { type Callable, spell } from "../model.js";
-import { argument, argumentOf, type Planning, selfArgument } from "./arguments.js";
+import { argument, argumentOf, selfArgument } from "./arguments.js";
 import { applyLifetimes } from "./lifetimes.js";
 import { type Argument, attempt, type BoundClass, type Overload, Unsupported } from "./plan.js";
 import { mappingOf } from "./mappings.js";
-
-export function signatureText(callable: Callable): string {
-  const parameters = callable.parameters.map(({ name, written, hasDefault }) => {
-    const text = `${written} ${name}`.trim().replace(/([*&]) /, "$1");
-    return hasDefault ? `[${text}]` : text;
-  });
-  const result = callable.form === "constructor" || callable.isConversion ? "" : `${callable.writtenResult} `;
-  return `${result}${callable.qualified}(${parameters.join(", ")})${callable.isConst ? " const" : ""}`;
-}
-
-/** Tells overloads apart, and is what `exclude` may name one by. */
-export function typedName(callable: Callable): string {
-  const types = callable.parameters.map(({ type }) => type.cpp).join(", ");
-  return `${callable.qualified}(${types})${callable.isConst ? " const" : ""}`;
-}
+import type { Planning } from "./planning.js";
+import { signatureText, typedName } from "./signatures.js";
 
 function invocation(callable: Callable): Overload["invoke"] {
+  const { templateArguments = "" } = callable;
   if (callable.form === "constructor") return (args) => `(${args.join(", ")})`;
   if (callable.form === "method") {
     const name = callable.isConversion
       ? `operator std::enable_if_t<true, ${spell(callable.result)}>`
-      : callable.name;
+      : callable.name + templateArguments;
     return ([self, ...args]) => `${self}.${name}(${args.join(", ")})`;
   }
   // The brackets keep a macro of the same name from expanding.
-  return (args) => `${callable.isFriend ? callable.name : `(::${callable.qualified})`}(${args.join(", ")})`;
+  return (args) =>
+    `${callable.isFriend ? callable.name : `(::${callable.qualified}${templateArguments})`}(${args.join(", ")})`;
 }
 
 function build(

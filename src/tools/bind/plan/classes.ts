@@ -1,26 +1,56 @@
 /** Plans everything within one class. */
 
 import type { Callable, RecordType, Type } from "../model.js";
-import type { Planning } from "./arguments.js";
-import { signatureText } from "./callables.js";
+
 import { contentsOf } from "./contents.js";
 import { arrayLength, itemLvalue } from "./data.js";
-import { aggregateConstructor, implicitConstructors, standardMethods } from "./implicit.js";
+import { aggregateConstructor, implicitConstructors, pairFields, standardMethods } from "./implicit.js";
 import type { MemberPlanner } from "./members.js";
-import { isAllocator, operatorSymbol } from "./operators.js";
+import { isAllocator } from "./operators.js";
 import { overridesOf, trampolineKey } from "./overrides.js";
 import type { BoundClass, Plan } from "./plan.js";
-import { isPolymorphic, isStandard } from "./records.js";
+import type { Planning } from "./planning.js";
+import { isPolymorphic, isStandard, reachableBases } from "./records.js";
 import { memberOf } from "./scopes.js";
+import { signatureText } from "./signatures.js";
 
 export interface ClassPlanning extends Planning {
   members: MemberPlanner;
-  rejected: Map<string, string>;
+
   notes: string[];
   aliases: Plan["aliases"];
 }
 
-export const TEMPLATE = "it is a template, which has no types until C++ uses it";
+export const EXCLUDED_CLASS = "the config excludes its class";
+
+/** Puts each public member of a class that is not bound into the report. */
+export function leaveOutClass({ members }: ClassPlanning, record: RecordType, reason: string): void {
+  const { callables, variables, templates, unread } = record.members();
+  const declared = [...callables.filter((each) => !isAllocator(each) && !each.isFriend), ...variables];
+  for (const member of [...declared.filter(({ access }) => access === "public"), ...templates, ...unread])
+    members.leaveOut(member, reason);
+}
+
+/** Reports each public base whose members the class does not get in Lua. */
+function planBases(planning: ClassPlanning, { scope }: BoundClass, record: RecordType): void {
+  const { members, scopes, rules } = planning;
+  const reachable = reachableBases(record).map((base) => base.record);
+  for (const { record: base, access } of record.baseRecords()) {
+    if (access !== "public") continue;
+    const leaveOut = (reason: string): void =>
+      members.leaveOut(
+        { qualified: `the members that ${record.qualified} inherits from ${base.qualified}` },
+        reason,
+      );
+
+    if (base.instance?.template === "std::pair")
+      for (const field of pairFields(record, base)) members.addVariable(scope, field);
+    else if (isStandard(base)) leaveOut("the classes of the standard library are not bound");
+    else if (!reachable.includes(base)) leaveOut("the class has that base more than once");
+    else if (!scopes.isOpen(base))
+      leaveOut(rules.exclude.has(base.qualified) ? EXCLUDED_CLASS : "that base has no public name");
+  }
+}
 
 function planArray(planning: ClassPlanning, bound: BoundClass, type: Type & { kind: "array" }): void {
   const lvalue = itemLvalue(bound, type);
@@ -31,7 +61,7 @@ function planArray(planning: ClassPlanning, bound: BoundClass, type: Type & { ki
 }
 
 function planTrampoline(planning: ClassPlanning, base: BoundClass, record: RecordType): void {
-  const { overrides, missing } = overridesOf(planning, record, planning.rejected);
+  const { overrides, missing } = overridesOf(planning, record);
   const blocker = missing.find(({ callable }) => callable.virtuality === "pure");
   const refusal = blocker
     ? `${blocker.callable.qualified} is pure, and ${blocker.reason}`
@@ -65,15 +95,15 @@ function planRecord(planning: ClassPlanning, bound: BoundClass, record: RecordTy
   const { scope } = bound;
   const own = record.members();
   const isAbstract = record.isAbstract();
-  const isExtendable = isPolymorphic(record) && !record.isFinal() && rules.overridable.has(record.qualified);
+  const isExtendable = isPolymorphic(record) && record.canBeBase() && rules.overridable.has(record.qualified);
 
   for (const callable of own.callables.filter((each) => each.access === "public" && !isAllocator(each))) {
     if (callable.isFriend) {
-      if (operatorSymbol(callable) !== undefined) members.addFunction(callable, () => scope);
+      members.addFunction(callable, true);
     } else if (callable.form !== "constructor" || !isAbstract) {
       members.addCallable(scope, callable);
     } else if (isExtendable) {
-      members.entries.push({ subject: signatureText(callable) });
+      members.entries.add({ subject: signatureText(callable) });
     } else {
       members.leaveOut(
         { qualified: signatureText(callable) },
@@ -92,10 +122,14 @@ function planRecord(planning: ClassPlanning, bound: BoundClass, record: RecordTy
   }
   for (const variable of own.variables)
     if (variable.access === "public") members.addVariable(scope, variable);
-  for (const template of own.templates) members.leaveOut(template, TEMPLATE);
+  for (const member of own.unread) members.leaveOut(member, member.reason);
+  planBases(planning, bound, record);
   for (const nested of own.enums) if (!rules.exclude.has(nested.qualified)) scopes.enum(nested, scope);
   for (const nested of own.records) {
-    if (nested.isComplete() && !rules.exclude.has(nested.qualified)) scopes.record(nested, true);
+    if (!nested.isComplete()) continue;
+    if (rules.exclude.has(nested.qualified)) leaveOutClass(planning, nested, EXCLUDED_CLASS);
+    else if (scopes.isNameable(nested)) scopes.record(nested, true);
+    else leaveOutClass(planning, nested, "its class does not compile");
   }
   for (const { name, type } of own.aliases) {
     if (type.kind !== "record" || type.declaration.instance || !scopes.isChosen(type.declaration)) continue;

@@ -3,10 +3,10 @@
 import { BindError } from "../bind-error.js";
 import type { Contained } from "../config.js";
 import { type RecordType, type Type, withoutIndirection } from "../model.js";
-import type { Planning } from "./arguments.js";
 import type { Contents } from "./plan.js";
 import { selfAndBases, templateArguments } from "./records.js";
 import { isObject } from "./mappings.js";
+import type { Planning } from "./planning.js";
 
 function classIn(type: Type | undefined): RecordType | undefined {
   if (type === undefined) return undefined;

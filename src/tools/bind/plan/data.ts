@@ -1,10 +1,11 @@
 /** The overloads that read and assign fields, variables and the items of arrays. */
 
 import type { Type, Variable } from "../model.js";
-import { argument, type Planning, selfArgument } from "./arguments.js";
+import { argument, selfArgument } from "./arguments.js";
 import { holdsAddress, isBorrowedText, mayBeCopied } from "./lifetimes.js";
 import { type Argument, type BoundClass, type Overload, type Mapping, Unsupported } from "./plan.js";
 import { isObject, objectMapping, mappingOf } from "./mappings.js";
+import type { Planning } from "./planning.js";
 
 /** A field, a variable or an array's item. */
 export interface Lvalue {

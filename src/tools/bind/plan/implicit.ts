@@ -1,13 +1,6 @@
 /** What a class offers that its header does not spell out. Clang is later asked whether each really compiles. */
 
-import {
-  type Callable,
-  type FunctionTemplate,
-  type Parameter,
-  type RecordType,
-  spell,
-  type Type,
-} from "../model.js";
+import { type Callable, type Parameter, type RecordType, type Type, type Variable } from "../model.js";
 import { isPolymorphic, recordType } from "./records.js";
 
 const VOID: Type = { kind: "void", cpp: "void", isConst: false };
@@ -64,7 +57,7 @@ export function implicitConstructors(record: RecordType): Callable[] {
 
 /** `Point(1, 2)` for `struct Point { int x, y; }`. */
 export function aggregateConstructor(record: RecordType): Callable | undefined {
-  const { callables, variables } = record.members();
+  const { callables, variables, templates } = record.members();
   const fields = variables.filter(({ form }) => form === "field");
   const isAggregate =
     fields.length > 0 &&
@@ -76,6 +69,7 @@ export function aggregateConstructor(record: RecordType): Callable | undefined {
     // As a parameter, a pointer to a number would be taken for a result.
     fields.every(({ type }) => type.kind !== "pointer" || type.to.kind === "record" || type.to.isConst) &&
     record.baseRecords().length === 0 &&
+    !templates.some(({ isConstructor }) => isConstructor) &&
     callables.every(({ form, virtuality }) => form !== "constructor" && virtuality === "none");
   return isAggregate
     ? constructorOf(
@@ -83,27 +77,6 @@ export function aggregateConstructor(record: RecordType): Callable | undefined {
         fields.map(({ name, type, written }) => parameter(name, type, written)),
       )
     : undefined;
-}
-
-/** The function for this instance, if all its types are the instance, the instance's arguments, or no templates. */
-export function instantiate(template: FunctionTemplate, record: RecordType): Callable | undefined {
-  const { typeParameters } = template;
-  const pattern = `${record.name.replace(/<.*/, "")}<${typeParameters.join(", ")}>`;
-  let isUsed = false;
-  const substitute = (written: string, type: Type): Type | undefined => {
-    if (!type.cpp.includes("type-parameter")) return type;
-    const [, constness, name, reference] = /^(const )?(?:\w+::)*(.*?)( &)?$/.exec(written)!;
-    isUsed ||= name === pattern;
-    const found =
-      name === pattern ? recordType(record) : record.instance!.arguments[typeParameters.indexOf(name)];
-    const to = found && { ...found, isConst: Boolean(constness) };
-    return to && reference ? { kind: "reference", to, cpp: `${spell(to)} &`, isConst: false } : to;
-  };
-  const types = template.parameters.map(({ written, type }) => substitute(written, type));
-  if (!isUsed || !types.every((type) => type !== undefined)) return undefined;
-  const result = substitute(template.writtenResult, template.result);
-  const parameters = types.map((type, index) => parameter(template.parameters[index].name, type));
-  return result && { ...template, parameters, result, writtenResult: result.cpp, isFriend: true };
 }
 
 /** The methods through which Lua uses a `std::function`, or a `unique_ptr` with a deleter of its own. */
@@ -123,4 +96,13 @@ export function standardMethods(record: RecordType): Callable[] {
       writtenResult: inner.result.cpp,
     }),
   ];
+}
+
+/** The fields of a `std::pair` that a class derives from, as a map's entry may. */
+export function pairFields(record: RecordType, pair: RecordType): Variable[] {
+  return ["first", "second"].map((name, index) => {
+    const type = pair.instance!.arguments[index];
+    const qualified = `${record.qualified}::${name}`;
+    return { name, qualified, comment: "", form: "field", access: "public", type, written: type.cpp };
+  });
 }

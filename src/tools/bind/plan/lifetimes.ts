@@ -5,7 +5,8 @@ import type { Patterns } from "../patterns.js";
 import { type Argument, type BoundClass, type Overload, mappingsIn, Unsupported } from "./plan.js";
 import { canPointTo, pointees } from "./records.js";
 import { parameterNames } from "./rules.js";
-import { type Context, objectMapping } from "./mappings.js";
+import { objectMapping } from "./mappings.js";
+import type { Planning } from "./planning.js";
 
 const SETTER = /^(set|Set)(?![a-z])|^operator=$/;
 const REGISTERS = /^(add|register|push|attach|insert|append|subscribe|install|connect)/i;
@@ -70,7 +71,7 @@ function keeping(argument: Argument, replaces: boolean): Argument["effects"] {
   return [replaces ? "keepInSlot" : "keep"];
 }
 
-function applyToResult({ rules, scopes }: Context, overload: Overload, callable: Callable): void {
+function applyToResult({ rules, scopes }: Planning, overload: Overload, callable: Callable): void {
   const { result } = overload;
   if (result?.kind === "object" && result.by === "pointer" && rules.gives.has(callable.qualified)) {
     overload.result = objectMapping(scopes.complete(result.class), "owned", result.isConst, result.cpp);
@@ -107,9 +108,9 @@ function subjectClass(first: Argument | undefined): BoundClass | undefined {
   return (by === "pointer" || by === "reference") && !isConst && !bound.isPlain ? bound : undefined;
 }
 
-export function applyLifetimes(context: Context, overload: Overload, callable: Callable): void {
-  const { rules, scopes } = context;
-  applyToResult(context, overload, callable);
+export function applyLifetimes(planning: Planning, overload: Overload, callable: Callable): void {
+  const { rules, scopes } = planning;
+  applyToResult(planning, overload, callable);
   const self = overload.hasSelf ? overload.arguments[0] : undefined;
   const parameters = overload.arguments.slice(self ? 1 : 0);
   const objects = parameters.filter(

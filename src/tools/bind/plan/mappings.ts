@@ -2,16 +2,10 @@
 
 import type { Type } from "../model.js";
 import { type BoundClass, type ObjectMapping, type Mapping, type Signature, Unsupported } from "./plan.js";
+import type { Planning } from "./planning.js";
 import { pointees, standardTemplate, templateArguments } from "./records.js";
-import type { Rules } from "./rules.js";
-import type { Scopes } from "./scopes.js";
 
 export type Direction = "toCxx" | "toLua";
-
-export interface Context {
-  scopes: Scopes;
-  rules: Rules;
-}
 
 const CONTAINERS: Record<
   string,
@@ -53,37 +47,37 @@ export function isObject(type: Type): type is Type & { kind: "record" } {
   return type.kind === "record" && !isConverted;
 }
 
-function smartPointerMapping(context: Context, type: Type, by: "unique" | "shared"): Mapping {
+function smartPointerMapping(planning: Planning, type: Type, by: "unique" | "shared"): Mapping {
   const [target, deleter] = templateArguments(type);
   if (!isObject(target)) throw new Unsupported(`${type.cpp} does not point to a class`);
   if (by === "unique" && standardTemplate(deleter) !== "default_delete") {
-    return objectMapping(context.scopes.synthetic(type, true), "value", false);
+    return objectMapping(planning.scopes.synthetic(type, true), "value", false);
   }
   return objectMapping(
-    context.scopes.complete(context.scopes.record(target.declaration)),
+    planning.scopes.complete(planning.scopes.record(target.declaration)),
     by,
     target.isConst,
     type.cpp,
   );
 }
 
-function recordMapping(context: Context, type: Type & { kind: "record" }, direction: Direction): Mapping {
-  const { scopes } = context;
+function recordMapping(planning: Planning, type: Type & { kind: "record" }, direction: Direction): Mapping {
+  const { scopes } = planning;
   const { cpp } = type;
   const template = standardTemplate(type) ?? "";
   const container = CONTAINERS[template];
   if (isString(type)) return { kind: "string", cpp };
   if (container) {
     const items = templateArguments(type).slice(0, container[1]);
-    return { kind: container[0], cpp, items: items.map((item) => mappingOf(context, item, direction)) };
+    return { kind: container[0], cpp, items: items.map((item) => mappingOf(planning, item, direction)) };
   }
-  if (template === "unique_ptr") return smartPointerMapping(context, type, "unique");
-  if (template === "shared_ptr") return smartPointerMapping(context, type, "shared");
+  if (template === "unique_ptr") return smartPointerMapping(planning, type, "unique");
+  if (template === "shared_ptr") return smartPointerMapping(planning, type, "shared");
   if (template === "function") {
     const [called] = templateArguments(type);
     if (direction === "toLua" || called.kind !== "function")
       return objectMapping(scopes.synthetic(type, true), "value", false);
-    return { kind: "callback", cpp, signature: signatureOf(context, called.result, called.parameters) };
+    return { kind: "callback", cpp, signature: signatureOf(planning, called.result, called.parameters) };
   }
   if (template === "initializer_list")
     throw new Unsupported("an initializer_list cannot be made at run time");
@@ -92,7 +86,7 @@ function recordMapping(context: Context, type: Type & { kind: "record" }, direct
 }
 
 function pointerMapping(
-  { scopes }: Context,
+  { scopes }: Planning,
   { to, cpp }: Type & { to: Type },
   direction: Direction,
 ): Mapping {
@@ -108,7 +102,7 @@ function pointerMapping(
   );
 }
 
-export function mappingOf(context: Context, type: Type, direction: Direction): Mapping {
+export function mappingOf(planning: Planning, type: Type, direction: Direction): Mapping {
   const { cpp } = type;
   switch (type.kind) {
     case "bool":
@@ -119,25 +113,25 @@ export function mappingOf(context: Context, type: Type, direction: Direction): M
       return { kind: "integer", cpp, bits: type.bits, isSigned: type.isSigned };
     case "enum":
       if (type.declaration.path.length > 0)
-        return { kind: "enum", cpp, scope: context.scopes.enum(type.declaration) };
+        return { kind: "enum", cpp, scope: planning.scopes.enum(type.declaration) };
       if (direction === "toLua") return { kind: "integer", cpp: "lua_Integer", bits: 64, isSigned: true };
       throw new Unsupported("its type has no name");
     case "record":
-      return recordMapping(context, type, direction);
+      return recordMapping(planning, type, direction);
     case "pointer":
-      return pointerMapping(context, type, direction);
+      return pointerMapping(planning, type, direction);
     case "reference":
       if (isObject(type.to))
-        return objectMapping(context.scopes.record(type.to.declaration), "reference", type.to.isConst);
-      return mappingOf(context, type.to, direction);
+        return objectMapping(planning.scopes.record(type.to.declaration), "reference", type.to.isConst);
+      return mappingOf(planning, type.to, direction);
     case "rvalue":
-      return mappingOf(context, type.to, direction);
+      return mappingOf(planning, type.to, direction);
     case "array": {
       if (type.length === undefined) throw new Unsupported(`${cpp} has no length`);
       if (type.to.cpp === "char") return { kind: "chars", cpp, length: type.length };
       if (direction === "toLua")
-        return objectMapping(context.scopes.synthetic(type, true), "reference", type.isConst);
-      const item = mappingOf(context, type.to, direction);
+        return objectMapping(planning.scopes.synthetic(type, true), "reference", type.isConst);
+      const item = mappingOf(planning, type.to, direction);
       if (item.kind === "chars") throw new Unsupported(`${cpp} is an array of texts`);
       return { kind: "array", cpp: `std::array<${item.cpp}, ${type.length}>`, items: [item] };
     }
@@ -146,10 +140,10 @@ export function mappingOf(context: Context, type: Type, direction: Direction): M
   }
 }
 
-function callbackParameter(context: Context, type: Type): Signature["parameters"][number] {
+function callbackParameter(planning: Planning, type: Type): Signature["parameters"][number] {
   if (type.kind === "array") throw new Unsupported(`a callback cannot be given ${type.cpp}`);
   const isReference = type.kind === "reference";
-  const mapping = mappingOf(context, type, "toLua");
+  const mapping = mappingOf(planning, type, "toLua");
   if (mapping.kind !== "object")
     return { mapping, passing: isReference && !type.to.isConst ? "updated" : "direct" };
   if (mapping.by !== "reference" && mapping.by !== "pointer") return { mapping, passing: "direct" };
@@ -158,16 +152,16 @@ function callbackParameter(context: Context, type: Type): Signature["parameters"
     return { mapping: { ...mapping, by: "value", isConst: false }, passing: "direct" };
   // References and plain data are most often on the caller's stack, so they are valid only during the
   // callback.
-  const isTemporary = isReference || isPlain || !record || context.rules.temporary.has(record.qualified);
+  const isTemporary = isReference || isPlain || !record || planning.rules.temporary.has(record.qualified);
   return { mapping, passing: isTemporary ? "temporary" : "direct" };
 }
 
-export function signatureOf(context: Context, result: Type, parameters: Type[]): Signature {
+export function signatureOf(planning: Planning, result: Type, parameters: Type[]): Signature {
   if (result.kind === "reference" && !isObject(result.to)) {
     throw new Unsupported(`a Lua function has nothing to return as ${result.cpp}`);
   }
   return {
-    result: result.kind === "void" ? undefined : mappingOf(context, result, "toCxx"),
-    parameters: parameters.map((type) => callbackParameter(context, type)),
+    result: result.kind === "void" ? undefined : mappingOf(planning, result, "toCxx"),
+    parameters: parameters.map((type) => callbackParameter(planning, type)),
   };
 }

@@ -23,12 +23,13 @@ export function operatorSymbol({ name, isConversion }: Callable): string | undef
 }
 
 /** Whether it is `operator new` or `operator delete`, which a script never calls itself. */
-export function isAllocator({ name }: Callable): boolean {
+export function isAllocator({ name }: { name: string }): boolean {
   return /^operator (new|delete)\b/.test(name);
 }
 
 export function luaName(callable: Callable): string {
   if (callable.form === "constructor") return "()";
+  if (callable.luaName !== undefined) return callable.luaName;
   if (callable.isConversion) {
     const target = toIdentifier(callable.writtenResult.replace(/\bconst\b|\w+::/g, " "));
     return `To${target[0].toUpperCase()}${target.slice(1)}`;

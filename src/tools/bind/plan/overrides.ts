@@ -1,10 +1,11 @@
 /** The virtual methods that a Lua class may override. */
 
 import type { Callable, RecordType, Type } from "../model.js";
-import { typedName } from "./callables.js";
+import { typedName } from "./signatures.js";
 import { attempt, type Override } from "./plan.js";
 import { allBases, isStandard, selfAndBases } from "./records.js";
-import { type Context, isObject, signatureOf } from "./mappings.js";
+import { isObject, signatureOf } from "./mappings.js";
+import type { Planning } from "./planning.js";
 
 /** The key under which clang rejects the subclass that calls Lua. */
 export function trampolineKey(record: RecordType): string {
@@ -40,21 +41,21 @@ export interface Overrides {
   missing: { callable: Callable; reason: string }[];
 }
 
-export function overridesOf(context: Context, record: RecordType, rejected: Map<string, string>): Overrides {
+export function overridesOf(planning: Planning, record: RecordType): Overrides {
   const result: Overrides = { overrides: [], missing: [] };
   for (const { callable, declarer } of virtualMethods(record)) {
     // The trampoline could not call a private method's C++ version when the Lua class has none.
     if (callable.virtuality === "final" || (callable.access === "private" && callable.virtuality !== "pure"))
       continue;
     const isExcluded =
-      callable.virtuality !== "pure" && context.rules.exclude.has(callable.qualified, typedName(callable));
+      callable.virtuality !== "pure" && planning.rules.exclude.has(callable.qualified, typedName(callable));
     if (isExcluded) continue;
     const signature =
-      rejected.get(overrideKey(record, callable)) ??
+      planning.rejected.get(overrideKey(record, callable)) ??
       (callable.isVariadic ? "it takes a variable number of arguments" : undefined) ??
       attempt(() =>
         signatureOf(
-          context,
+          planning,
           storedResult(callable) ?? callable.result,
           callable.parameters.map(({ type }) => type),
         ),

@@ -156,6 +156,8 @@ export interface ReportEntry {
   /** Absent if it is bound. */
   reason?: string;
   usesHandle?: boolean;
+  /** For a function template: the signature of each instance that is bound. */
+  instances?: string[];
 }
 
 export interface Plan {
@@ -167,6 +169,8 @@ export interface Plan {
   entries: ReportEntry[];
   /** Missing features that are not members, such as a way to extend a class. */
   notes: string[];
+  /** What the config asks for and does not get. */
+  warnings: string[];
 }
 
 /** Thrown while a member is planned, with the reason for leaving it out. */

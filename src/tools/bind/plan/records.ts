@@ -6,6 +6,11 @@ export function isStandard(record: RecordType): boolean {
   return record.path[0] === "std";
 }
 
+/** Whether strings are made of it. `signed char` and `unsigned char` are bytes. */
+export function isCharacter({ cpp }: Type): boolean {
+  return /^(char|wchar_t|char(8|16|32)_t)$/.test(cpp);
+}
+
 /** The template's name, such as `vector`, for an instance from the standard library. */
 export function standardTemplate(type: Type): string | undefined {
   return type.kind === "record"

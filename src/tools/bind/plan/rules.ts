@@ -1,6 +1,7 @@
 import type { Config } from "../config.js";
 import type { Callable, Global } from "../model.js";
 import { Patterns } from "../patterns.js";
+import { splitTemplateArguments } from "../template-arguments.js";
 
 const CHOICES = ["classes", "functions", "enums", "constants"] as const;
 const LISTS = [
@@ -22,6 +23,27 @@ export type Rules = Record<
   (typeof CHOICES)[number] | (typeof LISTS)[number] | "overridable" | "contains" | "arrays",
   Patterns
 >;
+
+/** An entry of `instances` or `templates` that may name an instance of a function template. */
+export interface NamedInstance {
+  text: string;
+  /** Matches the template's qualified name. */
+  pattern: Patterns;
+  explicitArguments: string[];
+  /** The key, for an entry of `templates`. */
+  luaName?: string;
+}
+
+export function namedInstances({ instances, templates }: Config): NamedInstance[] {
+  const entries = [...instances.map((text) => [undefined, text] as const), ...Object.entries(templates)];
+  return entries.map(([luaName, text]) => {
+    const { name, arguments: explicitArguments } = splitTemplateArguments(text.trim()) ?? {
+      name: text,
+      arguments: [],
+    };
+    return { text, pattern: new Patterns([name]), explicitArguments, luaName };
+  });
+}
 
 /** A config that chooses nothing gets everything in its own headers. */
 export function createRules(config: Config): Rules {

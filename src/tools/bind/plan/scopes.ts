@@ -36,8 +36,9 @@ export class Scopes {
   readonly all: Scope[] = [];
   /** The classes whose members have yet to be planned. */
   readonly pending: { class: BoundClass; type: Type }[] = [];
-  /** The names that typedefs and the config give to instances of templates. */
-  readonly instanceNames = new Map<RecordType, string[]>();
+  /** The names that typedefs and the config give to instances of templates, by their qualified names. */
+  readonly instanceNames = new Map<string, string[]>();
+  private readonly instances = new Map<string, RecordType[]>();
   private readonly byKey = new Map<string, Scope>();
   private readonly identifiers = new Set<string>();
   private readonly paths = new Set<string>();
@@ -59,6 +60,17 @@ export class Scopes {
     return !isStandard(record) && record.name !== "" && !this.rejected.has(typeKey(record.cpp));
   }
 
+  /** A type's place in Lua. An instance that has a name is under that name, and so are the types within it. */
+  private luaPath(path: string[]): string[] {
+    if (path.length === 0) return [];
+    return (
+      this.instanceNames.get(path.join("::")) ?? [
+        ...this.luaPath(path.slice(0, -1)),
+        toIdentifier(path.at(-1)!),
+      ]
+    );
+  }
+
   private create(key: string, name: string, wantedPath: string[] | undefined, comment = ""): Scope {
     const path = wantedPath?.length ? unique(this.paths, wantedPath.join(".")).split(".") : wantedPath;
     const identifier = unique(this.identifiers, toIdentifier(path?.join("_") || name));
@@ -78,7 +90,7 @@ export class Scopes {
   enum(declaration: Enum, around?: Scope): Scope {
     if (!around) this.expectName(declaration.cpp);
     const key = `enum ${declaration.cpp}`;
-    const path = declaration.path.length > 0 ? declaration.path.map(toIdentifier) : undefined;
+    const path = declaration.path.length > 0 ? this.luaPath(declaration.path) : undefined;
     const scope = this.byKey.get(key) ?? this.create(key, "enum", path, declaration.comment);
     scope.enum = declaration;
     for (const target of around && !declaration.isScoped ? [scope, around] : [scope]) {
@@ -93,7 +105,17 @@ export class Scopes {
     const { classes, exclude } = this.rules;
     const names = [record.qualified, ...(record.instance ? [record.instance.template] : [])];
     if (!this.isNameable(record) || !record.isComplete() || exclude.has(...names)) return false;
-    return this.instanceNames.has(record) || chooses(classes, record, ...names);
+    return this.instanceNames.has(record.qualified) || chooses(classes, record, ...names);
+  }
+
+  /** Whether the class has its members bound, as a base of a chosen class does. */
+  isOpen(record: RecordType): boolean {
+    return this.byKey.get(record.cpp)?.path !== undefined;
+  }
+
+  /** The instances of a class template that have their members bound. */
+  instancesOf(template: string): RecordType[] {
+    return this.instances.get(template) ?? [];
   }
 
   /** A class that is not chosen is opaque, unless a chosen one needs its members. */
@@ -117,12 +139,11 @@ export class Scopes {
   }
 
   private open(bound: BoundClass, record: RecordType): void {
-    const name = unique(
-      this.paths,
-      (this.instanceNames.get(record) ?? record.path).map(toIdentifier).join("."),
-    );
+    const name = unique(this.paths, this.luaPath(record.path).join("."));
     Object.assign(bound.scope, { path: name.split("."), name });
     this.complete(bound);
+    const template = record.instance?.template;
+    if (template !== undefined) this.instances.set(template, [...this.instancesOf(template), record]);
     this.pending.push({ class: bound, type: recordType(record) });
     for (const { class: base } of bound.ancestors) {
       if (!this.rules.exclude.has(base.record!.qualified)) this.record(base.record!, true);

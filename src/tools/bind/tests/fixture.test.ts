@@ -64,7 +64,7 @@ describe.skipIf(!canBind)("the bindings of the fixture", { timeout: BUILD_TIMEOU
     expect(report).toMatch(/kit::neverDefined.*\n +the config excludes it/);
     expect(report).toMatch(/kit::which\(float\)\n +Lua cannot tell it from .*which\(double\)/);
     expect(report).toMatch(/Shy::hidden\(\)\n +it does not compile: 'Hidden' is a private member/);
-    expect(report).toMatch(/Stack<int>::as\n +it is a template/);
+    expect(report).toMatch(/Stack<int>::as\(\) const\n +it is a template/);
     expect(report).toMatch(/::negated\(\) const\n +it does not compile: invalid argument type/);
   });
 

@@ -130,7 +130,13 @@ export function compileCheckLines({ scopes }: Plan): CompileCheckLine[] {
   const types = scopes.flatMap((scope) => {
     const cpp = scope.class?.trampoline ? undefined : (scope.class?.cpp ?? (scope.path && scope.enum?.cpp));
     return cpp
-      ? [{ key: typeKey(cpp), code: `using Named [[maybe_unused]] = ${cpp};`, isFunction: true }]
+      ? [
+          {
+            key: typeKey(cpp),
+            code: `using Named [[maybe_unused]] = ${cpp};${scope.path ? " (void)sizeof(Named);" : ""}`,
+            isFunction: true,
+          },
+        ]
       : [];
   });
   return [...types, ...trampolines, ...calls];

@@ -24,6 +24,10 @@ export function report(plan: Plan): string {
   const lines = [
     summary(plan),
     ...section("Left out", leftOut),
+    ...section(
+      'Templates, which are bound only for these types; name others under "instances"',
+      plan.entries.flatMap(({ instances }) => instances ?? []),
+    ),
     ...section("Notes", [...new Set(plan.notes)]),
     ...section('A pointer is taken for one result; if it is an array, give its length under "arrays"', [
       ...new Set(guesses),
