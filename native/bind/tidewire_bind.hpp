@@ -10,5 +10,7 @@
 #include "tidewire_bind/module.hpp"
 #include "tidewire_bind/objects.hpp"
 #include "tidewire_bind/scalars.hpp"
+#include "tidewire_bind/scratch.hpp"
+#include "tidewire_bind/text.hpp"
 
 #endif

@@ -20,8 +20,10 @@ struct Call {
   int errorRef = LUA_NOREF;
   // Set only on the way to an error: the index of a table from each table that did not fit to the reason.
   int reasons = 0;
-  // The second try at the overloads, in which 2.0 is an integer and a string converts to a class.
+  // Set from the second try at the overloads on: 2.0 is an integer, and an integer is a typed enum's value.
   bool allowsConversion = false;
+  // Set for the third try: a string or a number converts to a class that has an implicit constructor for it.
+  bool allowsConstruction = false;
   bool hasCalledBase = false;
   bool hasReportedError = false;
 
@@ -178,7 +180,7 @@ inline int raiseMismatch(lua_State* L, const Entry& entry, Wrapper wrapper, int 
   lua_newtable(L);
   Call call{L, *entry.state, count, &member, entry.state->active};
   call.reasons = count + 1;
-  call.allowsConversion = true;
+  call.allowsConversion = call.allowsConstruction = true;
   wrapper(call);
   call.leave();
   luaL_where(L, 1);
@@ -207,6 +209,9 @@ inline int tryToRun(lua_State* L, const Entry& entry, Wrapper wrapper, int count
     const int first = wrapper(call);
     if (first != Mismatch) return first;
     call.allowsConversion = true;
+    const int second = wrapper(call);
+    if (second != Mismatch) return second;
+    call.allowsConstruction = true;
     return wrapper(call);
   });
   call.leave();

@@ -49,7 +49,7 @@ inline void refuseResult(Call& call, int index) {
 }
 
 template <class Codec>
-decltype(auto) readResult(Call& call, int index) {
+Codec matchResult(Call& call, int index) {
   Codec codec{};
   if (!codec.match(call, index)) {
     lua_newtable(call.L);
@@ -57,14 +57,15 @@ decltype(auto) readResult(Call& call, int index) {
     codec.match(call, index);
     refuseResult(call, index);
   }
-  return codec.get(call);
+  prepare(call, codec);
+  return codec;
 }
 
 template <class Codec>
 struct Passing<Updated<Codec>> : Passing<Codec> {
   template <class V>
   static void update(Call& call, V& value, int& result) {
-    if (!lua_isnil(call.L, ++result)) value = readResult<Codec>(call, result);
+    if (!lua_isnil(call.L, ++result)) value = matchResult<Codec>(call, result).get(call);
   }
 };
 
@@ -141,6 +142,7 @@ void callLua(Call& call, CallbackResult<R>& returned, [[maybe_unused]] const voi
     returned = true;
   } else {
     result++;
+    const Result codec = matchResult<Result>(call, result);
     const Box* box = call.state.boxAt(L, result);
     // C++ may have been given a pointer into it, which stays good until the next call. But a factory's caller
     // collects what it is given, so each object of Lua's gets a slot of its own.
@@ -149,7 +151,7 @@ void callLua(Call& call, CallbackResult<R>& returned, [[maybe_unused]] const voi
       lua_pushvalue(L, result);
       lua_rawsetp(L, 1, isOwnedByLua ? box : slot);
     }
-    returned.emplace(readResult<Result>(call, result));
+    returned.emplace(codec.get(call));
     if (box && box->storage == Storage::Borrowed && box->type->scope->extends >= 0)
       anchor(L, call.state, result);
   }

@@ -5,7 +5,7 @@
 #include <array>
 #include <optional>
 
-#include "objects.hpp"
+#include "scratch.hpp"
 #include "table_errors.hpp"
 
 namespace tidewire::bind {
@@ -131,23 +131,48 @@ void assign(T (&target)[N], const std::array<Item, N>& items) {
 template <class T>
 struct Items {
   std::shared_ptr<T[]> memory;
-  std::size_t count;
+  std::size_t count = 0;
 
-  explicit Items(std::size_t length) : memory(new T[length]()), count(length) {}
+  // A null pointer.
+  Items() = default;
+  explicit Items(std::size_t length) : count(length) {
+    if constexpr (std::is_arithmetic_v<T>) {
+      // The count may be of vectors or matrices, and not of numbers. A canary then shows that C++ wrote more.
+      constexpr std::size_t MaxNumbersInItem = 16;
+      memory.reset(new T[length > SIZE_MAX / 256 ? length : MaxNumbersInItem * length + CanaryBytes]);
+      std::memset(std::fill_n(data(), length, T()), CanaryByte, CanaryBytes);
+    } else {
+      memory.reset(new T[length]());
+    }
+  }
   T* data() const { return memory.get(); }
   std::size_t size() const { return count; }
   T* begin() const { return data(); }
   T* end() const { return data() + count; }
+  bool isIntact() const { return !std::is_arithmetic_v<T> || !memory || isCanaryIntact(end(), CanaryBytes); }
 };
 
-template <class T, class Item>
+template <class T, class Item, bool IsNullable = false>
 struct Buffer : Sequence<Items<T>, Item> {
+  bool isNull;
+
+  bool match(Call& call, int at) {
+    isNull = IsNullable && lua_isnil(call.L, at);
+    // Any count may come with a null.
+    if (isNull) this->size = SIZE_MAX;
+    return isNull || Sequence<Items<T>, Item>::match(call, at);
+  }
   Items<T> get(Call& call) const {
+    if (isNull) return {};
     Items<T> result(this->size);
     for (std::size_t position = 0; position < this->size; position++) {
       result.data()[position] = this->template getItem<Item>(call, position);
     }
     return result;
+  }
+  static void push(Call& call, const Items<T>& result, Origin origin) {
+    if (result.memory) Sequence<Items<T>, Item>::push(call, result, origin);
+    else lua_pushnil(call.L);
   }
 };
 
@@ -225,6 +250,19 @@ struct Pair : Table {
   }
 };
 
+// A string argument of a virtual method, from the length or the end that comes with it. It is empty for a
+// null.
+template <class Char, class Extent>
+std::optional<std::basic_string_view<Char>> measuredText(const Char* text, Extent extent) {
+  if (!text) return std::nullopt;
+  std::ptrdiff_t size = 0;
+  if constexpr (std::is_pointer_v<Extent>) size = extent ? extent - text : -1;
+  else size = static_cast<std::ptrdiff_t>(extent);
+  // By convention a null end or a negative length means that a zero ends the string.
+  if (size < 0) return text;
+  return std::basic_string_view<Char>(text, static_cast<std::size_t>(size));
+}
+
 template <class T, class Item>
 struct Optional {
   Item item;
@@ -233,6 +271,9 @@ struct Optional {
   bool match(Call& call, int at) {
     isGiven = !lua_isnil(call.L, at);
     return !isGiven || item.match(call, at);
+  }
+  void prepare(Call& call) {
+    if (isGiven) bind::prepare(call, item);
   }
   T get(Call& call) const { return isGiven ? T(item.get(call)) : T(); }
   template <class From>

@@ -43,6 +43,8 @@ struct Member {
   Wrapper wrapper;
   Wrapper assign = nullptr;
   lua_Integer value = 0;
+  // For an enumerator of a typed enum: the id of that enum.
+  int enumId = -1;
 };
 
 template <class T>
@@ -65,6 +67,8 @@ enum class Layout {
   Heap,
   // Lua only holds pointers to it, and the type may be incomplete.
   Opaque,
+  // A typed enum, whose userdata hold a number and no object.
+  Enum,
 };
 
 template <class T, int Id, Layout Where>

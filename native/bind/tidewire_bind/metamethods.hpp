@@ -44,7 +44,8 @@ inline int readMember(lua_State* L) {
 inline int assignMember(lua_State* L) {
   const int type = pushMember(L);
   if (type == LUA_TLIGHTUSERDATA) return runOnMember(L, true);
-  if (type == LUA_TNIL && pushOperator(L, SetItem)) {
+  // A method cannot be assigned, so its name is as good a key as any other.
+  if (pushOperator(L, SetItem)) {
     const Entry& entry = *static_cast<Entry*>(lua_touserdata(L, -1));
     if (lua_type(L, 2) != LUA_TSTRING) return run(L, entry, entry.member->wrapper, 3);
     if (tryToRun(L, entry, entry.member->wrapper, 3) == 0) return 0;
@@ -82,7 +83,7 @@ inline int assignSubclassMember(lua_State* L) {
 }
 
 inline int unequal(Call& call) {
-  if (!call.allowsConversion) return Mismatch;
+  if (!call.allowsConstruction) return Mismatch;
   lua_pushboolean(call.L, 0);
   return 1;
 }

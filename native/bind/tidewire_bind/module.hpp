@@ -4,6 +4,7 @@
 
 #include <string_view>
 
+#include "enums.hpp"
 #include "metamethods.hpp"
 
 namespace tidewire::bind {
@@ -132,6 +133,10 @@ class Loader {
       lua_pushvalue(L, -2);
       lua_setmetatable(L, -2);
       type.indexRef = ref();
+      lua_newtable(L);
+      type.metatable = lua_topointer(L, -1);
+      *state->slotOf(type.metatable) = &type;
+      type.metatableRef = ref();
     }
     lua_settop(L, ownMembers);
   }
@@ -161,7 +166,8 @@ class Loader {
     lua_newtable(L);
     for (const Member& member : type.scope->members) {
       *entry = {state, type.scope, &member};
-      if (member.kind == Kind::Enumerator) lua_pushinteger(L, member.value);
+      if (member.enumId >= 0) pushEnum(L, state->classes[member.enumId], member.value);
+      else if (member.kind == Kind::Enumerator) lua_pushinteger(L, member.value);
       else lua_pushlightuserdata(L, entry);
       const bool isData =
           member.kind == Kind::Field || member.kind == Kind::Variable || member.name[0] == '[';
@@ -218,7 +224,8 @@ class Loader {
     const Scope& scope = *type.scope;
     const int base = lua_gettop(L);
     Tables tables{base + 1, base + 2, base + 5, base + 3, base + 4};
-    for (int count = 0; count < 4; count++) lua_newtable(L);
+    pushRef(L, type.metatableRef);
+    for (int count = 0; count < 3; count++) lua_newtable(L);
     if (scope.path) pushPath(scope.path);
     else lua_newtable(L);
 
@@ -249,10 +256,19 @@ class Loader {
     rawSet(tables.metatable, "__name", lua_gettop(L));
     rawSet(tables.metatable, "__metatable", lua_gettop(L));
 
-    lua_settop(L, tables.metatable);
-    type.metatable = lua_topointer(L, -1);
-    *state->slotOf(type.metatable) = &type;
-    type.metatableRef = ref();
+    if (scope.traits.layout == Layout::Enum) {
+      setEnumFunctions(tables.metatable, EnumMetamethods, type);
+      setEnumFunctions(tables.staticMetatable, EnumTableMetamethods, type);
+    }
+    lua_settop(L, base);
+  }
+
+  void setEnumFunctions(int table, const luaL_Reg* functions, Class& type) {
+    lua_pushvalue(L, table);
+    lua_pushlightuserdata(L, &type);
+    lua_pushlightuserdata(L, state);
+    luaL_setfuncs(L, functions, 2);
+    lua_pop(L, 1);
   }
 
   void addExtend(const Class& type) {

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "scalars.hpp"
+#include "text.hpp"
 
 namespace tidewire::bind {
 
@@ -139,28 +139,55 @@ struct Callable {
   }
 };
 
-// A class that C++ makes from a string by itself.
-template <class C, class From>
-struct Converted {
+// An object, or a Lua value that one of the class's implicit constructors takes. `Sources` are the codecs of
+// those constructors' parameters, in the order of preference.
+template <class C, class... Sources>
+struct Converted : Reference<const C> {
   using T = typename C::Type;
-  Reference<const C> given;
-  From text;
-  bool isGiven;
+  int index;
+  // Null if the argument is an object already.
+  void (*construct)(Call&, int);
 
-  // Refers to the argument where there is one, since C++ may keep its address.
-  struct Argument {
-    const T* given;
-    std::unique_ptr<T> made;
-    operator const T&() const { return given ? *given : *made; }
-  };
-
-  bool match(Call& call, int index) {
-    isGiven = given.match(call, index);
-    return isGiven || (call.allowsConversion && text.match(call, index));
+  bool match(Call& call, int at) {
+    index = at;
+    if (Reference<const C>::match(call, at)) return true;
+    if (!call.allowsConstruction) return false;
+    call.allowsConversion = false;
+    const bool isExact = (choose<Sources>(call) || ...);
+    call.allowsConversion = true;
+    return isExact || (choose<Sources>(call) || ...);
   }
-  Argument get(Call& call) const {
-    if (isGiven) return {std::addressof(given.get(call)), nullptr};
-    return {nullptr, std::make_unique<T>(text.get(call))};
+
+  // Replaces the argument with a new object, to which the ownership rules then apply as to any other.
+  void prepare(Call& call) {
+    if (!construct) return;
+    construct(call, index);
+    lua_replace(call.L, index);
+    Reference<const C>::match(call, index);
+  }
+
+ private:
+  template <class Source>
+  bool choose(Call& call) {
+    if (!Source().match(call, index)) return false;
+    construct = pushMadeFrom<Source>;
+    return true;
+  }
+
+  template <class Source>
+  static void pushMadeFrom(Call& call, int at) {
+    Source source{};
+    source.match(call, at);
+    bind::prepare(call, source);
+    [[maybe_unused]] void* memory = pushEmptyBox<C>(call.L);
+    T* object = nullptr;
+    if constexpr (C::layout == Layout::Heap) object = new T(source.get(call));
+    else object = ::new (memory) T(source.get(call));
+    adopt<C>(call, object);
+    // The object may point into its string.
+    if constexpr (!std::is_arithmetic_v<decltype(source.get(call))> &&
+                  std::is_trivially_destructible_v<decltype(source.get(call))>)
+      keep(call, lua_gettop(call.L), at);
   }
 };
 

@@ -54,6 +54,11 @@ inline void hold(Call& call, int holder, int value, int change) {
   addHolds(call.L, call.state, holder, value, change);
 }
 
+// For a pointer that C++ has probably stored: later calls must pass the same address, and no scratch copy.
+inline void markHeld(Box* box) {
+  if (box) box->isHeld = true;
+}
+
 // The argument lives as long as the receiver.
 inline void keep(Call& call, int receiver, int argument) {
   if (lua_isnil(call.L, argument)) return;

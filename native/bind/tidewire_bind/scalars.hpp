@@ -5,12 +5,34 @@
 
 #include <cmath>
 #include <limits>
-#include <string>
-#include <string_view>
 
-#include "ownership.hpp"
+#include "enums.hpp"
 
 namespace tidewire::bind {
+
+// A codec whose value needs Lua's memory has a `prepare`, which runs once its overload is chosen, and before
+// any `get`. It may raise a Lua error.
+template <class Codec, class = void>
+constexpr bool hasPrepare = false;
+template <class Codec>
+constexpr bool hasPrepare<Codec, std::void_t<decltype(&Codec::prepare)>> = true;
+
+template <class Codec>
+void prepare([[maybe_unused]] Call& call, [[maybe_unused]] Codec& codec) {
+  if constexpr (hasPrepare<Codec>) {
+    Call* const active = call.state.active;
+    call.leave();
+    codec.prepare(call);
+    call.state.active = active;
+  }
+}
+
+// A typed enum's value converts to a number, where no overload takes the enum itself.
+inline bool matchEnumAsInteger(Call& call, int index, lua_Integer& value) {
+  Box* box = call.allowsConversion ? enumAt(call.state, call.L, index) : nullptr;
+  if (box) value = enumNumber(*box);
+  return box != nullptr;
+}
 
 inline bool matchInteger(Call& call, int index, lua_Integer& value) {
   if (call.allowsConversion ? lua_type(call.L, index) != LUA_TNUMBER : !lua_isinteger(call.L, index))
@@ -19,6 +41,11 @@ inline bool matchInteger(Call& call, int index, lua_Integer& value) {
   value = lua_tointegerx(call.L, index, &isExact);
   return isExact;
 }
+
+// Stands for a parameter whose value the wrapper supplies, where a script passes nil as C++ would pass null.
+struct Nil {
+  bool match(Call& call, int index) { return lua_isnil(call.L, index); }
+};
 
 struct Boolean {
   bool value;
@@ -37,7 +64,7 @@ struct Integer {
   lua_Integer value;
 
   bool match(Call& call, int index) {
-    if (!matchInteger(call, index, value)) return false;
+    if (!matchInteger(call, index, value) && !matchEnumAsInteger(call, index, value)) return false;
     if constexpr (Bits >= 64) return true;
     else if constexpr (std::is_signed_v<T>) return value >> (Bits - 1) == 0 || value >> (Bits - 1) == -1;
     else return value >> Bits == 0;
@@ -53,8 +80,10 @@ struct Number {
   lua_Number value;
 
   bool match(Call& call, int index) {
-    if (lua_type(call.L, index) != LUA_TNUMBER) return false;
-    value = lua_tonumber(call.L, index);
+    lua_Integer integer = 0;
+    if (lua_type(call.L, index) == LUA_TNUMBER) value = lua_tonumber(call.L, index);
+    else if (matchEnumAsInteger(call, index, integer)) value = static_cast<lua_Number>(integer);
+    else return false;
     if constexpr (sizeof(T) >= sizeof(lua_Number)) return true;
     else
       return !(std::fabs(value) > static_cast<lua_Number>((std::numeric_limits<T>::max)())) ||
@@ -69,78 +98,36 @@ struct Enum {
   using T = typename E::Type;
   lua_Integer value;
 
-  bool match(Call& call, int index) { return matchInteger(call, index, value) && E::allows(value); }
+  bool match(Call& call, int index) {
+    if constexpr (E::isTyped) {
+      Box* box = enumAt(call.state, call.L, index);
+      if (box) return box->type->id == E::id && E::allows(value = enumNumber(*box));
+      if (!call.allowsConversion) return false;
+    }
+    return matchInteger(call, index, value) && E::allows(value);
+  }
   T get(Call&) const { return static_cast<T>(value); }
   static void push(Call& call, T result, Origin) {
-    lua_pushinteger(call.L, static_cast<lua_Integer>(result));
+    if constexpr (E::isTyped) pushEnum(call.L, call.state.classes[E::id], static_cast<lua_Integer>(result));
+    else lua_pushinteger(call.L, static_cast<lua_Integer>(result));
   }
-};
-
-struct Bytes {
-  const char* data;
-  std::size_t size;
-
-  bool match(Call& call, int index) {
-    if (lua_type(call.L, index) != LUA_TSTRING) return false;
-    data = lua_tolstring(call.L, index, &size);
-    return true;
-  }
-};
-
-// `std::string` or `std::string_view`.
-template <class T>
-struct String : Bytes {
-  T get(Call&) const { return T(data, size); }
-  static void push(Call& call, const T& result, Origin) {
-    lua_pushlstring(call.L, result.data(), result.size());
-  }
-};
-
-// Takes nil only where the header itself passes null, as few functions expect it.
-template <class Char = char, bool IsNullable = false>
-struct CString : Bytes {
-  bool match(Call& call, int index) {
-    data = nullptr;
-    size = 0;
-    return Bytes::match(call, index) || (IsNullable && lua_isnil(call.L, index));
-  }
-  const Char* get(Call&) const { return static_cast<const Char*>(static_cast<const void*>(data)); }
-  static void push(Call& call, const char* result, Origin) { lua_pushstring(call.L, result); }
-};
-
-// A field of `char[N]`.
-template <std::size_t N>
-struct Chars : Bytes {
-  bool match(Call& call, int index) { return Bytes::match(call, index) && size < N; }
-  std::string_view get(Call&) const { return {data, size}; }
-  static void push(Call& call, const char* result, Origin) {
-    const std::string_view all(result, N);
-    lua_pushlstring(call.L, result, all.substr(0, all.find('\0')).size());
-  }
-};
-
-template <std::size_t N>
-void assign(char (&target)[N], std::string_view text) {
-  std::memset(target, 0, N);
-  text.copy(target, N);
-}
-
-// A `char*` that C++ fills, which is as long as another argument says.
-struct TextBuffer {
-  static void push(Call& call, const std::string& result, Origin) { lua_pushstring(call.L, result.c_str()); }
 };
 
 // `void*`: a light userdata, or any bound object for its address.
 template <class Void>
 struct Address {
   void* value;
+  // The bytes behind it, which are without limit if only C++ knows them.
+  std::size_t size;
 
   bool match(Call& call, int index) {
     value = lua_touserdata(call.L, index);
+    size = SIZE_MAX;
     if (lua_isnil(call.L, index) || lua_islightuserdata(call.L, index)) return true;
     const Box* box = call.state.boxAt(call.L, index);
-    if (!box || !box->isAlive() || (box->isConst && !std::is_const_v<Void>)) return false;
+    if (!box || !box->object || !box->isAlive() || (box->isConst && !std::is_const_v<Void>)) return false;
     value = box->object;
+    if (box->type->scope->traits.size > 0) size = box->type->scope->traits.size;
     return true;
   }
   Void* get(Call&) const { return value; }

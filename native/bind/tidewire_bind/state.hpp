@@ -53,6 +53,8 @@ struct Box {
   bool isIndexed = false;
   bool hasOwner = false;
   bool isAnchored = false;
+  // Whether C++ has been given the object to keep.
+  bool isHeld = false;
   bool isFinalizing = false;
 
   bool contains(const void* address) const {

@@ -28,6 +28,8 @@ export interface Parameter {
   written: string;
   hasDefault: boolean;
   defaultsToNull: boolean;
+  /** The default as clang prints it. */
+  defaultText?: string;
 }
 
 export interface Callable extends Declared {
@@ -38,6 +40,8 @@ export interface Callable extends Declared {
   writtenResult: string;
   isConst: boolean;
   isVariadic: boolean;
+  /** The `printf` of a variadic function's `__attribute__((format(printf, 1, 2)))`. */
+  formatAttribute?: string;
   isExplicit: boolean;
   isNoexcept: boolean;
   isConversion: boolean;

@@ -203,6 +203,16 @@ class MemberCollector {
     }
   }
 
+  /** C++ instantiates a scoped enum only when one of its enumerators is used. */
+  private requestEnumerators(member: Cursor): void {
+    const { clang, reader, record } = this;
+    const first = clang.children(member).find(({ kind }) => kind === CursorKind.Enumerator);
+    if (first && clang.isScoped(member))
+      reader.probe(
+        (name) => `constexpr auto ${name} = ${record.cpp}::${clang.name(member)}::${clang.name(first)};`,
+      );
+  }
+
   /** Adds an instance's members, which are known from the parse after the one that first asks for them. */
   addInstance(type: ClangType, pattern: Cursor): void {
     const { clang, reader, record } = this;
@@ -242,6 +252,7 @@ class MemberCollector {
     const instance = { record, pattern };
     for (const child of children) {
       const name = usingName(clang, child);
+      if (child.kind === CursorKind.Enum) this.requestEnumerators(child);
       if (child.kind === CursorKind.Destructor) this.add(child);
       else if (child.kind === CursorKind.Friend)
         for (const friend of clang.children(child)) this.addFriend(friend, instance);

@@ -232,6 +232,7 @@ export class Reader {
       type: this.type(clang.type(cursor)),
       written: clang.spelling(clang.type(cursor)),
       hasDefault: initial !== undefined,
+      defaultText: initial,
       defaultsToNull: NULL_POINTER.test(initial ?? ""),
     };
   }
@@ -255,6 +256,9 @@ export class Reader {
       writtenResult: clang.spelling(clang.resultOf(cursor)),
       isConst: clang.isConstMethod(cursor),
       isVariadic: clang.isVariadic(cursor),
+      formatAttribute: clang.isVariadic(cursor)
+        ? /\bformat\((\w+), \d/.exec(clang.printed(cursor, null))?.[1]
+        : undefined,
       isExplicit: isConstructor && !clang.isConverting(cursor),
       isNoexcept: clang.exceptions(clang.canonical(clang.type(cursor))) === BASIC_NOEXCEPT,
       isConversion,

@@ -1,11 +1,14 @@
 /** The overloads of constructors, methods, functions and operators. */
 
 import { type Callable, spell } from "../model.js";
-import { argument, argumentOf, selfArgument } from "./arguments.js";
+import { argumentOf, selfArgument } from "./arguments.js";
+import { isPrintfLike } from "./formats.js";
 import { applyLifetimes } from "./lifetimes.js";
 import { type Argument, attempt, type BoundClass, type Overload, Unsupported } from "./plan.js";
 import { mappingOf } from "./mappings.js";
 import type { Planning } from "./planning.js";
+import { startsRange } from "./pointers.js";
+import { isCharacter } from "./records.js";
 import { signatureText, typedName } from "./signatures.js";
 
 function invocation(callable: Callable): Overload["invoke"] {
@@ -20,6 +23,33 @@ function invocation(callable: Callable): Overload["invoke"] {
   // The brackets keep a macro of the same name from expanding.
   return (args) =>
     `${callable.isFriend ? callable.name : `(::${callable.qualified}${templateArguments})`}(${args.join(", ")})`;
+}
+
+/** A container's `data()`, `begin()` and `end()` point to characters that need not end in a zero. */
+function measureCharacters(overload: Overload, { name, result, form }: Callable, owner?: BoundClass): void {
+  if (
+    form !== "method" ||
+    result.kind !== "pointer" ||
+    !isCharacter(result.to) ||
+    overload.arguments.length > 1
+  )
+    return;
+  if (/^c?end$/i.test(name))
+    throw new Unsupported("it points past the last character, where there is no string to read");
+  const size = owner?.record
+    ?.members()
+    .callables.find(
+      (each) =>
+        /^(size|length)$/i.test(each.name) &&
+        each.access === "public" &&
+        each.isConst &&
+        each.parameters.length === 0,
+    );
+  if (!size || !/^(data|c?begin)$/i.test(name)) return;
+  const { invoke } = overload;
+  const cpp = `std::basic_string_view<${result.to.cpp}>`;
+  overload.result = { kind: "string", cpp, character: result.to.cpp };
+  overload.invoke = ([self]) => `${cpp}(${invoke([self])}, static_cast<std::size_t>(${self}.${size.name}()))`;
 }
 
 function build(
@@ -38,9 +68,13 @@ function build(
   for (const each of own) {
     // When the count is left to its default, a string ends at its zero byte. No other array has a known end.
     if (typeof each.length !== "object" || each.length.argument < args.length + offset) continue;
-    if (each.mapping.kind !== "cstring") throw new Unsupported(`"${each.name}" needs its count`);
+    if (each.mapping.kind !== "cstring" && each.mapping.kind !== "address")
+      throw new Unsupported(`"${each.name}" needs its count`);
     each.length = undefined;
   }
+  const last = own.at(-1);
+  if (last && last.mapping.kind !== "cstring" && startsRange(planning, callable, own.length - 1))
+    throw new Unsupported(`"${last.name}" needs its end`);
   const isConstructor = callable.form === "constructor";
   const overload: Overload = {
     key,
@@ -57,16 +91,49 @@ function build(
     receiver: hasSelf ? "self" : "module",
     slotName: callable.qualified,
   };
+  const omitted = args.findIndex(({ isInput, isOutput }) => isOutput && !isInput);
+  overload.isLastResort =
+    omitted >= 0 &&
+    args.some(({ isInput }, index) => index > omitted && isInput && callable.parameters[index].hasDefault);
+  measureCharacters(overload, callable, owner);
   applyLifetimes(planning, overload, callable);
   return overload;
 }
 
-/** An out parameter may be given a first value, and an array that is only written may be left out. */
-function variantsOf(args: Argument[]): Argument[][] {
-  const isOptional = ({ isOutput, mapping, length }: Argument): boolean =>
-    isOutput && mapping.kind !== "text" && (mapping.kind !== "buffer" || typeof length === "number");
-  if (!args.some(isOptional)) return [args];
-  return [false, true].map((isInput) => args.map((each) => (isOptional(each) ? { ...each, isInput } : each)));
+/**
+ * The ways to give the arguments. An out parameter may be left out or given a first value, unless it defaults to
+ * null: then leaving it out leaves it null. The end of a range that defaults to null may be given as nil.
+ */
+function variantsOf(args: Argument[], { parameters }: Callable): Argument[][] {
+  const startsResultRange = (index: number): boolean =>
+    args[index].passing === "scratch" && args[index + 1]?.endsRange === true;
+  const isOptional = ({ isOutput, mapping, length }: Argument, index: number): boolean =>
+    isOutput && !startsResultRange(index) && (mapping.kind !== "buffer" || typeof length === "number");
+  const mayOmit = !args.some((each, index) => isOptional(each, index) && parameters[index].defaultsToNull);
+  const withOutputs = (isInput: boolean, areTextsInput = isInput): Argument[] =>
+    args.map((each, index) =>
+      isOptional(each, index)
+        ? { ...each, isInput: each.mapping.kind === "text" ? areTextsInput : isInput }
+        : each,
+    );
+  const kinds = args.filter(isOptional).map(({ mapping }) => mapping.kind === "text");
+  const variants =
+    kinds.length === 0
+      ? [args]
+      : [
+          withOutputs(true),
+          ...(kinds.includes(true) && kinds.includes(false) ? [withOutputs(true, false)] : []),
+          ...(mayOmit || !kinds.includes(false) ? [withOutputs(false)] : []),
+        ];
+  const mayBeNil = (each: Argument, index: number): boolean =>
+    each.endsRange === true && each.passing === "direct" && parameters[index].defaultsToNull;
+  if (!args.some(mayBeNil)) return variants;
+  return [
+    ...variants,
+    ...variants.map((variant) =>
+      variant.map((each, index) => (mayBeNil(each, index) ? { ...each, isInput: true } : each)),
+    ),
+  ];
 }
 
 /**
@@ -78,7 +145,8 @@ export function overloadsFor(
   callable: Callable,
   owner?: BoundClass,
 ): (Overload | string)[] {
-  if (callable.isVariadic) return ["it takes a variable number of arguments, whose types cannot be checked"];
+  if (callable.isVariadic && !isPrintfLike(callable))
+    return ["it takes a variable number of arguments, whose types cannot be checked"];
   const { parameters } = callable;
   const firstDefault = parameters.findIndex((parameter) => parameter.hasDefault);
   const results: (Overload | string)[] = [];
@@ -94,29 +162,10 @@ export function overloadsFor(
     if (typeof args === "string") results.push(args);
     else
       results.push(
-        ...variantsOf(args).map((variant) => attempt(() => build(planning, callable, owner, variant, key))),
+        ...variantsOf(args, callable).map((variant) =>
+          attempt(() => build(planning, callable, owner, variant, key)),
+        ),
       );
   }
   return results;
-}
-
-/** `object[key] = value`, for an `operator[]` that returns a reference to write through. */
-export function itemAssignment(
-  planning: Planning,
-  { result }: Callable,
-  getter: Overload,
-): Overload | undefined {
-  if (result.kind !== "reference" || result.to.isConst || result.to.kind === "array") return undefined;
-  const mapping = attempt(() => mappingOf(planning, result.to, "toCxx"));
-  if (typeof mapping === "string") return undefined;
-  const value = argument("value", result.to, mapping, {
-    effects: mapping.kind === "object" && mapping.by === "pointer" ? ["keep"] : [],
-  });
-  return {
-    ...getter,
-    key: `${getter.key} =`,
-    arguments: [...getter.arguments, value],
-    invoke: (args) => `${getter.invoke(args.slice(0, -1))} = ${args.at(-1)}`,
-    result: undefined,
-  };
 }

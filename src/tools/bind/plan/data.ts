@@ -2,10 +2,12 @@
 
 import type { Type, Variable } from "../model.js";
 import { argument, selfArgument } from "./arguments.js";
+import { withConversions } from "./conversions.js";
 import { holdsAddress, isBorrowedText, mayBeCopied } from "./lifetimes.js";
 import { type Argument, type BoundClass, type Overload, type Mapping, Unsupported } from "./plan.js";
 import { isObject, objectMapping, mappingOf } from "./mappings.js";
 import type { Planning } from "./planning.js";
+import { isCharacter } from "./records.js";
 
 /** A field, a variable or an array's item. */
 export interface Lvalue {
@@ -68,7 +70,7 @@ function access(planning: Planning, lvalue: Lvalue, isConst: boolean): Omit<Over
 /** A member that is an object is given by reference, and is const if its owner is. */
 export function readers(planning: Planning, lvalue: Lvalue): Overload[] {
   const { type, owner } = lvalue;
-  const isView = isObject(type) || (type.kind === "array" && type.to.cpp !== "char");
+  const isView = isObject(type) || (type.kind === "array" && !isCharacter(type.to));
   const mapping = isObject(type)
     ? objectMapping(planning.scopes.record(type.declaration), "reference", type.isConst)
     : mappingOf(planning, type, "toLua");
@@ -81,7 +83,7 @@ export function readers(planning: Planning, lvalue: Lvalue): Overload[] {
   if (lvalue.isLiteral) {
     // A string literal is read with its size, since as a pointer it would end at its first zero byte.
     const literal = lvalue.expression([]);
-    const whole = read(true, { kind: "string", cpp: "std::string_view" });
+    const whole = read(true, { kind: "string", cpp: "std::string_view", character: "char" });
     return [{ ...whole, invoke: () => `std::string_view(${literal}, sizeof${literal} - 1)` }];
   }
   if (!isView || !owner || type.isConst || mapping.kind !== "object") return [read(true, mapping)];
@@ -105,7 +107,7 @@ function freedBy(lvalue: Lvalue, mapping: Mapping): Overload["frees"] {
 export function assignment(planning: Planning, lvalue: Lvalue): Overload {
   const { type, bits, length } = lvalue;
   if (type.isConst || type.kind === "reference") throw new Unsupported("it is const");
-  let mapping = mappingOf(planning, type, "toCxx");
+  let mapping = withConversions(planning, mappingOf(planning, type, "toCxx"));
   if (mapping.kind === "integer" && bits !== undefined) mapping = { ...mapping, bits, isNarrowed: true };
   if (mapping.kind === "cstring") mapping = { ...mapping, isNullable: true };
   const value: Argument = argument("value", type, mapping, {

@@ -7,6 +7,7 @@ import type { Planning } from "./planning.js";
 import { isStandard } from "./records.js";
 import { chooses } from "./rules.js";
 import { Scopes } from "./scopes.js";
+import { protectStringKeys } from "./subscripts.js";
 import { instancesOf, namedInstancesOf, takesBoundClass } from "./templates.js";
 
 /** The namespace in which the config's `templates` are declared as typedefs. */
@@ -145,8 +146,11 @@ export function makePlan(inputs: Omit<Planning, "scopes">, globals: Global[]): P
   planClasses(planning);
   planFunctionTemplates(planning, globals);
   planClasses(planning);
-  for (const scope of scopes.all)
+  for (const scope of scopes.all) {
     for (const member of scope.members.values()) members.chooseOverloads(member);
+    const note = protectStringKeys(planning, scope);
+    if (note !== undefined) planning.notes.push(note);
+  }
   const warnings = members.reportTemplates();
   leaveOutUnusedTemplates(planning, globals);
   const { notes, aliases } = planning;

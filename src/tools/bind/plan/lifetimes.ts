@@ -2,14 +2,20 @@
 
 import { type Callable, type RecordType, withoutIndirection } from "../model.js";
 import type { Patterns } from "../patterns.js";
-import { type Argument, type BoundClass, type Overload, mappingsIn, Unsupported } from "./plan.js";
-import { canPointTo, pointees } from "./records.js";
+import {
+  type Argument,
+  type BoundClass,
+  isBorrowedString,
+  type Overload,
+  mappingsIn,
+  Unsupported,
+} from "./plan.js";
+import { isByte } from "./pointers.js";
+import { canPointTo, pointees, recordType } from "./records.js";
 import { parameterNames } from "./rules.js";
+import { guardPointers, REGISTERS, SETTER } from "./stored-pointers.js";
 import { objectMapping } from "./mappings.js";
 import type { Planning } from "./planning.js";
-
-const SETTER = /^(set|Set)(?![a-z])|^operator=$/;
-const REGISTERS = /^(add|register|push|attach|insert|append|subscribe|install|connect)/i;
 
 export function holdsAddress({ mapping }: Argument): boolean {
   return mappingsIn(mapping).some(
@@ -18,9 +24,7 @@ export function holdsAddress({ mapping }: Argument): boolean {
 }
 
 export function isBorrowedText({ mapping }: Argument): boolean {
-  return mappingsIn(mapping).some(
-    ({ kind, cpp }) => kind === "cstring" || (kind === "string" && cpp.includes("_view")),
-  );
+  return mappingsIn(mapping).some(isBorrowedString);
 }
 
 /**
@@ -40,15 +44,29 @@ function mayBeStored(argument: Argument, callable: Callable, holder: RecordType 
   const isStoring = callable.form === "constructor" || SETTER.test(callable.name);
   const target = withoutIndirection(argument.type);
   const canStore = holder !== undefined && !callable.isConst && canPointTo(holder, target);
+  if (argument.passing === "format") return false;
+  // A `char*` without a size may be parsed in place, by a class that then points into it.
+  if (mapping.kind === "text")
+    return (
+      argument.length === undefined &&
+      holder !== undefined &&
+      !callable.isConst &&
+      pointees(recordType(holder)).some(({ cpp }) => cpp === target.cpp)
+    );
   if (mapping.kind === "buffer") return canStore || callable.form === "constructor";
   if (holdsAddress(argument)) return true;
-  if (mapping.kind === "cstring" && mapping.character !== "char") return canStore;
+  if (mapping.kind === "cstring" && isByte(target) && target.cpp !== "char") return canStore;
   if (isBorrowedText(argument)) {
     return holder
-      ? !callable.isConst && canPointTo(holder, { kind: "other", cpp: "char", isConst: true })
+      ? !callable.isConst &&
+          mappingsIn(mapping).some(
+            (each) =>
+              "character" in each &&
+              canPointTo(holder, { kind: "other", cpp: each.character, isConst: true }),
+          )
       : isStoring;
   }
-  if (mapping.kind === "converted") return canStore;
+
   if (mapping.kind !== "object" || (mapping.by !== "reference" && mapping.by !== "value")) return false;
   // A copy has the same pointers as the original, so keeping the original keeps their targets alive.
   if (mapping.by === "value") return mapping.hasPointers === true && !callable.isConst;
@@ -65,6 +83,7 @@ function replacesByDefault({ length }: Argument, overload: Overload, callable: C
 }
 
 function keeping(argument: Argument, replaces: boolean): Argument["effects"] {
+  if (argument.mapping.kind === "text") return ["keepMemory"];
   if (argument.mapping.kind === "buffer")
     return holdsAddress(argument) ? ["keepMemory", "keep"] : ["keepMemory"];
   if (mayBeCopied(argument)) return [replaces ? "keepCopyInSlot" : "keepCopy"];
@@ -174,6 +193,7 @@ export function applyLifetimes(planning: Planning, overload: Overload, callable:
       each.effects = keeping(each, replaces && overload.receiver !== "result");
     }
   }
+  guardPointers(planning, overload, callable, kept);
   for (const each of overload.arguments) {
     const { mapping } = each;
     const isAddressed =

@@ -1,9 +1,18 @@
 /** Decides how each C++ type crosses into Lua and back. */
 
 import type { Type } from "../model.js";
-import { type BoundClass, type ObjectMapping, type Mapping, type Signature, Unsupported } from "./plan.js";
+import {
+  type BoundClass,
+  isBorrowedString,
+  isWide,
+  type ObjectMapping,
+  type Mapping,
+  mappingsIn,
+  type Signature,
+  Unsupported,
+} from "./plan.js";
 import type { Planning } from "./planning.js";
-import { pointees, standardTemplate, templateArguments } from "./records.js";
+import { isCharacter, pointees, standardTemplate, templateArguments } from "./records.js";
 
 export type Direction = "toCxx" | "toLua";
 
@@ -33,9 +42,14 @@ export function objectMapping(
   return { kind: "object", class: bound, by, isConst, cpp };
 }
 
-function isString(type: Type): boolean {
+function isPath({ cpp }: Type): boolean {
+  return /^std::(\w+::)?filesystem::(\w+::)?path$/.test(cpp);
+}
+
+export function isString(type: Type): boolean {
   return (
-    /^basic_string(_view)?$/.test(standardTemplate(type) ?? "") && templateArguments(type)[0].cpp === "char"
+    isPath(type) ||
+    (/^basic_string(_view)?$/.test(standardTemplate(type) ?? "") && isCharacter(templateArguments(type)[0]))
   );
 }
 
@@ -61,15 +75,32 @@ function smartPointerMapping(planning: Planning, type: Type, by: "unique" | "sha
   );
 }
 
+/** The mapping of an item in a table. */
+export function itemMapping(planning: Planning, type: Type, direction: Direction): Mapping {
+  const mapping = mappingOf(planning, type, direction);
+  if (direction === "toCxx" && mappingsIn(mapping).some((each) => isWide(each) && isBorrowedString(each)))
+    throw new Unsupported(`a table's strings have no wide characters for ${type.cpp} to point to`);
+  return mapping;
+}
+
 function recordMapping(planning: Planning, type: Type & { kind: "record" }, direction: Direction): Mapping {
   const { scopes } = planning;
   const { cpp } = type;
   const template = standardTemplate(type) ?? "";
   const container = CONTAINERS[template];
-  if (isString(type)) return { kind: "string", cpp };
+  if (isString(type))
+    return { kind: "string", cpp, character: isPath(type) ? "path" : templateArguments(type)[0].cpp };
   if (container) {
     const items = templateArguments(type).slice(0, container[1]);
-    return { kind: container[0], cpp, items: items.map((item) => mappingOf(planning, item, direction)) };
+    return {
+      kind: container[0],
+      cpp,
+      items: items.map((item) =>
+        container[0] === "optional"
+          ? mappingOf(planning, item, direction)
+          : itemMapping(planning, item, direction),
+      ),
+    };
   }
   if (template === "unique_ptr") return smartPointerMapping(planning, type, "unique");
   if (template === "shared_ptr") return smartPointerMapping(planning, type, "shared");
@@ -91,8 +122,8 @@ function pointerMapping(
   direction: Direction,
 ): Mapping {
   if (to.kind === "void") return { kind: "address", cpp, isConst: to.isConst };
-  if (to.cpp === "char" && (to.isConst || direction === "toLua")) {
-    return { kind: "cstring", cpp, character: "char", isNullable: false };
+  if (isCharacter(to) && (to.isConst || direction === "toLua")) {
+    return { kind: "cstring", cpp, character: to.cpp, isNullable: false };
   }
   return objectMapping(
     isObject(to) ? scopes.record(to.declaration) : scopes.synthetic(to, false),
@@ -128,10 +159,10 @@ export function mappingOf(planning: Planning, type: Type, direction: Direction):
       return mappingOf(planning, type.to, direction);
     case "array": {
       if (type.length === undefined) throw new Unsupported(`${cpp} has no length`);
-      if (type.to.cpp === "char") return { kind: "chars", cpp, length: type.length };
+      if (isCharacter(type.to)) return { kind: "chars", cpp, character: type.to.cpp, length: type.length };
       if (direction === "toLua")
         return objectMapping(planning.scopes.synthetic(type, true), "reference", type.isConst);
-      const item = mappingOf(planning, type.to, direction);
+      const item = itemMapping(planning, type.to, direction);
       if (item.kind === "chars") throw new Unsupported(`${cpp} is an array of texts`);
       return { kind: "array", cpp: `std::array<${item.cpp}, ${type.length}>`, items: [item] };
     }

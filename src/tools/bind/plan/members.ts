@@ -7,14 +7,15 @@ import {
   type Variable,
   withoutIndirection,
 } from "../model.js";
-import { itemAssignment, overloadsFor } from "./callables.js";
+import { overloadsFor } from "./callables.js";
 import { assignment, type Lvalue, readers, variableLvalue } from "./data.js";
 import { luaName, operatorSymbol } from "./operators.js";
-import { acceptedValues, compareOverloads } from "./order.js";
+import { acceptedValues, ambiguousEnums, compareOverloads, isWider } from "./order.js";
 import { attempt, type Member, type ReportEntry, type Overload, type Scope, mappingsIn } from "./plan.js";
 import type { NamedInstance } from "./rules.js";
 import { memberOf } from "./scopes.js";
 import { isExcluded, signatureText, typedName } from "./signatures.js";
+import { itemAssignments } from "./subscripts.js";
 import type { Instantiation } from "./templates.js";
 import { isObject } from "./mappings.js";
 import type { Planning } from "./planning.js";
@@ -100,7 +101,7 @@ export class MemberPlanner {
     if (name !== "[]") return entry;
     const setters = this.accept(
       "",
-      overloads.flatMap((getter) => itemAssignment(planning, callable, getter) ?? []),
+      overloads.flatMap((getter) => itemAssignments(planning, callable, getter)),
     ).overloads;
     if (setters.length > 0) memberOf(scope, "Operator", "[]=").overloads.push(...setters);
     return entry;
@@ -194,16 +195,23 @@ export class MemberPlanner {
 
   /** Orders a member's overloads, and drops those that no Lua value could reach. */
   chooseOverloads(member: Member): void {
-    const reached = new Map<string, Overload>();
-    const all = member.overloads.toSorted(compareOverloads);
-    for (const overload of all)
-      if (!reached.has(acceptedValues(overload))) reached.set(acceptedValues(overload), overload);
-    member.overloads = [...reached.values()];
-    const reachable = new Set(member.overloads.map((overload) => this.entryOf.get(overload)));
-    for (const overload of all) {
+    for (const scope of ambiguousEnums(member.overloads)) scope.isTypedEnum = true;
+    const kept: Overload[] = [];
+    const dropped: { overload: Overload; instead: Overload; isSame: boolean }[] = [];
+    for (const overload of member.overloads.toSorted(compareOverloads)) {
+      const same = kept.find((earlier) => acceptedValues(earlier) === acceptedValues(overload));
+      const instead = same ?? kept.find((earlier) => isWider(earlier, overload));
+      if (instead) dropped.push({ overload, instead, isSame: same !== undefined });
+      else kept.push(overload);
+    }
+    member.overloads = kept;
+    const reachable = new Set(kept.map((overload) => this.entryOf.get(overload)));
+    for (const { overload, instead, isSame } of dropped) {
       const entry = this.entryOf.get(overload);
       if (!entry || reachable.has(entry)) continue;
-      entry.reason = `Lua cannot tell it from ${reached.get(acceptedValues(overload))!.signature}, which is called instead`;
+      if (!isSame) Object.assign(entry, { widerOverload: instead.signature, reason: undefined });
+      else if (entry.widerOverload === undefined)
+        entry.reason = `Lua cannot tell it from ${instead.signature}, which is called instead`;
     }
   }
 }

@@ -2,8 +2,9 @@
 
 import type { Callable, RecordType, Type } from "../model.js";
 import { typedName } from "./signatures.js";
-import { attempt, type Override } from "./plan.js";
-import { allBases, isStandard, selfAndBases } from "./records.js";
+import { attempt, type Mapping, type Override, type Signature } from "./plan.js";
+import { isSurelyMeasured, startsRange } from "./pointers.js";
+import { allBases, isCharacter, isStandard, selfAndBases } from "./records.js";
 import { isObject, signatureOf } from "./mappings.js";
 import type { Planning } from "./planning.js";
 
@@ -17,8 +18,8 @@ export function overrideKey(record: RecordType, callable: Callable): string {
 }
 
 /** The last override of each virtual method. */
-function virtualMethods(record: RecordType): Omit<Override, "signature">[] {
-  const found = new Map<string, Omit<Override, "signature">>();
+function virtualMethods(record: RecordType): Pick<Override, "callable" | "declarer">[] {
+  const found = new Map<string, Pick<Override, "callable" | "declarer">>();
   const derivedFirst = selfAndBases(record).sort((a, b) => allBases(b).length - allBases(a).length);
   for (const declarer of derivedFirst.filter((each) => !isStandard(each))) {
     for (const callable of declarer.members().callables) {
@@ -33,6 +34,38 @@ function virtualMethods(record: RecordType): Omit<Override, "signature">[] {
 export function storedResult({ result }: Callable): Type | undefined {
   const isStored = result.kind === "reference" && result.to.isConst && !isObject(result.to);
   return isStored ? { ...result.to, isConst: false } : undefined;
+}
+
+function measuredStrings(planning: Planning, callable: Callable): Override["measured"] {
+  const measured: Override["measured"] = new Map();
+  for (const [index, { type }] of callable.parameters.entries()) {
+    if (
+      type.kind !== "pointer" ||
+      !type.to.isConst ||
+      !isCharacter(type.to) ||
+      measured.get(index - 1) === "range"
+    )
+      continue;
+    if (startsRange(planning, callable, index)) measured.set(index, "range");
+    else if (isSurelyMeasured(planning, callable, index)) measured.set(index, "length");
+  }
+  return measured;
+}
+
+/** The signature in which each measured string is a view, and the end of a range is no parameter. */
+function withViews({ result, parameters }: Signature, measured: Override["measured"]): Signature {
+  return {
+    result,
+    parameters: parameters.flatMap((parameter, index): Signature["parameters"] => {
+      if (measured.get(index - 1) === "range") return [];
+      if (!measured.has(index) || parameter.mapping.kind !== "cstring") return [parameter];
+      const { character } = parameter.mapping;
+      const view: Mapping = { kind: "string", cpp: `std::basic_string_view<${character}>`, character };
+      return [
+        { ...parameter, mapping: { kind: "optional", cpp: `std::optional<${view.cpp}>`, items: [view] } },
+      ];
+    }),
+  };
 }
 
 export interface Overrides {
@@ -60,8 +93,9 @@ export function overridesOf(planning: Planning, record: RecordType): Overrides {
           callable.parameters.map(({ type }) => type),
         ),
       );
+    const measured = measuredStrings(planning, callable);
     if (typeof signature === "string") result.missing.push({ callable, reason: signature });
-    else result.overrides.push({ callable, declarer, signature });
+    else result.overrides.push({ callable, declarer, measured, signature: withViews(signature, measured) });
   }
   return result;
 }

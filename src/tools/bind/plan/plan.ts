@@ -14,6 +14,8 @@ export interface Scope {
   members: Map<string, Member>;
   class?: BoundClass;
   enum?: Enum;
+  /** Whether the enum's values are userdata, because as integers they could not choose an overload. */
+  isTypedEnum?: boolean;
 }
 
 export interface BoundClass {
@@ -48,6 +50,8 @@ export interface Override {
   /** The C++ class that declares the method. Its version runs if the Lua class has none. */
   declarer: RecordType;
   signature: Signature;
+  /** The positions of the strings whose next parameter is their length, or the end of their range. */
+  measured: Map<number, "length" | "range">;
 }
 
 /** A call from C++ into Lua. */
@@ -58,15 +62,17 @@ export interface Signature {
 
 /** How a C++ type is converted to and from a Lua value. `cpp` is the type that C++ holds the value in. */
 export type Mapping = { cpp: string } & (
-  | { kind: "boolean" | "number" | "string" | "text" }
+  | { kind: "boolean" | "number" | "nil" }
+  /** A `text` is a buffer that C++ fills or edits. */
+  | { kind: "string" | "text"; character: string }
   | { kind: "integer"; bits: number; isSigned: boolean; isNarrowed?: boolean }
   | { kind: "enum"; scope: Scope }
   | { kind: "cstring"; character: string; isNullable: boolean }
-  | { kind: "chars"; length: number }
+  | { kind: "chars"; character: string; length: number }
   | { kind: "address"; isConst: boolean }
   | ObjectMapping
-  | { kind: "converted"; class: BoundClass; from: Mapping }
-  | { kind: "sequence" | "array" | "buffer" | "optional" | "map" | "pair"; items: Mapping[] }
+  | { kind: "sequence" | "array" | "optional" | "map" | "pair"; items: Mapping[] }
+  | { kind: "buffer"; items: Mapping[]; isNullable: boolean }
   | { kind: "callback"; signature: Signature }
 );
 
@@ -77,6 +83,8 @@ export interface ObjectMapping {
   isConst: boolean;
   /** For a copy: whether the class has raw pointers. */
   hasPointers?: boolean;
+  /** The Lua values that the class's implicit constructors take in place of an object. */
+  sources?: Mapping[];
 }
 
 export type Effect =
@@ -97,13 +105,26 @@ export interface Argument {
   isInput: boolean;
   /** Whether it comes back as an extra result. */
   isOutput: boolean;
-  /** How the local variable is handed to C++. */
-  passing: "direct" | "move" | "address" | "data" | "array";
+  /**
+   * How the local variable is handed to C++. A `scratch` value or a `scratchCopy` of an object is passed by its address
+   * in the scratch block, and a `format` as `"%s", text`.
+   */
+  passing: "direct" | "move" | "scratch" | "scratchCopy" | "data" | "array" | "format";
+  /** Whether it points to the end of the argument before it, so that the two are one value in Lua. */
+  endsRange?: boolean;
+  /** Whether it is a string that must lie just after the argument before it, in case the two are a range. */
+  followsInMemory?: boolean;
+  /** Whether an out parameter is null when Lua passes nil. Its mapping is then an `optional`. */
+  isNullable?: boolean;
+  /** A C++ condition on the codec that has read it. */
+  condition?: (reader: string) => string;
   /** The type that C++ takes. */
   type: Type;
   /** How many items C++ will read or write: a number, or the position of the argument that says so. */
   length?: number | { argument: number };
   effects: Effect[];
+  /** Whether it is plain data whose address C++ probably stores. */
+  isStored?: boolean;
   /** Whether C++ may remember its address. */
   escapes: boolean;
 }
@@ -121,7 +142,7 @@ export interface Overload {
   /** Where Lua's arguments are on the stack, if not one after another from 1. */
   slots?: number[];
   /** The C++ expression, from those of the arguments. For a constructor, what follows the class's name. */
-  invoke(args: string[]): string;
+  invoke: (args: string[]) => string;
   constructs?: BoundClass;
   result?: Mapping;
   /** The position of the argument that the result may point into. */
@@ -137,6 +158,8 @@ export interface Overload {
   slotName: string;
   /** The objects that an assignment frees, and a C++ expression for them. */
   frees?: { class: BoundClass; expression(args: string[]): string };
+  /** Whether it is tried after all others, because leaving out a result has shifted its optional arguments. */
+  isLastResort?: boolean;
   /** A C++ condition on the arguments. */
   condition?(args: string[]): string;
 }
@@ -147,7 +170,9 @@ export interface Member {
   comment: string;
   overloads: Overload[];
   assignments: Overload[];
+  /** For an enumerator: its value and its enum. */
   value?: bigint;
+  enum?: Scope;
 }
 
 export interface ReportEntry {
@@ -156,6 +181,8 @@ export interface ReportEntry {
   /** Absent if it is bound. */
   reason?: string;
   usesHandle?: boolean;
+  /** The overload that takes all its calls, as `f(int)` does for `f(short)`. */
+  widerOverload?: string;
   /** For a function template: the signature of each instance that is bound. */
   instances?: string[];
 }
@@ -189,6 +216,15 @@ export function attempt<Result extends object>(work: () => Result): Result | str
 /** The mapping, and every mapping within it. */
 export function mappingsIn(mapping: Mapping): Mapping[] {
   return [mapping, ...("items" in mapping ? mapping.items.flatMap(mappingsIn) : [])];
+}
+
+export function isWide(mapping: Mapping): boolean {
+  return "character" in mapping && /^(wchar_t|char16_t|char32_t)$/.test(mapping.character);
+}
+
+/** Whether C++ gets a pointer to a string's characters, and no copy of them. */
+export function isBorrowedString({ kind, cpp }: Mapping): boolean {
+  return kind === "cstring" || (kind === "string" && cpp.includes("_view"));
 }
 
 export function overloadsOf(scope: Scope): Overload[] {

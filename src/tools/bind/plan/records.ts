@@ -119,6 +119,6 @@ export function canPointTo(holder: RecordType, target: Type): boolean {
     target.kind === "record" ? selfAndBases(target.declaration).map(({ cpp }) => cpp) : [target.cpp];
   // Without its `const`, a `char*` is a buffer of the holder's own.
   return pointees(recordType(holder)).some(
-    ({ cpp, isConst }) => names.includes(cpp) && (cpp !== "char" || isConst),
+    ({ cpp, isConst }) => names.includes(cpp) && (isConst || !/^(char|wchar_t|char\d+_t)$/.test(cpp)),
   );
 }

@@ -95,7 +95,7 @@ export class Scopes {
     scope.enum = declaration;
     for (const target of around && !declaration.isScoped ? [scope, around] : [scope]) {
       for (const { name, value, comment } of declaration.enumerators) {
-        Object.assign(memberOf(target, "Enumerator", name), { value, comment });
+        Object.assign(memberOf(target, "Enumerator", name), { value, comment, enum: scope });
       }
     }
     return scope;

@@ -89,7 +89,7 @@ function guessedTypes(template: FunctionTemplate, owner: RecordType | undefined)
   if (scalar || !isMember) return [scalar?.cpp ?? "double"];
   // A class with a `void*` may keep the address of its argument, which would be a temporary.
   const mayKeepAddress = pointees(recordType(owner)).some(({ kind }) => kind === "void");
-  return isConstructor && only && !mayKeepAddress ? LUA_TYPES : [];
+  return (isConstructor || name === "operator=") && only && !mayKeepAddress ? LUA_TYPES : [];
 }
 
 /** Whether the function takes an instance of a class template that is not bound, which no script could pass. */
@@ -124,12 +124,12 @@ function automaticInstances(
     const types = isGuess
       ? guessedTypes(template, owner)
       : [scalarOf([...deduceFrom.values(), owner])?.cpp ?? "double"];
-    return types.flatMap((otherTypes) => {
+    return types.flatMap((otherTypes): Instantiation[] => {
       const callable = template.instantiate({ explicitArguments: [], deduceFrom, otherTypes });
       if (typeof callable === "string") return [{ callable }];
       // Only where C++ itself converts without being asked does a constructor surely mean any of Lua's values.
       const isUnsure = template.isConstructor && callable.isExplicit && types === LUA_TYPES;
-      return isUnsure || takesUnboundInstance(planning, callable) ? [] : [{ callable } as Instantiation];
+      return isUnsure || takesUnboundInstance(planning, callable) ? [] : [{ callable }];
     });
   });
 }

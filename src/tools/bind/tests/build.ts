@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
-import { readdirSync } from "node:fs";
-import { basename, join } from "node:path";
+import { readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { promisify } from "node:util";
 import { ROOT } from "../../../../test/support/games.js";
 import { programs } from "../../../../test/support/programs.js";
@@ -31,13 +31,20 @@ export function sourcesIn(folder: string): string[] {
     .map((name) => join(folder, name));
 }
 
-/** Compiles in `folder`, and gives the object files. */
+/** Writes one source that includes all the others, so that the compiler reads their headers only once. */
+export function joinSources(sources: string[], folder: string): string {
+  const path = join(folder, "all.cc");
+  writeFileSync(path, sources.map((source) => `#include "${source}"\n`).join(""));
+  return path;
+}
+
+/** Compiles in `folder`, and returns the object file. */
 export async function compile(
   compiler: string,
   sources: string[],
   flags: string[],
   folder: string,
-): Promise<string[]> {
-  await run("nice", [compiler, ...STRICT, ...flags, "-c", ...sources], folder);
-  return sources.map((source) => join(folder, basename(source).replace(/cpp$/, "o")));
+): Promise<string> {
+  await run("nice", [compiler, ...STRICT, ...flags, "-c", joinSources(sources, folder)], folder);
+  return join(folder, "all.o");
 }

@@ -62,6 +62,30 @@ describe.skipIf(!canBind)("tidewire bind", () => {
     expect(generated(folder, "house.lua")).toContain("---@field span integer");
   });
 
+  it("takes MSVC's flags from a compile_commands.json", async () => {
+    const command = String.raw`C:\VC\cl.exe /nologo /I"..\my headers" /DWIDTH=span /std:c++20 /Foa.obj -c ..\a.cpp`;
+    const folder = project(
+      { headers: ["gate.h"], compileCommands: "build/commands.json" },
+      {
+        "my headers/gate.h": "struct Gate { int WIDTH; char8_t mark; };",
+        "build/commands.json": JSON.stringify([{ directory: ".", file: "..\\a.cpp", command }]),
+      },
+    );
+    expect(await bind(folder)).toMatchObject({ status: 0, stderr: "" });
+    expect(generated(folder, "house.lua")).toContain("---@field span integer");
+  });
+
+  it("warns of an instance that the config names and that does not compile", async () => {
+    const header = `${HEADER} template <class T> T twice(T value) { return value + value; }`;
+    const { status, stderr, stdout } = await bind(
+      project({ instances: ["twice<int>", "twice<Door>"] }, { "door.h": header }),
+    );
+    expect([status, stdout]).toEqual([0, expect.stringContaining("Bound 3 of 4")]);
+    expect(stderr).toMatch(
+      /^warning: .*"twice<Door>" is left out: it does not compile: invalid operands.*\n$/,
+    );
+  });
+
   it("writes the same files whatever the line ends, the comments' encoding and the path", async () => {
     const header = "// A door.\nstruct Door {\n  struct { int x; } at;\n};\n#define WIDE \\\n  2\n";
     const clean = project({}, { "door.h": header });
@@ -110,6 +134,18 @@ describe.skipIf(!canBind)("tidewire bind", () => {
       { contains: { Door: ["width"] } },
       {},
       /Door has no public getter or field "width"/,
+    ],
+    [
+      "an instance of no template",
+      { instances: ["Door::as<int>"] },
+      {},
+      /"Door::as<int>" under "instances" matches no function template/,
+    ],
+    [
+      "a template that is not there",
+      { templates: { Ints: "Array<int>" } },
+      {},
+      /"Array<int>" under "templates" .*no template named 'Array'/,
     ],
     ["a keyword as the module's name", { module: "end" }, {}, /no keyword of Lua/],
     ["a flag that clang refuses", { flags: ["-std=c++99"] }, {}, /-std=c\+\+99/],

@@ -23,11 +23,9 @@ function flagsOf(entry: object, files: Files = {}, file?: string): string[] {
 describe("a compile_commands.json from Windows", () => {
   it("gives MSVC's flags in clang's spelling", () => {
     const command = String.raw`C:\PROGRA~1\VC\bin\cl.exe /nologo /TP -DA /DB=2 /D C /DD#4 /UE /DNAME=\"x\" -IC:\game\include /I "..\third party\\" -external:ID:\sdk /FIpch.h /MDd /std:c++20 /FoCMakeFiles\a.obj -Fda.pdb -c ..\src\a.cpp`;
-    expect(flagsOf({ command }, {}, "c:/game/src/A.cpp")).toEqual([
-      ...["-DA", "-DB=2", "-DC", "-DD=4", "-UE", '-DNAME="x"'],
-      ...["-I", "C:\\game\\include", "-I", "C:\\game\\third party", "-isystem", "D:\\sdk"],
-      ...["-iquote", "C:\\game\\build", "-include", "pch.h", "-D_DEBUG", "-std=c++20"],
-    ]);
+    expect(flagsOf({ command }, {}, "c:/game/src/A.cpp").join("|")).toBe(
+      String.raw`-DA|-DB=2|-DC|-DD=4|-UE|-DNAME="x"|-I|C:\game\include|-I|C:\game\third party|-isystem|D:\sdk|-iquote|C:\game\build|-include|pch.h|-D_DEBUG|-std=c++20`,
+    );
   });
 
   it.each([

@@ -2,7 +2,16 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { tempFolder } from "../../../../test/support/games.js";
 import { programs } from "../../../../test/support/programs.js";
-import { BUILD_TIMEOUT_MS, canBind, generate, run, SANITIZERS, sourcesIn, STRICT } from "./build.js";
+import {
+  BUILD_TIMEOUT_MS,
+  canBind,
+  generate,
+  joinSources,
+  run,
+  SANITIZERS,
+  sourcesIn,
+  STRICT,
+} from "./build.js";
 
 const HEADER = `#pragma once
 #include <memory>
@@ -141,7 +150,11 @@ async function runBound(header: string, script: string, rules: object): Promise<
   await generate(join(folder, "war.json"), out);
   const sources = [...sourcesIn(out), join(import.meta.dirname, "libraries/interpreter.cpp")];
   const flags = [...STRICT, ...SANITIZERS, "-I.", "-DMODULE=war"];
-  await run(programs.cxx!, [...flags, ...sources, ...programs.luaDev!.link, "-o", "war"], folder);
+  await run(
+    programs.cxx!,
+    [...flags, joinSources(sources, folder), ...programs.luaDev!.link, "-o", "war"],
+    folder,
+  );
   return run(join(folder, "war"), ["war.lua"], folder);
 }
 

@@ -51,11 +51,13 @@ class Annotator {
         return isInput ? "any" : "lightuserdata";
       case "object":
         return (
-          this.typeName(mapping.class.scope) +
-          (isInput && mapping.by !== "value" && mapping.by !== "reference" ? "|nil" : "")
+          [
+            this.typeName(mapping.class.scope),
+            ...new Set(isInput ? mapping.sources?.map((each) => this.type(each, true)) : []),
+          ].join("|") + (isInput && mapping.by !== "value" && mapping.by !== "reference" ? "|nil" : "")
         );
-      case "converted":
-        return `${this.typeName(mapping.class.scope)}|string`;
+      case "nil":
+        return "nil";
       case "callback":
         return `(${this.callback(mapping.signature)})|nil`;
       case "optional":
@@ -67,7 +69,10 @@ class Annotator {
       case "sequence":
       case "array":
       case "buffer":
-        return first.includes("|") ? `(${first})[]` : `${first}[]`;
+        return (
+          (first.includes("|") ? `(${first})[]` : `${first}[]`) +
+          (mapping.kind === "buffer" && mapping.isNullable ? "|nil" : "")
+        );
       default:
         return mapping.kind === "cstring" && mapping.isNullable ? "string|nil" : "string";
     }

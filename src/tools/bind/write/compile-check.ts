@@ -3,7 +3,8 @@
  * compile: an ambiguous call, a copy that is deleted, a template's member that its arguments do not support.
  */
 
-import { spell } from "../model.js";
+import { spell, withoutIndirection } from "../model.js";
+import { conversionKey } from "../plan/conversions.js";
 import { overrideKey, trampolineKey } from "../plan/overrides.js";
 import {
   type Argument,
@@ -34,12 +35,13 @@ export const COMPILE_CHECK_PRELUDE = `#include <array>
 namespace tw {
 extern void* anyAddress;
 template <class T> T& lvalue() { return *static_cast<T*>(anyAddress); }
+template <class T> struct Items { T* data(); };
 template <class T, class U> void assign(T&, U&&);
 }
 `;
 
-function variableType({ mapping }: Argument): string {
-  if (mapping.kind === "converted") return `const ${mapping.cpp}`;
+function variableType({ mapping, passing, type }: Argument): string {
+  if (passing === "scratch" || passing === "scratchCopy") return `tw::Items<${withoutIndirection(type).cpp}>`;
   if (mapping.kind === "buffer") return `std::array<${mapping.cpp}, 1>`;
   if (mapping.kind === "chars") return "std::string_view";
   if (mapping.kind === "cstring") return `const ${mapping.character} *`;
@@ -77,6 +79,10 @@ function compileCheckOf(overload: Overload): string {
     overload.arguments.map((each) => passed(each, `tw::lvalue<${variableType(each)}>()`)),
   );
   const statements = overload.arguments.flatMap(({ mapping }) => requirements(mapping, false));
+  if (overload.condition) {
+    const values = overload.arguments.map((each) => `tw::lvalue<${variableType(each)}>()`);
+    statements.push(`if (${overload.condition(values)}) {}`);
+  }
   if (constructs) {
     const made =
       layoutOf(constructs) === "Heap"
@@ -120,6 +126,21 @@ function trampolineLines(bound: BoundClass): CompileCheckLine[] {
   ];
 }
 
+function conversionLines(overloads: Overload[]): CompileCheckLine[] {
+  const lines = overloads
+    .flatMap((overload) => overload.arguments)
+    .flatMap(({ mapping }) =>
+      mapping.kind !== "object"
+        ? []
+        : (mapping.sources ?? []).map((source) => ({
+            key: conversionKey(mapping.class.cpp, source),
+            code: `using Made = ${mapping.class.cpp}; (::new (&tw::lvalue<char>()) Made(std::move(tw::lvalue<${source.cpp}>())))->~Made();`,
+            isFunction: true,
+          })),
+    );
+  return [...new Map(lines.map((line) => [line.key, line])).values()];
+}
+
 export function compileCheckLines({ scopes }: Plan): CompileCheckLine[] {
   const trampolines = scopes.flatMap((scope) =>
     scope.class?.trampoline ? trampolineLines(scope.class) : [],
@@ -139,5 +160,5 @@ export function compileCheckLines({ scopes }: Plan): CompileCheckLine[] {
         ]
       : [];
   });
-  return [...types, ...trampolines, ...calls];
+  return [...types, ...trampolines, ...conversionLines(scopes.flatMap(overloadsOf)), ...calls];
 }

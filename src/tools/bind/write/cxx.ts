@@ -1,7 +1,15 @@
 /** The pieces of C++ that the wrappers and the compile check share. */
 
 import { spell } from "../model.js";
-import type { Argument, BoundClass, Override, Scope, Mapping, Signature } from "../plan/plan.js";
+import {
+  type Argument,
+  type BoundClass,
+  isWide,
+  type Mapping,
+  type Override,
+  type Scope,
+  type Signature,
+} from "../plan/plan.js";
 
 export const GENERATED = "Written by `tidewire bind`. Change the config or the headers, and run it again.";
 
@@ -58,7 +66,7 @@ const OBJECT_CODECS = {
 const CONTAINER_CODECS = {
   sequence: "Sequence",
   array: "Array",
-  buffer: "Buffer",
+
   optional: "Optional",
   map: "Map",
   pair: "Pair",
@@ -83,23 +91,27 @@ export function codec(mapping: Mapping): string {
     case "enum":
       return `tw::Enum<${tag(mapping.scope)}>`;
     case "string":
-      return `tw::String<${mapping.cpp}>`;
+      return `tw::${mapping.character === "path" ? "Path" : "String"}<${mapping.cpp}>`;
     case "cstring":
       return `tw::CString<${mapping.character}${mapping.isNullable ? ", true" : ""}>`;
     case "chars":
-      return `tw::Chars<${mapping.length}>`;
+      return `tw::Chars<${mapping.character}, ${mapping.length}>`;
     case "text":
-      return "tw::TextBuffer";
+      return `tw::TextBuffer<${mapping.character}>`;
+    case "nil":
+      return "tw::Nil";
     case "address":
       return `tw::Address<${mapping.isConst ? "const " : ""}void>`;
     case "object":
+      if (mapping.sources)
+        return `tw::Converted<${[tag(mapping.class.scope), ...mapping.sources.map(codec)].join(", ")}>`;
       if (mapping.by === "value" && mapping.cpp.startsWith("std::function<"))
         return `tw::Callable<${tag(mapping.class.scope)}>`;
       if (mapping.by === "value")
         return `tw::Value<${tag(mapping.class.scope)}${mapping.hasPointers ? ", true" : ""}>`;
       return `tw::${OBJECT_CODECS[mapping.by]}<${mapping.isConst ? "const " : ""}${tag(mapping.class.scope)}>`;
-    case "converted":
-      return `tw::Converted<${tag(mapping.class.scope)}, ${codec(mapping.from)}>`;
+    case "buffer":
+      return `tw::Buffer<${mapping.cpp}, ${codec(mapping.items[0])}${mapping.isNullable ? ", true" : ""}>`;
     case "callback":
       return `tw::Callback<${mapping.cpp}, ${signatureCodecs(mapping.signature)}>`;
     default:
@@ -109,14 +121,17 @@ export function codec(mapping: Mapping): string {
 
 /** Whether its variable has nothing to move, and no destructor. */
 export function isScalar({ kind }: Mapping): boolean {
-  return ["boolean", "integer", "number", "enum", "cstring", "address", "chars"].includes(kind);
+  return ["boolean", "integer", "number", "enum", "cstring", "address", "chars", "nil"].includes(kind);
 }
 
 /** How the variable `name` is written in the call. */
 export function passed({ passing, type, mapping }: Argument, name: string): string {
-  if (mapping.kind === "converted") return `static_cast<const ${mapping.cpp}&>(${name})`;
-  if (passing === "address") return `&${name}`;
-  if (passing === "data") return `${name}.data()`;
+  if (passing === "format") return `${isWide(mapping) ? 'L"%ls"' : '"%s"'}, ${name}`;
+  if (passing === "data" || passing === "scratch" || passing === "scratchCopy") {
+    // A pointer to const must choose the overload that takes one.
+    const isConst = "to" in type && type.to.isConst && type.to.kind !== "pointer";
+    return isConst ? `static_cast<const ${type.to.cpp}*>(${name}.data())` : `${name}.data()`;
+  }
   if (passing === "array") return `reinterpret_cast<${type.cpp}>(*${name}.data())`;
   if (passing === "move" && (!isScalar(mapping) || type.kind === "rvalue")) return `std::move(${name})`;
   // An overload that writes through its reference must not take the place of one that reads.

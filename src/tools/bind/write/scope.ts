@@ -1,7 +1,7 @@
 /** The C++ for one class, namespace or enum: its wrappers, and the table that describes it. */
 
 import { spell } from "../model.js";
-import type { BoundClass, Contents, Member, Override, Scope } from "../plan/plan.js";
+import type { BoundClass, Contents, Member, Overload, Override, Scope } from "../plan/plan.js";
 import { storedResult } from "../plan/overrides.js";
 import { toIdentifier, unique } from "../plan/scopes.js";
 import {
@@ -24,13 +24,30 @@ const SPECIAL_NAMES: Record<string, string | undefined> = {
   "[]=": "assign_item",
 };
 
+/** An overload as an error message lists it. */
+function expectedText({ signature, arguments: args }: Overload): string {
+  const ranges = args.flatMap(({ endsRange, passing, name }, index) =>
+    endsRange && passing === "direct" ? [`, with one value for ${args[index - 1].name} and ${name}`] : [],
+  );
+  return signature + ranges.join("");
+}
+
+/** The values that Lua gets. A string that comes with its length or its end need not have a zero after it. */
+function luaArguments(override: Override): string[] {
+  const values = overrideArguments(override);
+  return values.flatMap((value, index) => {
+    if (override.measured.get(index - 1) === "range") return [];
+    return override.measured.has(index) ? [`tw::measuredText(${value}, ${values[index + 1]})`] : [value];
+  });
+}
+
 function overrideMethod(override: Override, position: number): string[] {
   const { callable, signature } = override;
   const isPure = callable.virtuality === "pure";
   const stored = storedResult(callable);
   const store = `tidewireResult${position}`;
   const result = spell(callable.result);
-  const values = [quote(callable.name), String(isPure), ...overrideArguments(override)].join(", ");
+  const values = [quote(callable.name), String(isPure), ...luaArguments(override)].join(", ");
   const call = `tidewireTrampoline.call<${stored?.cpp ?? result}, ${signatureCodecs(signature)}>(${values})`;
   const otherwise = isPure
     ? `tidewireTrampoline.fallback<${result}>(${!callable.isNoexcept})`
@@ -101,7 +118,7 @@ export function scopeSource(scope: Scope): string[] {
   const row = (member: Member): string => {
     const { kind, name, overloads, assignments } = member;
     if (kind === "Enumerator")
-      return `{tw::Kind::Enumerator, ${quote(name)}, "", nullptr, nullptr, ${integerLiteral(member.value!)}}`;
+      return `{tw::Kind::Enumerator, ${quote(name)}, "", nullptr, nullptr, ${integerLiteral(member.value!)}${member.enum!.isTypedEnum ? `, ${tag(member.enum!)}::id` : ""}}`;
     const functions = [overloads, assignments]
       .filter((each) => each.length > 0)
       .map((each, index) => {
@@ -112,7 +129,7 @@ export function scopeSource(scope: Scope): string[] {
         wrappers.push(...wrapper(identifier, name, each, slotNamer));
         return identifier;
       });
-    const signatures = [...new Set(overloads.map(({ signature }) => signature))].join("\n");
+    const signatures = [...new Set(overloads.map(expectedText))].join("\n");
     return `{tw::Kind::${kind}, ${quote(name)}, ${quote(signatures)}, ${functions.join(", ")}}`;
   };
   const rows = [...scope.members.values()].map(row);
@@ -131,6 +148,7 @@ export function scopeSource(scope: Scope): string[] {
     scope.path ? quote(scope.path.join(".")) : "nullptr",
     rows.length > 0 ? `${scope.identifier}_code::members` : "{}",
     ...(bound ? classFields(bound) : []),
+    ...(scope.isTypedEnum ? ["{tw::Layout::Enum}"] : []),
   ];
   return [
     ...(bound?.trampoline ? trampolineClass(bound) : []),

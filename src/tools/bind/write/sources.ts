@@ -42,6 +42,8 @@ function description(scope: Scope, id: number): string[] {
   if (scope.enum && scope.path) {
     const body = [
       `using Type = ::${scope.enum.cpp};`,
+      `static constexpr int id = ${id};`,
+      `static constexpr bool isTyped = ${scope.isTypedEnum === true};`,
       `static bool allows(lua_Integer value) { return ${enumTest(scope.enum)}; }`,
     ];
     return [`struct ${tag(scope)} {`, ...indent(body), "};"];

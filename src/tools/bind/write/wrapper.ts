@@ -1,32 +1,21 @@
 /** The C++ function behind one member. */
 
 import { withoutIndirection } from "../model.js";
-import { type Argument, type Effect, type Overload, type Mapping, mappingsIn } from "../plan/plan.js";
+import type { Effect, Mapping, Overload } from "../plan/plan.js";
 import { codec, indent, isScalar, layoutOf, passed, tag } from "./cxx.js";
-
-/** An argument with its C++ variables and its index on Lua's stack. */
-interface Local extends Argument {
-  /** The codec that reads it. */
-  reader: string;
-  variable: string;
-  slot: number;
-}
+import {
+  conditions,
+  declaration,
+  type Local,
+  localsOf,
+  outputStatement,
+  overrunStatements,
+  preparations,
+  usesScratch,
+} from "./locals.js";
 
 /** Returns a C++ expression for the unique address that identifies a setter's slot. */
 export type SlotNamer = (name: string) => string;
-
-function localsOf(overload: Overload): Local[] {
-  // A constructor's first argument is its class.
-  const firstSlot = overload.constructs ? 2 : 1;
-  const inputs = overload.arguments.filter(({ isInput }) => isInput);
-  return overload.arguments.map((argument, index) => {
-    const variable =
-      overload.hasSelf && index === 0 ? "self" : `argument${index + Number(!overload.hasSelf)}`;
-    const position = inputs.indexOf(argument);
-    const slot = overload.slots?.[position] ?? firstSlot + position;
-    return { ...argument, variable, reader: `${variable}In`, slot };
-  });
-}
 
 /** Whether the wrapper's variable for it has a destructor, which a Lua error must not skip. */
 function hasDestructor(mapping: Mapping, isResult: boolean): boolean {
@@ -36,33 +25,6 @@ function hasDestructor(mapping: Mapping, isResult: boolean): boolean {
     mapping.by === "shared" ||
     (isResult && mapping.by === "value" && !mapping.class.isPlain)
   );
-}
-
-function lengthOf({ length }: Local, locals: Local[]): string {
-  return typeof length === "object" ? `${locals[length.argument].reader}.value` : String(length);
-}
-
-function conditions(overload: Overload, locals: Local[]): string[] {
-  const lengths = locals
-    .filter(({ length }) => length !== undefined)
-    .map(
-      (local) =>
-        `tw::fits(${lengthOf(local, locals)}, ${local.isInput ? `${local.reader}.size` : "std::string().max_size()"})`,
-    );
-  return [
-    ...locals.filter(({ isInput }) => isInput).map(({ reader, slot }) => `${reader}.match(call, ${slot})`),
-    ...lengths,
-    ...(overload.condition ? [overload.condition(locals.map(({ reader }) => `${reader}.value`))] : []),
-  ];
-}
-
-function declaration(local: Local, locals: Local[]): string {
-  const { mapping, variable } = local;
-  if (local.isInput) return `auto&& ${variable} = ${local.reader}.get(call);`;
-  if (mapping.kind === "text")
-    return `std::string ${variable}(static_cast<std::size_t>(${lengthOf(local, locals)}), '\\0');`;
-  if (mapping.kind === "buffer") return `tw::Items<${mapping.cpp}> ${variable}(${lengthOf(local, locals)});`;
-  return `std::remove_const_t<${mapping.cpp}> ${variable}{};`;
 }
 
 function invalidationStatements({ frees }: Overload, locals: Local[]): string[] {
@@ -90,6 +52,13 @@ function callStatement(overload: Overload, locals: Local[]): string {
   if (constructs)
     return `auto* result = ${layoutOf(constructs) === "Heap" ? "new" : "::new (memory)"} ${tag(constructs.scope)}::Type${expression};`;
   if (!result) return `${expression};`;
+  const copies = locals.filter(({ passing }) => passing === "scratchCopy");
+  const toOriginal = (pointer: string): string =>
+    copies.reduce((inner, { variable }) => `${variable}.toOriginal(${inner})`, pointer);
+  if (copies.length > 0 && result.kind === "object" && result.by === "reference")
+    return `auto& result = *${toOriginal(`std::addressof(${expression})`)};`;
+  if (copies.length > 0 && result.kind === "object" && result.by === "pointer")
+    return `auto* result = ${toOriginal(expression)};`;
   // A scalar result is copied, since it might be a bit-field or a constant that has no address.
   const isCopied = isScalar(result) && result.kind !== "chars";
   return `${isCopied ? "const auto" : "auto&&"} result = ${expression};`;
@@ -129,10 +98,8 @@ function resultStatements(overload: Overload, locals: Local[], slotNamer: SlotNa
   const outputs = locals.filter(({ isOutput }) => isOutput);
   if (outputs.length > 4)
     lines.push(`luaL_checkstack(call.L, ${outputs.length} + tw::WorkingSlots, nullptr);`);
-  for (const { mapping, variable } of outputs) {
-    const isMoved = mappingsIn(mapping).some((each) => each.kind === "object" && each.by === "unique");
-    lines.push(`${codec(mapping)}::push(call, ${isMoved ? `std::move(${variable})` : variable}, ${origin});`);
-  }
+  for (const output of outputs)
+    lines.push(outputStatement(output, locals[locals.indexOf(output) + 1], origin));
   return [...lines, `return ${outputs.length + Number(Boolean(constructs ?? result))};`];
 }
 
@@ -143,16 +110,23 @@ function overloadBlock(overload: Overload, slotNamer: SlotNamer): string[] {
   const invalidations = invalidationStatements(overload, locals);
   const results = resultStatements(overload, locals, slotNamer);
   const needsProtection =
-    (result && hasDestructor(result, true)) || locals.some(({ mapping }) => hasDestructor(mapping, false));
+    (result && hasDestructor(result, true)) ||
+    locals.some((local) => usesScratch(local) || hasDestructor(local.mapping, false));
+  const scratchBytes = locals
+    .filter(usesScratch)
+    .map(({ type }) => `sizeof(${withoutIndirection(type).cpp})`);
   const memory = constructs && layoutOf(constructs) !== "Heap" ? "void* memory = " : "";
   const body = [
-    ...locals
-      .filter(({ escapes }) => escapes)
-      .map(({ reader, slot }) => `tw::indexArgument(call, ${reader}.box, ${slot});`),
+    ...locals.flatMap((local, index) => preparations(local, locals[index - 1])),
+    ...locals.filter(({ isStored }) => isStored).map(({ reader }) => `tw::markHeld(${reader}.box);`),
     ...(constructs ? [`${memory}tw::reserve<${tag(constructs.scope)}>(call);`] : []),
     ...invalidations,
+    ...(scratchBytes.length > 0
+      ? [`tw::Scratch scratch(${scratchBytes.length}, ${scratchBytes.join(" + ")});`]
+      : []),
     ...locals.map((local) => declaration(local, locals)),
     callStatement(overload, locals),
+    ...locals.flatMap((local, index) => overrunStatements(local, index + Number(!overload.hasSelf))),
     ...(invalidations.length > 0 ? ["invalidated.reset();"] : []),
     ...(results.length > 1 ? ["call.leave();"] : []),
     ...(results.length > 1 && (needsProtection || invalidations.length > 0)
