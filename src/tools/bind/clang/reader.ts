@@ -222,11 +222,11 @@ export class Reader {
     };
   }
 
-  parameter(cursor: Cursor): Parameter {
+  /** `original` is the same parameter in the template that the function is made from, if there is one. */
+  parameter(cursor: Cursor, original = cursor): Parameter {
     const { clang } = this;
-    // The default is read from the printed declaration, because the cursor's children mislead: they include
-    // an array's length, and lack a default that is not yet instantiated.
-    const initial = / = (.*)$/s.exec(clang.printed(cursor, null))?.[1];
+    // The default is read from the printed declaration, because the cursor's children also include an array's length.
+    const initial = / = (.*)$/s.exec(clang.printed(original, null))?.[1];
     return {
       name: clang.name(cursor),
       type: this.type(clang.type(cursor)),
@@ -237,7 +237,19 @@ export class Reader {
     };
   }
 
+  /** Clang instantiates a default argument only when a call uses it, so an instance's defaults are in its template. */
+  private originalParameters(callable: Cursor): Cursor[] {
+    const { clang } = this;
+    let original = callable;
+    while (!clang.isNull(clang.template(original))) original = clang.template(original);
+    if (original === callable) return [];
+    return clang
+      .children(clang.firstDeclaration(original))
+      .filter(({ kind }) => kind === CursorKind.Parameter);
+  }
+
   callable(cursor: Cursor, scope: string[]): Callable {
+    const originals = this.originalParameters(cursor);
     const { clang } = this;
     const result = this.type(clang.resultOf(cursor));
     const isConversion = cursor.kind === CursorKind.Conversion;
@@ -250,7 +262,10 @@ export class Reader {
       form: isConstructor ? "constructor" : cursor.kind === CursorKind.Function ? "function" : memberForm,
       access: accessOf(clang, cursor),
       parameters: Array.from({ length: Math.max(0, clang.parameterCount(cursor)) }, (_, index) =>
-        this.parameter(clang.parameter(cursor, index)),
+        this.parameter(
+          clang.parameter(cursor, index),
+          originals.length === clang.parameterCount(cursor) ? originals[index] : undefined,
+        ),
       ),
       result,
       writtenResult: clang.spelling(clang.resultOf(cursor)),

@@ -293,18 +293,7 @@ export function readFunctionTemplate(
     const called = resolveCall(reader, substitution, count, (args) => call(args, explicit));
     if (typeof called === "string") return called;
     const callable = reader.callable(called, isMember ? scope : reader.scopeOf(called));
-    // Clang instantiates a default argument only when a call uses it, so the template says which have one.
-    const withDefaults = callable.parameters.map((each, index) => {
-      const { hasDefault, defaultsToNull, defaultText } = parameters.at(index) ?? each;
-      return each.hasDefault ? each : { ...each, hasDefault, defaultsToNull, defaultText };
-    });
-    return {
-      ...callable,
-      parameters: withDefaults,
-      comment: declared.comment,
-      isFriend,
-      templateArguments: explicit,
-    };
+    return { ...callable, comment: declared.comment, isFriend, templateArguments: explicit };
   }
 
   return {

@@ -3,6 +3,7 @@ local case, equal, generic = check.case, check.equal, fixture.kit.generic
 
 case("a partial specialization has its fields, types, conversions and friends", function()
   local v = generic.Vec2(1, 2)
+  equal({ v:plus(), v:plus(1) }, { 6, 2 })
   equal({ v.r, v.y, v:ToFloat(), generic.Vec2.Part().value, generic.Vec2.Axis.Y }, { 1, 2, 1, 3, 1 })
   equal({ v:MulAssign(1.5).y, (v - v).x, generic.area(v), generic.Vec3(1, 2, 3).z }, { 3, 0, 4.5, 3 })
 end)
