@@ -11,12 +11,12 @@ end
 ---@param owner any
 ---@param name string
 ---@return any
-local function member(owner, name)
+local function tryIndex(owner, name)
   local ok, value = pcall(index, owner, name)
   return ok and value or nil
 end
 
-local UnLua = member(_G, "UnLua")
+local UnLua = tryIndex(_G, "UnLua")
 
 ---@class RPCComponent
 ---@field UID? integer The game sets this on the DS, before or after play begins. 0 counts as not set.
@@ -25,8 +25,8 @@ local M = UnLua and UnLua.Class() or {}
 ---@param side "DS"|"Client"
 ---@return table? Network Nil unless that side has been started; a team's own may have no `Attach`.
 local function network(side)
-  local found = member(member(_G, side), "Network")
-  return member(found, "Attach") and found
+  local found = tryIndex(tryIndex(_G, side), "Network")
+  return tryIndex(found, "Attach") and found
 end
 
 ---One Lua state can hold the server's copy of a component and a client's, as in an editor.
@@ -34,11 +34,11 @@ end
 ---@return boolean isOnServer
 ---@return boolean isOnClient
 local function sidesOf(component)
-  local owner = member(component, "GetOwner") and component:GetOwner()
-  if not member(owner, "HasAuthority") then
-    return member(component, "S2C_RspMessageWithBytes") ~= nil,
-      member(component, "C2S_ReqMessageWithBytes") ~= nil
-  elseif member(owner, "IsLocalController") then
+  local owner = tryIndex(component, "GetOwner") and component:GetOwner()
+  if not tryIndex(owner, "HasAuthority") then
+    return tryIndex(component, "S2C_RspMessageWithBytes") ~= nil,
+      tryIndex(component, "C2S_ReqMessageWithBytes") ~= nil
+  elseif tryIndex(owner, "IsLocalController") then
     return owner:HasAuthority(), owner:IsLocalController()
   end
   return owner:HasAuthority(), not owner:HasAuthority()
@@ -47,7 +47,7 @@ end
 function M:ReceiveBeginPlay()
   local isOnServer, isOnClient = sidesOf(self)
   local ds, client = isOnServer and network("DS"), isOnClient and network("Client")
-  if not ds and not client and not member(member(_G, isOnServer and "DS" or "Client"), "Network") then
+  if not ds and not client and not tryIndex(tryIndex(_G, isOnServer and "DS" or "Client"), "Network") then
     error("call Tidewire.StartDS() or Tidewire.StartClient() before the component begins play")
   end
   if ds then
@@ -70,7 +70,7 @@ end
 ---@param replyId integer
 ---@param bytes? string
 function M:C2S_ReqMessageWithBytes_Lua(id, replyId, bytes)
-  DS.Network:ReceiveMessage(member(self, "UID"), id, replyId, bytes, self)
+  DS.Network:ReceiveMessage(tryIndex(self, "UID"), id, replyId, bytes, self)
 end
 
 ---@param id integer

@@ -4,23 +4,23 @@ local addMessaging = require("tidewire.api.client.messaging")
 local core = require("tidewire.core.native")
 local expectComponent = require("tidewire.engine_rpc.expect_component")
 local handles = require("tidewire.runtime.handles")
-local member = require("tidewire.engine_rpc.member")
+local tryIndex = require("tidewire.engine_rpc.try_index")
 local tasks = require("tidewire.runtime.tasks")
-local timekeeper = require("tidewire.engine_rpc.timekeeper")
+local clockSource = require("tidewire.engine_rpc.clock_source")
 
 local CLOCK_ID = core.CLOCK_ID
 
 ---@param environment table The core's `Environment`.
----@param gate tidewire.Gate
+---@param queue tidewire.CallQueue
 ---@return table Network
 ---@return fun() onFrame
-return function(environment, gate)
+return function(environment, queue)
   local script = { onReply = handles.resume }
   local manager = core.createClientManager(environment, core.scriptEvents(script))
   local calls, globals = core.createClientPort(environment.protocol, manager), {}
   local send = calls.send
   function calls.send(id, message, handle)
-    return gate:outcomeOf(send, id, message, handle)
+    return queue:outcomeOf(send, id, message, handle)
   end
   addMessaging(function(_, key)
     return calls[key]
@@ -31,13 +31,13 @@ return function(environment, gate)
   local component
   manager:disconnect()
 
-  timekeeper.client = manager.clock
+  clockSource.client = manager.clock
   ---The newest answer to a probe. It waits for the next tick, since until then the time is stale.
   ---@type string?
   local clockAnswer
 
   function script.onClockReady()
-    local callback = member(_G, "OnClockReady")
+    local callback = tryIndex(_G, "OnClockReady")
     if type(callback) == "function" then
       tasks.start(callback)
     end
@@ -50,9 +50,9 @@ return function(environment, gate)
   ---@param bytes string
   function peer:request(id, replyId, bytes)
     if id == CLOCK_ID then
-      gate:callQuietly(component, "C2S_ReqMessageWithBytes", id, replyId, bytes)
-    elseif not gate:call(component, "C2S_ReqMessageWithBytes", id, replyId, bytes) and replyId ~= 0 then
-      gate:postpone(manager.reply, manager, 0, replyId, core.NetError.E_DISCONNECTED)
+      queue:callRpcQuietly(component, "C2S_ReqMessageWithBytes", id, replyId, bytes)
+    elseif not queue:callRpc(component, "C2S_ReqMessageWithBytes", id, replyId, bytes) and replyId ~= 0 then
+      queue:enqueue(manager.reply, manager, 0, replyId, core.NetError.E_DISCONNECTED)
     end
   end
 
@@ -62,7 +62,7 @@ return function(environment, gate)
     expectComponent(attached)
     if attached ~= component then
       manager:disconnect()
-      component, timekeeper.clientHasAttached = attached, true
+      component, clockSource.clientHasAttached = attached, true
       manager:connect(peer)
     end
   end
@@ -80,22 +80,22 @@ return function(environment, gate)
   ---@param errorCode integer
   ---@param bytes? string
   function Network:RspMessage(id, replyId, errorCode, bytes)
-    -- A team's own DS may answer what asked for no answer.
+    -- A team's own DS may reply to a message that asked for no reply.
     if replyId ~= 0 then
-      gate:deliver(manager.reply, manager, id or 0, replyId, errorCode, bytes or "")
+      queue:deliver(manager.reply, manager, id or 0, replyId, errorCode, bytes or "")
     end
   end
 
   ---@param id integer
   ---@param bytes? string
-  ---@param source? table|userdata The component that it came through. One that has been replaced is not heard.
+  ---@param source? table|userdata The component that it came through. A push from one that has been replaced is dropped.
   function Network:NtfMessage(id, bytes, source)
     if source ~= nil and source ~= component then
       return
     elseif id == CLOCK_ID then
       clockAnswer = bytes
     else
-      gate:deliver(manager.push, manager, id, bytes or "")
+      queue:deliver(manager.push, manager, id, bytes or "")
     end
   end
 

@@ -1,23 +1,23 @@
 -- `DS.Network` over an engine's components, one for each player.
 
-local Roster = require("tidewire.engine_rpc.roster")
+local ComponentRegistry = require("tidewire.engine_rpc.component_registry")
 local addMessaging = require("tidewire.api.room.messaging")
 local core = require("tidewire.core.native")
-local createProbeDesk = require("tidewire.engine_rpc.probe_desk")
-local createReception = require("tidewire.engine_rpc.reception")
+local createProbeQueue = require("tidewire.engine_rpc.probe_queue")
+local createMessageRouter = require("tidewire.engine_rpc.message_router")
 local expectComponent = require("tidewire.engine_rpc.expect_component")
-local timekeeper = require("tidewire.engine_rpc.timekeeper")
+local clockSource = require("tidewire.engine_rpc.clock_source")
 
 local CLOCK_ID, tointeger = core.CLOCK_ID, math.tointeger
 
----@param gate tidewire.Gate
+---@param queue tidewire.CallQueue
 ---@param component table|userdata
 ---@return table peer The core's `ToClient`.
-local function peerFor(gate, component)
+local function peerFor(queue, component)
   return {
     -- A script may write 3.0 for 3, which an engine's binding need not accept.
     reply = function(_, id, replyId, errorCode, bytes)
-      gate:call(
+      queue:callRpc(
         component,
         "S2C_RspMessageWithBytes",
         id,
@@ -27,28 +27,28 @@ local function peerFor(gate, component)
       )
     end,
     push = function(_, id, bytes, unreliable)
-      local call = id == CLOCK_ID and gate.callQuietly or gate.call
-      call(gate, component, "S2C_NtfMessageWithBytes", id, unreliable, bytes)
+      local call = id == CLOCK_ID and queue.callRpcQuietly or queue.callRpc
+      call(queue, component, "S2C_NtfMessageWithBytes", id, unreliable, bytes)
     end,
   }
 end
 
 ---@param environment table The core's `Environment`.
----@param gate tidewire.Gate
+---@param queue tidewire.CallQueue
 ---@return table Network
 ---@return fun() onFrame
-return function(environment, gate)
+return function(environment, queue)
   local manager = core.createDsManager(environment)
-  local roster = Roster.new(manager)
-  timekeeper.roster = roster
-  local receiveProbe, answerProbes = createProbeDesk(manager, roster)
-  local receive, releaseEarly = createReception(
+  local registry = ComponentRegistry.new(manager)
+  clockSource.registry = registry
+  local receiveProbe, answerProbes = createProbeQueue(manager, registry)
+  local receive, releaseEarly = createMessageRouter(
     environment,
     manager,
-    roster,
+    registry,
     function(component, replyId, code)
       if component and replyId ~= 0 then
-        peerFor(gate, component):reply(0, replyId, code)
+        peerFor(queue, component):reply(0, replyId, code)
       end
     end
   )
@@ -57,19 +57,19 @@ return function(environment, gate)
   local ds = core.createDsPort(environment.protocol, manager, script)
   local reply, send, broadcast = ds.reply, ds.send, ds.broadcast
   function ds.reply(...)
-    return gate:outcomeOf(reply, ...)
+    return queue:outcomeOf(reply, ...)
   end
   function ds.send(uid, ...)
-    roster:find(uid)
-    return gate:outcomeOf(send, uid, ...)
+    registry:find(uid)
+    return queue:outcomeOf(send, uid, ...)
   end
   function ds.broadcast(...)
-    roster:updateAll()
+    registry:updateAll()
     return broadcast(...)
   end
   local multicast = ds.multicast
   function ds.multicast(...)
-    roster:updateAll()
+    registry:updateAll()
     return multicast(...)
   end
   local globals = {}
@@ -81,12 +81,12 @@ return function(environment, gate)
   ---@param component table|userdata Its `UID` may be set later.
   function Network:Attach(component)
     expectComponent(component)
-    roster:attach(component, peerFor(gate, component))
+    registry:attach(component, peerFor(queue, component))
   end
 
   ---@param component table|userdata
   function Network:Detach(component)
-    roster:detach(component)
+    registry:detach(component)
   end
 
   ---@param uid? integer
@@ -98,13 +98,13 @@ return function(environment, gate)
     if id == CLOCK_ID and (replyId or 0) == 0 then
       receiveProbe(uid, bytes or "", component)
     else
-      gate:deliver(receive, uid, id, replyId or 0, bytes or "", component)
+      queue:deliver(receive, uid, id, replyId or 0, bytes or "", component)
     end
   end
 
   return Network, function()
     answerProbes()
-    roster:updateUnbound()
+    registry:updateUnbound()
     releaseEarly()
   end
 end

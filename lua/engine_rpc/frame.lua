@@ -1,10 +1,10 @@
 -- The engine's time, and all that happens once a frame. With nothing due it allocates nothing.
 
 local core = require("tidewire.core.native")
-local member = require("tidewire.engine_rpc.member")
+local tryIndex = require("tidewire.engine_rpc.try_index")
 
 ---@class tidewire.Side
----@field gate tidewire.Gate
+---@field queue tidewire.CallQueue
 ---@field onFrame? fun()
 
 ---@type tidewire.Side[]
@@ -21,13 +21,13 @@ end)
 
 ---@return number milliseconds 0 in an engine that has removed `os`.
 local function systemTime()
-  local time = member(member(_G, "os"), "time")
+  local time = tryIndex(tryIndex(_G, "os"), "time")
   return time and time() * 1000 or 0
 end
 
 local wallClock = systemTime
 
----Gives the time its date. The first tick does so again, since the time stands still until then.
+---Sets the Unix time of the scheduler's origin. The first tick sets it again, since the time stands still until then.
 ---@param unixTime? fun(): number In milliseconds.
 function frame.setDate(unixTime)
   wallClock = unixTime or wallClock
@@ -41,11 +41,11 @@ function frame.add(side)
   table.insert(sides, side)
 end
 
----A deadline may belong to either manager, so nothing may reach one while they run.
+---A deadline may belong to either manager, so every queue is marked busy while the scheduler runs.
 ---@param index integer
-local function runBehindGates(index)
+local function runWithQueuesBusy(index)
   if sides[index] then
-    sides[index].gate:hold(runBehindGates, index + 1)
+    sides[index].queue:run(runWithQueuesBusy, index + 1)
   else
     frame.scheduler:run()
   end
@@ -60,19 +60,19 @@ function frame.tick(milliseconds)
   now = math.max(now, milliseconds - firstTick)
   for _, side in ipairs(sides) do
     -- An engine that pumps its loop from inside a handler, as for a blocking load, gets here again.
-    if side.gate.isBusy then
+    if side.queue.isBusy then
       return
     end
   end
   -- Arrivals come before deadlines, so that a slow frame times out no request that has its answer.
   for _, side in ipairs(sides) do
-    side.gate:flush()
+    side.queue:flush()
     if side.onFrame then
-      side.gate:hold(side.onFrame)
+      side.queue:run(side.onFrame)
     end
   end
   if frame.scheduler:nextDeadline() <= now then
-    runBehindGates(1)
+    runWithQueuesBusy(1)
   end
 end
 

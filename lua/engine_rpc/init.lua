@@ -1,6 +1,6 @@
 -- What `require("Tidewire")` returns inside an engine.
 
-local Gate = require("tidewire.engine_rpc.gate")
+local CallQueue = require("tidewire.engine_rpc.call_queue")
 local addClock = require("tidewire.api.common.clock")
 local adapter = require("tidewire.native.adapter")
 local errors = require("tidewire.runtime.errors")
@@ -9,9 +9,9 @@ local core = require("tidewire.core.native")
 local engineScripts = require("tidewire.engine_rpc.scripts")
 local frame = require("tidewire.engine_rpc.frame")
 local idTables = require("tidewire.native.id_tables")
-local member = require("tidewire.engine_rpc.member")
+local tryIndex = require("tidewire.engine_rpc.try_index")
 local port = require("tidewire.runtime.port")
-local timekeeper = require("tidewire.engine_rpc.timekeeper")
+local clockSource = require("tidewire.engine_rpc.clock_source")
 local withLuaProtobuf = require("tidewire.engine_rpc.lua_protobuf")
 
 ---@class tidewire.StartOptions
@@ -33,7 +33,7 @@ do
   local script = setmetatable({ scheduler = frame.scheduler, timers = core.createMap() }, {
     -- Which side's clock it is can change as components attach.
     __index = function(_, key)
-      return key == "clock" and timekeeper.clock() or nil
+      return key == "clock" and clockSource.clock() or nil
     end,
   })
   function script:emit(name, ...)
@@ -48,8 +48,8 @@ end
 ---@param name string
 ---@param ours any
 ---@return any value Whatever the global holds now.
-local function offerGlobal(name, ours)
-  if member(_G, name) == nil then
+local function setGlobalIfFree(name, ours)
+  if tryIndex(_G, name) == nil then
     rawset(_G, name, ours)
   end
   return _G[name]
@@ -59,7 +59,7 @@ end
 ---@param module table
 ---@return string? folder As the start of a module's name.
 local function subFolderOf(module)
-  for name, loaded in pairs(member(member(_G, "package"), "loaded") or {}) do
+  for name, loaded in pairs(tryIndex(tryIndex(_G, "package"), "loaded") or {}) do
     if rawequal(loaded, module) and type(name) == "string" then
       return name:match("^(.*[./])")
     end
@@ -95,13 +95,13 @@ return function(loadGame)
     for _, offered in ipairs({ LIBRARY, idTables(game.schema) }) do
       for name, value in pairs(offered) do
         Tidewire[name] = value
-        offerGlobal(name, value)
+        setGlobalIfFree(name, value)
       end
     end
   end
 
   ---@param side "DS"|"Client"
-  ---@param createNetwork fun(environment: table, gate: tidewire.Gate): table, function?
+  ---@param createNetwork fun(environment: table, queue: tidewire.CallQueue): table, function?
   ---@param options tidewire.StartOptions
   ---@return table Network
   local function start(side, createNetwork, options)
@@ -111,10 +111,10 @@ return function(loadGame)
     elseif Tidewire[side] then
       return Tidewire[side].Network
     end
-    local owner = offerGlobal(side, {})
+    local owner = setGlobalIfFree(side, {})
     if type(owner) ~= "table" and type(owner) ~= "userdata" then
       errors.raise(("the global %s is a %s, so it cannot hold %s.Network"):format(side, type(owner), side))
-    elseif member(owner, "Network") ~= nil then
+    elseif tryIndex(owner, "Network") ~= nil then
       errors.raise(
         side .. ".Network exists already; remove the code that sets it, since ours takes its place"
       )
@@ -135,10 +135,10 @@ return function(loadGame)
     end
     local environment =
       { protocol = protocol, codec = codec, scheduler = scheduler, settings = settings, log = log }
-    local gate = Gate.new()
-    local Network, onFrame = createNetwork(environment, gate)
+    local queue = CallQueue.new()
+    local Network, onFrame = createNetwork(environment, queue)
     owner.Network, Tidewire[side] = Network, owner
-    frame.add({ gate = gate, onFrame = onFrame })
+    frame.add({ queue = queue, onFrame = onFrame })
     return Network
   end
 

@@ -1,7 +1,7 @@
--- Which component is which player. The game sets a component's `UID` when it likes and tells nobody,
--- so the components are looked at again whenever the answer matters.
+-- Maps components to players. The game may set a component's `UID` at any time without telling us,
+-- so the UIDs are read again whenever the answer matters.
 
-local member = require("tidewire.engine_rpc.member")
+local tryIndex = require("tidewire.engine_rpc.try_index")
 
 ---@class tidewire.Attachment
 ---@field component table|userdata
@@ -10,36 +10,36 @@ local member = require("tidewire.engine_rpc.member")
 ---@field uid? integer The UID that the manager knows it by.
 ---@field probe? string|false The probe that waits for the next tick.
 
----@class tidewire.Roster
+---@class tidewire.ComponentRegistry
 ---@field byComponent table<table|userdata, tidewire.Attachment>
 ---@field package byUid table<integer, tidewire.Attachment>
 ---@field package all tidewire.Attachment[]
 ---@field package unbound tidewire.Attachment[]
 ---@field package manager table
 ---@field package lastOrder integer
-local Roster = {}
-Roster.__index = Roster
+local ComponentRegistry = {}
+ComponentRegistry.__index = ComponentRegistry
 
 ---A new component may take over a UID, as when a player reconnects. Each message looks for that among this
----many of the newest, and each frame among the rest, so that a crowd at the door slows no message.
-local NEWCOMERS_PER_MESSAGE = 4
+---many of the newest, and each frame among the rest, so that many components without a UID slow no message.
+local NEW_COMPONENTS_PER_MESSAGE = 4
 
 ---@param manager table
----@return tidewire.Roster
-function Roster.new(manager)
-  local roster = { manager = manager, byComponent = {}, byUid = {}, all = {}, unbound = {}, lastOrder = 0 }
-  return setmetatable(roster, Roster)
+---@return tidewire.ComponentRegistry
+function ComponentRegistry.new(manager)
+  local registry = { manager = manager, byComponent = {}, byUid = {}, all = {}, unbound = {}, lastOrder = 0 }
+  return setmetatable(registry, ComponentRegistry)
 end
 
 ---0 is what an engine's integer property holds until it is set.
 ---@param component table|userdata
 ---@return integer?
-function Roster.uidOf(component)
-  local uid = member(component, "UID")
+function ComponentRegistry.uidOf(component)
+  local uid = tryIndex(component, "UID")
   return type(uid) == "number" and uid ~= 0 and math.tointeger(uid) or nil
 end
 
-local uidOf = Roster.uidOf
+local uidOf = ComponentRegistry.uidOf
 
 ---@param list tidewire.Attachment[]
 ---@param attachment tidewire.Attachment
@@ -54,7 +54,7 @@ end
 
 ---@package
 ---@param attachment? tidewire.Attachment
-function Roster:unbind(attachment)
+function ComponentRegistry:unbind(attachment)
   local uid = attachment and attachment.uid
   if attachment and uid then
     self.byUid[uid], attachment.uid = nil, nil
@@ -63,9 +63,9 @@ function Roster:unbind(attachment)
   end
 end
 
----Follows one component's UID. Of two components with one UID, the later attached is the player.
+---Reads one component's UID again. Of two components with one UID, the later attached is the player.
 ---@param attachment tidewire.Attachment
-function Roster:update(attachment)
+function ComponentRegistry:update(attachment)
   local uid = uidOf(attachment.component)
   if uid == attachment.uid then
     return
@@ -85,18 +85,18 @@ function Roster:update(attachment)
 end
 
 ---@return boolean
-function Roster:isEmpty()
+function ComponentRegistry:isEmpty()
   return self.all[1] == nil
 end
 
-function Roster:updateAll()
+function ComponentRegistry:updateAll()
   for _, attachment in ipairs(self.all) do
     self:update(attachment)
   end
 end
 
 ---@param most? integer Only this many of the newest.
-function Roster:updateUnbound(most)
+function ComponentRegistry:updateUnbound(most)
   local unbound = self.unbound
   for index = #unbound, most and math.max(1, #unbound - most + 1) or 1, -1 do
     if unbound[index] then
@@ -105,18 +105,18 @@ function Roster:updateUnbound(most)
   end
 end
 
----As `find`, by the UIDs as they were last seen. It never enters the manager.
+---Like `find`, but by the UIDs as they were last read, so it never calls the manager.
 ---@param uid any
 ---@return tidewire.Attachment?
-function Roster:peek(uid)
+function ComponentRegistry:peek(uid)
   return self.byUid[uid]
 end
 
 ---@param uid any
 ---@return tidewire.Attachment?
-function Roster:find(uid)
+function ComponentRegistry:find(uid)
   if self.unbound[1] then
-    self:updateUnbound(NEWCOMERS_PER_MESSAGE)
+    self:updateUnbound(NEW_COMPONENTS_PER_MESSAGE)
   end
   local attachment = self.byUid[uid]
   if not attachment or uidOf(attachment.component) ~= uid then
@@ -127,7 +127,7 @@ end
 
 ---@param component table|userdata
 ---@param peer table
-function Roster:attach(component, peer)
+function ComponentRegistry:attach(component, peer)
   if not self.byComponent[component] then
     self.lastOrder = self.lastOrder + 1
     local attachment = { component = component, peer = peer, order = self.lastOrder }
@@ -139,7 +139,7 @@ function Roster:attach(component, peer)
 end
 
 ---@param component table|userdata
-function Roster:detach(component)
+function ComponentRegistry:detach(component)
   local attachment = self.byComponent[component]
   if attachment then
     self.byComponent[component] = nil
@@ -149,4 +149,4 @@ function Roster:detach(component)
   end
 end
 
-return Roster
+return ComponentRegistry

@@ -5,8 +5,8 @@ local function index(owner, name)
   return owner[name]
 end
 
----`owner[name]`, or nil where that raises: a strict `_G` does for a name that it lacks, and an engine for
----an object that it has destroyed.
+---`owner[name]`, or nil if that raises an error. A strict `_G` raises one for a name that it lacks, and an engine
+---for an object that it has destroyed.
 ---@param owner any
 ---@param name string
 ---@return any

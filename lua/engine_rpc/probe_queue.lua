@@ -1,17 +1,17 @@
 -- Answers the clock's probes on the DS. Between ticks the time is stale, and an answer with it could say that
--- a probe came before it was sent. So probes wait for the next tick, apart from the messages, which need not.
+-- a probe came before it was sent. So probes wait for the next tick, in a queue that holds up no message.
 
 ---@param manager table
----@param roster tidewire.Roster
+---@param registry tidewire.ComponentRegistry
 ---@return fun(uid: any, bytes: string, component: table|userdata|nil) receive
 ---@return fun() answerAll
-return function(manager, roster)
-  ---Only each one's newest probe is kept.
+return function(manager, registry)
+  ---The components that have a probe waiting. Only the newest probe of each is kept.
   ---@type tidewire.Attachment[]
   local waiting = {}
 
   local function receive(uid, bytes, component)
-    local attachment = roster.byComponent[component] or not component and roster:peek(uid)
+    local attachment = registry.byComponent[component] or not component and registry:peek(uid)
     if attachment then
       if not attachment.probe then
         table.insert(waiting, attachment)
@@ -27,7 +27,7 @@ return function(manager, roster)
       local attachment = waiting[index]
       local bytes = attachment.probe
       attachment.probe = false
-      if roster.byComponent[attachment.component] == attachment then
+      if registry.byComponent[attachment.component] == attachment then
         manager:answerProbe(attachment.peer, bytes)
       end
     end

@@ -1,13 +1,13 @@
--- Takes each message that reaches the DS to its player. A client can begin play, and send, before the game
--- has given its component a UID; those messages wait here.
+-- Passes each message that reaches the DS to the manager, under its player's UID. A client can begin play, and
+-- send, before the game has given its component a UID; those messages wait here.
 
-local Roster = require("tidewire.engine_rpc.roster")
+local ComponentRegistry = require("tidewire.engine_rpc.component_registry")
 local core = require("tidewire.core.native")
 local port = require("tidewire.runtime.port")
 
 local NetError = core.NetError
 
----A shorter wait is within the margin of the client's own timer.
+---A client is told of a request that has waited longer than this, so that it restarts its timeout.
 local LONGEST_UNANNOUNCED_MS = 1000
 
 ---@class tidewire.EarlyMessages: { [integer]: { id: integer, replyId: integer, bytes: string } }
@@ -16,11 +16,11 @@ local LONGEST_UNANNOUNCED_MS = 1000
 
 ---@param environment table The core's `Environment`.
 ---@param manager table
----@param roster tidewire.Roster
+---@param registry tidewire.ComponentRegistry
 ---@param refuse fun(component: table|userdata|nil, replyId: integer, errorCode: integer)
 ---@return fun(uid: any, id: integer, replyId: integer, bytes: string, component: table|userdata|nil) receive
 ---@return fun() releaseAll
-return function(environment, manager, roster, refuse)
+return function(environment, manager, registry, refuse)
   local now, settings = environment.scheduler.now, environment.settings
 
   ---@type table<table|userdata, tidewire.EarlyMessages>
@@ -29,7 +29,7 @@ return function(environment, manager, roster, refuse)
   ---@param component table|userdata
   ---@return boolean
   local function awaitsUid(component)
-    return roster.byComponent[component] ~= nil and Roster.uidOf(component) == nil
+    return registry.byComponent[component] ~= nil and ComponentRegistry.uidOf(component) == nil
   end
 
   ---@param component table|userdata
@@ -37,10 +37,10 @@ return function(environment, manager, roster, refuse)
   ---@param replyId integer
   ---@param bytes string
   ---@return boolean accepted
-  local function pass(component, id, replyId, bytes)
-    local attachment = roster.byComponent[component]
+  local function deliver(component, id, replyId, bytes)
+    local attachment = registry.byComponent[component]
     if attachment then
-      roster:update(attachment)
+      registry:update(attachment)
     end
     if attachment and attachment.uid then
       manager:receive(attachment.uid, id, replyId, bytes)
@@ -54,7 +54,7 @@ return function(environment, manager, roster, refuse)
   ---@param id integer
   ---@param replyId integer
   ---@param bytes string
-  local function keep(component, id, replyId, bytes)
+  local function buffer(component, id, replyId, bytes)
     local messages = early[component] or { since = now(), size = 0 }
     early[component] = messages
     local limits = settings.limits
@@ -73,10 +73,10 @@ return function(environment, manager, roster, refuse)
     early[component] = nil
     local isLate = now() - messages.since > LONGEST_UNANNOUNCED_MS
     for _, message in ipairs(messages) do
-      if not pass(component, message.id, message.replyId, message.bytes) then
+      if not deliver(component, message.id, message.replyId, message.bytes) then
         refused = refused + 1
       elseif isLate then
-        manager:announceLateStart(Roster.uidOf(component), message.replyId)
+        manager:announceLateStart(ComponentRegistry.uidOf(component), message.replyId)
       end
     end
     if refused > 0 then
@@ -86,16 +86,16 @@ return function(environment, manager, roster, refuse)
 
   local function receive(uid, id, replyId, bytes, component)
     if not component then
-      local attachment = roster:find(uid)
+      local attachment = registry:find(uid)
       component = attachment and attachment.component
     elseif awaitsUid(component) then
-      keep(component, id, replyId, bytes)
+      buffer(component, id, replyId, bytes)
       return
     end
     if early[component] then
       release(component)
     end
-    if not pass(component, id, replyId, bytes) then
+    if not deliver(component, id, replyId, bytes) then
       local text = "Message %s from UID %s was refused: its component is not attached, or has been replaced"
       port.log("warn", text:format(id, uid))
     end
