@@ -10,7 +10,7 @@ const ANSWERS_UNTIL_READY = 5;
 /** A correction makes the clock run this much faster or slower, unless it is too large to wait for. */
 const SLEW = 0.05;
 const LARGEST_SLEWED_MS = 250;
-/** Probes look at the device's clock each second, so a longer gap than this is a sleep. */
+/** The prober reads the device's clock each second, so a gap longer than this means that the device has slept. */
 const LONGEST_TRUSTED_GAP_MS = 5000;
 
 /** A client's estimate of the server's time. Its own times are in milliseconds. */
@@ -20,17 +20,20 @@ export class ClientClock<Bytes> implements Clock {
   private readonly prober: Prober;
   private peer: ToDs<Bytes> | undefined = undefined;
   private hasEstimate = false;
-  /** In this session. */
+  /** How many probes have been answered in this session. */
   private answers = 0;
   /** For this many more answers the estimate is new, and is followed without slewing. */
-  private unsettledAnswers = 0;
+  private answersUntilSlewing = 0;
   /** How far the clock was ahead of the estimate when that last changed. */
   private lead = 0;
   private correctedAt = 0;
-  private lookedAt = 0;
-  /** A device may overcount a sleep, and that could not be taken back. So the server has to confirm it first. */
-  private withheld = 0;
-  private latestShown = -Infinity;
+  private lastReadAt = 0;
+  /**
+   * A device's clock may count a sleep as too long, and our time cannot go back. So a sleep counts only once the
+   * server has answered.
+   */
+  private unconfirmedSleep = 0;
+  private latestReturned = -Infinity;
 
   constructor(
     private readonly scheduler: Scheduler,
@@ -40,13 +43,13 @@ export class ClientClock<Bytes> implements Clock {
     this.format = new ProbeFormat(tools);
     this.prober = new Prober(
       scheduler,
-      (now) => this.noticeSleep(now),
+      (now) => this.detectSleep(now),
       (number) => this.sendProbe(number),
     );
   }
 
   now(): number {
-    return this.show(this.scheduler.now());
+    return this.monotonicTime(this.scheduler.now());
   }
 
   isReady(): boolean {
@@ -63,8 +66,8 @@ export class ClientClock<Bytes> implements Clock {
 
   errorBound(): number {
     const now = this.scheduler.now();
-    const offset = this.show(now) - now;
-    return this.isReady() && this.withheld === 0
+    const offset = this.monotonicTime(now) - now;
+    return this.isReady() && this.unconfirmedSleep === 0
       ? this.offsetEstimator.errorBound(offset, now) / 1000
       : Infinity;
   }
@@ -86,21 +89,21 @@ export class ClientClock<Bytes> implements Clock {
     this.offsetEstimator.clear();
     this.peer = undefined;
     this.answers = 0;
-    this.withheld = 0;
+    this.unconfirmedSleep = 0;
   }
 
   /** Takes the body of a push with `CLOCK_ID`, whatever it holds. */
   receive(bytes: Bytes): void {
     const { format, prober } = this;
     const now = this.scheduler.now();
-    this.noticeSleep(now);
+    this.detectSleep(now);
     const sentAt = format.readAnswer(bytes) ? prober.takeAnswered(format.number) : undefined;
     if (sentAt === undefined) return;
     this.correct(sentAt, format.serverTime, now);
     this.answers++;
     if (this.answers !== ANSWERS_UNTIL_READY) return;
     prober.isSteady = true;
-    this.latestShown = -Infinity;
+    this.latestReturned = -Infinity;
     this.onReady();
   }
 
@@ -113,23 +116,23 @@ export class ClientClock<Bytes> implements Clock {
 
   private correct(sentAt: number, serverTime: number, now: number): void {
     const before = this.offsetAt(now);
-    const follows = this.offsetEstimator.add(sentAt, serverTime, now);
-    if (!follows) this.prober.burst();
-    if (!follows || this.withheld > 0) this.unsettledAnswers = BURST_PROBES;
+    const isContinuous = this.offsetEstimator.add(sentAt, serverTime, now);
+    if (!isContinuous) this.prober.burst();
+    if (!isContinuous || this.unconfirmedSleep > 0) this.answersUntilSlewing = BURST_PROBES;
     const lead = before - this.offsetEstimator.offsetAt(now);
-    this.lead = this.unsettledAnswers > 0 || Math.abs(lead) > LARGEST_SLEWED_MS ? 0 : lead;
-    this.unsettledAnswers = Math.max(this.unsettledAnswers - 1, 0);
+    this.lead = this.answersUntilSlewing > 0 || Math.abs(lead) > LARGEST_SLEWED_MS ? 0 : lead;
+    this.answersUntilSlewing = Math.max(this.answersUntilSlewing - 1, 0);
     this.correctedAt = now;
-    this.withheld = 0;
+    this.unconfirmedSleep = 0;
     this.hasEstimate = true;
   }
 
-  /** In place of a step backwards, the clock stands still. */
-  private show(now: number): number {
-    this.noticeSleep(now);
-    const time = now + this.offsetAt(now) - this.withheld;
-    if (!this.isReady() || time > this.latestShown) this.latestShown = time;
-    return this.latestShown;
+  /** The estimated server time. Where the estimate steps backwards, this stands still until it has caught up. */
+  private monotonicTime(now: number): number {
+    this.detectSleep(now);
+    const time = now + this.offsetAt(now) - this.unconfirmedSleep;
+    if (!this.isReady() || time > this.latestReturned) this.latestReturned = time;
+    return this.latestReturned;
   }
 
   private offsetAt(now: number): number {
@@ -138,11 +141,11 @@ export class ClientClock<Bytes> implements Clock {
     return this.offsetEstimator.offsetAt(now) + this.lead - Math.max(-slewed, Math.min(slewed, this.lead));
   }
 
-  private noticeSleep(now: number): void {
-    const gap = now - this.lookedAt;
-    this.lookedAt = now;
+  private detectSleep(now: number): void {
+    const gap = now - this.lastReadAt;
+    this.lastReadAt = now;
     if (gap <= LONGEST_TRUSTED_GAP_MS || !this.isReady()) return;
-    this.withheld += gap;
+    this.unconfirmedSleep += gap;
     this.prober.giveUpWaiting();
   }
 }

@@ -14,7 +14,7 @@ export interface Clock {
   errorBound(): number;
 }
 
-/** The time itself. The machine's wall clock only sets its start, so nothing makes it jump. */
+/** The server's own clock. The machine's wall clock only sets its starting point, so it never jumps. */
 export function serverClock(scheduler: Scheduler): Clock {
   return {
     now: () => scheduler.origin + scheduler.now(),

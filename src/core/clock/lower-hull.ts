@@ -3,8 +3,8 @@ import { zeros } from "../collections.js";
 const USUAL_CORNERS = 32;
 
 /**
- * The lowest of a set of points, as seen along any slope. Only the corners of their convex hull can be
- * that, and they are few. The arrays are used again, so that a probe makes no garbage.
+ * The lower convex hull of a set of points. Whatever the slope, the lowest point along it is a corner of the hull,
+ * and the corners are few. The arrays are reused, so that a probe makes no garbage.
  */
 export class LowerHull {
   private readonly times = zeros(USUAL_CORNERS);
@@ -31,7 +31,7 @@ export class LowerHull {
     this.size = size + 1;
   }
 
-  /** The least value, when each point is carried along `slope` to `time`. */
+  /** The least value, when each point is extrapolated along `slope` to `time`. */
   lowest(time: number, slope: number): number {
     const { times, values } = this;
     let least = Infinity;

@@ -1,13 +1,16 @@
 import type { ByteTools, Reader, Writer } from "../codec/adapter.js";
 import { INT32_MAX } from "../settings.js";
 
-/** Probes are numbered in a circle. Each is then one byte, a string that Lua has already. */
+/**
+ * Probe numbers wrap at this value. A probe is then one byte, and Lua allocates nothing for a string that it has
+ * interned.
+ */
 export const PROBE_NUMBERS = 128;
 
-/** Past any date, and small enough for sums to keep their milliseconds. */
+/** A server time must be below this, which is later than any real date and small enough for sums to stay exact. */
 const LATEST_TIME = 1e15;
 
-/** After an answer, it asks that the next probes carry the client's round trip. */
+/** Appended to an answer, this asks that the next probes carry the client's round trip. */
 const ASK_FOR_ROUND_TRIP = 1;
 
 /**
@@ -15,7 +18,7 @@ const ASK_FOR_ROUND_TRIP = 1;
  * A round trip goes only to a server that asks, since in Lua a longer probe is a new string each second.
  */
 export class ProbeFormat<Bytes> {
-  /** Of the answer that was read last. */
+  /** These three fields describe the answer that `readAnswer` read last. */
   number = 0;
   serverTime = 0;
   asksForRoundTrip = false;
@@ -50,7 +53,7 @@ export class ProbeFormat<Bytes> {
     return this.writer.finish();
   }
 
-  /** Nothing, for a body that is no probe. */
+  /** Undefined if the body is not a probe. */
   answer(probe: Bytes, serverTime: number): Bytes | undefined {
     const { reader, writer } = this;
     const end = reader.open(probe);
@@ -61,7 +64,7 @@ export class ProbeFormat<Bytes> {
     return writer.finish();
   }
 
-  /** Returns whether it is an answer. */
+  /** Returns whether the bytes are a valid answer. */
   readAnswer(bytes: Bytes): boolean {
     const { reader } = this;
     const end = reader.open(bytes);

@@ -5,13 +5,13 @@ import { PROBE_NUMBERS } from "./probe-format.js";
 export const BURST_PROBES = 8;
 const BURST_GAP_MS = 100;
 const STEADY_GAP_MS = 1000;
-/** The other end may be a team's own, which knows no probes. */
+/** Unanswered probes back off between these two gaps, since a team's own server may never answer probes. */
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 600_000;
 
 /** Decides when probes go, and remembers when each went. Once started, it allocates nothing. */
 export class Prober {
-  /** Until this is set, it backs off while its probes go unanswered. */
+  /** Until this is set, the prober backs off while its probes go unanswered. */
   isSteady = false;
   private timer: Timer | undefined = undefined;
   private burstLeft = 0;
@@ -53,7 +53,10 @@ export class Prober {
     this.awaitedFrom = this.sent;
   }
 
-  /** When this probe was sent. Nothing if it is not awaited: an answer that others have passed is of no use. */
+  /**
+   * Returns when this probe was sent, or undefined if it is no longer awaited: an answer that a later one has
+   * overtaken is useless.
+   */
   takeAnswered(number: number): number | undefined {
     if (number < 0 || number >= PROBE_NUMBERS) return undefined;
     const newest = this.sent - 1;

@@ -12,7 +12,7 @@ export type Accept<Bytes> = (this: void, socket: Socket<Bytes>, address?: string
 /** A router drops a datagram that would wait longer than this for bandwidth. */
 const LONGEST_QUEUE_MS = 250;
 
-/** A bad network on demand, in virtual or real time. A seed repeats a run. */
+/** Simulates delay, jitter, loss and outages, in virtual or real time. A seed repeats a run. */
 export class SimulatedNetwork<Bytes> implements Conditions {
   /** A test may replace it at any time. */
   profile: NetworkProfile;
@@ -36,7 +36,7 @@ export class SimulatedNetwork<Bytes> implements Conditions {
     this.cutUntil = Math.max(this.cutUntil, this.scheduler.now() + seconds * 1000);
   }
 
-  whenUp(time: number): number {
+  nextUpTime(time: number): number {
     const { cuts } = this.profile;
     const from = Math.max(time, this.cutUntil);
     if (cuts === undefined) return from;
@@ -49,31 +49,34 @@ export class SimulatedNetwork<Bytes> implements Conditions {
   wrapDial(dial: Dial<Bytes>): Dial<Bytes> {
     return (listener, address) => {
       const down = this.stream("down");
-      const far = this.listenerBehind(down, listener);
+      const far = this.delayedListener(down, listener);
       const socket = dial(
         {
-          opened: () => down.carry(0, () => listener.opened()),
+          opened: () => down.transmit(0, () => listener.opened()),
           receive: (bytes) => far.receive(bytes),
           closed: (reason) => far.closed(reason),
           violated: (reason) => far.violated(reason),
         },
         address,
       );
-      return this.socketBehind(this.stream("up"), socket);
+      return this.delayedSocket(this.stream("up"), socket);
     };
   }
 
   /** Puts the network, both ways, in front of a server's end of one connection. */
   wrapAccepted(socket: Socket<Bytes>, accept: Accept<Bytes>): SocketListener<Bytes> {
-    return this.listenerBehind(this.stream("up"), accept(this.socketBehind(this.stream("down"), socket)));
+    return this.delayedListener(this.stream("up"), accept(this.delayedSocket(this.stream("down"), socket)));
   }
 
-  /** As `memoryDial`. Each end has its own queue, so `unsent` shows the bandwidth on both. */
+  /**
+   * Like the plain `memoryDial`, through this network. Each end has its own queue, so `unsent` shows the
+   * bandwidth on both.
+   */
   memoryDial(delay: number, accept: Accept<Bytes>): Dial<Bytes> {
     const dial = memoryDial<Bytes>(this.scheduler, delay, (socket, address) =>
-      accept(this.socketBehind(this.stream("down"), socket), address),
+      accept(this.delayedSocket(this.stream("down"), socket), address),
     );
-    return (listener, address) => this.socketBehind(this.stream("up"), dial(listener, address));
+    return (listener, address) => this.delayedSocket(this.stream("up"), dial(listener, address));
   }
 
   /** Returns the function that sends a datagram, which may be lost or passed by later ones. */
@@ -95,31 +98,31 @@ export class SimulatedNetwork<Bytes> implements Conditions {
 
   private isCut(): boolean {
     const now = this.scheduler.now();
-    return this.whenUp(now) > now;
+    return this.nextUpTime(now) > now;
   }
 
   private stream(direction: Direction): Stream {
     return new Stream(new Path(this, direction, this.random.fork()));
   }
 
-  private socketBehind(stream: Stream, socket: Socket<Bytes>): Socket<Bytes> {
+  private delayedSocket(stream: Stream, socket: Socket<Bytes>): Socket<Bytes> {
     return {
-      send: (bytes) => stream.carry(this.tools.size(bytes), () => socket.send(bytes)),
+      send: (bytes) => stream.transmit(this.tools.size(bytes), () => socket.send(bytes)),
       unsent: () => stream.unsent + socket.unsent(),
       setPaused: (isPaused) => socket.setPaused(isPaused),
-      close: () => stream.carry(0, () => socket.close()),
+      close: () => stream.transmit(0, () => socket.close()),
       abort() {
         stream.clear();
-        stream.carry(0, () => socket.abort());
+        stream.transmit(0, () => socket.abort());
       },
     };
   }
 
-  private listenerBehind(stream: Stream, listener: SocketListener<Bytes>): SocketListener<Bytes> {
+  private delayedListener(stream: Stream, listener: SocketListener<Bytes>): SocketListener<Bytes> {
     return {
-      receive: (bytes) => stream.carry(this.tools.size(bytes), () => listener.receive(bytes)),
-      closed: (reason) => stream.carry(0, () => listener.closed(reason)),
-      violated: (reason) => stream.carry(0, () => listener.violated(reason)),
+      receive: (bytes) => stream.transmit(this.tools.size(bytes), () => listener.receive(bytes)),
+      closed: (reason) => stream.transmit(0, () => listener.closed(reason)),
+      violated: (reason) => stream.transmit(0, () => listener.violated(reason)),
     };
   }
 }

@@ -8,13 +8,16 @@ export interface Conditions {
   readonly profile: NetworkProfile;
   readonly startedAt: number;
   /** The first moment, from `time` on, at which the network is not cut. */
-  whenUp(time: number): number;
+  nextUpTime(time: number): number;
 }
 
-/** The least that a reordered packet is held back, so that some pass it on a short path too. */
+/** The least that a reordered packet is held back, so that others overtake it on a short path too. */
 const LEAST_HOLD_MS = 10;
 
-/** One direction of one connection: the fate of each packet on it. Times are in milliseconds. */
+/**
+ * One direction of one connection. It decides when each packet arrives, and whether it is lost. Times are in
+ * milliseconds.
+ */
 export class Path {
   /** When the last packet will have left. */
   busyUntil = -Infinity;
@@ -28,7 +31,7 @@ export class Path {
   /** Queues this many bytes, and returns when they will have left. */
   depart(size: number): number {
     const { scheduler, profile } = this.conditions;
-    const start = this.conditions.whenUp(Math.max(scheduler.now(), this.busyUntil));
+    const start = this.conditions.nextUpTime(Math.max(scheduler.now(), this.busyUntil));
     this.busyUntil = start + (size * 1000) / (profile.bytesPerSecond ?? Infinity);
     return this.busyUntil;
   }

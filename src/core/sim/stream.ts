@@ -3,11 +3,11 @@ import type { Task, Timer } from "../time/scheduler.js";
 import type { Path } from "./path.js";
 
 const PACKET_BYTES = 1400;
-/** As in Linux's TCP. */
+/** This is the least retransmission timeout of Linux's TCP. */
 const LEAST_RETRANSMISSION_MS = 200;
 const MOST_RETRANSMISSIONS = 8;
 
-interface Piece {
+interface Segment {
   readonly arrival: number;
   readonly deliver: Task;
 }
@@ -16,13 +16,13 @@ interface Piece {
 export class Stream {
   /** The bytes that have not left yet. */
   unsent = 0;
-  private pieces = new Queue<Piece>();
+  private segments = new Queue<Segment>();
   private timer: Timer | undefined = undefined;
 
   constructor(private readonly path: Path) {}
 
   /** Runs `deliver` when this many bytes, and all before them, have arrived. */
-  carry(size: number, deliver: Task): void {
+  transmit(size: number, deliver: Task): void {
     const { path } = this;
     const { scheduler } = path.conditions;
     let arrival = this.sendPacket(Math.min(size, PACKET_BYTES));
@@ -35,7 +35,7 @@ export class Stream {
         this.unsent -= size;
       });
     }
-    this.pieces.push({ arrival, deliver });
+    this.segments.push({ arrival, deliver });
     if (this.timer === undefined) this.awaitNext();
   }
 
@@ -44,7 +44,7 @@ export class Stream {
     this.path.conditions.scheduler.cancel(this.timer);
     this.path.busyUntil = -Infinity;
     this.timer = undefined;
-    this.pieces = new Queue();
+    this.segments = new Queue();
   }
 
   private sendPacket(size: number): number {
@@ -59,16 +59,16 @@ export class Stream {
   }
 
   private awaitNext(): void {
-    const piece = this.pieces.shift();
+    const segment = this.segments.shift();
     this.timer = undefined;
-    if (piece !== undefined) this.deliverAt(piece.arrival, piece.deliver);
+    if (segment !== undefined) this.deliverAt(segment.arrival, segment.deliver);
   }
 
   private deliverAt(time: number, deliver: Task): void {
     const { conditions } = this.path;
     this.timer = conditions.scheduler.at(time, () => {
       const now = conditions.scheduler.now();
-      const upAt = conditions.whenUp(now);
+      const upAt = conditions.nextUpTime(now);
       if (upAt > now) return this.deliverAt(upAt, deliver);
       this.awaitNext();
       deliver();
