@@ -1,4 +1,4 @@
-// What the inspector's page and its server say to each other. Times are Unix milliseconds, and durations milliseconds.
+// The API between the inspector's page and its server. Times are Unix milliseconds, and durations milliseconds.
 
 /** How many messages the page lists. */
 export const MOST_ROWS = 500;
@@ -14,13 +14,13 @@ export interface Api {
   protocol(query: { room: string }): MessageKind[];
   template(query: { room: string; name: string }): string;
   /** Returns the number of the new row. */
-  send(order: SendOrder): number;
-  run(order: { room: string; code: string }): null;
-  resetTimes(order: object): null;
+  send(request: SendRequest): number;
+  run(request: { room: string; code: string }): null;
+  resetTimes(request: object): null;
 }
 
 export interface PollQuery {
-  /** Without it, all rooms. */
+  /** If this is absent, the update covers all rooms. */
   room?: string;
   /** Part of a room's name or kind, or of a player's UID or account. */
   search: string;
@@ -40,29 +40,32 @@ export interface MessageQuery {
 
 export interface Update {
   totals: { rooms: number; players: number; messages: number; bytes: number };
-  rooms: Excerpt<RoomRow>;
-  players: Excerpt<PlayerRow>;
-  /** Where the form and the console act: the chosen room, or else `main` or the oldest. Absent if that is not open. */
+  rooms: Truncated<RoomRow>;
+  players: Truncated<PlayerRow>;
+  /**
+   * Where the form and the console act: the chosen room, or else `main` or the oldest. It is absent if that room
+   * is not open.
+   */
   target?: { name: string; uids: number[]; protocolVersion: number };
-  messages?: MessageNews;
-  lines: { log: Line[]; console: Line[]; revision: number; errors: number };
+  messages?: MessageUpdate;
+  lines: { log: LogLine[]; console: LogLine[]; revision: number; errors: number };
   times: TimeRow[];
-  /** Of the target, oldest first. */
+  /** The durations of the target room's latest ticks, oldest first. */
   ticks?: { recent: number[]; period: number };
 }
 
-export interface MessageNews {
+export interface MessageUpdate {
   rows: MessageRow[];
-  /** The numbers of earlier rows, which with their replies no longer match. */
+  /** The numbers of rows that were sent earlier, and that no longer match the filter now that they have a reply. */
   gone: number[];
   revision: number;
-  /** Some were left out, or not searched. */
+  /** Whether some messages were left out, or were not searched. */
   isPartial: boolean;
 }
 
-export interface Excerpt<Row> {
+export interface Truncated<Row> {
   rows: Row[];
-  /** How many more there are. */
+  /** How many rows were left out. */
   more: number;
 }
 
@@ -87,7 +90,7 @@ export type Direction = "request" | "message" | "push" | "unreliable push";
 export interface Body {
   name: string;
   size: number;
-  /** Absent if it was not decoded. */
+  /** This is absent if the message was not decoded. */
   text?: string;
 }
 
@@ -99,7 +102,7 @@ export interface MessageRow extends Body {
   uid: number;
   /** More than 1 for a push to several. */
   players: number;
-  /** The inspector sent it. */
+  /** Whether the inspector's form sent the message. */
   isInjected: boolean;
   reply?: { code: number; status: string; after: number; body?: Body };
 }
@@ -123,21 +126,21 @@ export interface MessageKind {
   hasHandler: boolean;
 }
 
-export interface SendOrder {
+export interface SendRequest {
   room: string;
   name: string;
   text: string;
   direction: Direction;
-  /** Without it, a push goes to everyone in the room. */
+  /** If this is absent, a push goes to everyone in the room. */
   uid?: number;
 }
 
-export interface Line {
+export interface LogLine {
   number: number;
   time: number;
   kind: "info" | "warn" | "error" | "input" | "print" | "result";
   text: string;
-  /** The console's lines have it. */
+  /** The room whose console the line belongs to. A line of the server's log has none. */
   room?: string;
 }
 

@@ -4,7 +4,7 @@ import type { Script } from "../../script/script.js";
 import { GLOBALS_REFERENCE } from "../../vm/wasmoon/lua-api.js";
 import { builtFile } from "../../vm/node.js";
 import { LIBRARY_NAME } from "../../vm/wasmoon/traceback.js";
-import type { Line } from "./api.js";
+import type { LogLine } from "./api.js";
 import { Interrupter } from "./interrupter.js";
 
 /** Runs typed Lua in a room. Until its first use it adds nothing to the room. */
@@ -16,7 +16,7 @@ export class Console {
   constructor(
     private readonly script: Script,
     private readonly guards: Guards,
-    private readonly write: (kind: Line["kind"], text: string) => void,
+    private readonly write: (kind: LogLine["kind"], text: string) => void,
   ) {
     const { vm } = script;
     vm.pushRetained(GLOBALS_REFERENCE);
@@ -44,7 +44,7 @@ export class Console {
     vm.load(readFileSync(builtFile("inspector/console.lua")), LIBRARY_NAME);
     vm.call(0, 1);
     vm.pushRetained(this.dump);
-    vm.pushFunction(() => (this.write(vm.textAt(1) as Line["kind"], vm.textAt(2)), 0));
+    vm.pushFunction(() => (this.write(vm.textAt(1) as LogLine["kind"], vm.textAt(2)), 0));
     vm.call(2, 1);
     return vm.retain();
   }

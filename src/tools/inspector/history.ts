@@ -1,8 +1,7 @@
-export interface Kept {
-  /** What it is one of, such as its message's name. */
+export interface HistoryItem {
+  /** Items of one group, such as messages with one name, share a quota. */
   readonly group: string;
-  /** In bytes. */
-  readonly weight: number;
+  readonly byteSize: number;
 }
 
 export interface Capacity {
@@ -11,10 +10,10 @@ export interface Capacity {
 }
 
 /**
- * The latest items, oldest first, within twice `capacity`. When that is reached, each group keeps only its `share`,
- * so that a flood of one kind does not wash out the rest.
+ * The latest items, oldest first. At twice `capacity` the oldest are evicted, and each group keeps at most its `share`,
+ * so that a flood in one group does not evict the others.
  */
-export class History<Item extends Kept> {
+export class History<Item extends HistoryItem> {
   items: Item[] = [];
   private bytes = 0;
 
@@ -25,16 +24,16 @@ export class History<Item extends Kept> {
 
   add(item: Item): void {
     this.items.push(item);
-    this.grow(item.weight);
+    this.grow(item.byteSize);
   }
 
-  /** An item's weight has risen by this much. */
+  /** Call this when an item has grown by `bytes`. */
   grow(bytes: number): void {
     this.bytes += bytes;
-    if (this.items.length >= 2 * this.capacity.items || this.bytes >= 2 * this.capacity.bytes) this.thin();
+    if (this.items.length >= 2 * this.capacity.items || this.bytes >= 2 * this.capacity.bytes) this.evict();
   }
 
-  private thin(): void {
+  private evict(): void {
     const { capacity, share, items } = this;
     const groups = new Map<string, Capacity>();
     const kept: Item[] = [];
@@ -46,8 +45,8 @@ export class History<Item extends Kept> {
       if (used === undefined) groups.set(item.group, (used = { items: 0, bytes: 0 }));
       if (used.items >= share.items || used.bytes >= share.bytes) continue;
       used.items++;
-      used.bytes += item.weight;
-      this.bytes += item.weight;
+      used.bytes += item.byteSize;
+      this.bytes += item.byteSize;
       kept.push(item);
     }
     this.items = kept.reverse();

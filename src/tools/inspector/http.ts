@@ -10,7 +10,7 @@ import { builtFile } from "../../vm/node.js";
 import type { Api } from "./api.js";
 import { REQUESTS } from "./requests.js";
 
-/** Room for a message of the default limit, in hexadecimal. */
+/** This is enough for the largest message under the default limits, written in hexadecimal. */
 const LARGEST_REQUEST_BYTES = 8 * 2 ** 20;
 
 const HEADERS = {
@@ -29,7 +29,7 @@ interface Answer {
 }
 
 export interface Listening {
-  /** With the token. */
+  /** The address includes the token. */
   readonly url: string;
   close(): Promise<void>;
 }
@@ -76,7 +76,7 @@ async function answer(request: IncomingMessage, api: Api, token: string): Promis
     return { status: 403, body: "The inspector answers only its own page." };
 
   const { pathname, searchParams } = new URL(request.url!, own);
-  // Never a cookie, which the game's page would share: those ignore the port.
+  // The token is never a cookie: cookies ignore the port, so the game's page would share it.
   const given = pathname === "/" ? searchParams.get("token") : headers.authorization?.replace(/^Bearer /, "");
   if (!timingSafeEqual(digest(given ?? ""), digest(token)))
     return {
@@ -100,10 +100,10 @@ function digest(text: string): Buffer {
   return createHash("sha256").update(text).digest();
 }
 
-/** One response, so that nothing has to be served without the token. */
+/** The style and the script are inlined, so that nothing has to be served without the token. */
 function page(): Answer {
   const [html, style, script] = ["index.html", "style.css", "main.js"].map((name) =>
-    // A browser hashes the text with its line ends made plain.
+    // A browser hashes the text after it has normalised the line ends.
     readFileSync(builtFile(`inspector/${name}`), "utf8").replaceAll("\r\n", "\n"),
   );
   const allow = (text: string): string => `'sha256-${digest(text).toString("base64")}'`;

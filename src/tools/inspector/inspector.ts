@@ -3,25 +3,25 @@ import { InputError } from "../../core/js/input-error.js";
 import { routeFinder } from "../../core/js/typed.js";
 import { downLimits, upLimits } from "../../core/rpc/calls.js";
 import type { Observe } from "../../server/room/room.js";
-import type { Api, Excerpt, PollQuery, RoomRow, Update } from "./api.js";
-import { Feed } from "./feed.js";
-import { Journal } from "./journal.js";
+import type { Api, Truncated, PollQuery, RoomRow, Update } from "./api.js";
+import { MessageFeed } from "./message-feed.js";
+import { LogBuffer } from "./log-buffer.js";
 import { encode } from "./payloads.js";
 import { templateOf } from "./template.js";
 import { Times } from "./times.js";
 import { Traffic } from "./traffic.js";
-import { type Records, WatchedRoom } from "./watched-room.js";
+import { type SharedRecords, ObservedRoom } from "./observed-room.js";
 
-/** Of rooms, players or timings. The search finds the other rooms and players. */
+/** The most rooms, players or timings in one update. The search finds the other rooms and players. */
 const MOST_LISTED = 100;
 
 /** Watches a server's rooms, and answers the page. It keeps nothing for any one page. */
-export class Inspector implements Records {
+export class Inspector implements SharedRecords {
   readonly traffic = new Traffic();
   readonly times = new Times();
-  readonly journal = new Journal();
-  private readonly feed = new Feed(this.traffic);
-  private readonly rooms = new Map<string, WatchedRoom>();
+  readonly logBuffer = new LogBuffer();
+  private readonly feed = new MessageFeed(this.traffic);
+  private readonly rooms = new Map<string, ObservedRoom>();
   private readonly protocolVersions = new WeakMap<Protocol, number>();
   private lastProtocolVersion = 0;
 
@@ -65,19 +65,19 @@ export class Inspector implements Records {
   };
 
   readonly observe: Observe = (room) => {
-    const watched = new WatchedRoom(room, this, () => this.rooms.delete(room.lease.name));
-    this.rooms.set(watched.name, watched);
-    return watched;
+    const observed = new ObservedRoom(room, this, () => this.rooms.delete(room.lease.name));
+    this.rooms.set(observed.name, observed);
+    return observed;
   };
 
-  private room(name: string): WatchedRoom {
+  private room(name: string): ObservedRoom {
     const room = this.rooms.get(name);
     if (room === undefined) throw new InputError(`The room ${name} is not open.`);
     return room;
   }
 
   private poll(query: PollQuery): Update {
-    const { traffic, journal } = this;
+    const { traffic, logBuffer } = this;
     const all = [...this.rooms.values()];
     const target = this.rooms.get(query.room ?? "main") ?? (query.room === undefined ? all.at(0) : undefined);
     const inScope = query.room === undefined ? all : all.filter((room) => room === target);
@@ -86,7 +86,7 @@ export class Inspector implements Records {
     const players = inScope
       .flatMap((room) => room.players())
       .filter(({ uid, room, account }) => matches(`${uid} ${room} ${account}`));
-    const lines = journal.since(query.linesSince);
+    const lines = logBuffer.since(query.linesSince);
     return {
       totals: {
         rooms: all.length,
@@ -94,11 +94,11 @@ export class Inspector implements Records {
         messages: traffic.messages,
         bytes: traffic.bytes,
       },
-      rooms: excerpt(
+      rooms: truncate(
         all.filter((room) => matches(`${room.name} ${room.context.lease.kind}`)),
         roomRow,
       ),
-      players: excerpt(players, (row) => row),
+      players: truncate(players, (row) => row),
       target: target && {
         name: target.name,
         uids: target.players().map(({ uid }) => uid),
@@ -108,8 +108,8 @@ export class Inspector implements Records {
       lines: {
         log: lines.filter(({ room }) => room === undefined),
         console: lines.filter(({ room }) => room !== undefined),
-        revision: journal.revision,
-        errors: journal.errors,
+        revision: logBuffer.revision,
+        errors: logBuffer.errors,
       },
       times: (query.room === undefined ? this : target)?.times.rows().slice(0, MOST_LISTED) ?? [],
       ticks: target && { recent: target.recentTicks, period: 1000 / target.context.settings.tickRate },
@@ -122,16 +122,16 @@ export class Inspector implements Records {
   }
 }
 
-function excerpt<Item, Row>(items: Item[], toRow: (item: Item) => Row): Excerpt<Row> {
+function truncate<Item, Row>(items: Item[], toRow: (item: Item) => Row): Truncated<Row> {
   return { rows: items.slice(0, MOST_LISTED).map(toRow), more: Math.max(items.length - MOST_LISTED, 0) };
 }
 
-function roomRow(watched: WatchedRoom): RoomRow {
-  const players = watched.players();
+function roomRow(observed: ObservedRoom): RoomRow {
+  const players = observed.players();
   const known = players.flatMap(({ roundTrip }) => roundTrip ?? []);
   return {
-    name: watched.name,
-    kind: watched.context.lease.kind,
+    name: observed.name,
+    kind: observed.context.lease.kind,
     players: players.length,
     worstRoundTrip: known.length > 0 ? Math.max(...known) : undefined,
   };

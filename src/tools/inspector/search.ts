@@ -15,24 +15,24 @@ const OVERHEAD_BYTES = 200;
 
 /** One pass of a filter over messages. */
 export class Search {
-  /** It has run out of its allowance, and has judged some by their names alone. */
+  /** Whether the decoding budget ran out, so that some messages were matched by their names alone. */
   hasSkipped = false;
   private readonly wanted: string[];
   private readonly unwanted: string[];
   private readonly spentByName = new Map<string, number>();
   private spent = 0;
 
-  /** `effort` multiplies the allowance. */
+  /** `budgetFactor` multiplies the budget. */
   constructor(
     filter: string,
-    private readonly effort: number,
+    private readonly budgetFactor: number,
   ) {
     const words = filter.toLowerCase().split(/\s+/);
     this.wanted = words.filter((word) => /^[^-]/.test(word));
     this.unwanted = words.filter((word) => /^-./.test(word)).map((word) => word.slice(1));
   }
 
-  /** Its row, if it matches. */
+  /** Returns the message's row if the message matches the filter. */
   match(exchange: Exchange): MessageRow | undefined {
     const { wanted, unwanted } = this;
     const row = rowOf(exchange);
@@ -57,7 +57,10 @@ export class Search {
 
   private spend({ name, size }: Body): boolean {
     const ofKind = this.spentByName.get(name) ?? 0;
-    if (this.spent > this.effort * DECODED_BYTES.all || ofKind > this.effort * DECODED_BYTES.ofOneKind) {
+    if (
+      this.spent > this.budgetFactor * DECODED_BYTES.all ||
+      ofKind > this.budgetFactor * DECODED_BYTES.ofOneKind
+    ) {
       this.hasSkipped = true;
       return false;
     }

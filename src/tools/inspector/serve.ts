@@ -5,7 +5,7 @@ import { listen } from "./http.js";
 import { Inspector } from "./inspector.js";
 
 export interface InspectedServer extends Server {
-  /** With its token. */
+  /** The address includes the token. */
   readonly inspectorUrl: string;
 }
 
@@ -13,7 +13,7 @@ export interface InspectedServer extends Server {
 export async function serveInspected(options: ServeOptions<Untyped>, port: number): Promise<InspectedServer> {
   const inspector = new Inspector();
   const { log = standardOutput.log, ...rest } = options;
-  const output = inspector.journal.tap({ ...standardOutput, log });
+  const output = inspector.logBuffer.tap({ ...standardOutput, log });
   const listening = await listen(inspector.api, port);
   try {
     const server = await serveObserved({ ...rest, dev: true }, { observers: [inspector.observe], output });

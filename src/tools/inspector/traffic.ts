@@ -1,6 +1,6 @@
 import type { Protocol } from "../../core/codec/protocol.js";
 import type { Direction } from "./api.js";
-import { History, type Kept } from "./history.js";
+import { History, type HistoryItem } from "./history.js";
 
 const MIB = 2 ** 20;
 const UID_BYTES = 8;
@@ -8,9 +8,9 @@ const UID_BYTES = 8;
 /** A message as it passed, undecoded. */
 export interface Payload {
   readonly id: number;
-  /** Absent for one that was too large to be read. */
+  /** Undefined for a message that was too large to be read. */
   readonly bytes: Uint8Array | undefined;
-  /** As it was then, since a reload may change what the id means. */
+  /** The room's protocol at that time, since a reload may change what the id means. */
   readonly protocol: Protocol;
 }
 
@@ -20,21 +20,21 @@ export interface Reply extends Payload {
 }
 
 /** A message, and its reply if it has had one. */
-export interface Exchange extends Payload, Kept {
+export interface Exchange extends Payload, HistoryItem {
   readonly number: number;
-  /** By `performance.now()`. */
+  /** A reading of `performance.now()`. */
   readonly time: number;
   readonly room: string;
   readonly direction: Direction;
   readonly uids: number[];
   readonly isInjected: boolean;
-  /** Rises when it changes. */
+  /** The traffic's revision at the last change to this exchange. */
   revision: number;
-  weight: number;
+  byteSize: number;
   reply: Reply | undefined;
 }
 
-export interface Origin {
+export interface TrafficSource {
   readonly name: string;
   /** True while the inspector's form is sending. */
   readonly isInjecting: boolean;
@@ -49,21 +49,21 @@ export class Traffic {
   bytes = 0;
   private lastPush: { bytes: Uint8Array; exchange: Exchange } | undefined;
 
-  record(origin: Origin, direction: Direction, uid: number, id: number, bytes?: Uint8Array): Exchange {
-    const protocol = origin.protocol();
+  record(source: TrafficSource, direction: Direction, uid: number, id: number, bytes?: Uint8Array): Exchange {
+    const protocol = source.protocol();
     const exchange: Exchange = {
       number: ++this.revision,
       revision: this.revision,
       time: performance.now(),
-      room: origin.name,
+      room: source.name,
       direction,
       uids: [uid],
-      isInjected: origin.isInjecting,
+      isInjected: source.isInjecting,
       id,
       bytes: bytes && new Uint8Array(bytes),
       protocol,
       group: protocol.route(id)?.constant ?? "",
-      weight: this.count(bytes),
+      byteSize: this.count(bytes),
       reply: undefined,
     };
     this.history.add(exchange);
@@ -71,27 +71,27 @@ export class Traffic {
   }
 
   /** A broadcast is the same bytes to one player after another, and makes one entry. */
-  recordPush(origin: Origin, uid: number, id: number, bytes: Uint8Array, unreliable: boolean): void {
+  recordPush(source: TrafficSource, uid: number, id: number, bytes: Uint8Array, unreliable: boolean): void {
     const last = this.lastPush;
     if (last?.bytes === bytes && last.exchange.id === id && last.exchange.revision === this.revision) {
       this.count(bytes);
       last.exchange.uids.push(uid);
       this.change(last.exchange, UID_BYTES);
     } else {
-      const exchange = this.record(origin, unreliable ? "unreliable push" : "push", uid, id, bytes);
+      const exchange = this.record(source, unreliable ? "unreliable push" : "push", uid, id, bytes);
       this.lastPush = { bytes, exchange };
     }
   }
 
-  recordReply(origin: Origin, request: Exchange, id: number, code: number, bytes?: Uint8Array): void {
+  recordReply(source: TrafficSource, request: Exchange, id: number, code: number, bytes?: Uint8Array): void {
     const after = performance.now() - request.time;
-    request.reply = { id, bytes: bytes && new Uint8Array(bytes), protocol: origin.protocol(), code, after };
+    request.reply = { id, bytes: bytes && new Uint8Array(bytes), protocol: source.protocol(), code, after };
     this.change(request, this.count(bytes));
   }
 
   private change(exchange: Exchange, addedBytes: number): void {
     exchange.revision = ++this.revision;
-    exchange.weight += addedBytes;
+    exchange.byteSize += addedBytes;
     this.history.grow(addedBytes);
   }
 

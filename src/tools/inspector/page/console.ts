@@ -1,4 +1,4 @@
-import type { Line, Update } from "../api.js";
+import type { LogLine, Update } from "../api.js";
 import { call } from "./call.js";
 import { byId, scrollToEnd } from "./dom.js";
 import { appendLines } from "./lines.js";
@@ -27,7 +27,7 @@ export class ConsolePanel {
     this.append(lines.console);
   }
 
-  private append(lines: Line[]): void {
+  private append(lines: LogLine[]): void {
     const shown = lines.map((line) =>
       line.kind === "result" && line.text === "" ? { ...line, text: "ok" } : line,
     );

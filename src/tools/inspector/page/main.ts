@@ -43,21 +43,21 @@ setUpTimes(refresh);
 
 async function update(): Promise<void> {
   const { room, uid } = sidebar.scope;
-  const news = await call("poll", {
+  const latest = await call("poll", {
     room,
     search: sidebar.search.value,
     messages: list.query(uid),
     linesSince,
   });
   if (isStale) return;
-  linesSince = news.lines.revision;
-  showTotals(news);
-  sidebar.show(news);
-  if (news.messages !== undefined) list.show(news.messages);
-  log.show(news.lines);
-  consolePanel.show(news);
-  showTimes(news);
-  form.show(news.target);
+  linesSince = latest.lines.revision;
+  showTotals(latest);
+  sidebar.show(latest);
+  if (latest.messages !== undefined) list.show(latest.messages);
+  log.show(latest.lines);
+  consolePanel.show(latest);
+  showTimes(latest);
+  form.show(latest.target);
   await detail.refresh();
 }
 

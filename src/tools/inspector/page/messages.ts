@@ -1,4 +1,4 @@
-import { type Body, type MessageNews, type MessageQuery, type MessageRow, MOST_ROWS } from "../api.js";
+import { type Body, type MessageUpdate, type MessageQuery, type MessageRow, MOST_ROWS } from "../api.js";
 import { byId, isAtEnd, keepLast, make, scrollToEnd } from "./dom.js";
 import { duration, size, timeOfDay } from "./format.js";
 
@@ -51,7 +51,7 @@ export class MessageList {
     return { since: this.since, uid, words: this.words.value, only: this.only.value as MessageQuery["only"] };
   }
 
-  show({ rows, gone, revision, isPartial }: MessageNews): void {
+  show({ rows, gone, revision, isPartial }: MessageUpdate): void {
     const { list } = this;
     if (this.since === 0) list.replaceChildren();
     else if (this.pause !== undefined) return;

@@ -1,4 +1,4 @@
-import type { Excerpt, Update } from "../api.js";
+import type { Truncated, Update } from "../api.js";
 import { byId, make, updateChildren } from "./dom.js";
 import { duration } from "./format.js";
 
@@ -92,6 +92,6 @@ function delay(roundTrip: number | undefined): HTMLElement {
   return span(duration(roundTrip), className);
 }
 
-function rest({ more }: Excerpt<unknown>): HTMLElement[] {
+function rest({ more }: Truncated<unknown>): HTMLElement[] {
   return more === 0 ? [] : [make("p", "faint", `${more} more: search to find them`)];
 }

@@ -52,10 +52,10 @@ it("pairs replies that come late and out of order, and times each handler", asyn
 it("sends as a player, to a player and to all", async () => {
   const { join, call, rows } = await inspect();
   const [first, second] = [await join(), await join()];
-  const order = { room: "main", name: "E_NEWS", direction: "push" } as const;
-  await call("send", { ...order, name: "E_ASK", direction: "request", uid: first.uid, text: '{"n": 1}' });
-  await call("send", { ...order, uid: second.uid, text: '{"n": 2}' });
-  await call("send", { ...order, text: '{"n": 3}' });
+  const request = { room: "main", name: "E_NEWS", direction: "push" } as const;
+  await call("send", { ...request, name: "E_ASK", direction: "request", uid: first.uid, text: '{"n": 1}' });
+  await call("send", { ...request, uid: second.uid, text: '{"n": 2}' });
+  await call("send", { ...request, text: '{"n": 3}' });
   await expect
     .poll(() => [first.news, second.news], POLLING)
     .toMatchObject([[{ n: 3 }], [{ n: 2 }, { n: 3 }]]);
@@ -66,7 +66,7 @@ it("sends as a player, to a player and to all", async () => {
     { isInjected: true, players: 2 },
   ]);
   expect(await rows({ uid: first.uid, only: "out" })).toHaveLength(1);
-  await expect(call("send", { ...order, uid: -1, text: "{}" })).rejects.toThrow(
+  await expect(call("send", { ...request, uid: -1, text: "{}" })).rejects.toThrow(
     "Player -1 is not in the room",
   );
 });
@@ -129,7 +129,7 @@ it("keeps a rare message through a flood, and shows a huge one in part", async (
 });
 
 it("keeps a history within its bounds, with the newest item", () => {
-  const item = fc.record({ group: fc.constantFrom("a", "b", "c", "d", "e"), weight: fc.nat(100) });
+  const item = fc.record({ group: fc.constantFrom("a", "b", "c", "d", "e"), byteSize: fc.nat(100) });
   fc.assert(
     fc.property(fc.array(item, { size: "max", maxLength: 150 }), (items) => {
       const history = new History({ items: 10, bytes: 300 }, { items: 3, bytes: 100 });
@@ -137,7 +137,7 @@ it("keeps a history within its bounds, with the newest item", () => {
         history.add(added);
         expect(history.items.at(-1)).toBe(added);
         expect(history.items.length).toBeLessThan(20);
-        expect(history.items.reduce((sum, { weight }) => sum + weight, 0)).toBeLessThan(600);
+        expect(history.items.reduce((sum, { byteSize }) => sum + byteSize, 0)).toBeLessThan(600);
       }
     }),
     { seed: 1, numRuns: 50 },

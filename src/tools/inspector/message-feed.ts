@@ -1,6 +1,6 @@
 import { InputError } from "../../core/js/input-error.js";
 import { SUCCESS } from "../../core/rpc/net-error.js";
-import { type Detail, type MessageNews, type MessageQuery, type MessageRow, MOST_ROWS } from "./api.js";
+import { type Detail, type MessageUpdate, type MessageQuery, type MessageRow, MOST_ROWS } from "./api.js";
 import { History } from "./history.js";
 import { decode } from "./payloads.js";
 import { hasBody, rowOf } from "./rows.js";
@@ -8,28 +8,34 @@ import { Search } from "./search.js";
 import type { Exchange, Traffic } from "./traffic.js";
 
 const DETAIL_CHARACTERS = 100_000;
-/** A new list happens once, and may take longer. */
+/** The first page of a list is built only once, so its search may decode this many times as much. */
 const NEW_LIST_FACTOR = 8;
 
 /** Turns the recorded traffic into a page's rows. */
-export class Feed {
-  /** A row in a paused list can be opened, however much has passed since. */
+export class MessageFeed {
+  /**
+   * The rows that pages have been sent. They are kept so that a row of a paused list can be opened after the
+   * history has evicted it.
+   */
   private readonly listed = new History<Exchange>({ items: 4 * MOST_ROWS, bytes: 16 * 2 ** 20 });
 
   constructor(private readonly traffic: Traffic) {}
 
-  /** The newest that match, of those that are new or have changed. */
-  read(room: string | undefined, query: MessageQuery): MessageNews {
+  /** Returns the newest matching rows that have been added or changed since the query's revision. */
+  read(room: string | undefined, query: MessageQuery): MessageUpdate {
     const { since } = query;
     const search = new Search(query.words, since === 0 ? NEW_LIST_FACTOR : 1);
-    const isNews = (exchange: Exchange): boolean =>
+    const hasChanged = (exchange: Exchange): boolean =>
       exchange.revision > since && isInScope(exchange, room, query);
-    // A listed request may have been washed out of the history by the time its reply comes.
+    // A listed request may have been evicted from the history by the time its reply comes.
     const changed =
-      since === 0 ? [] : this.listed.items.filter((listed) => listed.number <= since && isNews(listed));
+      since === 0 ? [] : this.listed.items.filter((listed) => listed.number <= since && hasChanged(listed));
     const found: [Exchange, MessageRow][] = [];
     const gone: number[] = [];
-    for (const exchange of new Set([...changed, ...this.traffic.history.items.filter(isNews).reverse()])) {
+    for (const exchange of new Set([
+      ...changed,
+      ...this.traffic.history.items.filter(hasChanged).reverse(),
+    ])) {
       const row = search.match(exchange);
       if (row === undefined && exchange.number <= since) gone.push(exchange.number);
       if (row !== undefined && found.push([exchange, row]) === MOST_ROWS) break;

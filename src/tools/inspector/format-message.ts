@@ -8,18 +8,18 @@ const WIDTH = 44;
 /** What would not show, or would reorder the text around it. */
 const INVISIBLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
 
-export interface Shown {
+export interface Formatted {
   text: string;
   isWhole: boolean;
 }
 
 /** Stops after about `most` characters, so that the cost does not grow with the message. */
-export function showMessage(
+export function formatMessage(
   type: MessageType | undefined,
   value: unknown,
   most: number,
   layout: "line" | "lines",
-): Shown {
+): Formatted {
   let left = most;
   let isWhole = true;
 
@@ -34,18 +34,18 @@ export function showMessage(
     return `… (${size} ${unit})`;
   }
 
-  function showText(text: string): string {
+  function formatText(text: string): string {
     const shown = Math.max(left, 0);
     return leaf(quote(text.slice(0, shown)) + cutMark(text.length, shown, "characters"));
   }
 
-  function showBytes(bytes: Uint8Array): string {
+  function formatBytes(bytes: Uint8Array): string {
     const shown = Math.max(Math.ceil(left / 3), 0);
     const hex = Buffer.from(bytes.subarray(0, shown)).toString("hex");
     return leaf(`"${hex.replace(/..(?!$)/g, "$& ")}"${cutMark(bytes.length, shown, "bytes")}`);
   }
 
-  function group<Item>(brackets: string, items: Iterable<Item>, show: (item: Item) => string): string {
+  function group<Item>(brackets: string, items: Iterable<Item>, format: (item: Item) => string): string {
     const parts: string[] = [];
     leaf(brackets);
     for (const item of items) {
@@ -54,7 +54,7 @@ export function showMessage(
         parts.push("…");
         break;
       }
-      parts.push(show(item));
+      parts.push(format(item));
     }
     const line = parts.join(", ");
     if (layout === "line" || line.length <= WIDTH) return brackets[0] + line + brackets[1];
@@ -65,31 +65,33 @@ export function showMessage(
     return `${brackets[0]}\n  ${body}\n${brackets[1]}`;
   }
 
-  function showFields({ fields }: MessageType, message: Record<string, unknown>): string {
+  function formatFields({ fields }: MessageType, message: Record<string, unknown>): string {
     const present = fields.filter(({ name }) => Object.hasOwn(message, name) && message[name] !== undefined);
     return group(
       "{}",
       present,
-      (field) => `${leaf(quote(field.name))}: ${showField(field, message[field.name])}`,
+      (field) => `${leaf(quote(field.name))}: ${formatField(field, message[field.name])}`,
     );
   }
 
-  function showField(field: Field, held: unknown): string {
+  function formatField(field: Field, held: unknown): string {
     if (field.kind === Kind.Map) {
       return group("{}", held as Map<unknown, unknown>, ([key, item]) => {
-        return `${showText(String(key))}: ${showField(field.item!, item)}`;
+        return `${formatText(String(key))}: ${formatField(field.item!, item)}`;
       });
     }
     if (field.item !== undefined)
-      return group("[]", held as unknown[], (item) => showField(field.item!, item));
-    if (field.message !== undefined) return showFields(field.message, held as Record<string, unknown>);
-    if (held instanceof Uint8Array) return showBytes(held);
-    if (typeof held === "string") return showText(held);
-    return leaf(typeof held === "number" ? showNumber(held, field.kind === Kind.Float) : String(held));
+      return group("[]", held as unknown[], (item) => formatField(field.item!, item));
+    if (field.message !== undefined) return formatFields(field.message, held as Record<string, unknown>);
+    if (held instanceof Uint8Array) return formatBytes(held);
+    if (typeof held === "string") return formatText(held);
+    return leaf(typeof held === "number" ? formatNumber(held, field.kind === Kind.Float) : String(held));
   }
 
   const text =
-    type === undefined ? showBytes(value as Uint8Array) : showFields(type, value as Record<string, unknown>);
+    type === undefined
+      ? formatBytes(value as Uint8Array)
+      : formatFields(type, value as Record<string, unknown>);
   return { text, isWhole };
 }
 
@@ -100,7 +102,7 @@ function quote(text: string): string {
 }
 
 /** A float gets the fewest digits that give it back: 0.1, not 0.10000000149011612. */
-function showNumber(number: number, isFloat: boolean): string {
+function formatNumber(number: number, isFloat: boolean): string {
   if (!Number.isFinite(number)) return `"${number}"`;
   if (Object.is(number, -0)) return "-0.0";
   if (!isFloat) return String(number);

@@ -10,14 +10,14 @@ import type { RoomEvent } from "../../server/room/events.js";
 import type { RoomObserver } from "../../server/room/observer.js";
 import { type Direction, type PlayerRow, RECENT_TICKS } from "./api.js";
 import { Console } from "./console.js";
-import type { Journal } from "./journal.js";
+import type { LogBuffer } from "./log-buffer.js";
 import { shorten } from "./text.js";
 import { Times } from "./times.js";
-import type { Exchange, Origin, Traffic } from "./traffic.js";
+import type { Exchange, TrafficSource, Traffic } from "./traffic.js";
 
 const LONGEST_ACCOUNT = 200;
 
-/** The rows of the Times tab for what is no handler. */
+/** The labels in the Time tab for the events that are not messages. */
 const TIMED_EVENTS: Record<string, string | undefined> = {
   update: "Tick: Update",
   world: "Tick: the world",
@@ -30,38 +30,38 @@ const probeFormat = new ProbeFormat(byteTools);
 
 /** What the inspector knows of a player beyond what the room does. */
 interface PlayerTraffic {
-  /** By reply id. */
+  /** The requests that have no reply yet, by reply id. */
   readonly unanswered: Map<number, Exchange>;
   roundTrip: number | undefined;
 }
 
-/** Where all rooms report. */
-export interface Records {
+/** The records that all rooms write to. */
+export interface SharedRecords {
   readonly traffic: Traffic;
   readonly times: Times;
-  readonly journal: Journal;
+  readonly logBuffer: LogBuffer;
 }
 
 /** Observes one room, and can send messages into it and out of it. */
-export class WatchedRoom implements Origin, RoomObserver {
+export class ObservedRoom implements TrafficSource, RoomObserver {
   readonly name: string;
   readonly times: Times;
   readonly recentTicks: number[] = [];
-  /** Only a room in Lua has one. */
+  /** Only a Lua room has a console. */
   console: Console | undefined;
   isInjecting = false;
   private readonly byUid = new Map<number, PlayerTraffic>();
 
   constructor(
     readonly context: RoomContext,
-    private readonly records: Records,
+    private readonly records: SharedRecords,
     readonly onClosed: () => void,
   ) {
     this.name = context.lease.name;
     this.times = new Times(records.times);
   }
 
-  /** A room may keep its old one, if it alone has refused an edit. */
+  /** The room's own protocol, which is older than the server's if this room alone has refused an edit. */
   protocol(): Protocol {
     return this.context.game.protocol;
   }
@@ -86,7 +86,7 @@ export class WatchedRoom implements Origin, RoomObserver {
     if (direction === "request" || direction === "message") {
       if (uid === undefined) throw new InputError("Choose the player that it comes from.");
       if (members[0].phase !== "playing") throw new InputError(`OnPlayerJoin(${uid}) has not ended yet.`);
-      // Clients count up from 1.
+      // Clients count their reply ids up from 1, so ids from the top cannot collide with theirs.
       let replyId = INT32_MAX;
       while (this.byUid.get(uid)!.unanswered.has(replyId)) replyId--;
       this.isInjecting = true;
@@ -107,7 +107,7 @@ export class WatchedRoom implements Origin, RoomObserver {
   readonly onRuntime = (): void => {
     const { runtime, settings } = this.context;
     const write: ConstructorParameters<typeof Console>[2] = (kind, text) =>
-      this.records.journal.add(kind, text, this.name);
+      this.records.logBuffer.add(kind, text, this.name);
     this.console = runtime.script && new Console(runtime.script, settings.guards, write);
   };
 

@@ -1,4 +1,5 @@
-// The reverse of `show.ts`. What it cannot make sense of it passes on as it is, for the codec to name the mistake.
+// The reverse of `format-message.ts`. A value of the wrong type is passed on unchanged, so that the codec reports
+// the mistake.
 
 import { type Node, type ParseError, getNodeValue, parseTree, printParseErrorCode } from "jsonc-parser";
 import { type Field, Kind, type MessageType } from "../../core/codec/protocol.js";
@@ -7,7 +8,7 @@ import { InputError } from "../../core/js/input-error.js";
 const INTEGER = /^-?\d+$/;
 
 /** Turns the form's text into the value that the codec takes. */
-export function readMessage(type: MessageType | undefined, text: string): unknown {
+export function parseMessage(type: MessageType | undefined, text: string): unknown {
   function refuse(offset: number, problem: string): never {
     const lines = text.slice(0, offset).split("\n");
     throw new InputError(`Line ${lines.length}, column ${lines.at(-1)!.length + 1}: ${problem}`);

@@ -1,18 +1,18 @@
 import { byteTools } from "../../core/js/bytes.js";
 import type { Output } from "../../script/script.js";
-import type { Line } from "./api.js";
-import { History, type Kept } from "./history.js";
+import type { LogLine } from "./api.js";
+import { History, type HistoryItem } from "./history.js";
 import { shorten } from "./text.js";
 
 const LONGEST_LINE = 20_000;
 const MOST_AT_ONCE = 100;
 
-interface Entry extends Kept {
-  readonly line: Line;
+interface Entry extends HistoryItem {
+  readonly line: LogLine;
 }
 
 /** The latest lines of the server's log and of the consoles. */
-export class Journal {
+export class LogBuffer {
   revision = 0;
   errors = 0;
   private readonly history = new History<Entry>(
@@ -20,7 +20,7 @@ export class Journal {
     { items: 200, bytes: 2 ** 19 },
   );
 
-  /** The same output, whose lines are also kept here. */
+  /** Wraps an output so that its lines are also kept here. */
   tap(output: Output): Output {
     const keep = (bytes: Uint8Array): void =>
       // A character has at most four bytes.
@@ -32,19 +32,22 @@ export class Journal {
     };
   }
 
-  /** With a `room` the line is its console's. */
-  add(kind: Line["kind"], text: string, room?: string): void {
+  /** With a `room`, the line belongs to that room's console. */
+  add(kind: LogLine["kind"], text: string, room?: string): void {
     if (kind === "error" && room === undefined) this.errors++;
     // A slice would keep all of a long text alive.
     const kept = text.length > LONGEST_LINE ? structuredClone(shorten(text, LONGEST_LINE)) : text;
     const line = { number: ++this.revision, time: Date.now(), kind, text: kept, room };
-    this.history.add({ line, group: `${room === undefined} ${kind}`, weight: kept.length });
+    this.history.add({ line, group: `${room === undefined} ${kind}`, byteSize: kept.length });
   }
 
-  /** The newest of each kind, so that an error is not lost among other lines. */
-  since(revision: number): Line[] {
+  /**
+   * Returns the lines after a revision. Each kind has its own limit, so that an error is not lost among other
+   * lines.
+   */
+  since(revision: number): LogLine[] {
     const counts = new Map<string, number>();
-    const lines: Line[] = [];
+    const lines: LogLine[] = [];
     for (const { line, group } of this.history.items.toReversed()) {
       if (line.number <= revision) break;
       const count = (counts.get(group) ?? 0) + 1;
