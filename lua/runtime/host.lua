@@ -13,15 +13,15 @@ local yield = coroutine.yield
 ---@class tidewire.HostNative
 ---@field perform fun(id: integer, ...): any Makes a call, whether or not a file is loading.
 ---@field check fun(id: integer, ...) Only checks its arguments.
----@field finish fun(ticket: integer, ok: boolean, result: any) An asynchronous callback has ended.
+---@field finish fun(callId: integer, ok: boolean, result: any) An asynchronous callback has ended.
 ---@field collect fun(object: userdata)
 ---@field isValid fun(object: any): boolean
 
----A call at a file's top level that gave callbacks. Its list part holds the arguments.
+---A call at a file's top level that passed callbacks to the host. Its list part holds the arguments.
 ---@class tidewire.HostCall: tidewire.Registration
 ---@field id integer
 ---@field n integer
----@field looks string So that an edit inside a table counts as one.
+---@field argumentsKey string The arguments as text, so that a reload notices an edit inside a table.
 
 ---@type tidewire.HostNative
 local native
@@ -37,9 +37,9 @@ local host = {
 ---@param methods table<string, function>
 ---@param getters table<string, function>
 ---@param setters table<string, function>
----@param lineage table<string, true> The names of its class and that one's ancestors, for `Typed`.
+---@param ancestors table<string, true> The names of its class and that one's ancestors, for `Typed`.
 ---@return table
-function host.metatable(name, methods, getters, setters, lineage)
+function host.metatable(name, methods, getters, setters, ancestors)
   methods.IsValid = methods.IsValid or not getters.IsValid and native.isValid or nil
   local function index(object, key)
     local get = getters[key]
@@ -50,7 +50,7 @@ function host.metatable(name, methods, getters, setters, lineage)
   end
   return {
     __name = name,
-    __lineage = lineage,
+    __ancestors = ancestors,
     __metatable = name,
     __gc = native.collect,
     __index = next(getters) and index or methods,
@@ -66,13 +66,13 @@ end
 
 ---@type table<integer, { fn: function, signature: integer }>
 local callbacks = {}
----By signature and function.
+---The handle of each callback, by its signature and then by its function.
 ---@type table<integer, table<function, integer>>
 local handles = {}
 local lastHandle = 0
----The handles that the registration which is starting has given so far.
+---While a registration starts, this collects the handles of the callbacks that it passes to the host.
 ---@type table<integer, true>?
-local giving
+local startingHandles
 
 ---@param fn function
 ---@param signature integer
@@ -85,8 +85,8 @@ function host.handleOf(fn, signature)
     handle = lastHandle
     handles[signature][fn], callbacks[handle] = handle, { fn = fn, signature = signature }
   end
-  if giving then
-    giving[handle] = true
+  if startingHandles then
+    startingHandles[handle] = true
   end
   return handle
 end
@@ -129,14 +129,14 @@ function host.call(handle, ...)
 end
 
 ---@param handle integer
----@param ticket integer
-function host.start(handle, ticket, ...)
+---@param callId integer
+function host.start(handle, callId, ...)
   local callback = callbacks[handle]
   if not callback then
-    return native.finish(ticket, false, "a reload has removed this callback")
+    return native.finish(callId, false, "a reload has removed this callback")
   end
   tasks.start(function(...)
-    native.finish(ticket, xpcall(callback.fn, errors.reportHere, ...))
+    native.finish(callId, xpcall(callback.fn, errors.reportHere, ...))
   end, ...)
 end
 
@@ -146,13 +146,13 @@ local waiting = {}
 host.expectToWait = tasks.current
 
 ---@param name string
----@param ticket integer
+---@param callId integer
 ---@return any
-function host.wait(name, ticket)
-  waiting[ticket] = tasks.current(name)
+function host.wait(name, callId)
+  waiting[callId] = tasks.current(name)
   local ok, result = yield()
-  if waiting[ticket] then
-    waiting[ticket] = nil
+  if waiting[callId] then
+    waiting[callId] = nil
     errors.raise(name .. " was still waiting when the script resumed its coroutine")
   elseif not ok then
     errors.raise(result)
@@ -160,12 +160,12 @@ function host.wait(name, ticket)
   return result
 end
 
----@param ticket integer
+---@param callId integer
 ---@param ok boolean
 ---@param result any
-function host.settle(ticket, ok, result)
-  local thread = waiting[ticket]
-  waiting[ticket] = nil
+function host.settle(callId, ok, result)
+  local thread = waiting[callId]
+  waiting[callId] = nil
   if thread and status(thread) == "suspended" then
     tasks.wake(thread, ok, result)
   elseif not ok then
@@ -173,11 +173,11 @@ function host.settle(ticket, ok, result)
   end
 end
 
----A text that is the same for equal arguments, whatever their functions are.
+---Returns a text that is the same for equal values. All functions count as equal.
 ---@param value any
----@param seen table<any, true> Gets each table, and under `"function"` whether there is a function.
+---@param seen table<any, true> The tables that are being visited. The key `"function"` is set if the value holds one.
 ---@return string
-local function looksOf(value, seen)
+local function keyOf(value, seen)
   local kind = type(value)
   if kind == "function" or kind == "table" and seen[value] then
     seen[kind] = true
@@ -188,7 +188,7 @@ local function looksOf(value, seen)
   seen[value] = true
   local parts = {}
   for key, item in next, value do
-    parts[#parts + 1] = looksOf(key, seen) .. "=" .. looksOf(item, seen)
+    parts[#parts + 1] = keyOf(key, seen) .. "=" .. keyOf(item, seen)
   end
   seen[value] = nil
   table.sort(parts)
@@ -196,21 +196,22 @@ local function looksOf(value, seen)
 end
 
 ---@type table<tidewire.HostCall, { handles: table<integer, true>, order: integer }>
-local inForce = setmetatable({}, { __mode = "k" })
+local activeCalls = setmetatable({}, { __mode = "k" })
 local lastOrder = 0
----Calls that an edit has left alone, but whose callbacks were silenced with another call's.
+---Calls that an edit has not changed, but that shared a callback with a call that it stopped. They are made
+---again, in order.
 ---@type table<tidewire.HostCall, integer>
-local bereft = {}
+local toRestart = {}
 
 ---@param call tidewire.HostCall
-local function silence(call)
-  local given = inForce[call].handles
-  bereft[call], inForce[call] = inForce[call].order, nil
+local function releaseCallbacks(call)
+  local given = activeCalls[call].handles
+  toRestart[call], activeCalls[call] = activeCalls[call].order, nil
   for handle in next, given do
     host.release(handle)
-    for other, started in next, inForce do
+    for other, started in next, activeCalls do
       if started.handles[handle] then
-        silence(other)
+        releaseCallbacks(other)
       end
     end
   end
@@ -219,26 +220,26 @@ end
 ---@type tidewire.RegistrationKind
 local HOST_CALL = {
   start = function(call)
-    local outer = giving
+    local outer = startingHandles
     local _ <close> = onClose(function()
-      giving = outer
+      startingHandles = outer
     end)
-    giving, lastOrder = {}, lastOrder + 1
-    inForce[call] = { handles = giving, order = lastOrder }
+    startingHandles, lastOrder = {}, lastOrder + 1
+    activeCalls[call] = { handles = startingHandles, order = lastOrder }
     return native.perform(call.id, table.unpack(call, 1, call.n))
   end,
   stop = function(call)
-    if inForce[call] then
-      silence(call)
+    if activeCalls[call] then
+      releaseCallbacks(call)
     end
-    bereft[call] = nil
+    toRestart[call] = nil
     return true
   end,
 }
 
-local function restartBereft()
-  local orders, calls = bereft, {}
-  bereft = {}
+local function restartCalls()
+  local orders, calls = toRestart, {}
+  toRestart = {}
   for call in next, orders do
     calls[#calls + 1] = call
   end
@@ -253,12 +254,13 @@ local function restartBereft()
   end
 end
 
----The objects that pure calls made at top levels. A dry run that got others would take them for edits.
+---The objects that pure calls returned at top levels. A dry run gets the same objects, since new ones would look
+---like edits.
 ---@type table<string, userdata>
-local made = setmetatable({}, { __mode = "v" })
+local pureResults = setmetatable({}, { __mode = "v" })
 
 ---@class tidewire.TopLevel
----@field pureCalls? table<string, integer> How often it has made each.
+---@field pureCalls? table<string, integer> How often the file has made each call.
 
 ---@param key string
 ---@param id integer
@@ -268,25 +270,25 @@ local function performPure(key, id, ...)
   local counts = topLevel.pureCalls or {}
   topLevel.pureCalls, counts[key] = counts, (counts[key] or 0) + 1
   key = ("%s\0%d\0%s"):format(topLevel.path, counts[key], key)
-  local result = effects.dryRun and made[key] or native.perform(id, ...)
-  made[key] = type(result) == "userdata" and result or nil
+  local result = effects.dryRun and pureResults[key] or native.perform(id, ...)
+  pureResults[key] = type(result) == "userdata" and result or nil
   return result
 end
 
----Makes a call while a file is loading, in the way that a reload can follow.
+---Makes a call while a file is loading, and records it so that a reload can repeat or undo it.
 ---@param id integer
 ---@param name string
 ---@param isPure boolean
 ---@return any
 function host.atTopLevel(id, name, isPure, ...)
   local seen = {}
-  local looks = looksOf({ ... }, seen)
+  local argumentsKey = keyOf({ ... }, seen)
   if seen["function"] then
     native.check(id, ...)
-    local call = { kind = HOST_CALL, id = id, looks = looks, n = select("#", ...), ... }
+    local call = { kind = HOST_CALL, id = id, argumentsKey = argumentsKey, n = select("#", ...), ... }
     return effects.setUpWithResults(name, call)
   elseif isPure then
-    return performPure(name .. looks, id, ...)
+    return performPure(name .. argumentsKey, id, ...)
   end
   return effects.act(name, native.perform, id, ...)
 end
@@ -295,6 +297,6 @@ end
 ---@return table host
 return function(functions)
   native = functions
-  table.insert(effects.afterReload, restartBereft)
+  table.insert(effects.afterReload, restartCalls)
   return host
 end

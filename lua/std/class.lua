@@ -58,10 +58,10 @@ function root.IsA(value, class)
     errors.raise("IsA takes a class, as in npc:IsA(Actor), not " .. describe(class))
   end
   local own = classOf(value) or isClass(value) and value
-  return own and flattenedOf(own).lineage[class] or false
+  return own and flattenedOf(own).ancestors[class] or false
 end
 
----So that `Npc.Super.Init(self)` holds whether or not the parent has an `Init`.
+---This lets `Npc.Super.Init(self)` work whether or not the parent has an `Init`.
 function root.Init() end
 
 local function setMember(class, key, value)
@@ -71,13 +71,13 @@ local function setMember(class, key, value)
   elseif key == nil or key ~= key then
     errors.raise(("a member of %s cannot be named %s"):format(definition.name, key))
   elseif key == "OnReload" then
-    -- The hook of a module that returns this class. It belongs to the file, so nothing inherits it.
+    -- This is the reload hook of a module that returns the class. It belongs to the file, so nothing inherits it.
     rawset(class, key, value)
     return
   end
   definition.members[key] = value
   definition.shared[key] = definition.shared[key] or inheritance.sharedTables()[value]
-  inheritance.spread(class, key)
+  inheritance.propagate(class, key)
 end
 
 local function eachOwnMember(class)
@@ -92,7 +92,7 @@ end
 ---@return table class
 local function define(_, name, ...)
   errors.expect(name, "string", "a class's name")
-  -- `require` also returns the file's path.
+  -- In `Class(name, require(...))`, the file's path comes as a further argument.
   local parent, other = ...
   if other ~= nil and type(other) ~= "string" then
     errors.raise(name .. " can have only one parent")

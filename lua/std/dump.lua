@@ -1,4 +1,5 @@
--- Any value as text for a person: bounded, and the same on every run, so without addresses.
+-- Formats any value for a person to read. The text has a bounded length, and has no addresses, so it is the same
+-- on every run.
 
 local errors = require("tidewire.runtime.errors")
 
@@ -7,7 +8,7 @@ local getinfo, getRawMetatable = debug.getinfo, debug.getmetatable
 ---@class tidewire.DumpState
 ---@field left integer Entries that may still be shown.
 ---@field isOpen table<table, true>
----@field isGlance? true The text only decides an order.
+---@field isSortKey? true The text is only used to sort entries.
 
 local DEEPEST, MOST_IN_TABLE, MOST_ENTRIES, LONGEST_STRING, WIDTH = 8, 100, 500, 200, 100
 local ESCAPES = { ['"'] = '\\"', ["\\"] = "\\\\", ["\n"] = "\\n", ["\r"] = "\\r", ["\t"] = "\\t" }
@@ -38,7 +39,7 @@ local function metafield(value, name)
 end
 
 ---@param value any
----@return string? text Nil for a table that has to be opened.
+---@return string? text Nil for a table whose entries have to be listed.
 local function describe(value)
   local kind = type(value)
   if kind == "string" then
@@ -63,20 +64,20 @@ end
 
 local show
 
----Numbers, then strings, then the rest by their looks.
+---Sorts by key: numbers first, then strings, then other keys by their text.
 ---@param container table
 ---@param state tidewire.DumpState
 ---@return { key: any, value: any, rank: integer, order: any }[]
 local function sortedEntries(container, state)
   local entries = {}
-  local function glance(value)
-    return show(value, DEEPEST - 1, { left = MOST_IN_TABLE, isOpen = state.isOpen, isGlance = true })
+  local function sortKeyOf(value)
+    return show(value, DEEPEST - 1, { left = MOST_IN_TABLE, isOpen = state.isOpen, isSortKey = true })
   end
-  -- A `__pairs` that fails must not take the log's line with it.
+  -- An error in a `__pairs` must not prevent the line from being logged.
   pcall(function()
     for key, value in pairs(container) do
       local rank = RANKS[type(key)] or 4
-      local order = rank < 3 and key or state.isGlance and "" or glance(key) .. glance(value)
+      local order = rank < 3 and key or state.isSortKey and "" or sortKeyOf(key) .. sortKeyOf(value)
       entries[#entries + 1] = { key = key, value = value, rank = rank, order = order }
     end
   end)

@@ -1,5 +1,5 @@
 -- Flattens what each class has and inherits into one table, so that a method costs one lookup at any depth.
--- All of it is derived from the classes' definitions, and is kept out of a reload's sight.
+-- The flattened tables are a cache of the classes' definitions, and a reload does not look at them.
 
 local effects = require("tidewire.runtime.effects")
 local graph = require("tidewire.reload.graph")
@@ -10,35 +10,35 @@ local next, rawget, rawset, type = next, rawget, rawset, type
 ---A class is an empty table, so that every write to it is seen. This is its metatable.
 ---@class tidewire.ClassDefinition
 ---@field name string
----@field parent table<string, table> Under its name, so that a reload never takes a new parent for the old one.
----@field members table Its own.
----@field shared table<any, true> The members that are tables, but no defaults.
+---@field parent table<string, table> The parent, keyed by its name, so that a reload never pairs a new parent with the old one.
+---@field members table The members that the class itself defines.
+---@field shared table<any, true> The members that `Class.Shared` has marked, which are not copied for each instance.
 ---@field instances table Its instances' metatable.
 ---@field __index table|function
 
 ---@class tidewire.Flattened
----@field isFromDryRun? boolean Nil while it is out of date.
+---@field isFromDryRun? boolean Nil while this cache is out of date.
 ---@field parent? table
 ---@field subclasses table<table, true>
----@field lineage table<table|string, true> The class, its ancestors, and their names.
----@field members table What the class shows.
----@field common table What instances read from it.
----@field defaults table<any, table> What each instance gets a copy of.
----@field late table<any, true> The defaults that some instances are older than.
----@field metamethods table<string, true> The names of all that it has ever had.
+---@field ancestors table<table|string, true> The class, its ancestors, and their names.
+---@field members table The members that are read from the class, inherited ones included.
+---@field instanceMembers table The members that are read through an instance: all but the defaults.
+---@field defaults table<any, table> The tables that each instance gets a copy of.
+---@field lateDefaults table<any, true> The defaults that were added after the first instance. An older instance copies one at its first read.
+---@field metamethods table<string, true> The name of every metamethod that the class has ever had.
 ---@field instances table
 ---@field hasDefaults boolean
 ---@field hasInstances? true
 
 local WEAK_KEYS = { __mode = "k" }
 
--- A reload walks all of the heap but `graph.foreign`. Anywhere else it would mix up the entries of a class
--- and its copies from dry runs, and report the methods of dead classes as running.
+-- A reload walks the whole heap except `graph.foreign`. If it walked these tables, it would mix up a class
+-- with its copies from dry runs, and report the methods of dead classes as running.
 local foreign, FLATTENED, SHARED = graph.foreign, {}, {}
 foreign[FLATTENED], foreign[SHARED] = setmetatable({}, WEAK_KEYS), setmetatable({}, WEAK_KEYS)
 
 ---What a class without a parent inherits.
-local ROOT = { members = {}, defaults = {}, lineage = {} }
+local ROOT = { members = {}, defaults = {}, ancestors = {} }
 
 local inheritance = { rootMembers = ROOT.members }
 
@@ -94,7 +94,7 @@ local function deepCopy(original, copies)
 end
 
 ---@param class table
----@return tidewire.Flattened flat Nil for what is no class.
+---@return tidewire.Flattened flat Nil if the argument is not a class.
 local function flattenedOf(class)
   local flat = foreign[FLATTENED][class]
   if flat and flat.isFromDryRun ~= (effects.dryRun ~= nil) then
@@ -109,10 +109,10 @@ end
 
 local function indexInstance(instance, key)
   local flat = flattenedOf(getRawMetatable(instance).__class)
-  if flat.late[key] then
+  if flat.lateDefaults[key] then
     return rawget(rawset(instance, key, deepCopy(flat.defaults[key])), key)
   end
-  return flat.common[key]
+  return flat.instanceMembers[key]
 end
 
 ---@type table<string, function>
@@ -131,8 +131,8 @@ local function forwarder(name)
   return forwarders[name]
 end
 
----While it is in a dry run or out of date, a class works through functions that all classes share.
----A reload finds neither an edit nor old code in those.
+---Writes the cache into the metatables. In a dry run, or while its cache is out of date, a class looks its members up
+---through functions that all classes share, in which a reload finds neither an edit nor old code.
 ---@param definition tidewire.ClassDefinition
 ---@param flat tidewire.Flattened
 local function install(definition, flat)
@@ -140,9 +140,9 @@ local function install(definition, flat)
   isInstalled = isInstalled or isDirect
   flat.instances, flat.hasDefaults = instances, next(flat.defaults) ~= nil
   definition.__index = isDirect and flat.members or indexClass
-  instances.__index = isDirect and next(flat.late) == nil and flat.common or indexInstance
+  instances.__index = isDirect and next(flat.lateDefaults) == nil and flat.instanceMembers or indexInstance
   for name in next, flat.metamethods do
-    local value = flat.common[name]
+    local value = flat.instanceMembers[name]
     instances[name] = not isDirect and type(value) == "function" and forwarder(name) or value
   end
 end
@@ -159,11 +159,11 @@ local function resolve(definition, flat, inherited, key)
     default = value
   end
   if not default or not flat.defaults[key] then
-    flat.late[key] = default and flat.hasInstances
+    flat.lateDefaults[key] = default and flat.hasInstances
   end
-  flat.members[key], flat.defaults[key], flat.common[key] = value, default, value
+  flat.members[key], flat.defaults[key], flat.instanceMembers[key] = value, default, value
   if default then
-    flat.common[key] = nil
+    flat.instanceMembers[key] = nil
   elseif type(key) == "string" and key:sub(1, 2) == "__" then
     flat.metamethods[key] = true
   end
@@ -176,9 +176,9 @@ function flatten(class, flat)
   local _, parent = next(definition.parent)
   local inherited = parent and flattenedOf(parent) or ROOT
   flat.parent, flat.isFromDryRun = parent, effects.dryRun ~= nil
-  flat.lineage = { [class] = true, [definition.name] = true }
-  for ancestor in next, inherited.lineage do
-    flat.lineage[ancestor] = true
+  flat.ancestors = { [class] = true, [definition.name] = true }
+  for ancestor in next, inherited.ancestors do
+    flat.ancestors[ancestor] = true
   end
   for _, keys in ipairs({ flat.members, inherited.members, definition.members }) do
     for key in next, keys do
@@ -186,15 +186,15 @@ function flatten(class, flat)
     end
   end
   -- `self.Super` would be the parent of the instance's class, and not of the method's.
-  flat.members.Super, flat.common.Super, flat.common.New = parent, nil, nil
+  flat.members.Super, flat.instanceMembers.Super, flat.instanceMembers.New = parent, nil, nil
   if parent then
     inherited.subclasses[class] = true
   end
   install(definition, flat)
 end
 
----Leaves each class to flatten itself again when it is next used.
-local function forgetAll()
+---Marks every cache as out of date. Each class is flattened again when it is next used.
+local function invalidateAll()
   isInstalled = false
   for class, flat in next, foreign[FLATTENED] do
     flat.isFromDryRun = nil
@@ -206,24 +206,30 @@ end
 function inheritance.add(class)
   -- The reload that follows must not find the methods that it deletes in a flattened table.
   if effects.dryRun and isInstalled then
-    forgetAll()
+    invalidateAll()
   end
   local subclasses = setmetatable({}, WEAK_KEYS)
-  foreign[FLATTENED][class] =
-    { subclasses = subclasses, members = {}, common = {}, defaults = {}, late = {}, metamethods = {} }
+  foreign[FLATTENED][class] = {
+    subclasses = subclasses,
+    members = {},
+    instanceMembers = {},
+    defaults = {},
+    lateDefaults = {},
+    metamethods = {},
+  }
   flattenedOf(class)
 end
 
----Carries a change of one member to the class's instances and subclasses.
+---Applies a change of one member to the class's instances and subclasses.
 ---@param class table
 ---@param key any
-function inheritance.spread(class, key)
+function inheritance.propagate(class, key)
   local definition, flat = getRawMetatable(class), flattenedOf(class)
   resolve(definition, flat, flat.parent and flattenedOf(flat.parent) or ROOT, key)
   install(definition, flat)
   for subclass in next, flat.subclasses do
     if flattenedOf(subclass).parent == class then
-      inheritance.spread(subclass, key)
+      inheritance.propagate(subclass, key)
     end
   end
 end
@@ -238,7 +244,7 @@ inheritance.isClass, inheritance.classOf = isClass, classOf
 inheritance.flattenedOf, inheritance.deepCopy = flattenedOf, deepCopy
 
 table.insert(effects.afterReload, function()
-  forgetAll()
+  invalidateAll()
   for class in next, foreign[FLATTENED] do
     flattenedOf(class)
   end

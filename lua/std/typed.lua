@@ -10,12 +10,12 @@ local select, tointeger, type = select, math.tointeger, type
 
 ---@class tidewire.Signature
 ---@field fn function
----@field types string[] By position among the arguments, so a method's start with `SELF`.
+---@field types string[] The type of each argument. For a method the first is `SELF`.
 ---@field isOptional table<integer, true>
 ---@field isVariadic boolean
 
 local SELF, NOTHING = "(self)", {}
-local MEANT = { int = "integer", float = "number", double = "number", bool = "boolean", str = "string" }
+local CORRECTIONS = { int = "integer", float = "number", double = "number", bool = "boolean", str = "string" }
 
 ---@param value any
 ---@return string
@@ -25,12 +25,12 @@ local function typeName(value)
   return type(name) == "string" and name or type(value)
 end
 
----For a value whose Lua type is not the wanted one.
+---Checks the types that `type` alone cannot tell: integers, `any`, vectors, classes and host objects.
 ---@param value any
 ---@param kind type
 ---@param wanted string
 ---@return boolean
-local function fits(value, kind, wanted)
+local function hasType(value, kind, wanted)
   if wanted == "integer" then
     return kind == "number" and tointeger(value) ~= nil
   elseif wanted == "any" then
@@ -42,18 +42,18 @@ local function fits(value, kind, wanted)
   end
   local class = classOf(value)
   if class then
-    return flattenedOf(class).lineage[wanted] == true
+    return flattenedOf(class).ancestors[wanted] == true
   end
   -- A host's metatable may give the names of its class's ancestors as a set.
-  local lineage = rawget(getRawMetatable(value) or NOTHING, "__lineage") or NOTHING
-  return typeName(value) == wanted or lineage[wanted] == true
+  local ancestors = rawget(getRawMetatable(value) or NOTHING, "__ancestors") or NOTHING
+  return typeName(value) == wanted or ancestors[wanted] == true
 end
 
----Call this from the wrapper itself.
+---The wrapper must call this directly, since it finds the function's name one level up the stack.
 ---@param signature tidewire.Signature
 ---@param receiver any
 ---@param problem string
-local function refuse(signature, receiver, problem)
+local function raiseMismatch(signature, receiver, problem)
   local call = getinfo(2, "fn")
   local name = call.namewhat ~= "metamethod" and call.name
   local class = classOf(receiver) or inheritance.isClass(receiver) and receiver
@@ -106,9 +106,9 @@ local function parse(declared, fn)
   for index = 1, count do
     local text = declared[index]
     local name, mark = (type(text) == "string" and text or ""):match("^([%w_.:\128-\255]+)(%??)$")
-    if not name or MEANT[name] then
+    if not name or CORRECTIONS[name] then
       local shown = type(text) == "string" and '"' .. text .. '"' or typeName(text)
-      local example = name and '"' .. MEANT[name] .. '"' or 'a name, such as "integer" or "Actor?"'
+      local example = name and '"' .. CORRECTIONS[name] .. '"' or 'a name, such as "integer" or "Actor?"'
       errors.raise(("Typed: type %d must be %s, not %s"):format(index, example, shown))
     end
     types[#types + 1] = name
@@ -135,9 +135,9 @@ return function(declared, fn)
         kind ~= wanted
         and not (wanted == SELF and (kind == "table" or kind == "userdata"))
         and not (value == nil and (not wanted or captured.isOptional[position]))
-        and not (wanted and fits(value, kind, wanted))
+        and not (wanted and hasType(value, kind, wanted))
       then
-        refuse(captured, (...), mismatch(captured, position, value, count))
+        raiseMismatch(captured, (...), mismatch(captured, position, value, count))
       end
     end
     return captured.fn(...)

@@ -79,7 +79,7 @@ function META.__tostring(vector)
   return ("Vector(%s, %s, %s)"):format(vector.X, vector.Y, vector.Z)
 end
 
----In floats, since the square of an integer may wrap.
+---`^` computes in floats. The square of an integer could overflow.
 ---@return number
 local function length(x, y, z)
   return sqrt(x ^ 2 + y ^ 2 + z ^ 2)
@@ -114,7 +114,7 @@ function Vector:Cross(other)
   return new(y * w - z * v, z * u - x * w, x * v - y * u)
 end
 
----@return tidewire.Point unit The zero vector for itself, and never NaN.
+---@return tidewire.Point unit The zero vector stays zero, and does not become NaN.
 function Vector:Normalized()
   local x, y, z = parts(self)
   local size = length(x, y, z)

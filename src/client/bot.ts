@@ -6,7 +6,7 @@ import { startTicker } from "../core/time/ticker.js";
 import type { Host } from "../api/host/index.js";
 import { ClientScript, Exit } from "./client-script.js";
 import type { ClientUpdates } from "./client-updates.js";
-import { exposeInertHost } from "../script/host/inert.js";
+import { exposeNoOpHost } from "../script/host/no-op.js";
 import type { ScriptOptions } from "../script/script.js";
 
 export interface Failure {
@@ -96,7 +96,7 @@ export class Bot {
         this.stop("done");
       },
     }));
-    if (host !== undefined) exposeInertHost(client.script, host, settings.tickRate, log);
+    if (host !== undefined) exposeNoOpHost(client.script, host, settings.tickRate, log);
     this.watchTraffic();
     this.stopTicking = startTicker(scheduler, settings.tickRate, (seconds) => {
       if (this.isShutOut || client.isIdle()) this.finish();

@@ -1,4 +1,4 @@
-// A callback under a wrong name is an ordinary function, which nothing calls and no error points to.
+// A callback under a wrong name is an ordinary function, which is never called and causes no error.
 
 import type { Log } from "../core/log.js";
 import { editDistance } from "../core/nearest.js";
@@ -20,28 +20,28 @@ function sortedLetters(word: string): string {
   return word.split("").sort().join("");
 }
 
-/** Two letters that have changed places count as one slip. */
-function slipsBetween(name: string, callback: string): number {
+/** Two letters that have changed places count as one typo. */
+function typosBetween(name: string, callback: string): number {
   const [given, wanted] = [stemOf(name), stemOf(callback)];
   const most = Math.max(1, wanted.length / 3);
   if (Math.abs(given.length - wanted.length) > most) return Infinity;
   const distance = editDistance(given, wanted);
-  const slips = distance === 2 && sortedLetters(given) === sortedLetters(wanted) ? 1 : distance;
-  return slips <= most ? slips : Infinity;
+  const typos = distance === 2 && sortedLetters(given) === sortedLetters(wanted) ? 1 : distance;
+  return typos <= most ? typos : Infinity;
 }
 
 let callbacks: GameCallback[] | undefined;
 
-/** Nothing for one of the folder's own callbacks, or for a name that is like none. */
+/** Undefined if the name is a callback of this folder, or resembles no callback. */
 function adviceFor(name: string, folder: string): string | undefined {
   callbacks ??= JSON.parse(readFileSync(builtFile("callbacks.json"), "utf8")) as GameCallback[];
   const own = callbacks.filter(({ side }) => folder === "shared" || side === "both" || side === folder);
   if (own.some((callback) => callback.name === name)) return undefined;
   const foreign = callbacks.find((callback) => callback.name === name);
   if (foreign !== undefined) return `it is a callback of the ${foreign.side}`;
-  const slips = own.map((callback) => slipsBetween(name, callback.name));
-  const least = Math.min(...slips);
-  return least === Infinity ? undefined : `did you mean "${own[slips.indexOf(least)].name}"?`;
+  const typos = own.map((callback) => typosBetween(name, callback.name));
+  const least = Math.min(...typos);
+  return least === Infinity ? undefined : `did you mean "${own[typos.indexOf(least)].name}"?`;
 }
 
 function isUsed(name: string, files: ReadonlyMap<string, Uint8Array>): boolean {
@@ -49,7 +49,7 @@ function isUsed(name: string, files: ReadonlyMap<string, Uint8Array>): boolean {
   return [...files].some(([path, code]) => SCRIPT.test(path) && use.test(decoder.decode(code)));
 }
 
-/** Warns of each global function at these paths that looks meant as a callback, is none, and that no script uses. */
+/** Warns of each global function at these paths that no script uses and whose name is close to a callback's. */
 export function warnOfMissedCallbacks(
   files: ReadonlyMap<string, Uint8Array>,
   paths: string[],

@@ -9,7 +9,7 @@ import { type Game, isScript } from "./game.js";
 
 let compiler: Vm | undefined;
 
-/** Throws for the first syntax error among these paths. No room may have loaded them yet, or ever will. */
+/** Throws for the first syntax error among these paths. This also covers scripts that no room has required. */
 export function checkSyntax(game: Game, paths: string[]): void {
   for (const path of paths) {
     const code = game.files.get(path);

@@ -54,23 +54,29 @@ function isKeyFile(path: string, bytes: Uint8Array): boolean {
  */
 const SERVER_SOURCE = /\.(lua|[cm]?[jt]s|obj|glb|gltf|bin|glbin|glbuf)$/i;
 
-const stamps = new WeakMap<Uint8Array, string>();
+const fingerprints = new WeakMap<Uint8Array, string>();
 
-/** The coarsest clock that a file system has. A file that is newer than this may change again with the same stamp. */
-const STAMP_STEP_MS = 2000;
+/**
+ * FAT's timestamps are the coarsest. A file that changed more recently than this could change again and keep its
+ * fingerprint.
+ */
+const TIMESTAMP_RESOLUTION_MS = 2000;
 
-/** Returns `earlier` itself for a file that has not changed, so that what was worked out from it is kept. */
+/**
+ * Returns `earlier` itself for a file that has not changed, so that results that are cached by those bytes stay
+ * valid.
+ */
 function readFile(
   path: string,
   { ino, size, mtimeMs, ctimeMs }: Stats,
   earlier: Uint8Array | undefined,
 ): Uint8Array {
-  const stamp = `${ino} ${size} ${mtimeMs} ${ctimeMs}`;
-  if (earlier !== undefined && stamps.get(earlier) === stamp) return earlier;
-  const isSettled = Date.now() - ctimeMs > STAMP_STEP_MS;
+  const fingerprint = `${ino} ${size} ${mtimeMs} ${ctimeMs}`;
+  if (earlier !== undefined && fingerprints.get(earlier) === fingerprint) return earlier;
+  const isOldEnough = Date.now() - ctimeMs > TIMESTAMP_RESOLUTION_MS;
   const fresh = readFileSync(path);
   const bytes = earlier !== undefined && fresh.equals(earlier) ? earlier : fresh;
-  if (isSettled) stamps.set(bytes, stamp);
+  if (isOldEnough) fingerprints.set(bytes, fingerprint);
   return bytes;
 }
 
@@ -82,11 +88,14 @@ export function expectGameFolder(folder: string): void {
   }
 }
 
-/** Hands a game's files to `take` one at a time, by their paths with `/`. Those that have not changed are `earlier`'s. */
+/**
+ * Calls `onFile` for each of a game's files, with a path that uses `/`. An unchanged file has the same bytes
+ * object as in `earlier`.
+ */
 export function walkGameFolder(
   folder: string,
   log: Log,
-  take: (path: string, bytes: Uint8Array, onDisk: string) => void,
+  onFile: (path: string, bytes: Uint8Array, onDisk: string) => void,
   earlier?: ReadonlyMap<string, Uint8Array>,
 ): void {
   expectGameFolder(folder);
@@ -108,7 +117,7 @@ export function walkGameFolder(
       if (isPrivate && !SERVER_SOURCE.test(path)) return;
       const bytes = readFile(full, stats, earlier?.get(path));
       checkEncoding(path, bytes);
-      if (isPrivate || !isKeyFile(real, bytes)) take(usualNames.get(path) ?? path, bytes, full);
+      if (isPrivate || !isKeyFile(real, bytes)) onFile(usualNames.get(path) ?? path, bytes, full);
       else log("warn", `${path} is left out: it is a private key, which players must not get`);
     } else if (stats.isDirectory() && !ancestors.includes(real)) {
       const entries = readdirSync(full, { withFileTypes: true }).filter(({ name }) => !isIgnored(name));

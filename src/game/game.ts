@@ -12,7 +12,7 @@ export interface Game {
   readonly files: ReadonlyMap<string, Uint8Array>;
   readonly settings: Settings;
   readonly protocol: Protocol;
-  /** Only on a server, which adds them with `withLevels` of `server/level.ts`. By path. */
+  /** The baked levels, by path. Only a server has them; it adds them with `withLevels`. */
   readonly levels?: ReadonlyMap<string, Level>;
 }
 
@@ -60,7 +60,7 @@ export function isPlayerFile(path: string): boolean {
   return /^(client|assets)\//.test(path) || (path.startsWith("shared/") && isScript(path));
 }
 
-/** The page and what it is made from: all that players get and no release can change. */
+/** Whether a file belongs to the page itself. Players get these files, but a release cannot change them. */
 export function isHostFile(path: string): boolean {
   return path.startsWith("client/") && !isScript(path);
 }

@@ -1,15 +1,15 @@
 import { type AnyNode, parseExpressionAt } from "acorn";
 import type { Host } from "../api/host/index.js";
 import { isLuaName } from "../api/host/lua-names.js";
-import { type Entry, Outline } from "../api/host/outline.js";
-import { type Call, type ClassOutline, describeShape, type Shape } from "../api/host/shapes.js";
+import { type Entry, ResolvedHost } from "../api/host/resolved-host.js";
+import { type Call, type ResolvedClass, describeShape, type Shape } from "../api/host/shapes.js";
 
 function nameOf(parameter: AnyNode | undefined): string | undefined {
   if (parameter?.type === "AssignmentPattern") return nameOf(parameter.left);
   return parameter?.type === "Identifier" && isLuaName(parameter.name) ? parameter.name : undefined;
 }
 
-/** The parameters that a body's source has. One that is a method, or a package's, shows none. */
+/** Parses a body's source for its parameters. It finds none for a method, or for a function from a package. */
 function parametersOf({ body }: Call): AnyNode[] {
   try {
     const node = parseExpressionAt(Function.prototype.toString.call(body), 0, { ecmaVersion: "latest" });
@@ -38,7 +38,7 @@ function functionLines(call: Call, name = call.name): string[] {
   ];
 }
 
-function classLines({ name, parent, members }: ClassOutline): string[] {
+function classLines({ name, parent, members }: ResolvedClass): string[] {
   const fields: string[] = [];
   const methods: string[] = [];
   for (const [key, member] of members) {
@@ -66,7 +66,7 @@ function entryLines(path: string, entry: Entry): string[] {
 
 /** What a host exposes, for lua-language-server. */
 export function hostAnnotations(host: Host, path: string): string {
-  const { classes, globals } = new Outline(host);
+  const { classes, globals } = new ResolvedHost(host);
   return [
     "---@meta",
     `-- Written by \`tidewire gen\` from ${path}.`,

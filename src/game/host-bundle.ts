@@ -5,7 +5,7 @@ import type { BuildFailure, BuildOptions, BuildResult, Message } from "esbuild";
 import { InputError } from "../core/js/input-error.js";
 import { didYouMean } from "../core/nearest.js";
 import type { Host } from "../api/host/index.js";
-import { DeclarationError, Outline } from "../api/host/outline.js";
+import { DeclarationError, ResolvedHost } from "../api/host/resolved-host.js";
 import { isHiddenFile, isServerFile } from "./folder.js";
 import { spellingIn } from "./saved-files.js";
 
@@ -14,7 +14,7 @@ export const SERVER_HOST = "server/host.ts";
 
 const HOST_KEYS: string[] = ["expose", "authenticate"] satisfies (keyof Host)[];
 
-/** What `tidewire/host` stands for, so that a game needs no install of its own. */
+/** The file that `tidewire/host` resolves to, so that a game need not install tidewire. */
 export const HOST_LIBRARY = new URL("../../dist/api/host/index.js", import.meta.url);
 
 /** esbuild's notes advise options of its own, which a game cannot set. */
@@ -60,14 +60,14 @@ export function checkHost(path: string, host: unknown): Host {
   if (unknown !== undefined)
     throw new InputError(`${path}: a host has no "${unknown}"${didYouMean(unknown, HOST_KEYS)}`);
   try {
-    void new Outline(host);
+    void new ResolvedHost(host);
   } catch (error) {
     throw error instanceof DeclarationError ? new InputError(`${path}: ${error.message}`) : error;
   }
   return host;
 }
 
-/** `client/host.ts`, for the page. */
+/** Bundles `client/host.ts` for the page. */
 export async function bundleClientHost(folder: string): Promise<Uint8Array> {
   const root = realpathSync.native(folder);
   const { metafile, outputFiles } = await buildHost(root, CLIENT_HOST, {

@@ -15,7 +15,10 @@ const OWN_FILES = new URL("../../dist/", import.meta.url).href;
 const BUNDLE = "host.mjs";
 const loaded = new Map<string, Promise<Host>>();
 
-/** The bundle lies elsewhere, so it names each package by its full address, and Node loads that as it is. */
+/**
+ * The bundle is written to a temporary folder, so it imports each package by its absolute URL and does not
+ * include it.
+ */
 const packagesInPlace: Plugin = {
   name: "packages-in-place",
   setup(build) {
@@ -29,7 +32,7 @@ const packagesInPlace: Plugin = {
   },
 };
 
-/** `import.meta` must tell of each file, and not of the bundle. */
+/** Makes `import.meta` describe each source file, and not the bundle. */
 const ownImportMeta: Plugin = {
   name: "own-import-meta",
   setup(build) {
@@ -53,10 +56,10 @@ export async function compileServerHost(folder: string): Promise<() => Promise<H
   const root = realpathSync.native(folder);
   const { outputFiles } = await buildHost(root, SERVER_HOST, {
     platform: "node",
-    // As Node resolves, where a bundler would prefer `module`.
+    // Packages must resolve as they do in Node. By default esbuild would prefer their `module` field.
     mainFields: ["main"],
     conditions: [],
-    // The source map's paths are relative to this, which is as deep as where the bundle will be.
+    // The source map's paths are relative to this path, which has the same depth as the bundle's real one.
     outfile: join(realpathSync.native(tmpdir()), SCRATCH_PREFIX, BUNDLE),
     sourcemap: "inline",
     keepNames: true,

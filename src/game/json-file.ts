@@ -4,7 +4,7 @@ const DIALECT = { allowTrailingComma: true, allowEmptyContent: true };
 
 /**
  * Reads JSON that a person has written, with comments and trailing commas. An empty file is an empty object.
- * `refuse` gets the first mistake, or a key that comes twice, whose first value would be dropped without a word.
+ * `refuse` is called for the first syntax error, or for a duplicate key, whose first value would silently be lost.
  */
 export function parseJsonFile(text: string, refuse: (line: number, problem: string) => never): unknown {
   const seen = new Set<string>();

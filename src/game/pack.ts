@@ -41,7 +41,7 @@ export function wholePack(game: Game): GamePack {
   return pack;
 }
 
-/** What a client of one version needs to have the next. */
+/** The changes that bring a client from one version of the game to the next. */
 export function editPack(before: Game, after: Game): GamePack {
   const pack = wholePack(after);
   const changed = changedPaths(wholePack(before).files, pack.files);

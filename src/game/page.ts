@@ -14,7 +14,10 @@ export function isClientMain(path: string): boolean {
   return /^client\/main\.lua$/i.test(path);
 }
 
-/** Our tags go after the page's own end, where a browser still reads them, so that the game's HTML is never parsed here. */
+/**
+ * Appends our tags after the end of the game's HTML. Browsers still read them there, and we need not parse that
+ * HTML.
+ */
 export function bootingPage(own: Uint8Array | undefined, tags = "", query = ""): Uint8Array {
   const boot = `\n<script type="module" src="tidewire/page.js${query}"></script>\n`;
   return Buffer.concat([own ?? Buffer.from(PLAIN_PAGE), Buffer.from(tags + boot)]);

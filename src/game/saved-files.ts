@@ -1,4 +1,5 @@
-// Ways of saving a file with which it would be passed over or misread, and no message would say why.
+// Detects files that were saved with the wrong letter case or encoding, and would otherwise be ignored or misread
+// in silence.
 
 import { readdirSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
@@ -6,14 +7,14 @@ import { InputError } from "../core/js/input-error.js";
 import { SETTINGS_FILE } from "./settings.js";
 
 /**
- * A game runs without these, so one in another letter case must not be passed over: without its `server/host.ts`,
- * it lets everyone in.
+ * A game runs without these, so one in another letter case must not be ignored: a game without its `server/host.ts`
+ * lets everyone in.
  */
 export const OPTIONAL_FILES = [SETTINGS_FILE, "server/host.ts", "client/host.ts", "client/index.html"];
 
 const SOURCE = /^(proto\/.*\.proto|(shared|server|client)\/.*\.lua)$/i;
 
-/** How the disk spells a path that is there only in another letter case. */
+/** The path as it is spelled on disk, if it exists only in another letter case. */
 export function misspelling(game: string, path: string): string | undefined {
   const { dir, base } = posix.parse(path);
   const isFolder = statSync(join(game, dir), { throwIfNoEntry: false })?.isDirectory() === true;
@@ -22,7 +23,7 @@ export function misspelling(game: string, path: string): string | undefined {
   return found && posix.join(dir, found);
 }
 
-/** How the disk spells one of the optional files, or would. */
+/** The path of an optional file as it is spelled on disk, or the usual path if the file is missing. */
 export function spellingIn(game: string, path: string): string {
   return misspelling(game, path) ?? path;
 }

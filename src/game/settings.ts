@@ -33,14 +33,17 @@ function merge(base: unknown, over: unknown): unknown {
   return Object.fromEntries(kept);
 }
 
-/** The settings with one deployment's own in their place. */
+/** Applies the overrides of `--settings` to the game's settings. */
 export function overrideSettings(settings: Settings, overrides: object): Settings {
   const result = checkSettings(merge(settings, overrides), "--settings");
   if (result.package === settings.package) return result;
   throw new InputError(`--settings: "package" is part of the protocol, so set it in ${SETTINGS_FILE}`);
 }
 
-/** The settings that the managers and players get. Each is named, so that a new one stays on the server. */
+/**
+ * The settings that the managers and players get. They are listed one by one, so that a new setting stays on the
+ * server by default.
+ */
 export function clientSettings(
   settings: Settings,
   defaultMaxInFlight = DEFAULT_SETTINGS.maxInFlight,

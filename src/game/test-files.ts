@@ -3,7 +3,7 @@ import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { isIgnored } from "./folder.js";
 import { isScript } from "./game.js";
 
-/** The second is busted's. Neither is among a game's own folders, so nothing in them reaches a player. */
+/** `spec` is busted's convention. Neither is in `GAME_FOLDERS`, so nothing in them reaches a player. */
 export const TEST_FOLDERS = ["test", "spec"];
 
 /** The Lua files in the test folders, by their paths with `/`. */
@@ -25,7 +25,10 @@ function isGame(folder: string): boolean {
   return existsSync(join(folder, "proto"));
 }
 
-/** Takes a game's folder, or a file or folder of its tests, which is then `only`: its path in the game, with `/`. */
+/**
+ * Finds the game that a path belongs to. If the path is a test file or folder, `only` is that path relative to
+ * the game, with `/`.
+ */
 export function locateTests(path: string): { folder: string; only?: string } {
   if (!existsSync(path) || isGame(path)) return { folder: path };
   for (let inner = resolve(path); inner !== dirname(inner); inner = dirname(inner)) {

@@ -18,8 +18,8 @@ import type { JoinServer } from "./gateway/join.js";
 import type { Session } from "./gateway/session.js";
 import { explainUnknownKind, findKind, MAIN, planOf } from "./kinds.js";
 import { randomTexts } from "./random-text.js";
-import { Followers } from "./reload/followers.js";
-import { spreadEdit, tryEdit } from "./reload/reload-rooms.js";
+import { ClientReloads } from "./reload/client-reloads.js";
+import { reloadRemaining, reloadFirstBatch } from "./reload/reload-rooms.js";
 import { RestartBackoff } from "./restart-backoff.js";
 import type { CreateRuntime } from "./room/context.js";
 import { MOVING, type StopEvent } from "./room/events.js";
@@ -54,7 +54,7 @@ export class Rooms implements JoinServer {
   readonly randomText: (bits: number) => string;
   readonly settings: ClientSettings;
   readonly directory: Directory;
-  readonly followers: Followers;
+  readonly clientReloads: ClientReloads;
   readonly counters = new Counters();
   private readonly rooms = new Map<string, Room>();
   private readonly gateway: Gateway;
@@ -85,7 +85,7 @@ export class Rooms implements JoinServer {
       randomText: this.randomText,
     });
     this.restartBackoff = new RestartBackoff(scheduler);
-    this.followers = new Followers(game, context.writer, isDev, log);
+    this.clientReloads = new ClientReloads(game, context.writer, isDev, log);
     this.gateway = new Gateway({ ...options, server: this, context });
 
     const lost: StopEvent = {
@@ -186,18 +186,18 @@ export class Rooms implements JoinServer {
 
   /** Applies an edit to every room and then to every client. `done` gets the report if it is refused. */
   reload(game: Game, done: (problem: string | undefined) => void): void {
-    const rest = tryEdit(this.all(), game);
+    const rest = reloadFirstBatch(this.all(), game);
     if (typeof rest === "string") return done(rest);
     this.game = game;
     this.cannotStartMain = false;
-    spreadEdit(rest, game, this.scheduler, () => {
-      this.followers.update(game, this.players());
+    reloadRemaining(rest, game, this.scheduler, () => {
+      this.clientReloads.update(game, this.players());
       done(undefined);
     });
   }
 
   reportFailedReload(problem: string): void {
-    this.followers.reportFailure(problem, this.players());
+    this.clientReloads.reportFailure(problem, this.players());
   }
 
   /**

@@ -10,7 +10,7 @@ import { checkSyntax } from "../game/edits.js";
 import { overrideSettings } from "../game/settings.js";
 import { type Game, loadGame } from "../game/game.js";
 import type { Authenticate } from "../api/host/sign-in.js";
-import { Outline } from "../api/host/outline.js";
+import { ResolvedHost } from "../api/host/resolved-host.js";
 import { SERVER_HOST } from "../game/host-bundle.js";
 import { loadServerHost } from "../game/host-server.js";
 import { standardOutput } from "../script/node-output.js";
@@ -96,7 +96,7 @@ async function loadServed<P extends MessageTypes<P>>(
   const setUp = options.room as SetUpRoom<Untyped> | undefined;
   const createRuntime =
     setUp === undefined
-      ? luaRuntime({ output, host: serverHost && new Outline(serverHost) })
+      ? luaRuntime({ output, host: serverHost && new ResolvedHost(serverHost) })
       : typescriptRuntime(setUp);
   const check = setUp === undefined ? checkEntries : () => undefined;
   check(game);

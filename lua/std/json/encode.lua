@@ -5,12 +5,12 @@ local find, format, gsub, match, utf8Length = string.find, string.format, string
 local getRawMetatable, mathType = debug.getmetatable, math.type
 local pairs, rawequal, tonumber, type = pairs, rawequal, tonumber, type
 
----One call's state.
+---The state of one call of `Json.Encode`.
 ---@class tidewire.JsonWriter: { [integer]: string }
 ---@field count integer
 ---@field path (string|integer)[] The key at each depth.
 ---@field isOpen table<table, true>
----@field labels table<string, string> Keys as they are written, since most come many times.
+---@field labels table<string, string> A cache of quoted keys, since most keys come many times.
 ---@field indent? string
 
 local OPTIONS = { Indent = "number" }
@@ -68,7 +68,7 @@ end
 ---@param container table
 ---@param depth integer
 ---@return integer length
----@return string[]? names An object's, in order.
+---@return string[]? names An object's keys, in order. Nil for a list.
 ---@return table values
 local function entriesOf(out, container, depth)
   local metatable = getRawMetatable(container)

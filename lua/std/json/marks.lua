@@ -1,4 +1,4 @@
--- What JSON tells apart and Lua does not.
+-- Markers for what JSON distinguishes and Lua does not: null from absent, and an empty list from an empty object.
 
 local errors = require("tidewire.runtime.errors")
 

@@ -2,7 +2,7 @@
 
 local errors = require("tidewire.runtime.errors")
 local handles = require("tidewire.testing.stage.handles")
-local peer = require("tidewire.testing.stage.peer")
+local rpc = require("tidewire.testing.stage.rpc")
 local suite = require("tidewire.testing.suite")
 
 local ask = handles.ask
@@ -68,7 +68,7 @@ function Test.Play(options)
     kind = options.Kind,
     token = options.Token,
   }, options.Host or {})
-  peer.waitUntil(function()
+  rpc.waitUntil(function()
     return not isJoining or client.UID or client.Reason
   end, handles.TIMEOUT_SECONDS)
   return client
@@ -119,7 +119,7 @@ end
 function Test.WaitUntil(condition, seconds)
   errors.expect(condition, "function", "the condition")
   seconds = errors.optional(seconds, "number", "the seconds to wait") or handles.TIMEOUT_SECONDS
-  return peer.waitUntil(condition, seconds)
+  return rpc.waitUntil(condition, seconds)
     or errors.raise(("this did not come true within %s s"):format(seconds))
 end
 

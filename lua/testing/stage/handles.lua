@@ -2,10 +2,10 @@
 
 local errors = require("tidewire.runtime.errors")
 local dump = require("tidewire.std.dump")
-local peer = require("tidewire.testing.stage.peer")
+local rpc = require("tidewire.testing.stage.rpc")
 
 ---src/testing/testRun.ts is the other side.
----@class tidewire.TestPort: tidewire.PeerPort
+---@class tidewire.TestPort: tidewire.RpcPort
 ---@field loadTest fun(path: string): function?
 ---@field messageIds fun(): integer[]
 ---@field declared fun(tests: table[])
@@ -28,9 +28,9 @@ local handles = { TIMEOUT_SECONDS = 60 }
 ---@param name string
 ---@return any
 function handles.ask(name, ...)
-  local ok, result = pcall(peer.port[name], ...)
+  local ok, result = pcall(rpc.port[name], ...)
   if not ok then
-    peer.rethrow(result)
+    rpc.rethrow(result)
   end
   return result
 end
@@ -57,14 +57,14 @@ local Inside = {}
 ---@return any copy
 function Inside:Get(name)
   errors.expect(name, "string", "the variable's name")
-  return peer.call(self.address, "get", name)
+  return rpc.call(self.address, "get", name)
 end
 
 ---@param fn function
 ---@return any ...
 function Inside:Run(fn, ...)
   errors.expect(fn, "function", "what Run runs")
-  local getupvalue = peer.port.openDebug().getupvalue
+  local getupvalue = rpc.port.openDebug().getupvalue
   for index = 1, 2 do
     local name = getupvalue(fn, index)
     if name and name ~= "_ENV" then
@@ -73,7 +73,7 @@ function Inside:Run(fn, ...)
       errors.raise(text:format(name))
     end
   end
-  return peer.call(self.address, "run", string.dump(fn), ...)
+  return rpc.call(self.address, "run", string.dump(fn), ...)
 end
 
 local ROOM = { __name = "Room" }
@@ -110,7 +110,7 @@ end
 
 for method, service in pairs({ Send = "send", Request = "request", Leave = "leave", GetEntities = "entities" }) do
   TestClient[method] = function(self, ...)
-    return peer.call(self.address, service, ...)
+    return rpc.call(self.address, service, ...)
   end
 end
 
@@ -119,10 +119,10 @@ end
 ---@return string? reason
 function TestClient:Join(options)
   local outcome
-  peer.call(self.address, "join", options, function(...)
+  rpc.call(self.address, "join", options, function(...)
     outcome = { ... }
   end)
-  peer.waitUntil(function()
+  rpc.waitUntil(function()
     return outcome
   end, math.huge)
   return outcome[1], outcome[2]
@@ -154,7 +154,7 @@ function TestClient:Await(id, accepts, seconds)
   seconds = errors.optional(seconds, "number", "the seconds to wait") or handles.TIMEOUT_SECONDS
   local pushes = pushesOf(self, id)
   local readBefore = pushes.read
-  local message = peer.waitUntil(function()
+  local message = rpc.waitUntil(function()
     while pushes.read < #pushes do
       pushes.read = pushes.read + 1
       if not accepts or accepts(pushes[pushes.read]) then
@@ -202,7 +202,7 @@ function handles.client(entry, options, replacements)
   for _, id in ipairs(ids) do
     pushes[id] = { read = 0 }
   end
-  peer.call(address, "prepare", ids, function(id, message)
+  rpc.call(address, "prepare", ids, function(id, message)
     table.insert(pushes[id], message)
   end, replacements)
   return client, handles.ask("startClient", address, entry)

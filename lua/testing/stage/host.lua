@@ -1,7 +1,7 @@
 -- The server's host, as a test replaces it. A room uses whatever the test has put in place of a host's function.
 
 local errors = require("tidewire.runtime.errors")
-local peer = require("tidewire.testing.stage.peer")
+local rpc = require("tidewire.testing.stage.rpc")
 
 local host = {}
 
@@ -16,7 +16,7 @@ local function walk(visit)
       descend(path .. "." .. inner, owner[key], inner)
     end
   end
-  for _, name in ipairs(peer.port.hostNames()) do
+  for _, name in ipairs(rpc.port.hostNames()) do
     descend(name, _G, name)
   end
 end
@@ -39,7 +39,7 @@ function host.offer()
     originals[path] = owner[key]
   end)
 
-  function peer.services.replacement(path)
+  function rpc.services.replacement(path)
     local value = lookUp(path)
     if frozen then
       value = frozen[path]
@@ -60,7 +60,7 @@ function host.follow()
   walk(function(path, owner, key)
     local original = owner[key]
     local function current()
-      local isReplaced, value = peer.call(peer.TEST, "replacement", path)
+      local isReplaced, value = rpc.call(rpc.TEST, "replacement", path)
       if not isReplaced then
         return original
       end

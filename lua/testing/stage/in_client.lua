@@ -2,13 +2,13 @@
 
 local host = require("tidewire.testing.stage.host")
 local openInside = require("tidewire.testing.stage.inside")
-local peer = require("tidewire.testing.stage.peer")
+local rpc = require("tidewire.testing.stage.rpc")
 
----@param port tidewire.PeerPort
+---@param port tidewire.RpcPort
 ---@return table functions What the host calls.
 return function(port)
   openInside(port)
-  local Client, services = rawget(_G, "Client"), peer.services
+  local Client, services = rawget(_G, "Client"), rpc.services
   -- What a bare client runs.
   package.preload["tidewire.bare"] = function() end
 
@@ -45,7 +45,7 @@ return function(port)
   end
 
   return {
-    receive = peer.receive,
+    receive = rpc.receive,
     seat = function()
       return { uid = Client.UID, room = Client.Room }
     end,

@@ -2,11 +2,11 @@
 
 local host = require("tidewire.testing.stage.host")
 local openInside = require("tidewire.testing.stage.inside")
-local peer = require("tidewire.testing.stage.peer")
+local rpc = require("tidewire.testing.stage.rpc")
 
----@param port tidewire.PeerPort
+---@param port tidewire.RpcPort
 ---@return table functions What the host calls.
 return function(port)
   openInside(port)
-  return { receive = peer.receive, followHost = host.follow }
+  return { receive = rpc.receive, followHost = host.follow }
 end

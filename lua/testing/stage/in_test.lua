@@ -3,7 +3,7 @@
 local api = require("tidewire.testing.stage.api")
 local errors = require("tidewire.runtime.errors")
 local host = require("tidewire.testing.stage.host")
-local peer = require("tidewire.testing.stage.peer")
+local rpc = require("tidewire.testing.stage.rpc")
 local custom = require("tidewire.testing.custom")
 local testing = require("tidewire.testing")
 
@@ -35,7 +35,7 @@ end
 ---@param port tidewire.TestPort
 ---@return table functions What the host calls.
 return function(port)
-  peer.port = port
+  rpc.port = port
   local freezeHost = host.offer()
   ---@type thread
   local thread
@@ -65,7 +65,7 @@ return function(port)
   end
 
   return {
-    receive = peer.receive,
+    receive = rpc.receive,
     signIn = function(...)
       Async(api.signIn, ...)
     end,
@@ -81,7 +81,7 @@ return function(port)
     end,
     ---@param problem string
     ---@return string report
-    whereabouts = function(problem)
+    describeLocation = function(problem)
       return errors.report(thread, problem)
     end,
   }

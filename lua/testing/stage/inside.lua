@@ -2,12 +2,12 @@
 
 local errors = require("tidewire.runtime.errors")
 local findLocal = require("tidewire.testing.stage.locals")
-local peer = require("tidewire.testing.stage.peer")
+local rpc = require("tidewire.testing.stage.rpc")
 local tools = require("tidewire.testing").tools
 
----@param port tidewire.PeerPort
+---@param port tidewire.RpcPort
 return function(port)
-  peer.port = port
+  rpc.port = port
   local debug = port.openDebug()
 
   local function get(name)
@@ -37,7 +37,7 @@ return function(port)
     end,
   })
 
-  function peer.services.get(name)
+  function rpc.services.get(name)
     local value, exists = get(name)
     if not exists then
       errors.raise(("the script has no global %s, and none of its functions uses such a local"):format(name))
@@ -45,7 +45,7 @@ return function(port)
     return value
   end
 
-  function peer.services.run(code, ...)
+  function rpc.services.run(code, ...)
     local fn = port.loadDump(code)
     debug.setupvalue(fn, 1, env)
     return fn(...)

@@ -1,18 +1,18 @@
 /** Gives the address of a path that starts with `assets/`, if there is such a file. */
 type FindAsset = (path: string) => string | undefined;
 
-// A page's host is bundled with a copy of this module of its own.
+// A page's host is bundled with its own copy of this module, so the two copies share the function through a global.
 const FINDER = Symbol.for("tidewire.findAsset");
 const shared = globalThis as { [FINDER]?: FindAsset };
 
 /** An address that fails to load, as a missing file's does. */
-const NOWHERE = "about:invalid";
+const MISSING_URL = "about:invalid";
 
 export function findAssetsWith(find: FindAsset): void {
   shared[FINDER] = find;
 }
 
-/** A path as a part of an address. */
+/** Escapes a path for use in a URL. */
 export function encodePath(path: string): string {
   return path.split("/").map(encodeURIComponent).join("/");
 }
@@ -28,5 +28,5 @@ export function assetUrl(path: string): string {
   // The host's bundle is in `tidewire/`.
   return find === undefined
     ? new URL(`../${encodePath(asset)}`, import.meta.url).href
-    : (find(asset) ?? NOWHERE);
+    : (find(asset) ?? MISSING_URL);
 }

@@ -23,7 +23,7 @@ export interface HostField {
   readonly set: Body | undefined;
 }
 
-/** What `hostClass` or `hostObject` has been told. */
+/** The members that have been declared on a `hostClass` or a `hostObject`. */
 export interface HostMembers {
   readonly $kind: "class" | "object";
   readonly target: object;

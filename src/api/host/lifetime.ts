@@ -1,9 +1,9 @@
-/** What scripts hold in place of an object, so that emptying it takes the object from all of them at once. */
+/** Scripts refer to an object through its cell, so `destroy` can invalidate every reference by emptying the cell. */
 export interface Cell {
   object: object | undefined;
 }
 
-// A page's host is bundled with a copy of this module of its own.
+// A page's host is bundled with its own copy of this module, so the two copies share the map through a global.
 const CELLS = Symbol.for("tidewire.cells");
 const cells = ((globalThis as { [CELLS]?: WeakMap<object, Cell> })[CELLS] ??= new WeakMap<object, Cell>());
 
@@ -13,7 +13,7 @@ export function cellOf(object: object): Cell {
   return cell;
 }
 
-/** Takes an object from every script that holds it. Using it there is an error from now on. */
+/** Invalidates an object in every script that holds it. From then on, using it in Lua is an error. */
 export function destroy(object: object): void {
   cellOf(object).object = undefined;
 }

@@ -8,7 +8,7 @@ export function isLuaName(name: string): boolean {
   return /^[A-Za-z_]\w*$/.test(name) && !KEYWORDS.has(name);
 }
 
-/** As a table's constructor or an annotation writes it: `name`, or `["end"]`. */
+/** A key as it is written in a table constructor or an annotation: `name`, or `["end"]`. */
 export function luaKey(name: string, quote: (text: string) => string = JSON.stringify): string {
   return isLuaName(name) ? name : `[${quote(name)}]`;
 }

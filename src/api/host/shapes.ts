@@ -2,35 +2,38 @@ import type { Body } from "./declarations.js";
 import { luaKey } from "./lua-names.js";
 import type { TypeName } from "./types.js";
 
-/** A declared type with its classes looked up. All have the same two fields, which keeps reading them quick. */
+/**
+ * A declared type whose classes have been resolved. Every variant has the same two fields, so that V8 reads them
+ * quickly.
+ */
 export type Shape =
   | { kind: Exclude<TypeName, "function">; of: undefined }
   | { kind: "optional" | "list" | "dictionary"; of: Shape }
   | { kind: "record"; of: { name: string; shape: Shape }[] }
   | { kind: "oneOf"; of: readonly string[] }
-  | { kind: "object"; of: ClassOutline }
+  | { kind: "object"; of: ResolvedClass }
   | { kind: "callback"; of: Signature };
 
 export interface Signature {
-  /** The same for callbacks that are declared alike. */
+  /** Callbacks with the same parameters and result share an id. */
   id: number;
-  /** Absent if it takes anything. */
+  /** Undefined if the callback takes any arguments. */
   parameters: Shape[] | undefined;
   result: Shape | undefined;
   isAsync: boolean;
 }
 
-/** One way from Lua into the host's code. */
+/** One function, constructor, method or accessor of the host that Lua can call. */
 export interface Call {
   /** As a script writes it: `View.Draw`, `Mesh:New`, `Mesh.Visible`. */
   name: string;
   role: "function" | "constructor" | "method" | "getter" | "setter";
-  /** In the last three roles the object comes first. */
+  /** For a method, a getter or a setter, the first parameter is the object. */
   parameters: Shape[];
   result: Shape | undefined;
   body: Body;
   isPure: boolean;
-  /** Whether the body is an `async` function. Any other may return a promise too. */
+  /** Whether the body is an `async` function. An ordinary function may return a promise too. */
   isAsync: boolean;
 }
 
@@ -39,16 +42,16 @@ export interface Field {
   set: Call | undefined;
 }
 
-export interface ClassOutline {
+export interface ResolvedClass {
   name: string;
-  parent: ClassOutline | undefined;
+  parent: ResolvedClass | undefined;
   /** The class's prototype, or the one object that was exposed. */
   root: object;
-  /** Without the inherited ones. */
+  /** The class's own members, without those that it inherits. */
   members: Map<string, Call | Field>;
 }
 
-export function isA(kind: ClassOutline | undefined, wanted: ClassOutline): boolean {
+export function isA(kind: ResolvedClass | undefined, wanted: ResolvedClass): boolean {
   while (kind !== undefined && kind !== wanted) kind = kind.parent;
   return kind !== undefined;
 }

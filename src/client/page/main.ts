@@ -4,7 +4,7 @@ import { unpackGame } from "../../core/js/game-pack.js";
 import { LinkContext } from "../../core/link/context.js";
 import { encodePath } from "../../api/host/assets.js";
 import type { Host } from "../../api/host/index.js";
-import { Outline } from "../../api/host/outline.js";
+import { ResolvedHost } from "../../api/host/resolved-host.js";
 import { ClientScript } from "../client-script.js";
 import { exposeHost } from "../../script/host/bridge.js";
 import { randomInt31 } from "../../script/random.js";
@@ -130,7 +130,7 @@ async function boot(): Promise<void> {
       );
     },
   });
-  if (host !== undefined) exposeHost(client.script, new Outline(host), output.log);
+  if (host !== undefined) exposeHost(client.script, new ResolvedHost(host), output.log);
   client.start("main");
   runFrames(client);
   addEventListener("pagehide", () => {

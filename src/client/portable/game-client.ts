@@ -11,7 +11,7 @@ import type { ClientManager } from "../../core/rpc/client-manager.js";
 import { NetError, SUCCESS } from "../../core/rpc/net-error.js";
 import type { ClientSettings } from "../../core/settings.js";
 import type { Timer } from "../../core/time/scheduler.js";
-import type { ClientLua, Editable } from "../../core/client/lua.js";
+import type { ClientLua, UpdatableSnapshot } from "../../core/client/lua.js";
 import type { Edit } from "../../core/client/snapshot.js";
 import { type Releases, ScriptUpdates } from "../../services/updates/portable/script-updates.js";
 
@@ -69,7 +69,7 @@ export class GameClient<Value, Bytes> {
   /** How often the script has joined or left by itself. */
   private choices = 0;
   /** All that the server has sent. After a failed reload it is ahead of what the script runs. */
-  private newest: Editable<Bytes>;
+  private newest: UpdatableSnapshot<Bytes>;
   private follows: string;
   private token: string;
   private retry: Timer | undefined = undefined;

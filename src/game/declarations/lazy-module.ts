@@ -1,21 +1,21 @@
 import { createContext, runInContext } from "node:vm";
 import { type AnyNode, type ImportDeclaration, parse } from "acorn";
-import { COUNT_STEP, defuse, namesIn, STAND_IN } from "./defuse.js";
-import { standIn } from "./stand-in.js";
+import { COUNT_STEP, withoutSideEffects, namesIn, PLACEHOLDER } from "./side-effects.js";
+import { placeholder } from "./placeholder.js";
 
-/** A loop over stand-ins, which are all true, may never end. */
+/** Every placeholder is truthy, so a loop that tests one might never end. */
 const MOST_STEPS = 100_000;
 
-/** The globals that are real. */
+/** The globals that keep their real values. Any other global is a placeholder. */
 const BUILT_INS =
   "({ Array, Boolean, Infinity, JSON, Map, Math, NaN, Number, Object, Reflect, Set, String, Symbol, WeakMap, WeakSet, undefined })";
 
 /**
- * A bundle whose top level is never run. A variable is worked out only when something needs it, from defused
- * code, and is a stand-in if that fails.
+ * A bundle whose top level is never run. A variable is evaluated only when something needs it, from code whose
+ * side effects have been removed. If that fails, the variable is a placeholder.
  */
 export class LazyModule {
-  /** Why variables are stand-ins. */
+  /** The error of each variable that could not be evaluated. */
   readonly failures: string[] = [];
   private readonly context = createContext();
   private readonly values = new Map<PropertyKey, unknown>(
@@ -33,13 +33,13 @@ export class LazyModule {
     set: (_target, name, value) => (this.values.set(name, value), true),
   });
 
-  /** `packages` are the imports that are real. */
+  /** `packages` are the imports that keep their real values. */
   constructor(
     private readonly source: string,
     packages: Record<string, object>,
   ) {
     this.packages = new Map(Object.entries(packages));
-    this.values.set(STAND_IN, () => standIn("an object")).set(COUNT_STEP, () => this.countStep());
+    this.values.set(PLACEHOLDER, () => placeholder("an object")).set(COUNT_STEP, () => this.countStep());
     for (const node of parse(source, { ecmaVersion: "latest", sourceType: "module" }).body) this.index(node);
   }
 
@@ -66,7 +66,7 @@ export class LazyModule {
   }
 
   private indexImport({ source, specifiers }: ImportDeclaration): void {
-    if (!this.packages.has(source.value)) this.packages.set(source.value, standIn(String(source.value)));
+    if (!this.packages.has(source.value)) this.packages.set(source.value, placeholder(String(source.value)));
     const members = this.packages.get(source.value) as Record<string, unknown>;
     for (const specifier of specifiers) {
       const value = specifier.type === "ImportSpecifier" ? members[namesIn(specifier.imported)[0]] : members;
@@ -76,11 +76,11 @@ export class LazyModule {
 
   private valueOf(name: string): unknown {
     if (this.values.has(name)) return this.values.get(name);
-    const placeholder = standIn(name);
-    this.values.set(name, placeholder);
+    const unknown = placeholder(name);
+    this.values.set(name, unknown);
     const node = this.declarations.get(name);
-    if (node === undefined) return placeholder;
-    const code = defuse(this.source, node);
+    if (node === undefined) return unknown;
+    const code = withoutSideEffects(this.source, node);
     this.run(name, node.type === "VariableDeclarator" ? `(${code})` : `${name} = ${code}`);
     if (typeof this.values.get(name) === "object") this.complete(name);
     return this.values.get(name);
@@ -91,7 +91,7 @@ export class LazyModule {
     for (const [statement, names] of this.statements) {
       if (!names.has(name)) continue;
       this.statements.delete(statement);
-      this.run(name, defuse(this.source, statement));
+      this.run(name, withoutSideEffects(this.source, statement));
     }
   }
 

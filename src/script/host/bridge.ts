@@ -1,47 +1,47 @@
 import { InputError } from "../../core/js/input-error.js";
 import type { Log } from "../../core/log.js";
-import type { Entry, Outline } from "../../api/host/outline.js";
-import type { Call, ClassOutline, Field } from "../../api/host/shapes.js";
+import type { Entry, ResolvedHost } from "../../api/host/resolved-host.js";
+import type { Call, ResolvedClass, Field } from "../../api/host/shapes.js";
 import { MIN_STACK } from "../../vm/wasmoon/lua-api.js";
 import type { Vm } from "../../vm/vm.js";
 import type { Script } from "../script.js";
 import { Callbacks } from "./callbacks.js";
 import { Calls } from "./calls.js";
-import { Library } from "./library.js";
+import { HostModule } from "./host-module.js";
 import { Objects } from "./objects.js";
 import { Reader } from "./reader.js";
 import { Writer } from "./writer.js";
 
-function allMembers(kind: ClassOutline | undefined): Map<string, Call | Field> {
+function allMembers(kind: ResolvedClass | undefined): Map<string, Call | Field> {
   return new Map(kind === undefined ? [] : [...allMembers(kind.parent), ...kind.members]);
 }
 
-/** Joins one script to a host. */
+/** Connects one script to a host's functions and objects. */
 class Bridge {
   private readonly vm: Vm;
-  private readonly library: Library;
+  private readonly hostModule: HostModule;
   private readonly objects: Objects;
   private readonly callbacks: Callbacks;
   private readonly calls: Calls;
 
   constructor(
     private readonly script: Script,
-    outline: Outline,
+    resolved: ResolvedHost,
     log: Log,
   ) {
     const vm = (this.vm = script.vm);
-    const library = (this.library = new Library(script, {
+    const hostModule = (this.hostModule = new HostModule(script, {
       perform: () => this.calls.performById(),
       check: () => this.calls.checkById(),
       finish: () => (this.callbacks.finish(), 0),
       collect: () => (this.objects.collect(), 0),
       isValid: () => script.returnValues(this.objects.at(1)?.cell.object !== undefined),
     }));
-    this.objects = new Objects(vm, library, outline, (kind) => this.pushMetatable(kind));
+    this.objects = new Objects(vm, hostModule, resolved, (kind) => this.pushMetatable(kind));
     const reader = new Reader(vm, this.objects, (signature, index) => this.callbacks.read(signature, index));
     const writer = new Writer(vm, this.objects, (callback) => this.callbacks.push(callback));
-    this.callbacks = new Callbacks(vm, library, reader, writer, () => this.calls.depth > 0);
-    this.calls = new Calls(script, library, this.objects, reader, writer, log);
+    this.callbacks = new Callbacks(vm, hostModule, reader, writer, () => this.calls.depth > 0);
+    this.calls = new Calls(script, hostModule, this.objects, reader, writer, log);
     script.disposers.push(() => {
       this.calls.close();
       this.callbacks.close();
@@ -53,7 +53,7 @@ class Bridge {
     const { vm } = this;
     if (this.script.defines(name))
       throw new InputError(`The host exposes ${name}, which scripts have already. Choose another name.`);
-    this.library.enter(() => {
+    this.hostModule.enter(() => {
       this.pushEntry(entry);
       vm.api.lua_setglobal(vm.L, vm.cString(name));
     });
@@ -65,7 +65,7 @@ class Bridge {
     else this.pushTable(entry.entries, (inner) => this.pushEntry(inner));
   }
 
-  private pushMetatable(kind: ClassOutline): void {
+  private pushMetatable(kind: ResolvedClass): void {
     const members = allMembers(kind);
     const pushCalls = (choose: (member: Call | Field) => Call | undefined): void =>
       this.pushTable(members, (member) => {
@@ -74,16 +74,16 @@ class Bridge {
         else this.calls.push(call);
       });
     this.vm.api.luaL_checkstack(this.vm.L, MIN_STACK, 0);
-    this.library.push("metatable");
+    this.hostModule.push("metatable");
     this.vm.pushText(kind.name);
     pushCalls((member) => ("get" in member ? undefined : member));
     pushCalls((member) => ("get" in member ? member.get : undefined));
     pushCalls((member) => ("get" in member ? member.set : undefined));
-    const lineage = new Map<string, true>();
-    for (let step: ClassOutline | undefined = kind; step !== undefined; step = step.parent)
-      lineage.set(step.name, true);
-    this.pushTable(lineage, () => this.vm.api.lua_pushboolean(this.vm.L, 1));
-    this.library.call(5, 1);
+    const ancestors = new Map<string, true>();
+    for (let step: ResolvedClass | undefined = kind; step !== undefined; step = step.parent)
+      ancestors.set(step.name, true);
+    this.pushTable(ancestors, () => this.vm.api.lua_pushboolean(this.vm.L, 1));
+    this.hostModule.call(5, 1);
   }
 
   private pushTable<Item>(items: Map<string, Item>, push: (item: Item) => void): void {
@@ -98,7 +98,7 @@ class Bridge {
 }
 
 /** Sets a global for each thing that a host exposes. Call it before the script loads. */
-export function exposeHost(script: Script, outline: Outline, log: Log): void {
-  const bridge = new Bridge(script, outline, log);
-  for (const [name, entry] of outline.globals) bridge.setGlobal(name, entry);
+export function exposeHost(script: Script, resolved: ResolvedHost, log: Log): void {
+  const bridge = new Bridge(script, resolved, log);
+  for (const [name, entry] of resolved.globals) bridge.setGlobal(name, entry);
 }

@@ -1,9 +1,9 @@
-import { inertValue } from "../../api/host/inert.js";
+import { zeroValue } from "../../api/host/no-op.js";
 import type { Shape, Signature } from "../../api/host/shapes.js";
 import { MIN_STACK } from "../../vm/wasmoon/lua-api.js";
 import type { Vm } from "../../vm/vm.js";
-import { Mismatch, reportOf, ScriptError } from "./errors.js";
-import type { Library } from "./library.js";
+import { TypeMismatch, reportOf, ScriptError } from "./errors.js";
+import type { HostModule } from "./host-module.js";
 import type { Reader } from "./reader.js";
 import type { Writer } from "./writer.js";
 
@@ -11,19 +11,19 @@ type Callback = (...args: unknown[]) => unknown;
 
 /** What `call` in host.lua returns first. */
 const enum Outcome {
-  Silenced,
+  Released,
   Failed,
   Waiting,
   Returned,
 }
 
-interface Unfinished {
+interface PendingCall {
   result: Shape | undefined;
   resolve: (value: unknown) => void;
   reject: (error: Error) => void;
 }
 
-/** All that a callback holds of its script. It is emptied when the script ends. */
+/** A callback's only reference to its script. It is cleared when the script ends. */
 interface ScriptRef {
   callbacks: Callbacks | undefined;
 }
@@ -31,42 +31,48 @@ interface ScriptRef {
 const NOT_RUN = "the callback has ended its script, or met a stack overflow or a lack of memory";
 const CLOSED = "the callback's script has ended";
 
-/** Outside the class, so that a callback which the host keeps holds nothing of a script that has ended. */
+/**
+ * This is outside the class so that the closure does not capture `this`, which would keep an ended script in
+ * memory.
+ */
 function createCallback(ref: ScriptRef, handle: number, signature: Signature): Callback {
   if (signature.isAsync) {
     return (...args) =>
       ref.callbacks?.start(handle, signature, args) ?? Promise.reject(new ScriptError(CLOSED));
   }
   return (...args) =>
-    ref.callbacks === undefined ? inertValue(signature.result) : ref.callbacks.call(handle, signature, args);
+    ref.callbacks === undefined ? zeroValue(signature.result) : ref.callbacks.call(handle, signature, args);
 }
 
 /** The Lua functions that the host holds. Lua keeps each until its JavaScript function has been collected. */
 export class Callbacks {
   private readonly byHandle = new Map<number, WeakRef<Callback>>();
   private readonly handles = new WeakMap<Function, number>();
-  /** One for all scripts: V8 may stop running every finalizer once a registry with work pending is itself collected. */
+  /**
+   * All scripts share one registry: V8 may stop running every finalizer once a registry with work pending is
+   * itself collected.
+   */
   private static readonly finalizer = new FinalizationRegistry<[ScriptRef, number]>(([ref, handle]) =>
     ref.callbacks?.release(handle),
   );
-  private readonly unfinished = new Map<number, Unfinished>();
+  private readonly pending = new Map<number, PendingCall>();
   private readonly ref: ScriptRef = { callbacks: this };
-  private lastTicket = 0;
+  private lastCallId = 0;
 
   constructor(
     private readonly vm: Vm,
-    private readonly library: Library,
+    private readonly hostModule: HostModule,
     private readonly reader: Reader,
     private readonly writer: Writer,
-    private readonly isUnderLua: () => boolean,
+    private readonly isCalledFromLua: () => boolean,
   ) {}
 
   read(signature: Signature, index: number): Callback {
-    const { vm, library, ref } = this;
-    library.push("handleOf");
+    const { vm, hostModule, ref } = this;
+    hostModule.push("handleOf");
     vm.api.lua_pushvalue(vm.L, index);
     vm.pushInteger(signature.id);
-    library.call(2, 1);
+    hostModule.call(2, 1);
     const handle = vm.numberAt(-1)!;
     vm.api.lua_settop(vm.L, -2);
 
@@ -80,27 +86,30 @@ export class Callbacks {
   }
 
   push(callback: Function): void {
-    const { vm, library } = this;
+    const { vm, hostModule } = this;
     const handle = this.handles.get(callback);
     if (handle === undefined)
-      throw new Mismatch("only a function that came from this script can go back to it");
-    library.push("functionOf");
+      throw new TypeMismatch("only a function that came from this script can go back to it");
+    hostModule.push("functionOf");
     vm.pushInteger(handle);
-    library.call(1, 1);
+    hostModule.call(1, 1);
   }
 
-  /** Throws only where Lua is underneath to catch it: in a timer or an event, a script's error would end the process. */
+  /**
+   * Throws only if Lua is further down the stack to catch the error. Thrown from a timer or an event, it would
+   * end the process.
+   */
   call(handle: number, signature: Signature, args: unknown[]): unknown {
-    const { vm, library } = this;
+    const { vm, hostModule } = this;
     const { result } = signature;
     let value: unknown;
     let problem: string | undefined;
-    const hasRun = library.enter(() => {
-      library.push("call");
+    const hasRun = hostModule.enter(() => {
+      hostModule.push("call");
       vm.pushInteger(handle);
       problem = this.pushArguments(signature, args);
       if (problem !== undefined) return;
-      library.call(vm.api.lua_gettop(vm.L) - 1, 2);
+      hostModule.call(vm.api.lua_gettop(vm.L) - 1, 2);
       const outcome = vm.numberAt(1);
       if (outcome === Outcome.Failed) problem = vm.textAt(2);
       else if (result === undefined) return;
@@ -111,31 +120,31 @@ export class Callbacks {
     if (!hasRun) problem = NOT_RUN;
     if (problem !== undefined) {
       const error = new ScriptError(problem);
-      if (this.isUnderLua()) throw error;
-      library.logError(reportOf(error));
+      if (this.isCalledFromLua()) throw error;
+      hostModule.logError(reportOf(error));
     }
-    return value ?? inertValue(result);
+    return value ?? zeroValue(result);
   }
 
   start(handle: number, signature: Signature, args: unknown[]): Promise<unknown> {
-    const { vm, library } = this;
-    const ticket = ++this.lastTicket;
+    const { vm, hostModule } = this;
+    const callId = ++this.lastCallId;
     const promise = new Promise((resolve, reject) =>
-      this.unfinished.set(ticket, { result: signature.result, resolve, reject }),
+      this.pending.set(callId, { result: signature.result, resolve, reject }),
     );
-    const hasRun = library.enter(() => {
-      library.push("start");
+    const hasRun = hostModule.enter(() => {
+      hostModule.push("start");
       vm.pushInteger(handle);
-      vm.pushInteger(ticket);
+      vm.pushInteger(callId);
       const problem = this.pushArguments(signature, args);
-      if (problem === undefined) library.call(vm.api.lua_gettop(vm.L) - 1, 0);
-      else this.take(ticket).reject(new ScriptError(problem));
+      if (problem === undefined) hostModule.call(vm.api.lua_gettop(vm.L) - 1, 0);
+      else this.take(callId).reject(new ScriptError(problem));
     });
-    if (!hasRun && this.unfinished.has(ticket)) this.take(ticket).reject(new ScriptError(NOT_RUN));
+    if (!hasRun && this.pending.has(callId)) this.take(callId).reject(new ScriptError(NOT_RUN));
     return promise;
   }
 
-  /** Lua calls this with a ticket from `start`, whether the callback ended well, and its result or report. */
+  /** Lua calls this with the id that `start` gave it, whether the callback succeeded, and its result or report. */
   finish(): void {
     const { vm } = this;
     const { result, resolve, reject } = this.take(vm.numberAt(1)!);
@@ -147,13 +156,13 @@ export class Callbacks {
 
   close(): void {
     this.ref.callbacks = undefined;
-    for (const { reject } of this.unfinished.values()) reject(new ScriptError(CLOSED));
+    for (const { reject } of this.pending.values()) reject(new ScriptError(CLOSED));
   }
 
-  private take(ticket: number): Unfinished {
-    const unfinished = this.unfinished.get(ticket)!;
-    this.unfinished.delete(ticket);
-    return unfinished;
+  private take(callId: number): PendingCall {
+    const pending = this.pending.get(callId)!;
+    this.pending.delete(callId);
+    return pending;
   }
 
   private pushArguments({ parameters }: Signature, args: unknown[]): string | undefined {
@@ -165,7 +174,7 @@ export class Callbacks {
         if (parameters === undefined) writer.pushUntyped(args[index]);
         else writer.push(parameters[index], args[index]);
       } catch (thrown) {
-        if (!(thrown instanceof Mismatch)) throw thrown;
+        if (!(thrown instanceof TypeMismatch)) throw thrown;
         return thrown.about(`bad argument #${index + 1} to a callback`);
       }
     }
@@ -176,7 +185,7 @@ export class Callbacks {
     try {
       return [this.reader.read(result, index)];
     } catch (thrown) {
-      if (!(thrown instanceof Mismatch)) throw thrown;
+      if (!(thrown instanceof TypeMismatch)) throw thrown;
       return [undefined, thrown.about("bad result of a callback")];
     }
   }
@@ -185,11 +194,11 @@ export class Callbacks {
     // Lua may have passed the function again since its first callback was collected.
     if (this.byHandle.get(handle)?.deref() !== undefined) return;
     this.byHandle.delete(handle);
-    const { vm, library } = this;
-    library.enter(() => {
-      library.push("release");
+    const { vm, hostModule } = this;
+    hostModule.enter(() => {
+      hostModule.push("release");
       vm.pushInteger(handle);
-      library.call(1, 0);
+      hostModule.call(1, 0);
     });
   }
 }

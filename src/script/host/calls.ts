@@ -4,27 +4,27 @@ import type { Call } from "../../api/host/shapes.js";
 import { type LuaApi, LuaType } from "../../vm/wasmoon/lua-api.js";
 import { Halt, passesThroughLua, type Vm } from "../../vm/vm.js";
 import type { Script } from "../script.js";
-import { Mismatch, reportOf } from "./errors.js";
-import type { Library } from "./library.js";
+import { TypeMismatch, reportOf } from "./errors.js";
+import type { HostModule } from "./host-module.js";
 import type { Objects } from "./objects.js";
 import type { Reader } from "./reader.js";
 import type { Writer } from "./writer.js";
 
-/** All that a promise holds of its script. It is emptied when the script ends. */
+/** A promise's only reference to its script. It is cleared when the script ends. */
 interface ScriptRef {
   calls: Calls | undefined;
-  /** For what goes wrong after that. */
+  /** Gets a rejection that comes after the script has ended. */
   log: Log;
 }
 
-/** Outside the class, so that a promise which never settles holds nothing of a script that has ended. */
-function follow(ref: ScriptRef, call: Call, ticket: number, promise: PromiseLike<unknown>): void {
+/** This is outside the class so that a promise that never settles does not keep an ended script in memory. */
+function resumeWhenSettled(ref: ScriptRef, call: Call, callId: number, promise: PromiseLike<unknown>): void {
   Promise.resolve(promise).then(
-    (value) => ref.calls?.resolve(call, ticket, value),
+    (value) => ref.calls?.resolve(call, callId, value),
     (reason: unknown) => {
       const report = `${call.name}: ${reportOf(reason)}`;
       if (ref.calls === undefined) ref.log("error", `After its script had ended, ${report}`);
-      else ref.calls.reject(ticket, report);
+      else ref.calls.reject(callId, report);
     },
   );
 }
@@ -37,17 +37,17 @@ function describeArgument({ name, role }: Call, position: number): string {
 
 /** Calls from Lua into the host's code. */
 export class Calls {
-  /** How many are on the stack. */
+  /** How many host calls are running, one inside another. */
   depth = 0;
   private readonly vm: Vm;
   private readonly api: LuaApi;
   private readonly byId: Call[] = [];
   private readonly ref: ScriptRef;
-  private lastTicket = 0;
+  private lastCallId = 0;
 
   constructor(
     private readonly script: Script,
-    private readonly library: Library,
+    private readonly hostModule: HostModule,
     private readonly objects: Objects,
     private readonly reader: Reader,
     private readonly writer: Writer,
@@ -84,22 +84,22 @@ export class Calls {
     }
   }
 
-  resolve(call: Call, ticket: number, value: unknown): void {
-    const { library } = this;
-    library.enter(() => {
-      this.pushSettle(ticket, true);
+  resolve(call: Call, callId: number, value: unknown): void {
+    const { hostModule } = this;
+    hostModule.enter(() => {
+      this.pushSettle(callId, true);
       const problem = this.pushResult(call, value);
-      if (problem === undefined) library.call(call.result === undefined ? 2 : 3, 0);
-      else this.reject(ticket, problem);
+      if (problem === undefined) hostModule.call(call.result === undefined ? 2 : 3, 0);
+      else this.reject(callId, problem);
     });
   }
 
-  reject(ticket: number, report: string): void {
-    const { library } = this;
-    library.enter(() => {
-      this.pushSettle(ticket, false);
+  reject(callId: number, report: string): void {
+    const { hostModule } = this;
+    hostModule.enter(() => {
+      this.pushSettle(callId, false);
       this.vm.pushText(report);
-      library.call(3, 0);
+      hostModule.call(3, 0);
     });
   }
 
@@ -121,7 +121,10 @@ export class Calls {
     return this.succeed(call, value);
   }
 
-  /** As `perform`, and quicker: only an object's own metatable calls a getter, so the argument is right. */
+  /**
+   * A quicker `perform` for getters. Only the object's own metatable calls a getter, so the argument needs no
+   * check.
+   */
   private get(call: Call): number {
     const { body } = call;
     const object = this.objects.at(1)?.cell.object;
@@ -141,7 +144,7 @@ export class Calls {
     if (isThenable(value)) return this.wait(call, value);
     this.expectRunning();
     const problem = this.pushResult(call, value);
-    if (problem !== undefined) return this.library.raise(problem);
+    if (problem !== undefined) return this.hostModule.raise(problem);
     return call.result === undefined ? 0 : 1;
   }
 
@@ -149,18 +152,18 @@ export class Calls {
     this.depth--;
     if (thrown instanceof Halt) throw thrown;
     this.expectRunning();
-    return this.library.raise(`${call.name}: ${reportOf(thrown)}`);
+    return this.hostModule.raise(`${call.name}: ${reportOf(thrown)}`);
   }
 
-  /** A callback may have halted the VM, and then the Lua under the host's code must not go on. */
+  /** A callback may have halted the VM, and then the Lua code that called the host must not continue. */
   private expectRunning(): void {
     if (!this.script.isRunning) throw new Halt("the script ended during a call to the host");
   }
 
   private readArguments(call: Call): unknown[] {
-    const { reader, library } = this;
+    const { reader, hostModule } = this;
     const { parameters } = call;
-    if (this.api.lua_gettop(this.vm.L) > parameters.length) this.refuseExtras(call);
+    if (this.api.lua_gettop(this.vm.L) > parameters.length) this.raiseTooManyArguments(call);
     // oxlint-disable-next-line unicorn/no-new-array -- `Array.from` would cost more than the whole call.
     const args = new Array<unknown>(parameters.length);
     let position = 0;
@@ -168,21 +171,21 @@ export class Calls {
       for (; position < parameters.length; position++)
         args[position] = reader.read(parameters[position], position + 1);
     } catch (thrown) {
-      if (!(thrown instanceof Mismatch)) throw thrown;
+      if (!(thrown instanceof TypeMismatch)) throw thrown;
       const lacksObject = call.role === "method" && position === 0 && this.objects.at(1) === undefined;
-      library.raise(
+      hostModule.raise(
         thrown.about(describeArgument(call, position)) + (lacksObject ? "; call it with a colon" : ""),
       );
     }
     return args;
   }
 
-  private refuseExtras({ name, role, parameters }: Call): void {
+  private raiseTooManyArguments({ name, role, parameters }: Call): void {
     const own = role === "method" ? 1 : 0;
     const [wanted, given] = [parameters.length - own, this.api.lua_gettop(this.vm.L) - own];
     const hasColon = role === "function" && this.api.lua_type(this.vm.L, 1) === LuaType.Table;
     const takes = `${name} takes ${wanted} argument${wanted === 1 ? "" : "s"}, not ${given}`;
-    this.library.raise(hasColon ? `${takes}; call it with a dot` : takes);
+    this.hostModule.raise(hasColon ? `${takes}; call it with a dot` : takes);
   }
 
   /** Returns the problem, if there is one. */
@@ -191,16 +194,16 @@ export class Calls {
       if (call.result !== undefined) this.writer.push(call.result, value);
       return undefined;
     } catch (thrown) {
-      if (thrown instanceof Mismatch) return thrown.about(`bad result of ${call.name}`);
+      if (thrown instanceof TypeMismatch) return thrown.about(`bad result of ${call.name}`);
       if (passesThroughLua(thrown)) throw thrown;
-      // From a getter of the host's own.
+      // A JavaScript getter on the result has thrown.
       return `${call.name}: ${reportOf(thrown)}`;
     }
   }
 
   private dropClass({ name }: Call): number | undefined {
     if (this.api.lua_type(this.vm.L, 1) !== LuaType.Table)
-      return this.library.raise(`call ${name} with a colon`);
+      return this.hostModule.raise(`call ${name} with a colon`);
     this.dropFirst();
     return undefined;
   }
@@ -217,37 +220,40 @@ export class Calls {
   }
 
   private atTopLevel(id: number): number {
-    const { api, vm, library } = this;
+    const { api, vm, hostModule } = this;
     const call = this.byId[id];
-    library.push("atTopLevel");
+    hostModule.push("atTopLevel");
     vm.pushInteger(id);
     vm.pushText(call.name);
     api.lua_pushboolean(vm.L, call.isPure ? 1 : 0);
     api.lua_rotate(vm.L, 1, 4);
-    library.callYieldable(api.lua_gettop(vm.L) - 1);
+    hostModule.callYieldable(api.lua_gettop(vm.L) - 1);
     return call.result === undefined ? 0 : 1;
   }
 
-  /** Before an `async` function has begun anything. */
+  /**
+   * Raises an error if the caller cannot wait. It runs before the `async` function, so that a refused call has no
+   * effect.
+   */
   private expectToWait({ name }: Call): void {
-    this.library.push("expectToWait");
+    this.hostModule.push("expectToWait");
     this.vm.pushText(name);
-    this.library.callYieldable(1);
+    this.hostModule.callYieldable(1);
   }
 
   private wait(call: Call, promise: PromiseLike<unknown>): number {
-    const ticket = ++this.lastTicket;
-    follow(this.ref, call, ticket, promise);
+    const callId = ++this.lastCallId;
+    resumeWhenSettled(this.ref, call, callId, promise);
     this.expectRunning();
-    this.library.push("wait");
+    this.hostModule.push("wait");
     this.vm.pushText(call.name);
-    this.vm.pushInteger(ticket);
-    return this.library.callYieldable(2);
+    this.vm.pushInteger(callId);
+    return this.hostModule.callYieldable(2);
   }
 
-  private pushSettle(ticket: number, ok: boolean): void {
-    this.library.push("settle");
-    this.vm.pushInteger(ticket);
+  private pushSettle(callId: number, ok: boolean): void {
+    this.hostModule.push("settle");
+    this.vm.pushInteger(callId);
     this.api.lua_pushboolean(this.vm.L, ok ? 1 : 0);
   }
 }

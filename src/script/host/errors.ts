@@ -1,6 +1,6 @@
 /** A value that is not of its declared type. */
-export class Mismatch extends Error {
-  /** Where it is within a table: `.items[2].name`. */
+export class TypeMismatch extends Error {
+  /** The place of the value within a table, such as `.items[2].name`. */
   path = "";
 
   /** `subject` says whose value it is: `bad argument #1 to View.Draw`. */
@@ -9,9 +9,9 @@ export class Mismatch extends Error {
   }
 }
 
-/** Puts a step before a mismatch's path, on its way out of a table. */
+/** Prepends a key to a mismatch's path, as the error propagates out of a table. */
 export function within(step: string, thrown: unknown): unknown {
-  if (thrown instanceof Mismatch) thrown.path = step + thrown.path;
+  if (thrown instanceof TypeMismatch) thrown.path = step + thrown.path;
   return thrown;
 }
 
@@ -20,9 +20,9 @@ export class ScriptError extends Error {
   override name = "ScriptError";
 }
 
-/** In Node, the folder of these modules; in a page, the bundle that has them. */
+/** Matches stack frames of these modules: their folder in Node, and their bundle in a page. */
 const OWN_FILES = /script\/host\/\w+\.[jt]s|tidewire\/page\.js/;
-/** As V8 writes one, or as Firefox and Safari do. */
+/** Matches a stack frame in V8's format, or in that of Firefox and Safari. */
 const FRAME = /^\s+at |@.*:\d+:\d+$/;
 
 /** An error's text, and its stack from where it was thrown down to where Lua called the host. */

@@ -1,16 +1,16 @@
 import { type Cell, cellOf } from "../../api/host/lifetime.js";
-import { nearestClass, type Outline } from "../../api/host/outline.js";
-import { type ClassOutline, isA } from "../../api/host/shapes.js";
+import { nearestClass, type ResolvedHost } from "../../api/host/resolved-host.js";
+import { type ResolvedClass, isA } from "../../api/host/shapes.js";
 import { LuaType, type Pointer } from "../../vm/wasmoon/lua-api.js";
 import type { Vm } from "../../vm/vm.js";
-import { Mismatch } from "./errors.js";
-import type { Library } from "./library.js";
+import { TypeMismatch } from "./errors.js";
+import type { HostModule } from "./host-module.js";
 
-/** One userdata. */
-export interface Held {
+/** A userdata in Lua, and the object that it refers to. */
+export interface Userdata {
   address: Pointer;
   cell: Cell;
-  kind: ClassOutline;
+  kind: ResolvedClass;
 }
 
 export function describeObject(object: object): string {
@@ -18,40 +18,40 @@ export function describeObject(object: object): string {
   return name === "Object" ? "a plain object" : `an object of the class ${name}`;
 }
 
-/** The objects that one script holds. A userdata has no content: its address says what it stands for. */
+/** The objects that one script holds. A userdata has no content: its address is the key of its object. */
 export class Objects {
-  private readonly byAddress = new Map<Pointer, Held>();
-  private readonly byCell = new Map<Cell, Held>();
-  private readonly classes: Map<object, ClassOutline>;
-  private readonly metatables = new Map<ClassOutline, number>();
+  private readonly byAddress = new Map<Pointer, Userdata>();
+  private readonly byCell = new Map<Cell, Userdata>();
+  private readonly classes: Map<object, ResolvedClass>;
+  private readonly metatables = new Map<ResolvedClass, number>();
 
   constructor(
     private readonly vm: Vm,
-    private readonly library: Library,
-    outline: Outline,
-    private readonly pushMetatable: (kind: ClassOutline) => void,
+    private readonly hostModule: HostModule,
+    resolved: ResolvedHost,
+    private readonly pushMetatable: (kind: ResolvedClass) => void,
   ) {
-    this.classes = new Map([...outline.classes.values()].map((kind) => [kind.root, kind]));
+    this.classes = new Map([...resolved.classes.values()].map((kind) => [kind.root, kind]));
   }
 
-  /** Nothing for any other value, and for a userdata that a finalizer has brought back after its own had run. */
-  at(index: number): Held | undefined {
+  /** Undefined if the value is no host object, or is one that a finalizer has resurrected after it was collected. */
+  at(index: number): Userdata | undefined {
     return this.byAddress.get(this.vm.api.lua_touserdata(this.vm.L, index));
   }
 
-  /** Needs three free slots. */
-  push(object: object, wanted?: ClassOutline): void {
+  /** Pushes the object's userdata. It needs three free stack slots. */
+  push(object: object, wanted?: ResolvedClass): void {
     const { api, L } = this.vm;
     const cell = cellOf(object);
-    const held = this.byCell.get(cell);
-    const kind = held?.kind ?? nearestClass(this.classes, object);
+    const userdata = this.byCell.get(cell);
+    const kind = userdata?.kind ?? nearestClass(this.classes, object);
     if (wanted !== undefined && !isA(kind, wanted))
-      throw new Mismatch(`expected ${wanted.name}, got ${kind?.name ?? describeObject(object)}`);
-    if (kind === undefined) throw new Mismatch(`${describeObject(object)} is not exposed`);
+      throw new TypeMismatch(`expected ${wanted.name}, got ${kind?.name ?? describeObject(object)}`);
+    if (kind === undefined) throw new TypeMismatch(`${describeObject(object)} is not exposed`);
 
-    this.library.push("objects");
+    this.hostModule.push("objects");
     // Lua clears a weak entry some time before it calls `__gc`, and then the object needs a new userdata.
-    if (api.lua_rawgetp(L, -1, held?.address ?? 0) === LuaType.Nil) {
+    if (api.lua_rawgetp(L, -1, userdata?.address ?? 0) === LuaType.Nil) {
       api.lua_settop(L, -2);
       this.create(cell, kind);
     }
@@ -59,12 +59,12 @@ export class Objects {
     api.lua_settop(L, -2);
   }
 
-  /** `__gc`. */
+  /** The `__gc` metamethod. */
   collect(): void {
-    const held = this.at(1);
-    if (held === undefined) return;
-    this.byAddress.delete(held.address);
-    if (this.byCell.get(held.cell) === held) this.byCell.delete(held.cell);
+    const userdata = this.at(1);
+    if (userdata === undefined) return;
+    this.byAddress.delete(userdata.address);
+    if (this.byCell.get(userdata.cell) === userdata) this.byCell.delete(userdata.cell);
   }
 
   clear(): void {
@@ -72,19 +72,19 @@ export class Objects {
     this.byCell.clear();
   }
 
-  private create(cell: Cell, kind: ClassOutline): void {
+  private create(cell: Cell, kind: ResolvedClass): void {
     const { vm } = this;
     const { api, L } = vm;
     if (!this.metatables.has(kind)) {
       this.pushMetatable(kind);
       this.metatables.set(kind, vm.retain());
     }
-    const held: Held = { address: api.lua_newuserdatauv(L, 1, 0), cell, kind };
+    const userdata: Userdata = { address: api.lua_newuserdatauv(L, 1, 0), cell, kind };
     vm.pushRetained(this.metatables.get(kind)!);
     api.lua_setmetatable(L, -2);
-    this.byAddress.set(held.address, held);
-    this.byCell.set(cell, held);
+    this.byAddress.set(userdata.address, userdata);
+    this.byCell.set(cell, userdata);
     api.lua_pushvalue(L, -1);
-    api.lua_rawsetp(L, -3, held.address);
+    api.lua_rawsetp(L, -3, userdata.address);
   }
 }

@@ -1,7 +1,7 @@
 import { LuaType } from "../../vm/wasmoon/lua-api.js";
 import type { Vm } from "../../vm/vm.js";
 
-/** What `pairs` returns, the copy, and a call of the iterator. */
+/** Stack slots for the three results of `__pairs`, the copy, and a call of the iterator. */
 const SLOTS = 7;
 
 /**

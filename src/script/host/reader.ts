@@ -1,17 +1,17 @@
 import { decodeUtf8 } from "../../core/js/bytes.js";
 import { quoteText } from "../../core/js/quote.js";
-import { type ClassOutline, describeShape, isA, type Shape, type Signature } from "../../api/host/shapes.js";
+import { type ResolvedClass, describeShape, isA, type Shape, type Signature } from "../../api/host/shapes.js";
 import { LUA_TYPE_NAMES, type LuaApi, LuaType, MIN_STACK } from "../../vm/wasmoon/lua-api.js";
 import { readValue } from "../../vm/values.js";
 import { toBigInt, type Vm } from "../../vm/vm.js";
-import { Mismatch, within } from "./errors.js";
+import { TypeMismatch, within } from "./errors.js";
 import type { Objects } from "./objects.js";
 import { applyPairs } from "./pairs.js";
 
-/** A key, a value, and room to make a callback of it. */
+/** Stack slots for a key, a value, and turning that value into a callback. */
 const SLOTS_PER_LEVEL = 6;
 
-/** Takes values from Lua's stack, and throws a `Mismatch` for one that is not of its declared type. */
+/** Takes values from Lua's stack, and throws a `TypeMismatch` for one that is not of its declared type. */
 export class Reader {
   /** While this is set, reading makes no callbacks and does not mind destroyed objects. */
   onlyChecks = false;
@@ -25,20 +25,20 @@ export class Reader {
     this.api = vm.api;
   }
 
-  /** `index` counts from the bottom. */
+  /** `index` must be positive: it counts from the bottom of the stack. */
   read(shape: Shape, index: number): unknown {
     if (shape.kind === "object") return this.object(index, shape.of);
     return this.convert(shape, index, this.api.lua_type(this.vm.L, index));
   }
 
-  /** Of any exposed class, unless one is wanted. */
-  private object(index: number, wanted?: ClassOutline): object | undefined {
-    const held = this.objects.at(index);
-    if (held === undefined || (wanted !== undefined && !isA(held.kind, wanted)))
-      throw new Mismatch(`expected ${wanted?.name ?? "a host object"}, got ${this.describe(index)}`);
-    const { object } = held.cell;
+  /** Reads an object of the wanted class, or of any exposed class if none is given. */
+  private object(index: number, wanted?: ResolvedClass): object | undefined {
+    const userdata = this.objects.at(index);
+    if (userdata === undefined || (wanted !== undefined && !isA(userdata.kind, wanted)))
+      throw new TypeMismatch(`expected ${wanted?.name ?? "a host object"}, got ${this.describe(index)}`);
+    const { object } = userdata.cell;
     if (object === undefined && !this.onlyChecks)
-      throw new Mismatch(`this ${held.kind.name} has been destroyed`);
+      throw new TypeMismatch(`this ${userdata.kind.name} has been destroyed`);
     return object;
   }
 
@@ -52,7 +52,7 @@ export class Reader {
         const number = type === LuaType.Number ? api.lua_tonumberx(vm.L, index, 0) : NaN;
         if (Number.isSafeInteger(number)) return number;
         if (Number.isInteger(number))
-          throw new Mismatch("this integer is beyond 2^53, and needs the type bigint");
+          throw new TypeMismatch("this integer is beyond 2^53, and needs the type bigint");
         break;
       }
       case "string":
@@ -74,7 +74,7 @@ export class Reader {
     throw this.mismatch(shape, index);
   }
 
-  /** Apart, so that the common cases stay small enough to be inlined. */
+  /** This is a separate method so that the common cases stay small enough to be inlined. */
   private convertRarer(shape: Shape, index: number, type: LuaType): unknown {
     const { api, vm } = this;
     if (shape.kind === "any" || (shape.kind === "table" && type === LuaType.Table))
@@ -87,7 +87,7 @@ export class Reader {
     if (shape.kind === "oneOf" && type === LuaType.String) {
       const text = this.text(index);
       if (shape.of.includes(text)) return text;
-      throw new Mismatch(`expected ${describeShape(shape)}, got ${quoteText(text)}`);
+      throw new TypeMismatch(`expected ${describeShape(shape)}, got ${quoteText(text)}`);
     }
     if (shape.kind === "bigint" && type === LuaType.Number) {
       const long = api.lua_tointegerx(vm.L, index, vm.outParameter);
@@ -109,11 +109,11 @@ export class Reader {
         openTable: (at) => applyPairs(this.vm, at),
       });
     } catch (thrown) {
-      throw thrown instanceof TypeError ? new Mismatch(thrown.message) : thrown;
+      throw thrown instanceof TypeError ? new TypeMismatch(thrown.message) : thrown;
     }
   }
 
-  /** Makes room to look into a table, and returns the first free slot. */
+  /** Reserves the stack slots that reading a table needs, and returns the first free slot. */
   private descend(): number {
     const slot = this.api.lua_gettop(this.vm.L) + 1;
     if (slot + SLOTS_PER_LEVEL > MIN_STACK) this.api.luaL_checkstack(this.vm.L, SLOTS_PER_LEVEL, 0);
@@ -141,10 +141,10 @@ export class Reader {
     const slot = this.descend();
     const length = Number(api.luaL_len(L, table));
     const items: unknown[] = [];
-    // A length may end at any gap, and what lies beyond it would be lost.
+    // Lua's length may stop at any hole in a list, and the items after that hole would be lost.
     let entries = 0;
     for (api.lua_pushnil(L); api.lua_next(L, table) !== 0; api.lua_settop(L, slot)) {
-      if (++entries > length) throw new Mismatch("expected a list, got a table with other keys");
+      if (++entries > length) throw new TypeMismatch("expected a list, got a table with other keys");
     }
     for (let key = 1; key <= length; key++) {
       try {
@@ -165,7 +165,7 @@ export class Reader {
     applyPairs(this.vm, table);
     for (api.lua_pushnil(L); api.lua_next(L, table) !== 0; api.lua_settop(L, slot)) {
       if (api.lua_type(L, slot) !== LuaType.String)
-        throw new Mismatch(`expected strings as keys, got ${this.describe(slot)}`);
+        throw new TypeMismatch(`expected strings as keys, got ${this.describe(slot)}`);
       const key = this.text(slot);
       try {
         entries.push([key, this.read(item, slot + 1)]);
@@ -176,9 +176,9 @@ export class Reader {
     return Object.fromEntries(entries);
   }
 
-  private mismatch(shape: Shape, index: number): Mismatch {
+  private mismatch(shape: Shape, index: number): TypeMismatch {
     const wanted = shape.kind === "callback" ? "function" : describeShape(shape);
-    return new Mismatch(`expected ${wanted}, got ${this.describe(index)}`);
+    return new TypeMismatch(`expected ${wanted}, got ${this.describe(index)}`);
   }
 
   private describe(index: number): string {

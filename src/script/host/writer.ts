@@ -3,10 +3,10 @@ import { describeShape, type Shape } from "../../api/host/shapes.js";
 import type { LuaApi } from "../../vm/wasmoon/lua-api.js";
 import { pushValue } from "../../vm/values.js";
 import { toBigInt, type Vm } from "../../vm/vm.js";
-import { Mismatch, within } from "./errors.js";
+import { TypeMismatch, within } from "./errors.js";
 import { describeObject, type Objects } from "./objects.js";
 
-/** A table, a key, and room to make a userdata. */
+/** Stack slots for a table, a key, and creating a userdata. */
 const SLOTS_PER_LEVEL = 6;
 
 function isObject(value: unknown): value is Record<string, unknown> {
@@ -20,7 +20,7 @@ function describe(value: unknown): string {
   return isObject(value) ? describeObject(value) : String(value);
 }
 
-/** Pushes the host's values, with no more of each than its type declares, or throws a `Mismatch`. */
+/** Pushes the host's values, with no more of each than its type declares, or throws a `TypeMismatch`. */
 export class Writer {
   private readonly api: LuaApi;
 
@@ -55,14 +55,14 @@ export class Writer {
       default:
         if (this.pushRarer(shape, value)) return;
     }
-    throw new Mismatch(`expected ${describeShape(shape)}, got ${describe(value)}`);
+    throw new TypeMismatch(`expected ${describeShape(shape)}, got ${describe(value)}`);
   }
 
   pushUntyped(value: unknown): void {
     try {
       pushValue(this.vm, value, (object) => this.objects.push(object));
     } catch (thrown) {
-      throw thrown instanceof TypeError ? new Mismatch(thrown.message) : thrown;
+      throw thrown instanceof TypeError ? new TypeMismatch(thrown.message) : thrown;
     }
   }
 

@@ -74,7 +74,7 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
 
   /** The limits on connections apply here and not to a resume, so that a full server still takes its own players back. */
   admit(link: SessionLink, hello: Hello): void {
-    const { scheduler, followers } = this.server;
+    const { scheduler, clientReloads } = this.server;
     const connection = this.connections.get(link)!;
     const removal = this.removals.get(hello.lostKey);
     if (removal !== undefined && removal.retryAt === undefined) return link.close(removal.reason);
@@ -93,7 +93,7 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
       return link.close(`the server is full (limits.${limit})`, true);
     }
 
-    const join = new Join(this, (connection.session = new Session(link, hello, followers)), connection);
+    const join = new Join(this, (connection.session = new Session(link, hello, clientReloads)), connection);
     const start = (): void => run(join.run(), () => undefined);
     if (removal?.retryAt === undefined) start();
     else scheduler.at(removal.retryAt, start);

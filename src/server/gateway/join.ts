@@ -9,7 +9,7 @@ import type { Address, Answer, Operations, Placement, Request, RoomLease } from 
 import type { ServerContext } from "../context.js";
 import type { Counters } from "../counters.js";
 import { explainUnknownKind, findKind, MADE_UP, MAIN, makeUpName, planOf } from "../kinds.js";
-import type { Followers } from "../reload/followers.js";
+import type { ClientReloads } from "../reload/client-reloads.js";
 import type { Room } from "../room/room.js";
 import { guestPassFor, uidOnPass } from "./passes.js";
 import { type Session, visitOf } from "./session.js";
@@ -19,7 +19,7 @@ import { evictsOf, REPLACED, type UserClaims } from "./user-claims.js";
 export interface JoinServer extends ServerContext {
   readonly settings: ClientSettings;
   readonly counters: Counters;
-  readonly followers: Followers;
+  readonly clientReloads: ClientReloads;
   find(name: string): Room | undefined;
   mayOpen(name: string): boolean;
   /** Nothing if the room has failed to start, or if the process has begun to stop. */
@@ -227,7 +227,7 @@ export class Join {
       session,
     );
     server.counters.noteJoin(session.hello);
-    server.followers.greet(session);
+    server.clientReloads.catchUp(session);
     if (!link.isOpen) return;
     session.room = room;
     room.receive({ type: "join", uid, account });

@@ -1,6 +1,6 @@
 import type { Hello } from "../../core/link/frames.js";
 import type { Seat, ServerLink } from "../../core/link/server-link.js";
-import type { Followers } from "../reload/followers.js";
+import type { ClientReloads } from "../reload/client-reloads.js";
 import type { RoomEvent } from "../room/events.js";
 
 export type SessionLink = ServerLink<Uint8Array>;
@@ -22,7 +22,7 @@ export class Session implements Seat<Uint8Array> {
   constructor(
     readonly link: SessionLink,
     readonly hello: Hello,
-    private readonly followers: Followers,
+    private readonly clientReloads: ClientReloads,
   ) {
     this.follows = hello.follows;
   }
@@ -48,7 +48,7 @@ export class Session implements Seat<Uint8Array> {
   }
 
   reloadFailed(problem: string): void {
-    this.followers.hearOfFailure(this, problem);
+    this.clientReloads.logClientFailure(this, problem);
   }
 }
 

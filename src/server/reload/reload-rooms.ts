@@ -2,7 +2,10 @@ import type { Scheduler } from "../../core/time/scheduler.js";
 import type { Game } from "../../game/game.js";
 import type { Room } from "../room/room.js";
 
-/** These rooms try an edit together in a dry run, and one failure refuses it. The rest follow one in a turn, so that play goes on. */
+/**
+ * This many rooms try an edit together, and one failure refuses it. The others follow one in each turn of the
+ * event loop, so that play goes on.
+ */
 const FIRST_BATCH_ROOMS = 16;
 
 /** All of these rooms take the edit, or none does. */
@@ -25,17 +28,17 @@ function reloadTogether(rooms: Room[], game: Game): string | undefined {
 }
 
 /** Returns the report if the edit is refused, and otherwise the rooms that have yet to take it. */
-export function tryEdit(all: Room[], game: Game): string | Room[] {
+export function reloadFirstBatch(all: Room[], game: Game): string | Room[] {
   const open = all.filter((room) => room.isOpen());
   const oneOfEachKind = new Map(open.toReversed().map((room) => [room.lease.kind, room]));
   const rooms = [...new Set([...open.slice(0, 1), ...oneOfEachKind.values(), ...open])];
   return reloadTogether(rooms.splice(0, Math.max(FIRST_BATCH_ROOMS, oneOfEachKind.size)), game) ?? rooms;
 }
 
-export function spreadEdit(rooms: Room[], game: Game, scheduler: Scheduler, done: () => void): void {
+export function reloadRemaining(rooms: Room[], game: Game, scheduler: Scheduler, done: () => void): void {
   const room = rooms.pop();
   if (room === undefined) return done();
   const failure = room.isOpen() ? reloadTogether([room], game) : undefined;
   if (failure !== undefined) room.log("error", `This room keeps its old code: ${failure}`);
-  scheduler.soon(() => spreadEdit(rooms, game, scheduler, done));
+  scheduler.soon(() => reloadRemaining(rooms, game, scheduler, done));
 }

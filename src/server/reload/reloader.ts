@@ -45,7 +45,8 @@ export class Reloader {
     const { rooms, log } = this;
     const startedAt = performance.now();
     const files = readGameFolder(this.folder, log, this.lastTried);
-    // A watcher tells of more than has happened; a signal asks for an answer, and for another try.
+    // A file watcher fires more often than files change, so under `dev` a refused edit is not tried twice.
+    // In production a signal asks for the reload, and must get a new try and an answer.
     const baseline = this.isDev ? this.lastTried : rooms.game.files;
     if (changedPaths(baseline, files).length === 0) return { status: "unchanged" };
     this.lastTried = files;

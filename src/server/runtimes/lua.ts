@@ -1,4 +1,4 @@
-import type { Outline } from "../../api/host/outline.js";
+import type { ResolvedHost } from "../../api/host/resolved-host.js";
 import type { OnEnded } from "../../api/implementation.js";
 import { InputError } from "../../core/js/input-error.js";
 import type { Game } from "../../game/game.js";
@@ -15,7 +15,7 @@ import { startBudgetOf } from "./start-budget.js";
 export interface LuaRuntimeOptions {
   output: Output;
   /** What `server/host.ts` exposes. */
-  host?: Outline;
+  host?: ResolvedHost;
   unixTime?: () => number;
 }
 

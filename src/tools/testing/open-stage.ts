@@ -1,5 +1,5 @@
 import { standardOutput } from "../../script/node-output.js";
-import { LiveHost } from "./live-host.js";
+import { VirtualTimeHost } from "./virtual-time-host.js";
 import { VirtualTime } from "../../core/time/virtual-time.js";
 import { loadProject } from "./project.js";
 import { Stage, type StageOptions } from "./stage.js";
@@ -11,7 +11,7 @@ export async function openStage(folder: string, options: OpenStageOptions = {}):
   const { output = standardOutput, serverHost, authenticate, ...rest } = options;
   const { game, clientHost, freshServerHost } = await loadProject(folder, output.log);
   const given = serverHost ?? (await freshServerHost());
-  const host = new LiveHost({ ...given, authenticate: authenticate ?? given.authenticate });
+  const host = new VirtualTimeHost({ ...given, authenticate: authenticate ?? given.authenticate });
   const { pause } = host;
   const time = new VirtualTime();
   return new Stage(game, {

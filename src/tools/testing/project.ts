@@ -17,7 +17,7 @@ export interface Project {
 }
 
 export async function loadProject(folder: string, log: Log): Promise<Project> {
-  // Whatever the shell has set: by this a host keeps tests away from its real data.
+  // This overrides the shell's value, since a host checks it to keep tests away from its real data.
   process.env.NODE_ENV = "test";
   const game = await withLevels(loadGame(folder, log), folder, log);
   return {

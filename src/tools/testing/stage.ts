@@ -13,7 +13,7 @@ import type { Authenticate, Host } from "../../api/host/index.js";
 import { Snapshot } from "../../script/snapshot.js";
 import { nodeRuntime } from "../../script/node-runtime.js";
 import type { Output } from "../../script/script.js";
-import { Outline } from "../../api/host/outline.js";
+import { ResolvedHost } from "../../api/host/resolved-host.js";
 import type { CreateRuntime } from "../../server/room/context.js";
 import type { Observe } from "../../server/room/room.js";
 import { luaRuntime } from "../../server/runtimes/lua.js";
@@ -31,16 +31,16 @@ export interface StageOptions {
   seed?: number;
   /** The rooms' logic in TypeScript. Without it they run `server/main.lua`. */
   room?: SetUpRoom<Untyped>;
-  /** In place of `server/host.ts`. */
+  /** Used in place of `server/host.ts`. */
   serverHost?: Host;
-  /** In place of `client/host.ts`. In a bot none of its code runs. */
+  /** Used in place of `client/host.ts`. In a bot none of its code runs. */
   clientHost?: Host;
-  /** In place of the server host's. */
+  /** Used in place of the server host's. */
   authenticate?: Authenticate;
-  /** In place of the runtime that `room` and `serverHost` would give. */
+  /** Used in place of the runtime that `room` and `serverHost` would give. */
   createRuntime?: CreateRuntime;
   observe?: Observe;
-  /** For stages that share a clock. */
+  /** Lets several stages share one clock. */
   time?: VirtualTime;
   /** Awaited before each step. By default it lets promises settle, as they would between turns. */
   pause?: () => Promise<void>;
@@ -75,7 +75,7 @@ export class Stage {
     const createRuntime =
       options.createRuntime ??
       (room === undefined
-        ? luaRuntime({ output, host: serverHost && new Outline(serverHost) })
+        ? luaRuntime({ output, host: serverHost && new ResolvedHost(serverHost) })
         : typescriptRuntime(room));
     this.rooms = new Rooms({
       game,

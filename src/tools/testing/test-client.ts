@@ -5,17 +5,17 @@ import { startTicker } from "../../core/time/ticker.js";
 import { playerFiles } from "../../game/game.js";
 import { clientSettings } from "../../game/settings.js";
 import { ClientScript, Exit } from "../../client/client-script.js";
-import { exposeInertHost } from "../../script/host/inert.js";
+import { exposeNoOpHost } from "../../script/host/no-op.js";
 import { nodeRuntime } from "../../script/node-runtime.js";
 import type { Output } from "../../script/script.js";
 import { Snapshot } from "../../script/snapshot.js";
-import type { Line } from "./line.js";
-import type { Peer, Peers } from "./peers.js";
+import type { ClientNetwork } from "./client-network.js";
+import type { RpcEndpoint, RpcEndpoints } from "./rpc-endpoints.js";
 import type { Project } from "./project.js";
 
-/** What a Lua test asks for. */
+/** The options that a Lua test gives for a client. */
 export interface TestClientOptions {
-  /** It runs none of the game's scripts, and joins only when it is told to. */
+  /** A bare client runs none of the game's scripts, and joins only when it is told to. */
   isBare: boolean;
   isHeadless?: boolean;
   network?: unknown;
@@ -24,11 +24,11 @@ export interface TestClientOptions {
   token?: string;
 }
 
-interface Surroundings {
+interface TestClientContext {
   project: Project;
   time: VirtualTime;
-  line: Line;
-  peers: Peers;
+  network: ClientNetwork;
+  endpoints: RpcEndpoints;
   label: string;
   output: Output;
   random: () => number;
@@ -36,8 +36,8 @@ interface Surroundings {
 
 /** A client's Lua under a test's control. As in a bot, none of the page's host runs. */
 export class TestClient {
-  readonly peer: Peer;
-  readonly line: Line;
+  readonly endpoint: RpcEndpoint;
+  readonly network: ClientNetwork;
   private readonly client: ClientScript;
   private uid: number | undefined;
   private isAway = false;
@@ -45,14 +45,14 @@ export class TestClient {
 
   constructor(
     options: TestClientOptions,
-    { project, time, line, peers, label, output, random }: Surroundings,
+    { project, time, network, endpoints, label, output, random }: TestClientContext,
   ) {
     const { isBare, isHeadless = isBare, room = "", kind, token = "" } = options;
     const { scheduler, unixTime } = time;
     const { game, clientHost } = project;
     const settings = clientSettings(game.settings);
     const { connectTimeout, tickRate } = settings;
-    this.line = line;
+    this.network = network;
     this.client = new ClientScript({
       unixTime,
       runtime: nodeRuntime("client"),
@@ -60,7 +60,7 @@ export class TestClient {
       settings: { ...settings, autoJoin: settings.autoJoin && !isBare },
       dialling: {
         context: new LinkContext(scheduler, byteTools),
-        dial: line.dial,
+        dial: network.dial,
         random,
         connectTimeout,
       },
@@ -73,7 +73,7 @@ export class TestClient {
       onAway: (isAway) => (this.isAway = isAway),
       onJoined: () => {
         this.reason = undefined;
-        // The UID is to outlast the session, whether or not the test has asked for it by then.
+        // The UID is read now, so that the test can still ask for it after the session has ended.
         scheduler.soon(() => this.seat());
       },
       onEnded: (reason) => ((this.reason = reason), (this.isAway = false)),
@@ -82,8 +82,8 @@ export class TestClient {
       },
     });
     const { script } = this.client;
-    if (clientHost !== undefined) exposeInertHost(script, clientHost, tickRate, output.log);
-    this.peer = peers.add(script, label, "client");
+    if (clientHost !== undefined) exposeNoOpHost(script, clientHost, tickRate, output.log);
+    this.endpoint = endpoints.add(script, label, "client");
     if (!isBare) script.disposers.push(startTicker(scheduler, tickRate, (seconds) => script.update(seconds)));
   }
 
@@ -97,7 +97,7 @@ export class TestClient {
   }
 
   seat(): { UID?: number; Room?: string; Away: boolean; Reason?: string } {
-    const seat = this.peer.call("seat") as { uid?: number; room?: string } | undefined;
+    const seat = this.endpoint.call("seat") as { uid?: number; room?: string } | undefined;
     this.uid = seat?.uid ?? this.uid;
     return { UID: this.uid, Room: seat?.room, Away: this.isAway, Reason: this.reason };
   }

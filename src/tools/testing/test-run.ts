@@ -10,9 +10,9 @@ import { luaSource } from "../../vm/source.js";
 import { readValue } from "../../vm/values.js";
 import type { HostFunction } from "../../vm/vm.js";
 import { TestFailures } from "./test-failures.js";
-import { LiveHost } from "./live-host.js";
+import { VirtualTimeHost } from "./virtual-time-host.js";
 import { readProfile } from "./lua-profile.js";
-import { type Peer, Peers } from "./peers.js";
+import { type RpcEndpoint, RpcEndpoints } from "./rpc-endpoints.js";
 import type { RoomContext } from "../../server/room/context.js";
 import type { Project } from "./project.js";
 import { Stage } from "./stage.js";
@@ -22,7 +22,7 @@ import { labelled, TestServer } from "./test-server.js";
 /** No step goes further, so that time stays finite when nothing is due. */
 const LONGEST_STEP_MS = 1000;
 
-const STRAY_ERRORS = ["unhandledRejection", "uncaughtException"];
+const UNCAUGHT_EVENTS = ["unhandledRejection", "uncaughtException"];
 
 export interface TestRunOptions {
   seed: number;
@@ -40,7 +40,7 @@ export interface Declared {
 }
 
 export interface Outcome {
-  /** The report, if it has failed. */
+  /** The report, if the test has failed. */
   failure: string | undefined;
   isPending: boolean;
   /** The file's tests, if no test was chosen. */
@@ -69,8 +69,8 @@ function bound(target: object, key: PropertyKey): unknown {
 export class TestRun {
   private readonly time = new VirtualTime();
   private readonly testFailures = new TestFailures();
-  private readonly host: LiveHost;
-  private readonly peers: Peers;
+  private readonly host: VirtualTimeHost;
+  private readonly endpoints: RpcEndpoints;
   private readonly server: TestServer;
   private readonly signIns: ((verdict: Verdict) => void)[] = [];
   private readonly usageAtStart = process.cpuUsage();
@@ -83,24 +83,24 @@ export class TestRun {
     host: Host,
     private readonly options: TestRunOptions,
   ) {
-    this.host = new LiveHost(host);
-    this.peers = new Peers(this.host.names());
-    const { time, peers, testFailures } = this;
+    this.host = new VirtualTimeHost(host);
+    this.endpoints = new RpcEndpoints(this.host.names());
+    const { time, endpoints, testFailures } = this;
     const output = { ...options.output, log: testFailures.log };
-    this.server = new TestServer({ ...options, project, time, peers, output, host: this.host });
+    this.server = new TestServer({ ...options, project, time, endpoints, output, host: this.host });
   }
 
   /** Runs the test with this number, from 1. Without one it only lists the file's tests. */
   async run(path: string, number?: number): Promise<Outcome> {
     const { testFailures } = this;
-    const onStray = (reason: unknown): void =>
+    const onUncaught = (reason: unknown): void =>
       testFailures.log("error", `The host has thrown, and nothing caught it: ${inspect(reason)}`);
-    for (const event of STRAY_ERRORS) process.on(event, onStray);
+    for (const event of UNCAUGHT_EVENTS) process.on(event, onUncaught);
     try {
       await this.play(path, number);
     } finally {
-      for (const event of STRAY_ERRORS) process.off(event, onStray);
-      for (const { script } of this.peers.all) script.dispose();
+      for (const event of UNCAUGHT_EVENTS) process.off(event, onUncaught);
+      for (const { script } of this.endpoints.all) script.dispose();
     }
     return {
       failure: testFailures.report(this.isPending),
@@ -114,9 +114,9 @@ export class TestRun {
     own.call("start", path, number);
     if (!(await this.runUntil(() => this.hasEnded)))
       return this.end([
-        own.call("whereabouts", `the test has not ended ${this.describeTimeout()}`) as string,
+        own.call("describeLocation", `the test has not ended ${this.describeTimeout()}`) as string,
       ]);
-    // Without the test's own state, what stands in for the host is gone too.
+    // Without the test's own state, its replacements for the host's functions are gone too.
     if (!own.script.isRunning) return;
     let isClosed = false;
     this.server.close(() => (isClosed = true));
@@ -132,7 +132,7 @@ export class TestRun {
     const { host, time } = this;
     for (await host.pause(); !isDone(); await host.pause()) {
       const { user, system } = process.cpuUsage(this.usageAtStart);
-      if ((user + system) / 1000 + host.heldMs > this.options.timeout * 1000) return false;
+      if ((user + system) / 1000 + host.waitedMs > this.options.timeout * 1000) return false;
       time.step(time.now + LONGEST_STEP_MS);
     }
     return true;
@@ -143,7 +143,7 @@ export class TestRun {
   }
 
   /** The test runs in a room of another server, so that it can `require` any of the server's modules. */
-  private openOwnRoom(): Peer {
+  private openOwnRoom(): RpcEndpoint {
     const { project, testFailures, time } = this;
     const { seed, timeout, output } = this.options;
     const log = labelled((level, text) => this.hasEnded || testFailures.log(level, text), "test");
@@ -160,11 +160,12 @@ export class TestRun {
       observe: (room) => ({
         onRuntime: () => {
           const script = room.runtime.script!;
-          if (this.peers.all.length === 0) this.peers.add(script, "the test", "test", this.port(script));
+          if (this.endpoints.all.length === 0)
+            this.endpoints.add(script, "the test", "test", this.port(script));
         },
       }),
     });
-    return this.peers.all[0];
+    return this.endpoints.all[0];
   }
 
   private end(failures: string[], isPending = false): void {
@@ -176,7 +177,7 @@ export class TestRun {
 
   private signIn({ token, room, kind, address }: SignIn): Promise<Verdict> {
     return new Promise((resolve) => {
-      this.peers.all[0].call("signIn", this.signIns.push(resolve), {
+      this.endpoints.all[0].call("signIn", this.signIns.push(resolve), {
         Token: token,
         Room: room,
         Kind: kind,
@@ -207,16 +208,16 @@ export class TestRun {
       },
       findRoom: () => server.openRooms().get(vm.textAt(1))?.address,
       roomNames: () => [...server.openRooms().keys()],
-      addClient: () => server.addClient(readValue(vm, 1) as TestClientOptions).peer.address,
-      startClient: () => (client().start(vm.textAt(2)), client().line.hasDialled),
+      addClient: () => server.addClient(readValue(vm, 1) as TestClientOptions).endpoint.address,
+      startClient: () => (client().start(vm.textAt(2)), client().network.hasDialled),
       seatOf: () => client().seat(),
       setNetwork() {
         const profile = readProfile(readValue(vm, 1));
         if (vm.numberAt(2) === undefined) server.setNetwork(profile);
-        else client(2).line.network.profile = profile;
+        else client(2).network.simulation.profile = profile;
       },
-      setCut: () => (vm.booleanAt(2) ? client().line.cut(vm.numberAt(3)) : client().line.restore()),
-      stall: () => client().line.network.cut(vm.numberAt(2)!),
+      setCut: () => (vm.booleanAt(2) ? client().network.cut(vm.numberAt(3)) : client().network.restore()),
+      stall: () => client().network.simulation.cut(vm.numberAt(2)!),
     };
     return {
       ...Object.fromEntries(

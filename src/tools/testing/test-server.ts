@@ -4,22 +4,22 @@ import type { NetworkProfile } from "../../core/sim/profiles.js";
 import type { VirtualTime } from "../../core/time/virtual-time.js";
 import type { Authenticate } from "../../api/host/index.js";
 import type { Output } from "../../script/script.js";
-import { Line } from "./line.js";
-import type { LiveHost } from "./live-host.js";
+import { ClientNetwork } from "./client-network.js";
+import type { VirtualTimeHost } from "./virtual-time-host.js";
 import { readProfile } from "./lua-profile.js";
-import type { Peer, Peers } from "./peers.js";
+import type { RpcEndpoint, RpcEndpoints } from "./rpc-endpoints.js";
 import type { Project } from "./project.js";
 import { Stage } from "./stage.js";
 import { type TestClientOptions, TestClient } from "./test-client.js";
 
-/** For what the clients sent last to arrive. */
-const PARTING_SECONDS = 1;
+/** The server closes this long after the clients, so that their last messages arrive. */
+const DRAIN_SECONDS = 1;
 
 export interface TestServerOptions {
   project: Project;
   time: VirtualTime;
-  host: LiveHost;
-  peers: Peers;
+  host: VirtualTimeHost;
+  endpoints: RpcEndpoints;
   output: Output;
   seed: number;
   network: NetworkProfile;
@@ -31,9 +31,9 @@ export function labelled(log: Log, label: string): Log {
 
 /** The server and the clients of one Lua test. It starts when it is first needed, so that a unit test has none. */
 export class TestServer {
-  /** By address. */
+  /** The key is the address of the client's endpoint. */
   readonly clients = new Map<number, TestClient>();
-  private readonly rooms = new Map<string, Peer>();
+  private readonly rooms = new Map<string, RpcEndpoint>();
   private stage: Stage | undefined;
   private authenticate: Authenticate | undefined;
   private network: NetworkProfile;
@@ -51,20 +51,20 @@ export class TestServer {
     this.authenticate = authenticate;
   }
 
-  /** For the clients that there are, and those to come. */
+  /** Sets the network of every client, including those that are added later. */
   setNetwork(profile: NetworkProfile): void {
     this.network = profile;
-    for (const { line } of this.clients.values()) line.network.profile = profile;
+    for (const { network } of this.clients.values()) network.simulation.profile = profile;
   }
 
-  /** By name. */
-  openRooms(): Map<string, Peer> {
+  /** The rooms that are running, by name. */
+  openRooms(): Map<string, RpcEndpoint> {
     this.started();
     return new Map([...this.rooms].filter(([, { script }]) => script.isRunning));
   }
 
   addClient(options: TestClientOptions): TestClient {
-    const { project, time, peers, output } = this.options;
+    const { project, time, endpoints, output } = this.options;
     const { scheduler } = time;
     const profile = options.network === undefined ? this.network : readProfile(options.network);
     const { rooms, random } = this.started();
@@ -72,13 +72,13 @@ export class TestServer {
     const client = new TestClient(options, {
       project,
       time,
-      line: new Line(scheduler, profile, random(), (socket) => rooms.accept(socket)),
-      peers,
+      network: new ClientNetwork(scheduler, profile, random(), (socket) => rooms.accept(socket)),
+      endpoints,
       label,
       output: { ...output, log: labelled(output.log, label) },
       random,
     });
-    this.clients.set(client.peer.address, client);
+    this.clients.set(client.endpoint.address, client);
     return client;
   }
 
@@ -87,12 +87,12 @@ export class TestServer {
     const { stage } = this;
     if (stage === undefined) return done();
     for (const client of this.clients.values()) client.stop();
-    stage.time.scheduler.after(PARTING_SECONDS, () => stage.rooms.close("the test has ended", done));
+    stage.time.scheduler.after(DRAIN_SECONDS, () => stage.rooms.close("the test has ended", done));
   }
 
   private started(): Stage {
-    const { project, time, host, peers, output, seed } = this.options;
-    // A copy, since the server remembers of each game how its rooms' starts have gone.
+    const { project, time, host, endpoints, output, seed } = this.options;
+    // The game is copied, since the server remembers failed starts by the game object.
     return (this.stage ??= new Stage(
       { ...project.game },
       {
@@ -104,9 +104,9 @@ export class TestServer {
         observe: (room) => ({
           onRuntime: () => {
             const { name } = room.lease;
-            const peer = peers.add(room.runtime.script!, `the room ${name}`, "room");
-            this.rooms.set(name, peer);
-            peer.call("followHost");
+            const endpoint = endpoints.add(room.runtime.script!, `the room ${name}`, "room");
+            this.rooms.set(name, endpoint);
+            endpoint.call("followHost");
           },
         }),
       },

@@ -63,8 +63,8 @@ return function(T, test)
     end
   end)
 
-  test("an object from elsewhere goes by its metatable's __name and __lineage", function()
-    local light = setmetatable({}, { __name = "Light", __lineage = { Node = true } })
+  test("an object from elsewhere goes by its metatable's __name and __ancestors", function()
+    local light = setmetatable({}, { __name = "Light", __ancestors = { Node = true } })
     T.equal(
       { accepts("Light", light), accepts("Node", light), accepts("Mesh", light) },
       { true, true, false }

@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { readDeclarations } from "../../../game/declarations/index.js";
 import { CLIENT_HOST } from "../../../game/host-bundle.js";
 import { fn, hostClass, hostObject, list, optional } from "../../../api/host/index.js";
-import { Outline } from "../../../api/host/outline.js";
+import { ResolvedHost } from "../../../api/host/resolved-host.js";
 import { type Files, tempFolder } from "../../../../test/support/games.js";
 import { botOf, TRY } from "./room.js";
 
@@ -46,7 +46,7 @@ it("lets a bot loop on an async function, once a tick", async () => {
 async function callsOf(host: string, others: Files = {}): Promise<string[]> {
   const source = `import { defineHost, fn, hostClass, hostObject } from "tidewire/host";\n${host}`;
   const declared = await readDeclarations(tempFolder({ [CLIENT_HOST]: source, ...others }), CLIENT_HOST);
-  return new Outline(declared).calls.map(({ name }) => name);
+  return new ResolvedHost(declared).calls.map(({ name }) => name);
 }
 
 it("reads a host that needs a window and packages, and runs none of it", async () => {

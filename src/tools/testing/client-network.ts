@@ -6,14 +6,14 @@ import type { Scheduler, Timer } from "../../core/time/scheduler.js";
 
 const REASON = "the link was cut";
 
-/** One client's own way to the server, which a test can cut. */
-export class Line {
-  readonly network: SimulatedNetwork<Uint8Array>;
+/** The simulated network between one client and the server, which a test can cut. */
+export class ClientNetwork {
+  readonly simulation: SimulatedNetwork<Uint8Array>;
   hasDialled = false;
   private isCut = false;
-  private restoring: Timer | undefined;
-  /** Each ends one open connection. */
-  private readonly breakers = new Set<() => void>();
+  private restoreTimer: Timer | undefined;
+  /** For each open connection, the function that ends it. */
+  private readonly openConnections = new Set<() => void>();
 
   constructor(
     private readonly scheduler: Scheduler,
@@ -21,28 +21,28 @@ export class Line {
     seed: number,
     private readonly accept: Accept<Uint8Array>,
   ) {
-    this.network = new SimulatedNetwork(scheduler, byteTools, profile, seed);
+    this.simulation = new SimulatedNetwork(scheduler, byteTools, profile, seed);
   }
 
   readonly dial: Dial<Uint8Array> = (listener) => {
     this.hasDialled = true;
-    const isOpen = (): boolean => this.breakers.has(breaker);
-    const socket = this.network.memoryDial(
+    const isOpen = (): boolean => this.openConnections.has(disconnect);
+    const socket = this.simulation.memoryDial(
       0,
       this.accept,
     )({
       opened: () => isOpen() && listener.opened(),
       receive: (bytes) => isOpen() && listener.receive(bytes),
-      closed: (reason) => this.breakers.delete(breaker) && listener.closed(reason),
-      violated: (reason) => this.breakers.delete(breaker) && listener.violated(reason),
+      closed: (reason) => this.openConnections.delete(disconnect) && listener.closed(reason),
+      violated: (reason) => this.openConnections.delete(disconnect) && listener.violated(reason),
     });
-    const breaker = (): void => {
-      this.breakers.delete(breaker);
+    const disconnect = (): void => {
+      this.openConnections.delete(disconnect);
       socket.abort();
       this.scheduler.soon(() => listener.closed(REASON));
     };
-    this.breakers.add(breaker);
-    if (this.isCut) breaker();
+    this.openConnections.add(disconnect);
+    if (this.isCut) disconnect();
     return {
       send: (bytes) => isOpen() && socket.send(bytes),
       unsent: () => socket.unsent(),
@@ -52,16 +52,19 @@ export class Line {
     };
   };
 
-  /** Both ends hear that the connection has broken, and no new one opens for `lasting` seconds, or until `restore`. */
+  /**
+   * Both ends are told that the connection has broken, and no new one opens for `lasting` seconds, or until
+   * `restore`.
+   */
   cut(lasting?: number): void {
     this.restore();
     this.isCut = true;
-    for (const breaker of this.breakers) breaker();
-    if (lasting !== undefined) this.restoring = this.scheduler.after(lasting, () => this.restore());
+    for (const disconnect of this.openConnections) disconnect();
+    if (lasting !== undefined) this.restoreTimer = this.scheduler.after(lasting, () => this.restore());
   }
 
   restore(): void {
-    this.scheduler.cancel(this.restoring);
+    this.scheduler.cancel(this.restoreTimer);
     this.isCut = false;
   }
 }

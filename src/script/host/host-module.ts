@@ -3,7 +3,7 @@ import { addContinuation } from "../../vm/wasmoon/instance.js";
 import type { HostFunction, Vm } from "../../vm/vm.js";
 import type { Script } from "../script.js";
 
-/** What `lua/runtime/host.lua` has. */
+/** The members of `lua/runtime/host.lua`. */
 type Member =
   | "atTopLevel"
   | "call"
@@ -19,8 +19,8 @@ type Member =
   | "start"
   | "wait";
 
-/** The way to Lua's half of the host objects. */
-export class Library {
+/** Calls into `lua/runtime/host.lua`, which is the Lua half of the host objects. */
+export class HostModule {
   private readonly vm: Vm;
   private readonly members: FunctionTable<Member>;
   private readonly trampoline: number;
@@ -45,12 +45,15 @@ export class Library {
     this.members.push(name);
   }
 
-  /** Calls what was pushed. Only for code that Lua has called, since an error passes through. */
+  /** Calls the function that was pushed. The call is unprotected, so only code that Lua has called may use this. */
   call(args: number, results: number): void {
     this.vm.api.lua_callk(this.vm.L, args, results, 0, 0);
   }
 
-  /** As `call`, with one result. What is called may yield, and then that result ends the host function. */
+  /**
+   * Like `call`, with one result. The Lua function may yield; its result then becomes the result of the running
+   * host function.
+   */
   callYieldable(args: number): number {
     this.vm.api.lua_callk(this.vm.L, args, 1, 0, this.continuation);
     return 1;
@@ -64,7 +67,7 @@ export class Library {
     return this.callYieldable(1);
   }
 
-  /** As a script's own errors are logged: not a flood of them. */
+  /** Logs through the script's own error log, which limits repeated errors. */
   logError(report: string): void {
     this.enter(() => {
       this.push("logError");

@@ -1,5 +1,8 @@
-/** Takes the place of what is not there: a package, a global, a `new` object. It lets anything be done to it. */
-export function standIn(name: string): unknown {
+/**
+ * A value that replaces a package, a global or a `new` object. It can be called, indexed, assigned to and
+ * iterated without an error.
+ */
+export function placeholder(name: string): unknown {
   const members = new Map<PropertyKey, unknown>([
     ["name", name],
     [Symbol.toPrimitive, () => ""],
@@ -8,10 +11,10 @@ export function standIn(name: string): unknown {
   ]);
   return new Proxy(function () {}, {
     get(_target, key) {
-      if (!members.has(key)) members.set(key, standIn(String(key)));
+      if (!members.has(key)) members.set(key, placeholder(String(key)));
       return members.get(key);
     },
     set: () => true,
-    apply: () => standIn(name),
+    apply: () => placeholder(name),
   });
 }

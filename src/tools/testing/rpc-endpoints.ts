@@ -7,8 +7,11 @@ import type { HostFunction } from "../../vm/vm.js";
 
 let library: Uint8Array | undefined;
 
-/** A script, with what lua/testing/stage adds to it. */
-export class Peer {
+/**
+ * One Lua state of a test: a script into which lua/testing/stage has been loaded, so that the other states can
+ * call it.
+ */
+export class RpcEndpoint {
   /** The registry's key of the functions that its entry returned. */
   private readonly functions: number;
 
@@ -41,7 +44,7 @@ export class Peer {
     vm.pushRetained(this.functions);
     vm.api.lua_getfield(vm.L, -1, vm.cString(name));
     for (const arg of args) pushValue(vm, arg);
-    // Searching or copying a large state is the test's doing, and must not pass for a game that runs away.
+    // The test may search or copy a large state, and the guard must not mistake that for an endless loop in the game.
     const result = script.withStartBudget(() => script.enter(args.length, 1))
       ? readValue(vm, top + 2)
       : undefined;
@@ -50,9 +53,9 @@ export class Peer {
   }
 }
 
-/** The Lua states of one test, and the post between them. lua/testing/stage/peer.lua is the other side. */
-export class Peers {
-  readonly all: Peer[] = [];
+/** The Lua states of one test, and the messages between them. lua/testing/stage/rpc.lua is the other side. */
+export class RpcEndpoints {
+  readonly all: RpcEndpoint[] = [];
 
   constructor(private readonly hostNames: string[]) {}
 
@@ -62,26 +65,29 @@ export class Peers {
     label: string,
     entry: "test" | "room" | "client",
     more: Record<string, HostFunction> = {},
-  ): Peer {
+  ): RpcEndpoint {
     const address = this.all.length;
-    const peer = new Peer(script, address, label, entry, { ...this.port(script, address), ...more });
-    this.all.push(peer);
-    return peer;
+    const endpoint = new RpcEndpoint(script, address, label, entry, {
+      ...this.port(script, address),
+      ...more,
+    });
+    this.all.push(endpoint);
+    return endpoint;
   }
 
   private port(script: Script, address: number): Record<string, HostFunction> {
     const { vm } = script;
     const { api } = vm;
-    const addressee = (): Peer => this.all[vm.numberAt(1)!];
+    const target = (): RpcEndpoint => this.all[vm.numberAt(1)!];
     return {
       address: () => script.returnValues(address),
-      post: () => (addressee().call("receive", vm.bytesAt(2)), 0),
-      whyGone() {
-        const other = addressee();
+      send: () => (target().call("receive", vm.bytesAt(2)), 0),
+      endReason() {
+        const other = target();
         return script.returnValues(other.script.isRunning ? undefined : `${other.label} has ended`);
       },
       hostNames: () => script.returnValues(this.hostNames),
-      // Scripts may load no bytecode and have little of `debug`. These two never reach them.
+      // A game's scripts may not load bytecode or use all of `debug`. Only the test library gets these two functions.
       loadDump() {
         const code = api.lua_tolstring(vm.L, 1, vm.outParameter);
         api.luaL_loadbufferx(vm.L, code, vm.outValue(), vm.cString("=test"), vm.cString("b"));

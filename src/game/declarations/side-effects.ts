@@ -1,7 +1,7 @@
 import type { AnyNode } from "acorn";
 
-/** The two functions that defused code calls. */
-export const STAND_IN = "$standIn";
+/** The names of the two functions that the rewritten code calls. */
+export const PLACEHOLDER = "$placeholder";
 export const COUNT_STEP = "$countStep";
 
 /** The only classes whose objects may hold declarations. */
@@ -21,11 +21,14 @@ export function namesIn(node: AnyNode): string[] {
   return node.type === "Identifier" ? [node.name] : childrenOf(node).flatMap(namesIn);
 }
 
-/** A node's code, changed so that it constructs nothing, waits for nothing, and counts the turns of its loops. */
-export function defuse(source: string, node: AnyNode): string {
-  if (["AwaitExpression", "ImportExpression", "MetaProperty"].includes(node.type)) return `${STAND_IN}()`;
+/**
+ * Returns a node's code, rewritten so that it constructs nothing, awaits nothing, and counts the iterations of
+ * its loops.
+ */
+export function withoutSideEffects(source: string, node: AnyNode): string {
+  if (["AwaitExpression", "ImportExpression", "MetaProperty"].includes(node.type)) return `${PLACEHOLDER}()`;
   if (node.type === "NewExpression" && !COLLECTIONS.has(source.slice(node.callee.start, node.callee.end)))
-    return `${STAND_IN}()`;
+    return `${PLACEHOLDER}()`;
 
   const body = "body" in node ? node.body : undefined;
   const isAsync = "async" in node && node.async;
@@ -37,8 +40,8 @@ export function defuse(source: string, node: AnyNode): string {
     if (child.start < at) continue;
     text += source.slice(at, child.start);
     if (child === body && isAsync) text += "{}";
-    else if (child === body && isLoop) text += `{ ${COUNT_STEP}(); ${defuse(source, child)} }`;
-    else text += defuse(source, child);
+    else if (child === body && isLoop) text += `{ ${COUNT_STEP}(); ${withoutSideEffects(source, child)} }`;
+    else text += withoutSideEffects(source, child);
     at = child.end;
   }
   return text + source.slice(at, node.end);

@@ -1,18 +1,18 @@
 import type { Exposed, Host, HostField, HostFunction, HostMembers } from "./declarations.js";
 import { isLuaName } from "./lua-names.js";
-import type { Call, ClassOutline, Field, Shape } from "./shapes.js";
+import type { Call, ResolvedClass, Field, Shape } from "./shapes.js";
 import type { Type } from "./types.js";
 
 export type Entry =
   | { kind: "function"; call: Call }
-  | { kind: "object"; of: ClassOutline }
+  | { kind: "object"; of: ResolvedClass }
   | { kind: "table"; entries: Map<string, Entry> };
 
 type Declaration = Exposed[string];
 
 const PLAIN_TYPES = new Set(["integer", "number", "bigint", "boolean", "string", "bytes", "table", "any"]);
 
-/** A host that cannot be exposed as it is declared. */
+/** Thrown for a mistake in a host's declarations. */
 export class DeclarationError extends Error {
   override name = "DeclarationError";
 }
@@ -25,12 +25,15 @@ function isMembers(declared: Declaration): declared is HostMembers {
   return declared.$kind === "class" || declared.$kind === "object";
 }
 
-/** A host's declarations, checked and linked: what scripts, bots and annotations are all made from. */
-export class Outline {
+/**
+ * A host's declarations after they have been checked and their class references resolved. Scripts, bots and
+ * editor types all use it.
+ */
+export class ResolvedHost {
   readonly globals: Map<string, Entry>;
   readonly calls: Call[] = [];
-  /** By the class or object that was exposed. */
-  readonly classes = new Map<object, ClassOutline>();
+  /** The key is the JavaScript class or object that was exposed. */
+  readonly classes = new Map<object, ResolvedClass>();
   private readonly signatureIds = new Map<string, number>();
 
   constructor({ expose = {} }: Host) {
@@ -67,13 +70,13 @@ export class Outline {
       return { kind: "function", call: this.call(name, "function", declared) };
     if (!isMembers(declared)) return { kind: "table", entries: this.entries(declared, `${name}.`) };
 
-    const outline = this.classes.get(declared.target)!;
-    outline.parent = declared.parent && this.classOf(declared.parent, name);
+    const resolved = this.classes.get(declared.target)!;
+    resolved.parent = declared.parent && this.classOf(declared.parent, name);
     for (const [key, member] of declared.members) {
       checkName(key, `${name}.${key}`);
-      outline.members.set(key, this.member(outline, key, member));
+      resolved.members.set(key, this.member(resolved, key, member));
     }
-    if (declared.$kind === "object") return { kind: "object", of: outline };
+    if (declared.$kind === "object") return { kind: "object", of: resolved };
     for (const key of declared.statics.keys()) checkName(key, `${name}.${key}`);
     const entries = this.entries(Object.fromEntries(declared.statics), `${name}.`);
     if (declared.construct !== undefined)
@@ -84,7 +87,7 @@ export class Outline {
     return { kind: "table", entries };
   }
 
-  private member(owner: ClassOutline, key: string, member: HostFunction | HostField): Call | Field {
+  private member(owner: ResolvedClass, key: string, member: HostFunction | HostField): Call | Field {
     if (member.$kind === "function") return this.call(`${owner.name}:${key}`, "method", member, owner);
     const { type, get, set } = member;
     const name = `${owner.name}.${key}`;
@@ -100,7 +103,7 @@ export class Outline {
     name: string,
     role: Call["role"],
     declared: Omit<HostFunction, "$kind">,
-    owner?: ClassOutline,
+    owner?: ResolvedClass,
   ): Call {
     const { body, isPure } = declared;
     if (typeof body !== "function") throw new DeclarationError(`${name} has no body`);
@@ -113,30 +116,30 @@ export class Outline {
     return call;
   }
 
-  private shape(type: Type, user: string): Shape {
-    if (typeof type === "function") return { kind: "object", of: this.classOf(type, user) };
+  private shape(type: Type, usedBy: string): Shape {
+    if (typeof type === "function") return { kind: "object", of: this.classOf(type, usedBy) };
     if (typeof type === "string") {
-      if (type.endsWith("?")) return { kind: "optional", of: this.shape(type.slice(0, -1) as Type, user) };
+      if (type.endsWith("?")) return { kind: "optional", of: this.shape(type.slice(0, -1) as Type, usedBy) };
       if (type === "function") return this.callback(undefined, undefined, false);
       if (PLAIN_TYPES.has(type)) return { kind: type as "any", of: undefined };
     }
     if (typeof type !== "object" || type === null || Array.isArray(type))
-      throw new DeclarationError(`${user} has the type ${JSON.stringify(type)}, which does not exist`);
+      throw new DeclarationError(`${usedBy} has the type ${JSON.stringify(type)}, which does not exist`);
     switch (type.$kind) {
       case undefined:
         return {
           kind: "record",
-          of: Object.entries(type).map(([name, field]) => ({ name, shape: this.shape(field, user) })),
+          of: Object.entries(type).map(([name, field]) => ({ name, shape: this.shape(field, usedBy) })),
         };
       case "oneOf":
         return { kind: "oneOf", of: type.values };
       case "callback": {
-        const parameters = type.parameters.map((parameter) => this.shape(parameter, user));
-        const result = type.result === undefined ? undefined : this.shape(type.result, user);
+        const parameters = type.parameters.map((parameter) => this.shape(parameter, usedBy));
+        const result = type.result === undefined ? undefined : this.shape(type.result, usedBy);
         return this.callback(parameters, result, type.isAsync);
       }
       default:
-        return { kind: type.$kind, of: this.shape(type.item, user) };
+        return { kind: type.$kind, of: this.shape(type.item, usedBy) };
     }
   }
 
@@ -149,26 +152,31 @@ export class Outline {
     return { kind: "callback", of: { id, parameters, result, isAsync } };
   }
 
-  private classOf(target: Function, user: string): ClassOutline {
-    const outline = this.classes.get(target);
-    if (outline === undefined)
-      throw new DeclarationError(`${user} names the class ${target.name}, which is not exposed by hostClass`);
-    return outline;
+  private classOf(target: Function, usedBy: string): ResolvedClass {
+    const resolved = this.classes.get(target);
+    if (resolved === undefined)
+      throw new DeclarationError(
+        `${usedBy} names the class ${target.name}, which is not exposed by hostClass`,
+      );
+    return resolved;
   }
 
-  /** A bot cannot see what a package's class extends, so the declaration has to say it. */
+  /**
+   * A bot loads no packages, so it cannot see what a package's class extends. The declaration must therefore name
+   * the parent.
+   */
   private checkParents(): void {
-    const byRoot = new Map([...this.classes.values()].map((outline) => [outline.root, outline]));
-    for (const outline of byRoot.values()) {
-      const actual = nearestClass(byRoot, Object.getPrototypeOf(outline.root) as object | null);
-      if (actual !== undefined && actual !== outline.parent)
+    const byRoot = new Map([...this.classes.values()].map((resolved) => [resolved.root, resolved]));
+    for (const resolved of byRoot.values()) {
+      const actual = nearestClass(byRoot, Object.getPrototypeOf(resolved.root) as object | null);
+      if (actual !== undefined && actual !== resolved.parent)
         throw new DeclarationError(
-          `${outline.name} is a ${actual.name}, so it needs .extends() with that class`,
+          `${resolved.name} is a ${actual.name}, so it needs .extends() with that class`,
         );
-      const line = new Set<ClassOutline>();
-      for (let at: ClassOutline | undefined = outline; at !== undefined; at = at.parent) {
-        if (line.has(at)) throw new DeclarationError(`${at.name} extends itself`);
-        line.add(at);
+      const ancestors = new Set<ResolvedClass>();
+      for (let at: ResolvedClass | undefined = resolved; at !== undefined; at = at.parent) {
+        if (ancestors.has(at)) throw new DeclarationError(`${at.name} extends itself`);
+        ancestors.add(at);
       }
     }
   }
@@ -176,9 +184,9 @@ export class Outline {
 
 /** The first exposed class in an object's chain of prototypes. */
 export function nearestClass(
-  byRoot: ReadonlyMap<object, ClassOutline>,
+  byRoot: ReadonlyMap<object, ResolvedClass>,
   object: object | null,
-): ClassOutline | undefined {
+): ResolvedClass | undefined {
   for (; object !== null; object = Object.getPrototypeOf(object) as object | null) {
     const found = byRoot.get(object);
     if (found !== undefined) return found;

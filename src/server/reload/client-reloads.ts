@@ -9,21 +9,21 @@ import { editPack, wholePack } from "../../game/pack.js";
 interface Player {
   readonly uid: number;
   readonly link: ServerLink<Uint8Array>;
-  /** Whose edits the client takes: see `Hello`. */
+  /** The `follows` of the client's `Hello`. It is empty if the client takes no edits. */
   follows: string;
 }
 
 /**
- * Keeps clients' scripts in step with the server's. An edit goes to the pages that this server served,
- * and under `dev` to any client that asks; otherwise a client that has its scripts from elsewhere gets nothing.
+ * Sends each edit to the pages that this server has served, and under `dev` to any client that asks.
+ * Other clients, such as installed games, get no edits.
  */
-export class Followers {
+export class ClientReloads {
   /** Every version that a page can have got from this process. */
   private readonly served = new Set<string>();
   private whole: Uint8Array | undefined;
   /** Under `dev`, why the last edit was refused. */
   private problem: string | undefined;
-  private hasHeardOfFailure = false;
+  private hasLoggedFailure = false;
 
   constructor(
     /** The version that the clients have been sent. It follows the server's once every room has taken an edit. */
@@ -35,8 +35,11 @@ export class Followers {
     this.served.add(wholePack(published).version);
   }
 
-  /** A page can load one version, and join after the next has come. */
-  greet(player: Player): void {
+  /**
+   * Sends the current version to a client that has just joined with an older one, as a page may that loaded
+   * before an edit.
+   */
+  catchUp(player: Player): void {
     if (!this.isDev && !this.served.has(player.follows)) player.follows = "";
     const { version } = wholePack(this.published);
     if (player.follows !== "" && player.follows !== FOLLOWS_DEV && player.follows !== version) {
@@ -48,26 +51,29 @@ export class Followers {
   update(game: Game, players: Iterable<Player>): void {
     const edit = editPack(this.published, game);
     // An edit with nothing in it for the clients still clears their notice of the last failure.
-    const isNews = edit.version !== wholePack(this.published).version || this.problem !== undefined;
+    const mustSend = edit.version !== wholePack(this.published).version || this.problem !== undefined;
     this.published = game;
     this.whole = this.problem = undefined;
-    this.hasHeardOfFailure = false;
+    this.hasLoggedFailure = false;
     this.served.add(edit.version);
     const frame = this.frame(edit);
-    for (const player of isNews ? players : []) if (player.follows !== "") player.link.sendReload(frame);
+    for (const player of mustSend ? players : []) if (player.follows !== "") player.link.sendReload(frame);
   }
 
-  /** The text may come from `server/`, so it leaves the process only under `dev`. */
+  /** Tells clients why an edit was refused. The text may quote `server/`, so it is sent only under `dev`. */
   reportFailure(problem: string, players: Iterable<Player>): void {
     if (!this.isDev) return;
     this.problem = problem;
     for (const player of players) if (player.follows !== "") player.link.reportFailedReload(problem);
   }
 
-  /** Once for each edit, since every client will say the same, and since anyone can claim to be one. */
-  hearOfFailure(player: Player, problem: string): void {
-    if (player.follows === "" || this.served.size === 1 || this.hasHeardOfFailure) return;
-    this.hasHeardOfFailure = true;
+  /**
+   * Logs only the first report for each edit: every client has the same failure, and a hostile one could flood
+   * the log.
+   */
+  logClientFailure(player: Player, problem: string): void {
+    if (player.follows === "" || this.served.size === 1 || this.hasLoggedFailure) return;
+    this.hasLoggedFailure = true;
     this.log(
       "error",
       `The client of player ${player.uid} says that it did not take the edit: ${problem.slice(0, LONGEST_REPORT)}`,
