@@ -97,10 +97,10 @@ export class Rooms implements JoinServer {
     this.directory.start({
       takesRooms: () => this.whyNoRoomOpens() === undefined,
       rooms: () => this.all().map((room) => ({ ...room.lease, ...room.occupancy() })),
-      visits: () => this.gateway.userClaims.visits(),
+      sessions: () => this.gateway.userClaims.sessions(),
       onRoomLost: (name) => this.find(name)?.receive(lost),
-      onEvicted: (uid, visit) => this.gateway.userClaims.evict(uid, visit),
-      onBeat: () => cluster !== undefined && this.claim(MAIN),
+      onEvicted: (uid, sessionId) => this.gateway.userClaims.evict(uid, sessionId),
+      onHeartbeat: () => cluster !== undefined && this.claim(MAIN),
     });
     if (cluster !== undefined) return;
     const boot: NonNullable<Rooms["boot"]> = (this.boot = {});
@@ -132,7 +132,7 @@ export class Rooms implements JoinServer {
 
   /** Whether newcomers should be sent here. */
   isReady(): boolean {
-    return this.stopping === undefined && this.directory.isInTouch && !this.cannotStartMain;
+    return this.stopping === undefined && this.directory.isConnected && !this.cannotStartMain;
   }
 
   mayOpen(name: string): boolean {
@@ -151,7 +151,7 @@ export class Rooms implements JoinServer {
   claim(name: string, done?: () => void): void {
     if (this.rooms.has(name) || !this.mayOpen(name)) return done?.();
     const plan = name === MAIN ? planOf(MAIN, this.game.settings.rooms[MAIN]) : undefined;
-    this.directory.ask("claimRoom", { name, plan, mayOwn: true }, (placement) => {
+    this.directory.request("claimRoom", { name, plan, mayOwn: true }, (placement) => {
       if (placement?.status === "granted") this.open(placement.roomLease);
       done?.();
     });
@@ -175,7 +175,7 @@ export class Rooms implements JoinServer {
       sessions: this.gateway.userClaims,
       createRuntime: this.options.createRuntime,
       observers: this.options.observers ?? [],
-      onChanged: (changed, uid) => this.directory.tell("updateRoom", { name, uid, ...changed.occupancy() }),
+      onChanged: (changed, uid) => this.directory.notify("updateRoom", { name, uid, ...changed.occupancy() }),
       onLoaded: () => void (kind === MAIN && (this.cannotStartMain = false)),
       onClosed: (end) => this.onClosed(lease, end),
     });
@@ -212,13 +212,13 @@ export class Rooms implements JoinServer {
     const deadline = scheduler.after(drainSeconds, () => this.all().forEach((room) => room.receive(stop)));
     const onAllClosed = (): void => {
       scheduler.cancel(deadline);
-      const finish = (): void => (this.gateway.closeAll(reason), directory.resign(done));
+      const finish = (): void => (this.gateway.closeAll(reason), directory.releaseLease(done));
       if (directory.isShared) scheduler.after(LAST_REDIRECTS_SECONDS, finish);
       else finish();
     };
     this.stopping = { reason, onAllClosed };
     scheduler.cancel(this.mainRestart);
-    directory.beat();
+    directory.heartbeat();
     if (this.rooms.size === 0) return onAllClosed();
     for (const room of this.all()) room.receive(drainSeconds === 0 ? stop : { type: "drain", stop });
   }
@@ -237,10 +237,10 @@ export class Rooms implements JoinServer {
       this.restartBackoff.noteFailure();
     }
     if (handoff === undefined) {
-      this.directory.tell("releaseRoom", { name });
+      this.directory.notify("releaseRoom", { name });
       return this.forget(name);
     }
-    this.directory.insist("releaseRoom", { name, handoff: writeHandoff(handoff) }, (isStored) => {
+    this.directory.requestWithRetries("releaseRoom", { name, handoff: writeHandoff(handoff) }, (isStored) => {
       if (isStored === undefined)
         this.logIn(name, "error", "The directory is out of reach, so what OnStop returned is lost");
       this.forget(name);

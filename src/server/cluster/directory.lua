@@ -2,13 +2,23 @@
 -- luacheck: read globals redis cjson KEYS ARGV unpack
 ---@diagnostic disable: undefined-global, deprecated
 
--- Hashes: META; PROCESSES and USERS, of JSON; ROOMS, of JSON, with OPTIONS and HANDOFFS beside it; HELD, from UID to room.
--- Sets by expiry: LEASES, UNOWNED and HOLDS.
--- Sets in text order, whose members start with a kind or a process and a space: VACANT, LISTED, OWNED and EVICTIONS.
+-- In a rolling restart, older versions of this script use the same data. So no key or stored field can be renamed.
+--
+-- META                A hash: `server` (Redis's run id), `secret`, `epoch` (the highest so far) and `waitsUntil` (when recovery ends).
+-- PROCESSES           A hash from a process's id to JSON. LEASES is a sorted set of the same ids, by expiry.
+-- ROOMS               A hash from a room's name to a DirectoryEntry. OPTIONS and HANDOFFS hold each room's large values.
+-- UNOWNED             A sorted set of the rooms without an owner, by when they are removed.
+-- RESERVATIONS        A hash from a UID to the room where its seat is reserved. RESERVATION_ENDS sorts those UIDs by expiry.
+-- USERS               A hash from a UID to JSON: `owner` (a process), `visit` (the session's id) and `evicts`.
+-- The rest are sorted sets in text order, which are searched by their members' first word:
+-- VACANT              "<kind> <time> <room>" for each room with a free seat.
+-- LISTED              "<kind> <room>" for each public room.
+-- OWNED               "<process> room <room>" and "<process> user <uid>".
+-- EVICTIONS           "<process> <uid> <session>" for each session that its process is asked to end.
 local META, PROCESSES, LEASES, ROOMS, OPTIONS, HANDOFFS, VACANT, LISTED = unpack(KEYS, 1, 8)
-local UNOWNED, OWNED, HOLDS, HELD, USERS, EVICTIONS = unpack(KEYS, 9, 14)
+local UNOWNED, OWNED, RESERVATION_ENDS, RESERVATIONS, USERS, EVICTIONS = unpack(KEYS, 9, 14)
 
--- Redis serves nobody else while a script runs, so each clears up only this much.
+-- Redis serves nobody else while a script runs, so one run removes at most this many expired items of a kind.
 local MOST_SWEPT = 500
 
 -- A member of VACANT is a room's kind, the time since which it has had a free seat, and its name.
@@ -22,16 +32,16 @@ local now = time[1] * 1000 + math.floor(time[2] / 1000)
 
 ---@class tidewire.DirectoryEntry
 ---@field name string
----@field plan? { kind: string, capacity: integer, isPrivate: boolean }
+---@field plan? { kind: string, capacity: integer, isPrivate: boolean } Nil in a tombstone.
 ---@field owner? string
 ---@field epoch integer
----@field isContested? boolean
----@field held integer
+---@field isContested? boolean A former owner may still be alive, so the entry stays as a tombstone when the room ends.
+---@field held integer The count of reserved seats.
 ---@field players integer
 ---@field taken integer
 ---@field isLocked boolean
----@field will? string
----@field vacancy? string Its member of VACANT.
+---@field will? string The recovery handoff.
+---@field vacancy? string The room's member of VACANT.
 
 ---@param key string
 ---@param field string|integer
@@ -44,8 +54,8 @@ end
 ---@param key string
 ---@param prefix string
 ---@param most integer -1 for all.
----@return string[] members Those that start with the prefix and a space.
-local function under(key, prefix, most)
+---@return string[] members The members that start with the prefix and a space.
+local function withPrefix(key, prefix, most)
   return run("ZRANGEBYLEX", key, "[" .. prefix .. " ", "(" .. prefix .. "!", "LIMIT", 0, most)
 end
 
@@ -60,7 +70,7 @@ local processes = {}
 
 ---@param id? string
 ---@return table|false process
-local function living(id)
+local function liveProcess(id)
   if id and processes[id] == nil then
     local process = read(PROCESSES, id)
     processes[id] = process and process.expiresAt > now and process or false
@@ -77,15 +87,16 @@ local function putProcess(id, process)
 end
 
 ---@param id string
-local function expire(id)
+local function endLease(id)
   local process = read(PROCESSES, id)
   process.expiresAt = 0
   putProcess(id, process)
 end
 
+---After a loss of data, no room is granted for one lease, so that running rooms can be reclaimed first.
 ---@param longerMs? integer
 ---@return boolean
-local function isWaiting(longerMs)
+local function isRecovering(longerMs)
   return now < run("HGET", META, "waitsUntil") + (longerMs or 0)
 end
 
@@ -96,7 +107,7 @@ local function isVacant(entry)
   if not plan or plan.isPrivate or entry.isLocked or entry.taken + entry.held >= plan.capacity then
     return false
   end
-  return living(entry.owner) and true
+  return liveProcess(entry.owner) and true
 end
 
 ---@param entry tidewire.DirectoryEntry
@@ -113,7 +124,7 @@ local function save(entry)
 end
 
 ---@param entry tidewire.DirectoryEntry
-local function disown(entry)
+local function removeOwner(entry)
   if entry.owner then
     run("ZREM", OWNED, entry.owner .. " room " .. entry.name)
   end
@@ -126,15 +137,15 @@ local function disown(entry)
 end
 
 ---@param entry tidewire.DirectoryEntry
-local function forget(entry)
-  disown(entry)
+local function removeRoom(entry)
+  removeOwner(entry)
   run("ZREM", UNOWNED, entry.name)
   for _, key in ipairs({ ROOMS, OPTIONS, HANDOFFS }) do
     run("HDEL", key, entry.name)
   end
 end
 
----The caller saves the entry.
+---Replaces a room's entry with a new one, which the caller must save.
 ---@param name string
 ---@param plan table
 ---@param owner? string
@@ -143,7 +154,7 @@ end
 local function put(name, plan, owner, epoch)
   local old = read(ROOMS, name)
   if old then
-    forget(old)
+    removeRoom(old)
   end
   if plan.options then
     run("HSET", OPTIONS, name, plan.options)
@@ -167,7 +178,7 @@ local function put(name, plan, owner, epoch)
 end
 
 ---@param entry tidewire.DirectoryEntry
----@return table plan With its name and options.
+---@return table plan The plan, with the room's name and options.
 local function planOf(entry)
   local plan = entry.plan
   local options = run("HGET", OPTIONS, entry.name) or nil
@@ -190,16 +201,16 @@ local function raiseEpoch(least, step)
 end
 
 ---@param uid integer|string
----@return tidewire.DirectoryEntry? entry The room that it was in.
-local function dropHold(uid)
-  local hold = read(HELD, uid)
-  if not hold then
+---@return tidewire.DirectoryEntry? entry The room in which the seat was reserved.
+local function cancelReservation(uid)
+  local reservation = read(RESERVATIONS, uid)
+  if not reservation then
     return nil
   end
-  run("HDEL", HELD, uid)
-  run("ZREM", HOLDS, uid)
-  local entry = read(ROOMS, hold.name)
-  if not entry or entry.epoch ~= hold.epoch then
+  run("HDEL", RESERVATIONS, uid)
+  run("ZREM", RESERVATION_ENDS, uid)
+  local entry = read(ROOMS, reservation.name)
+  if not entry or entry.epoch ~= reservation.epoch then
     return nil
   end
   entry.held = math.max(entry.held - 1, 0)
@@ -207,9 +218,9 @@ local function dropHold(uid)
   return entry
 end
 
-local function expireHolds()
-  for _, uid in ipairs(expired(HOLDS)) do
-    dropHold(uid)
+local function expireReservations()
+  for _, uid in ipairs(expired(RESERVATION_ENDS)) do
+    cancelReservation(uid)
   end
 end
 
@@ -217,9 +228,9 @@ end
 ---@param most integer
 ---@return string[] rooms
 ---@return integer[] users
-local function holdingsOf(id, most)
+local function ownedBy(id, most)
   local rooms, users = {}, {}
-  for _, member in ipairs(under(OWNED, id, most)) do
+  for _, member in ipairs(withPrefix(OWNED, id, most)) do
     local what, which = member:match("^%S+ (%S+) (.*)$")
     table.insert(what == "room" and rooms or users, what == "room" and which or tonumber(which))
   end
@@ -235,24 +246,24 @@ local function releaseUser(id, uid)
 end
 
 ---@param id string
----@return { uid: integer, visit: string }[]
+---@return { uid: integer, sessionId: string }[]
 local function takeEvictions(id)
   local evictions = {}
-  for index, member in ipairs(under(EVICTIONS, id, -1)) do
-    local uid, visit = member:match("^%S+ (%S+) (.*)$")
-    evictions[index] = { uid = tonumber(uid), visit = visit }
+  for index, member in ipairs(withPrefix(EVICTIONS, id, -1)) do
+    local uid, sessionId = member:match("^%S+ (%S+) (.*)$")
+    evictions[index] = { uid = tonumber(uid), sessionId = sessionId }
     run("ZREM", EVICTIONS, member)
   end
   return evictions
 end
 
 local function sweep()
-  expireHolds()
+  expireReservations()
   local dead = expired(LEASES)[1]
   if dead then
-    local rooms, users = holdingsOf(dead, MOST_SWEPT)
+    local rooms, users = ownedBy(dead, MOST_SWEPT)
     for _, name in ipairs(rooms) do
-      disown(read(ROOMS, name))
+      removeOwner(read(ROOMS, name))
     end
     for _, uid in ipairs(users) do
       releaseUser(dead, uid)
@@ -264,11 +275,11 @@ local function sweep()
     end
   end
   for _, name in ipairs(expired(UNOWNED)) do
-    forget(read(ROOMS, name))
+    removeRoom(read(ROOMS, name))
   end
 end
 
----A server that has restarted from a snapshot, or a replica that has taken over, has data but not the latest.
+---Begins recovery if Redis's run id has changed. Redis may have data then, from a snapshot or a replica, but not the latest.
 ---@param secret string
 local function checkForLoss(secret)
   local server = run("INFO", "server"):match("run_id:(%x+)") or ""
@@ -278,15 +289,15 @@ local function checkForLoss(secret)
   run("HSET", META, "server", server, "waitsUntil", now + call.leaseMs)
   run("HSETNX", META, "secret", secret)
   for _, id in ipairs(run("HKEYS", PROCESSES)) do
-    expire(id)
+    endLease(id)
   end
 end
 
----@return table? address Of any other process that takes rooms.
-local function spare()
+---@return table? address The address of any other process that takes rooms.
+local function otherAddress()
   local addresses = {}
   for _, id in ipairs(run("HKEYS", PROCESSES)) do
-    local process = id ~= me and living(id)
+    local process = id ~= me and liveProcess(id)
     addresses[#addresses + 1] = process and process.takesRooms and process.address or nil
   end
   return #addresses > 0 and addresses[time[2] % #addresses + 1] or nil
@@ -294,35 +305,35 @@ end
 
 local operations = {}
 
-function operations.beat(request)
+function operations.heartbeat(request)
   checkForLoss(request.secret)
   local before = read(PROCESSES, me)
   if before and before.term > call.term then
     return nil
   end
-  local hadLapsed = not living(me)
+  local hadExpired = not liveProcess(me)
   local expiresAt = now + call.leaseMs
   putProcess(
     me,
     { address = request.address, takesRooms = request.takesRooms, term = call.term, expiresAt = expiresAt }
   )
-  if not isWaiting() then
+  if not isRecovering() then
     sweep()
   end
-  return { hadLapsed = hadLapsed, secret = run("HGET", META, "secret"), evictions = takeEvictions(me) }
+  return { hadExpired = hadExpired, secret = run("HGET", META, "secret"), evictions = takeEvictions(me) }
 end
 
-function operations.resign()
-  expire(me)
+function operations.releaseLease()
+  endLease(me)
   return true
 end
 
 function operations.isAlive(request)
-  return isWaiting() or living(request.id) ~= false
+  return isRecovering() or liveProcess(request.id) ~= false
 end
 
-function operations.holdings()
-  local rooms, users = holdingsOf(me, -1)
+function operations.listOwned()
+  local rooms, users = ownedBy(me, -1)
   return { rooms = rooms, users = users }
 end
 
@@ -330,18 +341,18 @@ end
 function operations.claimRoom(request, isNewName)
   local name = request.name
   local old = read(ROOMS, name)
-  local owner = old and living(old.owner)
+  local owner = old and liveProcess(old.owner)
   if owner then
     return old.owner == me and { status = "yours", name = name }
       or { status = "elsewhere", address = owner.address }
-  elseif isWaiting() then
+  elseif isRecovering() then
     return { status = "wait" }
   end
   local roomLease = old and old.plan and planOf(old) or request.plan
   if not roomLease then
     return { status = "none" }
   elseif not request.mayOwn then
-    local address = spare()
+    local address = otherAddress()
     return { status = address and "elsewhere" or "full", address = address }
   end
   roomLease.name, roomLease.epoch = name, raiseEpoch(now * call.epochsPerMs, 1)
@@ -350,7 +361,7 @@ function operations.claimRoom(request, isNewName)
   if old then
     entry.isContested, entry.will = old.epoch > 0, old.will
   else
-    entry.isContested = not isNewName and isWaiting(call.unownedMs)
+    entry.isContested = not isNewName and isRecovering(call.unownedMs)
   end
   if roomLease.handoff then
     run("HSET", HANDOFFS, name, roomLease.handoff)
@@ -362,10 +373,10 @@ function operations.claimRoom(request, isNewName)
 end
 
 function operations.matchRoom(request)
-  expireHolds()
-  local entry = dropHold(request.uid)
+  expireReservations()
+  local entry = cancelReservation(request.uid)
   while not (entry and isVacant(entry) and entry.plan.kind == request.kind) do
-    local vacancy = under(VACANT, request.kind, 1)[1]
+    local vacancy = withPrefix(VACANT, request.kind, 1)[1]
     entry = vacancy and read(ROOMS, vacancy:match(VACANCY_NAME))
     if not vacancy then
       break
@@ -381,8 +392,8 @@ function operations.matchRoom(request)
   if entry then
     entry.held = entry.held + 1
     save(entry)
-    run("HSET", HELD, request.uid, cjson.encode({ name = entry.name, epoch = entry.epoch }))
-    run("ZADD", HOLDS, now + call.leaseMs, request.uid)
+    run("HSET", RESERVATIONS, request.uid, cjson.encode({ name = entry.name, epoch = entry.epoch }))
+    run("ZADD", RESERVATION_ENDS, now + call.leaseMs, request.uid)
   end
   return placement
 end
@@ -398,12 +409,12 @@ end
 
 function operations.updateRoom(request)
   if request.uid then
-    dropHold(request.uid)
+    cancelReservation(request.uid)
   end
   local entry = read(ROOMS, request.name)
   if entry and entry.owner == me then
     entry.players, entry.taken, entry.isLocked = request.players, request.taken, request.isLocked
-    entry.will = request.will
+    entry.will = request.recoveryHandoff
     save(entry)
     run("HDEL", HANDOFFS, entry.name)
   end
@@ -417,14 +428,14 @@ function operations.releaseRoom(request)
   elseif request.handoff then
     run("HSET", HANDOFFS, entry.name, request.handoff)
   end
-  disown(entry)
+  removeOwner(entry)
   if run("HEXISTS", HANDOFFS, entry.name) == 1 then
     return true
   elseif entry.isContested then
     entry.plan, entry.will = nil, nil
     save(entry)
   else
-    forget(entry)
+    removeRoom(entry)
   end
   return true
 end
@@ -436,8 +447,8 @@ function operations.reclaimRoom(request)
   end
   raiseEpoch(request.epoch, 0)
   local isDisplacing = old and old.epoch < request.epoch
-  if isDisplacing and old.owner ~= me and living(old.owner) then
-    expire(old.owner)
+  if isDisplacing and old.owner ~= me and liveProcess(old.owner) then
+    endLease(old.owner)
   end
   local entry = put(request.name, request, me, request.epoch)
   entry.isContested = not old or isDisplacing or old.isContested
@@ -448,9 +459,9 @@ end
 function operations.listRooms(request)
   local listings, seen = {}, {}
   local function add(key, pattern)
-    for _, member in ipairs(under(key, request.kind, request.most + #listings)) do
+    for _, member in ipairs(withPrefix(key, request.kind, request.most + #listings)) do
       local entry = #listings < request.most and read(ROOMS, member:match(pattern))
-      if entry and not seen[entry.name] and (entry.epoch == 0 or living(entry.owner)) then
+      if entry and not seen[entry.name] and (entry.epoch == 0 or liveProcess(entry.owner)) then
         local listing = planOf(entry)
         listing.players, listing.taken, listing.isLocked = entry.players, entry.taken, entry.isLocked
         listings[#listings + 1], seen[entry.name] = listing, true
@@ -465,7 +476,7 @@ end
 function operations.claimUser(request)
   local uid, evicts = request.uid, request.evicts
   local user = read(USERS, uid)
-  if user and user.owner ~= me and living(user.owner) then
+  if user and user.owner ~= me and liveProcess(user.owner) then
     if evicts == "" or (evicts ~= "*" and evicts ~= user.visit and evicts ~= user.evicts) then
       return "taken"
     end
@@ -474,7 +485,7 @@ function operations.claimUser(request)
   elseif user then
     releaseUser(user.owner, uid)
   end
-  run("HSET", USERS, uid, cjson.encode({ owner = me, visit = request.visit, evicts = evicts }))
+  run("HSET", USERS, uid, cjson.encode({ owner = me, visit = request.sessionId, evicts = evicts }))
   run("ZADD", OWNED, 0, me .. " user " .. uid)
   return "granted"
 end
@@ -484,7 +495,7 @@ function operations.releaseUser(request)
   return true
 end
 
-if call.name ~= "beat" and not (living(me) and living(me).term == call.term) then
+if call.name ~= "heartbeat" and not (liveProcess(me) and liveProcess(me).term == call.term) then
   return "{}"
 end
 local answer = operations[call.name](call.request)

@@ -3,8 +3,8 @@ import type { Scheduler, Timer } from "../../core/time/scheduler.js";
 import type {
   Address,
   Answer,
-  Asker,
-  Beat,
+  Caller,
+  Heartbeat,
   RoomLease,
   Occupancy,
   Operations,
@@ -16,48 +16,48 @@ import type {
 export interface LocalProcess {
   takesRooms(): boolean;
   rooms(): (RoomLease & Occupancy)[];
-  visits(): { uid: number; visit: string }[];
-  /** Another process has had the room since this one did. */
+  sessions(): { uid: number; sessionId: string }[];
+  /** The room has had a later owner. */
   onRoomLost(name: string): void;
-  /** The account has signed in elsewhere. */
-  onEvicted(uid: number, visit: string): void;
+  /** The session's account has signed in at another process. */
+  onEvicted(uid: number, sessionId: string): void;
   /** The lease has been renewed. */
-  onBeat(): void;
+  onHeartbeat(): void;
 }
 
 export interface DirectoryOptions {
   store: DirectoryStore;
-  /** Nothing for a process that runs alone. */
+  /** Undefined for a process that runs alone. */
   address: Address | undefined;
   scheduler: Scheduler;
   log: Log;
-  /** Unguessable text of about this many bits. */
+  /** Returns unguessable text of about this many bits. */
   randomText: (bits: number) => string;
 }
 
-const BEATS_PER_LEASE = 5;
-const SECONDS_BETWEEN_TRIES = 0.2;
+const HEARTBEATS_PER_LEASE = 5;
+const RETRY_SECONDS = 0.2;
 
-/** One process's view of which process has each room and each account: keeps its lease, and mends what an outage has undone. */
+/** A process's client of the store. It renews the process's lease, and reclaims the process's rooms and UIDs after an outage. */
 export class Directory {
   readonly id: string;
   readonly address: Address | undefined;
-  /** The same in every process. */
+  /** Signs guests' passes. It is the same in every process. */
   secret: string;
-  private state: "cut off" | "reclaiming" | "in touch" | "resigned" = "cut off";
-  private cutOffAt: number;
-  private asker: Asker;
+  private state: "disconnected" | "reclaiming" | "connected" | "closed" = "disconnected";
+  private disconnectedAt: number;
+  private caller: Caller;
   private localProcess: LocalProcess | undefined;
   private timer: Timer | undefined;
-  private isBeating = false;
+  private isHeartbeatPending = false;
   private hasWarned = false;
 
   constructor(private readonly options: DirectoryOptions) {
     this.id = options.randomText(48);
     this.secret = options.randomText(128);
     this.address = options.address;
-    this.asker = { id: this.id, term: 0 };
-    this.cutOffAt = options.scheduler.now();
+    this.caller = { id: this.id, term: 0 };
+    this.disconnectedAt = options.scheduler.now();
   }
 
   /** Whether other processes use the same store. */
@@ -65,143 +65,143 @@ export class Directory {
     return this.address !== undefined;
   }
 
-  get isInTouch(): boolean {
-    return this.state === "in touch";
+  get isConnected(): boolean {
+    return this.state === "connected";
   }
 
-  secondsCutOff(): number {
-    return this.isInTouch ? 0 : (this.options.scheduler.now() - this.cutOffAt) / 1000;
+  secondsDisconnected(): number {
+    return this.isConnected ? 0 : (this.options.scheduler.now() - this.disconnectedAt) / 1000;
   }
 
   start(localProcess: LocalProcess): void {
     this.localProcess = localProcess;
-    this.beat();
+    this.heartbeat();
   }
 
-  /** For a request that gains something. `done` gets nothing while the process is out of touch. */
-  ask<Name extends keyof Operations>(
+  /** For an operation whose answer matters. `done` gets undefined unless the process is connected and has reclaimed what it owns. */
+  request<Name extends keyof Operations>(
     name: Name,
     request: Request<Name>,
     done: (answer: Answer<Name>) => void,
   ): void {
-    if (this.isInTouch) this.tell(name, request, done);
+    if (this.isConnected) this.notify(name, request, done);
     else done(undefined);
   }
 
-  /** For news that may be lost, since all is put right after an outage. */
-  tell<Name extends keyof Operations>(
+  /** For an update that may be lost, because `reclaim` makes up for it after an outage. */
+  notify<Name extends keyof Operations>(
     name: Name,
     request: Request<Name>,
     done?: (answer: Answer<Name>) => void,
   ): void {
-    const { asker } = this;
-    if (this.state === "cut off" || this.state === "resigned") return done?.(undefined);
-    this.options.store.ask(name, asker, request, (answer) => {
-      if (answer === undefined && asker === this.asker) this.cutOff();
+    const { caller } = this;
+    if (this.state === "disconnected" || this.state === "closed") return done?.(undefined);
+    this.options.store.execute(name, caller, request, (answer) => {
+      if (answer === undefined && caller === this.caller) this.disconnect();
       done?.(answer);
     });
   }
 
-  /** As `ask`, and tries again for one lease period. */
-  insist<Name extends keyof Operations>(
+  /** Like `request`, but tries again for one lease period. */
+  requestWithRetries<Name extends keyof Operations>(
     name: Name,
     request: Request<Name>,
     done: (answer: Answer<Name>) => void,
     until = this.options.scheduler.now() + this.options.store.leaseSeconds * 1000,
   ): void {
     const { scheduler } = this.options;
-    this.ask(name, request, (answer) => {
-      if (answer !== undefined || scheduler.now() > until || this.state === "resigned") return done(answer);
-      scheduler.after(SECONDS_BETWEEN_TRIES, () => this.insist(name, request, done, until));
+    this.request(name, request, (answer) => {
+      if (answer !== undefined || scheduler.now() > until || this.state === "closed") return done(answer);
+      scheduler.after(RETRY_SECONDS, () => this.requestWithRetries(name, request, done, until));
     });
   }
 
   /** Renews the lease now, and so tells the others whether this process takes rooms. */
-  beat(): void {
+  heartbeat(): void {
     const { store, scheduler } = this.options;
-    if (this.isBeating || this.state === "resigned") return;
+    if (this.isHeartbeatPending || this.state === "closed") return;
     scheduler.cancel(this.timer);
-    this.isBeating = true;
-    if (this.state === "cut off") this.asker = { id: this.id, term: this.asker.term + 1 };
-    const wasCutOff = this.state === "cut off";
+    this.isHeartbeatPending = true;
+    if (this.state === "disconnected") this.caller = { id: this.id, term: this.caller.term + 1 };
+    const wasDisconnected = this.state === "disconnected";
     const request = {
       address: this.address ?? { url: "" },
       takesRooms: this.localProcess!.takesRooms(),
       secret: this.secret,
     };
-    store.ask("beat", this.asker, request, (beat) => {
-      this.isBeating = false;
-      if (this.state === "resigned") return;
-      if (beat === undefined) this.cutOff();
-      else this.readBeat(beat, wasCutOff);
-      this.beatLater();
+    store.execute("heartbeat", this.caller, request, (heartbeat) => {
+      this.isHeartbeatPending = false;
+      if (this.state === "closed") return;
+      if (heartbeat === undefined) this.disconnect();
+      else this.readHeartbeat(heartbeat, wasDisconnected);
+      this.scheduleHeartbeat();
     });
   }
 
-  /** Gives up the lease, so that nobody waits for it to run out. */
-  resign(done: () => void): void {
-    this.tell("resign", {}, () => done());
-    this.state = "resigned";
+  /** Gives up the lease, so that other processes need not wait for it to expire. */
+  releaseLease(done: () => void): void {
+    this.notify("releaseLease", {}, () => done());
+    this.state = "closed";
     this.options.scheduler.cancel(this.timer);
   }
 
-  private beatLater(): void {
+  private scheduleHeartbeat(): void {
     const { store, scheduler } = this.options;
-    const period = store.leaseSeconds / BEATS_PER_LEASE;
-    const seconds = this.state === "cut off" ? Math.min(SECONDS_BETWEEN_TRIES, period) : period;
+    const period = store.leaseSeconds / HEARTBEATS_PER_LEASE;
+    const seconds = this.state === "disconnected" ? Math.min(RETRY_SECONDS, period) : period;
     scheduler.cancel(this.timer);
-    if (Number.isFinite(seconds)) this.timer = scheduler.after(seconds, () => this.beat());
+    if (Number.isFinite(seconds)) this.timer = scheduler.after(seconds, () => this.heartbeat());
   }
 
-  private readBeat({ secret, evictions, hadLapsed }: Beat, wasCutOff: boolean): void {
+  private readHeartbeat({ secret, evictions, hadExpired }: Heartbeat, wasDisconnected: boolean): void {
     this.secret = secret;
-    for (const { uid, visit } of evictions) this.localProcess!.onEvicted(uid, visit);
-    // A request that failed while this beat was on its way needs a new term.
-    if (this.state === "cut off" && !wasCutOff) return;
-    if (wasCutOff || hadLapsed) this.reclaim();
-    else if (this.isInTouch) this.localProcess!.onBeat();
+    for (const { uid, sessionId } of evictions) this.localProcess!.onEvicted(uid, sessionId);
+    // A request has failed while this heartbeat was on its way, so the next heartbeat must begin a new term.
+    if (this.state === "disconnected" && !wasDisconnected) return;
+    if (wasDisconnected || hadExpired) this.reclaim();
+    else if (this.isConnected) this.localProcess!.onHeartbeat();
   }
 
-  private cutOff(): void {
-    if (this.state === "cut off" || this.state === "resigned") return;
-    this.loseTouch("cut off");
-    this.beatLater();
+  private disconnect(): void {
+    if (this.state === "disconnected" || this.state === "closed") return;
+    this.suspend("disconnected");
+    this.scheduleHeartbeat();
   }
 
-  private loseTouch(state: "cut off" | "reclaiming"): void {
-    if (this.isInTouch) {
-      this.cutOffAt = this.options.scheduler.now();
+  private suspend(state: "disconnected" | "reclaiming"): void {
+    if (this.isConnected) {
+      this.disconnectedAt = this.options.scheduler.now();
       this.hasWarned = true;
-      this.options.log("warn", "Out of touch with the directory: rooms play on, and nobody new is admitted");
+      this.options.log("warn", "The directory is unreachable: rooms play on, and nobody new is admitted");
     }
     this.state = state;
   }
 
   /** Makes the store agree with what this process has. */
   private reclaim(): void {
-    const { asker } = this;
+    const { caller } = this;
     const localProcess = this.localProcess!;
-    this.loseTouch("reclaiming");
+    this.suspend("reclaiming");
     for (const room of localProcess.rooms()) {
-      this.tell("reclaimRoom", room, (isKept) => isKept === false && localProcess.onRoomLost(room.name));
+      this.notify("reclaimRoom", room, (isKept) => isKept === false && localProcess.onRoomLost(room.name));
     }
-    for (const { uid, visit } of localProcess.visits()) {
-      this.tell(
+    for (const { uid, sessionId } of localProcess.sessions()) {
+      this.notify(
         "claimUser",
-        { uid, visit, evicts: "" },
-        (answer) => answer === "taken" && localProcess.onEvicted(uid, visit),
+        { uid, sessionId, evicts: "" },
+        (answer) => answer === "taken" && localProcess.onEvicted(uid, sessionId),
       );
     }
-    this.tell("holdings", {}, (held) => {
-      if (held === undefined || asker !== this.asker || this.state !== "reclaiming") return;
+    this.notify("listOwned", {}, (owned) => {
+      if (owned === undefined || caller !== this.caller || this.state !== "reclaiming") return;
       const rooms = new Set(localProcess.rooms().map(({ name }) => name));
-      const users = new Set(localProcess.visits().map(({ uid }) => uid));
-      for (const name of held.rooms) if (!rooms.has(name)) this.tell("releaseRoom", { name });
-      for (const uid of held.users) if (!users.has(uid)) this.tell("releaseUser", { uid });
+      const users = new Set(localProcess.sessions().map(({ uid }) => uid));
+      for (const name of owned.rooms) if (!rooms.has(name)) this.notify("releaseRoom", { name });
+      for (const uid of owned.users) if (!users.has(uid)) this.notify("releaseUser", { uid });
       if (this.state !== "reclaiming") return;
-      this.state = "in touch";
-      if (this.hasWarned) this.options.log("info", "In touch with the directory again");
-      localProcess.onBeat();
+      this.state = "connected";
+      if (this.hasWarned) this.options.log("info", "The directory is reachable again");
+      localProcess.onHeartbeat();
     });
   }
 }

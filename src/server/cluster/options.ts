@@ -3,11 +3,11 @@ import type { Log } from "../../core/log.js";
 import type { Address, DirectoryStore } from "./store.js";
 
 export interface ClusterOptions {
-  /** `redis://…` or `rediss://…`. Processes with the same one share their rooms. */
+  /** `redis://…` or `rediss://…`. Processes that use the same Redis share their rooms. */
   redis?: string;
-  /** Where clients reach this very process: a `ws://` or `wss://` address, and for native clients a `tcp://` or `tls://` one. */
+  /** Where clients reach this very process: a `ws://` or `wss://` address, and a `tcp://` or `tls://` address for native clients. */
   publicUrl?: string | string[];
-  /** How long a silent process keeps its rooms. The same in every process. */
+  /** How long a silent process keeps its rooms. It must be the same in every process. */
   leaseSeconds?: number;
 }
 
@@ -31,13 +31,13 @@ function addressOf(publicUrl: string | string[] = []): Address {
   return { url: web[0], tcpUrl: tcp[0] };
 }
 
-/** Nothing for a process that runs alone. */
+/** Returns undefined for a process that runs alone. */
 export async function joinCluster(
   { redis, publicUrl, leaseSeconds = DEFAULT_LEASE_SECONDS }: ClusterOptions,
   log: Log,
 ): Promise<{ store: DirectoryStore & { close(): void }; address: Address } | undefined> {
   if (redis === undefined) {
-    // Such a process would open its own `main`, beside the cluster's.
+    // A cluster's process that lacked `--redis` would open its own `main`, beside the cluster's.
     if (publicUrl !== undefined)
       throw new InputError("--public-url is for a cluster, and needs --redis too.");
     return undefined;

@@ -6,7 +6,7 @@ import type { Log } from "../../core/log.js";
 import { builtFile } from "../../vm/node.js";
 import {
   type Answer,
-  type Asker,
+  type Caller,
   EPOCHS_PER_MS,
   type Operations,
   type Request,
@@ -14,28 +14,28 @@ import {
   UNOWNED_MS,
 } from "./store.js";
 
-/** In the order that src/server/cluster/directory.lua takes them. */
+/** The keys, in the order that directory.lua takes them. Processes of older versions use the same names, so none can be renamed. */
 const KEYS =
   "meta processes leases rooms options bequests vacant listed unowned owned holds held users evictions"
     .split(" ")
     .map((name) => `tidewire:${name}`);
 
-/** Fails on a replica, and for a user who may not do what the directory does. */
+/** A script that fails on a replica, and for a user who may not do what the directory does. */
 const PROBE = 'redis.call("INFO", "server") redis.call("HDEL", KEYS[1], "") return redis.call("TIME")[1]';
 
-/** A connection that is silent for this share of the lease is replaced, in time for another try. */
+/** A connection that is silent for this share of the lease is replaced, which leaves time to renew the lease over a new connection. */
 const TIMEOUT_IN_LEASES = 0.4;
 
 interface Connection {
   readonly client: Pick<ReturnType<typeof createClient>, "sendCommand" | "destroy" | "isOpen">;
   /** The script's hash, once it is loaded. */
   readonly ready: Promise<string>;
-  /** When Redis last answered, or when a wait began after a time without one. */
-  heardAt: number;
+  /** When Redis last answered, or when a request was sent on an idle connection. */
+  lastActivityAt: number;
   waiting: number;
 }
 
-/** Redis's JSON has no empty list. */
+/** Redis's JSON encoder writes an empty list as an empty object. */
 function reviveLists(key: string, value: unknown): unknown {
   const isList = ["evictions", "rooms", "users", "listings"].includes(key);
   return isList && !Array.isArray(value) ? [] : value;
@@ -54,7 +54,7 @@ export class RedisStore implements DirectoryStore {
     private readonly script: string,
   ) {
     const timeoutMs = leaseSeconds * TIMEOUT_IN_LEASES * 1000;
-    // Only after the turn's I/O, since it may be this process that has stalled.
+    // The check follows the event loop's I/O: if this process has stalled, an answer may be waiting to be read.
     this.watchdog = setInterval(
       () => setImmediate(() => this.checkSilence(timeoutMs)),
       timeoutMs / 4,
@@ -87,21 +87,21 @@ export class RedisStore implements DirectoryStore {
     return store;
   }
 
-  ask<Name extends keyof Operations>(
+  execute<Name extends keyof Operations>(
     name: Name,
-    asker: Asker,
+    caller: Caller,
     request: Request<Name>,
     done: (answer: Answer<Name>) => void,
   ): void {
-    // Only a beat finds out whether the server has restarted with old data.
-    if (this.connection === undefined && name !== "beat") return done(undefined);
+    // A new connection must begin with a heartbeat, which finds out whether Redis has restarted with old data.
+    if (this.connection === undefined && name !== "heartbeat") return done(undefined);
     const connection = this.connection ?? this.open();
     const rules = {
       leaseMs: Math.ceil(this.leaseSeconds * 1000),
       unownedMs: UNOWNED_MS,
       epochsPerMs: EPOCHS_PER_MS,
     };
-    const call = JSON.stringify({ name, id: asker.id, term: asker.term, request, ...rules });
+    const call = JSON.stringify({ name, id: caller.id, term: caller.term, request, ...rules });
     const reply = connection.ready.then((hash) =>
       connection.client.sendCommand<string>(["EVALSHA", hash, String(KEYS.length), ...KEYS, call]),
     );
@@ -121,7 +121,7 @@ export class RedisStore implements DirectoryStore {
 
   private open(): Connection {
     const { protocol, hostname } = new URL(this.url);
-    // Node names no server by itself, and some hosts route by that name.
+    // Node sends no SNI name unless it is given one, and some hosted services route by that name.
     const isNamed = protocol === "rediss:" && isIP(hostname.replace(/^\[|\]$/g, "")) === 0;
     const client = createClient({
       url: this.url,
@@ -129,7 +129,7 @@ export class RedisStore implements DirectoryStore {
       socket: { reconnectStrategy: false, ...(isNamed && { tls: true, servername: hostname }) },
     });
     const loaded = client.connect().then(() => client.sendCommand<string>(["SCRIPT", "LOAD", this.script]));
-    const connection: Connection = { client, ready: loaded, heardAt: 0, waiting: 0 };
+    const connection: Connection = { client, ready: loaded, lastActivityAt: 0, waiting: 0 };
     client.on("error", (error: Error) => this.drop(connection, error.message || String(error)));
     this.connection = connection;
     this.watch(connection, loaded).catch(() => undefined);
@@ -137,7 +137,7 @@ export class RedisStore implements DirectoryStore {
   }
 
   private async watch(connection: Connection, reply: Promise<string>): Promise<string> {
-    if (connection.waiting++ === 0) connection.heardAt = performance.now();
+    if (connection.waiting++ === 0) connection.lastActivityAt = performance.now();
     try {
       return await reply;
     } catch (error) {
@@ -145,7 +145,7 @@ export class RedisStore implements DirectoryStore {
       throw error;
     } finally {
       connection.waiting--;
-      connection.heardAt = performance.now();
+      connection.lastActivityAt = performance.now();
     }
   }
 
@@ -154,12 +154,12 @@ export class RedisStore implements DirectoryStore {
     if (
       connection !== undefined &&
       connection.waiting > 0 &&
-      performance.now() - connection.heardAt > timeoutMs
+      performance.now() - connection.lastActivityAt > timeoutMs
     )
       this.drop(connection, `no answer for ${timeoutMs / 1000} s`);
   }
 
-  /** Fails every request that is waiting on it. */
+  /** Closes a connection, which fails every request that waits on it. */
   private drop(connection: Connection, problem: string): void {
     if (this.connection !== connection) return;
     this.connection = undefined;

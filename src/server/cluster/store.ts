@@ -1,4 +1,4 @@
-// What the directory needs of its store. Each operation is atomic, and they happen in the order of asking.
+// What the directory needs of its store. Each operation is atomic, and one process's operations run in the order of its requests.
 
 /** Where clients reach one process. */
 export interface Address {
@@ -6,18 +6,20 @@ export interface Address {
   tcpUrl?: string;
 }
 
-export interface Asker {
+/** The process that makes a request. */
+export interface Caller {
   readonly id: string;
-  /** Rises each time that the process has been cut off, so that what it asked before counts no more. */
+  /** Rises at each reconnection, so that the store ignores a request that was delayed in an earlier connection. */
   readonly term: number;
 }
 
+/** What is needed to start a room. It stays the same from one owner to the next. */
 export interface RoomPlan {
   kind: string;
   capacity: number;
-  /** Neither listed nor offered to strangers. */
+  /** A private room is not listed, and matchmaking does not offer it. */
   isPrivate: boolean;
-  /** For `OnStart`, in base64. */
+  /** The first argument of `OnStart`, in base64. */
   options?: string;
 }
 
@@ -26,15 +28,15 @@ export interface Occupancy {
   /** The players, and the seats that are kept. */
   taken: number;
   isLocked: boolean;
-  /** The handoff of the room's next owner, should this one die. */
-  will?: string;
+  /** The handoff that the room's next owner gets if the present owner dies. It has only the seats. */
+  recoveryHandoff?: string;
 }
 
-/** A room that has just become the asker's. */
+/** A room that has just been granted to the caller. */
 export interface RoomLease extends RoomPlan {
   name: string;
   epoch: number;
-  /** What its creator or its last owner left for it. */
+  /** What the room's creator or its last owner left for it. */
   handoff?: string;
 }
 
@@ -46,56 +48,72 @@ export type Placement =
   | { status: "wait" }
   /** There is no such room, and no plan for one. */
   | { status: "none" }
-  /** It needs an owner, and no process takes rooms. */
+  /** The room needs an owner, and no process takes rooms. */
   | { status: "full" };
 
-export interface Listing extends RoomPlan, Omit<Occupancy, "will"> {
+export interface Listing extends RoomPlan, Omit<Occupancy, "recoveryHandoff"> {
   name: string;
 }
 
-export interface Beat {
+export interface Heartbeat {
   /** The lease had run out, or the store had lost it. */
-  hadLapsed: boolean;
+  hadExpired: boolean;
+  /** Signs guests' passes. It is the same in every process. */
   secret: string;
-  /** The accounts that have signed in elsewhere, each with the visit that is to end. */
-  evictions: { uid: number; visit: string }[];
+  /** The caller's sessions that must end, because their accounts have signed in at another process. */
+  evictions: { uid: number; sessionId: string }[];
 }
 
-/** All but `beat` give nothing, and do nothing, unless the asker holds its lease in this term. */
+/** Each operation but `heartbeat` does nothing and answers undefined, unless the caller has a lease in its present term. */
 export interface Operations {
-  /** Renews the lease, and clears up after dead processes. The first `secret` to be offered is everyone's. */
-  beat(asker: Asker, request: { address: Address; takesRooms: boolean; secret: string }): Beat | undefined;
-  resign(asker: Asker, request: object): true;
-  isAlive(asker: Asker, request: { id: string }): boolean;
-  holdings(asker: Asker, request: object): { rooms: string[]; users: number[] };
+  /** Renews the lease, and removes what dead processes owned. The store keeps the first `secret` that it is offered. */
+  heartbeat(
+    caller: Caller,
+    request: { address: Address; takesRooms: boolean; secret: string },
+  ): Heartbeat | undefined;
+  releaseLease(caller: Caller, request: object): true;
+  isAlive(caller: Caller, request: { id: string }): boolean;
+  listOwned(caller: Caller, request: object): { rooms: string[]; users: number[] };
 
-  /** A room that is not there is made from the `plan`. Without `mayOwn`, another process is named for it. */
-  claimRoom(asker: Asker, request: { name: string; plan?: RoomPlan; mayOwn: boolean }): Placement;
-  /** Holds a seat for one lease period: the same as before if there is one, or else in the room that has waited longest. */
+  /**
+   * Finds a room's owner, or makes the caller its owner. An unknown room is made from `plan`. If `mayOwn` is false, the
+   * answer names another process that can start the room.
+   */
+  claimRoom(caller: Caller, request: { name: string; plan?: RoomPlan; mayOwn: boolean }): Placement;
+  /**
+   * Reserves a seat for one lease period: in the room of the player's last reservation, or else in the room that has
+   * had a free seat for longest, or else in a new room called `name`.
+   */
   matchRoom(
-    asker: Asker,
+    caller: Caller,
     request: { uid: number; kind: string; name: string; plan?: RoomPlan; mayOwn: boolean },
   ): Placement;
-  /** It has no owner until it is claimed, and is forgotten if that takes more than `seconds`. */
+  /** Adds a room without an owner. The room is removed unless a process claims it within `seconds`. */
   createRoom(
-    asker: Asker,
+    caller: Caller,
     request: { name: string; plan: RoomPlan; taken: number; handoff: string; seconds: number },
   ): true;
-  /** The room has started, so its handoff goes. So does the seat that was held for `uid`. */
-  updateRoom(asker: Asker, request: { name: string; uid?: number } & Occupancy): true;
-  /** A room with a handoff, this or an unused one, waits for its next owner. Any other ends. */
-  releaseRoom(asker: Asker, request: { name: string; handoff?: string }): true;
-  /** False if it has had a later owner. An earlier one that has reclaimed it first loses its lease, and so finds out. */
-  reclaimRoom(asker: Asker, request: RoomLease & Occupancy): boolean;
-  /** Those that strangers can be seated in come first. */
-  listRooms(asker: Asker, request: { kind: string; most: number }): Listing[];
+  /** Stores a running room's occupancy. Deletes the room's handoff, and the seat that was reserved for `uid`. */
+  updateRoom(caller: Caller, request: { name: string; uid?: number } & Occupancy): true;
+  /** Gives up a room. If the request or the store has a handoff for it, the room waits for its next owner. Otherwise it ends. */
+  releaseRoom(caller: Caller, request: { name: string; handoff?: string }): true;
+  /**
+   * Takes a running room back after the caller's lease has expired. Answers false if the room has had a later owner. If
+   * an earlier owner has reclaimed it first, that process's lease is ended, so that it reclaims again and is refused.
+   */
+  reclaimRoom(caller: Caller, request: RoomLease & Occupancy): boolean;
+  /** Lists the public rooms of a kind. Those with a free seat come first. */
+  listRooms(caller: Caller, request: { kind: string; most: number }): Listing[];
 
-  /** If a living process has the UID, it is asked to end that visit, provided that `mayEvict`. */
+  /**
+   * Gives a UID to a session. If another live process has the UID and `mayEvict` allows it, that process is asked to
+   * end its session.
+   */
   claimUser(
-    asker: Asker,
-    request: { uid: number; visit: string; evicts: string },
+    caller: Caller,
+    request: { uid: number; sessionId: string; evicts: string },
   ): "granted" | "evicting" | "taken";
-  releaseUser(asker: Asker, request: { uid: number }): true;
+  releaseUser(caller: Caller, request: { uid: number }): true;
 }
 
 export type Request<Name extends keyof Operations> = Parameters<Operations[Name]>[1];
@@ -103,21 +121,24 @@ export type Answer<Name extends keyof Operations> = ReturnType<Operations[Name]>
 
 export interface DirectoryStore {
   readonly leaseSeconds: number;
-  /** `done` may be called at once. It gets nothing if the store is out of reach, and then the request may or may not have counted. */
-  ask<Name extends keyof Operations>(
+  /** `done` may be called at once. It gets undefined if the store is unreachable, and then the operation may or may not have run. */
+  execute<Name extends keyof Operations>(
     name: Name,
-    asker: Asker,
+    caller: Caller,
     request: Request<Name>,
     done: (answer: Answer<Name>) => void,
   ): void;
 }
 
-/** `evicts` is `*` for any visit, empty for none, or one visit; which takes in those that came to evict the same. */
-export function mayEvict(evicts: string, holder: { visit: string; evicts: string }): boolean {
-  return evicts === "*" || (evicts !== "" && (evicts === holder.visit || evicts === holder.evicts));
+/**
+ * Whether a new session may end the session that holds its UID. `evicts` is `*` for any session, empty for none, or the id
+ * of the session that the client has lost. That id also matches the client's earlier tries to replace the same session.
+ */
+export function mayEvict(evicts: string, holder: { sessionId: string; evicts: string }): boolean {
+  return evicts === "*" || (evicts !== "" && (evicts === holder.sessionId || evicts === holder.evicts));
 }
 
-/** A room without an owner is remembered for this long, and so is the epoch of one that has changed hands. */
+/** The store keeps a room without an owner for this long, and also the tombstone of a room that has ended. */
 export const UNOWNED_MS = 60 * 60 * 1000;
 
 /** Epochs follow the time, so that they rise even if the store loses its count. Redis's JSON keeps 14 digits. */

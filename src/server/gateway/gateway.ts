@@ -50,7 +50,7 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
   private readonly perAddress = new Map<string, number>();
   private readonly linksByKey = new Map<string, SessionLink>();
   private readonly removals = new Map<string, Removal>();
-  private lastVisit = 0;
+  private lastSessionNumber = 0;
   /** A separate set from `warnOnce`: clients choose these texts, and could fill it and so silence our own warnings. */
   private readonly warnOfRollback: (text: string) => void;
 
@@ -101,7 +101,7 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
 
   register(session: Session): void {
     const { directory, randomText } = this.server;
-    session.key = [directory.id, ++this.lastVisit, randomText(KEY_BITS)].join(".");
+    session.key = [directory.id, ++this.lastSessionNumber, randomText(KEY_BITS)].join(".");
     this.linksByKey.set(session.key, session.link);
   }
 
@@ -118,7 +118,7 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
       );
       return undefined;
     }
-    directory.ask("isAlive", { id }, (isAlive) =>
+    directory.request("isAlive", { id }, (isAlive) =>
       isAlive === false ? asking.close("the room's process has gone", true) : asking.redirect("", ""),
     );
     return undefined;

@@ -12,7 +12,7 @@ import { explainUnknownKind, findKind, MADE_UP, MAIN, makeUpName, planOf } from 
 import type { ClientReloads } from "../reload/client-reloads.js";
 import type { Room } from "../room/room.js";
 import { guestPassFor, uidOnPass } from "./passes.js";
-import { type Session, visitOf } from "./session.js";
+import { type Session, sessionIdOf } from "./session.js";
 import { evictsOf, REPLACED, type UserClaims } from "./user-claims.js";
 
 /** What a join needs of its process. */
@@ -47,7 +47,7 @@ const ROOM_NAME = /^\P{Cc}{1,128}$/u;
 
 const FIRST_RETRY_SECONDS = 0.01;
 const LONGEST_RETRY_SECONDS = 0.25;
-/** A process is back in touch well within this, unless its directory is really gone. */
+/** A process reconnects well within this, unless its directory is really gone. */
 const OUTAGE_SECONDS = 1.5;
 
 export class Join {
@@ -130,9 +130,9 @@ export class Join {
   private *claimUser(): Job<boolean> {
     const { session } = this;
     const { uid, link, key } = session;
-    const answer = yield* this.askDirectory("claimUser", {
+    const answer = yield* this.requestDirectory("claimUser", {
       uid,
-      visit: visitOf(key),
+      sessionId: sessionIdOf(key),
       evicts: evictsOf(session),
     });
     if (answer === "taken" && session.isNewGuest) link.redirect("", "");
@@ -162,8 +162,8 @@ export class Join {
     };
     return this.follow(
       isMatch
-        ? yield* this.askDirectory("matchRoom", { ...request, uid, kind: kindName })
-        : yield* this.askDirectory("claimRoom", request),
+        ? yield* this.requestDirectory("matchRoom", { ...request, uid, kind: kindName })
+        : yield* this.requestDirectory("claimRoom", request),
     );
   }
 
@@ -180,7 +180,7 @@ export class Join {
     } else if (placement?.status === "yours") {
       const room = server.find(placement.name);
       // The room has closed since, or the directory is behind.
-      if (room === undefined) server.directory.tell("releaseRoom", { name: placement.name });
+      if (room === undefined) server.directory.notify("releaseRoom", { name: placement.name });
       return room;
     } else if (placement?.status === "elsewhere") this.redirect(placement.address);
     else if (placement?.status === "none")
@@ -211,7 +211,7 @@ export class Join {
     const refusal =
       hello.kind && hello.kind !== kind ? `the room is of the kind "${kind}"` : room.seats.refusalOf(uid);
     if (link.isOpen && room.isOpen() && refusal === undefined) return true;
-    if (this.isMatch) this.server.directory.tell("updateRoom", { name, uid, ...room.occupancy() });
+    if (this.isMatch) this.server.directory.notify("updateRoom", { name, uid, ...room.occupancy() });
     else if (refusal !== undefined && room.isOpen()) link.close(refusal);
     return false;
   }
@@ -238,14 +238,17 @@ export class Join {
     const { directory, scheduler } = this.server;
     const { link } = this.session;
     if (!link.isOpen) return;
-    if (directory.secondsCutOff() > OUTAGE_SECONDS)
+    if (directory.secondsDisconnected() > OUTAGE_SECONDS)
       return link.redirect("", "", "the server cannot reach its directory; try again");
     const seconds = Math.min(FIRST_RETRY_SECONDS * 2 ** this.retries++, LONGEST_RETRY_SECONDS);
     yield (resume) => void scheduler.after(seconds, resume);
   }
 
-  private askDirectory<Name extends keyof Operations>(name: Name, request: Request<Name>): Job<Answer<Name>> {
-    return waitFor((done) => this.server.directory.ask(name, request, done));
+  private requestDirectory<Name extends keyof Operations>(
+    name: Name,
+    request: Request<Name>,
+  ): Job<Answer<Name>> {
+    return waitFor((done) => this.server.directory.request(name, request, done));
   }
 
   private pass(): string {

@@ -9,7 +9,7 @@ export type SessionLink = ServerLink<Uint8Array>;
 export class Session implements Seat<Uint8Array> {
   uid = 0;
   account: unknown = undefined;
-  /** The process's id, the visit's number there and a secret, with dots between them. Whoever has it can resume. */
+  /** The process's id, the session's number there and a secret, with dots between them. Whoever has it can resume. */
   key = "";
   /** Its UID was drawn for this join. */
   isNewGuest = false;
@@ -53,6 +53,6 @@ export class Session implements Seat<Uint8Array> {
 }
 
 /** The part of a session's key that other processes may see. */
-export function visitOf(key: string): string {
+export function sessionIdOf(key: string): string {
   return /^[\w-]{1,32}\.\d{1,16}/.exec(key)?.[0] ?? "";
 }

@@ -2,13 +2,13 @@ import type { Scheduler } from "../../core/time/scheduler.js";
 import type { Directory } from "../cluster/directory.js";
 import { mayEvict } from "../cluster/store.js";
 import type { Sessions } from "../room/members.js";
-import { type Session, type SessionLink, visitOf } from "./session.js";
+import { type Session, type SessionLink, sessionIdOf } from "./session.js";
 
 export const REPLACED = "this account has signed in somewhere else";
 
 /** A client that returns by itself may end its lost session, and its own earlier tries, but not one that has replaced it. */
 export function evictsOf({ hello, isNewGuest }: Session): string {
-  return isNewGuest || hello.lostKey !== "" ? visitOf(hello.lostKey) : "*";
+  return isNewGuest || hello.lostKey !== "" ? sessionIdOf(hello.lostKey) : "*";
 }
 
 /** Gives each UID to one session of this process at a time. The next session waits until the room has finished with the last. */
@@ -44,7 +44,7 @@ export class UserClaims implements Sessions {
     const living = [rival, holder].find((other) => other?.link.isOpen);
     if (
       living !== undefined &&
-      !mayEvict(evictsOf(session), { visit: visitOf(living.key), evicts: evictsOf(living) })
+      !mayEvict(evictsOf(session), { sessionId: sessionIdOf(living.key), evicts: evictsOf(living) })
     )
       return session.link.close(REPLACED);
     this.successors.set(uid, { session, onAcquired });
@@ -61,7 +61,7 @@ export class UserClaims implements Sessions {
 
   release(uid: number): void {
     this.holders.delete(uid);
-    this.directory.tell("releaseUser", { uid });
+    this.directory.notify("releaseUser", { uid });
     if (!this.successors.has(uid)) return;
     // Later, since the last room's script may still be running.
     this.scheduler.soon(() => {
@@ -73,12 +73,14 @@ export class UserClaims implements Sessions {
     });
   }
 
-  visits(): { uid: number; visit: string }[] {
-    return this.all().flatMap(({ uid, key, hasClaim }) => (hasClaim ? [{ uid, visit: visitOf(key) }] : []));
+  sessions(): { uid: number; sessionId: string }[] {
+    return this.all().flatMap(({ uid, key, hasClaim }) =>
+      hasClaim ? [{ uid, sessionId: sessionIdOf(key) }] : [],
+    );
   }
 
-  evict(uid: number, visit: string): void {
+  evict(uid: number, sessionId: string): void {
     const holder = this.holders.get(uid);
-    if (holder !== undefined && visitOf(holder.key) === visit) holder.link.close(REPLACED);
+    if (holder !== undefined && sessionIdOf(holder.key) === sessionId) holder.link.close(REPLACED);
   }
 }

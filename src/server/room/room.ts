@@ -154,9 +154,9 @@ export class Room implements RoomContext {
 
   occupancy(): Occupancy {
     const { seats } = this;
-    const will = this.server.directory.isShared ? seats.will() : undefined;
+    const recovery = this.server.directory.isShared ? seats.recoveryHandoff() : undefined;
     return {
-      will: will && writeHandoff(will),
+      recoveryHandoff: recovery && writeHandoff(recovery),
       players: this.members.connectedCount,
       taken: seats.taken,
       isLocked: seats.isLocked || this.isDraining || !this.isOpen(),
@@ -287,7 +287,7 @@ export class Room implements RoomContext {
     this.members.leave(uid, reason);
     if (!this.isOpen()) return;
     const seconds = this.game.settings.rooms[this.lease.kind].emptyTimeout;
-    if (this.members.connectedCount === 0 && seconds > 0) this.seats.linger(seconds);
+    if (this.members.connectedCount === 0 && seconds > 0) this.seats.startEmptyTimeout(seconds);
     this.onEmptier();
   }
 
@@ -322,7 +322,7 @@ export class Room implements RoomContext {
     this.stopEvent = event;
     if (event.manner === "move") this.handoff = this.seats.handoff();
     this.setState(this.state === "loading" ? "cancelling" : "closing");
-    this.seats.stopExpecting();
+    this.seats.cancelTimeouts();
     this.members.disconnectAll(event.reason, event.manner !== "close");
     this.onEmptier();
   }
@@ -341,7 +341,7 @@ export class Room implements RoomContext {
     if (!this.members.isEmpty) return;
     this.scheduler.soon(() => {
       if (!this.members.isEmpty) return;
-      if (this.state === "open" && this.stopWhenEmpty !== undefined && !this.seats.isExpecting)
+      if (this.state === "open" && this.stopWhenEmpty !== undefined && !this.seats.awaitsPlayers)
         this.stop(this.stopWhenEmpty);
       if (this.state !== "closing") return;
       if (!this.awaitsOnStart) this.runOnStop();

@@ -26,7 +26,7 @@ export interface ListedRoom<Options = Uint8Array | undefined> {
 /** A public room's options are smaller, since each listing carries them. */
 const MOST_OPTIONS_BYTES = { private: 64 * 1024, public: 2 * 1024 };
 const MOST_LISTED = 1000;
-const OUT_OF_TOUCH = "the server cannot reach its directory";
+const UNREACHABLE = "the server cannot reach its directory";
 
 /** A private room goes to the process that its first player reaches, which spreads the rooms; or after this long to its creator's. */
 const FIRST_PLAYER_SECONDS = 1;
@@ -63,8 +63,8 @@ export class Lobby {
       scheduler.soon(() => {
         const problem = directory.isShared ? undefined : server.whyNoRoomOpens();
         if (problem !== undefined) return done(undefined, problem);
-        directory.insist("createRoom", room, (isCreated) => {
-          if (isCreated === undefined) return done(undefined, OUT_OF_TOUCH);
+        directory.requestWithRetries("createRoom", room, (isCreated) => {
+          if (isCreated === undefined) return done(undefined, UNREACHABLE);
           // A public room is offered only once it has an owner.
           if (!directory.isShared || !isPrivate) return server.claim(room.name, () => done(room.name));
           scheduler.after(FIRST_PLAYER_SECONDS, () => server.claim(room.name));
@@ -78,8 +78,8 @@ export class Lobby {
     if (!Number.isInteger(most) || most < 1 || most > MOST_LISTED)
       throw new InputError(`the limit must be a whole number from 1 to ${MOST_LISTED}, not ${most}`);
     return (done) =>
-      this.server.directory.insist("listRooms", { kind, most }, (listings) => {
-        if (listings === undefined) return done(undefined, OUT_OF_TOUCH);
+      this.server.directory.requestWithRetries("listRooms", { kind, most }, (listings) => {
+        if (listings === undefined) return done(undefined, UNREACHABLE);
         done(
           listings.map(({ name, players, taken, capacity, isLocked, options }) => ({
             name,

@@ -40,10 +40,10 @@ export function virtualCluster(files: Files, { room, authenticate, seed = 1 }: R
     const state = { url, isCutOff: false, isDead: false, hasExited: false };
     const distant: DirectoryStore = {
       leaseSeconds: LEASE,
-      ask: (name, asker, request, done) =>
+      execute: (name, caller, request, done) =>
         void scheduler.after(delay, () => {
           if (state.isCutOff || state.isDead) return done(undefined);
-          store.ask(name, asker, structuredClone(request), (answer) => {
+          store.execute(name, caller, structuredClone(request), (answer) => {
             const copy = structuredClone(answer);
             scheduler.after(delay, () => done(copy));
           });

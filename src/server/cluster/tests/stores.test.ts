@@ -59,16 +59,16 @@ async function clusterOn(rig: Rig) {
     term = 1,
   ): Promise<ReturnType<typeof JSON.parse>> {
     await rig.setTime(++now);
-    return new Promise((resolve) => rig.store().ask(name, { id, term }, request, resolve));
+    return new Promise((resolve) => rig.store().execute(name, { id, term }, request, resolve));
   }
-  const beat = (id: string, takesRooms = true, term = 1) =>
-    ask(id, "beat", { address: { url: `ws://${id}` }, takesRooms, secret: `of ${id}` }, term);
+  const heartbeat = (id: string, takesRooms = true, term = 1) =>
+    ask(id, "heartbeat", { address: { url: `ws://${id}` }, takesRooms, secret: `of ${id}` }, term);
   /** Only these processes renew their leases meanwhile. */
   async function pass(seconds: number, living = "abc") {
     now += seconds * 1000;
-    for (const id of living) await beat(id);
+    for (const id of living) await heartbeat(id);
   }
-  await beat("a");
+  await heartbeat("a");
   await pass(LEASE / 2);
   await pass(LEASE / 2);
   const claim = (id: string, name: string, more = {}) =>
@@ -78,7 +78,7 @@ async function clusterOn(rig: Rig) {
   const list = async () =>
     (await ask("b", "listRooms", { kind: "duel", most: 100 })).map(({ name }: { name: string }) => name);
   const die = async (living: string) => (await pass(LEASE / 2, living), pass(LEASE / 2 + 1, living));
-  return { ask, beat, pass, die, claim, match, list, lose: rig.lose };
+  return { ask, heartbeat, pass, die, claim, match, list, lose: rig.lose };
 }
 
 const AT_A = { status: "elsewhere", address: { url: "ws://a" } };
@@ -92,54 +92,54 @@ describe.for(RIGS.slice(0, programs.redis ? 2 : 1))("a store in %s", ([, rig]) =
   const cluster = async () => clusterOn(await rig());
 
   it("gives a room one owner, and everyone the first secret", async () => {
-    const { claim, beat } = await cluster();
+    const { claim, heartbeat } = await cluster();
     const name = 'a "房间" ~ / \\';
     expect(await claim("a", name)).toMatchObject({ status: "granted", roomLease: { name, ...PLAN } });
     expect([await claim("a", name), await claim("b", name)]).toEqual([{ status: "yours", name }, AT_A]);
     expect(await claim("b", "other", { plan: undefined })).toEqual({ status: "none" });
-    expect(await beat("c")).toEqual({ hadLapsed: false, secret: "of a", evictions: [] });
+    expect(await heartbeat("c")).toEqual({ hadExpired: false, secret: "of a", evictions: [] });
   });
 
   it("lets a dead process's entries expire, and keeps a living one's", async () => {
     const { ask, claim, match, die, list } = await cluster();
     const first = await claim("a", "dying", { plan: { ...PLAN, options: "AQ==" } });
     await claim("b", "living");
-    await ask("a", "claimUser", { uid: -7, visit: "a.1", evicts: "*" });
+    await ask("a", "claimUser", { uid: -7, sessionId: "a.1", evicts: "*" });
     await die("bc");
     expect([await ask("b", "isAlive", { id: "a" }), await ask("c", "isAlive", { id: "b" })]).toEqual([
       false,
       true,
     ]);
     expect([await list(), (await match("c", 1)).address]).toEqual([["living"], { url: "ws://b" }]);
-    expect(await ask("c", "claimUser", { uid: -7, visit: "c.1", evicts: "" })).toBe("granted");
+    expect(await ask("c", "claimUser", { uid: -7, sessionId: "c.1", evicts: "" })).toBe("granted");
     const { roomLease } = await claim("c", "dying", { plan: undefined });
     expect([roomLease.options, roomLease.epoch > first.roomLease.epoch]).toEqual(["AQ==", true]);
     expect(await claim("a", "late")).toBeUndefined();
   });
 
   it("lets a returning process reclaim a room, unless it has had another owner, even one that has ended it", async () => {
-    const { ask, beat, claim, die } = await cluster();
+    const { ask, heartbeat, claim, die } = await cluster();
     const roomLeases = [await claim("a", "kept"), await claim("a", "taken"), await claim("a", "ended")];
     await die("bc");
     await claim("b", "taken");
     await claim("b", "ended");
     await ask("b", "releaseRoom", { name: "ended" });
-    expect((await beat("a")).hadLapsed).toBe(true);
+    expect((await heartbeat("a")).hadExpired).toBe(true);
     const answers = [];
     for (const { roomLease } of roomLeases)
       answers.push(await ask("a", "reclaimRoom", { ...roomLease, ...EMPTY }));
-    expect([answers, await ask("a", "holdings")]).toEqual([
+    expect([answers, await ask("a", "listOwned")]).toEqual([
       [true, false, false],
       { rooms: ["kept"], users: [] },
     ]);
   });
 
   it("gives no room an owner for a lease after it has lost its data, and keeps epochs rising", async () => {
-    const { ask, beat, claim, pass, lose } = await cluster();
+    const { ask, heartbeat, claim, pass, lose } = await cluster();
     const [kept, orphan] = [await claim("a", "kept"), await claim("c", "orphan")];
     await lose();
     expect(await claim("b", "kept")).toBeUndefined();
-    await beat("b");
+    await heartbeat("b");
     expect([await claim("b", "kept"), await ask("b", "isAlive", { id: "a" })]).toEqual([
       { status: "wait" },
       true,
@@ -152,14 +152,17 @@ describe.for(RIGS.slice(0, programs.redis ? 2 : 1))("a store in %s", ([, rig]) =
   });
 
   it("ignores what a process asked in an earlier term", async () => {
-    const { ask, beat, claim } = await cluster();
+    const { ask, heartbeat, claim } = await cluster();
     await claim("a", "r");
-    await beat("a", true, 2);
-    expect([await ask("a", "releaseRoom", { name: "r" }), await beat("a")]).toEqual([undefined, undefined]);
+    await heartbeat("a", true, 2);
+    expect([await ask("a", "releaseRoom", { name: "r" }), await heartbeat("a")]).toEqual([
+      undefined,
+      undefined,
+    ]);
     expect(await claim("b", "r")).toEqual(AT_A);
   });
 
-  it("holds a seat for a player on its way, and frees one that nobody takes", async () => {
+  it("reserves a seat for a player on its way, and frees one that nobody takes", async () => {
     const { ask, match, pass } = await cluster();
     expect((await match("a", 1)).roomLease.name).toBe("duel~1");
     await ask("a", "updateRoom", { name: "duel~1", uid: 1, ...EMPTY, players: 1, taken: 1 });
@@ -170,11 +173,11 @@ describe.for(RIGS.slice(0, programs.redis ? 2 : 1))("a store in %s", ([, rig]) =
     expect(await match("c", 3)).toEqual(AT_A);
   });
 
-  it("names another process for a room that the asker may not own", async () => {
-    const { beat, claim } = await cluster();
-    await beat("b", false);
+  it("names another process for a room that the caller may not own", async () => {
+    const { heartbeat, claim } = await cluster();
+    await heartbeat("b", false);
     expect(await claim("c", "r", { mayOwn: false })).toEqual(AT_A);
-    await beat("a", false);
+    await heartbeat("a", false);
     expect(await claim("c", "r", { mayOwn: false })).toEqual({ status: "full" });
   });
 
@@ -193,10 +196,10 @@ describe.for(RIGS.slice(0, programs.redis ? 2 : 1))("a store in %s", ([, rig]) =
     expect(await claim("b", "r", { plan: undefined })).toEqual({ status: "none" });
   });
 
-  it("gives a dead owner's will to the next, and forgets a created room that nobody claims", async () => {
+  it("gives a dead owner's recovery handoff to the next, and forgets a created room that nobody claims", async () => {
     const { ask, claim, die, list } = await cluster();
     await claim("a", "r");
-    await ask("a", "updateRoom", { name: "r", ...EMPTY, will: "seats" });
+    await ask("a", "updateRoom", { name: "r", ...EMPTY, recoveryHandoff: "seats" });
     await ask("b", "createRoom", { name: "unclaimed", plan: PLAN, taken: 0, handoff: "", seconds: 5 });
     expect(await list()).toEqual(["r", "unclaimed"]);
     await die("bc");
@@ -204,21 +207,21 @@ describe.for(RIGS.slice(0, programs.redis ? 2 : 1))("a store in %s", ([, rig]) =
   });
 
   it("lets no former owner keep a room after a loss of data", async () => {
-    const { ask, beat, claim, die, lose } = await cluster();
+    const { ask, heartbeat, claim, die, lose } = await cluster();
     const [first, ended] = [await claim("a", "r"), await claim("a", "ended")];
     await die("bc");
     const second = await claim("b", "r");
     await lose();
     const reclaim = (id: string, { roomLease }: typeof first) =>
       ask(id, "reclaimRoom", { ...roomLease, ...EMPTY });
-    await beat("a");
-    await beat("b");
+    await heartbeat("a");
+    await heartbeat("b");
     expect([await reclaim("a", first), await reclaim("b", second)]).toEqual([true, true]);
-    expect([(await beat("a")).hadLapsed, await reclaim("a", first)]).toEqual([true, false]);
+    expect([(await heartbeat("a")).hadExpired, await reclaim("a", first)]).toEqual([true, false]);
     await die("b");
     await claim("b", "ended");
     await ask("b", "releaseRoom", { name: "ended" });
-    await beat("a");
+    await heartbeat("a");
     expect(await reclaim("a", ended)).toBe(false);
   });
 
@@ -237,8 +240,9 @@ describe.for(RIGS.slice(0, programs.redis ? 2 : 1))("a store in %s", ([, rig]) =
   });
 
   it("gives an account to one process, and tells that one of a second sign-in", async () => {
-    const { ask, beat } = await cluster();
-    const claim = (id: string, evicts: string) => ask(id, "claimUser", { uid: 5, visit: `${id}.1`, evicts });
+    const { ask, heartbeat } = await cluster();
+    const claim = (id: string, evicts: string) =>
+      ask(id, "claimUser", { uid: 5, sessionId: `${id}.1`, evicts });
     const answers = [
       await claim("a", "*"),
       await claim("b", "c.9"),
@@ -246,7 +250,7 @@ describe.for(RIGS.slice(0, programs.redis ? 2 : 1))("a store in %s", ([, rig]) =
       await claim("b", "*"),
     ];
     expect(answers).toEqual(["granted", "taken", "evicting", "evicting"]);
-    expect((await beat("a")).evictions).toEqual([{ uid: 5, visit: "a.1" }]);
+    expect((await heartbeat("a")).evictions).toEqual([{ uid: 5, sessionId: "a.1" }]);
     await ask("b", "releaseUser", { uid: 5 });
     expect(await claim("b", "")).toBe("taken");
     await ask("a", "releaseUser", { uid: 5 });
@@ -274,12 +278,16 @@ describe.skipIf(!programs.redis)("Redis", () => {
               ask(id, "updateRoom", { name, uid: second, players: second, taken: second, isLocked: false }),
             () => ask(id, "releaseRoom", { name, handoff: second === 0 ? "kept" : undefined }),
             () =>
-              ask(id, "claimUser", { uid: first, visit: `${id}.${second}`, evicts: second === 0 ? "" : "*" }),
+              ask(id, "claimUser", {
+                uid: first,
+                sessionId: `${id}.${second}`,
+                evicts: second === 0 ? "" : "*",
+              }),
             () => ask(id, "releaseUser", { uid: first }),
             () => pass(LEASE / 3, "bc"),
             async () => (await list()).toSorted(),
             async () =>
-              Object.values<unknown[]>(await ask("b", "holdings"))
+              Object.values<unknown[]>(await ask("b", "listOwned"))
                 .flat()
                 .map(String)
                 .toSorted(),
