@@ -31,6 +31,12 @@ const limits = z.strictObject({
     .describe("Bytes that an end keeps for a peer that is slow or away, before it ends the session."),
   messagesPerSecond: count.default(2000).describe("Messages that the server reads from one client."),
   bytesPerSecond: count.default(4 * 1024 * 1024).describe("Bytes that the server reads from one client."),
+  decodeShare: z
+    .number()
+    .positive()
+    .max(1)
+    .default(0.02)
+    .describe("The part of the server's time for decoding one address's messages, beyond 4 ms for each."),
   runningHandlers: count
     .default(4096)
     .describe("Handlers that are still running for one player's messages without a callback."),

@@ -1,4 +1,5 @@
 import type { Log } from "../core/log.js";
+import type { FairQueue } from "../core/time/fair-queue.js";
 import type { Scheduler } from "../core/time/scheduler.js";
 import type { Game } from "../game/game.js";
 import type { Directory } from "./cluster/directory.js";
@@ -8,6 +9,7 @@ export interface ServerContext {
   /** The version that new rooms start with. A room that has yet to take an edit has the one before. */
   readonly game: Game;
   readonly scheduler: Scheduler;
+  readonly fairQueue: FairQueue;
   readonly log: Log;
   readonly directory: Directory;
   /** An unguessable integer from 0 to 2^31-1. */
@@ -18,6 +20,8 @@ export interface ServerContext {
   whyNoRoomOpens(): string | undefined;
   /** Opens a room that the directory has without an owner, if this process may. */
   claim(name: string, done?: () => void): void;
+  /** A large message of this player has taken so long to decode. */
+  noteDecode(uid: number, milliseconds: number): void;
   /** The process's one instance of a service's class, which is made at its first use. */
   shared<Instance>(Class: new (server: ServerContext) => Instance): Instance;
 }

@@ -1,3 +1,4 @@
+import type { Log } from "../core/log.js";
 import type { Scheduler } from "../core/time/scheduler.js";
 
 /** The wait before `main` starts again doubles each time, and is forgotten once it has run this long. */
@@ -8,23 +9,46 @@ const LONGEST_RESTART_SECONDS = 30;
 const FREE_FAILURES = 5;
 const MS_PER_FAILURE = 3000;
 
-/** Slows the opening of rooms after failures. A runaway pauses every room, so nobody may buy such pauses one after another. */
+/** Slows the opening of rooms after failures. A runaway pauses every room, so nobody may cause such pauses one after another. */
 export class RestartBackoff {
-  private coolsUntil = -Infinity;
+  /** When the failures so far will have been forgotten, at one for each `MS_PER_FAILURE`. */
+  private forgottenAt = -Infinity;
+  private openedAt = -Infinity;
+  private hasWarned = false;
   private restartSeconds = 0;
   private mainRestartsAt = -Infinity;
 
-  constructor(private readonly scheduler: Scheduler) {}
+  constructor(
+    private readonly scheduler: Scheduler,
+    private readonly log: Log,
+  ) {}
 
-  allows(isMain: boolean): boolean {
-    return (
-      this.scheduler.now() >=
-      (isMain ? this.mainRestartsAt : this.coolsUntil - FREE_FAILURES * MS_PER_FAILURE)
-    );
+  isSlowing(): boolean {
+    return this.forgottenAt - this.scheduler.now() > FREE_FAILURES * MS_PER_FAILURE;
   }
 
+  allows(isMain: boolean): boolean {
+    const now = this.scheduler.now();
+    return isMain ? now >= this.mainRestartsAt : !this.isSlowing() || now - this.openedAt >= MS_PER_FAILURE;
+  }
+
+  noteOpening(): void {
+    this.openedAt = this.scheduler.now();
+  }
+
+  /** However many rooms have failed, the slowing ends `MS_PER_FAILURE` after the last of them. */
   noteFailure(): void {
-    this.coolsUntil = Math.max(this.coolsUntil, this.scheduler.now()) + MS_PER_FAILURE;
+    const now = this.scheduler.now();
+    if (this.forgottenAt <= now) this.hasWarned = false;
+    const owedMs = Math.min(Math.max(this.forgottenAt - now, 0), FREE_FAILURES * MS_PER_FAILURE);
+    this.forgottenAt = now + owedMs + MS_PER_FAILURE;
+    if (this.hasWarned || !this.isSlowing()) return;
+    this.hasWarned = true;
+    this.log(
+      "warn",
+      `More than ${FREE_FAILURES} rooms have failed in quick succession. While rooms keep failing, new ones open ` +
+        `${MS_PER_FAILURE / 1000} s apart and the server is not ready. A reload ends this.`,
+    );
   }
 
   /** Returns the seconds until `main` may start again. */
@@ -35,5 +59,10 @@ export class RestartBackoff {
     this.restartSeconds = Math.min(doubled, LONGEST_RESTART_SECONDS);
     this.mainRestartsAt = now + this.restartSeconds * 1000;
     return this.restartSeconds;
+  }
+
+  /** A new version of the game may have mended what failed. */
+  clear(): void {
+    this.forgottenAt = this.mainRestartsAt = -Infinity;
   }
 }

@@ -1,6 +1,8 @@
 import { describe, expect, it } from "vitest";
-import { ECHO, stageOf } from "../../test/support/stage.js";
+import { toBytes } from "../../test/support/games.js";
+import { ECHO, PROTO, stageOf } from "../../test/support/stage.js";
 import { NetError } from "../core/rpc/net-error.js";
+import { createGame } from "../game/game.js";
 
 const NARRATOR = `print(DS.Room, "loaded")
   function OnStart(options) print(DS.Room, "start", type(options)) end
@@ -123,10 +125,36 @@ main stop bye,a leave bye 0,a stop bye`.split(","),
     for (let index = 0; index < 8; index++) stage.addClient({ room: `room ${index}` });
     const regular = stage.addClient();
     await stage.advance(1);
-    expect([server.logs.length, regular.room]).toEqual([6, "main"]);
+    const failures = () => server.logs.filter((log) => log.includes("could not start")).length;
+    expect([failures(), regular.room]).toEqual([6, "main"]);
     await stage.advance(3);
-    expect(server.logs).toHaveLength(7);
+    expect(failures()).toBe(7);
   });
+
+  it.each(["3 s", "a reload"])(
+    "says that many rooms have halted, and opens rooms again after %s",
+    async (cure) => {
+      const files = {
+        "server/main.lua": 'Timer.After(2, function() if DS.Room:find("match") then ("x"):rep(1e9) end end)',
+      };
+      const { stage, server } = stageOf(files);
+      for (let index = 0; index < 30; index++) stage.addClient({ room: `match ${index}` });
+      await stage.advance(2.2);
+      expect(server.logs.filter((log) => log.includes("new ones open 3 s apart"))).toHaveLength(1);
+      expect(stage.rooms.isReady()).toBe(false);
+
+      if (cure === "3 s") await stage.advance(3);
+      else
+        stage.rooms.reload(
+          createGame(toBytes({ "proto/game.proto": PROTO, "server/main.lua": "" })),
+          () => {},
+        );
+      expect([stage.rooms.isReady(), stage.rooms.find("main")?.isOpen()]).toEqual([true, true]);
+      const late = stage.addClient({ room: "late" });
+      await stage.advance(0.3);
+      expect(late.room).toBe("late");
+    },
+  );
 
   it("refuses odd names, and rooms past the limit", async () => {
     const { stage } = stageOf({ "server/main.lua": "", "tidewire.json": '{ "limits": { "rooms": 2 } }' });

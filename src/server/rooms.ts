@@ -5,6 +5,7 @@ import { LinkContext } from "../core/link/context.js";
 import type { Socket, SocketListener } from "../core/link/socket.js";
 import type { Log, LogLevel } from "../core/log.js";
 import type { ClientSettings } from "../core/settings.js";
+import { FairQueue } from "../core/time/fair-queue.js";
 import type { Scheduler, Timer } from "../core/time/scheduler.js";
 import type { Game } from "../game/game.js";
 import { clientSettings } from "../game/settings.js";
@@ -49,6 +50,7 @@ const LAST_REDIRECTS_SECONDS = 1;
 export class Rooms implements JoinServer {
   game: Game;
   readonly scheduler: Scheduler;
+  readonly fairQueue: FairQueue;
   readonly log: Log;
   readonly random: () => number;
   readonly randomText: (bits: number) => string;
@@ -73,6 +75,7 @@ export class Rooms implements JoinServer {
     const store = cluster?.store ?? new MemoryStore(() => scheduler.origin + scheduler.now());
     this.game = game;
     this.scheduler = scheduler;
+    this.fairQueue = new FairQueue(scheduler);
     this.log = log;
     this.random = random;
     this.randomText = randomTexts(random);
@@ -84,7 +87,7 @@ export class Rooms implements JoinServer {
       log,
       randomText: this.randomText,
     });
-    this.restartBackoff = new RestartBackoff(scheduler);
+    this.restartBackoff = new RestartBackoff(scheduler, log);
     this.clientReloads = new ClientReloads(game, context.writer, isDev, log);
     this.gateway = new Gateway({ ...options, server: this, context });
 
@@ -125,6 +128,10 @@ export class Rooms implements JoinServer {
     return this.rooms.get(name);
   }
 
+  noteDecode(uid: number, milliseconds: number): void {
+    this.gateway.noteDecode(uid, milliseconds);
+  }
+
   shared<Instance>(Class: new (server: ServerContext) => Instance): Instance {
     if (!this.instances.has(Class)) this.instances.set(Class, new Class(this));
     return this.instances.get(Class) as Instance;
@@ -132,7 +139,8 @@ export class Rooms implements JoinServer {
 
   /** Whether newcomers should be sent here. */
   isReady(): boolean {
-    return this.stopping === undefined && this.directory.isConnected && !this.cannotStartMain;
+    const canOpenRooms = !this.cannotStartMain && !this.restartBackoff.isSlowing();
+    return this.stopping === undefined && this.directory.isConnected && canOpenRooms;
   }
 
   mayOpen(name: string): boolean {
@@ -180,6 +188,7 @@ export class Rooms implements JoinServer {
       onClosed: (end) => this.onClosed(lease, end),
     });
     this.rooms.set(name, room);
+    this.restartBackoff.noteOpening();
     room.receive({ type: "start", seeds: [this.random(), this.random(), this.random()] });
     return room.failure === undefined ? room : undefined;
   }
@@ -190,6 +199,9 @@ export class Rooms implements JoinServer {
     if (typeof rest === "string") return done(rest);
     this.game = game;
     this.cannotStartMain = false;
+    this.restartBackoff.clear();
+    this.scheduler.cancel(this.mainRestart);
+    this.claim(MAIN);
     reloadRemaining(rest, game, this.scheduler, () => {
       this.clientReloads.update(game, this.players());
       done(undefined);

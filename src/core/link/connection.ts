@@ -1,3 +1,5 @@
+import { LARGE_MESSAGE_BYTES } from "../rpc/calls.js";
+import type { Share } from "../time/fair-queue.js";
 import type { LinkContext } from "./context.js";
 import { BAD_SIZE, type FrameReader, UNKNOWN_SIZE } from "./frame-reader.js";
 import type { CloseCode, FrameType } from "./frames.js";
@@ -9,6 +11,9 @@ import type { Socket, SocketListener } from "./socket.js";
 export interface FrameHandler<Bytes> {
   /** On a server, which reads each client at a limited rate and in turns. */
   readonly meter: Meter | undefined;
+  readonly share?: Share;
+  /** The milliseconds for which a large frame must wait before it is read. */
+  delayOfLargeFrame?(): number;
   /** The most bytes of one frame that are kept. */
   largestFrame(): number;
   /**
@@ -20,7 +25,7 @@ export interface FrameHandler<Bytes> {
   onViolation(reason: string, code?: CloseCode): void;
 }
 
-/** About a millisecond's work, after which the other clients get their turn. */
+/** After this many frames the other clients get their turn, however quick the frames were. */
 const FRAMES_PER_TURN = 128;
 /** What each piece costs to receive, whatever it holds. */
 const PIECE_OVERHEAD_BYTES = 256;
@@ -90,7 +95,9 @@ export class Connection<Bytes> implements SocketListener<Bytes> {
 
   private read(): void {
     const reader = this.context.reader;
+    const share = this.handler.share;
     let frames = 0;
+    share?.start();
     while (this.mayRead(frames)) {
       const bytes = this.inbox.take(this.needed);
       if (bytes === undefined) return this.checkLost();
@@ -100,6 +107,7 @@ export class Connection<Bytes> implements SocketListener<Bytes> {
         reader.open(bytes);
         while (this.readFrame(reader)) {
           frames++;
+          share?.charge();
           if (reader.left() === 0 || !this.mayRead(frames)) break;
         }
         if (reader.left() > 0) this.inbox.putBack(reader.remainder());
@@ -114,6 +122,7 @@ export class Connection<Bytes> implements SocketListener<Bytes> {
     if (size === BAD_SIZE) this.violated(BAD_FRAME);
     else if (size === UNKNOWN_SIZE) this.needed = left + 1;
     else if (size <= left) {
+      if (size >= LARGE_MESSAGE_BYTES && this.delaysLargeFrame()) return false;
       this.dispatch(reader, size <= this.handler.largestFrame());
       return true;
     } else if (size <= this.handler.largestFrame()) this.needed = size;
@@ -151,16 +160,24 @@ export class Connection<Bytes> implements SocketListener<Bytes> {
   private mayRead(frames: number): boolean {
     const meter = this.handler.meter;
     if (!this.isOpen || this.isPaused) return false;
-    if (meter === undefined || (meter.messages >= 0 && meter.bytes >= 0 && frames < FRAMES_PER_TURN))
-      return true;
+    if (meter === undefined) return true;
+    const share = this.handler.share!;
+    const hasHadTurn = frames >= FRAMES_PER_TURN || share.isSpent();
+    if (meter.messages >= 0 && meter.bytes >= 0 && !hasHadTurn) return true;
     const scheduler = this.context.scheduler;
     const verdict = meter.check(scheduler.now());
     if (typeof verdict === "string")
       this.handler.onViolation(`the client has stayed past limits.${verdict}`, "limit");
     else if (verdict > 0) scheduler.after(verdict / 1000, this.pause());
-    else if (frames >= FRAMES_PER_TURN) scheduler.soon(this.pause());
+    else if (hasHadTurn) share.defer(this.pause());
     else return true;
     return false;
+  }
+
+  private delaysLargeFrame(): boolean {
+    const delay = this.handler.delayOfLargeFrame?.() ?? 0;
+    if (delay > 0 && this.isOpen) this.context.scheduler.after(delay / 1000, this.pause());
+    return delay > 0;
   }
 
   /** Returns the task that goes on. */

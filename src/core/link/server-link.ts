@@ -1,5 +1,6 @@
 import { CLOCK_ID, type ToClient } from "../rpc/calls.js";
 import type { Limits } from "../settings.js";
+import { type FairQueue, Share } from "../time/fair-queue.js";
 import type { AnswerOffer } from "./channel.js";
 import { Connection } from "./connection.js";
 import type { LinkContext } from "./context.js";
@@ -29,12 +30,15 @@ export interface LinkRules {
 
 export interface Admission<Bytes> {
   readonly rules: LinkRules;
+  readonly fairQueue: FairQueue;
   /** Without it, unreliable pushes always take the stream. */
   readonly answerOffer?: AnswerOffer<Bytes>;
   /** Ends, now or later, in the link's `welcome`, `redirect` or `close`. */
   admit(link: ServerLink<Bytes>, hello: Hello): void;
   /** The session with this key. If there is none, it ends the asking link, now or later. */
   find(key: string, asking: ServerLink<Bytes>): ServerLink<Bytes> | undefined;
+  /** The milliseconds for which this link's next large frame must wait. It may end the link instead. */
+  delayOfLargeFrame(link: ServerLink<Bytes>): number;
   /** Hears of every link's end. */
   forget(link: ServerLink<Bytes>, reason: string, mayRejoin: boolean, code: CloseCode): void;
 }
@@ -46,6 +50,7 @@ const REQUEST_HEADER_BYTES = 16;
 
 /** The server's end of one session. */
 export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
+  readonly share: Share;
   /** Made with the client's first signal. */
   protected datagrams: DatagramSender<Bytes> | undefined = undefined;
   private hasGreeted = false;
@@ -57,6 +62,7 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
     private readonly admission: Admission<Bytes>,
   ) {
     super(context);
+    this.share = new Share(admission.fairQueue);
     this.meter = new Meter(admission.rules.limits, context.scheduler.now());
     this.unsentLimit = admission.rules.limits.unsentBytes;
   }
@@ -108,6 +114,10 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
   /** `frame` is a Reload, made once for every client. */
   sendReload(frame: Bytes): void {
     this.send(frame);
+  }
+
+  delayOfLargeFrame(): number {
+    return this.seat === undefined ? 0 : this.admission.delayOfLargeFrame(this);
   }
 
   largestFrame(): number {

@@ -41,6 +41,9 @@ export const EXTEND_TIMEOUT_ID = -1;
 /** The library's own message, in both directions: a probe of the clock, and its answer. Links never queue it. */
 export const CLOCK_ID = -2;
 
+/** A smaller message cannot take long to decode. */
+export const LARGE_MESSAGE_BYTES = 512;
+
 export const TOO_MANY_HANDLERS =
   "too many of the client's messages are still being handled (limits.runningHandlers)";
 

@@ -58,15 +58,23 @@ interface Player<Bytes> {
   concurrent: Map<number, Request> | undefined;
   held: Queue<Held<Bytes>> | undefined;
   heldBytes: number;
+  /** A task that starts the next held request is on the scheduler. */
+  isReleased: boolean;
+  /** The held requests that `startReleased` has started since that task last ran. */
+  earlyStarts: number;
   complaints: number;
 }
 
 /** Past this many lines about one player's bad messages the log hears no more, so nobody can flood it. */
 const MOST_COMPLAINTS = 50;
+/** Promises that settle at once would otherwise work through a whole queue in one turn. */
+const MOST_EARLY_STARTS = 16;
 
 /** The server's end of messaging, for one room. Its peers must not deliver from inside a call to them. */
 export class DsManager<Value, Bytes> {
   readonly clock: Clock;
+  /** How many of one player's held requests start in one task of the scheduler. */
+  protected readonly startsPerTask: number = Infinity;
   private readonly probeFormat: ProbeFormat<Bytes>;
   private readonly handlers = dictionary<number, Handler<Value>>();
   private readonly players = new Map<number, Player<Bytes>>();
@@ -75,10 +83,9 @@ export class DsManager<Value, Bytes> {
   private readonly writer: Writer<Bytes>;
   /** The players in order of joining; made again after a change, so that a broadcast allocates nothing. */
   private roster: Player<Bytes>[] | undefined = undefined;
-  private released: Player<Bytes>[] = [];
   private tickets = 0;
 
-  constructor(private readonly environment: Environment<Value, Bytes>) {
+  constructor(protected readonly environment: Environment<Value, Bytes>) {
     this.up = upLimits(environment.settings.limits);
     this.down = downLimits(environment.settings.limits);
     this.writer = environment.codec.tools.newWriter();
@@ -113,6 +120,8 @@ export class DsManager<Value, Bytes> {
       concurrent: undefined,
       held: undefined,
       heldBytes: 0,
+      isReleased: false,
+      earlyStarts: 0,
       complaints: 0,
     });
     this.roster = undefined;
@@ -144,7 +153,8 @@ export class DsManager<Value, Bytes> {
       // One of those handlers may have removed the player.
       if (!this.players.has(uid)) return;
     }
-    if (replyId === 0 || player.blocker === undefined) this.start(player, id, replyId, bytes);
+    if (replyId === 0 || (player.blocker === undefined && player.held === undefined))
+      this.start(player, id, replyId, bytes);
     else this.hold(player, id, replyId, bytes);
   }
 
@@ -235,15 +245,21 @@ export class DsManager<Value, Bytes> {
     );
   }
 
-  /**
-   * Starts the requests that were held behind ones now answered. It happens by itself later in the
-   * turn, and never inside `reply`, so that the code after a reply runs before the next handler.
-   */
-  startReleased(): void {
-    const released = this.released;
-    if (released.length === 0) return;
-    this.released = [];
-    for (const player of released) this.startHeld(player);
+  /** Starts a player's next held request now, where it would otherwise start later in the turn. */
+  startReleased(uid: number): void {
+    const player = this.players.get(uid);
+    if (player === undefined || player.held === undefined || player.earlyStarts >= MOST_EARLY_STARTS) return;
+    player.earlyStarts++;
+    this.startHeld(player);
+  }
+
+  /** The reason why a message's handler may not start now, if there is one. */
+  protected refusalOf(_uid: number, _id: number, _bytes: Bytes): string | undefined {
+    return undefined;
+  }
+
+  protected decode(_uid: number, route: Route, bytes: Bytes): Value | undefined {
+    return this.environment.codec.decode(route.type, bytes, this.up);
   }
 
   private everyone(): Player<Bytes>[] {
@@ -254,11 +270,10 @@ export class DsManager<Value, Bytes> {
   private hold(player: Player<Bytes>, id: number, replyId: number, bytes: Bytes): void {
     const { codec, settings } = this.environment;
     const size = codec.tools.size(bytes);
-    player.held ??= new Queue();
     if (size > this.up.bytes) {
       this.refuseAsTooLarge(player.uid, id, replyId);
     } else if (
-      player.held.size >= settings.limits.waitingMessages ||
+      (player.held?.size ?? 0) >= settings.limits.waitingMessages ||
       player.heldBytes + size > settings.limits.waitingBytes
     ) {
       this.refuse(
@@ -269,6 +284,7 @@ export class DsManager<Value, Bytes> {
         "too many of that player's requests are waiting",
       );
     } else {
+      player.held ??= new Queue();
       player.held.push({ id, replyId, bytes: codec.tools.keep(bytes) });
       player.heldBytes += size;
     }
@@ -276,13 +292,14 @@ export class DsManager<Value, Bytes> {
 
   private takeHeld(player: Player<Bytes>): Held<Bytes> | undefined {
     const next = player.held?.shift();
-    if (next === undefined) player.held = undefined;
-    else player.heldBytes -= this.environment.codec.tools.size(next.bytes);
+    if (next === undefined || player.held!.size === 0) player.held = undefined;
+    if (next !== undefined) player.heldBytes -= this.environment.codec.tools.size(next.bytes);
     return next;
   }
 
   private startHeld(player: Player<Bytes>): void {
-    while (player.blocker === undefined) {
+    for (let started = 0; player.blocker === undefined; started++) {
+      if (started >= this.startsPerTask) return this.release(player);
       const next = this.takeHeld(player);
       if (next === undefined) return;
       this.start(player, next.id, next.replyId, next.bytes);
@@ -304,7 +321,9 @@ export class DsManager<Value, Bytes> {
         return this.refuse(player, id, replyId, NetError.E_QUEUE_FULL, "too many requests are unanswered");
       }
     }
-    const message = codec.decode(route.type, bytes, this.up);
+    const refusal = this.refusalOf(player.uid, id, bytes);
+    if (refusal !== undefined) return this.refuse(player, id, replyId, NetError.E_QUEUE_FULL, refusal);
+    const message = this.decode(player.uid, route, bytes);
     if (message === undefined) {
       const fault = codec.decodeFault();
       const code = fault.kind === "invalid" ? NetError.E_BAD_MESSAGE : NetError.E_TOO_LARGE;
@@ -392,9 +411,18 @@ export class DsManager<Value, Bytes> {
       return;
     }
     player.blocker = undefined;
-    if (player.held === undefined) return;
-    if (this.released.length === 0) scheduler.soon(() => this.startReleased());
-    this.released.push(player);
+    this.release(player);
+  }
+
+  /** Held requests start later, and never inside `reply`, so that the code after a reply runs before the next handler. */
+  private release(player: Player<Bytes>): void {
+    if (player.held === undefined || player.isReleased) return;
+    player.isReleased = true;
+    this.environment.scheduler.soon(() => {
+      player.isReleased = false;
+      player.earlyStarts = 0;
+      this.startHeld(player);
+    });
   }
 }
 

@@ -33,6 +33,21 @@ it("leaves what a task adds for the next run, but still ends the turn", () => {
   expect(events).toEqual(["soon", "end"]);
 });
 
+it.each(["soon", "atEndOfTurn"] as const)(
+  "keeps the tasks of %s that are behind one that throws",
+  (method) => {
+    const { scheduler } = new VirtualTime();
+    const events: string[] = [];
+    scheduler[method](() => events.push("before"));
+    scheduler[method](() => expect.fail("thrown"));
+    scheduler[method](() => events.push("after"));
+    expect(() => scheduler.run()).toThrow("thrown");
+    expect(scheduler.nextDeadline()).toBe(-Infinity);
+    scheduler.run();
+    expect(events).toEqual(["before", "after"]);
+  },
+);
+
 it("ticks without drift, and drops most of the ticks that a stall has lost", () => {
   const time = new VirtualTime();
   let ticks = 0;

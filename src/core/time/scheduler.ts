@@ -1,3 +1,5 @@
+import { Queue } from "../collections.js";
+
 export type Task = (this: void) => void;
 
 export interface Timer {
@@ -15,15 +17,19 @@ function precedes(first: Timer, second: Timer): boolean {
   );
 }
 
+function runQueued(tasks: Queue<Task>): void {
+  for (let left = tasks.size; left > 0; left--) tasks.shift()?.();
+}
+
 /**
  * Every deadline of one host. It has no clock and no loop of its own: the host calls `run` at
  * `nextDeadline`, and `wake` tells it that this moment has come nearer. Times are in milliseconds.
  */
 export class Scheduler {
   private readonly heap: Timer[] = [];
-  private soonTasks: Task[] = [];
-  private lastTasks: Task[] = [];
-  private timersSet = 0;
+  protected readonly soonTasks = new Queue<Task>();
+  private readonly lastTasks = new Queue<Task>();
+  protected timersSet = 0;
 
   constructor(
     readonly now: (this: void) => number,
@@ -67,45 +73,45 @@ export class Scheduler {
 
   /** Runs a task once the code that is running now has returned. */
   soon(task: Task): void {
-    if (this.soonTasks.length === 0) this.wake(-Infinity);
+    if (this.soonTasks.size === 0) this.wake(-Infinity);
     this.soonTasks.push(task);
   }
 
   /** Runs a task after everything else in this turn: the moment to send what the turn has queued. */
   atEndOfTurn(task: Task): void {
-    if (this.lastTasks.length === 0) this.wake(-Infinity);
+    if (this.lastTasks.size === 0) this.wake(-Infinity);
     this.lastTasks.push(task);
   }
 
   hasTasks(): boolean {
-    return this.soonTasks.length > 0;
+    return this.soonTasks.size > 0;
   }
 
   nextDeadline(): number {
-    if (this.soonTasks.length > 0 || this.lastTasks.length > 0) return -Infinity;
+    if (this.soonTasks.size > 0 || this.lastTasks.size > 0) return -Infinity;
     return this.heap.length > 0 ? this.heap[0].deadline : Infinity;
   }
 
-  /** What a task adds waits for the next run; otherwise one that retries at once would never let this end. */
+  /**
+   * What a task adds waits for the next run; otherwise one that retries at once would never let this end.
+   * If a task throws, the tasks behind it stay queued for the next run.
+   */
   run(): void {
     const timersSetBefore = this.timersSet;
-    if (this.soonTasks.length > 0) {
-      const tasks = this.soonTasks;
-      this.soonTasks = [];
-      for (const task of tasks) task();
-    }
+    runQueued(this.soonTasks);
     const now = this.heap.length > 0 ? this.now() : 0;
-    while (this.heap.length > 0) {
-      const timer = this.heap[0];
-      if (timer.deadline > now || timer.order >= timersSetBefore) break;
-      this.cancel(timer);
-      timer.task();
-    }
-    if (this.lastTasks.length > 0) {
-      const tasks = this.lastTasks;
-      this.lastTasks = [];
-      for (const task of tasks) task();
-    }
+    while (this.hasDueTimer(now, timersSetBefore)) this.runFirstTimer();
+    runQueued(this.lastTasks);
+  }
+
+  protected hasDueTimer(now: number, timersSetBefore: number): boolean {
+    return this.heap.length > 0 && this.heap[0].deadline <= now && this.heap[0].order < timersSetBefore;
+  }
+
+  protected runFirstTimer(): void {
+    const timer = this.heap[0];
+    this.cancel(timer);
+    timer.task();
   }
 
   private place(timer: Timer, position: number): void {

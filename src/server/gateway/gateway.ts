@@ -6,8 +6,10 @@ import type { CloseCode, Hello } from "../../core/link/frames.js";
 import { type Admission, ServerLink } from "../../core/link/server-link.js";
 import type { Socket, SocketListener } from "../../core/link/socket.js";
 import { warnOnce } from "../../core/log.js";
+import type { FairQueue } from "../../core/time/fair-queue.js";
 import { writeLeastRelease } from "../../core/update/least-release.js";
 import type { Settings } from "../../game/settings.js";
+import { DecodeThrottle } from "./decode-throttle.js";
 import { Join, type JoinContext, type JoinServer, type Origin } from "./join.js";
 import { Session, type SessionLink } from "./session.js";
 import { UserClaims } from "./user-claims.js";
@@ -41,6 +43,7 @@ const FAILED_JOIN_RETRY_SECONDS = 1;
 /** Owns the links of a process: counts them, starts each one's join, and finds a returning client's session. */
 export class Gateway implements Admission<Uint8Array>, JoinContext {
   readonly rules: Settings;
+  readonly fairQueue: FairQueue;
   readonly answerOffer: AnswerOffer<Uint8Array> | undefined;
   readonly server: JoinServer;
   readonly authenticate: Authenticate | undefined;
@@ -50,6 +53,7 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
   private readonly perAddress = new Map<string, number>();
   private readonly linksByKey = new Map<string, SessionLink>();
   private readonly removals = new Map<string, Removal>();
+  private readonly decodeThrottle: DecodeThrottle;
   private lastSessionNumber = 0;
   /** A separate set from `warnOnce`: clients choose these texts, and could fill it and so silence our own warnings. */
   private readonly warnOfRollback: (text: string) => void;
@@ -58,6 +62,8 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
     const { server } = options;
     this.server = server;
     this.rules = server.game.settings;
+    this.fairQueue = server.fairQueue;
+    this.decodeThrottle = new DecodeThrottle(server.scheduler, this.rules.limits.decodeShare);
     this.answerOffer = options.answerOffer;
     this.authenticate = options.authenticate;
     this.userClaims = new UserClaims(server.directory, server.scheduler);
@@ -69,6 +75,7 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
     const link = new ServerLink(this.options.context, this);
     this.connections.set(link, { address, isTcp, session: undefined });
     this.perAddress.set(address, (this.perAddress.get(address) ?? 0) + 1);
+    this.decodeThrottle.noteArrival(link, address);
     return link.accept(socket);
   }
 
@@ -144,6 +151,18 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
     this.removals.set(session.key, { reason: reason.slice(0, LONGEST_REMEMBERED_REASON), retryAt });
     if (this.removals.size > MOST_REMOVALS_REMEMBERED)
       this.removals.delete(this.removals.keys().next().value!);
+  }
+
+  noteDecode(uid: number, milliseconds: number): void {
+    const link = this.userClaims.linkOf(uid);
+    const connection = this.connections.get(link);
+    // A client that is alone delays nobody.
+    if (connection !== undefined && this.connections.size > 1)
+      this.decodeThrottle.noteDecode(link, connection.address, milliseconds);
+  }
+
+  delayOfLargeFrame(link: SessionLink): number {
+    return this.decodeThrottle.delayOf(link, this.connections.get(link)!.address);
   }
 
   /** The sessions that are in a room now. */

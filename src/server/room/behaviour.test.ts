@@ -4,7 +4,7 @@ import { PROTO, recorder } from "../../../test/support/stage.js";
 import { fn } from "../../api/host/index.js";
 import { memoryDial } from "../../core/link/memory.js";
 import { createGame } from "../../game/game.js";
-import { Line } from "../../tools/testing/line.js";
+import { ClientNetwork } from "../../tools/testing/client-network.js";
 import { Stage } from "../../tools/testing/stage.js";
 import type { RoomContext } from "./context.js";
 
@@ -67,7 +67,9 @@ describe.each(["Lua", "TypeScript"])("a room in %s", (language) => {
             },
     });
     function join(uid = 1, room = "") {
-      const line = new Line(stage.time.scheduler, { delay: 0.01 }, 1, (socket) => stage.rooms.accept(socket));
+      const line = new ClientNetwork(stage.time.scheduler, { delay: 0.01 }, 1, (socket) =>
+        stage.rooms.accept(socket),
+      );
       const lost: string[] = [];
       stage.dial = line.dial;
       const client = stage.addClient({

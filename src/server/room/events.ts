@@ -31,7 +31,7 @@ export type RoomEvent =
   | { type: "leave"; uid: number; reason: string }
   | MessageEvent
   | { type: "tick"; seconds: number }
-  /** Something on the room's own scheduler is due. */
+  /** The next task on the room's own scheduler runs. */
   | { type: "timer" }
   /** A call has its result, for the function or the coroutine that Lua keeps under the handle. */
   | { type: "result"; handle: number; values: unknown[] }

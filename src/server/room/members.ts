@@ -1,4 +1,5 @@
 import type { Emitter, OnEnded } from "../../api/implementation.js";
+import { Queue } from "../../core/collections.js";
 import type { CloseCode } from "../../core/link/frames.js";
 import type { Log } from "../../core/log.js";
 import { KEYFRAME_ACK_ID } from "../../core/replica/format.js";
@@ -61,7 +62,7 @@ export interface Member {
   /** Why the session has ended, once it has. */
   departure: string | undefined;
   /** The messages that wait for the join to end. */
-  queue: MessageEvent[] | undefined;
+  queue: Queue<MessageEvent> | undefined;
   queuedBytes: number;
   timer: Timer | undefined;
   /** Set while `OnPlayerJoin` runs. */
@@ -137,8 +138,11 @@ export class Members {
     }
     if (member.phase === "playing") return this.deliver(message);
     member.queuedBytes += bytes?.length ?? 0;
-    const count = (member.queue ??= []).push({ ...message, bytes: bytes && new Uint8Array(bytes) });
-    if (count > settings.limits.waitingMessages || member.queuedBytes > settings.limits.waitingBytes)
+    (member.queue ??= new Queue()).push({ ...message, bytes: bytes && new Uint8Array(bytes) });
+    if (
+      member.queue.size > settings.limits.waitingMessages ||
+      member.queuedBytes > settings.limits.waitingBytes
+    )
       this.kick(
         uid,
         "too many messages waited for the join (limits.waitingMessages or limits.waitingBytes)",
@@ -160,6 +164,8 @@ export class Members {
     this.room.world.replicator.leave(uid);
     if (member.phase === "playing") return this.startLeave(member);
     this.setTimer(member, SLOW_SECONDS, () => {
+      // The join has ended, and the leave follows the last of the messages that waited for it.
+      if (member.phase === "joining" && member.onJoinEnded === undefined) return;
       this.room.log(
         "error",
         `The join of player ${uid} has not ended ${SLOW_SECONDS} s after it left, so its leave is skipped`,
@@ -228,7 +234,13 @@ export class Members {
 
   private finishJoin(member: Member): void {
     if (member.phase !== "joining") return;
-    for (const message of member.queue ?? []) this.deliver(message);
+    const message = member.queue?.shift();
+    if (message !== undefined) {
+      // Each message has a task of its own, so that a long queue does not hold up other rooms.
+      this.room.scheduler.soon(() => this.finishJoin(member));
+      member.queuedBytes -= message.bytes?.length ?? 0;
+      return this.deliver(message);
+    }
     member.queue = undefined;
     if (member.departure !== undefined) return this.startLeave(member);
     member.phase = "playing";

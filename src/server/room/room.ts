@@ -3,6 +3,7 @@ import { serverClock } from "../../core/clock/clock.js";
 import { InputError } from "../../core/js/input-error.js";
 import type { Log } from "../../core/log.js";
 import type { ClientSettings } from "../../core/settings.js";
+import { Share } from "../../core/time/fair-queue.js";
 import type { Timer } from "../../core/time/scheduler.js";
 import type { Game } from "../../game/game.js";
 import type { room as lifecycle } from "../../services/rooms/declaration.js";
@@ -105,9 +106,14 @@ export class Room implements RoomContext {
     this.game = server.game;
     this.inherited = lease.handoff === undefined ? undefined : readHandoff(lease.handoff);
     this.lease = Object.assign(lease, { handoff: undefined });
-    this.scheduler = new RoomScheduler(server.scheduler, () => this.receive({ type: "timer" }));
-    this.ticker = new RoomTicker(server.scheduler, this.settings.tickRate, (seconds) =>
-      this.receive({ type: "tick", seconds }),
+    this.scheduler = new RoomScheduler(server.scheduler, new Share(server.fairQueue), () =>
+      this.receive({ type: "timer" }),
+    );
+    this.ticker = new RoomTicker(
+      server.scheduler,
+      new Share(server.fairQueue),
+      this.settings.tickRate,
+      (seconds) => this.receive({ type: "tick", seconds }),
     );
     this.wake = this.ticker.wake;
     this.world = new World({

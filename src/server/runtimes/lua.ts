@@ -9,7 +9,8 @@ import { Snapshot } from "../../script/snapshot.js";
 import * as commonServices from "../../services/portable/common.js";
 import * as roomServices from "../../services/room.js";
 import type { CreateRuntime, RoomContext } from "../room/context.js";
-import { createManager, type RoomRuntime } from "./runtime.js";
+import { RoomManager } from "./manager.js";
+import type { RoomRuntime } from "./runtime.js";
 import { startBudgetOf } from "./start-budget.js";
 
 export interface LuaRuntimeOptions {
@@ -69,7 +70,7 @@ class LuaRuntime implements RoomRuntime {
       onHalt: (halt) => room.crash(halt.message, halt.summary),
     });
     // To all but the script, a message on Lua's stack is as opaque as any other value.
-    this.manager = createManager(this.script.environment, observer) as RoomRuntime["manager"];
+    this.manager = new RoomManager(this.script.environment, room) as RoomRuntime["manager"];
     this.codec = this.script.environment.codec as RoomRuntime["codec"];
   }
 

@@ -1,11 +1,8 @@
 import type { OnEnded } from "../../api/implementation.js";
 import type { Codec } from "../../core/codec/codec.js";
-import type { Route } from "../../core/codec/protocol.js";
-import type { Environment } from "../../core/rpc/calls.js";
-import { DsManager, type Handler } from "../../core/rpc/ds-manager.js";
+import type { DsManager } from "../../core/rpc/ds-manager.js";
 import type { Game } from "../../game/game.js";
 import type { Script } from "../../script/script.js";
-import type { RoomObserver } from "../room/observer.js";
 
 /** Runs a room's logic, in Lua or in TypeScript. The room decides when each callback runs. Only `load` may throw. */
 export interface RoomRuntime {
@@ -25,32 +22,4 @@ export interface RoomRuntime {
   prepareReload(game: Game): string | undefined;
   finishReload(takesEdit: boolean): void;
   dispose(): void;
-}
-
-/** A manager whose handlers are timed, if the observer wants that. */
-export function createManager<Value>(
-  environment: Environment<Value, Uint8Array>,
-  { onRun }: RoomObserver,
-): DsManager<Value, Uint8Array> {
-  return onRun === undefined ? new DsManager(environment) : new TimedManager(environment, onRun);
-}
-
-class TimedManager<Value> extends DsManager<Value, Uint8Array> {
-  constructor(
-    environment: Environment<Value, Uint8Array>,
-    private readonly onRun: NonNullable<RoomObserver["onRun"]>,
-  ) {
-    super(environment);
-  }
-
-  override register(route: Route, handler: Handler<Value>): boolean {
-    return super.register(route, {
-      ...handler,
-      run: (request, message) => {
-        const startedAt = performance.now();
-        handler.run(request, message);
-        this.onRun(request.route.constant, performance.now() - startedAt, handler.place);
-      },
-    });
-  }
 }

@@ -15,7 +15,8 @@ import type { Messaging } from "../../services/messaging/typed-messaging.js";
 import * as services from "../../services/room.js";
 import type { CreateRuntime, RoomContext } from "../room/context.js";
 import { MOVING } from "../room/events.js";
-import { createManager, type RoomRuntime } from "./runtime.js";
+import { RoomManager } from "./manager.js";
+import type { RoomRuntime } from "./runtime.js";
 
 type Service = (typeof services)[keyof typeof services];
 type Intersection<Union> = (Union extends unknown ? (each: Union) => void : never) extends (
@@ -67,7 +68,7 @@ class TypeScriptRuntime implements RoomRuntime {
     const { scheduler, settings, log } = room;
     const protocol = { route: (id: number) => room.game.protocol.route(id) };
     this.codec = objectCodec(settings, log);
-    this.manager = createManager({ protocol, codec: this.codec, scheduler, settings, log }, room.observer);
+    this.manager = new RoomManager({ protocol, codec: this.codec, scheduler, settings, log }, room);
   }
 
   load(start: () => void): void {

@@ -186,7 +186,7 @@ class Handlers {
     }
     if (request.replyId === 0) this.countRunning(request.uid, -1);
     // At once, so that a player's next requests are answered in the same batch.
-    this.manager.startReleased();
+    this.manager.startReleased(request.uid);
   }
 
   private countRunning(uid: number, change: number): void {
