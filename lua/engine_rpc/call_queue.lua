@@ -7,13 +7,13 @@ local port = require("tidewire.runtime.port")
 ---@class tidewire.CallQueue
 ---@field isBusy boolean
 ---@field package pending table[] Each is a function and its arguments.
----@field package rpcRaised boolean
+---@field failure? integer The error code of the last RPC, if it was not sent.
 local CallQueue = {}
 CallQueue.__index = CallQueue
 
 ---@return tidewire.CallQueue
 function CallQueue.new()
-  return setmetatable({ isBusy = false, pending = {}, rpcRaised = false }, CallQueue)
+  return setmetatable({ isBusy = false, pending = {} }, CallQueue)
 end
 
 ---@param component table|userdata
@@ -42,7 +42,7 @@ end
 ---@return boolean sent
 function CallQueue:callRpc(component, name, ...)
   local sent = self:run(invoke, component, name, ...)
-  self.rpcRaised = not sent
+  self.failure = not sent and core.NetError.E_DISCONNECTED or nil
   return sent
 end
 
@@ -60,13 +60,13 @@ function CallQueue:callRpcQuietly(component, name, ...)
   self:run(invokeQuietly, component, name, ...)
 end
 
----Calls `send`, and returns `E_DISCONNECTED` if the RPC raised an error. The managers assume that sending cannot fail.
+---Calls `send`, and returns an error code if its RPC was not sent. The managers assume that sending cannot fail.
 ---@param send fun(...: any): tidewire.Outcome
 ---@return tidewire.Outcome
 function CallQueue:outcomeOf(send, ...)
-  self.rpcRaised = false
+  self.failure = nil
   local outcome = send(...)
-  return self.rpcRaised and core.NetError.E_DISCONNECTED or outcome
+  return self.failure or outcome
 end
 
 ---Calls `fn` in the next tick, after whatever was queued before it.

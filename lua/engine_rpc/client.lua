@@ -1,5 +1,6 @@
 -- `Client.Network` over an engine's component.
 
+local SendWindows = require("tidewire.engine_rpc.send_window")
 local addMessaging = require("tidewire.api.client.messaging")
 local core = require("tidewire.core.native")
 local expectComponent = require("tidewire.engine_rpc.expect_component")
@@ -29,6 +30,9 @@ return function(environment, queue)
 
   ---@type table|userdata|nil
   local component
+  local windows = SendWindows.new(environment, queue)
+  ---@type tidewire.SendWindow?
+  local window
   manager:disconnect()
 
   clockSource.client = manager.clock
@@ -51,9 +55,20 @@ return function(environment, queue)
   function peer:request(id, replyId, bytes)
     if id == CLOCK_ID then
       queue:callRpcQuietly(component, "C2S_ReqMessageWithBytes", id, replyId, bytes)
-    elseif not queue:callRpc(component, "C2S_ReqMessageWithBytes", id, replyId, bytes) and replyId ~= 0 then
-      queue:enqueue(manager.reply, manager, 0, replyId, core.NetError.E_DISCONNECTED)
+      return
     end
+    local errorCode = window and window:send(#bytes, true, "C2S_ReqMessageWithBytes", id, replyId, bytes)
+    if errorCode and replyId ~= 0 then
+      queue:enqueue(manager.reply, manager, 0, replyId, errorCode)
+    end
+  end
+
+  local function disconnect()
+    if window then
+      window:close()
+    end
+    component, window = nil, nil
+    manager:disconnect()
   end
 
   ---Sends through this component from now on. Requests that wait on an earlier one end.
@@ -61,8 +76,11 @@ return function(environment, queue)
   function Network:Attach(attached)
     expectComponent(attached)
     if attached ~= component then
-      manager:disconnect()
+      disconnect()
       component, clockSource.clientHasAttached = attached, true
+      window = windows:open(attached, function(bytes)
+        queue:callRpcQuietly(attached, "C2S_ReqMessageWithBytes", CLOCK_ID, 0, bytes)
+      end)
       manager:connect(peer)
     end
   end
@@ -70,8 +88,7 @@ return function(environment, queue)
   ---@param detached? table|userdata A component that has been replaced already changes nothing.
   function Network:Detach(detached)
     if detached == nil or detached == component then
-      component = nil
-      manager:disconnect()
+      disconnect()
     end
   end
 
@@ -93,7 +110,9 @@ return function(environment, queue)
     if source ~= nil and source ~= component then
       return
     elseif id == CLOCK_ID then
-      clockAnswer = bytes
+      if not (window and window:receive(bytes or "")) then
+        clockAnswer = bytes
+      end
     else
       queue:deliver(manager.push, manager, id, bytes or "")
     end
@@ -101,6 +120,7 @@ return function(environment, queue)
 
   return Network,
     function()
+      windows:flush()
       local answer = clockAnswer
       if answer then
         clockAnswer = nil

@@ -8,6 +8,7 @@ local tryIndex = require("tidewire.engine_rpc.try_index")
 ---@field order integer
 ---@field peer table The core's `ToClient`.
 ---@field uid? integer The UID that the manager knows it by.
+---@field hasProbed? true
 ---@field probe? string|false The probe that waits for the next tick.
 
 ---@class tidewire.ComponentRegistry

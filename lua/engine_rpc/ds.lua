@@ -1,6 +1,7 @@
 -- `DS.Network` over an engine's components, one for each player.
 
 local ComponentRegistry = require("tidewire.engine_rpc.component_registry")
+local SendWindows = require("tidewire.engine_rpc.send_window")
 local addMessaging = require("tidewire.api.room.messaging")
 local core = require("tidewire.core.native")
 local createProbeQueue = require("tidewire.engine_rpc.probe_queue")
@@ -11,24 +12,35 @@ local clockSource = require("tidewire.engine_rpc.clock_source")
 local CLOCK_ID, tointeger = core.CLOCK_ID, math.tointeger
 
 ---@param queue tidewire.CallQueue
+---@param windows tidewire.SendWindows
 ---@param component table|userdata
----@return table peer The core's `ToClient`.
-local function peerFor(queue, component)
+---@return table peer The core's `ToClient`, with its `window`.
+local function peerFor(queue, windows, component)
+  local window = windows:open(component, function(bytes)
+    queue:callRpcQuietly(component, "S2C_NtfMessageWithBytes", CLOCK_ID, false, bytes)
+  end)
   return {
+    window = window,
     -- A script may write 3.0 for 3, which an engine's binding need not accept.
     reply = function(_, id, replyId, errorCode, bytes)
-      queue:callRpc(
-        component,
+      bytes = bytes or ""
+      window:send(
+        #bytes,
+        false,
         "S2C_RspMessageWithBytes",
         id,
         tointeger(replyId),
         tointeger(errorCode),
-        bytes or ""
+        bytes
       )
     end,
     push = function(_, id, bytes, unreliable)
-      local call = id == CLOCK_ID and queue.callRpcQuietly or queue.callRpc
-      call(queue, component, "S2C_NtfMessageWithBytes", id, unreliable, bytes)
+      if unreliable then
+        local call = id == CLOCK_ID and queue.callRpcQuietly or queue.callRpc
+        call(queue, component, "S2C_NtfMessageWithBytes", id, true, bytes)
+      else
+        window:send(#bytes, true, "S2C_NtfMessageWithBytes", id, false, bytes)
+      end
     end,
   }
 end
@@ -40,6 +52,7 @@ end
 return function(environment, queue)
   local manager = core.createDsManager(environment)
   local registry = ComponentRegistry.new(manager)
+  local windows = SendWindows.new(environment, queue)
   clockSource.registry = registry
   local receiveProbe, answerProbes = createProbeQueue(manager, registry)
   local receive, releaseEarly = createMessageRouter(
@@ -48,7 +61,9 @@ return function(environment, queue)
     registry,
     function(component, replyId, code)
       if component and replyId ~= 0 then
-        peerFor(queue, component):reply(0, replyId, code)
+        local attachment = registry.byComponent[component]
+        local peer = attachment and attachment.peer or peerFor(queue, windows, component)
+        peer:reply(0, replyId, code)
       end
     end
   )
@@ -81,11 +96,15 @@ return function(environment, queue)
   ---@param component table|userdata Its `UID` may be set later.
   function Network:Attach(component)
     expectComponent(component)
-    registry:attach(component, peerFor(queue, component))
+    registry:attach(component, peerFor(queue, windows, component))
   end
 
   ---@param component table|userdata
   function Network:Detach(component)
+    local attachment = registry.byComponent[component]
+    if attachment then
+      attachment.peer.window:close()
+    end
     registry:detach(component)
   end
 
@@ -102,9 +121,11 @@ return function(environment, queue)
     end
   end
 
-  return Network, function()
-    answerProbes()
-    registry:updateUnbound()
-    releaseEarly()
-  end
+  return Network,
+    function()
+      windows:flush()
+      answerProbes()
+      registry:updateUnbound()
+      releaseEarly()
+    end
 end

@@ -12,6 +12,7 @@ local idTables = require("tidewire.native.id_tables")
 local tryIndex = require("tidewire.engine_rpc.try_index")
 local port = require("tidewire.runtime.port")
 local clockSource = require("tidewire.engine_rpc.clock_source")
+local shareClassWithUnLua = require("tidewire.engine_rpc.unlua_class")
 local withLuaProtobuf = require("tidewire.engine_rpc.lua_protobuf")
 
 ---@class tidewire.StartOptions
@@ -98,6 +99,7 @@ return function(loadGame)
         setGlobalIfFree(name, value)
       end
     end
+    shareClassWithUnLua(LIBRARY.Class)
   end
 
   ---@param side "DS"|"Client"

@@ -123,7 +123,8 @@ describe.skipIf(!programs.lua)("on stock Lua 5.4", () => {
     const script = join(project, "Content/Script");
     buildLibrary(join(project, "Net"), script);
     const engine = `
-      UnLua = { Class = function() return {} end }
+      function Class() return {} end
+      UnLua = { Class = Class }
       require("Main")
       local component = setmetatable({}, { __index = require("RPCComponent") })
       component.C2S_ReqMessageWithBytes = component.C2S_ReqMessageWithBytes_Lua
