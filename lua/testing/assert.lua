@@ -10,7 +10,23 @@ local spies = require("tidewire.testing.spy")
 ---@class tidewire.Chain
 ---@field isNegated boolean
 ---@field spy? tidewire.Spy
+---@field array? table
 ---@field message? any
+
+---The words that a longer name may continue after a dot, as in `was.called.at_least(1)`.
+local CONTINUED = { called = true, returned = true, error = true }
+
+local function ignore() end
+
+---What is called with a colon. luassert's formatters and parameters only change how a failure is worded.
+local METHODS = {
+  register = custom.register,
+  snapshot = spies.snapshot,
+  add_formatter = ignore,
+  remove_formatter = ignore,
+  set_parameter = ignore,
+  get_parameter = ignore,
+}
 
 ---@param state tidewire.Chain
 ---@param name string
@@ -50,13 +66,18 @@ end
 local function chain(state, call)
   local function index(self, key)
     local name, isNegated = readModifiers(key, state.isNegated, custom.assertions)
-    local nextState = { isNegated = isNegated, spy = state.spy, message = state.message }
+    local nextState = { isNegated = isNegated, spy = state.spy, array = state.array, message = state.message }
     local customCheck = custom.assertions[name]
     local check = customCheck and customCheck(isNegated) or (state.spy and spies.checks or checks)[name]
     if name == "" then
       return chain(nextState)
-    elseif name == "register" then
-      return custom.register
+    elseif METHODS[name] then
+      return METHODS[name]
+    elseif name == "array" then
+      return function(array)
+        nextState.array = array
+        return chain(nextState)
+      end
     elseif name == "message" then
       return function(message)
         nextState.message = message
@@ -70,18 +91,31 @@ local function chain(state, call)
         nextState.spy, nextState.message = spy, message or state.message
         return chain(nextState)
       end
-    elseif not check then
+    elseif not check and not CONTINUED[name] then
       errors.raise(("there is no assertion %s%s"):format(dump(key), state.spy and " for a spy" or ""))
     end
-    return function(...)
+    local function run(...)
       -- With a colon, `assert:is_not_nil(nil)` would check `assert` itself, and pass.
       if rawequal((...), self) then
         errors.raise(("call %s with a dot"):format(key))
-      elseif state.spy then
-        return apply(nextState, name, check, state.spy, ...)
+      elseif not check then
+        errors.raise("there is no assertion " .. dump(key))
+      elseif state.spy or state.array then
+        return apply(nextState, name, check, state.spy or state.array, ...)
       end
       return apply(nextState, name, check, ...)
     end
+    if not CONTINUED[name] then
+      return run
+    end
+    return setmetatable({}, {
+      __index = function(_, rest)
+        return chain(nextState)[name .. "_" .. tostring(rest)]
+      end,
+      __call = function(_, ...)
+        return run(...)
+      end,
+    })
   end
   return setmetatable({}, { __name = "assert", __index = index, __call = call })
 end

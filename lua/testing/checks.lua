@@ -80,6 +80,8 @@ end
 checks.near = {
   minArguments = 3,
   test = function(expected, actual, tolerance)
+    expected, actual = tonumber(expected) or expected, tonumber(actual) or actual
+    tolerance = tonumber(tolerance) or tolerance
     errors.expect(expected, "number", "what is expected")
     errors.expect(actual, "number", "the value")
     errors.expect(tolerance, "number", "the tolerance")
@@ -124,6 +126,31 @@ checks.unique = {
   end,
 }
 
+checks.returned_arguments = {
+  minArguments = 1,
+  maxArguments = math.maxinteger - 1,
+  test = function(expected, ...)
+    return tonumber(expected) == select("#", ...), expecting(("%s values"):format(expected), select("#", ...))
+  end,
+}
+
+---`assert.array(list)` supplies the first argument.
+checks.holes = {
+  minArguments = 1,
+  maxArguments = 2,
+  test = function(list, length)
+    errors.expect(list, "table", "the list of assert.array")
+    local last, hole = 0, nil
+    for key in pairs(list) do
+      last = math.type(key) == "integer" and math.max(last, key) or last
+    end
+    for index = length or last, 1, -1 do
+      hole = list[index] == nil and index or hole
+    end
+    return hole ~= nil, expecting("a list with a hole", list), { hole, n = 1 }
+  end,
+}
+
 ---@param fn any
 ---@return boolean hasFailed
 ---@return any problem Without the file and line that Lua puts in front.
@@ -153,6 +180,7 @@ checks.error = {
   test = function(fn, expected)
     local hasFailed, problem = attempt(fn)
     local isText = type(expected) == "string"
+    problem = type(expected) == "number" and tonumber(problem) or problem
     local isExpected = expected == nil or compare.isSame(expected, isText and tostring(problem) or problem)
     local wanted = expected == nil and "" or " " .. dump(expected)
     return hasFailed and isExpected, expectingError(wanted, hasFailed, problem), { problem }

@@ -1,6 +1,9 @@
 -- Finds where two values differ, and describes the differences.
 
 local dump = require("tidewire.std.dump")
+local errors = require("tidewire.runtime.errors")
+
+local getinfo, getRawMetatable = debug.getinfo, debug.getmetatable
 
 ---@class tidewire.Matcher
 ---@field accepts fun(value: any, original: any): boolean
@@ -22,6 +25,9 @@ local MATCHER = {
   __tostring = function(matcher)
     return matcher.text
   end,
+  __call = function(matcher, value)
+    return matcher.accepts(value, value)
+  end,
 }
 
 local compare = {}
@@ -33,23 +39,78 @@ function compare.matcher(text, accepts)
   return setmetatable({ text = text, accepts = accepts }, MATCHER)
 end
 
+compare.ANYTHING = compare.matcher("match._", function()
+  return true
+end)
+
 ---@param value any
 ---@return boolean
 function compare.isMatcher(value)
-  return rawequal(getmetatable(value), MATCHER)
+  return rawequal(getRawMetatable(value), MATCHER)
 end
 
+---Whether a table only presents fields that are elsewhere, as an entity's state or a class does.
+---@param container table
+---@return boolean
+function compare.isProxy(container)
+  local metatable = getRawMetatable(container)
+  local iterate = metatable and rawget(metatable, "__pairs")
+  return type(iterate) == "function"
+    and (next(container) == nil or getinfo(iterate, "S").source == errors.LIBRARY)
+end
+
+---A copy of a table's fields. As in luassert these are its raw fields, since `__pairs` may hide some or raise an error.
 ---@param container table
 ---@return table
-local function fieldsOf(container)
+function compare.fieldsOf(container)
   local fields = {}
-  for key, value in pairs(container) do
-    fields[key] = value
+  local function collect(...)
+    for key, value in ... do
+      fields[key] = value
+    end
+  end
+  if not (compare.isProxy(container) and pcall(function()
+    collect(pairs(container))
+  end)) then
+    collect(next, container)
   end
   return fields
 end
 
----Tables are compared by their fields, whatever their metatables.
+---@param container table
+---@param key any
+---@return any
+local function index(container, key)
+  return container[key]
+end
+
+---As in luassert, a field that only one of two tables has may be one that the other inherits.
+---@param container table
+---@param fields table
+---@param key any
+---@return any
+local function fieldOrInherited(container, fields, key)
+  if fields[key] ~= nil then
+    return fields[key]
+  end
+  local isRead, value = pcall(index, container, key)
+  if isRead then
+    return value
+  end
+  return nil
+end
+
+---@param first table
+---@param second table
+---@return boolean
+local function shareEq(first, second)
+  local metatable = getRawMetatable(first)
+  return metatable ~= nil
+    and rawequal(metatable, getRawMetatable(second))
+    and rawget(metatable, "__eq") ~= nil
+end
+
+---Tables are compared by their fields. As in luassert, `__eq` decides for the tables inside them that share it.
 ---@param wanted any May hold matchers.
 ---@param given any
 ---@param isExact? boolean Tells 1 from 1.0, and takes NaN for NaN.
@@ -66,17 +127,20 @@ function compare.differences(wanted, given, isExact)
         isSame = (isSame or expected ~= expected and actual ~= actual)
           and math.type(expected) == math.type(actual)
       end
+    elseif path and not isExact and shareEq(expected, actual) then
+      isSame = expected == actual
     else
       visited[expected] = visited[expected] or {}
       if not visited[expected][actual] then
         visited[expected][actual] = true
-        local others = fieldsOf(actual)
-        for key, value in pairs(expected) do
-          visit(value, others[key], { key = key, outer = path })
-          others[key] = nil
+        local fields, others = compare.fieldsOf(expected), compare.fieldsOf(actual)
+        for key, value in next, fields do
+          visit(value, fieldOrInherited(actual, others, key), { key = key, outer = path })
         end
         for key, value in next, others do
-          visit(nil, value, { key = key, outer = path })
+          if fields[key] == nil then
+            visit(fieldOrInherited(expected, fields, key), value, { key = key, outer = path })
+          end
         end
       end
       return

@@ -14,6 +14,9 @@ local custom = {
   say = {},
 }
 
+---There is only one language here.
+function custom.say.set_namespace() end
+
 ---@param key string
 ---@param text string With a `%s` for each argument of the assertion.
 function custom.say.set(_, key, text)

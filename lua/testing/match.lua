@@ -7,10 +7,6 @@ local dump = require("tidewire.std.dump")
 local readModifiers = require("tidewire.testing.modifiers")
 local custom = require("tidewire.testing.custom")
 
-local ANYTHING = compare.matcher("match._", function()
-  return true
-end)
-
 ---@param matchers tidewire.Matcher[]
 ---@return integer
 local function countAccepting(matchers, ...)
@@ -55,7 +51,7 @@ end
 local function chain(wasNegated)
   local function index(_, key)
     if key == "_" then
-      return ANYTHING
+      return compare.ANYTHING
     end
     local name, isNegated = readModifiers(key, wasNegated, custom.matchers)
     if name == "" then

@@ -4,6 +4,8 @@ local errors = require("tidewire.runtime.errors")
 local compare = require("tidewire.testing.compare")
 local dump = require("tidewire.std.dump")
 
+local getRawMetatable = debug.getmetatable
+
 ---The arguments or the results of one call.
 ---@class tidewire.Values
 ---@field vals table Copies, as the values were at that moment.
@@ -13,6 +15,7 @@ local dump = require("tidewire.std.dump")
 ---@field calls tidewire.Values[]
 ---@field returnvals tidewire.Values[]
 ---@field callback function
+---@field package replaced any
 ---@field package undo? fun()
 local Spy = { __name = "spy" }
 Spy.__index = Spy
@@ -22,19 +25,24 @@ local MOST_CALLS_SHOWN = 5
 ---@param value any
 ---@return boolean
 local function isSpy(value)
-  return rawequal(getmetatable(value), Spy)
+  return rawequal(getRawMetatable(value), Spy)
 end
 
 ---@param value any
 ---@param copies table<table, table>
 ---@return any
 local function copyOf(value, copies)
-  if type(value) ~= "table" or isSpy(value) then
+  if type(value) ~= "table" or isSpy(value) or compare.isMatcher(value) then
     return value
   elseif not copies[value] then
     copies[value] = {}
-    for key, item in pairs(value) do
+    for key, item in next, compare.fieldsOf(value) do
       copies[value][key] = copyOf(item, copies)
+    end
+    -- The copy keeps its methods and its `__eq`, but must not run a finalizer.
+    local metatable = getRawMetatable(value)
+    if metatable and not compare.isProxy(value) and not rawget(metatable, "__gc") then
+      setmetatable(copies[value], metatable)
     end
   end
   return copies[value]
@@ -63,17 +71,51 @@ function Spy:clear()
 end
 
 ---Restores the function that the spy has replaced.
+---@return any replaced
 function Spy:revert()
   if self.undo then
     self.undo()
     self.undo = nil
   end
+  return self.replaced
+end
+
+---@param value any
+---@return boolean
+local function isCallable(value)
+  return type(value) == "function" or rawget(getRawMetatable(value) or {}, "__call") ~= nil
+end
+
+---The spies that were made since each snapshot, innermost last.
+---@type tidewire.Spy[][]
+local snapshots = {}
+
+---As luassert's `assert:snapshot()`.
+---@return { revert: fun() } snapshot Reverts the spies that were made since.
+local function snapshot()
+  local depth = #snapshots + 1
+  snapshots[depth] = {}
+  local function revert()
+    while snapshots[depth] do
+      local made = table.remove(snapshots)
+      for index = #made, 1, -1 do
+        made[index]:revert()
+      end
+    end
+  end
+  return { revert = revert }
 end
 
 ---@param callback? function
 ---@return tidewire.Spy
 local function newSpy(callback)
-  return setmetatable({ callback = callback or function() end }, Spy):clear()
+  if callback ~= nil and not isCallable(callback) then
+    errors.raise("a spy needs a function, not " .. dump(callback))
+  end
+  callback = callback or function() end
+  local spy = setmetatable({ callback = callback, replaced = callback }, Spy):clear()
+  table.insert(snapshots[#snapshots] or {}, spy)
+  return spy
 end
 
 ---@param owner table
@@ -81,8 +123,14 @@ end
 ---@param replacement tidewire.Spy
 ---@return tidewire.Spy
 local function install(owner, key, replacement)
-  local original = rawget(owner, key)
-  owner[key] = replacement
+  local original, isRead, replaced = rawget(owner, key), pcall(function()
+    return owner[key]
+  end)
+  owner[key], replacement.replaced = replacement, isRead and replaced or nil
+  -- An owner with `__newindex`, such as a class, keeps the function elsewhere. Assigning nil would delete it there.
+  if not rawequal(rawget(owner, key), replacement) then
+    original = replacement.replaced
+  end
   function replacement.undo()
     owner[key] = original
   end
@@ -107,10 +155,10 @@ local function matchesValues(expected, values)
   for index = 1, math.max(expected.n, values.refs.n) do
     local wanted, copy, original = expected[index], values.vals[index], values.refs[index]
     if compare.isMatcher(wanted) then
-      if not wanted.accepts(copy, original) then
+      if not wanted.accepts(copy, original) or wanted == compare.ANYTHING and index > values.refs.n then
         return false
       end
-    elseif not compare.isSame(wanted, copy) then
+    elseif not compare.isSame({ wanted }, { copy }) then
       return false
     end
   end
@@ -147,13 +195,14 @@ local function newStub(owner, key, ...)
     end
     return default.implementation(...)
   end)
-  addSetters(default, stub)[type((...)) == "function" and "invokes" or "returns"](...)
+  addSetters(default, stub)[select("#", ...) == 1 and isCallable((...)) and "invokes" or "returns"](...)
   stub.by_default = addSetters(default, {})
   function stub.on_call_with(...)
-    cases[#cases + 1] = { arguments = table.pack(...) }
+    cases[#cases + 1] = { arguments = copyOf(table.pack(...), {}) }
     return addSetters(cases[#cases], {})
   end
   if owner == nil and key == nil then
+    stub.replaced = nil
     return stub
   end
   errors.expect(owner, "table", "what is stubbed")
@@ -168,7 +217,7 @@ end
 local function eachFunction(owner, action, seen)
   seen = seen or {}
   seen[owner] = true
-  for key, value in pairs(owner) do
+  for key, value in next, compare.fieldsOf(owner) do
     if type(value) == "function" or isSpy(value) then
       action(owner, key, value)
     elseif type(value) == "table" and not seen[value] then
@@ -182,18 +231,27 @@ end
 ---@return fun(mocked: table): table
 local function forEachSpy(method)
   return function(mocked)
+    if isSpy(mocked) then
+      return method(mocked)
+    end
     return eachFunction(mocked, function(_, _, value)
       return isSpy(value) and method(value)
     end)
   end
 end
 
----@param owner table
+---@param owner table|function
 ---@param withStubs? boolean
+---@param implementation? function Of every stub.
 ---@return table owner
-local function newMock(owner, withStubs)
+local function newMock(owner, withStubs, implementation)
+  if type(owner) == "function" then
+    return withStubs and newStub(nil, nil, table.unpack({ implementation })) or newSpy(owner)
+  end
   return eachFunction(owner, function(inner, key, value)
-    return isSpy(value) or (withStubs and newStub or spyOn)(inner, key)
+    return isSpy(value)
+      or withStubs and newStub(inner, key, table.unpack({ implementation }))
+      or spyOn(inner, key)
   end)
 end
 
@@ -284,4 +342,5 @@ return {
   stub = callable({ new = newStub }),
   mock = callable({ new = newMock, revert = forEachSpy(Spy.revert), clear = forEachSpy(Spy.clear) }),
   checks = checks,
+  snapshot = snapshot,
 }

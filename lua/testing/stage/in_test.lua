@@ -9,11 +9,11 @@ local testing = require("tidewire.testing")
 
 local Async = rawget(_G, "Async")
 
----Lets `require` find the helpers beside the tests, after the game's own modules, and luassert's modules and `say`.
+---Lets `require` find the helpers beside the tests, after the game's own modules, and busted's and luassert's modules.
 ---@param port tidewire.TestPort
 local function addModules(port)
   table.insert(package.searchers, function(name)
-    local path = name:gsub("%.", "/")
+    local path = name:gsub("[./]+", "/"):gsub("^/", "")
     for _, form in ipairs({ "test/%s.lua", "spec/%s.lua", "%s.lua", "test/%s/init.lua", "spec/%s/init.lua" }) do
       local chunk = port.loadTest(form:format(path))
       if chunk then
@@ -30,6 +30,10 @@ local function addModules(port)
   for name, tool in pairs(testing.tools) do
     package.loaded[name == "assert" and "luassert" or "luassert." .. name] = tool
   end
+  package.loaded["luassert.assert"], package.loaded.busted = testing.tools.assert, {}
+  testing.install(package.loaded.busted)
+  -- A spec calls this so that it can also be run as a script.
+  package.loaded["busted.runner"] = function() end
 end
 
 ---@param port tidewire.TestPort
@@ -41,24 +45,25 @@ return function(port)
   local thread
 
   ---@param path string
-  ---@param number? integer Of the test to run. Without it the tests are only listed.
+  ---@param case? tidewire.Case The test to run. Without it the tests are only listed.
   ---@return string[] failures
   ---@return boolean? isPending
-  local function play(path, number)
+  local function play(path, case)
     local ok, chunk = pcall(port.loadTest, path)
     if not ok then
       return { (chunk:gsub("^tidewire:%d+: ", "")) }
     end
-    local cases = testing.collect(chunk)
-    if number then
-      return testing.run(
-        cases[number] or errors.raise(path .. " declares other tests on each run"),
-        freezeHost
-      )
+    if case then
+      return testing.run(case, chunk, freezeHost)
+    end
+    local isCollected, cases = pcall(testing.collect, chunk)
+    if not isCollected then
+      return { cases }
     end
     local tests = {}
-    for index, case in ipairs(cases) do
-      tests[index] = { name = case.name, place = case.place, isPending = case.body == nil }
+    for index, found in ipairs(cases) do
+      tests[index] =
+        { name = found.name, place = found.place, address = found.address, isPending = not found.body }
     end
     port.declared(tests)
     return {}
@@ -69,13 +74,13 @@ return function(port)
     signIn = function(...)
       Async(api.signIn, ...)
     end,
-    start = function(path, number)
+    start = function(path, case)
       addModules(port)
       testing.install(_G)
       _G.Test = api.Test
       Async(function()
         thread = coroutine.running()
-        local ok, result, isPending = xpcall(play, errors.reportHere, path, number)
+        local ok, result, isPending = xpcall(play, errors.reportHere, path, case)
         port.finished(ok and result or { result }, isPending)
       end)
     end,

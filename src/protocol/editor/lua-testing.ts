@@ -21,6 +21,8 @@ const ASSERTIONS: Signatures = {
     `fun(fn: function, pattern: string, ${PATTERN}, ${MESSAGE}): string, ...`,
   ),
   near: `fun(expected: number, actual: number, tolerance: number, ${MESSAGE})`,
+  returned_arguments: "fun(count: integer, ...: any)",
+  holes: "fun(length?: integer): integer?",
   unique: `fun(list: table, isDeep?: boolean, ${MESSAGE})`,
 };
 
@@ -87,6 +89,8 @@ const SUITE = [
 const TOOLS = `---@class Test.Assert
 ---@field spy fun(spy: any, ${MESSAGE}): Test.AssertSpy
 ---@field stub fun(stub: any, ${MESSAGE}): Test.AssertSpy
+---@field array fun(list: table): Test.Assert For \`holes\`.
+---@field snapshot fun(self): { revert: fun(self) } Reverts the spies that are made from now on.
 ---@field message fun(message: string): Test.Assert
 ---@field register fun(self, kind: "assertion" | "matcher", name: string, fn: function, positive?: string, negative?: string)
 
@@ -101,7 +105,7 @@ match = {}
 ---@field calls { vals: any[], refs: any[] }[]
 ---@field returnvals { vals: any[], refs: any[] }[]
 ---@field clear fun(self): Test.Spy
----@field revert fun(self)
+---@field revert fun(self): any
 ---@overload fun(...: any): any
 
 ---@class Test.Answer

@@ -3,7 +3,7 @@ import { type NetworkProfile, type ProfileName, PROFILES } from "../../core/sim/
 import { locateTests } from "../../game/test-files.js";
 import { standardOutput } from "../../script/node-output.js";
 import { loadProject } from "./project.js";
-import { type Outcome, TestRun } from "./test-run.js";
+import { type Declared, type Outcome, TestRun } from "./test-run.js";
 
 export interface LuaTestOptions {
   /** Keeps the tests whose file and name, with a space between, contain this text. */
@@ -42,21 +42,27 @@ export async function findLuaTests(path: string, options: LuaTestOptions = {}): 
   const project = await loadProject(folder, standardOutput.log);
   const profile = typeof network === "string" ? PROFILES[network] : network;
   const settings = { seed, network: profile, timeout, output: standardOutput };
-  const play = (file: string, number?: number): Promise<Outcome> =>
+  const play = (file: string, test?: Declared): Promise<Outcome> =>
     project.freshServerHost().then(
-      (host) => new TestRun(project, host, settings).run(file, number),
-      (error: Error) => ({ failure: error.message, isPending: false, declared: [] }),
+      (host) => new TestRun(project, host, settings).run(file, test),
+      (error: Error) => ({ failure: error.message, isPending: false, declared: [], required: [] }),
     );
 
+  const listings = new Map<string, Outcome>();
+  for (const file of project.testFiles.keys())
+    if (only === undefined || `${file}/`.startsWith(`${only}/`)) listings.set(file, await play(file));
+  const required = new Set([...listings.values()].flatMap((listing) => listing.required));
+
   const tests: LuaTest[] = [];
-  for (const file of project.testFiles.keys()) {
-    if (only !== undefined && !`${file}/`.startsWith(`${only}/`)) continue;
-    const listing = await play(file);
+  for (const [file, listing] of listings) {
+    // As in busted, a helper's tests run as part of the spec that requires it, and not again by themselves.
+    if (required.has(file) && !file.endsWith("_spec.lua")) continue;
     if (listing.failure !== undefined)
       tests.push({ file, name: "(loading the file)", place: file, run: async () => resultOf(listing) });
-    for (const [index, { name, place, isPending }] of listing.declared.entries()) {
+    for (const test of listing.declared) {
+      const { name, place, isPending } = test;
       const run = async (): Promise<LuaTestResult> =>
-        isPending ? { status: "pending" } : resultOf(await play(file, index + 1));
+        isPending ? { status: "pending" } : resultOf(await play(file, test));
       if (`${file} ${name}`.includes(filter)) tests.push({ file, name, place, run });
     }
   }

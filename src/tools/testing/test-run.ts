@@ -37,6 +37,8 @@ export interface Declared {
   /** As `file:line`. */
   place: string;
   isPending: boolean;
+  /** Its index, and that of each block around it. */
+  address: number[];
 }
 
 export interface Outcome {
@@ -45,6 +47,8 @@ export interface Outcome {
   isPending: boolean;
   /** The file's tests, if no test was chosen. */
   declared: Declared[];
+  /** The other files of the test folders that it has required. */
+  required: string[];
 }
 
 /** The same game, whose rooms run none of its scripts by themselves, and may work for this long at a stretch. */
@@ -75,6 +79,7 @@ export class TestRun {
   private readonly signIns: ((verdict: Verdict) => void)[] = [];
   private readonly usageAtStart = process.cpuUsage();
   private declared: Declared[] = [];
+  private readonly loadedFiles = new Set<string>();
   private hasEnded = false;
   private isPending = false;
 
@@ -90,14 +95,14 @@ export class TestRun {
     this.server = new TestServer({ ...options, project, time, endpoints, output, host: this.host });
   }
 
-  /** Runs the test with this number, from 1. Without one it only lists the file's tests. */
-  async run(path: string, number?: number): Promise<Outcome> {
+  /** Runs one of the tests that the file has declared. Without one it only lists the file's tests. */
+  async run(path: string, test?: Declared): Promise<Outcome> {
     const { testFailures } = this;
     const onUncaught = (reason: unknown): void =>
       testFailures.log("error", `The host has thrown, and nothing caught it: ${inspect(reason)}`);
     for (const event of UNCAUGHT_EVENTS) process.on(event, onUncaught);
     try {
-      await this.play(path, number);
+      await this.play(path, test);
     } finally {
       for (const event of UNCAUGHT_EVENTS) process.off(event, onUncaught);
       for (const { script } of this.endpoints.all) script.dispose();
@@ -106,12 +111,13 @@ export class TestRun {
       failure: testFailures.report(this.isPending),
       isPending: this.isPending,
       declared: this.declared,
+      required: [...this.loadedFiles].filter((file) => file !== path),
     };
   }
 
-  private async play(path: string, number: number | undefined): Promise<void> {
+  private async play(path: string, test: Declared | undefined): Promise<void> {
     const own = this.openOwnRoom();
-    own.call("start", path, number);
+    own.call("start", path, test);
     if (!(await this.runUntil(() => this.hasEnded)))
       return this.end([
         own.call("describeLocation", `the test has not ended ${this.describeTimeout()}`) as string,
@@ -223,10 +229,12 @@ export class TestRun {
       ...Object.fromEntries(
         Object.entries(port).map(([name, body]) => [name, () => script.returnValues(body())]),
       ),
-      loadTest() {
+      loadTest: () => {
         const code = project.testFiles.get(vm.textAt(1));
-        if (code !== undefined) vm.load(luaSource(code), `@${vm.textAt(1)}`);
-        return code === undefined ? 0 : 1;
+        if (code === undefined) return 0;
+        this.loadedFiles.add(vm.textAt(1));
+        vm.load(luaSource(code), `@${vm.textAt(1)}`);
+        return 1;
       },
     };
   }

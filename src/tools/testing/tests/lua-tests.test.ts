@@ -106,6 +106,42 @@ it("runs the hooks in busted's order, also after a failure, and keeps nothing fo
   ]);
 });
 
+describe("a block's body, as in busted,", () => {
+  it.each([
+    [
+      "sees what the setup around it has made",
+      `local kinds = {}
+      describe("each", function() for _, kind in ipairs(kinds) do it(kind, function() assert.equal(2, #kinds) end) end end)
+      setup(function() kinds = { "axe", "bow" } end)`,
+    ],
+    [
+      "may use what the hooks of earlier tests have left",
+      `local weapon before_each(function() weapon = { name = "axe" } end) it("a", os.time)
+      describe("named", function() it(weapon.name, os.time) end)`,
+    ],
+    [
+      "runs just before its own tests, without another block's setup",
+      `local name, setups = nil, 0
+      for _, own in ipairs({ "a", "b" }) do describe(own, function()
+        name = own setup(function() setups = setups + 1 Test.Join() end)
+        describe("inner", function() it("runs", function() assert.same({ own, 1 }, { name, setups }) end) end)
+      end) end`,
+    ],
+  ])("%s", async (_, code) => {
+    expect(await reportsOf(code)).toEqual(["passed", "passed"]);
+  });
+
+  it("fails its file at its own line", async () => {
+    const reports = await reportsOf('it("a", os.time) describe("b", function()\nerror("broken") end)');
+    expect(reports).toEqual([expect.stringMatching(/^test\/a.lua:2: broken/)]);
+  });
+});
+
+it("runs the tests of a required helper once, and gives it busted's module", async () => {
+  const helper = 'require("busted.runner")() local busted = require("busted") busted.it("shared", os.time)';
+  expect(await reportsOf('require("./spec/shared")', {}, { "spec/shared.lua": helper })).toEqual(["passed"]);
+});
+
 it("repeats a run from its seed, down to the order of pairs", async () => {
   const code = `it("a", function()
     local ann, keys = Test.Join({ Network = "mobile" }), {}

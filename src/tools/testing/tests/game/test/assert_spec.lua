@@ -163,3 +163,72 @@ describe("a spy", function()
     assert.equal(error, mock.revert(owner).inner.fail)
   end)
 end)
+
+describe("as in luassert", function()
+  it("same compares raw fields, and a proxy by what it presents", function()
+    local Quiet = {
+      __pairs = function()
+        return next, {}
+      end,
+    }
+    assert.not_same(setmetatable({ gold = 1 }, Quiet), setmetatable({ gold = 2 }, Quiet))
+    local proxy = setmetatable({}, {
+      __pairs = function()
+        return next, { gold = 1 }
+      end,
+    })
+    assert.same({ gold = 1 }, proxy)
+    assert.not_same({}, proxy)
+    assert.same({}, setmetatable({}, { __pairs = error }))
+  end)
+
+  it("same reads inherited fields, and asks __eq of the tables inside", function()
+    assert.same({ gold = 1 }, setmetatable({}, { __index = { gold = 1 } }))
+    assert.not_same({ gold = 1 }, setmetatable({}, { __index = error }))
+    local ById = {
+      __eq = function(first, second)
+        return first.id == second.id
+      end,
+    }
+    local first, second = setmetatable({ id = 1, seen = 1 }, ById), setmetatable({ id = 1, seen = 2 }, ById)
+    assert.same({ first }, { second })
+    assert.not_same(first, second)
+  end)
+
+  it("a spy takes an object that cannot be iterated", function()
+    local door = setmetatable({ open = rawlen }, { __pairs = error })
+    local open = spy.on(door, "open")
+    open(door)
+    assert.spy(door.open).was.called_with(match.is_ref(door))
+    load("assert.spy(...).was.called.at_least(1) assert.spy(...).was_not.called.more_than(1)")(door.open)
+    assert.spy(door.open).was_not.called_with(match._, match._)
+    assert.equal(rawlen, open:revert())
+    assert.equal(rawlen, mock.revert(mock(door)).open)
+  end)
+
+  it("a spy gives a class its method back", function()
+    local Door = Class("Door")
+    Door.Open = rawlen
+    local snapshot = assert:snapshot()
+    stub(Door, "Open", 7)
+    assert.equal(7, Door:New():Open())
+    snapshot:revert()
+    assert.equal(rawlen, Door.Open)
+  end)
+
+  it("a stub keeps the arguments of a case as they were", function()
+    local order = { count = 1 }
+    local price = stub().on_call_with(order).returns(5)
+    order.count = 2
+    assert.same({ 5 }, { price({ count = 1 }), price(order) })
+  end)
+
+  it("has the rarer assertions", function()
+    assert.array({ 1, 2 }).has.no.holes()
+    assert.equal(2, assert.array({ 1, nil, 3 }).has.holes())
+    assert.returned_arguments(2, nil, nil)
+    assert.not_returned_arguments(1)
+    load("assert.error.matches(function() error('no gold') end, 'gold')")()
+    assert.is_true(match.is_string()("text"))
+  end)
+end)
