@@ -8,6 +8,9 @@ local onClose = require("tidewire.runtime.on_close")
 local port = require("tidewire.runtime.port")
 local scripts = require("tidewire.runtime.scripts")
 
+---A value of each type whose values all share one metatable.
+local TYPE_SAMPLES = table.pack(nil, false, 0, "", type, coroutine.create(type))
+
 local getlocal, getupvalue, upvaluejoin = debug.getlocal, debug.getupvalue, debug.upvaluejoin
 
 ---The new run gets the same results from these functions as the old run did. Otherwise a random number or
@@ -283,12 +286,25 @@ function DryRun:redirect()
   local methods = strings.__index
   strings.__index = self.current.copies[methods] or methods
   port.log = self:muted(log)
+  local typeMetatables = {}
+  for index = 1, TYPE_SAMPLES.n do
+    typeMetatables[index] = debug.getmetatable(TYPE_SAMPLES[index])
+  end
   effects.dryRun = self
   self.watchdog:start()
   return onClose(function()
     self.watchdog:stop()
+    for index = 1, TYPE_SAMPLES.n do
+      debug.setmetatable(TYPE_SAMPLES[index], typeMetatables[index])
+    end
     strings.__index, port.log, effects.dryRun = methods, log, nil
   end)
+end
+
+---@param library table
+---@return table
+function DryRun:copyOf(library)
+  return self.current.copies[library]
 end
 
 ---@return table<string, tidewire.Script>

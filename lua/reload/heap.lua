@@ -139,6 +139,8 @@ return function(walk)
   reached[walk.retained] = true
   visit(getregistry())
   visit(coroutine.running())
+  -- The metatables of these types are nowhere in the heap.
+  visit({ getRawMetatable(nil), getRawMetatable(false), getRawMetatable(0), (getRawMetatable("")) })
   visitPending()
 
   reached[walk.retained] = nil

@@ -25,6 +25,7 @@ local errors = require("tidewire.runtime.errors")
 ---@class tidewire.DryRunHooks
 ---@field act fun(self, name: string, isReplaceable: boolean): ... Returns what the call returned when the file really ran, or raises.
 ---@field setMetatable fun(self, set: function, object: any, metatable: any): any Leaves its finalizer out of force.
+---@field copyOf fun(self, library: table): table The dry run's copy of a table such as `package`.
 ---@field scripts fun(self): table<string, tidewire.TopLevel>
 
 local effects = {

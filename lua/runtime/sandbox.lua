@@ -1,10 +1,11 @@
 -- Fits Lua's standard library to a host that has a game's scripts and standard output, and no other files.
 
+local effects = require("tidewire.runtime.effects")
 local errors = require("tidewire.runtime.errors")
 local port = require("tidewire.runtime.port")
 
 local getinfo, getRawMetatable, setRawMetatable = debug.getinfo, debug.getmetatable, debug.setmetatable
-local running = coroutine.running
+local getlocal, running = debug.getlocal, coroutine.running
 
 local NO_SUCH_FILE = 2
 
@@ -17,40 +18,140 @@ local function refuseFile(path)
   return nil, tostring(path) .. ": scripts have no files; use Assets.Read", NO_SUCH_FILE
 end
 
----`debug.getinfo`, which names only the game's own functions. Any other on the stack may be one that scripts
----must not call, such as the real `load` under its reader.
----@return debuginfo?
-local function getGameInfo(...)
-  local thread, target, what = ...
+---Whether a function is the game's. Any other may be, or may hold, one that scripts must not call.
+---@param fn function
+---@return boolean
+local function isGameFunction(fn)
+  local info = getinfo(fn, "S")
+  return info.what ~= "C" and info.source ~= errors.LIBRARY
+end
+
+---Reads the optional coroutine and the level or function with which some calls of `debug` start. A level is
+---corrected for the frame of the function that calls this one, unless a tail call has replaced the script's.
+---@return thread thread
+---@return any target
+---@return any ... The other arguments.
+local function readTarget(thread, target, ...)
   if type(thread) ~= "thread" then
-    thread, target, what = running(), ...
+    return readTarget(running(), thread, target, ...)
   end
   local level = type(target) ~= "function" and tonumber(target)
   if level and level > 0 and thread == running() then
-    target = level + 1
+    target = (level == 1 or not getinfo(2, "t").istailcall) and level + 1 or level
   end
-  local info = getinfo(thread, target, what)
-  if level and info and info.func then
-    local owner = getinfo(info.func, "S")
-    info.func = owner.what ~= "C" and owner.source ~= errors.LIBRARY and info.func or nil
-  end
-  return info
+  return thread, target, ...
 end
 
----The metatables of anything but a table are the host's.
+---A function of `debug` for upvalues, to which any function but the game's seems to have none.
+---@param call function
+---@return function
+local function forGameFunctions(call)
+  return function(fn, ...)
+    errors.expect(fn, "function", "the first argument")
+    if isGameFunction(fn) then
+      return call(fn, ...)
+    end
+  end
+end
+
+---`debug.getlocal` or `debug.setlocal`, for the named locals and the varargs of the game's functions.
+---@param call function
+---@return function
+local function forGameLocals(call)
+  return function(...)
+    local thread, target, index, value = readTarget(...)
+    if type(target) == "function" then
+      return (getlocal(target, index))
+    end
+    local frame = getinfo(thread, target, "f") or errors.raise("there is no such level of the stack")
+    local name = isGameFunction(frame.func) and getlocal(thread, target, index)
+    -- A temporary may still hold a value from a call of the library.
+    if not name or name == "(temporary)" then
+      return nil
+    end
+    local results = { call(thread, target, index, value) }
+    return table.unpack(results, 1, call == getlocal and 2 or 1)
+  end
+end
+
+---Scripts get the `debug` library for their own functions and values. The hook and the registry are the host's.
 ---@return table
 local function createDebug()
   return {
     traceback = debug.traceback,
-    getinfo = getGameInfo,
+    getinfo = function(...)
+      local thread, target, what = readTarget(...)
+      local info = getinfo(thread, target, what)
+      if type(target) ~= "function" and info and info.func and not isGameFunction(info.func) then
+        info.func = nil
+      end
+      return info
+    end,
+    getlocal = forGameLocals(getlocal),
+    setlocal = forGameLocals(debug.setlocal),
+    getupvalue = forGameFunctions(debug.getupvalue),
+    setupvalue = forGameFunctions(debug.setupvalue),
+    upvalueid = forGameFunctions(debug.upvalueid),
+    upvaluejoin = function(fn, index, other, otherIndex)
+      if not (isGameFunction(fn) and isGameFunction(other)) then
+        errors.raise("debug.upvaluejoin takes only the game's own functions")
+      end
+      debug.upvaluejoin(fn, index, other, otherIndex)
+    end,
+    -- Libraries save and remove the hook around their own work. A script sees none, and can set none.
+    gethook = function()
+      return nil
+    end,
+    sethook = function(first, second)
+      if type(first) == "function" or type(second) == "function" then
+        errors.raise("scripts cannot set a hook, since the guard against endless loops uses it")
+      end
+    end,
     getmetatable = function(value)
-      return (type(value) == "table" and getRawMetatable or getmetatable)(value)
+      return (type(value) == "userdata" and getmetatable or getRawMetatable)(value)
     end,
     setmetatable = function(value, metatable)
-      errors.expect(value, "table", "what gets a metatable")
+      if type(value) == "userdata" then
+        errors.raise("the metatable of a host's object cannot be changed")
+      end
       return setRawMetatable(value, metatable)
     end,
   }
+end
+
+---Makes `require` also try the patterns of `package.path`. They start from the folder of the script's side, from
+---`shared/`, or from the game's folder.
+---@param host tidewire.Host
+local function followPackagePath(host)
+  local findModule, compileModule, package = host.findModule, host.compileModule, package
+  -- The host's own patterns name folders that a game does not have.
+  package.path = "./?.lua;./?/init.lua"
+
+  ---@param name string
+  ---@return string name Under which the host has the module.
+  local function resolve(name)
+    if findModule(name, true) then
+      return name
+    end
+    local edited = effects.dryRun and effects.dryRun:copyOf(package).path
+    for pattern in ("%s;%s"):format(edited, package.path):gmatch("([^;]*%?[^;]*)%.lua") do
+      local path = ("/" .. pattern):gsub("/[^/.]+/%.%./", "/"):gsub("%?", { ["?"] = name })
+      local folder, rest = path:match("^[./]*(%l+)/(.*)")
+      if findModule(path, true) then
+        return path
+      elseif (folder == "server" or folder == "client" or folder == "shared") and findModule(rest, true) then
+        return rest
+      end
+    end
+    return name
+  end
+
+  function host.findModule(name, isOptional)
+    return findModule(resolve(name), isOptional)
+  end
+  function host.compileModule(name)
+    return compileModule(resolve(name))
+  end
 end
 
 ---@param host tidewire.Host
@@ -112,6 +213,7 @@ end
 ---@param host tidewire.Host
 return function(host)
   redirectOutput(host)
+  followPackagePath(host)
 
   local load = load
   -- Lua does not check bytecode, so a bad chunk could corrupt the VM.

@@ -6,6 +6,7 @@ local core = require("tidewire.core.native")
 local clientServices = require("tidewire.services.portable.client")
 local commonServices = require("tidewire.services.portable.common")
 local createHosted = require("tidewire.runtime.client")
+local fixPackSizes = require("tidewire.standalone.pack_sizes")
 local idTables = require("tidewire.native.id_tables")
 local random = require("tidewire.standalone.random")
 
@@ -170,6 +171,7 @@ end
 ---@param client table The core's `GameClient`.
 function Script:boot(client)
   self.clock = client.manager.clock
+  fixPackSizes(string)
   self.entries = createHosted(self:host(client))
 end
 

@@ -67,6 +67,14 @@ function suite(host: Host): void {
       [/^refused: server\/game\.lua:2: Wait waits/, "1 1 1", "1"],
     );
 
+    check(
+      "a refused edit leaves the metatable of numbers alone",
+      { game: 'debug.setmetatable(0, { __index = { unit = <1|2> } }) <|error("no")>' },
+      [],
+      ["print((5).unit)"],
+      [/^refused: /, "1"],
+    );
+
     it("takes the next edit after a refused one", async () => {
       const lines = await host({ game: "A = 1 B = 1" }, [
         { game: "A = 2 B = 1 error()" },

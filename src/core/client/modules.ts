@@ -37,11 +37,14 @@ export class Modules<Bytes> {
 
   /** The lines that `require` adds to "module not found". Letter case counts, on every file system. */
   explainMissing(name: string): string {
-    const file = `${name.replaceAll(".", "/")}.lua`;
+    const file = `${normalise(name).replaceAll(".", "/")}.lua`;
     return `no file '${this.side}/${file}' or 'shared/${file}'${didYouMean(name, [...this.byName.keys()])}`;
   }
 }
 
+/** Lua turns each dot into a slash, and a file system ignores repeated slashes. So `./a`, `/a` and `a` are one file. */
 function normalise(name: string): string {
-  return name.replaceAll("/", ".");
+  const parts = name.replaceAll("/", ".").replaceAll("\\", ".").split(".");
+  const joined = parts.filter((part) => part !== "").join(".");
+  return joined === SCRIPT_MODULE ? name : joined;
 }

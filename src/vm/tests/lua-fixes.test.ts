@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { programs } from "../../../test/support/programs.js";
 import { luaModule } from "../node.js";
@@ -115,6 +116,14 @@ describe("what a default build has", () => {
     expect(run("local _ = math.pow(2, {})")).toBe(
       "test:1: bad argument #2 to 'pow' (number expected, got table)",
     );
+  });
+
+  it("gives a native client whose C types are smaller the same formats", () => {
+    const module = readFileSync(new URL("../../../lua/standalone/pack_sizes.lua", import.meta.url), "utf8");
+    const code = `local narrow = { packsize = function() return 8 end, pack = function(format) return format end }
+      ;(function() ${module} end)()(narrow)
+      return narrow.pack("<!lLT s s2 !4 Xl i4")`;
+    expect(run(code)).toBe("<!8i8I8I8 s8 s2 !4 Xi8 i4");
   });
 
   const AGAINST_NATIVE = {

@@ -1,5 +1,7 @@
 import { expect, it } from "vitest";
-import { stageOf } from "../../../test/support/stage.js";
+import { toBytes } from "../../../test/support/games.js";
+import { PROTO, stageOf } from "../../../test/support/stage.js";
+import { createGame } from "../../game/game.js";
 
 const run = (main: string) => stageOf({ "server/main.lua": main }).server;
 
@@ -58,7 +60,7 @@ it("has the harmless things that libraries touch as they load", () => {
     print(os.getenv("PATH"), package.config:sub(1, 1), type(package.path), #arg)
     local locked = setmetatable({}, { __metatable = "locked" })
     print(debug.getmetatable(locked).__metatable, getmetatable(debug.setmetatable(locked, nil)))
-    print((pcall(debug.setmetatable, 1, {})))
+    print(debug.setmetatable(1, { __index = math }), (2.5):floor())
     warn("@on")
     warn("old ", "call")`);
   expect(printed).toEqual([
@@ -66,7 +68,79 @@ it("has the harmless things that libraries touch as they load", () => {
     "file\tfile\tnil\ttrue",
     "nil\t/\tstring\t0",
     "locked\tnil",
-    "false",
+    "1\t2",
   ]);
   expect(logs).toEqual(["[main] old call"]);
+});
+
+it("lets a script read and change its own functions' upvalues and locals", () => {
+  const { printed } = run(`local secret = 1
+    local function read() return secret end
+    print(debug.getupvalue(read, 1))
+    print(debug.setupvalue(read, 1, 2), secret)
+    local other = 3
+    local function readOther() return other end
+    debug.upvaluejoin(read, 1, readOther, 1)
+    print(read(), debug.upvalueid(read, 1) == debug.upvalueid(readOther, 1))
+    local function inner(first, ...)
+      print(debug.setlocal(1, 1, "set"), first, debug.getlocal(1, -1))
+      print(debug.getlocal(2, 1))
+      print(debug.getlocal(inner, 1), debug.getlocal(1, 2))
+    end
+    inner("given", "extra")
+    local function caller() return debug.getinfo(2, "l") end
+    print(caller().currentline)`);
+  expect(printed).toEqual([
+    "secret\t1",
+    "secret\t2",
+    "3\ttrue",
+    "first\tset\t(vararg)\textra",
+    "secret\t2",
+    "first\tnil",
+    "16",
+  ]);
+});
+
+it("shows a script no upvalue, local or hook of the library", () => {
+  const { printed } =
+    run(`for _, fn in ipairs({ print, load, Wait, debug.getinfo, require, coroutine.wrap(print) }) do
+      assert(not debug.getupvalue(fn, 1) and not debug.setupvalue(fn, 1, 1) and not debug.upvalueid(fn, 1))
+      assert(not pcall(debug.upvaluejoin, function() return fn end, 1, fn, 1))
+    end
+    local level = 2
+    while debug.getinfo(level) do
+      assert(not debug.getlocal(level, 1) and not debug.setlocal(level, 1, 1))
+      level = level + 1
+    end
+    print(level > 3, debug.gethook())
+    debug.sethook()
+    print(pcall(debug.sethook, print, "l"))`);
+  expect(printed).toEqual([
+    "true\tnil",
+    expect.stringMatching(/^false.*main.lua:12: scripts cannot set a hook/),
+  ]);
+});
+
+it("finds a module by any path that stock Lua would, also after an edit", async () => {
+  const main = (
+    size: number,
+  ) => `package.path = package.path .. ";vendor/?.lua;./server/lib/?/init.lua;lib/../extra/?.lua"
+    for _, name in ipairs({ "./lib/a", "/lib/a", "lib//a", "lib..a", "b", "deep.c", "d", "e" }) do
+      Sum = (Sum or 0) + require(name)
+    end
+    function OnReload() print(Sum) end print(pcall(require, "./none")) Size = ${size}`;
+  const files = (size: number) => ({
+    "proto/game.proto": PROTO,
+    "server/main.lua": main(size),
+    "server/lib/a.lua": "return 1",
+    "shared/vendor/b.lua": `return ${size * 10}`,
+    "server/vendor/deep/c.lua": "return 100",
+    "server/lib/d/init.lua": "return 1000",
+    "server/extra/e.lua": "return 10000",
+  });
+  const { stage, server } = stageOf(files(1));
+  stage.rooms.reload(createGame(toBytes(files(2)), stage.rooms.game), () => undefined);
+  await stage.advance(0);
+  expect(server.printed[0]).toContain("no file 'server/none.lua'");
+  expect(server.printed.at(-1)).toBe("11124");
 });
