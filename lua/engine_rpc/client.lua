@@ -13,9 +13,10 @@ local CLOCK_ID = core.CLOCK_ID
 
 ---@param environment table The core's `Environment`.
 ---@param queue tidewire.CallQueue
+---@param options tidewire.StartOptions
 ---@return table Network
 ---@return fun() onFrame
-return function(environment, queue)
+return function(environment, queue, options)
   local script = { onReply = handles.resume }
   local manager = core.createClientManager(environment, core.scriptEvents(script))
   local calls, globals = core.createClientPort(environment.protocol, manager), {}
@@ -30,7 +31,7 @@ return function(environment, queue)
 
   ---@type table|userdata|nil
   local component
-  local windows = SendWindows.new(environment, queue)
+  local windows = SendWindows.new(environment, queue, options.SendWindow)
   ---@type tidewire.SendWindow?
   local window
   manager:disconnect()

@@ -47,12 +47,13 @@ end
 
 ---@param environment table The core's `Environment`.
 ---@param queue tidewire.CallQueue
+---@param options tidewire.StartOptions
 ---@return table Network
 ---@return fun() onFrame
-return function(environment, queue)
+return function(environment, queue, options)
   local manager = core.createDsManager(environment)
   local registry = ComponentRegistry.new(manager)
-  local windows = SendWindows.new(environment, queue)
+  local windows = SendWindows.new(environment, queue, options.SendWindow)
   clockSource.registry = registry
   local receiveProbe, answerProbes = createProbeQueue(manager, registry)
   local receive, releaseEarly = createMessageRouter(

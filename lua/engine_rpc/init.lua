@@ -20,8 +20,10 @@ local withLuaProtobuf = require("tidewire.engine_rpc.lua_protobuf")
 ---@field Decode? fun(name: string, bytes: string): table lua-protobuf's `pb.decode`
 ---@field Log? fun(level: "info"|"warn"|"error", text: string) By default, `print`.
 ---@field UnixTime? fun(): number In milliseconds, to set the DS's clock at its start. By default, `os.time`.
+---@field SendWindow? number The most reliable bunches on their way to one peer. By default, 128.
 
-local OPTIONS = { Encode = "function", Decode = "function", Log = "function", UnixTime = "function" }
+local OPTIONS =
+  { Encode = "function", Decode = "function", Log = "function", UnixTime = "function", SendWindow = "number" }
 
 ---Fields of `Tidewire`, and from the start on also globals, where the name is free.
 local LIBRARY = { NetError = core.NetError }
@@ -103,7 +105,7 @@ return function(loadGame)
   end
 
   ---@param side "DS"|"Client"
-  ---@param createNetwork fun(environment: table, queue: tidewire.CallQueue): table, function?
+  ---@param createNetwork fun(environment: table, queue: tidewire.CallQueue, options: tidewire.StartOptions): table, function?
   ---@param options tidewire.StartOptions
   ---@return table Network
   local function start(side, createNetwork, options)
@@ -138,7 +140,7 @@ return function(loadGame)
     local environment =
       { protocol = protocol, codec = codec, scheduler = scheduler, settings = settings, log = log }
     local queue = CallQueue.new()
-    local Network, onFrame = createNetwork(environment, queue)
+    local Network, onFrame = createNetwork(environment, queue, options)
     owner.Network, Tidewire[side] = Network, owner
     frame.add({ queue = queue, onFrame = onFrame })
     return Network

@@ -9,7 +9,7 @@ local core = require("tidewire.core.native")
 local port = require("tidewire.runtime.port")
 
 ---Half of Unreal's buffer, which the actor's other RPCs share.
-local WINDOW_BUNCHES = 128
+local DEFAULT_BUNCHES = 128
 ---Unreal splits an RPC into bunches that fit a packet of 1,024 bytes, with their headers.
 local BUNCH_BYTES = 900
 local BUNCHES_BETWEEN_MARKS = 32
@@ -25,6 +25,7 @@ local MARK, ECHO, FIRST_SERIAL, SERIALS = 254, 255, 128, 128
 ---@field package calls tidewire.CallQueue
 ---@field package now fun(): number
 ---@field package limits table
+---@field package bunches number The size of each window.
 ---@field package due tidewire.SendWindow[] The windows that have work for the next tick.
 local SendWindows = {}
 SendWindows.__index = SendWindows
@@ -52,10 +53,12 @@ SendWindow.__index = SendWindow
 
 ---@param environment table The core's `Environment`.
 ---@param calls tidewire.CallQueue
+---@param bunches? number
 ---@return tidewire.SendWindows
-function SendWindows.new(environment, calls)
+function SendWindows.new(environment, calls, bunches)
   local side =
     { calls = calls, now = environment.scheduler.now, limits = environment.settings.limits, due = {} }
+  side.bunches = bunches or DEFAULT_BUNCHES
   return setmetatable(side, SendWindows)
 end
 
@@ -109,7 +112,7 @@ function SendWindow:reserve(size)
     self.drainedAt = now
   end
   local bunches = 1 + size // BUNCH_BYTES
-  if self.inFlight > 0 and self.inFlight + bunches > WINDOW_BUNCHES then
+  if self.inFlight > 0 and self.inFlight + bunches > self.side.bunches then
     return false
   end
   self.inFlight = self.inFlight + bunches

@@ -150,7 +150,9 @@ local function followPackagePath(host)
     return findModule(resolve(name), isOptional)
   end
   function host.compileModule(name)
-    return compileModule(resolve(name))
+    -- Called directly, a host function would put this line in front of a syntax error.
+    local ok, outcome = pcall(compileModule, resolve(name))
+    return ok and outcome or error(outcome, 0)
   end
 end
 

@@ -80,7 +80,7 @@ end
 ---@param container table
 ---@param key any
 ---@return any
-local function index(container, key)
+local function readField(container, key)
   return container[key]
 end
 
@@ -93,7 +93,7 @@ local function fieldOrInherited(container, fields, key)
   if fields[key] ~= nil then
     return fields[key]
   end
-  local isRead, value = pcall(index, container, key)
+  local isRead, value = pcall(readField, container, key)
   if isRead then
     return value
   end

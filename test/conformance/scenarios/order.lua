@@ -164,7 +164,8 @@ describe("order", function()
               answered = answered + (errorCode == 0 and answered == n - 1 and 1 or 0)
             end)
           end
-          Wait(2)
+          -- In an engine, only 128 are on their way at a time.
+          Wait(5)
           assert.exactly(3000, answered)
         end,
       },

@@ -105,6 +105,15 @@ test("a team's own client gets pushes at a fixed rate, and no marks", function()
   T.equal(#sent, 600)
 end)
 
+test("an engine without such a buffer can lift the window", function()
+  local server, component, sent = T.state(), T.recorder(7)
+  server.require("Tidewire").StartDS({ SendWindow = math.huge }):Attach(component)
+  for _ = 1, 600 do
+    server.DS.Network:BroadcastMessage(T.NEWS)
+  end
+  T.equal(#sent, 600)
+end)
+
 test("a mark that is lost is sent again", function()
   local server = T.server()
   local client, down, _, play = connect(server)
