@@ -32,6 +32,9 @@ under the same terms as wasmoon:
 
 ${read("node_modules/wasmoon/LICENSE")}`;
 
+/** docs/games.md promises these. */
+const LEAST_BROWSERS = ["chrome111", "firefox119", "safari16.4"];
+
 const sourceHash = hashSources();
 const javaScript = compileToJavaScript();
 for (const [path, code] of javaScript)
@@ -53,8 +56,13 @@ const page = await build({
   bundle: true,
   minify: true,
   format: "esm",
-  target: "es2022",
-  define: { LUA_LIBRARY: compactLiteral(client.library), LUA_RELOAD: compactLiteral(client.reload) },
+  target: LEAST_BROWSERS,
+  define: {
+    LUA_LIBRARY: compactLiteral(client.library),
+    LUA_RELOAD: compactLiteral(client.reload),
+    // Code that also runs in Node tests for this global, and a page may have one of its own, even an element's id.
+    process: "undefined",
+  },
   // Players get lua.wasm with this file, and no other that could hold its notice.
   banner: { js: `/*!\n${WASM_NOTICE}*/` },
 });
@@ -69,7 +77,7 @@ const updater = await build({
   bundle: true,
   minify: true,
   format: "esm",
-  target: "es2022",
+  target: LEAST_BROWSERS,
   banner: { js: `/*!\n${updaterNotice}*/` },
 });
 

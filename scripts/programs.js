@@ -10,6 +10,8 @@ const INSTALLED_CHROMES = [
   "C:\\Program Files\\Google\\Chrome\\Application\\chrome.exe",
 ];
 
+const INSTALLED_FIREFOX = "/Applications/Firefox.app/Contents/MacOS/firefox";
+
 /** @param {string} path */
 function isExecutable(path) {
   try {
@@ -88,6 +90,9 @@ export function findPrograms() {
       process.env.CHROMIUM ??
       find("chromium", "chromium-browser", "google-chrome") ??
       INSTALLED_CHROMES.find(isExecutable),
+    firefox: find("firefox", "firefox-esr") ?? [INSTALLED_FIREFOX].find(isExecutable),
+    geckodriver: find("geckodriver"),
+    webkit: find("WebKitWebDriver"),
     protoc: findProtoc(),
     lua: findLua(),
     luaLanguageServer: find("lua-language-server"),
@@ -117,6 +122,9 @@ export function findPrograms() {
 /** @type {Record<keyof ReturnType<typeof findPrograms>, Source>} */
 const SOURCES = {
   chromium: { name: "Chromium or Chrome", apt: ["chromium"], brew: ["google-chrome"] },
+  firefox: { name: "Firefox", apt: ["firefox-esr"], brew: ["firefox"] },
+  geckodriver: { name: "geckodriver", brew: ["geckodriver"], conda: ["geckodriver"] },
+  webkit: { name: "WebKitGTK's WebDriver", apt: ["webkit2gtk-driver"] },
   protoc: { name: "protoc", apt: ["protobuf-compiler", "libprotobuf-dev"], brew: ["protobuf"] },
   lua: { name: "lua5.4", apt: ["lua5.4"], brew: ["lua@5.4"] },
   luaLanguageServer: {

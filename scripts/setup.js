@@ -1,6 +1,8 @@
 // Installs the system programs that the tests and the checks use, where they are missing.
 
 import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { find, missingPrograms } from "./programs.js";
 import { root } from "./tree.js";
 
@@ -29,15 +31,18 @@ function installWithApt(packages) {
   run(...apt, "install", "-y", "--no-install-recommends", ...packages);
 }
 
+/** @param {string[]} packages */
+function installWithConda(packages) {
+  // `create` would remove what is in the folder already.
+  const command = existsSync(join(root, ".tools/conda-meta")) ? "install" : "create";
+  run("micromamba", command, "-y", "-p", "./.tools", "-c", "conda-forge", ...packages);
+}
+
 /** @type {[program: string, kind: "apt" | "brew" | "conda", install: (packages: string[]) => void][]} */
 const INSTALLERS = [
   ["apt-get", "apt", installWithApt],
   ["brew", "brew", (packages) => run("brew", "install", ...packages)],
-  [
-    "micromamba",
-    "conda",
-    (packages) => run("micromamba", "create", "-y", "-p", "./.tools", "-c", "conda-forge", ...packages),
-  ],
+  ["micromamba", "conda", installWithConda],
 ];
 
 for (const [program, kind, install] of INSTALLERS) {

@@ -43,7 +43,7 @@ local function clientOptions(script, options)
   end
   return {
     settings = options.settings,
-    dialling = {
+    dialOptions = {
       context = clientCore.createLinkContext(options.scheduler, tools),
       -- The Hello has the player's token in it, so a redirect must not lead out of TLS.
       dial = function(listener, address)
@@ -55,6 +55,7 @@ local function clientOptions(script, options)
     isHeadless = chosen.Headless == true,
     rejoinSeconds = math.huge,
     awaitsServer = true,
+    isAutoJoinSilent = true,
     hello = {
       room = chosen.Room or "",
       kind = chosen.Kind,

@@ -1,6 +1,5 @@
-import { FOLLOWS_DEV } from "../core/js/game-pack.js";
-import type { Dialling } from "../core/link/client-link.js";
-import type { Hello } from "../core/link/frames.js";
+import type { DialOptions } from "../core/link/client-link.js";
+import { FOLLOWS_DEV, type Hello } from "../core/link/frames.js";
 import type { Log } from "../core/log.js";
 import { startTicker } from "../core/time/ticker.js";
 import type { Host } from "../api/host/index.js";
@@ -30,7 +29,7 @@ export interface BotOptions extends Omit<ScriptOptions, "onHalt"> {
   host?: Host;
   /** With this it runs an installed game, and takes no edits from `dev`. */
   updates?: ClientUpdates;
-  dialling: Dialling<Uint8Array>;
+  dialOptions: DialOptions<Uint8Array>;
   hello: Pick<Hello, "room" | "kind" | "token">;
   /** What its script reads as `Client.Bot`. */
   number?: number;
@@ -86,7 +85,7 @@ export class Bot {
         this.exclusion =
           reason === "left" ? undefined : `${hadJoined ? "Disconnected" : "Could not join"}: ${reason}`;
         if (this.exclusion !== undefined) log("warn", this.exclusion);
-        this.isShutOut = this.exclusion !== undefined && !willRejoin && !client.mindsItsJoins();
+        this.isShutOut = this.exclusion !== undefined && !willRejoin && !client.handlesJoins();
       },
       onHalt: (halt) => {
         if (!(halt instanceof Exit)) log("error", halt.message);

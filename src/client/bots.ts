@@ -8,7 +8,7 @@ import type { ClientUpdates } from "./client-updates.js";
 import { Bot, type BotOptions } from "./bot.js";
 import { shareUpdates } from "./shared-updates.js";
 
-export interface BotsOptions extends Omit<BotOptions, "dialling" | "number" | "onEnd"> {
+export interface BotsOptions extends Omit<BotOptions, "dialOptions" | "number" | "onEnd"> {
   /** The module that each bot runs. */
   entry: string;
   count: number;
@@ -84,7 +84,7 @@ export class Bots {
       ...options,
       ...own,
       output: { ...options.output, log },
-      dialling: { ...options, context: this.links, connectTimeout: options.settings.connectTimeout },
+      dialOptions: { ...options, context: this.links, connectTimeout: options.settings.connectTimeout },
       updates: this.newUpdates?.(),
       onEnd: () => this.onEnd(bot),
     });

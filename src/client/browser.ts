@@ -1,5 +1,5 @@
 import type { MessageTypes, Untyped } from "../core/js/typed.js";
-import { browserPlatform } from "../transport/browser.js";
+import { createBrowserPlatform } from "../transport/browser.js";
 import { connectOn, type ConnectOptions } from "./connect.js";
 import type { Client } from "./typed-client.js";
 
@@ -10,5 +10,5 @@ export function connect<P extends MessageTypes<P> = Untyped>(
   address: string,
   options: ConnectOptions,
 ): Client<P> {
-  return connectOn(browserPlatform, address, options);
+  return connectOn(createBrowserPlatform(), address, { rejoinAfterRestart: true, ...options });
 }

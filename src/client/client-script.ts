@@ -1,5 +1,6 @@
-import { FOLLOWS_DEV, unpackGame } from "../core/js/game-pack.js";
+import { unpackGame } from "../core/js/game-pack.js";
 import { InputError } from "../core/js/input-error.js";
+import { FOLLOWS_DEV } from "../core/link/frames.js";
 import { ClientManager } from "../core/rpc/client-manager.js";
 import { Script, type ScriptOptions } from "../script/script.js";
 import { stackClientEvents, stackClientSend } from "../services/messaging/stack.js";
@@ -33,7 +34,7 @@ class EntityScript extends Script {
 export class ClientScript {
   readonly script: Script;
   readonly manager: ClientManager<number, Uint8Array, number>;
-  private readonly client: GameClient<number, Uint8Array>;
+  readonly client: GameClient<number, Uint8Array>;
 
   constructor(private readonly options: ClientScriptOptions) {
     const script = (this.script = new EntityScript({
@@ -73,13 +74,18 @@ export class ClientScript {
     script.withStartBudget(() => client.start());
   }
 
+  /** Whether a call into Lua is under way. */
+  isInLua(): boolean {
+    return this.script.vm.guard.threads.length > 0;
+  }
+
   /** True when nothing can happen any more: no session, no timer and no `Update`. */
   isIdle(): boolean {
     return this.script.timers.size === 0 && this.client.isIdle();
   }
 
-  /** False for a script that leaves joining to the library, and does not listen for a session's end. */
-  mindsItsJoins(): boolean {
+  /** Whether the script has called `Client:Join` or defines `OnDisconnect`, and so may join again by itself. */
+  handlesJoins(): boolean {
     return this.client.hasCalledJoin || this.script.defines("OnDisconnect");
   }
 

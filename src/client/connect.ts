@@ -10,9 +10,18 @@ export interface ConnectOptions extends ClientOptions {
   schema: Schema;
 }
 
+/** `URL.canParse` is newer than the oldest browsers that are supported. */
+function isUrl(text: string): boolean {
+  try {
+    return new URL(text).href !== "";
+  } catch {
+    return false;
+  }
+}
+
 /** Checks a server's address, and returns it with the scheme `ws`, `wss`, `tcp` or `tls`. */
 export function socketUrl(address: string): string {
-  if (!/^((ws|http)s?:\/\/|(tcp|tls):\/\/.+:\d+\/?$)/i.test(address) || !URL.canParse(address)) {
+  if (!/^((ws|http)s?:\/\/|(tcp|tls):\/\/.+:\d+\/?$)/i.test(address) || !isUrl(address)) {
     throw new InputError(`"${address}" is no server's address; one looks like ws://127.0.0.1:7777`);
   }
   return new URL(address).href.replace(/^http/, "ws").replace(/#.*/, "");

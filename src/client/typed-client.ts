@@ -46,6 +46,8 @@ export interface ClientOptions
   onBack?: () => unknown;
   /** The session was lost, and the client is joining afresh. */
   onLost?: (reason: string) => unknown;
+  /** Whether to join again once a server that has stopped is back. By default true in a browser, and false in Node. */
+  rejoinAfterRestart?: boolean;
   /** `clock` has become usable. Once in each session. */
   onClockReady?: () => unknown;
   /** By default the console. */
@@ -67,7 +69,7 @@ interface Pending {
 
 type Listener = (message: unknown) => unknown;
 
-/** Only the server knows its limits. What is sent before it has told them is held to them when it does. */
+/** The server's limits come with its Welcome. A message that is sent before then is checked against them at that point. */
 const LIMITS_UNTIL_WELCOME = {
   ...DEFAULT_SETTINGS.limits,
   upBytes: DEFAULT_SETTINGS.limits.waitingBytes,
@@ -93,11 +95,11 @@ export class Client<P extends MessageTypes<P> = Untyped> {
   private readonly manager: ClientManager<unknown, Uint8Array, Pending>;
   private readonly session: ClientSession<unknown, Uint8Array, Pending>;
   private readonly route: (name: string) => Route;
-  /** Each list is replaced and never edited, since a push may be going through it. */
+  /** Each list is replaced and never edited, since a listener may add or remove one while a push is being delivered. */
   private readonly listeners = new Map<number, { listener: Listener | undefined }[]>();
   private readonly log: Log;
   private token: NonNullable<JoinOptions["token"]> = "";
-  /** Resolves `closed`, unless that is done. */
+  /** Resolves `closed`. It is undefined once that promise has resolved. */
   private onClosed: ((reason: string) => void) | undefined;
 
   /** Use `connect`. */
@@ -135,11 +137,10 @@ export class Client<P extends MessageTypes<P> = Untyped> {
     this.world = world;
     this.manager.onEntities = (events) => world.apply(events);
     const context = new LinkContext(scheduler, byteTools);
-    this.session = new ClientSession(
-      { context, dial, openChannel, connectTimeout, random },
-      this.manager,
-      Infinity,
-    );
+    this.session = new ClientSession({ context, dial, openChannel, connectTimeout, random }, this.manager, {
+      rejoinSeconds: Infinity,
+      awaitsServer: options.rejoinAfterRestart,
+    });
     void this.join(options);
   }
 
@@ -168,7 +169,7 @@ export class Client<P extends MessageTypes<P> = Untyped> {
         },
       });
     });
-    // A program that watches `closed` alone has not overlooked anything.
+    // A program may await only `closed`, and must not get an unhandled rejection from `joined`.
     joined.catch(() => undefined);
     return (this.joined = joined);
   }

@@ -124,7 +124,7 @@ export async function serveObserved<P extends MessageTypes<P>>(
   const isDev = options.dev === true;
   const { game, createRuntime, check, authenticate } = await loadServed(folder, options, { ...output, log });
 
-  const site = new Site(folder, options.redis !== undefined);
+  const site = new Site(folder, { isShared: options.redis !== undefined, isDev });
   (await site.prepare(game, []))();
   let rooms: Rooms | undefined;
   const isReady = (): boolean => rooms?.isReady() === true;

@@ -1,7 +1,15 @@
 import { build } from "esbuild";
 import { describe, expect, it } from "vitest";
 import { expectText, useBrowser } from "../support/browser.js";
-import { type Files, ROOT, serveGame, tempFolder } from "../support/games.js";
+import {
+  type Files,
+  ROOT,
+  serveGame,
+  tempFolder,
+  tidewire,
+  whenListening,
+  writeFiles,
+} from "../support/games.js";
 import { programs } from "../support/programs.js";
 
 const OUTPUT = "#tidewire-output";
@@ -30,9 +38,10 @@ function hostExposing(members: string): string {
 describe.skipIf(!programs.chromium)("a game's page", () => {
   const openTab = useBrowser();
 
-  async function play(files: Files) {
-    const server = await serveGame(tempFolder({ ...DOUBLER, ...files }));
-    return { server, ...(await openTab(server.url)) };
+  async function play(files: Files, command: "serve" | "dev" = "serve") {
+    const game = tempFolder({ ...DOUBLER, ...files });
+    const server = await whenListening(tidewire(command, game, "--port", "0"));
+    return { game, server, ...(await openTab(server.url)) };
   }
 
   it("shows what is printed, as text, when the game has no page of its own", async () => {
@@ -63,13 +72,16 @@ describe.skipIf(!programs.chromium)("a game's page", () => {
     ]);
   });
 
-  it("shows a Lua error with its place, as text, and goes on", async () => {
-    const { page } = await play({
-      "client/main.lua": `function OnStart()
+  it("under dev shows a Lua error with its place, as text, and goes on", async () => {
+    const { page } = await play(
+      {
+        "client/main.lua": `function OnStart()
           error("<b>broken</b>")
         end
         ${ASK_ON_JOIN}`,
-    });
+      },
+      "dev",
+    );
     await expectText(page, NOTICES, "client/main.lua:2: <b>broken</b>");
     expect(await page.locator(`${NOTICES} b`).count()).toBe(0);
     await expectText(page, OUTPUT, "answer\t42");
@@ -78,15 +90,18 @@ describe.skipIf(!programs.chromium)("a game's page", () => {
     expect(await page.isVisible(NOTICES)).toBe(false);
   });
 
-  it("shows each error that repeats on every frame once", async () => {
-    const { page } = await play({
-      "client/main.lua": `local frames = 0
+  it("under dev shows each error that repeats on every frame once", async () => {
+    const { page } = await play(
+      {
+        "client/main.lua": `local frames = 0
         function Update()
           frames = frames + 1
           if frames == 10 then print("ten frames") end
           error(frames % 2 == 0 and "even" or "odd")
         end`,
-    });
+      },
+      "dev",
+    );
     await expectText(page, OUTPUT, "ten frames");
     expect(await page.locator(`${NOTICES} > *`).count()).toBe(2);
   });
@@ -103,10 +118,51 @@ describe.skipIf(!programs.chromium)("a game's page", () => {
       { "client/host.ts": "export const a = 1;" },
       "export default defineHost",
     ],
-  ])("says why it cannot start after %s", async (_name, files, notice) => {
-    const { page, problems } = await play({ "client/main.lua": "", ...files });
+  ])("under dev says why it cannot start after %s", async (_name, files, notice) => {
+    const { page, problems } = await play({ "client/main.lua": "", ...files }, "dev");
     await expectText(page, NOTICES, notice);
     expect(problems).toEqual([expect.stringMatching(notice)]);
+  });
+
+  it("tells players of an error once, in a few words, and leaves the traceback to the console", async () => {
+    const { page, problems } = await play({
+      "client/main.lua": 'function Update() print(1) error("broken") end',
+    });
+    await expectText(page, NOTICES, /^Something went wrong\. [^:]*$/);
+    expect(problems[0]).toContain("client/main.lua:1: broken");
+    await page.click(NOTICES);
+    await expectText(page, OUTPUT, `${await page.textContent(OUTPUT)}1\n1\n`);
+    expect(await page.isVisible(NOTICES)).toBe(false);
+  });
+
+  it.each([
+    ["function OnStart() error() end", "tidewire-error"],
+    ["error()", "tidewire-stopped"],
+  ])("after %s shows the game's own element in place of a notice", async (script, id) => {
+    const { page } = await play({
+      "client/index.html":
+        '<p id="tidewire-error" hidden>出错了</p><p id="tidewire-stopped" hidden>已停止</p>',
+      "client/main.lua": script,
+    });
+    await page.locator(`#${id}`).waitFor();
+    expect([await page.locator("p:visible").count(), await page.locator(NOTICES).count()]).toEqual([1, 0]);
+  });
+
+  it("reloads before it joins a server that has restarted with another version of the game", async () => {
+    const script = (n: number) => ({
+      "client/main.lua": `print(${n}) function OnJoin() Client.Network:SendMessage(MessageEnum.E_ASK, { value = ${n} }) end`,
+      "server/main.lua":
+        'DS.Network:RegisterMessage(MessageEnum.E_ASK, {}, function(_, _, ask) print("from", ask.value) end)',
+    });
+    const { page, game, server } = await play(script(1));
+    await server.waitFor(/from\t1/);
+    server.child.kill("SIGINT");
+    await server.exited;
+    await expectText(page, NOTICES, "Disconnected: the server is stopping. Trying again…");
+    writeFiles(game, script(2));
+    const next = await serveGame(game, "--port", new URL(server.url).port);
+    await next.waitFor(/from\t2/);
+    expect([await page.textContent(OUTPUT), next.stdout.includes("from\t1")]).toEqual(["2\n", false]);
   });
 
   it("shows a notice when the server goes away", async () => {
@@ -206,23 +262,30 @@ describe.skipIf(!programs.chromium)("a game's page", () => {
     expect(problems).toEqual([]);
   });
 
-  it("gets a Lua server's reply with the TypeScript client", async () => {
+  it("gets a Lua server's reply with the TypeScript client, also after a restart", async () => {
     const contents = `import { connect, fetchSchema } from "tidewire/client";
       const client = connect(location.href, { schema: await fetchSchema(location.href) });
       const answer = await client.request("E_ASK", { value: 2n ** 61n + 1n }, { reply: "E_ANSWER" });
-      document.body.textContent = typeof answer.value + " " + answer.value;`;
+      document.body.textContent = typeof answer.value + " " + answer.value;
+      globalThis.client = client;`;
     const { outputFiles } = await build({
       stdin: { contents, resolveDir: ROOT },
       bundle: true,
       format: "esm",
       write: false,
     });
-    const { page, problems } = await play({
+    const { page, problems, game, server } = await play({
       "client/index.html":
         '<link rel="icon" href="data:,"><body><script type="module" src="app.js"></script>',
       "client/app.js": outputFiles[0].contents,
     });
     await expectText(page, "body", `bigint ${2n ** 62n + 2n}`);
     expect(problems).toEqual([]);
+
+    server.child.kill("SIGTERM");
+    await server.exited;
+    await serveGame(game, "--port", new URL(server.url).port);
+    const ask = 'client.request("E_ASK", { value: 4n }).then(({ message }) => Number(message.value))';
+    await expect.poll(() => page.evaluate(ask), { timeout: 20_000 }).toBe(8);
   });
 });

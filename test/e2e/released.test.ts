@@ -13,9 +13,9 @@ import { sha256 } from "../../src/tools/publish/content.js";
 import { expectText, useBrowser } from "../support/browser.js";
 import { type Running, serveGame, start, tempFolder, tidewire } from "../support/games.js";
 import { programs } from "../support/programs.js";
+import { openRelay } from "../support/relay.js";
 import { hasReleased, useReleased } from "../support/released.js";
 import { ECHO, PROTO } from "../support/stage.js";
-import { openRelay } from "./native/rig.js";
 
 const OUTPUT = "#tidewire-output";
 const OFFLINE = { "tidewire.json": '{ "autoJoin": false }' };
@@ -129,6 +129,24 @@ describe.skipIf(!hasReleased)("the released version", { timeout: 120_000 }, () =
 
   describe.skipIf(!programs.chromium)("in Chromium", () => {
     const openTab = useBrowser();
+
+    it("comes back after today's server has been stopped and started, into a new room of its kind", async () => {
+      const { game, port, build } = await openProject(
+        {
+          "client/main.lua": "function OnJoin(room) print(room) end",
+          "tidewire.json": '{ "rooms": { "duel": { "capacity": 2 } } }',
+        },
+        released.tidewire,
+      );
+      const server = await serveGame(game);
+      await build("--server-url", server.url);
+      const { page } = await openTab(`http://127.0.0.1:${port}/app/?kind=duel`);
+      await expectText(page, OUTPUT, /^duel\S+\n$/);
+      server.child.kill("SIGTERM");
+      await server.exited;
+      await serveGame(game, "--port", new URL(server.url).port);
+      await expectText(page, OUTPUT, /^(duel\S+\n){2}$/);
+    });
 
     it("takes today's release with a new message, plays it on today's server, and leaves a store that today's page opens", async () => {
       const proto = PROTO.replace("Note news = 3;", "$& Note cheer = 4;");

@@ -78,9 +78,12 @@ export function tidewire(...args: string[]): Running {
   return start(process.execPath, [join(ROOT, "bin/tidewire.js"), ...args]);
 }
 
-/** Runs `tidewire serve` on a free port. */
-export async function serveGame(folder: string, ...flags: string[]): Promise<Running & { url: string }> {
-  const server = tidewire("serve", folder, "--port", "0", ...flags);
+/** Runs `tidewire serve`, on a free port unless the flags name one. */
+export function serveGame(folder: string, ...flags: string[]): Promise<Running & { url: string }> {
+  return whenListening(tidewire("serve", folder, "--port", "0", ...flags));
+}
+
+export async function whenListening(server: Running): Promise<Running & { url: string }> {
   const [url] = await server.waitFor(/wss?:\/\/\S+/);
   return Object.assign(server, { url });
 }

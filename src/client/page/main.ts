@@ -11,9 +11,11 @@ import { randomInt31 } from "../../script/random.js";
 import type { Output } from "../../script/script.js";
 import { Snapshot } from "../../script/snapshot.js";
 import { assetError } from "../../services/updates/devices/asset-error.js";
-import { browserPlatform } from "../../transport/browser.js";
+import { createBrowserPlatform } from "../../transport/browser.js";
+import { dialAfter } from "../../transport/deferred-dial.js";
+import { savePass, takePass } from "./guest-pass.js";
 import { download, fetchNow } from "./network.js";
-import { clearNotices, showNotice, showStatus } from "./notices.js";
+import { clearNotices, isDev, showError, showStatus } from "./notices.js";
 import { isPackage, startPackage } from "./package.js";
 
 /** A client's part of `lua/` as the two chunks of a `Runtime`, which the build puts here. */
@@ -25,9 +27,11 @@ const LONGEST_FRAME_SECONDS = 0.25;
 
 const RECONNECTING = "The connection was lost. Reconnecting…";
 
-/** Keeps this file's version, which a cluster puts in its address. */
+/** A cluster puts the game's version in this file's address, as `?v=`. It is empty for a single process. */
+const VERSION_QUERY = new URL(import.meta.url).search.replace(/&.*/, "");
+
 function addressOf(name: string): URL {
-  return new URL(name + new URL(import.meta.url).search.replace(/&.*/, ""), import.meta.url);
+  return new URL(name + VERSION_QUERY, import.meta.url);
 }
 
 function downloadOwn(name: string): Promise<Response> {
@@ -43,7 +47,7 @@ async function importHost(url = addressOf("host.js")): Promise<Host> {
   return module.default;
 }
 
-/** Pictures, sounds and models are not in the pack. */
+/** Reads an asset that did not come in `game.bin`, such as a picture, a sound or a model. */
 function fetchAsset(path: string): Uint8Array | undefined {
   const steps = path.split("/");
   if (steps.some((step) => step.startsWith("."))) return undefined;
@@ -65,9 +69,23 @@ const output: Output = {
   printError: print,
   log(level, text) {
     console[level]("%s", text);
-    if (level === "error") showNotice(text);
+    if (level === "error") showError(text, false);
   },
 };
+
+function reportFatal(text: string): void {
+  console.error("%s", text);
+  showError(text, true);
+}
+
+/** Resolves if the server still has the version that this page runs, and otherwise reloads the page. */
+async function reloadIfOutdated(version: string, signal: AbortSignal): Promise<void> {
+  const response = await fetch(addressOf("game.bin"), { cache: "no-cache", signal });
+  if (!response.ok) throw new Error("the server is not there");
+  if (unpackGame(new Uint8Array(await response.arrayBuffer())).version === version) return;
+  location.reload();
+  await new Promise(() => undefined);
+}
 
 function runFrames(client: ClientScript): void {
   let previous: number | undefined;
@@ -88,48 +106,72 @@ async function boot(): Promise<void> {
   const installed = await startPackage(packed, output.log);
   const pack = installed?.pack ?? packed;
   const host = pack.hasHost ? await importHost(installed?.hostUrl) : undefined;
-  const scheduler = browserPlatform.createScheduler();
+  const platform = createBrowserPlatform((): boolean => client.isInLua());
+  const scheduler = platform.createScheduler();
   const { guards } = pack.settings;
   const url = installed?.serverUrl ?? new URL("..", import.meta.url).href.replace(/^http/, "ws");
   const query = new URLSearchParams(location.search);
-  const client = new ClientScript({
+  const dial = platform.dial(url);
+  const dialIfCurrent = dialAfter(
+    (signal): Promise<void> => reloadIfOutdated(client.client.follows, signal),
+    dial,
+    `could not connect to ${url}`,
+  );
+  // A server that has restarted may have another version of the game, whose messages these scripts would misread.
+  // A package has its releases for that, `dev` sends the new scripts, and a cluster moves players without a reload.
+  const checksVersion = !isPackage && !isDev && VERSION_QUERY === "";
+  let mayHaveRestarted = false;
+  const client: ClientScript = new ClientScript({
     runtime: { module, library: byteTools.fromText(LUA_LIBRARY), reload: byteTools.fromText(LUA_RELOAD) },
     snapshot: new Snapshot(pack.files, new Protocol(pack.schema!), "client"),
     fetchAsset: isPackage ? undefined : fetchAsset,
     updates: installed?.updates,
-    // A page keeps no other game waiting, and may be on a slow phone.
+    // A slow script in a page holds up no other game, and the page may be on a slow phone.
     settings: {
       ...pack.settings,
       guards: { ...guards, runSeconds: Math.max(guards.runSeconds, guards.startSeconds) },
     },
     scheduler,
-    dialling: {
+    dialOptions: {
       context: new LinkContext(scheduler, byteTools),
-      dial: browserPlatform.dial(url),
-      openChannel: browserPlatform.channels?.(url),
+      dial: (listener, address) =>
+        (checksVersion && mayHaveRestarted ? dialIfCurrent : dial)(listener, address),
+      openChannel: platform.channels?.(url),
       connectTimeout: pack.settings.connectTimeout,
       random: randomInt31,
     },
     rejoinSeconds: Infinity,
-    hello: { room: query.get("room") ?? "", kind: query.get("kind") ?? "", token: "", follows: pack.version },
+    awaitsServer: true,
+    hello: {
+      room: query.get("room") ?? "",
+      kind: query.get("kind") ?? "",
+      token: "",
+      follows: pack.version,
+      pass: takePass(url),
+    },
     output,
     random: randomInt31,
     isHeadless: false,
-    onHalt: (halt) => output.log("error", halt.message),
+    onHalt: (halt) => reportFatal(halt.message),
     onReload(problem) {
       clearNotices();
       if (problem !== undefined) output.log("error", `The edit was not taken: ${problem}`);
     },
-    onJoined: () => showStatus(undefined),
+    onJoined() {
+      mayHaveRestarted = false;
+      showStatus(undefined);
+    },
     onAway: (isAway) => showStatus(isAway && !client.script.defines("OnAway") ? RECONNECTING : undefined),
     onEnded(reason, hadJoined, willRejoin) {
+      mayHaveRestarted = reason !== "left";
       const isShown = reason !== "left" && !client.script.defines("OnDisconnect");
-      const next = willRejoin ? "Joining again…" : "Reload the page to try again.";
+      const next = willRejoin ? "Trying again…" : "Reload the page to try again.";
       showStatus(
         isShown ? `${hadJoined ? "Disconnected" : "Could not join"}: ${reason}. ${next}` : undefined,
       );
     },
   });
+  addEventListener("pagehide", () => savePass(url, client.client.session.pass));
   if (host !== undefined) exposeHost(client.script, new ResolvedHost(host), output.log);
   client.start("main");
   runFrames(client);
@@ -141,4 +183,4 @@ async function boot(): Promise<void> {
   addEventListener("pageshow", (event) => event.persisted && location.reload());
 }
 
-boot().catch((error: unknown) => output.log("error", error instanceof Error ? error.message : String(error)));
+boot().catch((error: unknown) => reportFatal(error instanceof Error ? error.message : String(error)));

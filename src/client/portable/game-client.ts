@@ -4,8 +4,8 @@ import type { JoinChoice, OnJoinEnded } from "../../services/rooms/portable/clie
 import type { client as updateEvents } from "../../services/updates/declaration.js";
 import type { client as worldEvents } from "../../services/world/declaration.js";
 import { ScriptWorld } from "../../services/world/portable/script-world.js";
-import { type Dialling, retryDelay } from "../../core/link/client-link.js";
-import { ClientSession } from "../../core/link/client-session.js";
+import { type DialOptions, retryDelay } from "../../core/link/client-link.js";
+import { ClientSession, type RejoinPolicy } from "../../core/link/client-session.js";
 import { type Hello, SERVER_STOPPING } from "../../core/link/frames.js";
 import type { ClientManager } from "../../core/rpc/client-manager.js";
 import { NetError, SUCCESS } from "../../core/rpc/net-error.js";
@@ -18,23 +18,24 @@ import { type Releases, ScriptUpdates } from "../../services/updates/portable/sc
 const LONGEST_RETRY_SECONDS = 5;
 
 /** @noSelf */
-export interface GameClientOptions<Bytes> {
+export interface GameClientOptions<Bytes> extends RejoinPolicy {
   settings: ClientSettings;
   /** A headless client can also call `os.exit`. */
   isHeadless: boolean;
   /** `Client.Bot`. */
   number?: number;
-  dialling: Dialling<Bytes>;
-  /** How long it tries to join afresh after a lost session. */
-  rejoinSeconds: number;
-  /** Whether it waits for a server that is down at the automatic join, or stops later. Scripts hear of no try. */
-  awaitsServer?: boolean;
-  /** The room and kind of a join that names none, the token until a join names one, and whose edits to take. */
+  dialOptions: DialOptions<Bytes>;
+  /**
+   * With `awaitsServer`, a join without a callback is tried until the server is there, and `OnDisconnect` hears of the
+   * first failure. If this is set, `OnDisconnect` hears of no failed try of the automatic join.
+   */
+  isAutoJoinSilent?: boolean;
+  /** The defaults for a join: its room, kind and token, whose edits to take, and a guest's pass from an earlier run. */
   hello: Omit<Hello, "lostKey">;
   onJoined?: () => void;
-  /** The server has sent an edit, and this client has taken it; or one of the two has refused it. */
+  /** This client has taken an edit from the server. With a `problem`, the client or the server has refused the edit. */
   onReload?: (problem: string | undefined) => void;
-  /** A join has failed or a session has ended. The script has heard already. */
+  /** A join has failed or a session has ended. The script's own callback has run already. */
   onEnded?: (reason: string, hadJoined: boolean, willRejoin: boolean) => void;
   /** The link has gone down, or has come back. */
   onAway?: (isAway: boolean) => void;
@@ -57,6 +58,10 @@ interface JoinCall {
   readonly choice: JoinChoice;
   /** Until the join has succeeded or failed for the first time. */
   callback: OnJoinEnded | undefined;
+  /** Whether another try follows if the server is down. This ends when the join has succeeded. */
+  awaitsServer: boolean;
+  /** Whether such a try fails without a call of `OnDisconnect`. */
+  isSilent: boolean;
 }
 
 /** What a client does for its script, on every host: joins, edits and releases. The client's services build on it. */
@@ -64,13 +69,14 @@ export class GameClient<Value, Bytes> {
   readonly updates: ScriptUpdates<Value, Bytes>;
   readonly world: ScriptWorld<Value, Bytes>;
   hasCalledJoin = false;
+  /** Whose edits the client takes: see `Hello`. */
+  follows: string;
+  readonly session: ClientSession<Value, Bytes, number>;
   private latestJoin: JoinCall | undefined = undefined;
-  private readonly session: ClientSession<Value, Bytes, number>;
-  /** How often the script has joined or left by itself. */
+  /** How often the script has called `Client:Join` or `Client:Leave`. */
   private choices = 0;
-  /** All that the server has sent. After a failed reload it is ahead of what the script runs. */
+  /** The game with every edit that the server has sent. After a failed reload it is ahead of what the script runs. */
   private newest: UpdatableSnapshot<Bytes>;
-  private follows: string;
   private token: string;
   private retry: Timer | undefined = undefined;
   private failures = 0;
@@ -86,17 +92,19 @@ export class GameClient<Value, Bytes> {
     this.follows = options.hello.follows;
     this.token = options.hello.token;
     this.updates = new ScriptUpdates(script, releases, () => manager.rereadStates());
-    this.session = new ClientSession(options.dialling, manager, options.rejoinSeconds);
+    this.session = new ClientSession(options.dialOptions, manager, options);
+    this.session.pass = options.hello.pass ?? "";
     this.world = new ScriptWorld(script, (id, state) => script.setEntityState(id, state));
     manager.onEntities = (events) => this.world.apply(events);
   }
 
   /** Runs `OnStart`, and then joins, unless the script has joined or left by itself. */
   start(): void {
-    const { script } = this;
+    const { script, options } = this;
     script.emitAwaited("onStart", (hasFailed) => this.updates.endStart(hasFailed), {});
-    if (script.isRunning && this.options.settings.autoJoin && this.choices === 0)
-      this.open({ choice: {}, callback: undefined }, true);
+    if (!script.isRunning || !options.settings.autoJoin || this.choices > 0) return;
+    const awaitsServer = options.awaitsServer === true;
+    this.open({ choice: {}, callback: undefined, awaitsServer, isSilent: options.isAutoJoinSilent === true });
   }
 
   /** What `OnStop` sends still goes out. */
@@ -109,7 +117,8 @@ export class GameClient<Value, Bytes> {
     this.hasCalledJoin = true;
     this.choose();
     this.token = choice.token ?? this.token;
-    this.open({ choice, callback }, false);
+    const awaitsServer = this.options.awaitsServer === true && callback === undefined;
+    this.open({ choice, callback, awaitsServer, isSilent: false });
   }
 
   leave(): void {
@@ -131,13 +140,12 @@ export class GameClient<Value, Bytes> {
     this.retry = undefined;
   }
 
-  private open(call: JoinCall, retriesUntilJoined: boolean): void {
+  private open(call: JoinCall): void {
     const { script, options, choices, token } = this;
     const { room, kind } = call.choice;
     this.latestJoin = call;
     const wanted = room === undefined && kind === undefined ? options.hello : { room, kind };
     let hasJoined = false;
-    let hasEverJoined = false;
     const setAway = (isAway: boolean): void => {
       options.onAway?.(isAway);
       script.emit(isAway ? "onAway" : "onBack");
@@ -156,18 +164,17 @@ export class GameClient<Value, Bytes> {
       onBack: () => setAway(false),
       onJoined: (welcome) => {
         hasJoined = true;
-        hasEverJoined = true;
+        call.awaitsServer = false;
         this.failures = 0;
         options.onJoined?.();
         script.emit("onJoin", welcome.room, welcome.uid);
         this.answer(call, SUCCESS, undefined);
       },
       onEnded: (code, given, willRejoin) => {
-        const isGone = given === SERVER_STOPPING || (code === NetError.E_DISCONNECTED && !hasJoined);
-        const awaits =
-          options.awaitsServer === true && isGone && !willRejoin && (retriesUntilJoined || hasEverJoined);
+        const awaits = call.awaitsServer && (code === NetError.E_DISCONNECTED || given === SERVER_STOPPING);
         this.updates.unlessUpdating(given, (reason) => {
-          if (hasJoined || !awaits || choices !== this.choices) this.reportEnd(call, code, reason);
+          if (!awaits || !call.isSilent || choices !== this.choices) this.reportEnd(call, code, reason);
+          // `OnDisconnect` may just have joined or left.
           const retries = awaits && choices === this.choices;
           if (retries) this.retryLater(call);
           if (script.isRunning) options.onEnded?.(reason, hasJoined, willRejoin || retries);
@@ -195,10 +202,11 @@ export class GameClient<Value, Bytes> {
 
   private retryLater(call: JoinCall): void {
     this.failures++;
-    const delay = retryDelay(this.failures, LONGEST_RETRY_SECONDS, this.options.dialling.random());
+    call.isSilent = true;
+    const delay = retryDelay(this.failures, LONGEST_RETRY_SECONDS, this.options.dialOptions.random());
     this.retry = this.script.environment.scheduler.after(delay, () => {
       this.retry = undefined;
-      this.open(call, true);
+      this.open(call);
     });
   }
 

@@ -1,9 +1,6 @@
 import type { Schema } from "../codec/schema.js";
 import type { ClientSettings } from "../settings.js";
 
-/** A client with its own copy of the game asks for this in place of a version. It then gets edits under `tidewire dev` only. */
-export const FOLLOWS_DEV = "dev";
-
 /** All that a page needs to start, so that it takes one request; or an edit to that. */
 export interface GamePack {
   /** The version of the whole game, once this pack is applied. */

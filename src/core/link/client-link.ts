@@ -11,7 +11,7 @@ import { Link } from "./link.js";
 import { CONNECTION_LOST, type Dial } from "./socket.js";
 
 /** How a client reaches its server. */
-export interface Dialling<Bytes> {
+export interface DialOptions<Bytes> {
   readonly context: LinkContext<Bytes>;
   readonly dial: Dial<Bytes>;
   /** Without it, unreliable pushes always take the stream. */
@@ -62,22 +62,22 @@ export class ClientLink<Bytes> extends Link<Bytes> implements ToDs<Bytes> {
   private joinsUntil: number | undefined = undefined;
 
   constructor(
-    private readonly dialling: Dialling<Bytes>,
+    private readonly dialOptions: DialOptions<Bytes>,
     private hello: Hello,
     private readonly manager: ToClient<Bytes>,
     private readonly events: ClientLinkEvents<Bytes>,
   ) {
-    super(dialling.context);
-    const { openChannel } = dialling;
+    super(dialOptions.context);
+    const { openChannel } = dialOptions;
     if (openChannel !== undefined) {
       this.datagrams = new DatagramReceiver(
-        dialling.context,
+        dialOptions.context,
         (listener) => openChannel(listener, this.home),
         (text) => this.signal(text),
         (reader) => this.readMessage(FrameType.UnreliablePush, reader),
       );
     }
-    this.connect(dialling.connectTimeout, undefined);
+    this.connect(dialOptions.connectTimeout, undefined);
   }
 
   request(id: number, replyId: number, bytes: Bytes): void {
@@ -114,8 +114,8 @@ export class ClientLink<Bytes> extends Link<Bytes> implements ToDs<Bytes> {
     this.detach();
     if (welcome === undefined) return this.joinAgain(reason, undefined);
     if (welcome.gracePeriod === 0) return this.end(reason, true);
-    const timeout = Math.min(this.dialling.connectTimeout, RETRY_TIMEOUT_SECONDS);
-    const delay = retryDelay(this.failures, 1, this.dialling.random());
+    const timeout = Math.min(this.dialOptions.connectTimeout, RETRY_TIMEOUT_SECONDS);
+    const delay = retryDelay(this.failures, 1, this.dialOptions.random());
     // If the session's process has died, only another can say so.
     const address = this.failures % 2 === 0 ? this.home : undefined;
     this.failures++;
@@ -137,9 +137,9 @@ export class ClientLink<Bytes> extends Link<Bytes> implements ToDs<Bytes> {
     const { scheduler } = this.context;
     if (this.joinsUntil === undefined || scheduler.now() > this.joinsUntil) return this.end(reason, true);
     const isPrompt = address !== undefined && this.failures < PROMPT_REDIRECTS;
-    const delay = isPrompt ? 0 : retryDelay(this.failures, 0.5, this.dialling.random());
+    const delay = isPrompt ? 0 : retryDelay(this.failures, 0.5, this.dialOptions.random());
     this.failures++;
-    this.attemptTimer = scheduler.after(delay, () => this.connect(this.dialling.connectTimeout, address));
+    this.attemptTimer = scheduler.after(delay, () => this.connect(this.dialOptions.connectTimeout, address));
   }
 
   private connect(timeout: number, address: string | undefined): void {
@@ -157,7 +157,7 @@ export class ClientLink<Bytes> extends Link<Bytes> implements ToDs<Bytes> {
       ),
     );
     this.attemptTimer = timer;
-    attempt.socket = this.dialling.dial(
+    attempt.socket = this.dialOptions.dial(
       {
         opened: () => {
           if (this.attempt !== attempt) return;
@@ -215,7 +215,7 @@ export class ClientLink<Bytes> extends Link<Bytes> implements ToDs<Bytes> {
       return true;
     }
     if (pass !== "") this.hello = { ...this.hello, pass };
-    this.joinsUntil ??= this.context.scheduler.now() + this.dialling.connectTimeout * 1000;
+    this.joinsUntil ??= this.context.scheduler.now() + this.dialOptions.connectTimeout * 1000;
     this.dropAttempt(true);
     this.joinAgain(
       problem === "" ? "the servers keep sending the client on" : problem,

@@ -1,28 +1,35 @@
 import type { ClientManager } from "../rpc/client-manager.js";
 import { NetError } from "../rpc/net-error.js";
 import type { Timer } from "../time/scheduler.js";
-import { ClientLink, type Dialling, retryDelay } from "./client-link.js";
-import { type Hello, LONGEST_REPORT, type Welcome } from "./frames.js";
+import { ClientLink, type DialOptions, retryDelay } from "./client-link.js";
+import { type Hello, LONGEST_REPORT, SERVER_STOPPING, type Welcome } from "./frames.js";
 
 /**
- * What becomes of one join. None is called from inside `join`, `leave` or a send.
+ * The events of one join. None of them is called from inside `join`, `leave` or a send.
  * @noSelf
  */
 export interface JoinEvents<Bytes> {
-  /** For each try: a token or a version may have changed since the last. */
+  /** Called for each try, since a token or a version may have changed. */
   hello: () => Omit<Hello, "lostKey" | "pass">;
-  /** Again after each session that was lost. */
+  /** Called again each time that the client has rejoined after a lost session. */
   onJoined: (welcome: Welcome) => void;
   onAway: () => void;
   onBack: () => void;
-  /** A session or a join has ended, and so have the requests that were waiting. If it `willRejoin`, more follows. */
+  /** A session or a join has ended, and so have the requests that were waiting. This is the last event unless `willRejoin` is set. */
   onEnded: (code: number, reason: string, willRejoin: boolean) => void;
   /** Returns what went wrong, if anything did. */
   onReload?: (pack: Bytes) => string | undefined;
   onReloadFailed?: (problem: string) => void;
 }
 
-/** After a lost session: which one, and how the tries to join afresh have gone. */
+export interface RejoinPolicy {
+  /** How long the client tries to join afresh after a lost session. */
+  readonly rejoinSeconds: number;
+  /** Whether it also does so when the server says that it is stopping. */
+  readonly awaitsServer?: boolean;
+}
+
+/** A lost session, and the tries to join afresh since. */
 interface Rejoin {
   readonly lost: Welcome;
   readonly since: number;
@@ -33,15 +40,15 @@ const LONGEST_REJOIN_DELAY_SECONDS = 5;
 
 /** Ties a client's manager to one link at a time, and joins afresh when a session is lost. */
 export class ClientSession<Value, Bytes, Callback> {
+  /** The pass from the latest Welcome, with which a guest keeps its UID. */
+  pass = "";
   private link: ClientLink<Bytes> | undefined = undefined;
   private pending: { timer: Timer; events: JoinEvents<Bytes> } | undefined = undefined;
-  private pass = "";
 
-  /** It gives up when it has tried to join afresh for `rejoinSeconds`. */
   constructor(
-    private readonly dialling: Dialling<Bytes>,
+    private readonly dialOptions: DialOptions<Bytes>,
     private readonly manager: ClientManager<Value, Bytes, Callback>,
-    private readonly rejoinSeconds: number,
+    private readonly policy: RejoinPolicy,
   ) {}
 
   /** True from a join until its last end. */
@@ -59,7 +66,7 @@ export class ClientSession<Value, Bytes, Callback> {
     if (this.link !== undefined) return this.link.close("left");
     this.manager.disconnect();
     if (pending === undefined) return;
-    const scheduler = this.dialling.context.scheduler;
+    const scheduler = this.dialOptions.context.scheduler;
     scheduler.cancel(pending.timer);
     this.pending = undefined;
     scheduler.soon(() => pending.events.onEnded(NetError.E_DISCONNECTED, "left", false));
@@ -70,7 +77,7 @@ export class ClientSession<Value, Bytes, Callback> {
     manager.expectPeer();
     const hello = events.hello();
     const link: ClientLink<Bytes> = new ClientLink(
-      this.dialling,
+      this.dialOptions,
       { ...hello, room: rejoin?.lost.room ?? hello.room, lostKey: rejoin?.lost.key ?? "", pass: this.pass },
       manager,
       {
@@ -97,7 +104,9 @@ export class ClientSession<Value, Bytes, Callback> {
           const code = byServer && link.welcome === undefined ? NetError.E_REFUSED : NetError.E_DISCONNECTED;
           this.link = undefined;
           manager.disconnect();
-          this.follow(events, link.welcome, mayRejoin ? rejoin : false, code, reason);
+          const isStopping = byServer && link.welcome !== undefined && reason === SERVER_STOPPING;
+          const rejoins = isStopping ? this.policy.awaitsServer === true : mayRejoin;
+          this.onLinkEnded(events, link.welcome, rejoins ? rejoin : false, code, reason);
         },
       },
     );
@@ -105,19 +114,20 @@ export class ClientSession<Value, Bytes, Callback> {
   }
 
   /** `rejoin` is false when the client is to stay out. */
-  private follow(
+  private onLinkEnded(
     events: JoinEvents<Bytes>,
     lost: Welcome | undefined,
     rejoin: Rejoin | undefined | false,
     code: number,
     reason: string,
   ): void {
-    const { context, random } = this.dialling;
+    const { context, random } = this.dialOptions;
     const now = context.scheduler.now();
     const next = rejoin !== false && lost !== undefined ? { lost, since: now, failures: 0 } : rejoin;
-    const willRejoin = next !== false && next !== undefined && now - next.since < this.rejoinSeconds * 1000;
+    const willRejoin =
+      next !== false && next !== undefined && now - next.since < this.policy.rejoinSeconds * 1000;
     context.scheduler.soon(() => {
-      // Not before, or a script that has yet to hear of the end would send into the next session.
+      // Sends are accepted again only now. Otherwise a script that had not yet heard of the end would send into the next session.
       if (this.pending !== undefined) this.manager.expectPeer();
       if (lost !== undefined || !willRejoin) events.onEnded(code, reason, willRejoin);
     });

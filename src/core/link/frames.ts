@@ -6,8 +6,11 @@ export const WIRE_VERSION = 1;
 /** The characters of a ReloadFailed that a client sends, and that a server logs. */
 export const LONGEST_REPORT = 2000;
 
-/** With this reason a server tells its clients to stay out, though it may well be started again. */
+/** The reason in the Close of a server that stops. It may well be started again, so a player's client waits for it. */
 export const SERVER_STOPPING = "the server is stopping";
+
+/** A client with its own copy of the game asks for this in place of a version. It then gets edits under `tidewire dev` only. */
+export const FOLLOWS_DEV = "dev";
 
 /** Why a session has ended, for the code on the same end. The peer gets only the reason's text. */
 export type CloseCode = "closed" | "left" | "lost" | "limit" | "redirected" | "resumed" | "join failed";

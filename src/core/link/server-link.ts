@@ -6,7 +6,7 @@ import { Connection } from "./connection.js";
 import type { LinkContext } from "./context.js";
 import { DatagramSender } from "./datagram-sender.js";
 import type { FrameReader } from "./frame-reader.js";
-import { type CloseCode, FrameType, type Hello, type Welcome, WIRE_VERSION } from "./frames.js";
+import { type CloseCode, FOLLOWS_DEV, FrameType, type Hello, type Welcome, WIRE_VERSION } from "./frames.js";
 import { Link } from "./link.js";
 import { Meter, type Rates } from "./meter.js";
 import type { Socket, SocketListener } from "./socket.js";
@@ -51,6 +51,8 @@ const REQUEST_HEADER_BYTES = 16;
 /** The server's end of one session. */
 export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
   readonly share: Share;
+  /** Whether the client is a page or an installed game, which is told to join again when the server stops. */
+  awaitsRestart = false;
   /** Made with the client's first signal. */
   protected datagrams: DatagramSender<Bytes> | undefined = undefined;
   private hasGreeted = false;
@@ -177,6 +179,8 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
       this.close(`this server speaks wire version ${WIRE_VERSION}, and the client version ${version}`);
     } else if (type === FrameType.Hello) {
       const hello = reader.hello();
+      this.awaitsRestart =
+        hello.release !== undefined || (hello.follows !== "" && hello.follows !== FOLLOWS_DEV);
       if (reader.isIntact()) this.admission.admit(this, hello);
     } else {
       const key = reader.text();

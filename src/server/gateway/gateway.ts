@@ -174,7 +174,7 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
   closeAll(reason: string): void {
     for (const link of this.connections.keys()) {
       if (this.server.directory.isShared) link.redirect("", "");
-      else link.close(reason);
+      else link.close(reason, true);
     }
   }
 

@@ -53,7 +53,7 @@ const OUTAGE_SECONDS = 1.5;
 export class Join {
   private readonly server: JoinServer;
   /** Whether the client takes any room of its kind. */
-  private readonly isMatch: boolean;
+  private isMatch: boolean;
   private retries = 0;
 
   constructor(
@@ -183,6 +183,7 @@ export class Join {
       if (room === undefined) server.directory.notify("releaseRoom", { name: placement.name });
       return room;
     } else if (placement?.status === "elsewhere") this.redirect(placement.address);
+    else if (placement?.status === "none" && !this.isMatch && this.isBackAfterRestart()) this.isMatch = true;
     else if (placement?.status === "none")
       link.close(this.isMatch ? "no room of this kind has a free seat" : "there is no such room");
     else if (placement?.status === "full") {
@@ -190,6 +191,13 @@ export class Join {
       if (reason !== undefined) link.close(reason, true);
     }
     return undefined;
+  }
+
+  /** A client that had asked for any room of a kind names that room when it rejoins, and a restart has ended the room. */
+  private isBackAfterRestart(): boolean {
+    const { lostKey, kind = "" } = this.session.hello;
+    const { id, isShared } = this.server.directory;
+    return !isShared && kind !== "" && lostKey !== "" && !lostKey.startsWith(`${id}.`);
   }
 
   private redirect(address: Address): void {

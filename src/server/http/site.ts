@@ -7,6 +7,9 @@ import { wholePack } from "../../game/pack.js";
 import { bootingPage, GAME_PACK, HOST_BUNDLE, isClientMain, PAGE_RUNTIME } from "../../game/page.js";
 import { builtFile } from "../../vm/node.js";
 
+/** With this tag, a page shows its errors in full. */
+const DEV_TAG = '\n<meta name="tidewire-dev">';
+
 function versionOf(files: Map<string, Uint8Array>): string {
   const hash = createHash("sha256");
   for (const [path, bytes] of files) if (path.startsWith("tidewire/")) hash.update(bytes);
@@ -16,12 +19,12 @@ function versionOf(files: Map<string, Uint8Array>): string {
 /** Everything that the server's port serves, by path. A request can reach nothing else. */
 export class Site {
   files = new Map<string, Uint8Array>();
-  /** Of the files in `tidewire/`, which work only together. Empty unless other processes serve them too. */
+  /** A hash of the files in `tidewire/`, which work only together. It is empty unless the process is in a cluster. */
   version = "";
 
   constructor(
     private readonly folder: string,
-    private readonly isShared = false,
+    private readonly options: { isShared: boolean; isDev: boolean },
   ) {}
 
   /** Builds a game's site, and returns the function that puts it in place of the present one. */
@@ -45,8 +48,9 @@ export class Site {
       for (const name of PAGE_RUNTIME) {
         files.set(`tidewire/${name}`, this.files.get(`tidewire/${name}`) ?? readFileSync(builtFile(name)));
       }
-      if (this.isShared) version = versionOf(files);
-      files.set("index.html", bootingPage(files.get("index.html"), "", version && `?v=${version}`));
+      if (this.options.isShared) version = versionOf(files);
+      const tags = this.options.isDev ? DEV_TAG : "";
+      files.set("index.html", bootingPage(files.get("index.html"), tags, version && `?v=${version}`));
     }
     return () => void Object.assign(this, { files, version });
   }

@@ -1,6 +1,6 @@
-import { FOLLOWS_DEV, type GamePack, packGame } from "../../core/js/game-pack.js";
+import { type GamePack, packGame } from "../../core/js/game-pack.js";
 import type { FrameWriter } from "../../core/link/frame-writer.js";
-import { FrameType, LONGEST_REPORT } from "../../core/link/frames.js";
+import { FOLLOWS_DEV, FrameType, LONGEST_REPORT } from "../../core/link/frames.js";
 import type { ServerLink } from "../../core/link/server-link.js";
 import type { Log } from "../../core/log.js";
 import type { Game } from "../../game/game.js";

@@ -19,6 +19,7 @@ export const SLOW_SECONDS = 10;
 export const ABANDON_SECONDS = 600;
 
 export interface PlayerLink extends ToClient<Uint8Array>, Viewer {
+  readonly awaitsRestart?: boolean;
   push(id: number, bytes: Uint8Array, unreliable: boolean): void;
   /** The room gets a `leave` event before this returns, unless it has had one. */
   close(reason: string, mayRejoin?: boolean, code?: CloseCode): void;
@@ -186,8 +187,9 @@ export class Members {
   }
 
   /** Ends every session. A join that has not begun by now never will. */
-  disconnectAll(reason: string, mayRejoin: boolean): void {
-    for (const { link } of this.connected()) link.close(reason, mayRejoin);
+  disconnectAll(reason: string, mayRejoin: boolean, isServerStopping = false): void {
+    for (const { link } of this.connected())
+      link.close(reason, mayRejoin || (isServerStopping && link.awaitsRestart === true));
     for (const member of this.byUid.values()) if (member.phase === "waiting") this.remove(member);
   }
 

@@ -329,7 +329,7 @@ export class Room implements RoomContext {
     if (event.manner === "move") this.handoff = this.seats.handoff();
     this.setState(this.state === "loading" ? "cancelling" : "closing");
     this.seats.cancelTimeouts();
-    this.members.disconnectAll(event.reason, event.manner !== "close");
+    this.members.disconnectAll(event.reason, event.manner !== "close", event.isUrgent);
     this.onEmptier();
   }
 

@@ -58,7 +58,7 @@ export class TestClient {
       runtime: nodeRuntime("client"),
       snapshot: new Snapshot(playerFiles(game), game.protocol, "client"),
       settings: { ...settings, autoJoin: settings.autoJoin && !isBare },
-      dialling: {
+      dialOptions: {
         context: new LinkContext(scheduler, byteTools),
         dial: network.dial,
         random,

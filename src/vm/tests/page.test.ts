@@ -1,4 +1,4 @@
-import { describe, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { expectText, useBrowser } from "../../../test/support/browser.js";
 import { serveGame, tempFolder } from "../../../test/support/games.js";
 import { programs } from "../../../test/support/programs.js";
@@ -21,7 +21,8 @@ describe.skipIf(!programs.chromium)("a page", () => {
       "client/main.lua": `function Update()\n${code}\nend`,
       ...withLimits({ startSeconds: 0.5 }),
     });
-    const { page } = await openTab((await serveGame(game)).url);
-    await expectText(page, "#tidewire-notices", `client/main.lua:2: the script ${offence}`);
+    const { page, problems } = await openTab((await serveGame(game)).url);
+    await expectText(page, "#tidewire-notices", /^The game has stopped/);
+    expect(problems.join()).toContain(`client/main.lua:2: the script ${offence}`);
   });
 });

@@ -18,10 +18,11 @@ import { expectText, useBrowser } from "../../support/browser.js";
 import { freePort, startRedis } from "../../../src/server/cluster/tests/redis.js";
 import { ROOT, type Running, start, tempFolder, tidewire, writeFiles } from "../../support/games.js";
 import { programs } from "../../support/programs.js";
+import { openRelay } from "../../support/relay.js";
 import { ECHO, PROTO } from "../../support/stage.js";
 import { noise } from "../../../src/services/updates/tests/cdn.js";
 import { serverRequiring } from "../../../src/services/updates/tests/project.js";
-import { expectCleanExit, install, openRelay, openScreen, POLLING, quit, serve } from "./rig.js";
+import { expectCleanExit, install, openScreen, POLLING, quit, serve } from "./rig.js";
 
 const canBuild = canBuildHost(programs);
 const hasScreen = programs.xvfb !== undefined && programs.xdotool !== undefined;

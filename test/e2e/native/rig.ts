@@ -1,43 +1,14 @@
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
 import { openDisplay } from "../../../bench/native/display.js";
 import { type Files, type Running, start, tempFolder, tidewire } from "../../support/games.js";
 import { programs } from "../../support/programs.js";
+import { openRelay } from "../../support/relay.js";
 import { openProject } from "../../../src/services/updates/tests/project.js";
 
 export const POLLING = { timeout: 40_000, interval: 100 };
-
-/** Stands between clients and a port, so that a test can cut their links, or put another server behind them. */
-export async function openRelay() {
-  const sockets = new Set<Socket>();
-  let target: number | undefined;
-  const server = createServer((client) => {
-    if (target === undefined) return void client.destroy();
-    const upstream = connect(target, "127.0.0.1");
-    for (const [from, to] of [
-      [client, upstream],
-      [upstream, client],
-    ]) {
-      sockets.add(from.setNoDelay());
-      from.on("error", () => to.destroy()).pipe(to);
-    }
-  }).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  function cut(): void {
-    target = undefined;
-    for (const socket of sockets) socket.destroy();
-  }
-  onTestFinished(() => (cut(), void server.close()));
-  return {
-    address: `127.0.0.1:${(server.address() as AddressInfo).port}`,
-    cut,
-    leadTo: (url: string) => void (target = Number(new URL(url).port)),
-  };
-}
 
 export async function serve(command: "serve" | "dev", game: string, ...flags: string[]) {
   const server = tidewire(command, game, "--port", "0", "--tcp-port", "0", ...flags);

@@ -4,7 +4,7 @@
 import type { ServerResponse } from "node:http";
 import type { Page } from "playwright-core";
 import { describe, expect, it } from "vitest";
-import { openRelay } from "../../../../test/e2e/native/rig.js";
+import { openRelay } from "../../../../test/support/relay.js";
 import { expectText, useBrowser } from "../../../../test/support/browser.js";
 import { type Files, serveGame, tidewire } from "../../../../test/support/games.js";
 import { programs } from "../../../../test/support/programs.js";
