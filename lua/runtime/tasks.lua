@@ -17,7 +17,25 @@ local tasks = {
   ---Hears of each call of `Wait`, for as long as a room's `OnStart` is loading.
   ---@type fun(thread: thread)?
   onWait = nil,
+  ---One task, and the tasks and timers that it starts. A client has a group while it changes rooms.
+  ---@type table<thread, true>?
+  group = nil,
 }
+
+---Makes the running task the first of a new group.
+function tasks.beginGroup()
+  tasks.group = setmetatable({ [coroutine.running()] = true }, { __mode = "k" })
+end
+
+---@return table? group The group, if one of its tasks is running or has resumed the coroutine that is.
+function tasks.currentGroup()
+  for thread in pairs(tasks.group or {}) do
+    local state = status(thread)
+    if state == "running" or state == "normal" then
+      return tasks.group
+    end
+  end
+end
 
 ---@param thread thread
 ---@param problem any
@@ -60,10 +78,23 @@ end
 ---@param fn function
 function tasks.start(fn, ...)
   local thread = create(fn)
+  if tasks.group and tasks.currentGroup() then
+    tasks.group[thread] = true
+  end
   local ok, problem = resume(thread, ...)
   if not ok or status(thread) ~= "dead" then
     tasks.adopt(thread, problem, fn)
   end
+end
+
+---Starts `fn` at once, as a task of a group that may have ended.
+---@param group table
+---@param fn function
+function tasks.startIn(group, fn, ...)
+  tasks.start(function(...)
+    group[coroutine.running()] = true
+    tasks.start(fn, ...)
+  end, ...)
 end
 
 ---@param thread thread

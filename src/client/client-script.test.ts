@@ -61,6 +61,50 @@ describe("a Lua client", () => {
     expect(server).toEqual(["a 0", "b 2"]);
   });
 
+  it.each(["", "Client:Leave()"])(
+    "sends the next room only what follows from the call of Join, after %j",
+    (leave) => {
+      const { client, server } = run(`
+      local function send(n, callback) return Client.Network:SendMessage(MessageEnum.E_ASK, { n = n }, callback) end
+      local function change()
+        Async(function()
+          local code = Client.Network:Request(MessageEnum.E_ASK, { n = 0 })
+          print("retry", code, Client.Network:Request(MessageEnum.E_ASK, { n = 90 }), Client.Room)
+        end)
+        Timer.After(0.05, function() print("timer", send(91)) end)
+        Wait(0.01)
+        ${leave}
+        Client:Join({ Room = "b" })
+        send(1)
+        Async(function() Wait(0.02) send(3) end)
+        Timer.After(0.03, function() send(4) end)
+        Wait(0.01)
+        coroutine.wrap(send)(2)
+      end
+      function Update() if Client.Room == nil and Started then send(92) end end
+      function OnJoin(room)
+        Started = true
+        if room == "main" then Async(change) else Timer.After(0, function() send(5) end) end
+      end`);
+      const gone = NetError.E_DISCONNECTED;
+      expect(server).toEqual(["main 0", "b 1", "b 2", "b 3", "b 4", "b 5"]);
+      expect(client).toEqual([`timer false ${gone}`, `retry ${gone} ${gone} b`]);
+    },
+  );
+
+  it("does the same in TypeScript", async () => {
+    const { stage, server } = stageOf({ "server/main.lua": SERVER });
+    const client = stage.addClient();
+    await stage.settle(client.joined);
+    const joined = client.join({ room: "b" });
+    client.send("E_ASK", { n: 1 });
+    await stage.advance(0.05);
+    expect(client.send("E_ASK", { n: 90 })).toBe(NetError.E_DISCONNECTED);
+    await stage.settle(joined);
+    await stage.settle(client.request("E_ASK", { n: 2 }));
+    expect(server.printed).toEqual(["b\t1", "b\t2"]);
+  });
+
   it("calls each join's callback once, also for one that is replaced or refused", () => {
     const { client } = run(`Client:Join({ Room = "a" }, print) Client:Join({ Room = "\\0" }, print)`);
     expect(client).toEqual([

@@ -99,6 +99,8 @@ export class Client<P extends MessageTypes<P> = Untyped> {
   private readonly listeners = new Map<number, { listener: Listener | undefined }[]>();
   private readonly log: Log;
   private token: NonNullable<JoinOptions["token"]> = "";
+  /** From a welcome until the client is out of every room, so also while it changes rooms. */
+  private hasRoom = false;
   /** Resolves `closed`. It is undefined once that promise has resolved. */
   private onClosed: ((reason: string) => void) | undefined;
 
@@ -146,13 +148,19 @@ export class Client<P extends MessageTypes<P> = Untyped> {
 
   /** Leaves the present room, and joins another with the same UID and listeners. The token stays unless one is given. */
   join({ room = "", kind, token = this.token }: JoinOptions = {}): Promise<void> {
-    const { options, log } = this;
+    const { options, log, manager } = this;
     this.token = token;
+    let isJoining = true;
+    // Only the code that follows this call knows of the next room. What else sends before the welcome means the old one.
+    manager.refusesSends = false;
+    if (this.hasRoom) queueMicrotask(() => (manager.refusesSends = isJoining));
     if (this.onClosed === undefined) this.closed = new Promise((resolve) => (this.onClosed = resolve));
     const joined = new Promise<void>((resolve, reject) => {
       this.session.join({
         hello: () => ({ room, kind, token: typeof token === "string" ? token : token(), follows: "" }),
         onJoined: (welcome) => {
+          manager.refusesSends = isJoining = false;
+          this.hasRoom = true;
           this.uid = welcome.uid;
           this.room = welcome.room;
           resolve();
@@ -164,6 +172,7 @@ export class Client<P extends MessageTypes<P> = Untyped> {
           if (willRejoin) return void guarded(log, () => options.onLost?.(reason));
           reject(new RequestError(code, undefined, `could not join: ${reason}`));
           if (this.joined !== joined) return;
+          manager.refusesSends = this.hasRoom = false;
           this.onClosed?.(reason);
           this.onClosed = undefined;
         },

@@ -62,6 +62,10 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
   /** Hears what each tick does to the entities in view, and that all are removed when the session ends. */
   onEntities: ((this: void, events: EntityEvents<Bytes>) => void) | undefined = undefined;
   watcher: TrafficWatcher<Callback> | undefined = undefined;
+  /** While a client changes rooms: what is sent now was meant for the old room, so it fails and does not wait. */
+  refusesSends = false;
+  /** These callbacks end with the change of rooms. Any sooner, a script that retries at once would spin. */
+  private refused: Callback[] = [];
   private peer: ToDs<Bytes> | undefined = undefined;
   /** Made when a session's first entity comes. */
   private replica: Replica<Bytes> | undefined = undefined;
@@ -106,6 +110,7 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
   connect(peer: ToDs<Bytes>): void {
     this.peer = peer;
     this.clock.start(peer);
+    this.finishRefused();
     const early = this.unsent;
     this.unsent = new Queue();
     this.unsentBytes = 0;
@@ -140,6 +145,7 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
     for (const callback of [...this.inFlight.clear(), ...this.dropUnsent()]) {
       this.finishSoon(callback, NetError.E_DISCONNECTED);
     }
+    this.finishRefused();
   }
 
   /** The callback runs exactly once, and later, unless the outcome is a mistake. */
@@ -149,7 +155,11 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
       bytes === undefined ? encodeFailure(this.environment, route) : this.post(route, bytes, callback);
     if (typeof outcome !== "number") return outcome;
     this.watcher?.onSend(callback);
-    if (callback !== undefined && outcome !== SUCCESS) this.finishSoon(callback, outcome);
+    if (callback === undefined || outcome === SUCCESS) return outcome;
+    const isRefused = outcome === NetError.E_DISCONNECTED && this.expectsPeer;
+    if (isRefused && this.refused.length < this.environment.settings.limits.waitingMessages)
+      this.refused.push(callback);
+    else this.finishSoon(callback, outcome);
     return outcome;
   }
 
@@ -212,7 +222,7 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
   }
 
   private post(route: Route, bytes: Bytes, callback: Callback | undefined): number {
-    if (this.peer === undefined && !this.expectsPeer) return NetError.E_DISCONNECTED;
+    if (this.peer === undefined && (!this.expectsPeer || this.refusesSends)) return NetError.E_DISCONNECTED;
     const { codec, settings } = this.environment;
     const mustWait = this.mustWait(callback);
     if (
@@ -274,6 +284,11 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
       this.unsentBytes -= this.environment.codec.tools.size(next.bytes);
       this.transmit(next.id, next.bytes, next.callback);
     }
+  }
+
+  private finishRefused(): void {
+    for (const callback of this.refused) this.finishSoon(callback, NetError.E_DISCONNECTED);
+    this.refused = [];
   }
 
   private finishSoon(callback: Callback, error: number): void {

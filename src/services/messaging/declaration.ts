@@ -154,7 +154,7 @@ export const client = {
       ],
     },
   },
-  internal: { checkId: CHECK_ID },
+  internal: { checkId: CHECK_ID, refuseSends: { parameters: [["isRefusing", "boolean"]] } },
   handWritten: ["send"],
   events: { onPush: { isLua: true } },
 } as const satisfies Declaration;

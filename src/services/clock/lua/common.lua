@@ -15,6 +15,7 @@ local held = handles.held
 ---@field package scope any
 ---@field package method? function
 ---@field package thread? thread
+---@field package group? table
 local Handle = {}
 Handle.__index = Handle
 
@@ -72,6 +73,9 @@ return function(host)
     end
     errors.expect(method, "function", "the timer's method")
     local timer = newTimer(seconds, { scope = scope, method = method })
+    if tasks.group then
+      timer.group = tasks.currentGroup()
+    end
     return timer, timer
   end
 
@@ -117,6 +121,8 @@ return function(host)
     end
     if timer.thread then
       tasks.wake(timer.thread)
+    elseif timer.group then
+      tasks.startIn(timer.group, timer.method, timer.scope)
     else
       tasks.start(timer.method, timer.scope)
     end

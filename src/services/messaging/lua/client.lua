@@ -5,13 +5,25 @@ local effects = require("tidewire.runtime.effects")
 local errors = require("tidewire.runtime.errors")
 local handles = require("tidewire.runtime.handles")
 local port = require("tidewire.runtime.port")
+local tasks = require("tidewire.runtime.tasks")
 
 local checkOutcome, held = errors.checkOutcome, handles.held
 
 ---@param host table<string, function> The internal and the hand-written calls of declaration.ts.
 ---@return table
 return function(host)
-  local listeners, send = Listeners.new(), host.send
+  local listeners, hostSend = Listeners.new(), host.send
+
+  ---While the client changes rooms, the group is the code that follows from `Client:Join`. Any other is still playing in the old room.
+  local function send(id, message, handle)
+    if tasks.group == nil or tasks.currentGroup() then
+      return hostSend(id, message, handle)
+    end
+    host.refuseSends(true)
+    local outcome = hostSend(id, message, handle)
+    host.refuseSends(false)
+    return outcome
+  end
 
   ---@type tidewire.RegistrationKind
   local LISTENER = {}

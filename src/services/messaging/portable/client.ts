@@ -8,5 +8,9 @@ export function messaging<Value, Bytes>(client: {
   readonly script: ClientLua<Value, Bytes>;
   readonly manager: ClientManager<Value, Bytes, number>;
 }): Implementation<typeof declaration> & ClientPort<Value> {
-  return createClientPort(client.script.environment.protocol, client.manager);
+  const { script, manager } = client;
+  return {
+    ...createClientPort(script.environment.protocol, manager),
+    refuseSends: (isRefusing) => (manager.refusesSends = isRefusing),
+  };
 }
