@@ -29,6 +29,13 @@ const limits = z.strictObject({
     .max(2 ** 30)
     .default(defaultLimits.unsentBytes)
     .describe("Bytes that an end keeps for a peer that is slow or away, before it ends the session."),
+  totalUnsentBytes: z
+    .int()
+    .min(1)
+    .default(256 * 1024 * 1024)
+    .describe(
+      "Bytes that a server keeps for all such clients, before it ends the sessions that are furthest behind.",
+    ),
   messagesPerSecond: count.default(2000).describe("Messages that the server reads from one client."),
   bytesPerSecond: count.default(4 * 1024 * 1024).describe("Bytes that the server reads from one client."),
   decodeShare: z

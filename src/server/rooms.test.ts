@@ -156,6 +156,24 @@ main stop bye,a leave bye 0,a stop bye`.split(","),
     },
   );
 
+  it("starts a created room that has halted again at its next join, with its options", async () => {
+    const { stage, server } = stageOf({
+      "tidewire.json":
+        '{ "rooms": { "match": { "scriptsOnly": true } }, "limits": { "memoryBytes": 16777216 } }',
+      "server/main.lua": `function OnStart(options)
+          if DS.Kind == "main" then print(DS:CreateRoom("match", { Map = "harbour" })) else print(options.Map) end
+        end
+        DS.Network:RegisterMessage(MessageEnum.E_ASK, {}, function() Hoard = ("x"):rep(20000000) end)`,
+    });
+    await stage.advance(1);
+    const room = server.printed.find((line) => line.startsWith("match~"));
+    const client = stage.addClient({ room });
+    client.send("E_ASK", {});
+    expect(await stage.settle(client.closed)).toContain("the room has stopped");
+    await stage.settle(stage.addClient({ room }).joined);
+    expect(server.printed.filter((line) => line === "harbour")).toHaveLength(2);
+  });
+
   it("refuses odd names, and rooms past the limit", async () => {
     const { stage } = stageOf({ "server/main.lua": "", "tidewire.json": '{ "limits": { "rooms": 2 } }' });
     const clients = ["x".repeat(129), "a\nb", "房间 1", "b"].map((room) => stage.addClient({ room }));

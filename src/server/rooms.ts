@@ -11,9 +11,12 @@ import type { Game } from "../game/game.js";
 import { clientSettings } from "../game/settings.js";
 import { Directory } from "./cluster/directory.js";
 import { MemoryStore } from "./cluster/memory-store.js";
-import type { Address, DirectoryStore, RoomLease } from "./cluster/store.js";
+import type { Cluster } from "./cluster/options.js";
+import { PendingHandoffs } from "./cluster/pending-handoffs.js";
+import type { RoomLease } from "./cluster/store.js";
 import type { ServerContext } from "./context.js";
 import { Counters } from "./counters.js";
+import { AddressCounts } from "./gateway/addresses.js";
 import { Gateway } from "./gateway/gateway.js";
 import type { JoinServer } from "./gateway/join.js";
 import type { Session } from "./gateway/session.js";
@@ -24,7 +27,6 @@ import { reloadRemaining, reloadFirstBatch } from "./reload/reload-rooms.js";
 import { RestartBackoff } from "./restart-backoff.js";
 import type { CreateRuntime } from "./room/context.js";
 import { MOVING, type StopEvent } from "./room/events.js";
-import { writeHandoff } from "./room/handoff.js";
 import { type Observe, Room, type RoomEnd } from "./room/room.js";
 
 export interface RoomsOptions {
@@ -39,12 +41,14 @@ export interface RoomsOptions {
   /** An unguessable integer from 0 to 2^31-1. */
   random: () => number;
   isDev: boolean;
-  /** For one process among several. */
-  cluster?: { store: DirectoryStore; address: Address };
+  cluster?: Cluster;
 }
 
 /** A proxy takes a moment to notice that a process is no longer ready. */
 const LAST_REDIRECTS_SECONDS = 1;
+/** A process that must stop saves without a lease once the directory has been unreachable for this long: later, nobody could. */
+const LEASE_WAIT_SECONDS = 2;
+const LEASE_CHECK_SECONDS = 0.25;
 
 /** All of a server but its sockets: opens, reloads and closes its rooms. */
 export class Rooms implements JoinServer {
@@ -58,6 +62,12 @@ export class Rooms implements JoinServer {
   readonly directory: Directory;
   readonly clientReloads: ClientReloads;
   readonly counters = new Counters();
+  readonly roomsByAddress = new AddressCounts();
+  /** Once the process has closed: how many results of `OnStop` have not reached the directory. */
+  undeliveredHandoffs = 0;
+  private readonly handoffs: PendingHandoffs;
+  private savesWithoutLease = false;
+  private leaseCheck: Timer | undefined;
   private readonly rooms = new Map<string, Room>();
   private readonly gateway: Gateway;
   private readonly restartBackoff: RestartBackoff;
@@ -88,6 +98,7 @@ export class Rooms implements JoinServer {
       randomText: this.randomText,
     });
     this.restartBackoff = new RestartBackoff(scheduler, log);
+    this.handoffs = new PendingHandoffs(this.directory, scheduler, this.logIn.bind(this), cluster?.backup);
     this.clientReloads = new ClientReloads(game, context.writer, isDev, log);
     this.gateway = new Gateway({ ...options, server: this, context });
 
@@ -102,8 +113,13 @@ export class Rooms implements JoinServer {
       rooms: () => this.all().map((room) => ({ ...room.lease, ...room.occupancy() })),
       sessions: () => this.gateway.userClaims.sessions(),
       onRoomLost: (name) => this.find(name)?.receive(lost),
-      onEvicted: (uid, sessionId) => this.gateway.userClaims.evict(uid, sessionId),
-      onHeartbeat: () => cluster !== undefined && this.claim(MAIN),
+      onReclaiming: () => this.handoffs.sendAll(),
+      onSessionLost: (uid, sessionId) => this.gateway.userClaims.evict(uid, sessionId, true),
+      onEvicted: (uid, sessionId) => this.gateway.userClaims.evict(uid, sessionId, false),
+      onHeartbeat: () => {
+        this.resumeSaves();
+        if (cluster !== undefined) this.claim(MAIN);
+      },
     });
     if (cluster !== undefined) return;
     const boot: NonNullable<Rooms["boot"]> = (this.boot = {});
@@ -148,8 +164,12 @@ export class Rooms implements JoinServer {
     return hasSpace && this.restartBackoff.allows(name === MAIN);
   }
 
+  freeRooms(): number {
+    return this.game.settings.limits.rooms - this.rooms.size;
+  }
+
   whyNoRoomOpens(): string | undefined {
-    const isFull = this.rooms.size >= this.game.settings.limits.rooms;
+    const isFull = this.freeRooms() <= 0;
     return (
       this.stopping?.reason ??
       (isFull ? "the server has no space for another room (limits.rooms)" : undefined)
@@ -165,15 +185,15 @@ export class Rooms implements JoinServer {
     });
   }
 
-  open(lease: RoomLease): Room | undefined {
+  open(lease: RoomLease, addressKey = ""): Room | undefined {
     const { name, kind } = lease;
     const { settings } = this.game;
     // The grant may have been on its way as this process began to stop.
     if (this.stopping !== undefined)
-      return void this.onClosed(lease, { handoff: undefined, failure: undefined });
+      return void this.onClosed(lease, { handoff: lease.handoff, failure: undefined });
     if (findKind(settings, kind) === undefined) {
       const error = new Error(explainUnknownKind(settings, kind));
-      return void this.onClosed(lease, { handoff: undefined, failure: "start", error });
+      return void this.onClosed(lease, { handoff: lease.handoff, failure: "start", error });
     }
     const room = new Room({
       server: this,
@@ -183,12 +203,15 @@ export class Rooms implements JoinServer {
       sessions: this.gateway.userClaims,
       createRuntime: this.options.createRuntime,
       observers: this.options.observers ?? [],
+      maySave: () => this.savesWithoutLease || this.directory.hasLease(),
       onChanged: (changed, uid) => this.directory.notify("updateRoom", { name, uid, ...changed.occupancy() }),
       onLoaded: () => void (kind === MAIN && (this.cannotStartMain = false)),
       onClosed: (end) => this.onClosed(lease, end),
     });
     this.rooms.set(name, room);
     this.restartBackoff.noteOpening();
+    this.roomsByAddress.add(addressKey, 1);
+    room.hooks.onClosed.push(() => this.roomsByAddress.add(addressKey, -1));
     room.receive({ type: "start", seeds: [this.random(), this.random(), this.random()] });
     return room.failure === undefined ? room : undefined;
   }
@@ -222,11 +245,17 @@ export class Rooms implements JoinServer {
       ? { type: "stop", reason: MOVING, manner: "move", isUrgent: true }
       : { type: "stop", reason, manner: "close", isUrgent: true };
     const deadline = scheduler.after(drainSeconds, () => this.all().forEach((room) => room.receive(stop)));
+    this.leaseCheck = scheduler.after(drainSeconds, () => this.checkLeaseWhileStopping());
     const onAllClosed = (): void => {
       scheduler.cancel(deadline);
+      scheduler.cancel(this.leaseCheck);
       const finish = (): void => (this.gateway.closeAll(reason), directory.releaseLease(done));
-      if (directory.isShared) scheduler.after(LAST_REDIRECTS_SECONDS, finish);
-      else finish();
+      if (!directory.isShared) return finish();
+      const lastRedirectAt = scheduler.now() + LAST_REDIRECTS_SECONDS * 1000;
+      this.handoffs.close((undelivered) => {
+        this.undeliveredHandoffs = undelivered;
+        scheduler.at(lastRedirectAt, finish);
+      });
     };
     this.stopping = { reason, onAllClosed };
     scheduler.cancel(this.mainRestart);
@@ -235,12 +264,28 @@ export class Rooms implements JoinServer {
     for (const room of this.all()) room.receive(drainSeconds === 0 ? stop : { type: "drain", stop });
   }
 
+  private checkLeaseWhileStopping(): void {
+    const { directory, scheduler } = this;
+    if (directory.hasLease() || directory.secondsDisconnected() < LEASE_WAIT_SECONDS) {
+      this.leaseCheck = scheduler.after(LEASE_CHECK_SECONDS, () => this.checkLeaseWhileStopping());
+      return;
+    }
+    this.log("warn", "The process is stopping, so its rooms save without a lease");
+    this.savesWithoutLease = true;
+    this.resumeSaves();
+  }
+
+  private resumeSaves(): void {
+    for (const room of this.rooms.values()) if (room.hasDeferredSaves) room.receive({ type: "resumeSaves" });
+  }
+
   private logIn(room: string, level: LogLevel, text: string): void {
     if (level === "error") this.counters.errors++;
     this.log(level, `[${room}] ${text}`, room);
   }
 
-  private onClosed({ name }: RoomLease, { handoff, failure, error }: RoomEnd): void {
+  private onClosed(lease: RoomLease, { handoff, failure, error }: RoomEnd): void {
+    const { name } = lease;
     if (error !== undefined && this.boot !== undefined) return void (this.boot.error = error);
     if (error !== undefined) this.logIn(name, "error", `The room could not start: ${error.message}`);
     if (failure === "start" && name === MAIN) this.cannotStartMain = true;
@@ -248,15 +293,9 @@ export class Rooms implements JoinServer {
       this.counters.crashes++;
       this.restartBackoff.noteFailure();
     }
-    if (handoff === undefined) {
-      this.directory.notify("releaseRoom", { name });
-      return this.forget(name);
-    }
-    this.directory.requestWithRetries("releaseRoom", { name, handoff: writeHandoff(handoff) }, (isStored) => {
-      if (isStored === undefined)
-        this.logIn(name, "error", "The directory is out of reach, so what OnStop returned is lost");
-      this.forget(name);
-    });
+    if (handoff === undefined) this.directory.notify("releaseRoom", { name });
+    else this.handoffs.add({ ...lease, handoff });
+    this.forget(name);
   }
 
   private forget(name: string): void {

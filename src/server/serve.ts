@@ -63,6 +63,8 @@ export interface Server {
    * Resolves once they have stopped and the ports are free.
    */
   close(drainSeconds?: number): Promise<void>;
+  /** After `close`: how many rooms could not give Redis what `onStop` returned. The log names each one's file. */
+  readonly undeliveredHandoffs: number;
 }
 
 /** Runs a game's rooms, and serves its page from the same port. */
@@ -135,7 +137,7 @@ export async function serveObserved<P extends MessageTypes<P>>(
     log,
   );
   const scheduler = nodePlatform.createScheduler();
-  const cluster = await joinCluster(options, log);
+  const cluster = await joinCluster(options, folder, log);
 
   async function close(drainSeconds = 0): Promise<void> {
     const isSudden = cluster === undefined && drainSeconds === 0;
@@ -189,5 +191,8 @@ export async function serveObserved<P extends MessageTypes<P>>(
     metricsUrl: ports.metricsUrl,
     reload: () => reloader.reload(),
     close: (drainSeconds) => (closed ??= close(drainSeconds)),
+    get undeliveredHandoffs() {
+      return rooms.undeliveredHandoffs;
+    },
   };
 }

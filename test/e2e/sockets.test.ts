@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
+import { type AddressInfo, connect as connectTcp, createServer } from "node:net";
 import { join } from "node:path";
 import { create, createFileRegistry, fromBinary, toBinary } from "@bufbuild/protobuf";
 import { FieldDescriptorProto_Type as Type, FileDescriptorProtoSchema } from "@bufbuild/protobuf/wkt";
@@ -136,6 +136,44 @@ describe("the server, to a client written from the wire format's page", () => {
     const other = connect(url, { schema });
     for (let sent = 0; left.length === 0 && sent < 200; sent++) await other.request("E_ASK", {});
     expect(left).toEqual([expect.stringContaining("limits.unsentBytes")]);
+  });
+
+  it("holds a limited total for many clients that do not read", async () => {
+    const left: string[] = [];
+    const blob = new Uint8Array(500_000);
+    const { url } = await startServer(
+      { "tidewire.json": '{ "limits": { "totalUnsentBytes": 30000000 } }' },
+      {
+        room(room) {
+          const broadcast = room.broadcast.bind(room) as (name: string, message: object) => number;
+          room.handle("E_ASK" as never, () => broadcast("E_NEWS", { blob }));
+          return { onPlayerLeave: (_, reason) => left.push(reason) };
+        },
+      },
+    );
+    for (let count = 0; count < 6; count++) {
+      const stalled = await rawClient(url);
+      stalled.send(HELLO);
+      await stalled.frames(1);
+      stalled.socket.pause();
+    }
+    const reader = connect(url, { schema, onLost: (reason) => left.push(`reader: ${reason}`) });
+    for (let sent = 0; sent < 40; sent++) await reader.request("E_ASK", {});
+    expect(left.length).toBeGreaterThanOrEqual(5);
+    for (const reason of left) expect(reason).toMatch(/^the client was furthest behind/);
+  });
+
+  it("admits a player however many sockets are silent, before or after their upgrade", async () => {
+    const { url, port } = await startServer({ "tidewire.json": '{ "limits": { "connections": 2 } }' });
+    const early = connect(url, { schema, onAway: () => expect.unreachable() });
+    await early.joined;
+    for (let count = 0; count < 300; count++) {
+      const socket = connectTcp(port, "127.0.0.1").on("error", () => undefined);
+      onTestFinished(() => void socket.destroy());
+      await rawClient(url);
+    }
+    for (const client of [connect(url, { schema }), early])
+      expect(await client.request("E_ASK", { n: 1 }, { reply: "E_ANSWER" })).toMatchObject({ n: 1 });
   });
 });
 

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { DEFAULT_PORT } from "../../core/settings.js";
-import { filePath } from "./paths.js";
+import { filePath, folderPath } from "./paths.js";
 import { gameCommand, integerFrom, networkOption, secondsFrom } from "./program.js";
 
 const DAY_SECONDS = 86_400;
@@ -62,6 +62,10 @@ export function addServing(): void {
       "--drain-seconds <seconds>",
       "how long rooms get to end on SIGTERM (default: 5 with --redis, else 0)",
     ).argParser(secondsFrom(0, DAY_SECONDS)),
+    new Option(
+      "--handoff-dir <folder>",
+      "where handoffs wait while Redis is away (default: .tidewire/handoffs in the game)",
+    ).argParser(folderPath),
     new Option("--metrics-port <number>", "a port for Prometheus's /metrics; 0 picks a free one").argParser(
       port,
     ),

@@ -59,6 +59,11 @@ export abstract class Link<Bytes> implements FrameHandler<Bytes>, Beating {
     this.end(reason, mayRejoin, code);
   }
 
+  /** The memory that is held for the peer: the backlog, and the socket's copy of what it has not sent. */
+  unsentBytes(): number {
+    return (this.backlog?.size ?? 0) + (this.connection?.socket?.unsent() ?? 0);
+  }
+
   reportFailedReload(problem: string): void {
     this.send(this.context.writer.withText(FrameType.ReloadFailed, problem));
   }
@@ -78,6 +83,9 @@ export abstract class Link<Bytes> implements FrameHandler<Bytes>, Beating {
   }
 
   protected abstract onEnded(reason: string, mayRejoin: boolean, code: CloseCode): void;
+
+  /** This many more bytes may be held for the peer. */
+  protected onSent(_bytes: number): void {}
 
   protected end(reason: string, mayRejoin: boolean, code: CloseCode = "lost"): void {
     if (!this.isOpen) return;
@@ -103,7 +111,7 @@ export abstract class Link<Bytes> implements FrameHandler<Bytes>, Beating {
     this.flush(true);
   }
 
-  /** Carries on over this connection, from the offset that the peer has reached. False if it cannot have. */
+  /** Carries on over this connection, from the offset that the peer has reached. Returns false if the session has ended instead. */
   protected attach(connection: Connection<Bytes>, peerReceived: number): boolean {
     this.detach();
     connection.handler = this;
@@ -113,7 +121,8 @@ export abstract class Link<Bytes> implements FrameHandler<Bytes>, Beating {
     this.context.startBeating(this);
     if (!this.readAcknowledgement(peerReceived)) return false;
     for (const piece of this.backlog?.pieces() ?? []) connection.send(piece);
-    return true;
+    this.onSent(this.backlog?.size ?? 0);
+    return this.isOpen;
   }
 
   /** Call this for each reliable frame, before acting on it. */
@@ -200,6 +209,6 @@ export abstract class Link<Bytes> implements FrameHandler<Bytes>, Beating {
         true,
         "limit",
       );
-    }
+    } else if (!isLast) this.onSent(batchBytes);
   }
 }

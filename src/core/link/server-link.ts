@@ -39,6 +39,8 @@ export interface Admission<Bytes> {
   find(key: string, asking: ServerLink<Bytes>): ServerLink<Bytes> | undefined;
   /** The milliseconds for which this link's next large frame must wait. It may end the link instead. */
   delayOfLargeFrame(link: ServerLink<Bytes>): number;
+  /** Hears of what links send, and of the sockets that they close, in order to limit the memory that those hold. */
+  readonly sendBudget?: { onSent(bytes: number): void; onClosing(socket: Socket<Bytes>): void };
   /** Hears of every link's end. */
   forget(link: ServerLink<Bytes>, reason: string, mayRejoin: boolean, code: CloseCode): void;
 }
@@ -157,6 +159,16 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
     this.awaySince = this.context.scheduler.now();
     this.setTimer(gracePeriod, () => this.end(`${reason}, and did not return within ${gracePeriod} s`, true));
     this.seat.away();
+  }
+
+  protected override onSent(bytes: number): void {
+    this.admission.sendBudget?.onSent(bytes);
+  }
+
+  protected override end(reason: string, mayRejoin: boolean, code?: CloseCode): void {
+    const socket = this.connection?.socket;
+    super.end(reason, mayRejoin, code);
+    if (socket !== undefined) this.admission.sendBudget?.onClosing(socket);
   }
 
   protected onEnded(reason: string, mayRejoin: boolean, code: CloseCode): void {

@@ -4,22 +4,27 @@
 
 -- In a rolling restart, older versions of this script use the same data. So no key or stored field can be renamed.
 --
--- META                A hash: `server` (Redis's run id), `secret`, `epoch` (the highest so far) and `waitsUntil` (when recovery ends).
+-- META                A hash: `server` (Redis's run id), `secret`, `epoch` (the highest so far), `waitsUntil` (when recovery ends)
+--                     and `clockAt` (the time of the last operation).
 -- PROCESSES           A hash from a process's id to JSON. LEASES is a sorted set of the same ids, by expiry.
 -- ROOMS               A hash from a room's name to a DirectoryEntry. OPTIONS and HANDOFFS hold each room's large values.
 -- UNOWNED             A sorted set of the rooms without an owner, by when they are removed.
 -- RESERVATIONS        A hash from a UID to the room where its seat is reserved. RESERVATION_ENDS sorts those UIDs by expiry.
--- USERS               A hash from a UID to JSON: `owner` (a process), `visit` (the session's id) and `evicts`.
+-- USERS               A hash from a UID to JSON: `owner` (a process), `visit` (the session's id), `evicts` and `epoch`.
+-- ENDED_SESSIONS      A sorted set of UIDs, by the epoch of the last session that has ended.
 -- The rest are sorted sets in text order, which are searched by their members' first word:
 -- VACANT              "<kind> <time> <room>" for each room with a free seat.
 -- LISTED              "<kind> <room>" for each public room.
 -- OWNED               "<process> room <room>" and "<process> user <uid>".
 -- EVICTIONS           "<process> <uid> <session>" for each session that its process is asked to end.
 local META, PROCESSES, LEASES, ROOMS, OPTIONS, HANDOFFS, VACANT, LISTED = unpack(KEYS, 1, 8)
-local UNOWNED, OWNED, RESERVATION_ENDS, RESERVATIONS, USERS, EVICTIONS = unpack(KEYS, 9, 14)
+local UNOWNED, OWNED, RESERVATION_ENDS, RESERVATIONS, USERS, EVICTIONS, ENDED_SESSIONS = unpack(KEYS, 9, 15)
 
 -- Redis serves nobody else while a script runs, so one run removes at most this many expired items of a kind.
 local MOST_SWEPT = 500
+
+-- A live process sends five heartbeats in a lease, so this share of a lease never passes without an operation.
+local LONGEST_GAP_IN_LEASES = 0.6
 
 -- A member of VACANT is a room's kind, the time since which it has had a free seat, and its name.
 local VACANCY_NAME = "^%S+ %d+ (.*)$"
@@ -35,6 +40,7 @@ local now = time[1] * 1000 + math.floor(time[2] / 1000)
 ---@field plan? { kind: string, capacity: integer, isPrivate: boolean } Nil in a tombstone.
 ---@field owner? string
 ---@field epoch integer
+---@field handoffEpoch? integer
 ---@field isContested? boolean A former owner may still be alive, so the entry stays as a tombstone when the room ends.
 ---@field held integer The count of reserved seats.
 ---@field players integer
@@ -60,9 +66,10 @@ local function withPrefix(key, prefix, most)
 end
 
 ---@param key string
+---@param limit? number The highest score that has expired; by default the time.
 ---@return string[]
-local function expired(key)
-  return run("ZRANGEBYSCORE", key, "-inf", now, "LIMIT", 0, MOST_SWEPT)
+local function expired(key, limit)
+  return run("ZRANGEBYSCORE", key, "-inf", limit or now, "LIMIT", 0, MOST_SWEPT)
 end
 
 ---@type table<string, table|false>
@@ -170,6 +177,7 @@ local function put(name, plan, owner, epoch)
     plan = { kind = plan.kind, capacity = plan.capacity, isPrivate = plan.isPrivate },
     owner = owner,
     epoch = epoch,
+    handoffEpoch = plan.handoffEpoch,
     held = 0,
     players = 0,
     taken = 0,
@@ -239,10 +247,28 @@ end
 
 ---@param id string
 ---@param uid integer
-local function releaseUser(id, uid)
-  if run("ZREM", OWNED, id .. " user " .. uid) == 1 then
-    run("HDEL", USERS, uid)
+---@param wasUnused? boolean
+local function releaseUser(id, uid, wasUnused)
+  if run("ZREM", OWNED, id .. " user " .. uid) == 0 then
+    return
   end
+  local user = not wasUnused and read(USERS, uid)
+  if user and user.epoch then
+    run("ZADD", ENDED_SESSIONS, "GT", user.epoch, uid)
+  end
+  run("HDEL", USERS, uid)
+end
+
+---@param uid integer
+---@param user table
+local function putUser(uid, user)
+  local old = read(USERS, uid)
+  if old then
+    -- A session that is claimed again has not ended.
+    releaseUser(old.owner, uid, old.visit == user.visit)
+  end
+  run("HSET", USERS, uid, cjson.encode(user))
+  run("ZADD", OWNED, 0, me .. " user " .. uid)
 end
 
 ---@param id string
@@ -277,6 +303,46 @@ local function sweep()
   for _, name in ipairs(expired(UNOWNED)) do
     removeRoom(read(ROOMS, name))
   end
+  local uids = expired(ENDED_SESSIONS, (now - call.unownedMs) * call.epochsPerMs)
+  if #uids > 0 then
+    run("ZREM", ENDED_SESSIONS, unpack(uids))
+  end
+end
+
+---Keeps each lease at the time that it had left. Redis has no monotonic clock, and its wall clock may be set at any time.
+---A gap in which no process ran looks the same as a step forward, and costs only a wait for the dead processes' leases.
+---@param before number The time of the last operation.
+local function followClockStep(before)
+  local step, latest = now - before, now + call.leaseMs
+  for _, id in ipairs(run("HKEYS", PROCESSES)) do
+    local process = read(PROCESSES, id)
+    process.expiresAt = process.expiresAt > before and math.min(process.expiresAt + math.max(step, 0), latest)
+      or 0
+    putProcess(id, process)
+  end
+  for _, uid in ipairs(run("ZRANGEBYSCORE", RESERVATION_ENDS, latest, "+inf")) do
+    run("ZADD", RESERVATION_ENDS, latest, uid)
+  end
+  local recoveryEndsAt = run("HGET", META, "waitsUntil")
+  if recoveryEndsAt then
+    run("HSET", META, "waitsUntil", math.min(recoveryEndsAt + step, latest))
+  end
+end
+
+---Makes the script's first write. At `maxmemory` Redis refuses a script's first write if that takes memory, and allows
+---every later one. The directory must go on then, since only its own operations free what it holds.
+---@return boolean isFull
+local function recordTime()
+  local before = tonumber(run("HGET", META, "clockAt")) or now
+  local isFull = type(redis.pcall("HSET", META, "clockAt", now)) == "table"
+  if isFull then
+    run("HDEL", META, "clockAt")
+    run("HSET", META, "clockAt", now)
+  end
+  if now < before or now - before > call.leaseMs * LONGEST_GAP_IN_LEASES then
+    followClockStep(before)
+  end
+  return isFull
 end
 
 ---Begins recovery if Redis's run id has changed. Redis may have data then, from a snapshot or a replica, but not the latest.
@@ -303,6 +369,7 @@ local function otherAddress()
   return #addresses > 0 and addresses[time[2] % #addresses + 1] or nil
 end
 
+local isStoreFull = recordTime()
 local operations = {}
 
 function operations.heartbeat(request)
@@ -320,7 +387,13 @@ function operations.heartbeat(request)
   if not isRecovering() then
     sweep()
   end
-  return { hadExpired = hadExpired, secret = run("HGET", META, "secret"), evictions = takeEvictions(me) }
+  return {
+    hadExpired = hadExpired,
+    secret = run("HGET", META, "secret"),
+    epoch = raiseEpoch(request.epoch, 0),
+    isFull = isStoreFull,
+    evictions = takeEvictions(me),
+  }
 end
 
 function operations.releaseLease()
@@ -357,6 +430,7 @@ function operations.claimRoom(request, isNewName)
   end
   roomLease.name, roomLease.epoch = name, raiseEpoch(now * call.epochsPerMs, 1)
   roomLease.handoff = run("HGET", HANDOFFS, name) or nil
+  roomLease.handoffEpoch = old and (roomLease.handoff and old.epoch or old.handoffEpoch) or 0
   local entry = put(name, roomLease, me, roomLease.epoch)
   if old then
     entry.isContested, entry.will = old.epoch > 0, old.will
@@ -399,6 +473,9 @@ function operations.matchRoom(request)
 end
 
 function operations.createRoom(request)
+  if isStoreFull then
+    return false
+  end
   local entry = put(request.name, request.plan, nil, 0)
   entry.taken = request.taken
   save(entry)
@@ -416,7 +493,9 @@ function operations.updateRoom(request)
     entry.players, entry.taken, entry.isLocked = request.players, request.taken, request.isLocked
     entry.will = request.recoveryHandoff
     save(entry)
-    run("HDEL", HANDOFFS, entry.name)
+    if not request.keepsHandoff then
+      run("HDEL", HANDOFFS, entry.name)
+    end
   end
   return true
 end
@@ -425,8 +504,6 @@ function operations.releaseRoom(request)
   local entry = read(ROOMS, request.name)
   if not entry or entry.owner ~= me then
     return true
-  elseif request.handoff then
-    run("HSET", HANDOFFS, entry.name, request.handoff)
   end
   removeOwner(entry)
   if run("HEXISTS", HANDOFFS, entry.name) == 1 then
@@ -440,19 +517,42 @@ function operations.releaseRoom(request)
   return true
 end
 
+---Replaces a room's entry with the caller's own record of it.
+---@param roomLease table
+---@param old? tidewire.DirectoryEntry Its epoch is not later than the lease's.
+---@return tidewire.DirectoryEntry
+local function restore(roomLease, old)
+  raiseEpoch(roomLease.epoch, 0)
+  local isDisplacing = old and old.epoch < roomLease.epoch
+  if isDisplacing and old.owner ~= me and liveProcess(old.owner) then
+    endLease(old.owner)
+  end
+  local entry = put(roomLease.name, roomLease, me, roomLease.epoch)
+  entry.isContested = not old or isDisplacing or old.isContested
+  save(entry)
+  if roomLease.handoff then
+    run("HSET", HANDOFFS, entry.name, roomLease.handoff)
+  end
+  return entry
+end
+
+function operations.storeHandoff(request)
+  local old = read(ROOMS, request.name)
+  if old and old.epoch > request.epoch then
+    return (not request.handoff or (old.handoffEpoch or 0) >= request.epoch) and "taken" or "superseded"
+  elseif not request.handoff then
+    return old and old.epoch == request.epoch and "stored" or "missing"
+  end
+  removeOwner(restore(request, old))
+  return "stored"
+end
+
 function operations.reclaimRoom(request)
   local old = read(ROOMS, request.name)
   if old and old.epoch > request.epoch then
     return false
   end
-  raiseEpoch(request.epoch, 0)
-  local isDisplacing = old and old.epoch < request.epoch
-  if isDisplacing and old.owner ~= me and liveProcess(old.owner) then
-    endLease(old.owner)
-  end
-  local entry = put(request.name, request, me, request.epoch)
-  entry.isContested = not old or isDisplacing or old.isContested
-  save(entry)
+  restore(request, old)
   return operations.updateRoom(request)
 end
 
@@ -478,20 +578,35 @@ function operations.claimUser(request)
   local user = read(USERS, uid)
   if user and user.owner ~= me and liveProcess(user.owner) then
     if evicts == "" or (evicts ~= "*" and evicts ~= user.visit and evicts ~= user.evicts) then
-      return "taken"
+      return { status = "taken" }
     end
     run("ZADD", EVICTIONS, 0, ("%s %d %s"):format(user.owner, uid, user.visit))
-    return "evicting"
-  elseif user then
-    releaseUser(user.owner, uid)
+    return { status = "evicting" }
+  elseif isRecovering() and not request.isNew then
+    return { status = "wait" }
   end
-  run("HSET", USERS, uid, cjson.encode({ owner = me, visit = request.sessionId, evicts = evicts }))
-  run("ZADD", OWNED, 0, me .. " user " .. uid)
-  return "granted"
+  local epoch = raiseEpoch(now * call.epochsPerMs, 1)
+  putUser(uid, { owner = me, visit = request.sessionId, evicts = evicts, epoch = epoch })
+  return { status = "granted", epoch = epoch }
+end
+
+function operations.reclaimUser(request)
+  local uid, epoch = request.uid, request.epoch
+  local user = read(USERS, uid)
+  -- A session without an epoch is an older version's. It has replaced the caller's, so it is the later one.
+  local isReplaced = user and (user.epoch or math.huge) > epoch
+  if isReplaced or (tonumber(run("ZSCORE", ENDED_SESSIONS, uid)) or 0) > epoch then
+    return false
+  elseif user and user.owner ~= me and liveProcess(user.owner) then
+    endLease(user.owner)
+  end
+  raiseEpoch(epoch, 0)
+  putUser(uid, { owner = me, visit = request.sessionId, evicts = "", epoch = epoch })
+  return true
 end
 
 function operations.releaseUser(request)
-  releaseUser(me, request.uid)
+  releaseUser(me, request.uid, request.wasUnused)
   return true
 end
 

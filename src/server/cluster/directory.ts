@@ -4,6 +4,7 @@ import type {
   Address,
   Answer,
   Caller,
+  ClaimedSession,
   Heartbeat,
   RoomLease,
   Occupancy,
@@ -16,9 +17,13 @@ import type {
 export interface LocalProcess {
   takesRooms(): boolean;
   rooms(): (RoomLease & Occupancy)[];
-  sessions(): { uid: number; sessionId: string }[];
+  sessions(): ClaimedSession[];
+  /** The store may have lost its data. What the process sends from here runs before it gives up anything. */
+  onReclaiming(): void;
   /** The room has had a later owner. */
   onRoomLost(name: string): void;
+  /** The session's UID has had a later session, which did not wait for this one to be saved. */
+  onSessionLost(uid: number, sessionId: string): void;
   /** The session's account has signed in at another process. */
   onEvicted(uid: number, sessionId: string): void;
   /** The lease has been renewed. */
@@ -51,6 +56,10 @@ export class Directory {
   private timer: Timer | undefined;
   private isHeartbeatPending = false;
   private hasWarned = false;
+  private isStoreFull = false;
+  private highestEpoch = 0;
+  /** By this process's clock. It counts from when a heartbeat was sent, so it is never later than the store's. */
+  private leaseEndsAt = -Infinity;
 
   constructor(private readonly options: DirectoryOptions) {
     this.id = options.randomText(48);
@@ -67,6 +76,11 @@ export class Directory {
 
   get isConnected(): boolean {
     return this.state === "connected";
+  }
+
+  /** While this is true, no other process can have been given any of this one's rooms or UIDs. */
+  hasLease(): boolean {
+    return this.options.scheduler.now() < this.leaseEndsAt;
   }
 
   secondsDisconnected(): number {
@@ -128,12 +142,14 @@ export class Directory {
       address: this.address ?? { url: "" },
       takesRooms: this.localProcess!.takesRooms(),
       secret: this.secret,
+      epoch: this.highestEpoch,
     };
+    const leaseEndsAt = scheduler.now() + store.leaseSeconds * 1000;
     store.execute("heartbeat", this.caller, request, (heartbeat) => {
       this.isHeartbeatPending = false;
       if (this.state === "closed") return;
       if (heartbeat === undefined) this.disconnect();
-      else this.readHeartbeat(heartbeat, wasDisconnected);
+      else this.readHeartbeat(heartbeat, wasDisconnected, leaseEndsAt);
       this.scheduleHeartbeat();
     });
   }
@@ -153,13 +169,19 @@ export class Directory {
     if (Number.isFinite(seconds)) this.timer = scheduler.after(seconds, () => this.heartbeat());
   }
 
-  private readHeartbeat({ secret, evictions, hadExpired }: Heartbeat, wasDisconnected: boolean): void {
-    this.secret = secret;
+  private readHeartbeat(heartbeat: Heartbeat, wasDisconnected: boolean, leaseEndsAt: number): void {
+    const { evictions, hadExpired, isFull } = heartbeat;
+    this.secret = heartbeat.secret;
+    this.highestEpoch = heartbeat.epoch;
+    if (isFull && !this.isStoreFull)
+      this.options.log("warn", "Redis has reached its maxmemory, so scripts cannot create rooms. Raise it.");
+    this.isStoreFull = isFull;
     for (const { uid, sessionId } of evictions) this.localProcess!.onEvicted(uid, sessionId);
     // A request has failed while this heartbeat was on its way, so the next heartbeat must begin a new term.
     if (this.state === "disconnected" && !wasDisconnected) return;
-    if (wasDisconnected || hadExpired) this.reclaim();
-    else if (this.isConnected) this.localProcess!.onHeartbeat();
+    if (wasDisconnected || hadExpired || !this.hasLease()) return this.reclaim(leaseEndsAt);
+    this.leaseEndsAt = leaseEndsAt;
+    this.localProcess!.onHeartbeat();
   }
 
   private disconnect(): void {
@@ -172,24 +194,29 @@ export class Directory {
     if (this.isConnected) {
       this.disconnectedAt = this.options.scheduler.now();
       this.hasWarned = true;
-      this.options.log("warn", "The directory is unreachable: rooms play on, and nobody new is admitted");
+      const cause =
+        state === "disconnected" ? "The directory is unreachable" : "This process's lease has expired";
+      this.options.log("warn", `${cause}: rooms play on, and nobody new is admitted`);
     }
     this.state = state;
   }
 
   /** Makes the store agree with what this process has. */
-  private reclaim(): void {
+  private reclaim(leaseEndsAt: number): void {
     const { caller } = this;
     const localProcess = this.localProcess!;
     this.suspend("reclaiming");
+    this.leaseEndsAt = -Infinity;
+    localProcess.onReclaiming();
     for (const room of localProcess.rooms()) {
       this.notify("reclaimRoom", room, (isKept) => isKept === false && localProcess.onRoomLost(room.name));
     }
-    for (const { uid, sessionId } of localProcess.sessions()) {
+    for (const session of localProcess.sessions()) {
+      const { uid, sessionId } = session;
       this.notify(
-        "claimUser",
-        { uid, sessionId, evicts: "" },
-        (answer) => answer === "taken" && localProcess.onEvicted(uid, sessionId),
+        "reclaimUser",
+        session,
+        (isKept) => isKept === false && localProcess.onSessionLost(uid, sessionId),
       );
     }
     this.notify("listOwned", {}, (owned) => {
@@ -200,7 +227,8 @@ export class Directory {
       for (const uid of owned.users) if (!users.has(uid)) this.notify("releaseUser", { uid });
       if (this.state !== "reclaiming") return;
       this.state = "connected";
-      if (this.hasWarned) this.options.log("info", "The directory is reachable again");
+      this.leaseEndsAt = leaseEndsAt;
+      if (this.hasWarned) this.options.log("info", "This process has its lease again");
       localProcess.onHeartbeat();
     });
   }

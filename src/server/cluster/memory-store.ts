@@ -14,6 +14,7 @@ import {
   type RoomPlan,
   type DirectoryStore,
   UNOWNED_MS,
+  type UserClaim,
 } from "./store.js";
 
 interface Process extends Request<"heartbeat">, Caller {
@@ -32,6 +33,14 @@ interface Entry extends Occupancy {
   /** The seats that matchmaking has reserved for players on their way. */
   reserved: number;
   handoff: string | undefined;
+  handoffEpoch: number;
+}
+
+interface User {
+  owner: string;
+  sessionId: string;
+  evicts: string;
+  epoch: number;
 }
 
 const EMPTY: Occupancy = { players: 0, taken: 0, isLocked: false };
@@ -46,7 +55,9 @@ export class MemoryStore implements DirectoryStore, Operations {
   private readonly unowned = new Map<Entry, number>();
   /** The reserved seats by UID, in order of expiry. */
   private readonly reservations = new Map<number, { entry: Entry; expiresAt: number }>();
-  private readonly users = new Map<number, { owner: string; sessionId: string; evicts: string }>();
+  private readonly users = new Map<number, User>();
+  /** For each UID, the epoch of the last session that has ended. */
+  private readonly endedSessions = new Map<number, number>();
   private secret: string | undefined;
   /** A new store grants no room until then, so that running rooms can be reclaimed first. */
   private recoveryEndsAt = 0;
@@ -78,7 +89,14 @@ export class MemoryStore implements DirectoryStore, Operations {
     this.secret ??= request.secret;
     this.processes.set(id, { ...request, id, term, expiresAt, evictions: [] });
     if (this.now() >= this.recoveryEndsAt) this.sweep();
-    return { hadExpired, secret: this.secret, evictions: before?.evictions ?? [] };
+    this.epoch = Math.max(this.epoch, request.epoch);
+    return {
+      hadExpired,
+      secret: this.secret,
+      epoch: this.epoch,
+      isFull: false,
+      evictions: before?.evictions ?? [],
+    };
   }
 
   releaseLease({ id }: Caller): true {
@@ -122,16 +140,20 @@ export class MemoryStore implements DirectoryStore, Operations {
       const address = this.otherAddress(caller);
       return address === undefined ? { status: "full" } : { status: "elsewhere", address };
     }
-    const epoch = (this.epoch = Math.max(this.epoch + 1, Math.floor(this.now()) * EPOCHS_PER_MS));
+    const epoch = this.nextEpoch();
     const entry = this.put(name, chosen, caller.id, epoch);
     entry.needsTombstone = old === undefined ? mayHaveHadOwner : old.epoch > 0;
     entry.handoff = old?.handoff;
+    entry.handoffEpoch = (old?.handoff === undefined ? old?.handoffEpoch : old.epoch) ?? 0;
     entry.recoveryHandoff = old?.recoveryHandoff;
     const handoff = entry.handoff ?? entry.recoveryHandoff;
     // The room offers no seats until its owner has read the handoff and reported which seats are kept.
     entry.isLocked = handoff !== undefined;
     this.updateVacancy(entry);
-    return { status: "granted", roomLease: { ...chosen, name, epoch, handoff } };
+    return {
+      status: "granted",
+      roomLease: { ...chosen, name, epoch, handoff, handoffEpoch: entry.handoffEpoch },
+    };
   }
 
   matchRoom(caller: Caller, request: Request<"matchRoom">): Placement {
@@ -159,22 +181,19 @@ export class MemoryStore implements DirectoryStore, Operations {
     return true;
   }
 
-  updateRoom(
-    { id }: Caller,
-    { name, uid, players, taken, isLocked, recoveryHandoff }: Request<"updateRoom">,
-  ): true {
+  updateRoom({ id }: Caller, request: Request<"updateRoom">): true {
+    const { name, uid, players, taken, isLocked, recoveryHandoff, keepsHandoff } = request;
     const entry = this.rooms.get(name);
-    if (entry?.owner === id)
-      Object.assign(entry, { players, taken, isLocked, recoveryHandoff, handoff: undefined });
+    const handoff = keepsHandoff === true ? entry?.handoff : undefined;
+    if (entry?.owner === id) Object.assign(entry, { players, taken, isLocked, recoveryHandoff, handoff });
     if (uid !== undefined) this.cancelReservation(uid);
     if (entry !== undefined) this.updateVacancy(entry);
     return true;
   }
 
-  releaseRoom({ id }: Caller, { name, handoff }: Request<"releaseRoom">): true {
+  releaseRoom({ id }: Caller, { name }: Request<"releaseRoom">): true {
     const entry = this.rooms.get(name);
     if (entry?.owner !== id) return true;
-    entry.handoff = handoff ?? entry.handoff;
     this.removeOwner(entry);
     if (entry.handoff !== undefined) return true;
     entry.plan = entry.recoveryHandoff = undefined;
@@ -182,16 +201,20 @@ export class MemoryStore implements DirectoryStore, Operations {
     return true;
   }
 
-  reclaimRoom(caller: Caller, request: RoomLease & Occupancy): boolean {
-    const { name, epoch, kind, capacity, isPrivate, options } = request;
+  storeHandoff(caller: Caller, request: RoomLease): ReturnType<Operations["storeHandoff"]> {
+    const { name, epoch, handoff } = request;
     const old = this.rooms.get(name);
-    if (old !== undefined && old.epoch > epoch) return false;
-    this.epoch = Math.max(this.epoch, epoch);
-    const isDisplacing = old !== undefined && old.epoch < epoch;
-    const earlierOwner = isDisplacing && old.owner !== caller.id ? this.liveProcess(old.owner) : undefined;
-    if (earlierOwner !== undefined) earlierOwner.expiresAt = 0;
-    this.put(name, { kind, capacity, isPrivate, options }, caller.id, epoch).needsTombstone =
-      isDisplacing || (old?.needsTombstone ?? true);
+    if (old !== undefined && old.epoch > epoch)
+      return handoff === undefined || old.handoffEpoch >= epoch ? "taken" : "superseded";
+    if (handoff === undefined) return old?.epoch === epoch ? "stored" : "missing";
+    this.removeOwner(this.restore(caller, request, old));
+    return "stored";
+  }
+
+  reclaimRoom(caller: Caller, request: RoomLease & Occupancy): boolean {
+    const old = this.rooms.get(request.name);
+    if (old !== undefined && old.epoch > request.epoch) return false;
+    this.restore(caller, request, old);
     return this.updateRoom(caller, request);
   }
 
@@ -206,25 +229,68 @@ export class MemoryStore implements DirectoryStore, Operations {
       .map(({ name, plan, players, taken, isLocked }) => ({ ...plan!, name, players, taken, isLocked }));
   }
 
-  claimUser(
-    { id }: Caller,
-    { uid, sessionId, evicts }: Request<"claimUser">,
-  ): "granted" | "evicting" | "taken" {
+  claimUser({ id }: Caller, { uid, sessionId, evicts, isNew }: Request<"claimUser">): UserClaim {
     const user = this.users.get(uid);
     const holder = this.liveProcess(user?.owner);
-    if (user === undefined || holder === undefined || holder.id === id) {
-      this.users.set(uid, { owner: id, sessionId, evicts });
-      return "granted";
+    if (user !== undefined && holder !== undefined && holder.id !== id) {
+      if (!mayEvict(evicts, user)) return { status: "taken" };
+      if (!holder.evictions.some((eviction) => eviction.sessionId === user.sessionId))
+        holder.evictions.push({ uid, sessionId: user.sessionId });
+      return { status: "evicting" };
     }
-    if (!mayEvict(evicts, user)) return "taken";
-    if (!holder.evictions.some((eviction) => eviction.sessionId === user.sessionId))
-      holder.evictions.push({ uid, sessionId: user.sessionId });
-    return "evicting";
+    if (this.now() < this.recoveryEndsAt && isNew !== true) return { status: "wait" };
+    const epoch = this.nextEpoch();
+    this.putUser(uid, { owner: id, sessionId, evicts, epoch });
+    return { status: "granted", epoch };
   }
 
-  releaseUser({ id }: Caller, { uid }: Request<"releaseUser">): true {
-    if (this.users.get(uid)?.owner === id) this.users.delete(uid);
+  reclaimUser({ id }: Caller, { uid, sessionId, epoch }: Request<"reclaimUser">): boolean {
+    const user = this.users.get(uid);
+    if (Math.max(user?.epoch ?? 0, this.endedSessions.get(uid) ?? 0) > epoch) return false;
+    this.displace(user?.owner, id);
+    this.epoch = Math.max(this.epoch, epoch);
+    this.putUser(uid, { owner: id, sessionId, evicts: "", epoch });
     return true;
+  }
+
+  releaseUser({ id }: Caller, { uid, wasUnused }: Request<"releaseUser">): true {
+    if (this.users.get(uid)?.owner === id) this.removeUser(uid, wasUnused === true);
+    return true;
+  }
+
+  private nextEpoch(): number {
+    return (this.epoch = Math.max(this.epoch + 1, Math.floor(this.now()) * EPOCHS_PER_MS));
+  }
+
+  /** Ends the lease of an earlier owner, so that it reclaims again and is refused. */
+  private displace(owner: string | undefined, successor: string): void {
+    const process = owner === successor ? undefined : this.liveProcess(owner);
+    if (process !== undefined) process.expiresAt = 0;
+  }
+
+  /** Replaces a room's entry with the caller's own record of it. */
+  private restore({ id }: Caller, lease: RoomLease, old: Entry | undefined): Entry {
+    const { name, epoch, kind, capacity, isPrivate, options, handoff, handoffEpoch } = lease;
+    this.epoch = Math.max(this.epoch, epoch);
+    const isDisplacing = old !== undefined && old.epoch < epoch;
+    if (isDisplacing) this.displace(old.owner, id);
+    const needsTombstone = isDisplacing || (old?.needsTombstone ?? true);
+    const entry = this.put(name, { kind, capacity, isPrivate, options }, id, epoch);
+    return Object.assign(entry, { needsTombstone, handoff, handoffEpoch });
+  }
+
+  private putUser(uid: number, user: User): void {
+    const old = this.users.get(uid);
+    // A session that is claimed again has not ended.
+    if (old !== undefined) this.removeUser(uid, old.sessionId === user.sessionId);
+    this.users.set(uid, user);
+  }
+
+  private removeUser(uid: number, wasUnused: boolean): void {
+    const epoch = Math.max(this.users.get(uid)!.epoch, this.endedSessions.get(uid) ?? 0);
+    // A lease that never ends is never reclaimed, and nothing would sweep these epochs.
+    if (!wasUnused && Number.isFinite(this.leaseSeconds)) this.endedSessions.set(uid, epoch);
+    this.users.delete(uid);
   }
 
   private liveProcess(id: string | undefined): Process | undefined {
@@ -249,6 +315,7 @@ export class MemoryStore implements DirectoryStore, Operations {
       needsTombstone: false,
       reserved: 0,
       handoff: undefined,
+      handoffEpoch: 0,
     };
     this.rooms.set(name, entry);
     return entry;
@@ -301,9 +368,11 @@ export class MemoryStore implements DirectoryStore, Operations {
       if (this.liveProcess(process.id) !== undefined) continue;
       const { rooms, users } = this.listOwned(process);
       for (const name of rooms) this.removeOwner(this.rooms.get(name)!);
-      for (const uid of users) this.users.delete(uid);
+      for (const uid of users) this.removeUser(uid, false);
       this.processes.delete(process.id);
     }
+    for (const [uid, epoch] of this.endedSessions)
+      if (epoch <= (this.now() - UNOWNED_MS) * EPOCHS_PER_MS) this.endedSessions.delete(uid);
     this.expireRooms();
   }
 

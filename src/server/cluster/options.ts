@@ -1,5 +1,7 @@
 import { InputError } from "../../core/js/input-error.js";
 import type { Log } from "../../core/log.js";
+import { defaultHandoffFolder, HandoffFiles } from "./handoff-files.js";
+import type { HandoffBackup } from "./pending-handoffs.js";
 import type { Address, DirectoryStore } from "./store.js";
 
 export interface ClusterOptions {
@@ -9,6 +11,15 @@ export interface ClusterOptions {
   publicUrl?: string | string[];
   /** How long a silent process keeps its rooms. It must be the same in every process. */
   leaseSeconds?: number;
+  /** The folder for handoffs that have not reached their next owner; by default `.tidewire/handoffs` in the game's. */
+  handoffDir?: string;
+}
+
+/** What makes a process one among several. */
+export interface Cluster {
+  store: DirectoryStore;
+  address: Address;
+  backup?: HandoffBackup;
 }
 
 const DEFAULT_LEASE_SECONDS = 5;
@@ -33,9 +44,10 @@ function addressOf(publicUrl: string | string[] = []): Address {
 
 /** Returns undefined for a process that runs alone. */
 export async function joinCluster(
-  { redis, publicUrl, leaseSeconds = DEFAULT_LEASE_SECONDS }: ClusterOptions,
+  { redis, publicUrl, leaseSeconds = DEFAULT_LEASE_SECONDS, handoffDir }: ClusterOptions,
+  gameFolder: string,
   log: Log,
-): Promise<{ store: DirectoryStore & { close(): void }; address: Address } | undefined> {
+): Promise<(Cluster & { store: { close(): void } }) | undefined> {
   if (redis === undefined) {
     // A cluster's process that lacked `--redis` would open its own `main`, beside the cluster's.
     if (publicUrl !== undefined)
@@ -44,5 +56,6 @@ export async function joinCluster(
   }
   const address = addressOf(publicUrl);
   const { RedisStore } = await import("./redis-store.js");
-  return { address, store: await RedisStore.connect(redis, leaseSeconds, log) };
+  const backup = new HandoffFiles(handoffDir ?? defaultHandoffFolder(gameFolder), log);
+  return { address, backup, store: await RedisStore.connect(redis, leaseSeconds, log) };
 }

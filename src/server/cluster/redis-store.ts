@@ -16,7 +16,7 @@ import {
 
 /** The keys, in the order that directory.lua takes them. Processes of older versions use the same names, so none can be renamed. */
 const KEYS =
-  "meta processes leases rooms options bequests vacant listed unowned owned holds held users evictions"
+  "meta processes leases rooms options bequests vacant listed unowned owned holds held users evictions ended"
     .split(" ")
     .map((name) => `tidewire:${name}`);
 
@@ -126,6 +126,8 @@ export class RedisStore implements DirectoryStore {
     const client = createClient({
       url: this.url,
       name: "tidewire",
+      // This feature of Redis Enterprise replaces connections unseen, and looks up an IPv6 address as a name.
+      maintNotifications: "disabled",
       socket: { reconnectStrategy: false, ...(isNamed && { tls: true, servername: hostname }) },
     });
     const loaded = client.connect().then(() => client.sendCommand<string>(["SCRIPT", "LOAD", this.script]));

@@ -30,6 +30,8 @@ export interface Occupancy {
   isLocked: boolean;
   /** The handoff that the room's next owner gets if the present owner dies. It has only the seats. */
   recoveryHandoff?: string;
+  /** The room may not have read its handoff yet, so the store keeps it for the next owner. */
+  keepsHandoff?: boolean;
 }
 
 /** A room that has just been granted to the caller. */
@@ -38,7 +40,18 @@ export interface RoomLease extends RoomPlan {
   epoch: number;
   /** What the room's creator or its last owner left for it. */
   handoff?: string;
+  /** The epoch of the last owner whose handoff has reached the room, or 0. */
+  handoffEpoch: number;
 }
+
+export type UserClaim =
+  | { status: "granted"; epoch: number }
+  /** The UID's process has been asked to end its session. */
+  | { status: "evicting" }
+  /** The UID has a session that this one may not end. */
+  | { status: "taken" }
+  /** The store has lost its data, and running sessions have yet to be reclaimed. */
+  | { status: "wait" };
 
 export type Placement =
   | { status: "granted"; roomLease: RoomLease }
@@ -51,7 +64,13 @@ export type Placement =
   /** The room needs an owner, and no process takes rooms. */
   | { status: "full" };
 
-export interface Listing extends RoomPlan, Omit<Occupancy, "recoveryHandoff"> {
+export interface ClaimedSession {
+  uid: number;
+  sessionId: string;
+  epoch: number;
+}
+
+export interface Listing extends RoomPlan, Omit<Occupancy, "recoveryHandoff" | "keepsHandoff"> {
   name: string;
 }
 
@@ -60,16 +79,23 @@ export interface Heartbeat {
   hadExpired: boolean;
   /** Signs guests' passes. It is the same in every process. */
   secret: string;
+  /** The highest epoch so far. */
+  epoch: number;
+  /** The store has reached its memory limit. */
+  isFull: boolean;
   /** The caller's sessions that must end, because their accounts have signed in at another process. */
   evictions: { uid: number; sessionId: string }[];
 }
 
 /** Each operation but `heartbeat` does nothing and answers undefined, unless the caller has a lease in its present term. */
 export interface Operations {
-  /** Renews the lease, and removes what dead processes owned. The store keeps the first `secret` that it is offered. */
+  /**
+   * Renews the lease, and removes what dead processes owned. The store keeps the first `secret` that it is offered.
+   * `epoch` is the highest that the caller knows of, so that epochs rise even if the store loses its data and its clock goes back.
+   */
   heartbeat(
     caller: Caller,
-    request: { address: Address; takesRooms: boolean; secret: string },
+    request: { address: Address; takesRooms: boolean; secret: string; epoch: number },
   ): Heartbeat | undefined;
   releaseLease(caller: Caller, request: object): true;
   isAlive(caller: Caller, request: { id: string }): boolean;
@@ -88,15 +114,20 @@ export interface Operations {
     caller: Caller,
     request: { uid: number; kind: string; name: string; plan?: RoomPlan; mayOwn: boolean },
   ): Placement;
-  /** Adds a room without an owner. The room is removed unless a process claims it within `seconds`. */
+  /** Adds a room without an owner. The room is removed unless a process claims it within `seconds`. A full store answers false. */
   createRoom(
     caller: Caller,
     request: { name: string; plan: RoomPlan; taken: number; handoff: string; seconds: number },
-  ): true;
-  /** Stores a running room's occupancy. Deletes the room's handoff, and the seat that was reserved for `uid`. */
+  ): boolean;
+  /** Stores a running room's occupancy. Frees the seat that was reserved for `uid`, and deletes a handoff that the room has read. */
   updateRoom(caller: Caller, request: { name: string; uid?: number } & Occupancy): true;
-  /** Gives up a room. If the request or the store has a handoff for it, the room waits for its next owner. Otherwise it ends. */
-  releaseRoom(caller: Caller, request: { name: string; handoff?: string }): true;
+  /** Gives up a room. If the store still has a handoff for it, the room waits for its next owner. Otherwise it ends. */
+  releaseRoom(caller: Caller, request: { name: string }): true;
+  /**
+   * Gives up a room and leaves a handoff for its next owner, even if the store has lost the room. A later owner has
+   * either "taken" the handoff or "superseded" it. A request without a handoff only checks on one that was stored.
+   */
+  storeHandoff(caller: Caller, request: RoomLease): "stored" | "taken" | "superseded" | "missing";
   /**
    * Takes a running room back after the caller's lease has expired. Answers false if the room has had a later owner. If
    * an earlier owner has reclaimed it first, that process's lease is ended, so that it reclaims again and is refused.
@@ -107,13 +138,16 @@ export interface Operations {
 
   /**
    * Gives a UID to a session. If another live process has the UID and `mayEvict` allows it, that process is asked to
-   * end its session.
+   * end its session. A UID that `isNew` cannot have a session to reclaim, so its claim never waits.
    */
   claimUser(
     caller: Caller,
-    request: { uid: number; sessionId: string; evicts: string },
-  ): "granted" | "evicting" | "taken";
-  releaseUser(caller: Caller, request: { uid: number }): true;
+    request: { uid: number; sessionId: string; evicts: string; isNew?: boolean },
+  ): UserClaim;
+  /** Like `reclaimRoom`, for a session. Answers false if the UID has had a later session, even one that has ended. */
+  reclaimUser(caller: Caller, request: ClaimedSession): boolean;
+  /** The store remembers the session's epoch, unless the session `wasUnused`: it never reached a room. */
+  releaseUser(caller: Caller, request: { uid: number; wasUnused?: boolean }): true;
 }
 
 export type Request<Name extends keyof Operations> = Parameters<Operations[Name]>[1];
@@ -138,7 +172,7 @@ export function mayEvict(evicts: string, holder: { sessionId: string; evicts: st
   return evicts === "*" || (evicts !== "" && (evicts === holder.sessionId || evicts === holder.evicts));
 }
 
-/** The store keeps a room without an owner for this long, and also the tombstone of a room that has ended. */
+/** The store keeps a room without an owner for this long, and also the epoch of a room or a session that has ended. */
 export const UNOWNED_MS = 60 * 60 * 1000;
 
 /** Epochs follow the time, so that they rise even if the store loses its count. Redis's JSON keeps 14 digits. */

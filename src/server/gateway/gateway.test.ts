@@ -7,6 +7,7 @@ import { toBytes } from "../../../test/support/games.js";
 import { ECHO, PROTO, recorder, stageOf } from "../../../test/support/stage.js";
 import { HELLO, readBatch, writeBatch } from "../../../test/support/wire.js";
 import { useWires } from "../../../test/support/wires.js";
+import { addressKey } from "./addresses.js";
 
 function signedIn(main: string, authenticate: Authenticate) {
   const server = recorder();
@@ -16,6 +17,15 @@ function signedIn(main: string, authenticate: Authenticate) {
 
 const limited = (limits: object, main = ECHO) =>
   stageOf({ "server/main.lua": main, "tidewire.json": JSON.stringify({ limits }) });
+
+it.each([
+  ["203.0.113.9", "203.0.113.9"],
+  ["::ffff:203.0.113.9", "203.0.113.9"],
+  ["2001:DB8:0:01:a:b:c:d", "2001:db8:0:1::/64"],
+  ["2001::1:a:b:c:d", "2001:0:0:1::/64"],
+  ["::ffff:127.0.0.1", ""],
+  ["::1", ""],
+])("counts the address %s as %j", (address, key) => expect(addressKey(address)).toBe(key));
 
 describe("sign-in", () => {
   it("gives the UID and the account, before any room starts", async () => {
@@ -193,6 +203,82 @@ describe("the limits", () => {
       "the server is full (limits.connections)",
     ]);
     expect(await reply).toBeDefined();
+  });
+
+  it("leave half of the rooms to other addresses, and give an address its share back", async () => {
+    const { stage, server } = limited({ rooms: 9 });
+    const wires = useWires(stage);
+    async function join(address: string, room: string) {
+      wires.address = address;
+      const client = stage.addClient({ room });
+      await stage.advance(0.5);
+      return client;
+    }
+    const clients = [];
+    for (const n of [1, 2, 3, 4, 5]) clients.push(await join(`2001:db8::${n}`, `r${n}`));
+    expect(await clients.pop()!.closed).toBe(
+      "this address has opened its share of the server's rooms (limits.rooms)",
+    );
+    clients.push(await join("2001:db8:0:1::1", "other"), await join("2001:db8::1", "other"));
+    for (const client of clients.splice(0, 2)) void client.close();
+    await stage.advance(0.5);
+    clients.push(await join("2001:db8::1", "r5"));
+    expect(clients.map(({ room }) => room)).toEqual(["r3", "r4", "other", "other", "r5"]);
+    expect(server.logs).toEqual([expect.stringContaining("an address has opened its share")]);
+  });
+
+  /** Clients whose sockets send nothing on. Each gets `count` pushes of 100 kB when it joins. */
+  function stalledClients(limits: object, counts: number[]) {
+    const left: number[] = [];
+    const sockets = counts.map(() => ({ held: 0, isAborted: false }));
+    let joins = 0;
+    const { stage } = stageOf({ "tidewire.json": JSON.stringify({ limits }) }, (room) => {
+      const indexes = new Map<number, number>();
+      return {
+        onPlayerJoin(uid) {
+          indexes.set(uid, joins);
+          for (let n = counts[joins++]; n > 0; n--) room.send(uid, "E_NEWS", { blob: new Uint8Array(1e5) });
+        },
+        onPlayerLeave: (uid, reason) =>
+          reason.includes("limits.totalUnsentBytes") && left.push(indexes.get(uid)!),
+      };
+    });
+    const listeners = sockets.map((socket) => {
+      const listener = stage.rooms.accept({
+        send: (bytes) => void (socket.held += bytes.length),
+        unsent: () => (socket.isAborted ? 0 : socket.held),
+        abort: () => void (socket.isAborted = true),
+        setPaused() {},
+        close() {},
+      });
+      return () => (listener.receive(writeBatch(HELLO)), stage.time.advance(0.01), listener);
+    });
+    return { stage, left, sockets, listeners };
+  }
+
+  it("end the sessions that are furthest behind when all hold too much, and free their sockets", () => {
+    const { left, sockets, listeners } = stalledClients(
+      { totalUnsentBytes: 1e7, downBytes: 2e5 },
+      [10, 30, 5, 20],
+    );
+    for (const join of listeners) join();
+    expect([left, sockets.map(({ isAborted }) => isAborted)]).toEqual([[1], [false, true, false, false]]);
+  });
+
+  it("count what the sockets of ended sessions still hold", () => {
+    const { left, sockets, listeners } = stalledClients({ totalUnsentBytes: 1e7, downBytes: 2e5 }, [40, 40]);
+    listeners[0]().receive(writeBatch(["close", "", 0]));
+    listeners[1]();
+    expect([left, sockets.map(({ isAborted }) => isAborted)]).toEqual([[], [true, false]]);
+  });
+
+  it("give a broadcast that passes the total two seconds to be read", () => {
+    const { stage, left, listeners } = stalledClients({ totalUnsentBytes: 1e6 }, Array(8).fill(1));
+    for (const join of listeners) join();
+    stage.time.advance(1);
+    expect(left).toEqual([]);
+    stage.time.advance(2);
+    expect(left).toHaveLength(4);
   });
 
   it.each([

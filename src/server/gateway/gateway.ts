@@ -9,8 +9,10 @@ import { warnOnce } from "../../core/log.js";
 import type { FairQueue } from "../../core/time/fair-queue.js";
 import { writeLeastRelease } from "../../core/update/least-release.js";
 import type { Settings } from "../../game/settings.js";
+import { AddressCounts, addressKey, PendingSockets } from "./addresses.js";
 import { DecodeThrottle } from "./decode-throttle.js";
 import { Join, type JoinContext, type JoinServer, type Origin } from "./join.js";
+import { SendBudget } from "./send-budget.js";
 import { Session, type SessionLink } from "./session.js";
 import { UserClaims } from "./user-claims.js";
 
@@ -48,9 +50,13 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
   readonly server: JoinServer;
   readonly authenticate: Authenticate | undefined;
   readonly userClaims: UserClaims;
+  readonly sendBudget: SendBudget;
   readonly warnOnce: (text: string) => void;
   private readonly connections = new Map<SessionLink, Connection>();
-  private readonly perAddress = new Map<string, number>();
+  /** The links that have sent no Hello. They do not count as connections, or silent ones could keep players out. */
+  private readonly silent: PendingSockets<SessionLink>;
+  private sessionCount = 0;
+  private readonly sessionsByAddress = new AddressCounts();
   private readonly linksByKey = new Map<string, SessionLink>();
   private readonly removals = new Map<string, Removal>();
   private readonly decodeThrottle: DecodeThrottle;
@@ -67,15 +73,20 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
     this.answerOffer = options.answerOffer;
     this.authenticate = options.authenticate;
     this.userClaims = new UserClaims(server.directory, server.scheduler);
+    this.sendBudget = new SendBudget(this.rules.limits, server.scheduler, () => this.connections.keys());
+    this.silent = new PendingSockets(this.rules.limits, (link) =>
+      link.onLost("too many sockets were silent"),
+    );
     this.warnOnce = warnOnce(server.log);
     this.warnOfRollback = warnOnce(server.log);
   }
 
   accept(socket: Socket<Uint8Array>, address: string, isTcp: boolean): SocketListener<Uint8Array> {
     const link = new ServerLink(this.options.context, this);
-    this.connections.set(link, { address, isTcp, session: undefined });
-    this.perAddress.set(address, (this.perAddress.get(address) ?? 0) + 1);
-    this.decodeThrottle.noteArrival(link, address);
+    const connection = { address, addressKey: addressKey(address), isTcp, session: undefined };
+    this.connections.set(link, connection);
+    this.silent.add(link, connection.addressKey);
+    this.decodeThrottle.noteArrival(link, connection.addressKey);
     return link.accept(socket);
   }
 
@@ -83,6 +94,7 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
   admit(link: SessionLink, hello: Hello): void {
     const { scheduler, clientReloads } = this.server;
     const connection = this.connections.get(link)!;
+    this.silent.remove(link);
     const removal = this.removals.get(hello.lostKey);
     if (removal !== undefined && removal.retryAt === undefined) return link.close(removal.reason);
     this.linksByKey
@@ -94,12 +106,14 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
       this.warnOfRollback(`A client says that release ${rolledBack} did not start, and was rolled back`);
     if (release !== undefined && release < this.rules.leastRelease)
       return link.close(writeLeastRelease(this.rules.leastRelease));
-    const limit = this.exceededLimit(connection.address);
+    const limit = this.exceededLimit(connection.addressKey);
     if (limit !== undefined) {
       this.warnOnce(`Clients are being refused: limits.${limit} has been reached`);
       return link.close(`the server is full (limits.${limit})`, true);
     }
 
+    this.sessionCount++;
+    this.sessionsByAddress.add(connection.addressKey, 1);
     const join = new Join(this, (connection.session = new Session(link, hello, clientReloads)), connection);
     const start = (): void => run(join.run(), () => undefined);
     if (removal?.retryAt === undefined) start();
@@ -133,15 +147,15 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
 
   forget(link: SessionLink, reason: string, mayRejoin: boolean, code: CloseCode): void {
     const { counters, log, scheduler } = this.server;
-    const { address, session } = this.connections.get(link)!;
+    const { addressKey: key, session } = this.connections.get(link)!;
     this.connections.delete(link);
-    const others = this.perAddress.get(address)! - 1;
-    if (others === 0) this.perAddress.delete(address);
-    else this.perAddress.set(address, others);
+    this.silent.remove(link);
 
     if (code === "redirected") counters.redirects++;
     else if (session?.room === undefined && code !== "resumed") counters.failedHandshakes++;
     if (session === undefined) return;
+    this.sessionCount--;
+    this.sessionsByAddress.add(key, -1);
     this.linksByKey.delete(session.key);
     if (session.room === undefined) return this.userClaims.withdraw(session);
 
@@ -158,11 +172,11 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
     const connection = this.connections.get(link);
     // A client that is alone delays nobody.
     if (connection !== undefined && this.connections.size > 1)
-      this.decodeThrottle.noteDecode(link, connection.address, milliseconds);
+      this.decodeThrottle.noteDecode(link, connection.addressKey, milliseconds);
   }
 
   delayOfLargeFrame(link: SessionLink): number {
-    return this.decodeThrottle.delayOf(link, this.connections.get(link)!.address);
+    return this.decodeThrottle.delayOf(link, this.connections.get(link)!.addressKey);
   }
 
   /** The sessions that are in a room now. */
@@ -178,13 +192,9 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
     }
   }
 
-  private exceededLimit(address: string): string | undefined {
+  private exceededLimit(key: string): string | undefined {
     const { connections, connectionsPerAddress } = this.rules.limits;
-    if (this.connections.size > connections) return "connections";
-    // A proxy or a load test on this machine speaks for many.
-    const isLocal = /^(127\.|::1$|$)/.test(address);
-    return !isLocal && this.perAddress.get(address)! > connectionsPerAddress
-      ? "connectionsPerAddress"
-      : undefined;
+    if (this.sessionCount >= connections) return "connections";
+    return this.sessionsByAddress.get(key) >= connectionsPerAddress ? "connectionsPerAddress" : undefined;
   }
 }

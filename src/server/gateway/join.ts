@@ -11,6 +11,7 @@ import type { Counters } from "../counters.js";
 import { explainUnknownKind, findKind, MADE_UP, MAIN, makeUpName, planOf } from "../kinds.js";
 import type { ClientReloads } from "../reload/client-reloads.js";
 import type { Room } from "../room/room.js";
+import type { AddressCounts } from "./addresses.js";
 import { guestPassFor, uidOnPass } from "./passes.js";
 import { type Session, sessionIdOf } from "./session.js";
 import { evictsOf, REPLACED, type UserClaims } from "./user-claims.js";
@@ -20,10 +21,14 @@ export interface JoinServer extends ServerContext {
   readonly settings: ClientSettings;
   readonly counters: Counters;
   readonly clientReloads: ClientReloads;
+  /** The rooms that each address's joins have opened or are asking for. */
+  readonly roomsByAddress: AddressCounts;
+  /** How many more rooms `limits.rooms` allows. */
+  freeRooms(): number;
   find(name: string): Room | undefined;
   mayOpen(name: string): boolean;
   /** Nothing if the room has failed to start, or if the process has begun to stop. */
-  open(lease: RoomLease): Room | undefined;
+  open(lease: RoomLease, addressKey: string): Room | undefined;
 }
 
 export interface JoinContext {
@@ -38,11 +43,14 @@ export interface JoinContext {
 export interface Origin {
   /** The client's IP address. */
   readonly address: string;
+  /** What the limits count it under. */
+  readonly addressKey: string;
   /** Whether it came through the port for native clients. */
   readonly isTcp: boolean;
 }
 
 const REFUSED = "sign-in was refused";
+const TOO_MANY_ROOMS = "this address has opened its share of the server's rooms (limits.rooms)";
 const ROOM_NAME = /^\P{Cc}{1,128}$/u;
 
 const FIRST_RETRY_SECONDS = 0.01;
@@ -134,10 +142,12 @@ export class Join {
       uid,
       sessionId: sessionIdOf(key),
       evicts: evictsOf(session),
+      isNew: session.isNewGuest,
     });
-    if (answer === "taken" && session.isNewGuest) link.redirect("", "");
-    else if (answer === "taken") link.close(REPLACED);
-    return (session.hasClaim = answer === "granted");
+    if (answer?.status === "taken" && session.isNewGuest) link.redirect("", "");
+    else if (answer?.status === "taken") link.close(REPLACED);
+    else if (answer?.status === "granted") session.epoch = answer.epoch;
+    return answer?.status === "granted";
   }
 
   /** The client's room, if it is in this process or can open here now. */
@@ -155,16 +165,25 @@ export class Join {
     if (room !== undefined) return room;
 
     const mayCreate = name === MAIN || (!kind.scriptsOnly && (isMatch || !name.includes(MADE_UP)));
+    const { addressKey } = this.origin;
+    // An address may open no more rooms than are left for the others, so one alone gets half of them.
+    const hasOpenedShare =
+      name !== MAIN && server.roomsByAddress.get(addressKey) >= Math.max(server.freeRooms(), 1);
     const request = {
       name,
-      plan: mayCreate ? planOf(kindName, kind) : undefined,
+      plan: mayCreate && !hasOpenedShare ? planOf(kindName, kind) : undefined,
       mayOwn: server.mayOpen(name),
     };
-    return this.follow(
-      isMatch
-        ? yield* this.requestDirectory("matchRoom", { ...request, uid, kind: kindName })
-        : yield* this.requestDirectory("claimRoom", request),
-    );
+    // The request counts as a room, or many joins at once would all pass the check.
+    const mayOpen = request.plan !== undefined;
+    if (mayOpen) server.roomsByAddress.add(addressKey, 1);
+    const placement = isMatch
+      ? yield* this.requestDirectory("matchRoom", { ...request, uid, kind: kindName })
+      : yield* this.requestDirectory("claimRoom", request);
+    if (mayOpen) server.roomsByAddress.add(addressKey, -1);
+    if (placement?.status !== "none" || mayOpen || !mayCreate) return this.follow(placement);
+    this.context.warnOnce(`Joins are being refused: ${TOO_MANY_ROOMS.replace("this", "an")}`);
+    return void link.close(TOO_MANY_ROOMS, true);
   }
 
   /** A room that was granted opens even if the client has gone since, because the directory counts it as ours. */
@@ -172,7 +191,7 @@ export class Join {
     const { server } = this;
     const { link } = this.session;
     if (placement?.status === "granted") {
-      const room = server.open(placement.roomLease);
+      const room = server.open(placement.roomLease, this.origin.addressKey);
       if (room?.isOpen() === true) return room;
       if (room !== undefined) link.close("the room closed as it started");
       // A process that is stopping leaves the room to another.
@@ -238,7 +257,7 @@ export class Join {
     server.clientReloads.catchUp(session);
     if (!link.isOpen) return;
     session.room = room;
-    room.receive({ type: "join", uid, account });
+    room.receive({ type: "join", uid, account, epoch: session.epoch });
   }
 
   /** Waits before the next try. The handshake's own timeout ends the tries. */

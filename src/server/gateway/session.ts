@@ -13,8 +13,8 @@ export class Session implements Seat<Uint8Array> {
   key = "";
   /** Its UID was drawn for this join. */
   isNewGuest = false;
-  /** Whether the directory has given it its UID. */
-  hasClaim = false;
+  /** Rises with each session of a UID. It is 0 until the directory has given this session its UID. */
+  epoch = 0;
   /** Whose edits the client takes: see `Hello`. */
   follows: string;
   room: { receive(event: RoomEvent): unknown } | undefined = undefined;

@@ -1,6 +1,6 @@
 import type { Scheduler } from "../../core/time/scheduler.js";
 import type { Directory } from "../cluster/directory.js";
-import { mayEvict } from "../cluster/store.js";
+import { type ClaimedSession, mayEvict } from "../cluster/store.js";
 import type { Sessions } from "../room/members.js";
 import { type Session, type SessionLink, sessionIdOf } from "./session.js";
 
@@ -60,8 +60,9 @@ export class UserClaims implements Sessions {
   }
 
   release(uid: number): void {
+    const wasUnused = this.holders.get(uid)?.room === undefined;
     this.holders.delete(uid);
-    this.directory.notify("releaseUser", { uid });
+    this.directory.notify("releaseUser", { uid, wasUnused });
     if (!this.successors.has(uid)) return;
     // Later, since the last room's script may still be running.
     this.scheduler.soon(() => {
@@ -73,14 +74,17 @@ export class UserClaims implements Sessions {
     });
   }
 
-  sessions(): { uid: number; sessionId: string }[] {
-    return this.all().flatMap(({ uid, key, hasClaim }) =>
-      hasClaim ? [{ uid, sessionId: sessionIdOf(key) }] : [],
+  sessions(): ClaimedSession[] {
+    return this.all().flatMap(({ uid, key, epoch }) =>
+      epoch === 0 ? [] : [{ uid, sessionId: sessionIdOf(key), epoch }],
     );
   }
 
-  evict(uid: number, sessionId: string): void {
+  /** Ends a session whose account has signed in at another process. If it `isLost`, its room must not save it. */
+  evict(uid: number, sessionId: string, isLost: boolean): void {
     const holder = this.holders.get(uid);
-    if (holder !== undefined && sessionIdOf(holder.key) === sessionId) holder.link.close(REPLACED);
+    if (holder === undefined || sessionIdOf(holder.key) !== sessionId) return;
+    if (isLost) holder.room?.receive({ type: "superseded", uid });
+    holder.link.close(REPLACED);
   }
 }

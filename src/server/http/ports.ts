@@ -11,7 +11,9 @@ import { acceptTcp } from "../../transport/tcp.js";
 import { parsePublicAddress } from "../../transport/udp-address.js";
 import { WebRtcPort } from "../../transport/webrtc-port.js";
 import { acceptWebSockets } from "../../transport/websocket-server.js";
+import { FEW_SOCKETS } from "../gateway/addresses.js";
 import type { PortOptions } from "./port-options.js";
+import { UnclaimedSockets } from "./unclaimed-sockets.js";
 
 type Accept = (socket: Socket<Uint8Array>, address: string, isTcp: boolean) => SocketListener<Uint8Array>;
 
@@ -46,23 +48,29 @@ export class Ports {
       : http.createServer(limits, serveFiles);
     // A download that nobody reads, or a socket that sends nothing at all. `ws` lifts this from its own.
     this.web.setTimeout(timeout);
+    const unclaimed = new UnclaimedSockets(settings.limits);
     acceptWebSockets(this.web, (socket, stream, request) => {
+      unclaimed.claim(stream);
       const forwarded =
         options.trustProxy === true
           ? request.headersDistinct["x-forwarded-for"]?.join().split(",").at(-1)?.trim()
           : undefined;
       return this.admit(socket, false, forwarded ?? stream.remoteAddress);
     });
-    const onStream = (stream: net.Socket): void =>
+    const onStream = (stream: net.Socket): void => {
+      unclaimed.claim(stream);
       acceptTcp(stream, (socket) => this.admit(socket, true, stream.remoteAddress));
+    };
     if (options.tcpPort !== undefined) {
       this.tcp = secure
         ? tls.createServer(secure, onStream).on("tlsClientError", (_, stream) => stream.destroy())
         : net.createServer(onStream);
     }
-    // A backstop for sockets that never become players; those get a reason from the admission.
-    for (const server of this.servers())
-      server.maxConnections = settings.limits.connections * 2 + SPARE_SOCKETS;
+    for (const server of this.servers()) {
+      unclaimed.watch(server, server === this.web && options.trustProxy === true);
+      // A backstop, for players, for the sockets at the two steps before a Hello, and for those that are closing.
+      server.maxConnections = (settings.limits.connections + FEW_SOCKETS) * 4;
+    }
   }
 
   async listen(): Promise<void> {
@@ -123,9 +131,6 @@ export class Ports {
     return (server.address() as net.AddressInfo).port;
   }
 }
-
-/** A browser opens several for a page's files. */
-const SPARE_SOCKETS = 64;
 
 function nameOf(host: string): string {
   return net.isIPv6(host) ? `[${host}]` : host;

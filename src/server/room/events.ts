@@ -7,7 +7,7 @@ export interface StopEvent {
   type: "stop";
   /** What the players and `OnStop` get. */
   reason: string;
-  /** A room that moves starts again in another process. A lost one has done so already. */
+  /** A room that moves starts again in another process. A lost one has done so already, and gets no `OnStop`. */
   manner: "close" | "move" | "lost";
   /** The process is stopping, so the room waits for its callbacks only briefly. */
   isUrgent: boolean;
@@ -26,9 +26,13 @@ export interface MessageEvent {
 export type RoomEvent =
   /** The first event. The seeds are for `math.random` and the world's random points. */
   | { type: "start"; seeds: number[] }
-  | { type: "join"; uid: number; account: unknown }
+  | { type: "join"; uid: number; account: unknown; epoch: number }
   | { type: "away" | "back"; uid: number }
   | { type: "leave"; uid: number; reason: string }
+  /** The player has had a later session in another process, so this one must not be saved. `leave` follows, unless it has come. */
+  | { type: "superseded"; uid: number }
+  /** The process may save again, so the `OnPlayerLeave` and `OnStop` calls that were deferred can run. */
+  | { type: "resumeSaves" }
   | MessageEvent
   | { type: "tick"; seconds: number }
   /** The next task on the room's own scheduler runs. */

@@ -41,6 +41,8 @@ interface MembersRoom {
   readonly runtime: RoomRuntime;
   readonly observer: RoomObserver;
   readonly hooks: { readonly onPlayerDropped: ((uid: number) => void)[] };
+  /** Runs a task once the process is sure that it has heard of every later session and owner. */
+  whenMaySave(task: () => void): void;
   onKicked(uid: number): void;
   /** The room has finished with a player. */
   onMemberRemoved(): void;
@@ -55,11 +57,15 @@ type Phase = "waiting" | "joining" | "playing" | "leaving" | "dropped";
 export interface Member {
   readonly uid: number;
   readonly account: unknown;
+  /** Rises with each session of this UID. */
+  readonly epoch: number;
   readonly link: PlayerLink;
   /** The link, behind the observer's tap if there is one. */
   readonly peer: ToClient<Uint8Array>;
   phase: Phase;
   isAway: boolean;
+  /** The player has had a later session, which a save of this one would overwrite. */
+  isSuperseded: boolean;
   /** Why the session has ended, once it has. */
   departure: string | undefined;
   /** The messages that wait for the join to end. */
@@ -114,13 +120,13 @@ export class Members {
   }
 
   /** Seats a player. `admit` follows, once the room has counted the seat. */
-  add(uid: number, account: unknown): void {
+  add(uid: number, account: unknown, epoch: number): void {
     const link = this.sessions.linkOf(uid);
     const peer = this.room.observer.tap?.(uid, link) ?? link;
     this.connectedCount++;
     // prettier-ignore
     this.byUid.set(uid, {
-      uid, account, link, peer, phase: "waiting", isAway: false, departure: undefined,
+      uid, account, epoch, link, peer, phase: "waiting", isAway: false, isSuperseded: false, departure: undefined,
       queue: undefined, queuedBytes: 0, timer: undefined, onJoinEnded: undefined,
     });
   }
@@ -173,6 +179,12 @@ export class Members {
       );
       this.drop(member);
     });
+  }
+
+  supersede(uid: number): void {
+    const member = this.byUid.get(uid)!;
+    member.isSuperseded = true;
+    member.queue = undefined;
   }
 
   /** Unlike a player who leaves, one who is kicked has none of their waiting messages handled. */
@@ -231,7 +243,7 @@ export class Members {
         member.phase = "playing";
       else scheduler.soon(() => this.finishJoin(member));
     };
-    this.game.emitAwaited("onPlayerJoin", member.onJoinEnded, uid, member.account);
+    this.game.emitAwaited("onPlayerJoin", member.onJoinEnded, uid, member.account, member.epoch);
   }
 
   private finishJoin(member: Member): void {
@@ -251,9 +263,20 @@ export class Members {
 
   private startLeave(member: Member): void {
     const { uid } = member;
-    const { runtime, scheduler, log } = this.room;
+    const { room } = this;
     member.phase = "leaving";
-    runtime.manager.leave(uid);
+    room.runtime.manager.leave(uid);
+    room.scheduler.cancel(member.timer);
+    room.scheduler.soon(() => room.whenMaySave(() => this.runOnLeave(member)));
+  }
+
+  private runOnLeave(member: Member): void {
+    const { uid } = member;
+    const { runtime, log } = this.room;
+    if (member.isSuperseded) {
+      log("warn", `Player ${uid} has had a later session in another process, so OnPlayerLeave is skipped`);
+      return this.drop(member);
+    }
     // The player's next session would load an old save, so it waits for as long as this one may still be written.
     this.setTimer(member, SLOW_SECONDS, () => {
       log(
@@ -270,10 +293,10 @@ export class Members {
       });
     });
     const onEnded = (): void => this.remove(member);
-    scheduler.soon(() => this.game.emitAwaited("onPlayerLeave", onEnded, uid, member.departure!));
+    this.game.emitAwaited("onPlayerLeave", onEnded, uid, member.departure!);
   }
 
-  /** Finishes with a player without `OnPlayerLeave`, which would save data that was never loaded. */
+  /** Finishes with a player without `OnPlayerLeave`, which would save data that was never loaded, or is out of date. */
   private drop(member: Member): void {
     const { uid, phase, onJoinEnded } = member;
     const { runtime } = this.room;

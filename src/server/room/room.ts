@@ -27,7 +27,7 @@ export type Observe = (room: RoomContext) => RoomObserver;
 /** How a room has ended. */
 export interface RoomEnd {
   /** What the room's next start is to get. */
-  handoff: Handoff | undefined;
+  handoff: string | undefined;
   /** It could not load, or its script was halted. */
   failure: "start" | "crash" | undefined;
   /** What its top level threw, or what halted it as it loaded. This has not been logged. */
@@ -42,6 +42,8 @@ export interface RoomOptions {
   sessions: Sessions;
   createRuntime: CreateRuntime;
   observers: Observe[];
+  /** False while another process may have this room or one of its players. A `resumeSaves` event follows. */
+  maySave: () => boolean;
   /** Its occupancy has changed, perhaps by seating this player. */
   onChanged: (room: Room, uid?: number) => void;
   onLoaded: () => void;
@@ -92,6 +94,7 @@ export class Room implements RoomContext {
   private awaitsOnStart = true;
   private loadedAt: number | undefined;
   private isOnStopSkipped = false;
+  private deferredSaves: (() => void)[] = [];
   private stopEvent: StopEvent | undefined;
   /** What a room that moves takes along. */
   private handoff: Handoff | undefined;
@@ -105,7 +108,7 @@ export class Room implements RoomContext {
     this.log = options.log;
     this.game = server.game;
     this.inherited = lease.handoff === undefined ? undefined : readHandoff(lease.handoff);
-    this.lease = Object.assign(lease, { handoff: undefined });
+    this.lease = lease;
     this.scheduler = new RoomScheduler(server.scheduler, new Share(server.fairQueue), () =>
       this.receive({ type: "timer" }),
     );
@@ -141,10 +144,12 @@ export class Room implements RoomContext {
       case "tick": return void this.tick(event.seconds);
       case "timer": return void this.scheduler.run();
       case "result": return void this.runtime.script?.resume(event.handle, event.values);
-      case "join": return void this.join(event.uid, event.account);
+      case "join": return void this.join(event.uid, event.account, event.epoch);
       case "away":
       case "back": return void this.members.setAway(event.uid, event.type === "away");
       case "leave": return void this.leave(event.uid, event.reason);
+      case "superseded": return void this.members.supersede(event.uid);
+      case "resumeSaves": return void this.resumeSaves();
       case "start": return void this.start(event.seeds);
       case "prepareReload": return this.prepareReload(event.game);
       case "finishReload": return void this.finishReload(event.takesEdit);
@@ -163,10 +168,20 @@ export class Room implements RoomContext {
     const recovery = this.server.directory.isShared ? seats.recoveryHandoff() : undefined;
     return {
       recoveryHandoff: recovery && writeHandoff(recovery),
+      keepsHandoff: this.lease.handoff !== undefined,
       players: this.members.connectedCount,
       taken: seats.taken,
       isLocked: seats.isLocked || this.isDraining || !this.isOpen(),
     };
+  }
+
+  get hasDeferredSaves(): boolean {
+    return this.deferredSaves.length > 0;
+  }
+
+  whenMaySave(task: () => void): void {
+    if (this.options.maySave() && !this.hasDeferredSaves) task();
+    else this.deferredSaves.push(task);
   }
 
   readonly seed = (): number => this.seeds.shift()!;
@@ -194,6 +209,8 @@ export class Room implements RoomContext {
     if (this.state !== "loading" && this.state !== "cancelling") return;
     this.loadedAt = this.scheduler.now();
     this.options.onLoaded();
+    if (this.inherited?.saved === undefined) this.discardStoredHandoff();
+    else this.scheduler.after(READING_SECONDS, () => this.discardStoredHandoff());
     if (this.state === "cancelling") this.setState("closing");
     else {
       this.setState("open");
@@ -249,6 +266,7 @@ export class Room implements RoomContext {
     const hadSaved = hasFailed && this.inherited?.saved !== undefined;
     if (this.loadedAt !== undefined && !hadSaved) {
       this.inherited = undefined;
+      this.discardStoredHandoff();
       return this.checkSoon();
     }
     this.isOnStopSkipped = true;
@@ -259,6 +277,19 @@ export class Room implements RoomContext {
       this.stop({ type: "stop", reason: MOVING, manner: "move", isUrgent: false });
       this.checkSoon();
     });
+  }
+
+  /** Until this is called, the directory keeps the room's handoff for another owner, in case this process dies. */
+  private discardStoredHandoff(): void {
+    if (this.lease.handoff === undefined) return;
+    this.lease.handoff = undefined;
+    this.report();
+  }
+
+  private resumeSaves(): void {
+    // The wait for the directory does not count against the callbacks.
+    if (this.stopEvent !== undefined) this.setState(this.state);
+    for (const task of this.deferredSaves.splice(0)) if (this.state !== "closed") this.whenMaySave(task);
   }
 
   /** A room that has not loaded must not play on, since its `OnStop` would save an empty room over the real one. */
@@ -282,8 +313,8 @@ export class Room implements RoomContext {
     if (!runtime.hasUpdate() && world.rest()) this.ticker.rest();
   }
 
-  private join(uid: number, account: unknown): void {
-    this.members.add(uid, account);
+  private join(uid: number, account: unknown, epoch: number): void {
+    this.members.add(uid, account, epoch);
     this.seats.take(uid);
     this.report(uid);
     this.members.admit(uid);
@@ -318,6 +349,11 @@ export class Room implements RoomContext {
 
   /** Ends the players' sessions. The room then waits for its load, for each leave, and for `OnStop`. */
   private stop(event: StopEvent): void {
+    if (event.manner === "lost" && this.state !== "stopping") {
+      if (!this.isOnStopSkipped) this.log("warn", "The room has had a later owner, so OnStop is skipped");
+      this.isOnStopSkipped = true;
+      this.handoff = this.inherited = undefined;
+    }
     if (!this.isOpen()) {
       if (event.isUrgent && this.stopEvent?.isUrgent === false) {
         this.stopEvent = { ...this.stopEvent, isUrgent: true };
@@ -350,12 +386,13 @@ export class Room implements RoomContext {
       if (this.state === "open" && this.stopWhenEmpty !== undefined && !this.seats.awaitsPlayers)
         this.stop(this.stopWhenEmpty);
       if (this.state !== "closing") return;
-      if (!this.awaitsOnStart) this.runOnStop();
+      if (!this.awaitsOnStart) this.whenMaySave(() => this.runOnStop());
       else this.scheduler.after(START_GRACE_SECONDS, () => ((this.awaitsOnStart = false), this.checkSoon()));
     });
   }
 
   private runOnStop(): void {
+    if (this.state !== "closing") return;
     if (this.isOnStopSkipped) return this.finish();
     this.state = "stopping";
     this.ticker.stop();
@@ -388,18 +425,23 @@ export class Room implements RoomContext {
   }
 
   private giveUp(seconds: number): void {
+    if (this.hasDeferredSaves) return;
     if (this.state === "loading" || this.state === "cancelling")
       return this.failToLoad(`OnStart has not returned or called Wait after ${seconds} s`);
     const unfinished = this.members.all().map(({ uid }) => `OnPlayerLeave(${uid})`);
     const what = unfinished.length === 0 ? "OnStop" : unfinished.join(", ");
     this.log("error", `The room has been closing for ${seconds} s, and waits no longer for ${what}`);
     if (this.state === "stopping") return this.finish();
-    this.deadline = this.scheduler.after(LAST_CHANCE_SECONDS, () => this.finish());
-    this.runOnStop();
+    this.whenMaySave(() => {
+      this.deadline = this.scheduler.after(LAST_CHANCE_SECONDS, () => this.finish());
+      this.runOnStop();
+    });
   }
 
   private finish(failure?: RoomEnd["failure"], error?: Error): void {
     if (this.state === "closed") return;
+    const handoff = this.finalHandoff();
+    if (handoff === undefined) this.discardStoredHandoff();
     this.state = "closed";
     this.failure = failure;
     this.ticker.stop();
@@ -410,7 +452,7 @@ export class Room implements RoomContext {
     this.world.dispose();
     for (const hook of this.hooks.onClosed) hook();
     this.observer.onClosed?.();
-    this.options.onClosed({ handoff: this.finalHandoff(), failure, error });
+    this.options.onClosed({ handoff: handoff && writeHandoff(handoff), failure, error });
   }
 
   /** What the room was given to start from is passed on again until `OnStart` has surely read it. */

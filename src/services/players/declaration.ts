@@ -7,6 +7,11 @@ const PLAYER = {
   fields: [
     ["UID", "uid"],
     ["account", "any", "What the sign-in gave; nil for a guest."],
+    [
+      "epoch",
+      "integer",
+      "Rises with each session of this UID, so that a database can refuse an earlier session's save.",
+    ],
     ["isAway", "boolean", "Whether the player's link is down."],
   ],
 } as const;
@@ -42,7 +47,7 @@ export const room = {
       isLua: true,
       isAwaited: true,
       parameters: [UID],
-      sent: [UID, ["account", "any"]],
+      sent: [UID, ["account", "any"], ["epoch", "integer"]],
     },
     onPlayerAway: {
       doc: "When a player's link has gone down.",

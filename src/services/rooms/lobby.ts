@@ -65,6 +65,7 @@ export class Lobby {
         if (problem !== undefined) return done(undefined, problem);
         directory.requestWithRetries("createRoom", room, (isCreated) => {
           if (isCreated === undefined) return done(undefined, UNREACHABLE);
+          if (!isCreated) return done(undefined, "the server's Redis has reached its maxmemory");
           // A public room is offered only once it has an owner.
           if (!directory.isShared || !isPrivate) return server.claim(room.name, () => done(room.name));
           scheduler.after(FIRST_PLAYER_SECONDS, () => server.claim(room.name));

@@ -5,6 +5,7 @@ import type { Untyped } from "../../../core/js/typed.js";
 import { VirtualTime } from "../../../core/time/virtual-time.js";
 import { createGame } from "../../../game/game.js";
 import type { Authenticate } from "../../../api/host/sign-in.js";
+import type { HandoffBackup } from "../pending-handoffs.js";
 import { MemoryStore } from "../memory-store.js";
 import type { DirectoryStore } from "../store.js";
 import type { SetUpRoom } from "../../runtimes/typescript.js";
@@ -20,10 +21,11 @@ interface RigOptions {
   room?: SetUpRoom<Untyped>;
   authenticate?: Authenticate;
   seed?: number;
+  backup?: HandoffBackup;
 }
 
 /** Three processes behind a proxy that takes turns among the ready ones, in virtual time. */
-export function virtualCluster(files: Files, { room, authenticate, seed = 1 }: RigOptions = {}) {
+export function virtualCluster(files: Files, { room, authenticate, seed = 1, backup }: RigOptions = {}) {
   const time = new VirtualTime();
   const { scheduler } = time;
   const game = createGame(toBytes({ "proto/game.proto": PROTO, ...files }));
@@ -57,7 +59,7 @@ export function virtualCluster(files: Files, { room, authenticate, seed = 1 }: R
       authenticate,
       isDev: false,
       createRuntime: room === undefined ? luaRuntime({ output }) : typescriptRuntime(room),
-      cluster: { store: distant, address: { url } },
+      cluster: { store: distant, address: { url }, backup },
     });
     function kill() {
       state.isDead = true;

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { createClient } from "@redis/client";
 import fc from "fast-check";
@@ -9,6 +10,10 @@ import { type Operations, type DirectoryStore, UNOWNED_MS } from "../store.js";
 import { ROOT } from "../../../../test/support/games.js";
 import { programs } from "../../../../test/support/programs.js";
 import { startRedis } from "./redis.js";
+
+const hasIpv6 = Object.values(networkInterfaces()).some((list) =>
+  list?.some(({ address }) => address === "::1"),
+);
 
 const LEASE = 60;
 const PLAN = { kind: "duel", capacity: 2, isPrivate: false };
@@ -44,7 +49,11 @@ async function inRedis(): Promise<Rig> {
   await client.flushAll();
   return {
     store: () => store,
-    setTime: (ms) => client.hSet("clock", { s: Math.floor(ms / 1000), us: (ms % 1000) * 1000 }),
+    // A script that has deleted something may write at maxmemory.
+    setTime: (ms) =>
+      client.eval('redis.call("DEL", "clock") redis.call("HSET", "clock", "s", ARGV[1], "us", ARGV[2])', {
+        arguments: [String(Math.floor(ms / 1000)), String((ms % 1000) * 1000)],
+      }),
     lose: () => client.flushAll(),
   };
 }
@@ -62,7 +71,7 @@ async function clusterOn(rig: Rig) {
     return new Promise((resolve) => rig.store().execute(name, { id, term }, request, resolve));
   }
   const heartbeat = (id: string, takesRooms = true, term = 1) =>
-    ask(id, "heartbeat", { address: { url: `ws://${id}` }, takesRooms, secret: `of ${id}` }, term);
+    ask(id, "heartbeat", { address: { url: `ws://${id}` }, takesRooms, secret: `of ${id}`, epoch: 0 }, term);
   /** Only these processes renew their leases meanwhile. */
   async function pass(seconds: number, living = "abc") {
     now += seconds * 1000;
@@ -78,7 +87,15 @@ async function clusterOn(rig: Rig) {
   const list = async () =>
     (await ask("b", "listRooms", { kind: "duel", most: 100 })).map(({ name }: { name: string }) => name);
   const die = async (living: string) => (await pass(LEASE / 2, living), pass(LEASE / 2 + 1, living));
-  return { ask, heartbeat, pass, die, claim, match, list, lose: rig.lose };
+  /** Answers the status alone. */
+  const claimUser = async (id: string, uid: number, evicts = "*") =>
+    (await ask(id, "claimUser", { uid, sessionId: `${id}.1`, evicts }))?.status;
+  /** Gives a new session, as `reclaimUser` takes it. */
+  async function signIn(id: string, uid: number) {
+    const sessionId = `${id}.${now}`;
+    return { uid, sessionId, epoch: (await ask(id, "claimUser", { uid, sessionId, evicts: "*" })).epoch };
+  }
+  return { claimUser, signIn, ask, heartbeat, pass, die, claim, match, list, lose: rig.lose };
 }
 
 const AT_A = { status: "elsewhere", address: { url: "ws://a" } };
@@ -97,11 +114,17 @@ describe.for(RIGS.slice(0, programs.redis ? 2 : 1))("a store in %s", ([, rig]) =
     expect(await claim("a", name)).toMatchObject({ status: "granted", roomLease: { name, ...PLAN } });
     expect([await claim("a", name), await claim("b", name)]).toEqual([{ status: "yours", name }, AT_A]);
     expect(await claim("b", "other", { plan: undefined })).toEqual({ status: "none" });
-    expect(await heartbeat("c")).toEqual({ hadExpired: false, secret: "of a", evictions: [] });
+    expect(await heartbeat("c")).toEqual({
+      hadExpired: false,
+      secret: "of a",
+      epoch: expect.any(Number),
+      isFull: false,
+      evictions: [],
+    });
   });
 
   it("lets a dead process's entries expire, and keeps a living one's", async () => {
-    const { ask, claim, match, die, list } = await cluster();
+    const { ask, claim, claimUser, match, die, list } = await cluster();
     const first = await claim("a", "dying", { plan: { ...PLAN, options: "AQ==" } });
     await claim("b", "living");
     await ask("a", "claimUser", { uid: -7, sessionId: "a.1", evicts: "*" });
@@ -111,7 +134,7 @@ describe.for(RIGS.slice(0, programs.redis ? 2 : 1))("a store in %s", ([, rig]) =
       true,
     ]);
     expect([await list(), (await match("c", 1)).address]).toEqual([["living"], { url: "ws://b" }]);
-    expect(await ask("c", "claimUser", { uid: -7, sessionId: "c.1", evicts: "" })).toBe("granted");
+    expect(await claimUser("c", -7, "")).toBe("granted");
     const { roomLease } = await claim("c", "dying", { plan: undefined });
     expect([roomLease.options, roomLease.epoch > first.roomLease.epoch]).toEqual(["AQ==", true]);
     expect(await claim("a", "late")).toBeUndefined();
@@ -187,9 +210,10 @@ describe.for(RIGS.slice(0, programs.redis ? 2 : 1))("a store in %s", ([, rig]) =
     await ask("a", "createRoom", { name: "r", plan: PLAN, taken: 0, handoff: "first", seconds: 1 });
     expect(await handoffOf("b")).toBe("first");
     await ask("b", "releaseRoom", { name: "r" });
-    expect(await handoffOf("c")).toBe("first");
+    const { roomLease } = await claim("c", "r", { plan: undefined });
+    expect(roomLease.handoff).toBe("first");
     await ask("c", "updateRoom", { name: "r", ...EMPTY });
-    await ask("c", "releaseRoom", { name: "r", handoff: "second" });
+    await ask("c", "storeHandoff", { ...roomLease, handoff: "second" });
     expect(await handoffOf("a")).toBe("second");
     await ask("a", "releaseRoom", { name: "r" });
     await pass(UNOWNED_MS / 1000 + 1);
@@ -225,6 +249,75 @@ describe.for(RIGS.slice(0, programs.redis ? 2 : 1))("a store in %s", ([, rig]) =
     expect(await reclaim("a", ended)).toBe(false);
   });
 
+  it("keeps a handoff through the death of an owner that has not read it", async () => {
+    const { ask, claim, die } = await cluster();
+    await ask("a", "createRoom", { name: "r", plan: PLAN, taken: 0, handoff: "saved", seconds: 1 });
+    await claim("a", "r");
+    await ask("a", "updateRoom", { name: "r", ...EMPTY, keepsHandoff: true });
+    await die("bc");
+    expect((await claim("b", "r")).roomLease.handoff).toBe("saved");
+    await ask("b", "updateRoom", { name: "r", ...EMPTY });
+    await die("c");
+    expect((await claim("c", "r")).roomLease.handoff).toBeUndefined();
+  });
+
+  it("takes a handoff again after a loss of data, and says whether a later owner got it", async () => {
+    const { ask, claim, die, lose, pass } = await cluster();
+    const [first, second] = [await claim("a", "first"), await claim("a", "second")];
+    const store = ({ roomLease }: typeof first, handoff?: string) =>
+      ask("a", "storeHandoff", { ...roomLease, handoff });
+    expect([await store(first, "1"), await store(second, "2"), await store(first)]).toEqual(
+      Array(3).fill("stored"),
+    );
+    await lose();
+    await pass(0);
+    expect([await store(first), await store(first, "1")]).toEqual(["missing", "stored"]);
+    await die("abc");
+    const leases = [await claim("b", "first", { plan: undefined }), await claim("b", "second")];
+    expect(leases.map(({ roomLease }) => roomLease.handoff)).toEqual(["1", undefined]);
+    expect([await store(first), await store(first, "1"), await store(second, "2")]).toEqual([
+      "taken",
+      "taken",
+      "superseded",
+    ]);
+  });
+
+  it("lets a returning process reclaim a session, unless its UID has had a later one, even one that has ended", async () => {
+    const { ask, heartbeat, signIn, die } = await cluster();
+    const sessions = [];
+    for (const uid of [1, 2, 3, 4, 5]) sessions.push(await signIn("a", uid));
+    await die("bc");
+    expect((await signIn("b", 2)).epoch).toBeGreaterThan(sessions[1].epoch);
+    for (const uid of [3, 4]) await signIn("b", uid);
+    await ask("b", "releaseUser", { uid: 3 });
+    await ask("b", "releaseUser", { uid: 4, wasUnused: true });
+    await signIn("c", 5);
+    await die("b");
+    await heartbeat("a");
+    const answers = [];
+    for (const session of sessions) answers.push(await ask("a", "reclaimUser", session));
+    expect(answers).toEqual([true, false, false, true, false]);
+  });
+
+  it("gives no known UID a session for a lease after a loss of data, and lets no earlier session keep one", async () => {
+    const { ask, heartbeat, claimUser, signIn, die, lose, pass } = await cluster();
+    const earlier = await signIn("a", 1);
+    await die("bc");
+    const later = await signIn("b", 1);
+    await lose();
+    await pass(0);
+    const guest = await ask("c", "claimUser", { uid: 2, sessionId: "c.2", evicts: "", isNew: true });
+    expect([await claimUser("c", 1), guest.status]).toEqual(["wait", "granted"]);
+    expect([await ask("a", "reclaimUser", earlier), await ask("b", "reclaimUser", later)]).toEqual([
+      true,
+      true,
+    ]);
+    expect([(await heartbeat("a")).hadExpired, await ask("a", "reclaimUser", earlier)]).toEqual([
+      true,
+      false,
+    ]);
+  });
+
   it("lists public rooms, the open ones first", async () => {
     const { ask, claim, list } = await cluster();
     for (const name of ["full", "locked", "open"]) await claim("a", name);
@@ -240,9 +333,8 @@ describe.for(RIGS.slice(0, programs.redis ? 2 : 1))("a store in %s", ([, rig]) =
   });
 
   it("gives an account to one process, and tells that one of a second sign-in", async () => {
-    const { ask, heartbeat } = await cluster();
-    const claim = (id: string, evicts: string) =>
-      ask(id, "claimUser", { uid: 5, sessionId: `${id}.1`, evicts });
+    const { ask, heartbeat, claimUser } = await cluster();
+    const claim = (id: string, evicts: string) => claimUser(id, 5, evicts);
     const answers = [
       await claim("a", "*"),
       await claim("b", "c.9"),
@@ -276,7 +368,12 @@ describe.skipIf(!programs.redis)("Redis", () => {
             () => match(id, first + 4, { name: `new${index}` }),
             () =>
               ask(id, "updateRoom", { name, uid: second, players: second, taken: second, isLocked: false }),
-            () => ask(id, "releaseRoom", { name, handoff: second === 0 ? "kept" : undefined }),
+            async () => {
+              const roomLease = second === 0 ? (await claim(id, name))?.roomLease : undefined;
+              return roomLease
+                ? ask(id, "storeHandoff", { ...roomLease, handoff: "kept" })
+                : ask(id, "releaseRoom", { name });
+            },
             () =>
               ask(id, "claimUser", {
                 uid: first,
@@ -295,7 +392,7 @@ describe.skipIf(!programs.redis)("Redis", () => {
           answers.push(await asks[which]());
         }
         runs.push(answers);
-        for (const seconds of [LEASE, 1, 1, UNOWNED_MS / 1000, 1]) await pass(seconds, "d");
+        for (const seconds of [LEASE / 2, LEASE / 2, 1, 1, UNOWNED_MS / 1000, 1]) await pass(seconds, "d");
       }
       expect(runs[1]).toEqual(runs[0]);
       expect((await redis.send("KEYS", "tidewire:*")).toSorted()).toEqual(
@@ -303,6 +400,69 @@ describe.skipIf(!programs.redis)("Redis", () => {
       );
     });
     await fc.assert(property, { seed: 3, numRuns: 25 });
+  });
+
+  it.each([-7200, -61, -1, 50, 61, 7200])(
+    "keeps every lease as it was when its clock steps by %d s",
+    async (step) => {
+      const { ask, claim, match, heartbeat, pass, die } = await clusterOn(await inRedis());
+      await claim("c", "orphan");
+      await pass(LEASE / 2, "ab");
+      const { roomLease } = await claim("a", "r", { plan: { ...PLAN, capacity: 1 } });
+      await ask("c", "releaseLease");
+      await match("b", 1);
+      await pass(step, "b");
+      expect([await claim("b", "r"), (await heartbeat("a")).hadExpired]).toEqual([AT_A, false]);
+      expect((await claim("b", "orphan", { plan: undefined })).roomLease.epoch).toBeGreaterThan(
+        roomLease.epoch,
+      );
+      await ask("b", "releaseRoom", { name: "orphan" });
+      await die("ab");
+      expect(await match("b", 2)).toEqual(AT_A);
+      await die("b");
+      expect((await claim("b", "r")).status).toBe("granted");
+    },
+  );
+
+  it("keeps epochs rising when it loses its data and its clock goes back", async () => {
+    const { ask, claim, heartbeat, pass, die, lose } = await clusterOn(await inRedis());
+    const { roomLease } = await claim("a", "r");
+    const { epoch } = await heartbeat("a");
+    await lose();
+    await pass(-7200, "");
+    await ask("a", "heartbeat", { address: { url: "ws://a" }, takesRooms: true, secret: "s", epoch });
+    await die("a");
+    expect((await claim("a", "r")).roomLease.epoch).toBeGreaterThan(roomLease.epoch);
+  });
+
+  it("goes on at maxmemory, frees what has expired, and refuses only created rooms", async () => {
+    const { ask, claim, heartbeat, pass } = await clusterOn(await inRedis());
+    const create = (name: string) =>
+      ask("a", "createRoom", { name, plan: PLAN, taken: 0, handoff: "x".repeat(1e4), seconds: 5 });
+    const used = Number(/used_memory:(\d+)/.exec(String(await redis.send("INFO", "memory")))![1]);
+    for (let count = 0; count < 300; count++) await create(`room ${count}`);
+    await redis.send("CONFIG", "SET", "maxmemory", String(used + 2e6));
+    onTestFinished(async () => void (await redis.send("CONFIG", "SET", "maxmemory", "0")));
+    await expect(redis.send("SET", "any", "1")).rejects.toThrow(/OOM/);
+    expect([(await heartbeat("a")).isFull, await create("refused"), (await claim("a", "r")).status]).toEqual([
+      true,
+      false,
+      "granted",
+    ]);
+    await pass(6);
+    expect((await heartbeat("a")).isFull).toBe(false);
+  });
+
+  it.skipIf(!hasIpv6)("is reached at an IPv6 address", async () => {
+    const own = await startRedis("--bind", "::1");
+    onTestFinished(() => own.stop());
+    const store = await RedisStore.connect(`redis://[::1]:${own.port}`, LEASE, () => undefined);
+    onTestFinished(() => store.close());
+    const request = { address: { url: "" }, takesRooms: true, secret: "s", epoch: 0 };
+    const answer = new Promise((resolve) =>
+      store.execute("heartbeat", { id: "a", term: 1 }, request, resolve),
+    );
+    expect(await answer).toMatchObject({ secret: "s" });
   });
 
   it("is refused at the start with its cause, and without its password", async () => {

@@ -2,7 +2,7 @@
 
 ---@return table
 return function()
-  ---@type table<integer, { UID: integer, Account: any, Away: boolean }>
+  ---@type table<integer, { UID: integer, Account: any, Epoch: integer, Away: boolean }>
   local byUid = {}
   local players = {}
 
@@ -15,8 +15,9 @@ return function()
   ---@param callback function
   ---@param uid integer
   ---@param account any
-  function players.onPlayerJoin(callback, uid, account)
-    byUid[uid] = { UID = uid, Account = account, Away = false }
+  ---@param epoch integer
+  function players.onPlayerJoin(callback, uid, account, epoch)
+    byUid[uid] = { UID = uid, Account = account, Epoch = epoch, Away = false }
     callback(uid)
   end
 
