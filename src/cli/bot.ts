@@ -11,7 +11,7 @@ import type { ProfileName } from "../core/sim/profiles.js";
 import { CLIENT_HOST } from "../game/host-bundle.js";
 import { spellingIn } from "../game/saved-files.js";
 import { SCRIPT_MODULE } from "../script/modules.js";
-import { standardOutput } from "../script/node-output.js";
+import { exitAfterOutput, standardOutput } from "../script/node-output.js";
 import { nodeRuntime } from "../script/node-runtime.js";
 import { randomInt31 } from "../script/random.js";
 import { nodePlatform } from "../transport/node.js";
@@ -23,6 +23,9 @@ import { helloByNumber, type IdentityFlags } from "./load/identities.js";
 import { Meter } from "./load/meter.js";
 import { Summary } from "./load/summary.js";
 import { onStopSignal } from "./signals.js";
+
+/** How long stopped bots get to send their last messages. */
+const LAST_MESSAGES_MS = 10_000;
 
 interface BotFlags extends IdentityFlags {
   url: string;
@@ -83,6 +86,8 @@ export async function run(folder: string, flags: BotFlags): Promise<void> {
     const status = 128 + constants.signals[signal];
     if (bots === undefined) process.exit(status);
     bots.stop("interrupted", status);
+    // Lines that nobody reads would keep the process for ever.
+    setTimeout(exitAfterOutput, LAST_MESSAGES_MS, status).unref();
   });
   const start: Launch["start"] = (game) => {
     meter.startAfresh(game.snapshot.protocol.schema.errors);

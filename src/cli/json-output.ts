@@ -1,10 +1,13 @@
 import type { Log } from "../core/log.js";
+import { boundedWriter } from "../script/node-output.js";
 import type { Output } from "../script/script.js";
 
-function jsonLog(stream: NodeJS.WriteStream): Log {
-  return (level, msg, room) =>
-    void stream.write(`${JSON.stringify({ time: new Date(), level, room, msg })}\n`);
+function jsonLog(stream: "stdout" | "stderr"): Log {
+  const write = boundedWriter(stream, (level, text) => errorLog(level, text));
+  return (level, msg, room) => write(`${JSON.stringify({ time: new Date(), level, room, msg })}\n`);
 }
+
+const errorLog = jsonLog("stderr");
 
 function printing(log: Log): Output["print"] {
   return (bytes) => log("info", Buffer.from(bytes).toString().replace(/\n$/, ""));
@@ -12,7 +15,7 @@ function printing(log: Log): Output["print"] {
 
 /** One JSON object a line, on the same streams as the plain text would take. */
 export const jsonOutput: Output = {
-  print: printing(jsonLog(process.stdout)),
-  printError: printing(jsonLog(process.stderr)),
-  log: jsonLog(process.stderr),
+  print: printing(jsonLog("stdout")),
+  printError: printing(errorLog),
+  log: errorLog,
 };

@@ -1,5 +1,5 @@
 import { InputError } from "../core/js/input-error.js";
-import { asLogText } from "../script/node-output.js";
+import { exitAfterOutput, standardLog } from "../script/node-output.js";
 import { addBot } from "./flags/bot.js";
 import { addMaking } from "./flags/making.js";
 import { program } from "./flags/program.js";
@@ -19,5 +19,6 @@ try {
 } catch (error) {
   // The system's own errors name the path and the cause.
   if (!(error instanceof InputError || (error instanceof Error && "syscall" in error))) throw error;
-  process.stderr.write(`error: ${asLogText(error.message)}\n`, () => process.exit(1));
+  standardLog("error", error.message);
+  exitAfterOutput(1);
 }

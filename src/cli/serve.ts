@@ -1,6 +1,6 @@
 import { InputError } from "../core/js/input-error.js";
 import { readPem } from "../tools/publish/pem.js";
-import { standardOutput } from "../script/node-output.js";
+import { exitAfterOutput, standardOutput } from "../script/node-output.js";
 import type { ClusterOptions } from "../server/cluster/options.js";
 import type { PortOptions } from "../server/http/port-options.js";
 import { type Server, serveObserved } from "../server/serve.js";
@@ -50,8 +50,7 @@ export function announce(
   drainSeconds = 0,
 ): void {
   // The game's host may keep connections of its own open, which must not keep the process.
-  const exit = (): void =>
-    void process.stdout.write("", () => process.stderr.write("", () => process.exit()));
+  const exit = (): void => exitAfterOutput(server.undeliveredHandoffs === 0 ? 0 : 1);
   onStopSignal((signal) => void server.close(signal === "SIGTERM" ? drainSeconds : 0).then(exit), signals);
   const lines = [
     `Listening on ${[server.url, server.tcpUrl ?? []].flat().join(" and ")} for players`,

@@ -8,13 +8,49 @@ export function asLogText(text: string): string {
     .replaceAll("\n", "\n    ");
 }
 
-export const standardLog: Log = (level, text) => {
-  process.stderr.write(`${level}: ${asLogText(text)}\n`);
-};
+/** What may wait in memory for a slow reader of one stream. */
+const MOST_WAITING_BYTES = 32 * 1024 * 1024;
+/** What Node keeps for each write that waits, besides its bytes. */
+const WRITE_OVERHEAD_BYTES = 256;
+/** A process that is ending gives its readers this long to take the last lines. */
+const FLUSH_TIMEOUT_MS = 2000;
+
+/**
+ * Writes to a standard stream. Node keeps whatever a pipe's reader has not taken, so past a limit this drops
+ * lines until the reader has caught up, and then says how many in the `log`.
+ */
+export function boundedWriter(stream: "stdout" | "stderr", log: Log): (text: string | Uint8Array) => void {
+  let waitingBytes = 0;
+  let dropped = 0;
+  function reportDropped(): void {
+    const count = dropped;
+    waitingBytes = dropped = 0;
+    log("warn", `${count} lines were dropped, because nothing was reading ${stream}`);
+  }
+  return (text) => {
+    if (process[stream].writableLength === 0) waitingBytes = 0;
+    if (waitingBytes <= MOST_WAITING_BYTES) {
+      waitingBytes += text.length + WRITE_OVERHEAD_BYTES;
+      process[stream].write(text);
+    } else if (dropped++ === 0) process[stream].write("", reportDropped);
+  };
+}
+
+/** Ends the process once its output has been read, or has not been for a while. */
+export function exitAfterOutput(status: number): void {
+  const exit = (): never => process.exit(status);
+  setTimeout(exit, FLUSH_TIMEOUT_MS);
+  process.stdout.write("", () => process.stderr.write("", exit));
+}
+
+export const standardLog: Log = (level, text) => writeError(`${level}: ${asLogText(text)}\n`);
+
+const writeOutput = boundedWriter("stdout", standardLog);
+const writeError = boundedWriter("stderr", standardLog);
 
 /** A stream may write later, by when Lua has reused the memory, so it gets a copy. */
 export const standardOutput: Output = {
-  print: (bytes) => void process.stdout.write(Buffer.from(bytes)),
-  printError: (bytes) => void process.stderr.write(Buffer.from(bytes)),
+  print: (bytes) => writeOutput(Buffer.from(bytes)),
+  printError: (bytes) => writeError(Buffer.from(bytes)),
   log: standardLog,
 };
