@@ -107,9 +107,10 @@ export function stackSource(vm: Vm): ValueSource<number, Uint8Array> {
     listSize(value) {
       if (!isTable(value)) return undefined;
       if (lua_getmetatable(vm.L, value) === 0) return countKeys(value);
-      if (api.luaL_getmetafield(vm.L, value, vm.cString("__len")) !== LuaType.Nil) {
-        return Number(api.luaL_len(vm.L, value));
-      }
+      const has = (name: string): boolean =>
+        api.luaL_getmetafield(vm.L, value, vm.cString(name)) !== LuaType.Nil;
+      // A state's map with integer keys has a length, and may have keys beyond it.
+      if (has("__len") && !has("__isMap")) return Number(api.luaL_len(vm.L, value));
       let count = 0;
       everyEntry(value, () => ++count > 0);
       return count;

@@ -13,6 +13,7 @@ const GET = { role: "get", ...READS_LIVE, isLua: true, parameters: [OWN_SELF] } 
 const SET = { role: "set", effect: "acts" } as const;
 
 const ID = ["id", "integer"] as const;
+const TYPE_ID = ["typeId", "number"] as const;
 const ON_MOVE_ENDED = [
   "callback",
   {
@@ -276,15 +277,43 @@ export const room = {
     positionOf: { parameters: [ID], results: [["position", "point"]] },
     headingOf: { parameters: [ID], results: [["heading", "number"]] },
     changeSpeed: { parameters: [ID, ["speed", "number"]] },
-    readState: { parameters: [ID], results: [["state", "message"]] },
-    assignState: {
-      parameters: [ID, ["wantsDefaults", "boolean"], ["state", "message"]],
-      results: [["state", "message?"]],
+    readState: {
+      parameters: [ID],
+      results: [["decoded", "message"], TYPE_ID, ["freeBytes", "number"]],
+    },
+    assignState: { parameters: [ID, ["state", "message"]] },
+    describeType: { parameters: [TYPE_ID], results: [["type", "any"]] },
+    checkField: {
+      parameters: [
+        TYPE_ID,
+        ["index", "number?"],
+        ["depth", "number"],
+        ["skippedSteps", "number"],
+        ["message", "message"],
+      ],
+      results: [
+        ["decoded", "message?"],
+        ["bytes", "number?"],
+        ["problem", "string?"],
+      ],
+    },
+    measureState: {
+      parameters: [TYPE_ID, ["state", "message"]],
+      results: [
+        ["freeBytes", "number?"],
+        ["problem", "string?"],
+      ],
+    },
+    requestEncoding: {},
+    encodeField: {
+      parameters: [["id", "number"], TYPE_ID, ["index", "number"], ["message", "message"]],
+      results: [["freeBytes", "number"]],
     },
     walk: { parameters: [ID, ["target", "point"], ["radius", "number?"], ON_MOVE_ENDED] },
     chase: { parameters: [ID, ["target", "integer"], ["radius", "number?"], ON_MOVE_ENDED] },
   },
   events: {
+    encodeStates: { isLua: true },
     rereadStates: { isLua: true },
     destroyOwned: { isLua: true, parameters: [["uid", "uid"]] },
   },

@@ -4,6 +4,7 @@ import { room as declaration } from "./declaration.js";
 import { Entity } from "./entity.js";
 import type { MoveResult, Obstacle, OffMeshLink, Path, Point } from "./navigation/types.js";
 import { States } from "./states.js";
+import { StateTypes } from "./state-types.js";
 import { typedEntities } from "./typed-entities.js";
 
 /** Stands for any entity that has been destroyed. */
@@ -14,6 +15,7 @@ export const world = defineRoomService(
   (room) => {
     const { world: own } = room;
     const states = new States(room);
+    const types = new StateTypes();
     const entity = (id: number): Entity => own.scene.bodies.get(id) ?? GONE;
     const move = (id: number, target: Point, radius?: number, onEnd?: (result: MoveResult) => void): void =>
       own.moveTo(entity(id), target, { radius, onEnd });
@@ -37,20 +39,30 @@ export const world = defineRoomService(
       path: (id) => own.pathOf(entity(id)),
       teleport: (id, position) => own.teleport(entity(id), position),
 
-      addEntity(options, message) {
-        const state = states.create(options.stateType, message);
-        if (state !== undefined) states.assign(state, message);
-        return own.spawn({ ...options, state }).id;
-      },
+      addEntity: ({ kind, position, heading, speed, owner, stateType }, message) =>
+        own.spawn({ kind, position, heading, speed, owner, state: states.create(stateType, message) }).id,
       removeEntity: (id) => own.destroy(entity(id)),
       positionOf: entity,
       headingOf: (id) => entity(id).heading,
       changeSpeed: (id, speed) => own.setSpeed(entity(id), speed),
-      readState: (id) => states.decode(entity(id).state!),
-      assignState(id, wantsDefaults, message) {
+      readState(id) {
         const state = entity(id).state!;
-        const bytes = states.assign(state, message);
-        return wantsDefaults ? states.decode(state, bytes) : undefined;
+        const { decoded, type } = states.read(state);
+        return { decoded, typeId: types.idOf(type), freeBytes: states.freeBytes(state) };
+      },
+      assignState: (id, message) => states.assign(entity(id).state!, message),
+      describeType: (typeId) => types.describe(typeId),
+      checkField(typeId, index, depth, skippedSteps, message) {
+        const type = types.withId(typeId);
+        const field = index === undefined ? undefined : type.fields[index];
+        return states.checkField(type, field, depth, skippedSteps, message);
+      },
+      measureState: (typeId, message) => states.measure(types.withId(typeId), message),
+      requestEncoding: () => own.beforeNextSend(() => room.runtime.emit("encodeStates")),
+      encodeField(id, typeId, index, message) {
+        const [state, type] = [entity(id).state!, types.withId(typeId)];
+        states.encodeField(state, type, type.fields[index], message);
+        return states.freeBytes(state);
       },
       walk: move,
       chase: (id, target, radius, onEnd) => move(id, entity(target), radius, onEnd),

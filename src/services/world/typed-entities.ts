@@ -1,11 +1,9 @@
 import type { AnyState } from "../../core/js/typed.js";
 import type { RoomContext } from "../../server/room/context.js";
-import type { Entity } from "./entity.js";
 import type { Point } from "./navigation/types.js";
 import { States } from "./states.js";
 import { RoomEntity } from "./typed-entity.js";
-import { WatchedState } from "./watched-state.js";
-import { checkAlive } from "./world.js";
+import { type StateContext, WatchedState } from "./watched-state.js";
 
 export interface SpawnOptions<State = AnyState> {
   kind: string;
@@ -32,31 +30,26 @@ export interface TypedEntities {
 
 export function typedEntities(room: RoomContext): TypedEntities {
   const { world } = room;
-  const states = new States(room);
+  const context: StateContext = { states: new States(room), world, duplicate: undefined };
   const byId = new Map<number, RoomEntity>();
-  const rereaders = new Map<number, () => void>();
+  const watchedStates = new Map<number, WatchedState>();
 
-  function spawn({ stateType, state, ...options }: SpawnOptions<unknown>): RoomEntity {
-    const fields = states.create(stateType, state);
-    let entity: Entity | undefined = undefined;
-    const watched =
-      fields &&
-      new WatchedState((message) => {
-        if (entity !== undefined) checkAlive(entity);
-        return states.decode(fields, states.assign(fields, message));
-      });
-    watched?.replace(state);
-    entity = world.spawn({ ...options, state: fields });
+  function spawn(options: SpawnOptions<unknown>): RoomEntity {
+    const { kind, position, heading, speed, owner, stateType, state } = options;
+    const fields = context.states.create(stateType, state);
+    const entity = world.spawn({ kind, position, heading, speed, owner, state: fields });
     const { id } = entity;
-    byId.set(id, new RoomEntity(world, entity, watched, () => (byId.delete(id), rereaders.delete(id))));
-    if (watched !== undefined) rereaders.set(id, () => watched.reread(() => states.decode(fields!)));
+    const watched = fields && new WatchedState(context, fields, state);
+    byId.set(id, new RoomEntity(world, entity, watched, () => (byId.delete(id), watchedStates.delete(id))));
+    if (watched !== undefined) watchedStates.set(id, watched);
     return byId.get(id)!;
   }
 
   const entities = (kind?: string): RoomEntity[] =>
     [...byId.values()].filter((entity) => kind === undefined || entity.kind === kind);
 
-  room.hooks.onReload.push(() => rereaders.forEach((reread) => reread()));
+  room.hooks.onReload.push(() => watchedStates.forEach((state) => state.reread()));
+  room.hooks.onClosed.push(() => watchedStates.forEach((state) => (state.problem = "the room has closed")));
   room.hooks.onPlayerDropped.push((uid) => {
     for (const entity of entities()) if (entity.owner === uid) entity.destroy();
   });

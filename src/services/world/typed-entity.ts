@@ -2,7 +2,7 @@ import { InputError } from "../../core/js/input-error.js";
 import type { AnyState } from "../../core/js/typed.js";
 import type { Entity } from "./entity.js";
 import type { MoveResult, Point } from "./navigation/types.js";
-import { checkAlive, type World } from "./world.js";
+import { checkAlive, describe, type World } from "./world.js";
 import type { WatchedState } from "./watched-state.js";
 
 export interface MoveToOptions {
@@ -59,7 +59,7 @@ export class RoomEntity<State = AnyState> {
 
   /** An assignment at any depth is checked at once, and sent at the end of the tick. */
   get state(): State {
-    return this.#state?.root as State;
+    return this.#state?.root.proxy as State;
   }
 
   set state(state: Partial<State>) {
@@ -101,6 +101,7 @@ export class RoomEntity<State = AnyState> {
 
   destroy(): void {
     this.#world.destroy(this.#entity);
+    if (this.#state !== undefined) this.#state.problem = `${describe(this.#entity)} has been destroyed`;
     this.#onDestroyed();
   }
 }

@@ -42,6 +42,7 @@ export class World {
   private readonly walkers = new Map<Agent, Entity>();
   private opened: { level: Level; readonly navigation: Navigation } | undefined;
   private random: Random | undefined;
+  private readonly beforeSend: (() => void)[] = [];
   private lastId = 0;
   private isDisposed = false;
   private calmSeconds = CALM_SECONDS;
@@ -161,8 +162,15 @@ export class World {
     checkNotNegative(seconds, "the time step");
     this.calmSeconds += seconds;
     if (this.opened !== undefined) this.onPresentLevel(this.opened).step(seconds, this.follow);
+    for (const task of this.beforeSend.splice(0)) task();
     const isTold = this.lastId === 0 || this.replicator.send(this.options.clock.now(), seconds * 1000);
     if (!isTold || this.opened?.navigation.isBusy() === true) this.calmSeconds = 0;
+  }
+
+  /** Runs a task once, in the next tick, just before the players are told what has changed. */
+  beforeNextSend(task: () => void): void {
+    this.beforeSend.push(task);
+    this.markChanged();
   }
 
   /** Returns true if ticks would change nothing and tell nothing. They may then stop until `wake`. */
@@ -213,6 +221,6 @@ export function checkAlive(entity: Entity): Entity {
   return entity;
 }
 
-function describe({ id, kind }: Entity): string {
+export function describe({ id, kind }: Entity): string {
   return `entity ${id} (${kind})`;
 }

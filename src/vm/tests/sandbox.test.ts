@@ -22,7 +22,7 @@ it("leaves none of Lua's functions for files, processes or hooks anywhere that a
     `load loadfile dofile loadlib searchpath open popen lines input output read tmpfile execute exit
     rename tmpname setlocale sethook gethook getinfo getlocal setlocal getupvalue setupvalue upvaluejoin getregistry
     getuservalue debug warn userdata`.split(/\s+/);
-  expect(printed).toContain("rawget");
+  expect(printed).toContain("rawequal");
   expect(printed.filter((name) => dangerous.includes(name))).toEqual([]);
   expect(printed.at(-1)).toMatch(/^2\tfalse/);
 });

@@ -1,8 +1,8 @@
 -- A room's entities as Lua tables. An entity's own table holds only the game's fields; ours are in its record.
 
 local EntityList = require("tidewire.services.world.lua.entity_list")
-local State = require("tidewire.services.world.lua.state")
 local Vector = require("tidewire.std.vector").Vector
+local createStates = require("tidewire.services.world.lua.state")
 local errors = require("tidewire.runtime.errors")
 
 ---@class tidewire.EntityRecord
@@ -68,12 +68,17 @@ function META.__newindex(entity, key, value)
 end
 
 ---@param host table<string, function> The internal calls of declaration.ts.
+---@param globals table
 ---@return table
-return function(host)
-  local list = EntityList.new()
+return function(host, globals)
+  local list, states = EntityList.new(), createStates(host)
+  for name, fn in pairs(states.rawFunctions) do
+    globals[name] = fn
+  end
   local world = {
     classes = { ["DS.Entity"] = { methods = methods, getters = getters, setters = setters } },
     livingIdOf = livingIdOf,
+    encodeStates = states.encodeChanges,
   }
 
   ---@param entity any
@@ -104,10 +109,7 @@ return function(host)
     end
     options.state = nil
     local entity, id = setmetatable({}, META), host.addEntity(options, message)
-    local state = options.stateType
-      and State.new(host.readState(id), function(data, wantsDefaults)
-        return host.assignState(livingIdOf(entity), wantsDefaults, data)
-      end)
+    local state = options.stateType and states.create(id, message)
     records[entity] =
       { Id = id, Kind = options.kind, Owner = options.owner, speed = options.speed, state = state }
     list:add(entity)
@@ -145,7 +147,7 @@ return function(host)
   ---@return table?
   function world.state(entity)
     local state = records[entity].state
-    return state and state:watch(state.data)
+    return state and (state.root.proxy or states.proxyOf(state.root))
   end
 
   ---@param entity table
@@ -153,7 +155,8 @@ return function(host)
   function world.setState(entity, message)
     local state = records[entity].state
       or errors.raise(describe(entity) .. " was spawned without a StateType")
-    state:replace(message)
+    livingIdOf(entity)
+    states.replace(state, message)
   end
 
   ---@param entity table
@@ -175,6 +178,9 @@ return function(host)
     if not record.last then
       record.last = { position = world.position(entity), heading = world.heading(entity) }
       list:remove(entity)
+      if record.state then
+        states.close(record.state, describe(entity) .. " has been destroyed")
+      end
       host.removeEntity(record.Id)
     end
   end
@@ -194,15 +200,11 @@ return function(host)
     end
   end
 
-  ---A reload may have added, renamed or removed fields. A state that no longer reads says so when it is next assigned.
   function world.rereadStates()
+    states.encodeChanges()
     for _, entity in ipairs(list:list()) do
-      local record = records[entity]
-      if record.state then
-        local isRead, decoded = pcall(host.readState, record.Id)
-        if isRead then
-          record.state:conformTo(decoded)
-        end
+      if records[entity].state then
+        states.reread(records[entity].state)
       end
     end
   end

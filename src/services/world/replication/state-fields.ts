@@ -15,6 +15,8 @@ const reader = new ByteReader();
 export class StateFields {
   /** Grows with each change. */
   version = 0;
+  /** The length of `bytes()`. */
+  size = 0;
   private readonly fields = new Map<number, Field>();
 
   constructor(readonly typeName: string) {}
@@ -22,13 +24,16 @@ export class StateFields {
   /** `message` comes from our encoder, which writes each field in one run. */
   assign(message: Uint8Array): void {
     const fresh = split(message);
-    const version = this.version + 1;
-    for (const number of new Set([...this.fields.keys(), ...fresh.keys()])) {
-      const bytes = fresh.get(number) ?? ABSENT;
-      if (Buffer.compare(bytes, this.fields.get(number)?.bytes ?? ABSENT) === 0) continue;
-      this.fields.set(number, { bytes: new Uint8Array(bytes), version });
-      this.version = version;
-    }
+    for (const number of new Set([...this.fields.keys(), ...fresh.keys()]))
+      this.assignField(number, fresh.get(number) ?? ABSENT);
+  }
+
+  /** `bytes` are one field with its tags, or are empty if the field is absent. */
+  assignField(number: number, bytes: Uint8Array): void {
+    const before = this.fields.get(number)?.bytes ?? ABSENT;
+    if (Buffer.compare(bytes, before) === 0) return;
+    this.size += bytes.length - before.length;
+    this.fields.set(number, { bytes: new Uint8Array(bytes), version: ++this.version });
   }
 
   /** The whole message. */
