@@ -87,8 +87,7 @@ export function bundle(modules, entry, ending = `return require("${entry}")`) {
 export function bundleWithReloadApart(modules, entry) {
   const first = reachedFrom(modules, entry, RELOAD);
   const second = reachedFrom(modules, RELOAD).filter((name) => !first.includes(name));
-  return {
-    library: `${REQUIRE}local compileReload = ...
+  const library = `${REQUIRE}local compileReload = ...
 modules["${RELOAD}"] = function()
   compileReload()(modules, require, ${ORIGINALS})
   return modules["${RELOAD}"]()
@@ -96,7 +95,11 @@ end
 
 ${define(modules, first)}
 return require("${entry}")
-`,
-    reload: `local modules, require, ${ORIGINALS} = ...\n\n${define(modules, second)}`,
+`;
+  // The guard knows a module by its lines, so the second chunk's lines follow those of the first.
+  const padding = library.replace(/[^\n]/g, "");
+  return {
+    library,
+    reload: `${padding}local modules, require, ${ORIGINALS} = ...\n\n${define(modules, second)}`,
   };
 }

@@ -44,14 +44,18 @@ function callbacks.starting(name, handler)
   end
 end
 
+---@param name string
 ---@param onEnded any
 ---@param handler? function
 ---@param callback function
-local function runAwaited(onEnded, handler, callback, ...)
+local function runAwaited(name, onEnded, handler, callback, ...)
   local hasFailed, result = true, nil
+  local useBudget = port.useBudget or ignore
   unfinished[onEnded] = running()
+  useBudget(name)
   local _ <close> = onClose(function()
     unfinished[onEnded] = nil
+    useBudget(nil)
     port.invoke(onEnded, hasFailed, result)
   end)
   if handler then
@@ -70,7 +74,7 @@ function callbacks.awaited(name, handler)
   return function(onEnded, ...)
     local callback = find(name)
     if callback then
-      tasks.start(runAwaited, onEnded, handler, callback, ...)
+      tasks.start(runAwaited, name, onEnded, handler, callback, ...)
     else
       port.invoke(onEnded, false, handler and handler(ignore, ...))
     end

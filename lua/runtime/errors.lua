@@ -8,7 +8,17 @@ local LIBRARY_LINE = "\n\t" .. library.short_src:gsub("%p", "%%%0") .. ":[^\n]*"
 local errors = {
   ---The `source` of every function of the library, whose chunks share one name.
   LIBRARY = library.source,
+  ---The first and the last line of each module that has called `allowInterruption`.
+  ---@type integer[][]
+  interruptibleLines = {},
 }
+
+---The guard never interrupts the library, except in a module whose top level calls this. Such a module can run for
+---long, and changes nothing but its own result.
+function errors.allowInterruption()
+  local module = getinfo(2, "S")
+  table.insert(errors.interruptibleLines, { module.linedefined, module.lastlinedefined })
+end
 
 ---The innermost line of the game on the running stack. A call in a `return` statement leaves none behind.
 ---@return string?

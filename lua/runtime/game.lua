@@ -9,6 +9,7 @@ local port = require("tidewire.runtime.port")
 local sandbox = require("tidewire.runtime.sandbox")
 local scripts = require("tidewire.runtime.scripts")
 local std = require("tidewire.std")
+local tasks = require("tidewire.runtime.tasks")
 
 ---@class tidewire.Host: tidewire.Port
 ---@field bind fun(service: string, call: string, parameters: string, results: string): function
@@ -24,6 +25,7 @@ local std = require("tidewire.std")
 ---@field memoryBytes fun(): number
 ---@field switchSnapshot fun()
 ---@field locate? fun(fn: function): string, integer, integer
+---@field allowInterruption? fun(firstLine: integer, lastLine: integer)
 ---@field isFlat? fun(container: table): boolean
 
 local ID_TABLES = { "MessageEnum", "MessageName", "MessageError" }
@@ -32,9 +34,10 @@ local ID_TABLES = { "MessageEnum", "MessageName", "MessageError" }
 ---@param addServices fun(bind: function, globals: table, events: table) The generated stubs of one side.
 ---@return table<string, function> entries What the host calls: the functions below, and each declared event.
 return function(host, addServices)
-  port.log, port.now, port.invoke = host.log, host.now, host.invoke
+  port.log, port.now, port.invoke, port.useBudget = host.log, host.now, host.invoke, host.useBudget
   graph.locate, graph.isFlat = host.locate or graph.locate, host.isFlat or graph.isFlat
   sandbox(host)
+  tasks.watchGameCoroutines()
 
   local entries = {
     openHost = openHost,
@@ -42,6 +45,7 @@ return function(host, addServices)
     resume = handles.resume,
     cancel = callbacks.cancel,
     callGame = callbacks.start,
+    collectGarbage = collectgarbage,
   }
   local globals = {}
   addServices(host.bind, globals, entries)
@@ -49,6 +53,9 @@ return function(host, addServices)
     for name, value in pairs(names) do
       _G[name] = value
     end
+  end
+  for _, lines in ipairs(host.allowInterruption and errors.interruptibleLines or {}) do
+    host.allowInterruption(table.unpack(lines))
   end
 
   ---@param entry string

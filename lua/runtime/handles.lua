@@ -15,12 +15,24 @@ function handles.next()
   return last
 end
 
+local function ignore() end
+
+---@param handle integer
+---@return any ...
+local function expectResult(handle, ...)
+  if held[handle] then
+    held[handle] = ignore
+    tasks.raiseResumedEarly("a call")
+  end
+  return ...
+end
+
 ---@param handle integer
 ---@param thread thread The running one.
 ---@return any ... What `resume` is given.
 function handles.wait(handle, thread)
   held[handle] = thread
-  return coroutine.yield()
+  return expectResult(handle, coroutine.yield())
 end
 
 ---Gives a call's result to the function or the coroutine that waits for it.

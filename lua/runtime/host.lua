@@ -153,7 +153,7 @@ function host.wait(name, callId)
   local ok, result = yield()
   if waiting[callId] then
     waiting[callId] = nil
-    errors.raise(name .. " was still waiting when the script resumed its coroutine")
+    tasks.raiseResumedEarly(name)
   elseif not ok then
     errors.raise(result)
   end

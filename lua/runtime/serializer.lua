@@ -4,6 +4,8 @@
 local Vector = require("tidewire.std.vector").Vector
 local errors = require("tidewire.runtime.errors")
 
+errors.allowInterruption()
+
 local pack, unpack = string.pack, string.unpack
 local VECTOR = getmetatable(Vector())
 

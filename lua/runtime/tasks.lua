@@ -5,6 +5,7 @@ local effects = require("tidewire.runtime.effects")
 local logError = require("tidewire.runtime.error_log")
 
 local create, resume, status = coroutine.create, coroutine.resume, coroutine.status
+local getinfo, getupvalue = debug.getinfo, debug.getupvalue
 
 ---@class tidewire.Suspended
 ---@field fn? function
@@ -12,6 +13,10 @@ local create, resume, status = coroutine.create, coroutine.resume, coroutine.sta
 
 ---@type table<thread, tidewire.Suspended>
 local suspended = setmetatable({}, { __mode = "k" })
+
+---The coroutines that the game has made, each with the name of the function that made it.
+---@type table<thread, "create"|"wrap">
+local madeByGame = setmetatable({}, { __mode = "k" })
 
 local tasks = {
   ---Hears of each call of `Wait`, for as long as a room's `OnStart` is loading.
@@ -109,14 +114,74 @@ function tasks.wake(thread, ...)
   end
 end
 
+---Notes the coroutines that scripts make from now on, so that a wait inside one is an error. An engine's own Lua
+---never calls this, and so its coroutines can wait.
+function tasks.watchGameCoroutines()
+  for _, name in ipairs({ "create", "wrap" }) do
+    local make = coroutine[name]
+    _G.coroutine[name] = function(body)
+      if type(body) ~= "function" then
+        errors.raise(("bad argument #1 to '%s' (function expected, got %s)"):format(name, type(body)))
+      end
+      local made = make(body)
+      madeByGame[name == "wrap" and select(2, getupvalue(made, 1)) or made] = name
+      return made
+    end
+  end
+end
+
+local ELSEWHERE = "so call it in a handler, in a callback or inside Async(function() ... end)"
+local IN_OWN_COROUTINE = "and cannot do so in a coroutine that the script has made, whose resumer would take the "
+  .. "wait for a yield. Start that code with Async(function() ... end), or wait outside the coroutine"
+
+---Lua cannot suspend a coroutine while a function in C, other than `pcall`, waits for a result.
+---@param thread thread The running one.
+---@param isMain boolean
+---@return string
+local function whyNotYieldable(thread, isMain)
+  if effects.dryRun or effects.loading and effects.loading.thread == thread then
+    return ELSEWHERE .. ": a file's top level cannot wait"
+  end
+  local isBelowGame = false
+  for level = 2, math.huge do
+    local frame = getinfo(level, "Sn")
+    if not frame then
+      break
+    elseif frame.name == "__gc" then
+      return "and cannot do so in a finalizer"
+    elseif frame.what ~= "C" then
+      isBelowGame = isBelowGame or frame.source ~= errors.LIBRARY
+    elseif isBelowGame and not isMain and frame.name ~= "pcall" and frame.name ~= "xpcall" then
+      local text =
+        "and cannot do so in a function that '%s' calls, since Lua cannot suspend that. Wait before or after it"
+      return text:format(frame.name or "?")
+    end
+  end
+  return isMain and ELSEWHERE or "and cannot do so while an error is being handled, or a coroutine closed"
+end
+
 ---The running coroutine, for a function that is about to suspend it.
 ---@param name string
 ---@return thread
 function tasks.current(name)
+  local thread, isMain = coroutine.running()
   if effects.dryRun or not coroutine.isyieldable() then
-    errors.raise(name .. " waits, so call it in a handler, in a callback or inside Async(function() ... end)")
+    errors.raise(name .. " waits, " .. whyNotYieldable(thread, isMain))
+  elseif madeByGame[thread] then
+    local text = name .. " waits, " .. IN_OWN_COROUTINE
+    -- Scripts often ignore what `coroutine.resume` returns, and then nobody would see the error.
+    if madeByGame[thread] == "create" then
+      logError(errors.report(thread, (errors.caller() or "?") .. ": " .. text))
+    end
+    errors.raise(text)
   end
-  return (coroutine.running())
+  return thread
+end
+
+---For a call that finds its coroutine running again before its wait is over.
+---@param name string
+function tasks.raiseResumedEarly(name)
+  errors.raise(name .. " was still waiting when the script resumed its coroutine")
 end
 
 return tasks

@@ -3,6 +3,8 @@
 
 local errors = require("tidewire.runtime.errors")
 
+errors.allowInterruption()
+
 local getinfo, getRawMetatable = debug.getinfo, debug.getmetatable
 
 ---@class tidewire.DumpState

@@ -1,5 +1,6 @@
 import { InputError } from "../core/js/input-error.js";
 import { exitAfterOutput, standardLog } from "../script/node-output.js";
+import { AddressSpaceError } from "../vm/address-space-error.js";
 import { addBot } from "./flags/bot.js";
 import { addMaking } from "./flags/making.js";
 import { program } from "./flags/program.js";
@@ -18,7 +19,8 @@ try {
   await program.parseAsync();
 } catch (error) {
   // The system's own errors name the path and the cause.
-  if (!(error instanceof InputError || (error instanceof Error && "syscall" in error))) throw error;
+  const isExplained = error instanceof InputError || error instanceof AddressSpaceError;
+  if (!(isExplained || (error instanceof Error && "syscall" in error))) throw error;
   standardLog("error", error.message);
   exitAfterOutput(1);
 }

@@ -62,7 +62,7 @@ const limits = z.strictObject({
   startSeconds: seconds
     .min(0.05)
     .default(guards.startSeconds)
-    .describe("The same for main.lua and OnStart, for a reload, and for anything in a page."),
+    .describe("The same for main.lua, for loading and saving, for a reload, and for anything in a page."),
   memoryBytes: count
     .min(16 * 1024 * 1024)
     .max(1024 * 1024 * 1024)

@@ -6,11 +6,13 @@ import { InputError } from "../core/js/input-error.js";
 import type { Scheduler } from "../core/time/scheduler.js";
 import { pushValue, readValue } from "../vm/values.js";
 import type { HostFunction, Vm } from "../vm/vm.js";
+import type { PendingWork } from "./pending-work.js";
 
 /** What a bound call needs of its script. */
 export interface Caller {
   readonly vm: Vm;
   readonly scheduler: Scheduler;
+  readonly pendingWork: PendingWork;
   /** Gives values to the function or the coroutine that Lua keeps under this handle. */
   deliver(handle: number, values: unknown[]): void;
   /** Returns the handle with which Lua can call this function once. */
@@ -79,6 +81,7 @@ function laterWriter(handleIndex: number): Write {
       else caller.deliver(handle, values);
     });
     isInCall = false;
+    caller.pendingWork.addWait(handle);
     return 0;
   };
 }

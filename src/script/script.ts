@@ -6,6 +6,8 @@ import { NetError } from "../core/rpc/net-error.js";
 import type { ClientSettings } from "../core/settings.js";
 import type { Scheduler, Timer } from "../core/time/scheduler.js";
 import { FunctionTable } from "../vm/function-table.js";
+import type { Budget } from "../vm/guard.js";
+import type { Offence } from "../vm/interrupter.js";
 import { luaSource } from "../vm/source.js";
 import { pushValue } from "../vm/values.js";
 import { Halt, type HostFunction, LuaError, Vm } from "../vm/vm.js";
@@ -13,6 +15,7 @@ import { LuaType } from "../vm/wasmoon/lua-api.js";
 import { LIBRARY_NAME } from "../vm/wasmoon/traceback.js";
 import { bindCall, type Caller } from "./bind.js";
 import { versionOf } from "./modules.js";
+import { PendingWork } from "./pending-work.js";
 import type { Snapshot } from "./snapshot.js";
 import { stackCodec } from "./stack-codec.js";
 
@@ -45,6 +48,13 @@ export interface ScriptOptions {
   unixTime?: () => number;
   /** The VM has crashed, or was halted by a host function, and will run nothing more. */
   onHalt: (halt: Halt) => void;
+  /**
+   * With this, a callback that runs away after the top level has loaded ends alone. It is called from inside Lua,
+   * which it must not enter. Without it, the script is halted.
+   */
+  onInterrupted?: (offence: Offence, report: string) => void;
+  /** The time for each run of an awaited callback, by its name in Lua. */
+  budgetOf?: (callback: string) => Budget;
   /** Lua is about to run. */
   wake?: () => void;
   /** Takes a call's result on its way to `resume`. */
@@ -63,6 +73,8 @@ const DRY_RUN_SECONDS = 5;
 /** The library's own start is not the game's doing, however low a game sets its limits. */
 export const BOOT_SECONDS = 30;
 
+export const TOO_MANY_TIMERS = "has set too many timers";
+
 /** One VM that runs the Lua library: the part that rooms and clients share. */
 export class Script implements Caller {
   readonly vm: Vm;
@@ -70,6 +82,7 @@ export class Script implements Caller {
   readonly scheduler: Scheduler;
   readonly onCall: Caller["onCall"];
   readonly timers = new Map<number, Timer>();
+  readonly pendingWork: PendingWork;
   /** Run once, when the script ends. */
   readonly disposers: (() => void)[] = [];
   isRunning = true;
@@ -83,6 +96,9 @@ export class Script implements Caller {
   /** The host's functions that Lua holds by a handle. */
   private readonly held = new Map<number, OnEnded>();
   private lastHandle = 0;
+  /** While `runTyped` runs, how many timers the script may have. */
+  private mostTimersForTyped: number | undefined;
+  private lastInterruption: string | undefined;
   private readonly updateName: number;
   /** What lua/runtime/game.lua returns. */
   private entries: FunctionTable | undefined;
@@ -95,7 +111,8 @@ export class Script implements Caller {
     this.clock = serverClock(scheduler);
     const protocol = { route: (id: number) => this.snapshot.protocol.route(id) };
     this.vm = new Vm(runtime.module, settings.guards, options.unixTime);
-    this.vm.onWarning(warnOnce(output.log));
+    this.pendingWork = new PendingWork(settings.guards);
+    this.vm.onWarning(warnOnce((level, text) => this.logFromLua(level, text)));
     this.vm.pushText("Update");
     this.updateName = this.vm.retain();
     const codec = stackCodec(this.vm, this.halt.bind(this), settings.unknownKeys, output.log);
@@ -129,19 +146,39 @@ export class Script implements Caller {
 
   /** Runs the id tables and the game's entry script, and returns the report if one of them fails. */
   load(entry: string): string | undefined {
-    return this.withStartBudget(() => this.askForProblem("load", entry));
+    const problem = this.withStartBudget(() => this.askForProblem("load", entry));
+    if (this.options.onInterrupted !== undefined)
+      this.vm.guard.interruptRunaways((offence, report) => this.noteInterruption(offence, report));
+    return problem;
   }
 
   /** Gives the calls in `body` the time that a start has. */
   withStartBudget<Result>(body: () => Result, atLeast = 0): Result {
     const { startSeconds, runSeconds } = this.options.settings.guards;
-    return this.vm.guard.allow(Math.max(startSeconds, runSeconds, atLeast), body);
+    return this.vm.guard.allow({ seconds: Math.max(startSeconds, runSeconds, atLeast) }, body);
+  }
+
+  /**
+   * Runs code that a developer has typed. It gets half of the memory and the timers that are left, so that the game can
+   * go on afterwards, and its interruption is only its own error.
+   */
+  runTyped(seconds: number, body: () => void): void {
+    const { guards } = this.options.settings;
+    this.mostTimersForTyped = Math.floor((this.timers.size + guards.timers) / 2);
+    try {
+      this.vm.guard.allow({ seconds, memoryBytes: (this.vm.memory().length + guards.memoryBytes) / 2 }, body);
+    } finally {
+      this.mostTimersForTyped = undefined;
+    }
   }
 
   /** Tries an edit in a dry run, and returns the report if it fails. `finishReload` must follow in the same turn. */
   prepareReload(snapshot: Snapshot): string | undefined {
     this.standby = snapshot;
-    return this.withStartBudget(() => this.askForProblem("prepareReload"), DRY_RUN_SECONDS);
+    this.lastInterruption = undefined;
+    const problem = this.withStartBudget(() => this.askForProblem("prepareReload"), DRY_RUN_SECONDS);
+    // A dry run that was cut short would show an edit that nobody has made.
+    return this.lastInterruption ?? problem;
   }
 
   finishReload(takesEdit: boolean): void {
@@ -187,7 +224,7 @@ export class Script implements Caller {
   }
 
   resume(handle: number, values: unknown[]): void {
-    this.ask("resume", [handle, ...values]);
+    this.pendingWork.endWait(handle, () => this.ask("resume", [handle, ...values]));
   }
 
   raise(text: string): never {
@@ -224,11 +261,17 @@ export class Script implements Caller {
     }
   }
 
-  /** An error would leave timers that multiply running at the limit, in every turn, so this halts the script. */
-  readonly checkTimers = (): void => {
-    const most = this.options.settings.guards.timers;
-    if (this.timers.size >= most) this.vm.guard.stop("has set too many timers", `more than ${most}`);
-  };
+  /** Timers that multiply stop doing so when each is interrupted. Loading and saving may go past the limit, to twice it. */
+  countTimer(handle: number): void {
+    const { guard } = this.vm;
+    const ownCount = this.pendingWork.addTimer(handle);
+    const most = this.mostTimersForTyped ?? this.options.settings.guards.timers;
+    const count = this.mostTimersForTyped === undefined ? ownCount : this.timers.size;
+    if (count <= most) return;
+    const offence = { summary: TOO_MANY_TIMERS, detail: `more than ${most}` };
+    if (ownCount > 2 * this.options.settings.guards.timers) guard.stop(offence);
+    if (guard.runningBudget() === undefined) guard.interrupt(offence);
+  }
 
   /** Pushes one of the library's entries. The caller pushes its arguments, and then calls `enter`. */
   push(name: string): void {
@@ -312,6 +355,20 @@ export class Script implements Caller {
       : (problem ?? "the library has failed, as logged before");
   }
 
+  private noteInterruption(offence: Offence, report: string): void {
+    if (this.mostTimersForTyped !== undefined) return;
+    this.lastInterruption = report;
+    this.options.onInterrupted!(offence, report);
+    // Lua next collects at twice what it last saw alive, which after a runaway may be past the limit on memory.
+    if (offence.summary !== TOO_MANY_TIMERS) this.scheduler.soon(() => this.ask("collectGarbage", []));
+  }
+
+  /** An interruption has been reported already, with a better traceback than its error has. */
+  private logFromLua(level: LogLevel, text: string): void {
+    const { error } = this.vm.guard.interrupter;
+    if (error === undefined || !text.includes(error)) this.options.output.log(level, text);
+  }
+
   private halt(halt: Halt): void {
     if (!this.isRunning) return;
     this.dispose();
@@ -323,7 +380,7 @@ export class Script implements Caller {
     const { vm, options } = this;
     const { output } = options;
     return {
-      log: () => (output.log(vm.textAt(1) as LogLevel, vm.textAt(2)), 0),
+      log: () => (this.logFromLua(vm.textAt(1) as LogLevel, vm.textAt(2)), 0),
       now: () => (vm.api.lua_pushnumber(vm.L, this.scheduler.now()), 1),
       invoke: () => {
         const handle = vm.numberAt(1)!;
@@ -332,6 +389,16 @@ export class Script implements Caller {
         fn?.(vm.booleanAt(2), vm.booleanAt(3) ? vm.bytesAt(3).slice() : undefined);
         return 0;
       },
+      useBudget: () => {
+        const budget = vm.booleanAt(1) ? options.budgetOf?.(vm.textAt(1)) : undefined;
+        if (budget === undefined) vm.guard.budgets.delete(vm.L);
+        else vm.guard.budgets.set(vm.L, budget);
+        return 0;
+      },
+      allowInterruption: () => (
+        vm.guard.interrupter.interruptibleLines.push([vm.numberAt(1)!, vm.numberAt(2)!]),
+        0
+      ),
       print: () => (output.print(vm.bytesAt(1)), 0),
       printError: () => (output.printError(vm.bytesAt(1)), 0),
       retireCoroutine: () => (vm.retireCoroutine(), 0),

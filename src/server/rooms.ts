@@ -290,7 +290,7 @@ export class Rooms implements JoinServer {
     if (error !== undefined) this.logIn(name, "error", `The room could not start: ${error.message}`);
     if (failure === "start" && name === MAIN) this.cannotStartMain = true;
     if (failure !== undefined) {
-      this.counters.crashes++;
+      if (failure !== "interruption") this.counters.crashes++;
       this.restartBackoff.noteFailure();
     }
     if (handoff === undefined) this.directory.notify("releaseRoom", { name });

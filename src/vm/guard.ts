@@ -1,7 +1,9 @@
 import { Halt } from "./halt.js";
-import { addHook, instantiate, type Supervisor } from "./wasmoon/instance.js";
-import { allowHooks, LUA_MASKCOUNT, type LuaApi, type State } from "./wasmoon/lua-api.js";
+import { Interrupter, type Offence } from "./interrupter.js";
 import { Stopwatch } from "./stopwatch.js";
+import { addHook, instantiate, type Supervisor } from "./wasmoon/instance.js";
+import { HookMask, type LuaApi, type State } from "./wasmoon/lua-api.js";
+import { forceHook, stackBytesOf } from "./wasmoon/state-layout.js";
 import { FrameReader, withTraceback } from "./wasmoon/traceback.js";
 
 export interface VmLimits {
@@ -10,42 +12,73 @@ export interface VmLimits {
   memoryBytes: number;
 }
 
-const NO_LIMITS: VmLimits = { runSeconds: Infinity, memoryBytes: Infinity };
-
-/** Host functions burn no fuel, so their calls are counted. Most handlers end before the first look. */
-const HOST_CALLS_TO_FIRST_LOOK = 3;
-const MOST_HOST_CALLS_BETWEEN_LOOKS = 16;
-
-/** How long a script that must stop gets to reach its next instruction. */
-const GRACE_MS = 20;
-
-interface Verdict {
-  /** Follows "the script", and has none of the game's text. */
-  offence: string;
-  detail: string;
-  /** When the hook was set. */
-  hookedAt?: number;
+/** Limits that some calls have in place of the usual ones. */
+export interface Budget {
+  readonly seconds: number;
+  /** Past this size of the memory the call is interrupted, and the script is not halted. */
+  readonly memoryBytes?: number;
+  /** A call has ended in time. */
+  noteRun?(seconds: number): void;
+  noteRunaway?(): void;
 }
 
-function haltOf({ offence, detail }: Verdict): Halt {
-  const halt = new Halt(`the script ${offence}: ${detail}`);
-  halt.summary = `its script ${offence}`;
+const NO_LIMITS: VmLimits = { runSeconds: Infinity, memoryBytes: Infinity };
+
+/** Host functions burn no fuel, so their calls are counted. Most handlers end before the first check. */
+const HOST_CALLS_TO_FIRST_CHECK = 3;
+const MOST_HOST_CALLS_BETWEEN_CHECKS = 16;
+/** No limit is lower than this, so a shorter call needs nothing but the stopwatch. */
+const SHORT_CALL_MS = 10;
+
+/** How long a script that must halt gets to reach its next instruction. */
+const HALT_GRACE_MS = 20;
+/** How long the library gets to finish what it is doing when its caller is interrupted. */
+const INTERRUPT_GRACE_MS = 1000;
+/** One call into Lua may run several callbacks, and so many of them may run away. */
+const MOST_RUNAWAYS_IN_A_CALL = 5;
+
+/** A stack of some 10,000 calls is probably on its way to Lua's own limit, where it gets an ordinary error. */
+const DEEP_STACK_BYTES = 512 * 1024;
+/** Reaching that limit takes a good part of a second. */
+const DEEP_STACK_MS = 1000;
+/** What such a stack must leave of the memory, so that its error can be reported. */
+const DEEP_STACK_RESERVE_BYTES = 1024 * 1024;
+
+function haltOf({ summary, detail }: Offence): Halt {
+  const halt = new Halt(`the script ${summary}: ${detail}`);
+  halt.summary = `its script ${summary}`;
   return halt;
 }
 
-/** Runs one instance of Lua, and halts it when it takes too much time, memory or stack. */
+function tooMuchMemory(bytes: number): Offence {
+  return { summary: "has used too much memory", detail: `more than ${Math.round(bytes / 2 ** 20)} MiB` };
+}
+
+/** Runs one instance of Lua. It interrupts or halts a script that takes too much time, memory or stack. */
 export class Guard implements Supervisor {
   readonly threads: State[] = [];
   readonly api: LuaApi;
+  readonly interrupter: Interrupter;
+  /** The coroutines that have a budget of their own, each time that they run. */
+  readonly budgets = new Map<State, Budget>();
   /** Once this is set, no more of the script runs. */
   halt: Halt | undefined = undefined;
   private readonly frames: FrameReader;
   private readonly stopwatch = new Stopwatch();
-  private verdict: Verdict | undefined = undefined;
-  /** While `allow` runs, the time that its calls share. */
-  private allowedSeconds: number | undefined = undefined;
-  private hostCallsBetweenLooks = 1;
-  private hostCallsToLook = HOST_CALLS_TO_FIRST_LOOK;
+  private onInterrupted: ((offence: Offence, report: string) => void) | undefined = undefined;
+  /** Why the script is about to be halted, and since when. */
+  private verdict: Offence | undefined = undefined;
+  private hookedAt: number | undefined = undefined;
+  /** Whether `allow` is running, whose calls share their time. */
+  private isAllowing = false;
+  private budget: Budget | undefined = undefined;
+  /** On the stopwatch: when the running callback began, and when an interruption that has not ended becomes a halt. */
+  private startMs = 0;
+  private haltMs = 0;
+  private runaways = 0;
+  private hasDeepStack = false;
+  private hostCallsBetweenChecks = 1;
+  private hostCallsToCheck = HOST_CALLS_TO_FIRST_CHECK;
 
   constructor(
     module: WebAssembly.Module,
@@ -54,29 +87,43 @@ export class Guard implements Supervisor {
   ) {
     this.api = instantiate(module, this, unixTime);
     this.frames = new FrameReader(this.api);
+    this.interrupter = new Interrupter(this.api, this.threads, this.frames, {
+      onInterrupted: (offence, report) => this.onInterrupted!(offence, report),
+      onNextCallback: () => this.endInterruption(),
+    });
   }
 
-  /** Gives all the calls in `body` this much time together. Of nested allowances the outermost holds. */
-  allow<Result>(seconds: number, body: () => Result): Result {
-    if (this.allowedSeconds !== undefined) return body();
-    this.allowedSeconds = seconds;
+  /** From now on a runaway is interrupted where that can be done, and the script goes on. The listener must not enter Lua. */
+  interruptRunaways(onInterrupted: (offence: Offence, report: string) => void): void {
+    this.onInterrupted = onInterrupted;
+  }
+
+  /** Gives all the calls in `body` one budget together. Of nested budgets the outermost holds. */
+  allow<Result>(budget: Budget, body: () => Result): Result {
+    if (this.isAllowing) return body();
+    this.isAllowing = true;
+    this.budget = budget;
     try {
       return body();
     } finally {
-      this.allowedSeconds = undefined;
+      this.isAllowing = false;
       if (this.threads.length === 0) this.rest();
+      else this.budget = undefined;
     }
   }
 
-  /** Of the present call or allowance. */
-  secondsSpent(): number {
-    return this.stopwatch.ms / 1000;
+  /** The budget of a running coroutine, if one has its own. */
+  runningBudget(): Budget | undefined {
+    const thread = this.threads.findLast((running) => this.budgets.has(running));
+    return thread === undefined ? undefined : this.budgets.get(thread);
   }
 
   enter(thread: State): void {
     if (this.halt !== undefined) throw this.halt;
+    // A finalizer may have been interrupted while the host pushed this call's arguments.
+    if (this.interrupter.isActive && this.threads.length === 0) this.rest();
     this.threads.push(thread);
-    if (this.verdict !== undefined) this.look();
+    if (this.verdict !== undefined) this.check();
   }
 
   leave(): void {
@@ -88,30 +135,34 @@ export class Guard implements Supervisor {
   afterHostCall(): void {
     // The host function may have called Lua, and caught the halt.
     if (this.halt !== undefined) throw this.halt;
-    if (--this.hostCallsToLook > 0) return;
-    this.look();
-    this.hostCallsToLook = this.hostCallsBetweenLooks = this.stopwatch.isReadOften
-      ? Math.min(this.hostCallsBetweenLooks * 2, MOST_HOST_CALLS_BETWEEN_LOOKS)
+    if (--this.hostCallsToCheck > 0) return;
+    this.check();
+    this.hostCallsToCheck = this.hostCallsBetweenChecks = this.stopwatch.isReadOften
+      ? Math.min(this.hostCallsBetweenChecks * 2, MOST_HOST_CALLS_BETWEEN_CHECKS)
       : 1;
   }
 
   /** Checks the time. */
-  look(): void {
+  check(): void {
     if (this.threads.length === 0 || this.halt !== undefined) return;
-    const seconds = this.allowedSeconds ?? this.limits.runSeconds;
-    if (this.verdict === undefined && this.stopwatch.read() > seconds * 1000) {
-      const detail = `more than ${Number(seconds.toFixed(2))} s without waiting`;
-      this.verdict = { offence: "has run for too long", detail };
+    if (this.verdict === undefined) {
+      const ms = this.stopwatch.read();
+      if (this.interrupter.isActive) this.pressInterruption(ms);
+      else if (ms - this.startMs > SHORT_CALL_MS) this.checkLongCall(ms - this.startMs);
     }
-    if (this.verdict !== undefined) this.stopSoon(this.verdict);
+    if (this.verdict !== undefined) this.haltSoon(this.verdict);
   }
 
   onFuelSpent(): void {
-    this.look();
+    this.check();
+  }
+
+  onSafePoint(): void {
+    this.interrupter.onSafePoint();
   }
 
   onStackExhausted(): void {
-    this.stop("has recursed too deeply", "the C stack is full");
+    this.stop({ summary: "has recursed too deeply", detail: "the C stack is full" });
   }
 
   onLongJump(): void {
@@ -120,19 +171,33 @@ export class Guard implements Supervisor {
 
   allowMemory(bytes: number): number {
     const { memoryBytes } = this.limits;
+    const isInLua = this.threads.length > 0;
+    // A refusal is Lua's error "not enough memory", which ends a recursion as a stack overflow would.
+    if (isInLua && this.isStackDeep()) return memoryBytes - DEEP_STACK_RESERVE_BYTES;
+    const allowed = this.budget?.memoryBytes;
+    if (isInLua && allowed !== undefined) {
+      if (bytes > allowed) this.beginInterruption(tooMuchMemory(allowed));
+      return memoryBytes;
+    }
     if (bytes <= memoryBytes) return memoryBytes;
     // An error for lack of memory could be caught, and would leave the game with half of a change.
-    const detail = `more than ${Math.round(memoryBytes / 2 ** 20)} MiB`;
-    this.verdict ??= { offence: "has used too much memory", detail };
+    this.verdict ??= tooMuchMemory(memoryBytes);
     // Outside a protected call a refusal would abort. What the host pushes is let in, and the call halts.
-    if (this.threads.length === 0) return bytes;
-    this.look();
+    if (!isInLua) return bytes;
+    this.check();
     return memoryBytes;
   }
 
+  /** For a host function: ends its caller once it has returned. A script that cannot be interrupted is halted. */
+  interrupt(offence: Offence): void {
+    if (this.onInterrupted === undefined) this.stop(offence);
+    this.beginInterruption(offence);
+    this.interrupter.report();
+  }
+
   /** Halts the script where it is. */
-  stop(offence: string, detail: string): never {
-    this.carryOut({ offence, detail });
+  stop(offence: Offence): never {
+    this.carryOut(offence);
   }
 
   /** The halt that stands for an exception which has come through Lua. */
@@ -143,28 +208,66 @@ export class Guard implements Supervisor {
     return this.halt ?? this.record(new Halt(`the Lua VM crashed: ${String(thrown)}`, { cause: thrown }));
   }
 
+  private checkLongCall(ms: number): void {
+    const budget = (this.budget ??= this.runningBudget());
+    const seconds = budget?.seconds ?? this.limits.runSeconds;
+    this.hasDeepStack ||= this.isStackDeep();
+    if (ms <= seconds * 1000 + (this.hasDeepStack ? DEEP_STACK_MS : 0)) return;
+    budget?.noteRunaway?.();
+    this.budget = undefined;
+    const detail = `more than ${Number(seconds.toFixed(2))} s without waiting`;
+    const offence = { summary: "has run for too long", detail };
+    if (this.onInterrupted === undefined || ++this.runaways > MOST_RUNAWAYS_IN_A_CALL) this.verdict = offence;
+    else this.beginInterruption(offence);
+  }
+
+  private isStackDeep(): boolean {
+    return stackBytesOf(this.api, this.threads.at(-1)!) > DEEP_STACK_BYTES;
+  }
+
+  private beginInterruption(offence: Offence): void {
+    if (this.interrupter.isActive) return;
+    this.haltMs = this.stopwatch.ms + INTERRUPT_GRACE_MS;
+    this.interrupter.begin(offence);
+  }
+
+  private pressInterruption(ms: number): void {
+    if (ms <= this.haltMs) return this.interrupter.hookThreads();
+    this.interrupter.end();
+    this.verdict = { summary: "has run for too long", detail: "it could not be interrupted" };
+  }
+
+  private endInterruption(): void {
+    this.interrupter.end();
+    this.startMs = this.stopwatch.ms;
+  }
+
+  /** No call is running any more. */
   private rest(): void {
-    this.stopwatch.pause();
-    if (this.allowedSeconds === undefined) this.stopwatch.ms = 0;
-    this.hostCallsToLook = HOST_CALLS_TO_FIRST_LOOK;
-    this.hostCallsBetweenLooks = 1;
+    const { stopwatch } = this;
+    stopwatch.pause();
+    this.hostCallsToCheck = HOST_CALLS_TO_FIRST_CHECK;
+    this.hostCallsBetweenChecks = 1;
+    if (this.interrupter.isActive) this.endInterruption();
+    if (this.isAllowing) return;
+    this.budget?.noteRun?.((stopwatch.ms - this.startMs) / 1000);
+    this.budget = undefined;
+    stopwatch.ms = this.startMs = this.runaways = 0;
+    this.hasDeepStack = false;
   }
 
   /** Only a hook makes Lua note the line that it is at. C code, such as a pattern match, never reaches one. */
-  private stopSoon(verdict: Verdict): void {
-    if (verdict.hookedAt !== undefined) {
-      if (performance.now() - verdict.hookedAt > GRACE_MS) this.carryOut(verdict);
+  private haltSoon(verdict: Offence): void {
+    if (this.hookedAt !== undefined) {
+      if (performance.now() - this.hookedAt > HALT_GRACE_MS) this.carryOut(verdict);
       return;
     }
-    verdict.hookedAt = performance.now();
+    this.hookedAt = performance.now();
     const hook = addHook(this.api, () => this.carryOut(verdict));
-    for (const thread of new Set(this.threads)) {
-      allowHooks(this.api, thread);
-      this.api.lua_sethook(thread, hook, LUA_MASKCOUNT, 1);
-    }
+    for (const thread of this.threads) forceHook(this.api, thread, hook, HookMask.count);
   }
 
-  private carryOut(verdict: Verdict): never {
+  private carryOut(verdict: Offence): never {
     throw this.halt ?? this.record(haltOf(verdict));
   }
 

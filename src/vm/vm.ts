@@ -167,7 +167,7 @@ export class Vm {
     const pointer = this.api.lua_tolstring(this.L, index, this.outParameter);
     const size = this.outValue();
     // Copying it will take the host time, and burn no fuel.
-    if (size > LONG_STRING_BYTES) this.guard.look();
+    if (size > LONG_STRING_BYTES) this.guard.check();
     return this.memory().subarray(pointer, pointer + size);
   }
 

@@ -1,6 +1,8 @@
 local errors = require("tidewire.runtime.errors")
 local marks = require("tidewire.std.json.marks")
 
+errors.allowInterruption()
+
 local byte, match, sub = string.byte, string.match, string.sub
 local setmetatable, tonumber, huge = setmetatable, tonumber, math.huge
 

@@ -1,6 +1,8 @@
 local errors = require("tidewire.runtime.errors")
 local marks = require("tidewire.std.json.marks")
 
+errors.allowInterruption()
+
 local find, format, gsub, match, utf8Length = string.find, string.format, string.gsub, string.match, utf8.len
 local getRawMetatable, mathType = debug.getmetatable, math.type
 local pairs, rawequal, tonumber, type = pairs, rawequal, tonumber, type

@@ -86,21 +86,16 @@ export class Calls {
 
   resolve(call: Call, callId: number, value: unknown): void {
     const { hostModule } = this;
-    hostModule.enter(() => {
+    this.settle(callId, () => {
       this.pushSettle(callId, true);
       const problem = this.pushResult(call, value);
       if (problem === undefined) hostModule.call(call.result === undefined ? 2 : 3, 0);
-      else this.reject(callId, problem);
+      else hostModule.enter(() => this.resumeWithError(callId, problem));
     });
   }
 
   reject(callId: number, report: string): void {
-    const { hostModule } = this;
-    hostModule.enter(() => {
-      this.pushSettle(callId, false);
-      this.vm.pushText(report);
-      hostModule.call(3, 0);
-    });
+    this.settle(callId, () => this.resumeWithError(callId, report));
   }
 
   close(): void {
@@ -243,12 +238,23 @@ export class Calls {
 
   private wait(call: Call, promise: PromiseLike<unknown>): number {
     const callId = ++this.lastCallId;
+    this.script.pendingWork.addWait(-callId);
     resumeWhenSettled(this.ref, call, callId, promise);
     this.expectRunning();
     this.hostModule.push("wait");
     this.vm.pushText(call.name);
     this.vm.pushInteger(callId);
     return this.hostModule.callYieldable(2);
+  }
+
+  private settle(callId: number, body: () => void): void {
+    this.script.pendingWork.endWait(-callId, () => this.hostModule.enter(body));
+  }
+
+  private resumeWithError(callId: number, report: string): void {
+    this.pushSettle(callId, false);
+    this.vm.pushText(report);
+    this.hostModule.call(3, 0);
   }
 
   private pushSettle(callId: number, ok: boolean): void {

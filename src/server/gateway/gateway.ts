@@ -114,7 +114,11 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
 
     this.sessionCount++;
     this.sessionsByAddress.add(connection.addressKey, 1);
-    const join = new Join(this, (connection.session = new Session(link, hello, clientReloads)), connection);
+    const join = new Join(
+      this,
+      (connection.session = new Session(link, hello, clientReloads, connection.addressKey)),
+      connection,
+    );
     const start = (): void => run(join.run(), () => undefined);
     if (removal?.retryAt === undefined) start();
     else scheduler.at(removal.retryAt, start);
@@ -167,12 +171,12 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
       this.removals.delete(this.removals.keys().next().value!);
   }
 
+  /** The player may have left, since the messages that waited for its join are still handled then. */
   noteDecode(uid: number, milliseconds: number): void {
-    const link = this.userClaims.linkOf(uid);
-    const connection = this.connections.get(link);
+    const session = this.userClaims.find(uid);
     // A client that is alone delays nobody.
-    if (connection !== undefined && this.connections.size > 1)
-      this.decodeThrottle.noteDecode(link, connection.addressKey, milliseconds);
+    if (session !== undefined && this.connections.size > (session.link.isOpen ? 1 : 0))
+      this.decodeThrottle.noteDecode(session.link, session.addressKey, milliseconds);
   }
 
   delayOfLargeFrame(link: SessionLink): number {

@@ -23,6 +23,7 @@ export class Session implements Seat<Uint8Array> {
     readonly link: SessionLink,
     readonly hello: Hello,
     private readonly clientReloads: ClientReloads,
+    readonly addressKey: string,
   ) {
     this.follows = hello.follows;
   }

@@ -29,6 +29,10 @@ export class UserClaims implements Sessions {
     return [...this.holders.values()];
   }
 
+  find(uid: number): Session | undefined {
+    return this.holders.get(uid);
+  }
+
   linkOf(uid: number): SessionLink {
     return this.holders.get(uid)!.link;
   }

@@ -53,6 +53,10 @@ export interface RoomContext {
   markLoaded(): void;
   lock(isLocked: boolean): void;
   close(reason: string): void;
+  /** The guard has ended a callback. This and the next may be called while the script is running. */
+  noteInterruption(report: string): void;
+  /** Closes the room in good order, for a fault of its script. */
+  closeAsFailed(summary: string): void;
   /** Ends a room whose script can run no more. The report is logged, and the players get the summary. */
   crash(report: string, summary: string): void;
 }

@@ -11,13 +11,15 @@ export interface RoomObserver {
   onRuntime?: () => void;
   /** A handler or an event's callback has run until its end or its first wait. Only a handler has a `place`. */
   onRun?: (name: string, milliseconds: number, place?: string) => void;
+  /** The guard has cut the script short during the present event, at a point that a clock may have chosen. */
+  onGuard?: (outcome: "interrupted" | "halted", report: string) => void;
   onTick?: (milliseconds: number) => void;
   /** Returns what the room's replies and pushes to a player go through. */
   tap?: (uid: number, peer: ToClient<Uint8Array>) => ToClient<Uint8Array>;
   onClosed?: () => void;
 }
 
-const LISTENERS = ["onEvent", "onCall", "onRuntime", "onRun", "onTick", "onClosed"] as const;
+const LISTENERS = ["onEvent", "onCall", "onRuntime", "onRun", "onGuard", "onTick", "onClosed"] as const;
 
 /** One observer that stands for all of these. */
 export function combineObservers(observers: RoomObserver[]): RoomObserver {

@@ -28,8 +28,8 @@ export type Observe = (room: RoomContext) => RoomObserver;
 export interface RoomEnd {
   /** What the room's next start is to get. */
   handoff: string | undefined;
-  /** It could not load, or its script was halted. */
-  failure: "start" | "crash" | undefined;
+  /** It could not load; or the guard has stopped it; or it has played on after the guard interrupted a callback. */
+  failure: "start" | "crash" | "interruption" | undefined;
   /** What its top level threw, or what halted it as it loaded. This has not been logged. */
   error?: Error;
 }
@@ -95,6 +95,7 @@ export class Room implements RoomContext {
   private loadedAt: number | undefined;
   private isOnStopSkipped = false;
   private deferredSaves: (() => void)[] = [];
+  private guardFailure: RoomEnd["failure"];
   private stopEvent: StopEvent | undefined;
   /** What a room that moves takes along. */
   private handoff: Handoff | undefined;
@@ -219,8 +220,21 @@ export class Room implements RoomContext {
     this.checkSoon();
   }
 
+  noteInterruption(report: string): void {
+    this.guardFailure ??= "interruption";
+    this.log("error", report);
+    this.observer.onGuard?.("interrupted", report);
+  }
+
+  closeAsFailed(summary: string): void {
+    this.guardFailure = "crash";
+    this.log("error", `The room has stopped, and saves what it has: ${summary}`);
+    this.scheduler.soon(() => this.close(`the room has stopped: ${summary}`));
+  }
+
   crash(report: string, summary: string): void {
     if (this.state === "closed") return;
+    this.observer.onGuard?.("halted", report);
     if (this.loadedAt === undefined)
       return this.fail("start", `the room could not start: ${summary}`, true, new InputError(report));
     this.log("error", `The room has stopped: ${report}`);
@@ -256,6 +270,9 @@ export class Room implements RoomContext {
       return this.finish("start", error instanceof Error ? error : new Error(String(error)));
     }
     if (this.state === "closed") return;
+    // A client that had been seated would come back at once, and pause the process again.
+    if (this.guardFailure !== undefined && this.loadedAt === undefined)
+      return this.failToLoad("OnStart has failed");
     this.ticker.start();
     this.onEmptier();
   }
@@ -438,7 +455,7 @@ export class Room implements RoomContext {
     });
   }
 
-  private finish(failure?: RoomEnd["failure"], error?: Error): void {
+  private finish(failure = this.guardFailure, error?: Error): void {
     if (this.state === "closed") return;
     const handoff = this.finalHandoff();
     if (handoff === undefined) this.discardStoredHandoff();

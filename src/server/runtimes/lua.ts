@@ -4,14 +4,15 @@ import { InputError } from "../../core/js/input-error.js";
 import type { Game } from "../../game/game.js";
 import { exposeHost } from "../../script/host/bridge.js";
 import { nodeRuntime } from "../../script/node-runtime.js";
-import { type Output, Script } from "../../script/script.js";
+import { type Output, Script, TOO_MANY_TIMERS } from "../../script/script.js";
 import { Snapshot } from "../../script/snapshot.js";
 import * as commonServices from "../../services/portable/common.js";
 import * as roomServices from "../../services/room.js";
+import type { Offence } from "../../vm/interrupter.js";
 import type { CreateRuntime, RoomContext } from "../room/context.js";
-import { RoomManager } from "./manager.js";
+import { budgetsOf } from "./budgets.js";
+import { LuaManager } from "./manager.js";
 import type { RoomRuntime } from "./runtime.js";
-import { startBudgetOf } from "./start-budget.js";
 
 export interface LuaRuntimeOptions {
   output: Output;
@@ -19,6 +20,10 @@ export interface LuaRuntimeOptions {
   host?: ResolvedHost;
   unixTime?: () => number;
 }
+
+/** A room closes when this many of its callbacks have been interrupted within the time. */
+const MOST_INTERRUPTIONS = 5;
+const INTERRUPTION_WINDOW_MS = 60_000;
 
 const snapshots = new WeakMap<Game, Snapshot>();
 
@@ -48,6 +53,9 @@ class LuaRuntime implements RoomRuntime {
   readonly script: Script;
   readonly manager: RoomRuntime["manager"];
   readonly codec: RoomRuntime["codec"];
+  private interruptedAt: number[] = [];
+  /** The guard has given up on the script, and the room is closing. */
+  private hasGivenUp = false;
 
   constructor(
     private readonly room: RoomContext,
@@ -67,10 +75,12 @@ class LuaRuntime implements RoomRuntime {
       measure: observer.onRun && room.measure,
       onCall: observer.onCall,
       onResult: (handle, values) => room.receive({ type: "result", handle, values }),
+      budgetOf: (callback) => this.budgets().of(callback),
+      onInterrupted: (offence, report) => this.onInterrupted(offence, report),
       onHalt: (halt) => room.crash(halt.message, halt.summary),
     });
     // To all but the script, a message on Lua's stack is as opaque as any other value.
-    this.manager = new RoomManager(this.script.environment, room) as RoomRuntime["manager"];
+    this.manager = new LuaManager(this.script, room) as RoomRuntime["manager"];
     this.codec = this.script.environment.codec as RoomRuntime["codec"];
   }
 
@@ -83,7 +93,7 @@ class LuaRuntime implements RoomRuntime {
     );
     if (options.host !== undefined) exposeHost(script, options.host, options.output.log);
     room.observer.onRuntime?.();
-    startBudgetOf(script.snapshot, room.settings.guards).start(room.lease.name, script.vm.guard, () => {
+    script.vm.guard.allow(this.budgets().ofStart(room.lease.name), () => {
       const problem = script.load(room.game.settings.rooms[room.lease.kind].entry);
       if (problem !== undefined) throw new InputError(problem);
       start();
@@ -104,7 +114,7 @@ class LuaRuntime implements RoomRuntime {
   }
 
   update(seconds: number): void {
-    this.script.update(seconds);
+    if (!this.hasGivenUp) this.script.update(seconds);
   }
 
   hasUpdate(): boolean {
@@ -117,7 +127,7 @@ class LuaRuntime implements RoomRuntime {
 
   finishReload(takesEdit: boolean): void {
     const { script, room } = this;
-    startBudgetOf(script.snapshot, room.settings.guards).reload(script.vm.guard, () => {
+    script.vm.guard.allow(this.budgets().of("reload"), () => {
       if (takesEdit) for (const hook of room.hooks.onReload) hook();
       script.finishReload(takesEdit);
     });
@@ -125,5 +135,23 @@ class LuaRuntime implements RoomRuntime {
 
   dispose(): void {
     this.script.dispose();
+  }
+
+  private budgets(): ReturnType<typeof budgetsOf> {
+    const { settings, scheduler } = this.room;
+    return budgetsOf(this.script.snapshot, settings.guards, scheduler.now);
+  }
+
+  private onInterrupted({ summary }: Offence, report: string): void {
+    const { room } = this;
+    const now = room.scheduler.now();
+    const isOutOfTimers = summary === TOO_MANY_TIMERS;
+    // Until the room has closed, each of its thousands of timers may be interrupted in the same way.
+    if (isOutOfTimers && this.hasGivenUp) return;
+    room.noteInterruption(report);
+    this.interruptedAt = [...this.interruptedAt.filter((at) => now - at < INTERRUPTION_WINDOW_MS), now];
+    if (this.hasGivenUp || (!isOutOfTimers && this.interruptedAt.length < MOST_INTERRUPTIONS)) return;
+    this.hasGivenUp = true;
+    room.closeAsFailed(`its script ${summary}${isOutOfTimers ? "" : ` ${MOST_INTERRUPTIONS} times`}`);
   }
 }

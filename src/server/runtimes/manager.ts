@@ -1,6 +1,8 @@
 import type { Route } from "../../core/codec/protocol.js";
 import { type Environment, LARGE_MESSAGE_BYTES } from "../../core/rpc/calls.js";
 import { DsManager, type Handler } from "../../core/rpc/ds-manager.js";
+import type { Script } from "../../script/script.js";
+import { heapBytesOf } from "../../vm/wasmoon/state-layout.js";
 import type { RoomContext } from "../room/context.js";
 
 /** The manager of a room that shares its process with others, and whose observer may want its handlers timed. */
@@ -34,6 +36,46 @@ export class RoomManager<Value> extends DsManager<Value, Uint8Array> {
     const startedAt = server.scheduler.now();
     const message = super.decode(uid, route, bytes);
     server.noteDecode(uid, server.scheduler.now() - startedAt);
+    return message;
+  }
+}
+
+/** The manager of a Lua room, which tells its script what each message has caused, and refuses one that would cause too much. */
+export class LuaManager extends RoomManager<number> {
+  /** The memory that the last decoded message takes, if it was a large one. */
+  private decodedBytes = 0;
+
+  constructor(
+    private readonly script: Script,
+    room: RoomContext,
+  ) {
+    super(script.environment, room);
+  }
+
+  override register(route: Route, handler: Handler<number>): boolean {
+    const { pendingWork } = this.script;
+    return super.register(route, {
+      ...handler,
+      run: (request, message) => {
+        pendingWork.startMessage(request.uid, route.id, this.decodedBytes);
+        handler.run(request, message);
+        pendingWork.endMessage();
+      },
+    });
+  }
+
+  protected override refusalOf(uid: number, id: number, bytes: Uint8Array): string | undefined {
+    return this.script.pendingWork.refusalOf(uid, id, bytes.length);
+  }
+
+  protected override decode(uid: number, route: Route, bytes: Uint8Array): number | undefined {
+    this.decodedBytes = 0;
+    if (bytes.length < LARGE_MESSAGE_BYTES) return super.decode(uid, route, bytes);
+    const { api, L } = this.script.vm;
+    const before = heapBytesOf(api, L);
+    const message = super.decode(uid, route, bytes);
+    // The collector may have freed more in the meantime than the message has taken.
+    this.decodedBytes = Math.max(heapBytesOf(api, L) - before, bytes.length);
     return message;
   }
 }

@@ -2,8 +2,9 @@
 
 ---@param dump fun(value: any): string
 ---@param report fun(kind: "print"|"result"|"error", text: string)
+---@param async fun(task: function, ...)
 ---@return fun(code: string) run
-return function(dump, report)
+return function(dump, report, async)
   ---@param show fun(value: any): string
   ---@return string
   local function joined(show, ...)
@@ -45,11 +46,7 @@ return function(dump, report)
     if not chunk then
       return report("error", problem --[[@as string]])
     end
-    -- In a coroutine, so that it can wait.
-    local ok, failure = coroutine.resume(coroutine.create(evaluate), chunk)
-    if not ok then
-      report("error", tostring(failure))
-    end
+    async(evaluate, chunk)
     -- Lua next collects at twice what it last saw alive, which after a runaway is past the room's limit.
     collectgarbage()
   end

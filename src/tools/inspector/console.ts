@@ -1,25 +1,28 @@
 import { readFileSync } from "node:fs";
-import type { Guards } from "../../core/settings.js";
 import type { Script } from "../../script/script.js";
 import { GLOBALS_REFERENCE } from "../../vm/wasmoon/lua-api.js";
 import { builtFile } from "../../vm/node.js";
 import { LIBRARY_NAME } from "../../vm/wasmoon/traceback.js";
 import type { LogLine } from "./api.js";
-import { Interrupter } from "./interrupter.js";
+
+/** For a typed line, until it first waits. */
+const LINE_SECONDS = 1;
 
 /** Runs typed Lua in a room. Until its first use it adds nothing to the room. */
 export class Console {
   private readonly dump: number;
-  private opened: { run: number; interrupter: Interrupter } | undefined;
+  private readonly async: number;
+  private runLine: number | undefined;
 
-  /** Comes before the game's scripts, which may put a `Log` of their own in the place of ours. */
+  /** Comes before the game's scripts, which may put a `Log` or an `Async` of their own in the place of ours. */
   constructor(
     private readonly script: Script,
-    private readonly guards: Guards,
     private readonly write: (kind: LogLine["kind"], text: string) => void,
   ) {
     const { vm } = script;
     vm.pushRetained(GLOBALS_REFERENCE);
+    vm.api.lua_getfield(vm.L, -1, vm.cString("Async"));
+    this.async = vm.retain();
     for (const name of ["Log", "Dump"]) vm.api.lua_getfield(vm.L, -1, vm.cString(name));
     this.dump = vm.retain();
     vm.api.lua_settop(vm.L, -3);
@@ -28,14 +31,11 @@ export class Console {
   /** The result is written when there is one, which for code that waits is later. */
   run(code: string): void {
     const { script } = this;
-    const { run, interrupter } = (this.opened ??= {
-      run: this.load(),
-      interrupter: new Interrupter(script, this.guards),
-    });
+    this.runLine ??= this.load();
     this.write("input", code);
-    script.vm.pushRetained(run);
+    script.vm.pushRetained(this.runLine);
     script.vm.pushText(code);
-    interrupter.hold(() => script.enter(1));
+    script.runTyped(LINE_SECONDS, () => script.enter(1));
     if (!script.isRunning) this.write("error", "That has stopped the room. The log says why.");
   }
 
@@ -45,7 +45,8 @@ export class Console {
     vm.call(0, 1);
     vm.pushRetained(this.dump);
     vm.pushFunction(() => (this.write(vm.textAt(1) as LogLine["kind"], vm.textAt(2)), 0));
-    vm.call(2, 1);
+    vm.pushRetained(this.async);
+    vm.call(3, 1);
     return vm.retain();
   }
 }

@@ -105,10 +105,10 @@ export class ObservedRoom implements TrafficSource, RoomObserver {
   }
 
   readonly onRuntime = (): void => {
-    const { runtime, settings } = this.context;
-    const write: ConstructorParameters<typeof Console>[2] = (kind, text) =>
+    const { runtime } = this.context;
+    const write: ConstructorParameters<typeof Console>[1] = (kind, text) =>
       this.records.logBuffer.add(kind, text, this.name);
-    this.console = runtime.script && new Console(runtime.script, settings.guards, write);
+    this.console = runtime.script && new Console(runtime.script, write);
   };
 
   readonly onEvent = (event: RoomEvent): void => {

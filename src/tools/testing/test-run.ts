@@ -154,8 +154,9 @@ export class TestRun {
     const { seed, timeout, output } = this.options;
     const log = labelled((level, text) => this.hasEnded || testFailures.log(level, text), "test");
     const createRuntime = this.host.runtime({ ...output, log }, time);
-    // The test's own room never closes, and a halt there is the test's failure.
-    const own = { log, crash: (report: string) => this.end([report]), close: () => undefined };
+    // The test's own room never closes, and a halt or an interruption there is the test's failure.
+    const fail = (report: string): void => this.end([report]);
+    const own = { log, crash: fail, noteInterruption: fail, close: () => undefined };
     const asOwnRoom = (room: RoomContext): RoomContext =>
       new Proxy(room, { get: (_, key) => (key in own ? own[key as keyof typeof own] : bound(room, key)) });
     void new Stage(idleGame(project.game, timeout), {

@@ -64,6 +64,19 @@ it("burns fuel for the size of a fill, which it leaves as it was", () => {
   expect(runFuelled(module, 1000)).toEqual({ result: 0x0101, tanks: 1 });
 });
 
+it("calls the host from each turn of a safe function's loop, while the host asks for that", () => {
+  const loop = [Op.loop, 0x40, Op.end, ...ARGUMENT];
+  const calls: number[] = [];
+  const env = { double: () => 0, on_fuel_spent: (isSafePoint: number) => void calls.push(isSafePoint) };
+  const module = addFuel(moduleOf(loop, [...loop, Op.call, 1]), [1]);
+  const { exports } = new WebAssembly.Instance(new WebAssembly.Module(module), { env });
+  for (const wanted of [0, 1]) {
+    (exports.wants_safe_point as WebAssembly.Global).value = wanted;
+    (exports.run as () => void)();
+  }
+  expect(calls).toEqual([0, 1]);
+});
+
 it("refuses an instruction that it does not know", () => {
   const vectorConstant = [0xfd, 0x0c, ...Array<number>(16).fill(0), 0x1a];
   expect(() => addFuel(moduleOf([...vectorConstant, ...ARGUMENT]))).toThrow("opcode 0xfd is unknown");

@@ -14,7 +14,6 @@ describe("a memory bomb costs its own room, and the report says where", () => {
     "pcall(string.rep, 'x', 1e9)",
     "local list = {} while true do pcall(function() list[#list + 1] = ('x'):rep(1e5) .. #list end) end",
     "local list = {} while true do list[#list + 1] = coroutine.create(print) end",
-    "local function dive() return 1 + dive() end pcall(dive)",
     "Kept = {} Timer.Every(0.01, function() Kept[#Kept + 1] = ('x'):rep(1e6) end)",
     "while true do Async(Wait, 100) end",
   ])("%s", async (code) => {
@@ -89,7 +88,10 @@ describe("a bomb of the host's things", () => {
   ])("%s", async (code) => {
     const { reason, logs } = await runBeside(code, { timers: 1000 });
     expect(reason).toBe("the room has stopped: its script has set too many timers");
-    expect(logs).toEqual([expect.stringMatching(/server\/main\.lua:2: .* timers: more than 1000/)]);
+    expect(logs.filter((log) => !log.includes("was refused"))).toEqual([
+      expect.stringMatching(/server\/main\.lua:2: .* timers: more than 1000/),
+      "[bad] The room has stopped, and saves what it has: its script has set too many timers",
+    ]);
   });
 
   it("callbacks that multiply", async () => {
@@ -127,6 +129,16 @@ describe("endless recursion is an error, and the room goes on", () => {
     expect(reason).toBeUndefined();
     expect(logs).toEqual([expect.stringMatching(/^(?=.*server\/main\.lua:2).*(overflow|too complex)/s)]);
   });
+});
+
+it.each([
+  [{ runSeconds: 0.05 }, "stack overflow"],
+  [{ memoryBytes: 16 * MIB }, "not enough memory"],
+])("gives endless recursion an ordinary error under %o too", async (limits, error) => {
+  const dive = "local function dive() return 1 + dive() end print(pcall(dive)) dive()";
+  const { reason, printed, logs, codes } = await runBeside(dive, limits);
+  expect([reason, (await codes)[1], printed]).toEqual([undefined, 0, [expect.stringContaining(error)]]);
+  expect(logs).toEqual([expect.stringMatching(`${error}[^]*server/main.lua:2`)]);
 });
 
 describe("a stack that Lua does not watch", () => {

@@ -14,16 +14,26 @@ export function handlerWith(code: string): string {
   end reply(0, MessageEnum.E_ANSWER, message) end)`;
 }
 
-/** Runs `code` in a handler of the room "bad", and then asks the room "good" for an answer. */
+/** Runs `code` in a handler of the room "bad", and then asks that room and the room "good" for an answer. */
 export async function runBeside(code: string, limits: Record<string, number>) {
   const { stage, server } = stageOf({ "server/main.lua": handlerWith(code), ...withLimits(limits) });
   const [bad, good] = ["bad", "good"].map((room) => stage.addClient({ room }));
   let reason: string | undefined;
   void bad.closed.then((why) => (reason = why));
-  bad.send("E_ASK", { n: 1 });
-  bad.send("E_ASK", { n: 2 });
+  const codes = [1, 2].map((n) =>
+    bad.request("E_ASK", { n }).then(
+      () => 0,
+      (error: { code: number }) => error.code,
+    ),
+  );
   await stage.advance(2);
   const answer = good.request("E_ASK", { n: 7 });
   await stage.advance(1);
-  return { reason, logs: server.logs, answer: (await answer).message };
+  return {
+    reason,
+    codes: Promise.all(codes),
+    printed: server.printed,
+    logs: server.logs,
+    answer: (await answer).message,
+  };
 }

@@ -1,14 +1,15 @@
 import { describe, expect, it } from "vitest";
+import { NetError } from "../../core/rpc/net-error.js";
 import { createGame } from "../../game/game.js";
 import { toBytes } from "../../../test/support/games.js";
 import { ECHO, PROTO, stageOf } from "../../../test/support/stage.js";
 import { handlerWith, runBeside, withLimits } from "./rooms.js";
 
 const BRIEF = { runSeconds: 0.05 };
-const TOO_LONG = "the room has stopped: its script has run for too long";
+const TOO_LONG = "the room has stopped: its script has run for too long 5 times";
 const busyFor = (seconds: number) => `local stop = os.clock() + ${seconds} while os.clock() < stop do end`;
 
-describe("an endless loop costs its own room, and the report says where", () => {
+describe("an endless loop costs its own callback, and the report says where", () => {
   // Lua's interpreter burns fuel only where it jumps, so each instruction that can jump back is here.
   const conditions = [
     ["no", "not x", "no or no", "x == y", "x ~= z", "x == 1.5", "x == 2", "x == 'a'", "y < x", "y <= x"],
@@ -45,15 +46,28 @@ describe("an endless loop costs its own room, and the report says where", () => 
     "error(setmetatable({}, { __tostring = function() while true do end end }))",
     "while true do io.write('') end",
     "while true do DS.Network:BroadcastMessage(MessageEnum.E_NEWS, { n = 1 }) end",
-    "while true do Timer.After(1, print):Cancel() end",
+    "while true do Timer.After(1, os.time):Cancel() end",
     "DS.Network:BroadcastMessage(MessageEnum.E_NEWS, setmetatable({}, { __index = function() while true do end end }))",
     "local big = ('x'):rep(1e7) while true do local _ = big .. 'y' end",
+    "return pcall(function() while true do end end)",
+    "return coroutine.resume(coroutine.create(function() while true do end end))",
+    "xpcall(function() while true do end end, print)",
+    "Async(function() while true do end end)",
+    '("a"):rep(1e6):gsub("a*b", "")',
+    'for _ in ("a"):rep(1e6):gmatch("a*b") do end',
+    "table.insert(setmetatable({}, { __len = function() return 1 << 50 end }), 1, 1)",
+    "table.remove(setmetatable({}, { __len = function() return 1 << 50 end }), 1)",
+    "local t = {} for _ = 1, 40 do t = { t, t } end Json.Encode(t)",
   ])("%s", async (code) => {
-    const { reason, logs, answer } = await runBeside(code, BRIEF);
-    expect(reason).toBe(TOO_LONG);
-    expect(logs).toEqual([
+    const { reason, codes, printed, logs, answer } = await runBeside(
+      `do ${code} end print("went on")`,
+      BRIEF,
+    );
+    expect([reason, await codes]).toEqual([undefined, [NetError.E_HANDLER_ERROR, 0]]);
+    expect(printed.filter((line) => line !== "")).toEqual([]);
+    expect(logs.filter((log) => !log.includes("cannot be shown"))).toEqual([
       expect.stringMatching(
-        /^\[bad] The room has stopped: server\/main\.lua:2: the script has run for too long/,
+        /^\[bad] server\/main\.lua:2: the script has run for too long.* interrupted\nstack/,
       ),
     ]);
     expect(answer).toMatchObject({ n: 7 });
@@ -103,7 +117,7 @@ describe("an endless loop costs its own room, and the report says where", () => 
   it.each(["OnPlayerLeave", "OnStop"])("in %s, and the server still ends", async (name) => {
     const { stage, server } = stageOf({
       "server/main.lua": `function ${name}() while true do end end`,
-      ...withLimits(BRIEF),
+      ...withLimits({ ...BRIEF, startSeconds: 0.1 }),
     });
     stage.addClient();
     await stage.advance(1);
@@ -111,7 +125,7 @@ describe("an endless loop costs its own room, and the report says where", () => 
     stage.rooms.close("bye", () => (hasEnded = true));
     await stage.advance(1);
     expect(hasEnded).toBe(true);
-    expect(server.logs).toEqual([expect.stringMatching(/main\.lua:1: .* more than 0\.05 s/)]);
+    expect(server.logs).toEqual([expect.stringMatching(/main\.lua:1: .* more than 0\.1 s/)]);
   });
 });
 
@@ -129,7 +143,7 @@ it("starts main again with a growing wait, during which joins wait", async () =>
   let player = stage.addClient();
   await stage.advance(1);
   for (const seconds of [0.5, 1, 2]) {
-    player.send("E_ASK", { n: 1 });
+    for (let count = 0; count < 5; count++) player.send("E_ASK", { n: 1 });
     await stage.advance(0.15);
     expect(await player.closed).toBe(TOO_LONG);
     expect(server.logs.at(-1)).toBe(`[main] The room starts again in ${seconds} s`);
@@ -163,7 +177,8 @@ describe("a start", () => {
     await stage.advance(1);
     expect(await clients[0].closed).toBe("the room could not start");
     expect(clients[2].room).toBe("good");
-    expect(server.logs.map((log) => /main\.lua:1: .* more than 0\.77 s/.test(log))).toEqual([true, false]);
+    const reports = server.logs.filter((log) => log.includes("interrupted"));
+    expect(reports.map((log) => /main\.lua:1: .* more than 0\.77 s/.test(log))).toEqual([true, false]);
   });
 
   it("of main that loops only the second time never has the long wait", async () => {
@@ -176,7 +191,8 @@ describe("a start", () => {
     await stage.advance(1);
     expect(server.logs).toEqual([
       "[main] The room starts again in 0.5 s",
-      expect.stringMatching(/could not start: server\/main\.lua:2: .* more than 0\.\d+ s/),
+      expect.stringMatching(/server\/main\.lua:2: .* more than 0\.\d+ s/),
+      "[main] The room could not start: OnStart has failed",
       "[main] The room starts again in 1 s",
     ]);
   });
@@ -190,7 +206,7 @@ describe("a reload", () => {
     const results: (string | undefined)[] = [];
     const edited = createGame(toBytes({ "proto/game.proto": PROTO, "server/main.lua": main }));
     stage.rooms.reload(edited, (problem) => results.push(problem));
-    return { results, logs: server.logs.filter((log) => log.includes("stopped")) };
+    return { results, logs: server.logs.filter((log) => /stopped|interrupted/.test(log)) };
   }
 
   it("may be slow", async () => {

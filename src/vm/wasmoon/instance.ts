@@ -1,3 +1,4 @@
+import { AddressSpaceError } from "../address-space-error.js";
 import { libcImports } from "./libc.js";
 import type { LuaApi, Pointer, State } from "./lua-api.js";
 
@@ -15,6 +16,8 @@ export interface Supervisor {
   readonly threads: State[];
   /** Called from inside any loop, some thousands of times a second. */
   onFuelSpent(): void;
+  /** While `wants_safe_point` is set, called from the loops in C that a Lua error may leave. */
+  onSafePoint(): void;
   onStackExhausted(): void;
   /** An error or a yield is about to unwind Lua's stack. */
   onLongJump(): void;
@@ -32,7 +35,8 @@ export function instantiate(
   const threads = supervisor.threads;
   const imports = {
     ...libcImports(() => api, unixTime),
-    on_fuel_spent: () => supervisor.onFuelSpent(),
+    on_fuel_spent: (isSafePoint: number) =>
+      isSafePoint === 0 ? supervisor.onFuelSpent() : supervisor.onSafePoint(),
     invoke_vii(index: number, L: State, data: Pointer): void {
       const stackTop = api.stackSave();
       if (stackTop < stackFloor) supervisor.onStackExhausted();
@@ -61,14 +65,21 @@ export function instantiate(
       return grow(api.memory, Math.max(needed, Math.min(pages >> 2, allowed))) || grow(api.memory, needed);
     },
   };
-  const instance = new WebAssembly.Instance(module, { env: imports, wasi_snapshot_preview1: imports });
-  const api = instance.exports as unknown as LuaApi;
+  const api = newInstance(module, imports).exports as unknown as LuaApi;
   api.emscripten_stack_init();
   // C's stack would run into Lua's data unnoticed. Between two protected calls Lua itself stops at 200
   // levels, which fit into half of it.
   const stackFloor = (api.emscripten_stack_get_base() + api.emscripten_stack_get_end()) / 2;
   api.__wasm_call_ctors();
   return api;
+}
+
+function newInstance(module: WebAssembly.Module, imports: WebAssembly.ModuleImports): WebAssembly.Instance {
+  try {
+    return new WebAssembly.Instance(module, { env: imports, wasi_snapshot_preview1: imports });
+  } catch (error) {
+    throw error instanceof RangeError && /memory/i.test(error.message) ? new AddressSpaceError(error) : error;
+  }
 }
 
 function grow(memory: WebAssembly.Memory, pages: number): boolean {
@@ -116,7 +127,7 @@ export function addContinuation(api: LuaApi, body: () => number): number {
 }
 
 /** The same for a `lua_Hook`. */
-export function addHook(api: LuaApi, body: () => void): number {
+export function addHook(api: LuaApi, body: (L: State, record: Pointer) => void): number {
   return addToTable(api, HOOK, body);
 }
 

@@ -7,6 +7,7 @@ export type State = Pointer;
 export interface LuaApi {
   memory: WebAssembly.Memory;
   __indirect_function_table: WebAssembly.Table;
+  wants_safe_point: WebAssembly.Global;
   __wasm_call_ctors: () => void;
   emscripten_stack_init: () => void;
   emscripten_stack_get_base: () => Pointer;
@@ -125,7 +126,8 @@ export const FIRST_UPVALUE = REGISTRY_INDEX - 1;
 export const GLOBALS_REFERENCE = 2;
 export const LUA_OK = 0;
 export const LUA_YIELD = 1;
-export const LUA_MASKCOUNT = 8;
+export const HookMask = { call: 1, return: 2, count: 8 };
+export const HookEvent = { call: 0, return: 1, count: 3 };
 /** The free stack slots that Lua promises a C function. */
 export const MIN_STACK = 20;
 
@@ -144,12 +146,4 @@ const decoder = new TextDecoder();
 export function readCString({ memory }: LuaApi, pointer: Pointer): string {
   const bytes = new Uint8Array(memory.buffer);
   return decoder.decode(bytes.subarray(pointer, bytes.indexOf(0, pointer)));
-}
-
-/** Of `allowhook` in `lua_State`. */
-const ALLOW_HOOK_OFFSET = 7;
-
-/** Lua turns a thread's hooks off while it runs a finalizer, and a finalizer can loop too. */
-export function allowHooks({ memory }: LuaApi, thread: State): void {
-  new Uint8Array(memory.buffer)[thread + ALLOW_HOOK_OFFSET] = 1;
 }

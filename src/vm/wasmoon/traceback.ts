@@ -10,7 +10,7 @@ const RECORD_BYTES = 108;
 /** The `short_src` of frames that are not the game's. */
 const HIDDEN_SOURCES = new Set(["[C]", LIBRARY_SOURCE]);
 
-const MOST_LEVELS = 200;
+export const MOST_LEVELS = 200;
 const MOST_FRAMES = 20;
 
 interface Frame {
@@ -23,11 +23,14 @@ interface Frame {
 export class FrameReader {
   private readonly record: Pointer;
   private readonly request: Pointer;
+  /** Asks for the source alone, which is quicker. */
+  private readonly shortRequest: Pointer;
 
   constructor(private readonly api: LuaApi) {
-    const request = new TextEncoder().encode("Sln\0");
+    const request = new TextEncoder().encode("lnS\0");
     this.record = api.malloc(RECORD_BYTES + request.length);
     this.request = this.record + RECORD_BYTES;
+    this.shortRequest = this.request + "ln".length;
     new Uint8Array(api.memory.buffer).set(request, this.request);
   }
 
@@ -47,17 +50,18 @@ export class FrameReader {
     return frames;
   }
 
-  /** What the function that is running was called as, which may be a C function. */
-  runningName(thread: State): string | undefined {
-    return this.select(thread, 0) ? this.name() : undefined;
+  /** Whose function runs at a level. For the library's it is the line at which that is defined. */
+  ownerAt(thread: State, level: number): "game" | "C" | number | undefined {
+    if (!this.select(thread, level, this.shortRequest)) return undefined;
+    const source = this.source();
+    if (source === LIBRARY_SOURCE) return this.field(DebugField.lineDefined);
+    return HIDDEN_SOURCES.has(source) ? "C" : "game";
   }
 
   /** Fills the record, if there is such a level. */
-  private select(thread: State, level: number): boolean {
+  private select(thread: State, level: number, request = this.request): boolean {
     const { api, record } = this;
-    return (
-      api.lua_getstack(thread, level, record) !== 0 && api.lua_getinfo(thread, this.request, record) !== 0
-    );
+    return api.lua_getstack(thread, level, record) !== 0 && api.lua_getinfo(thread, request, record) !== 0;
   }
 
   private frame(): Frame {

@@ -78,7 +78,9 @@ it("says so where nothing can wait, before an async function starts", async () =
   expect([saves, ...printed, ...logs]).toEqual([
     0,
     expect.stringMatching(/^server\/main.lua:1: Save waits, so call it in a handler/),
-    expect.stringMatching(/^server\/main.lua:2: Query waits, so call it in a handler/),
+    expect.stringMatching(
+      /^server\/main.lua:2: Query waits, and cannot do so in a function that 'sort' calls/,
+    ),
     expect.stringMatching(/Query: too late/),
   ]);
 });
@@ -88,10 +90,11 @@ it("does not wake a coroutine that the script has resumed or closed itself", asy
   const { stage, printed, logs } = roomOf(
     { Query },
     `function OnStart()
-      local resumed = coroutine.create(function() print(pcall(Query)) coroutine.yield() print("woken") end)
-      local closed = coroutine.create(Query)
-      coroutine.resume(resumed) coroutine.resume(resumed)
-      coroutine.resume(closed) coroutine.close(closed)
+      local resumed, closed
+      Async(function() resumed = coroutine.running() print(pcall(Query)) coroutine.yield() print("woken") end)
+      Async(function() closed = coroutine.running() Query() end)
+      coroutine.resume(resumed)
+      coroutine.close(closed)
     end`,
   );
   for (const { resolve } of open) resolve(1);

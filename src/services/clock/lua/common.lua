@@ -94,11 +94,15 @@ return function(host)
   ---@param thread thread
   ---@param seconds number
   function clock.wait(thread, seconds)
-    TIMER.start(newTimer(seconds, { thread = thread }))
+    local timer = newTimer(seconds, { thread = thread })
+    TIMER.start(timer)
     if tasks.onWait then
       tasks.onWait(thread)
     end
     coroutine.yield()
+    if TIMER.stop(timer) then
+      tasks.raiseResumedEarly("Wait")
+    end
   end
 
   ---@param fn function

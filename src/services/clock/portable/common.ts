@@ -8,8 +8,9 @@ interface TimedScript extends Pick<Emitter<typeof common>, "emit"> {
   readonly scheduler: Scheduler;
   /** By Lua's handle. The script cancels them when it ends. */
   readonly timers: Map<number, Timer>;
-  /** Halts a script that may set no more timers. */
-  readonly checkTimers?: (this: void) => void;
+  /** Only a script under a guard has these. `endTimer` runs the body that it is given. */
+  countTimer?(handle: number): void;
+  readonly pendingWork?: { endTimer(handle: number, body?: (this: void) => void): void };
 }
 
 export function clock(script: TimedScript): Implementation<typeof common> {
@@ -21,16 +22,17 @@ export function clock(script: TimedScript): Implementation<typeof common> {
     oneWayDelay: () => script.clock.oneWayDelay(),
     errorBound: () => script.clock.errorBound(),
     startTimer: (handle, deadline) => {
-      script.checkTimers?.();
+      script.countTimer?.(handle);
       const timer = scheduler.at(deadline, () => {
         timers.delete(handle);
-        script.emit("timer", handle);
+        if (script.pendingWork === undefined) script.emit("timer", handle);
+        else script.pendingWork.endTimer(handle, () => script.emit("timer", handle));
       });
       timers.set(handle, timer);
     },
     stopTimer: (handle) => {
       scheduler.cancel(timers.get(handle));
-      timers.delete(handle);
+      if (timers.delete(handle)) script.pendingWork?.endTimer(handle);
     },
   };
 }

@@ -57,7 +57,7 @@ return function(host)
 
   ---@param id integer
   ---@param message? table|string
-  ---@param receiver? function|thread
+  ---@param receiver? function
   ---@return boolean sent
   ---@return integer? errorCode
   function messaging.sendMessage(id, message, receiver)
@@ -76,8 +76,9 @@ return function(host)
   ---@return integer errorCode
   ---@return table|string|nil reply
   function messaging.request(thread, id, message)
-    messaging.sendMessage(id, message, thread)
-    return coroutine.yield()
+    local handle = handles.next()
+    checkOutcome(send(id, message, handle))
+    return handles.wait(handle, thread)
   end
 
   ---@param id integer

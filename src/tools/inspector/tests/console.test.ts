@@ -42,15 +42,18 @@ it("keeps the room and its player through mistakes and runaways", async () => {
     ["Nothing.x", /^error: console:1: attempt to index a nil value \(global 'Nothing'\)$/],
     ["Fail() return", /^error: server\/main.lua:7: no good\nstack traceback:\n.*Fail.*\n\tconsole:1/],
     ["error({ code = 1 })", /^error: { code = 1 }$/],
-    ["while true do end", /^error: console:1: interrupted: it has run for more than 1 s/],
+    [
+      "while true do end",
+      /^error: console:1: the script has run for too long: more than 1 s .* interrupted$/,
+    ],
     ["while true do pcall(Spin) end", /interrupted/],
     ["coroutine.resume(Spinner)", /interrupted/],
-    ["Wait(0) while true do end", /interrupted: it has run for more than 0.15 s/],
+    ["Wait(0) while true do end", /more than 0.3 s .* interrupted/],
     ['("a"):rep(1e4):find(".-.-.-.-b")', /interrupted/],
-    ["local s = 'x' while true do s = s .. s end", /not enough memory/],
+    ["local s = 'x' while true do s = s .. s end", /not enough memory|too much memory.* interrupted/],
     ["local t = {} while true do t[#t + 1] = {} end", /not enough memory|interrupted/],
     ["local function f() return 1 + f() end f()", /stack overflow|not enough memory/],
-    ["while true do Timer.After(60, {}, print) end", /interrupted: it has set too many timers/],
+    ["while true do Timer.After(60, {}, print) end", /has set too many timers.* interrupted/],
   ];
   for (const [code, expected] of mistakes) {
     expect(await run(code), code).toMatch(expected);
@@ -59,13 +62,13 @@ it("keeps the room and its player through mistakes and runaways", async () => {
   expect(await client.request("E_ASK", { n: 1 }, { reply: "E_ANSWER" })).toMatchObject({ n: 1 });
 });
 
-it("interrupts a typed timer, and leaves the game's own runaways to the guard", async () => {
+it("interrupts a typed timer as it does the game's own", async () => {
   const { run, poll } = await inspect({ "server/main.lua": GAME });
   const log = async () => (await poll()).lines.log.map(({ text }) => text).join("\n");
   await run("Score = 8 Timer.After(0, {}, function() while true do end end)");
-  await expect.poll(log, POLLING).toMatch(/console:1: interrupted/);
+  await expect.poll(log, POLLING).toMatch(/console:1: .* interrupted/);
   expect(await run("Score")).toBe("result: 8");
   await run("Timer.After(0, {}, Spin)");
-  await expect.poll(log, POLLING).toMatch(/The room has stopped: server\/main.lua:6/);
-  await expect.poll(() => run("Score"), POLLING).toBe("result: 7");
+  await expect.poll(log, POLLING).toMatch(/server\/main.lua:6: .* interrupted/);
+  expect(await run("Score")).toBe("result: 8");
 });

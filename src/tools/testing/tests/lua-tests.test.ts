@@ -34,7 +34,7 @@ it.each([
     act("fail"),
     /^\[main\] server\/main.lua:\d+: the room is broken/,
   ],
-  ["a room that runs away", act("spin"), /The room has stopped: server\/main.lua:\d+: .* too long/],
+  ["a room that runs away", act("spin"), /^\[main\] server\/main.lua:\d+: .* too long/],
   ["an error as the room closes", `${act("bank", 13)} Wait(1)`, /the real bank was closed/],
   [
     "an error in a client",

@@ -1,5 +1,6 @@
 // Rewrites Lua's WebAssembly so that nothing in it runs for long without calling the host. Each loop
-// burns a unit of fuel, and an empty tank calls the import `env.on_fuel_spent`.
+// burns a unit of fuel, and an empty tank calls the import `env.on_fuel_spent` with 0. While the exported
+// global `wants_safe_point` is set, the loops from which an error may be raised also call that import, with 1.
 
 import { list, Op, Reader, readSections, Section, signed, sized, unsigned, writeSections } from "./binary.js";
 
@@ -17,11 +18,15 @@ const TRAP_OFFSET = 20;
 
 const NO_RESULT = 0x40;
 const FUNCTION_KIND = 0;
-const TYPE_WITHOUT_VALUES = [0x60, 0, 0];
+const GLOBAL_KIND = 3;
+const TYPE_WITH_ONE_I32 = [0x60, 1, 0x7f, 0];
 const MUTABLE_I32 = [0x7f, 1, Op.constant, 0, Op.end];
 
-/** @param {Uint8Array} module */
-export function addFuel(module) {
+/**
+ * @param {Uint8Array} module
+ * @param {number[]} safeFunctions The indexes of the functions whose loops are safe points.
+ */
+export function addFuel(module, safeFunctions = []) {
   const original = readSections(module);
   if (original.has(Section.start)) throw new Error("A module with a start function cannot be rewritten");
   const read = (/** @type {number} */ id) => new Reader(original.get(id) ?? Uint8Array.of(0));
@@ -35,14 +40,21 @@ export function addFuel(module) {
   const names = ["env", "on_fuel_spent"].flatMap((name) => sized(Buffer.from(name)));
   /** @type {Map<number, number[] | Uint8Array>} */
   const sections = new Map(original);
-  sections.set(Section.type, append(read(Section.type), [TYPE_WITHOUT_VALUES]));
+  sections.set(Section.type, append(read(Section.type), [TYPE_WITH_ONE_I32]));
   sections.set(Section.import, append(read(Section.import), [[...names, FUNCTION_KIND, ...unsigned(type)]]));
-  sections.set(Section.global, append(read(Section.global), [MUTABLE_I32, MUTABLE_I32]));
-  sections.set(Section.export, renumberExports(read(Section.export), renumber));
+  sections.set(Section.global, append(read(Section.global), [MUTABLE_I32, MUTABLE_I32, MUTABLE_I32]));
+  const flag = [...sized(Buffer.from("wants_safe_point")), GLOBAL_KIND, ...unsigned(fuel + 2)];
+  sections.set(Section.export, list([...renumberExports(read(Section.export), renumber), flag]));
   sections.set(Section.element, renumberElements(read(Section.element), renumber));
   const code = read(Section.code);
-  const burners = createBurners(fuel, fuel + 1, callback);
-  sections.set(Section.code, list(code.list(() => rewriteBody(new Reader(code.sized()), burners, renumber))));
+  const burners = createBurners(fuel, fuel + 1, fuel + 2, callback);
+  const safeBurners = { ...burners, once: [...burners.once, ...burners.safePoint] };
+  const bodies = code
+    .list(() => new Reader(code.sized()))
+    .map((body, index) =>
+      rewriteBody(body, safeFunctions.includes(callback + index) ? safeBurners : burners, renumber),
+    );
+  sections.set(Section.code, list(bodies));
   return writeSections(sections);
 }
 
@@ -60,12 +72,10 @@ function append(section, items) {
  * @param {(index: number) => number[]} renumber
  */
 function renumberExports(section, renumber) {
-  return list(
-    section.list(() => {
-      const [name, kind, index] = [sized(section.sized()), section.number(), section.number()];
-      return [...name, kind, ...(kind === FUNCTION_KIND ? renumber(index) : unsigned(index))];
-    }),
-  );
+  return section.list(() => {
+    const [name, kind, index] = [sized(section.sized()), section.number(), section.number()];
+    return [...name, kind, ...(kind === FUNCTION_KIND ? renumber(index) : unsigned(index))];
+  });
 }
 
 /**
@@ -86,9 +96,10 @@ function renumberElements(section, renumber) {
  * Instructions that burn fuel, and leave the stack as they found it.
  * @param {number} fuel A global.
  * @param {number} spare Another.
+ * @param {number} wantsSafePoint A third.
  * @param {number} callback
  */
-function createBurners(fuel, spare, callback) {
+function createBurners(fuel, spare, wantsSafePoint, callback) {
   const get = (/** @type {number} */ global) => [Op.globalGet, ...unsigned(global)];
   const set = (/** @type {number} */ global) => [Op.globalSet, ...unsigned(global)];
   const constant = (/** @type {number} */ value) => [Op.constant, ...signed(value)];
@@ -97,11 +108,20 @@ function createBurners(fuel, spare, callback) {
       [get(fuel), amount, Op.subtract, set(fuel)],
       [get(fuel), constant(0), Op.lessThan, Op.if, NO_RESULT],
       // The tank is filled first, since the host may call Lua's API.
-      [constant(TANK), set(fuel), Op.call, unsigned(callback), Op.end],
+      [constant(TANK), set(fuel), constant(0), Op.call, unsigned(callback), Op.end],
     ].flat(2);
   const unitsOfSize = [...get(spare), ...constant(BYTES_PER_UNIT_LOG2), Op.shiftRight];
   return {
     once: burn(constant(1)),
+    safePoint: [
+      get(wantsSafePoint),
+      Op.if,
+      NO_RESULT,
+      constant(1),
+      Op.call,
+      unsigned(callback),
+      Op.end,
+    ].flat(),
     /** For a size on top of the stack. It is back there before the host can run, and use `spare` again. */
     bySize: [...set(spare), ...get(spare), ...burn(unitsOfSize)],
   };

@@ -17,6 +17,23 @@ const MOST_PAGES = 32768;
 const HAS_MAXIMUM = 1;
 
 /**
+ * The C functions of the standard library that can loop for long without running any Lua. They are written on Lua's
+ * API and hold nothing of their own, so an error may leave their loops at any turn. The core's loops are not like that.
+ */
+const SAFE_FUNCTIONS = {
+  find: 492,
+  gmatch: 495,
+  gsub: 496,
+  match: 497,
+  rep: 502,
+  concat: 536,
+  insert: 538,
+  remove: 541,
+  move: 542,
+  sort: 544,
+};
+
+/**
  * V8 counts a memory's whole size, used or not, and collects its whole heap for each 64 MiB more. With
  * wasmoon's 16 MiB that would be every fourth VM, and each collection costs more than the last.
  * @param {Uint8Array} module
@@ -38,5 +55,6 @@ export function buildLuaWasm(original = readFileSync(ORIGINAL)) {
   }
   const [luaApi] = readFileSync(new URL("../lua-api.ts", import.meta.url), "utf8").split("\n}");
   const calledExports = [...luaApi.matchAll(/^ {2}(\w+):/gm)].map(([, name]) => name);
-  return keepExports(withSmallMemory(addFuel(applyPatches(original, FIXES))), calledExports);
+  const fuelled = addFuel(applyPatches(original, FIXES), Object.values(SAFE_FUNCTIONS));
+  return keepExports(withSmallMemory(fuelled), calledExports);
 }
