@@ -12,6 +12,10 @@ import { buildLuaWasm } from "../src/vm/wasmoon/build/index.js";
 /** @param {string} path */
 const read = (path) => readFileSync(join(root, path), "utf8");
 
+/** A folder's definitions for editors, without the file's heading. */
+const readDefinitions = (/** @type {string} */ folder) =>
+  read(`${folder}/definitions.lua`).replace(/^(--.*\n)+\n/, "");
+
 /** The protocol sits beside `Tidewire.lua`, in whichever folder the project keeps the two. */
 const ENGINE_ENTRY = `local name = ...
 local folder = type(name) == "string" and name:match("^(.*[./])") or ""
@@ -97,10 +101,8 @@ const runtime = [
   ["runtime/client/library.lua", client.library],
   ["runtime/client/reload.lua", client.reload],
   ["runtime/testing.lua", bundle(modules, "tidewire.testing.stage", "return require(...)")],
-  [
-    "runtime/definitions/api.lua",
-    `${read("lua/std/definitions.lua").replace(/^(--.*\n)+\n/, "")}\n${api.definitions}`,
-  ],
+  ["runtime/definitions/api.lua", `${readDefinitions("lua/std")}\n${api.definitions}`],
+  ["runtime/definitions/testing.lua", readDefinitions("lua/testing")],
   ["runtime/callbacks.json", JSON.stringify(api.callbacks)],
   ["runtime/page.js", page.outputFiles[0].contents],
   ["runtime/updater.js", updater.outputFiles[0].contents],

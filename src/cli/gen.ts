@@ -5,7 +5,7 @@ import { loadGame } from "../game/game.js";
 import { hostAnnotations } from "../game/host-annotations.js";
 import { CLIENT_HOST, HOST_LIBRARY, SERVER_HOST } from "../game/host-bundle.js";
 import { settingsJsonSchema } from "../game/settings.js";
-import { LUA_TESTING } from "../protocol/editor/lua-testing.js";
+import { luaTestingAnnotations } from "../protocol/editor/lua-testing.js";
 import { luaAnnotations, typescriptTypes } from "../protocol/index.js";
 import { standardLog } from "../script/node-output.js";
 import { TEST_FOLDERS } from "../game/test-files.js";
@@ -36,7 +36,8 @@ export async function writeTypes(folder: string, out: string): Promise<string[]>
     if (game.files.has(path)) files[name] = hostAnnotations(await readDeclarations(folder, path), path);
     else rmSync(join(out, name), { force: true });
   }
-  if (TEST_FOLDERS.some((name) => existsSync(join(folder, name)))) files["testing.lua"] = LUA_TESTING;
+  if (TEST_FOLDERS.some((name) => existsSync(join(folder, name))))
+    files["testing.lua"] = luaTestingAnnotations();
   const hasHost = Object.values(HOSTS).some((path) => game.files.has(path));
   for (const [name, text] of [...Object.entries(files), ...(hasHost ? hostLibraryTypes() : [])]) {
     mkdirSync(dirname(join(out, name)), { recursive: true });
