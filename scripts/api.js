@@ -45,7 +45,12 @@ export async function generateApi() {
     const calls = own.map((service) => `require("${moduleOf(service)}")(...)\n`);
     modules.set(`tidewire.api.${side}`, `return function(...)\n${calls.join("")}end\n`);
   }
-  return { modules, definitions: writeLuaDefinitions(services), callbacks: gameCallbacks(services) };
+  return {
+    services,
+    modules,
+    definitions: writeLuaDefinitions(services),
+    callbacks: gameCallbacks(services),
+  };
 }
 
 /**

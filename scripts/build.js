@@ -116,5 +116,12 @@ const runtime = [
   ["runtime/inspector/console.lua", read("src/tools/inspector/console.lua")],
 ];
 
-writeDist(new Map([...javaScript, ...runtime]));
+// The client's library has to run before its names can be listed, so that file is written after the others.
+const LIBRARY_NAMES = "runtime/library-names.json";
+const files = new Map([...javaScript, ...runtime]);
+writeDist(files, LIBRARY_NAMES);
+/** @type {unknown} */
+const lister = await import(new URL("../dist/tools/publish/library/list-names.js", import.meta.url).href);
+const { listNames } = /** @type {typeof import("../src/tools/publish/library/list-names.js")} */ (lister);
+writeDist(files.set(LIBRARY_NAMES, JSON.stringify(listNames(api.services))));
 writeStamp(sourceHash);

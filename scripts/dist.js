@@ -8,10 +8,11 @@ const dist = join(root, "dist");
  * Leaves exactly these files in `dist/`. It never empties the folder, which a server or a test may
  * be reading.
  * @param {Map<string, string | Uint8Array>} files By path within `dist/`.
+ * @param {string[]} writtenLater Files that a later call will write, and that stay as they are until then.
  */
-export function writeDist(files) {
+export function writeDist(files, ...writtenLater) {
   const kept = new Set();
-  for (const name of files.keys()) {
+  for (const name of [...files.keys(), ...writtenLater]) {
     for (let path = join(dist, name); path !== dist; path = dirname(path)) kept.add(path);
   }
   mkdirSync(dist, { recursive: true });

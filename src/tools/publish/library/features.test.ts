@@ -5,13 +5,14 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { tempFolder, writeFiles } from "../../../../test/support/games.js";
 import { hasReleased, useReleased } from "../../../../test/support/released.js";
 import { PROTO } from "../../../../test/support/stage.js";
+import { luaAnnotations } from "../../../protocol/index.js";
 import { openProject } from "../../../services/updates/tests/project.js";
 import { nativePackageFiles } from "../package.js";
 import { ReleaseFolder } from "../release-folder.js";
 import { publish } from "../release.js";
 import { scanGame } from "../scan.js";
-import { libraryFeatures, usedFeatures } from "./features.js";
-import { libraryNames, namesFrom, PRINT_GLOBALS, SAMPLE_SCHEMA } from "./names.js";
+import { libraryFeatures, libraryNames, usedFeatures } from "./features.js";
+import { clientNames, PRINT_GLOBALS, SAMPLE_SCHEMA } from "./list-names.js";
 import { RELEASED_NAMES } from "./released-names.js";
 
 /** A later library, as these tests imagine it. */
@@ -98,6 +99,41 @@ it("still has every name of the released library", () => {
   expect(libraryNames()).toEqual(expect.arrayContaining([...RELEASED_NAMES]));
 });
 
+/** The names in the annotations for lua-language-server. The released version has no declarations to read. */
+function annotatedNames(annotations: string): string[] {
+  const names: string[] = [];
+  const blocks = annotations.split("\n\n");
+  const fieldsOf = (block: string): string[] => block.match(/(?<=^---@field )\w+/gm) ?? [];
+  const classOf = (block: string): string | undefined =>
+    /^---@class (?:\(exact\) )?([\w.]+)/m.exec(block)?.[1];
+  const isOptions = (block: string): boolean => block.includes("---@class (exact)");
+  const options = new Map(blocks.filter(isOptions).map((block) => [classOf(block), fieldsOf(block)]));
+  const classByVariable = new Map<string, string>();
+  for (const block of blocks.filter((each) => !isOptions(each))) {
+    const owner = classOf(block);
+    if (owner !== undefined) names.push(...fieldsOf(block).map((field) => `${owner}.${field}`));
+    const [, local, variable, value] = /^(local )?(\w+) = (\{\}|nil)$/m.exec(block) ?? [];
+    if (local !== undefined) classByVariable.set(variable, owner!);
+    else if (value === "{}") names.push(variable);
+    else if (value === "nil" && !block.startsWith("---On the server")) names.push(`${variable}()`);
+
+    const path = /^function ([\w.:]+)\(/m.exec(block)?.[1].split(/[.:]/);
+    if (path === undefined) continue;
+    const call = [classByVariable.get(path[0]) ?? path[0], ...path.slice(1)].join(".");
+    const keys = [...block.matchAll(/^---@param \S+ (\{.*\}|[\w.]+)/gm)].flatMap(
+      ([, type]) => options.get(type) ?? type.match(/\w+(?=\??:)/g) ?? [],
+    );
+    names.push(call, ...keys.map((key) => `${call}(${key})`));
+  }
+  return names;
+}
+
+it("lists every name that a client's editor shows", () => {
+  const shown = clientNames(annotatedNames(luaAnnotations(SAMPLE_SCHEMA)), "print");
+  // Only a room's calls return a `Removable`, but editors get the types of both sides.
+  expect(shown.filter((name) => !libraryNames().includes(name))).toEqual(["Removable.Remove"]);
+});
+
 describe.skipIf(!hasReleased)("the released version", { timeout: 120_000 }, () => {
   const released = useReleased();
 
@@ -109,10 +145,10 @@ describe.skipIf(!hasReleased)("the released version", { timeout: 120_000 }, () =
     });
     const bot = released.tidewire("bot", game);
     await bot.exited;
-    const { luaAnnotations } = await import(
+    const { luaAnnotations: annotate } = await import(
       pathToFileURL(join(released.root, "dist/protocol/index.js")).href
     );
-    expect([...RELEASED_NAMES]).toEqual(namesFrom(luaAnnotations(SAMPLE_SCHEMA), bot.stdout));
+    expect([...RELEASED_NAMES]).toEqual(clientNames(annotatedNames(annotate(SAMPLE_SCHEMA)), bot.stdout));
 
     for (const example of ["heist", "tricks", "territory"]) {
       const { scripts, protocol } = scanGame(join(released.root, "examples", example), () => undefined);

@@ -1,9 +1,10 @@
 // A feature is whatever this library has and the first released one lacks. A package lists its features, a release
 // lists the features that it uses, and a device takes a release only if its package has them all.
 
+import { readFileSync } from "node:fs";
 import type { Schema } from "../../../core/codec/schema.js";
+import { builtFile } from "../../../vm/node.js";
 import { findMentions, type Mention } from "./mentions.js";
-import { libraryNames } from "./names.js";
 import { PROTOCOL_FEATURES, protocolParts } from "./protocol-parts.js";
 import { RELEASED_NAMES } from "./released-names.js";
 
@@ -17,6 +18,11 @@ export interface GameCode {
 }
 
 type PlacedMention = Mention & { path: string };
+
+/** What a client's library offers to scripts, as list-names.ts found it in the build. */
+export function libraryNames(): string[] {
+  return JSON.parse(readFileSync(builtFile("library-names.json"), "utf8")) as string[];
+}
 
 export function libraryFeatures(): string[] {
   return [...libraryNames().filter((name) => !RELEASED_NAMES.has(name)), ...PROTOCOL_FEATURES];
