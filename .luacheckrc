@@ -43,9 +43,6 @@ for _, name in ipairs({ "MessageEnum", "MessageName", "MessageError" }) do
   files["**/shared/" .. name .. ".lua"] = { globals = { name } }
 end
 
--- What the game's client/host.ts exposes.
-files["examples/territory/client"] = { read_globals = { "View" } }
-
 -- What the native host gives a game.
 files["examples/heist/client"] = { read_globals = { "engine", "Window", "Fonts" } }
 

@@ -4,6 +4,8 @@ import { delimiter, join } from "node:path";
 import { root } from "./tree.js";
 
 const FOLDERS = [join(root, ".tools/bin"), ...(process.env.PATH ?? "").split(delimiter)];
+/** Where the programs are that run under Wine. */
+export const WINDOWS_TOOLS = ".tools/windows";
 const SUFFIX = process.platform === "win32" ? ".exe" : "";
 const INSTALLED_CHROMES = [
   "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
@@ -114,10 +116,13 @@ export function findPrograms() {
     xvfb: find("Xvfb"),
     xdotool: find("xdotool"),
     redis: find("redis-server", "valkey-server"),
+    nginx: find("nginx") ?? ["/usr/sbin/nginx"].find(isExecutable),
+    wine: find("wine"),
+    windowsNode: [join(root, WINDOWS_TOOLS, "node.exe")].find((path) => existsSync(path)),
   };
 }
 
-/** @typedef {{ name: string, apt?: string[], brew?: string[], conda?: string[] }} Source */
+/** @typedef {{ name: string, apt?: string[], brew?: string[], conda?: string[], windowsConda?: string[] }} Source */
 
 /** @type {Record<keyof ReturnType<typeof findPrograms>, Source>} */
 const SOURCES = {
@@ -157,6 +162,9 @@ const SOURCES = {
   xvfb: { name: "Xvfb", apt: ["xvfb", "libgl1-mesa-dri", "libglx-mesa0"] },
   xdotool: { name: "xdotool", apt: ["xdotool"] },
   redis: { name: "redis-server", apt: ["redis-server"], brew: ["redis"] },
+  nginx: { name: "nginx", apt: ["nginx"], brew: ["nginx"] },
+  wine: { name: "Wine", apt: ["wine", "wine64", "binutils"] },
+  windowsNode: { name: "Node for Windows", windowsConda: ["nodejs=22"] },
 };
 
 /** @returns {Source[]} What the tests need and this machine lacks. */

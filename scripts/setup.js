@@ -3,7 +3,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { find, missingPrograms } from "./programs.js";
+import { find, missingPrograms, WINDOWS_TOOLS } from "./programs.js";
 import { root } from "./tree.js";
 
 /** @type {import("./programs.js").Source} */
@@ -31,18 +31,26 @@ function installWithApt(packages) {
   run(...apt, "install", "-y", "--no-install-recommends", ...packages);
 }
 
-/** @param {string[]} packages */
-function installWithConda(packages) {
+/**
+ * @param {string} folder
+ * @param {string[]} words Flags and packages.
+ */
+function installWithConda(folder, ...words) {
   // `create` would remove what is in the folder already.
-  const command = existsSync(join(root, ".tools/conda-meta")) ? "install" : "create";
-  run("micromamba", command, "-y", "-p", "./.tools", "-c", "conda-forge", ...packages);
+  const command = existsSync(join(root, folder, "conda-meta")) ? "install" : "create";
+  run("micromamba", command, "-y", "-p", `./${folder}`, "-c", "conda-forge", ...words);
 }
 
-/** @type {[program: string, kind: "apt" | "brew" | "conda", install: (packages: string[]) => void][]} */
+/** @type {[program: string, kind: "apt" | "brew" | "conda" | "windowsConda", install: (packages: string[]) => void][]} */
 const INSTALLERS = [
   ["apt-get", "apt", installWithApt],
   ["brew", "brew", (packages) => run("brew", "install", ...packages)],
-  ["micromamba", "conda", installWithConda],
+  ["micromamba", "conda", (packages) => installWithConda(".tools", ...packages)],
+  [
+    "micromamba",
+    "windowsConda",
+    (packages) => installWithConda(WINDOWS_TOOLS, "--platform", "win-64", "--no-deps", ...packages),
+  ],
 ];
 
 for (const [program, kind, install] of INSTALLERS) {

@@ -1,8 +1,10 @@
 import type { ProfileName } from "../core/sim/profiles.js";
 import { serveInspected } from "../tools/inspector/serve.js";
+import { watchCertificate } from "./certificate.js";
 import { watchGame } from "./watcher.js";
 import { standardLog } from "../script/node-output.js";
 import { announce, portOptions, type ServeFlags } from "./serve.js";
+import { STOP_SIGNALS } from "./signals.js";
 
 interface DevFlags extends ServeFlags {
   network?: ProfileName;
@@ -10,13 +12,15 @@ interface DevFlags extends ServeFlags {
 }
 
 export async function run(game: string, { network, inspectorPort, ...flags }: DevFlags): Promise<void> {
-  const server = await serveInspected({ game, ...portOptions(flags), network }, inspectorPort);
+  const options = portOptions(flags);
+  const server = await serveInspected({ game, ...options, network }, inspectorPort);
+  watchCertificate(server, flags, options.tls, standardLog);
   await watchGame(
     game,
     () => void server.reload(),
     (error) => standardLog("error", `Some edits may go unnoticed: ${error.message}`),
   );
-  // Here a hang-up is a terminal that was closed.
-  announce(server, ["SIGINT", "SIGTERM", "SIGHUP"]);
+  // `dev` reloads by itself, so SIGHUP can only mean that its terminal was closed.
+  announce(server, [...STOP_SIGNALS, "SIGHUP"]);
   console.log(`Inspect at ${server.inspectorUrl} in a browser`);
 }

@@ -5,7 +5,7 @@ import { addBot } from "./flags/bot.js";
 import { addMaking } from "./flags/making.js";
 import { program } from "./flags/program.js";
 import { addPublishing } from "./flags/publishing.js";
-import { addServing } from "./flags/serving.js";
+import { addServing, withHopCounts } from "./flags/serving.js";
 
 addMaking();
 addServing();
@@ -16,7 +16,7 @@ addPublishing();
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
 
 try {
-  await program.parseAsync();
+  await program.parseAsync(withHopCounts(process.argv));
 } catch (error) {
   // The system's own errors name the path and the cause.
   const isExplained = error instanceof InputError || error instanceof AddressSpaceError;

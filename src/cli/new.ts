@@ -1,4 +1,12 @@
-import { lstatSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { InputError } from "../core/js/input-error.js";
@@ -36,6 +44,15 @@ function expectSpace(folder: string): void {
     );
 }
 
+/** How the user can run this program again. */
+function commandName(): string {
+  // npm sets this for `npx`, whose user has no `tidewire` on the path.
+  if (process.env.npm_command !== "exec") return "tidewire";
+  // Where the project does not have this package, `npx tidewire` would fetch somebody else's from the registry.
+  const isInstalled = existsSync(join(process.env.npm_config_local_prefix ?? ".", "node_modules/tidewire"));
+  return isInstalled ? "npx tidewire" : `node ${asArgument(process.argv[1])}`;
+}
+
 export async function run(folder: string): Promise<void> {
   expectSpace(folder);
   const title = asHtml(basename(resolve(folder)));
@@ -49,8 +66,7 @@ export async function run(folder: string): Promise<void> {
     });
   }
   await writeTypes(folder, join(folder, GENERATED));
-  // npm sets this for `npx`, whose user has no `tidewire` on the path.
-  const command = process.env.npm_command === "exec" ? "npx tidewire" : "tidewire";
+  const command = commandName();
   const game = asLogText(asArgument(folder));
   console.log(`Wrote a game to ${asLogText(folder)}
 

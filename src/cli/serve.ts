@@ -1,15 +1,13 @@
 import { InputError } from "../core/js/input-error.js";
-import { readPem } from "../tools/publish/pem.js";
 import { exitAfterOutput, standardOutput } from "../script/node-output.js";
 import type { ClusterOptions } from "../server/cluster/options.js";
 import type { PortOptions } from "../server/http/port-options.js";
 import { type Server, serveObserved } from "../server/serve.js";
+import { type CertificateFlags, readCertificate, watchCertificate } from "./certificate.js";
 import { jsonOutput } from "./json-output.js";
-import { onStopSignal } from "./signals.js";
+import { CAN_RELOAD_ON_HANG_UP, onStopSignal } from "./signals.js";
 
-export interface ServeFlags extends Omit<PortOptions, "tls"> {
-  tlsCert?: string;
-  tlsKey?: string;
+export interface ServeFlags extends Omit<PortOptions, "tls">, CertificateFlags {
   settings?: string;
 }
 
@@ -18,7 +16,7 @@ interface ProductionFlags extends ServeFlags, ClusterOptions {
   logFormat?: "text" | "json";
 }
 
-/** With the time that rooms get to stop, this ends before Docker kills a process. */
+/** With the time that rooms then get to save, a stop stays within the 30 s that Kubernetes allows by default. */
 const DEFAULT_DRAIN_SECONDS = 5;
 
 function readOverrides(json = "{}"): object {
@@ -31,21 +29,14 @@ function readOverrides(json = "{}"): object {
   }
 }
 
-export function portOptions({
-  tlsCert: cert,
-  tlsKey: key,
-  ...flags
-}: ServeFlags): PortOptions & { settings: object } {
-  const rest = { ...flags, settings: readOverrides(flags.settings) };
-  if (cert === undefined && key === undefined) return rest;
-  if (cert === undefined || key === undefined) throw new InputError("--tls-cert and --tls-key go together.");
-  return { ...rest, tls: { cert: readPem(cert), key: readPem(key) } };
+export function portOptions(flags: ServeFlags): PortOptions & { settings: object } {
+  return { ...flags, settings: readOverrides(flags.settings), tls: readCertificate(flags) };
 }
 
 /** Prints the addresses, and has the server stop in good order on a signal. */
 export function announce(
   server: Server,
-  signals?: Parameters<typeof onStopSignal>[1],
+  signals?: NodeJS.Signals[],
   { print } = standardOutput,
   drainSeconds = 0,
 ): void {
@@ -64,13 +55,16 @@ export async function run(game: string, flags: ProductionFlags): Promise<void> {
   const { logFormat = process.stderr.isTTY ? "text" : "json" } = flags;
   const { drainSeconds = flags.redis === undefined ? 0 : DEFAULT_DRAIN_SECONDS } = flags;
   const output = logFormat === "json" ? jsonOutput : standardOutput;
-  const server = await serveObserved({ game, ...portOptions(flags) }, { output });
-  process.on("SIGHUP", () => {
+  const options = portOptions(flags);
+  const server = await serveObserved({ game, ...options }, { output });
+  watchCertificate(server, flags, options.tls, output.log);
+  function reload(): void {
     void server
       .reload()
       .then(
         ({ status }) => status === "unchanged" && output.log("info", "Reloaded nothing: no file has changed"),
       );
-  });
+  }
+  if (CAN_RELOAD_ON_HANG_UP) process.on("SIGHUP", reload);
   announce(server, undefined, output, drainSeconds);
 }

@@ -1,18 +1,24 @@
-type StopSignal = "SIGINT" | "SIGTERM" | "SIGHUP";
+/**
+ * On Windows, SIGHUP means that the console is being closed, and the system ends the process a few seconds later.
+ * Elsewhere it is the usual way to ask a server to reload.
+ */
+export const CAN_RELOAD_ON_HANG_UP = process.platform !== "win32";
 
-/** npm passes on the Ctrl-C that the terminal has sent to us too, so a repeat this soon is the same one. */
-const ECHO_MS = 1000;
+/** SIGBREAK is Ctrl-Break, which is also what Windows's service wrappers send. */
+export const STOP_SIGNALS: NodeJS.Signals[] = CAN_RELOAD_ON_HANG_UP
+  ? ["SIGINT", "SIGTERM"]
+  : ["SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"];
 
-/** The first signal stops in good order; a later one ends the process as it always does. */
-export function onStopSignal(
-  stop: (signal: StopSignal) => void,
-  signals: StopSignal[] = ["SIGINT", "SIGTERM"],
-): void {
+/** npm passes on the Ctrl-C that the terminal has sent to this process too, so a repeat this soon is the same one. */
+const REPEAT_MS = 1000;
+
+/** The first signal calls `stop`. A later one ends the process at once. */
+export function onStopSignal(stop: (signal: NodeJS.Signals) => void, signals = STOP_SIGNALS): void {
   let isStopping = false;
-  function handle(signal: StopSignal): void {
+  function handle(signal: NodeJS.Signals): void {
     if (isStopping) return;
     isStopping = true;
-    setTimeout(() => signals.forEach((name) => process.off(name, handle)), ECHO_MS).unref();
+    setTimeout(() => signals.forEach((name) => process.off(name, handle)), REPEAT_MS).unref();
     stop(signal);
   }
   for (const name of signals) process.on(name, handle);

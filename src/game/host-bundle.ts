@@ -45,6 +45,8 @@ export async function buildHost(root: string, entry: string, options: BuildOptio
     logLevel: "silent",
     ...options,
   }).catch(async (failure: BuildFailure) => {
+    // esbuild's own program has failed, and not the game's code.
+    if (!Array.isArray(failure.errors)) throw failure;
     throw new InputError(
       (await formatMessages(failure.errors.map(withOwnAdvice), { kind: "error" })).join("").trim(),
     );

@@ -24,7 +24,7 @@ import { withLevels } from "../services/world/game-levels.js";
 import type { CreateRuntime } from "./room/context.js";
 import type { Observe } from "./room/room.js";
 import { checkEntries, luaRuntime } from "./runtimes/lua.js";
-import type { PortOptions } from "./http/port-options.js";
+import type { Certificate, PortOptions } from "./http/port-options.js";
 import { Ports } from "./http/ports.js";
 import { Reloader, type ReloadResult } from "./reload/reloader.js";
 import { Rooms } from "./rooms.js";
@@ -58,6 +58,8 @@ export interface Server {
   readonly metricsUrl: string | undefined;
   /** Reads the game's folder again, and applies what has changed to every room and page. */
   reload(): Promise<ReloadResult>;
+  /** Gives new connections a renewed certificate. Throws if it cannot be used, and then the old one stays. */
+  setCertificate(certificate: Certificate): void;
   /**
    * Gives the rooms `drainSeconds` to end by themselves; then closes them, or in a cluster moves them.
    * Resolves once they have stopped and the ports are free.
@@ -190,6 +192,7 @@ export async function serveObserved<P extends MessageTypes<P>>(
     tcpUrl: ports.tcpUrl,
     metricsUrl: ports.metricsUrl,
     reload: () => reloader.reload(),
+    setCertificate: (certificate) => ports.setCertificate(certificate),
     close: (drainSeconds) => (closed ??= close(drainSeconds)),
     get undeliveredHandoffs() {
       return rooms.undeliveredHandoffs;

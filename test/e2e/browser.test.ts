@@ -249,6 +249,27 @@ describe.skipIf(!programs.chromium)("a game's page", () => {
     expect([await page.locator("body > p").count(), problems]).toEqual([1, []]);
   });
 
+  it("lets audio seek", async () => {
+    const samples = 8000 * 600;
+    // Ten minutes of 8-bit mono at 8 kHz.
+    const header = Buffer.from(
+      "RIFF....WAVEfmt \x10\0\0\0\x01\0\x01\0\x40\x1f\0\0\x40\x1f\0\0\x01\0\x08\0data....",
+      "latin1",
+    );
+    header.writeUInt32LE(36 + samples, 4);
+    header.writeUInt32LE(samples, 40);
+    const { page } = await play({
+      "client/main.lua": "",
+      "assets/a.wav": Buffer.concat([header, Buffer.alloc(samples)]),
+    });
+    const reached = await page.evaluate(`new Promise((resolve) => {
+      const audio = new Audio("assets/a.wav");
+      audio.onloadedmetadata = () => (audio.currentTime = 590);
+      audio.onseeked = () => resolve(audio.currentTime);
+    })`);
+    expect(reached).toBe(590);
+  });
+
   it("plays under a Content-Security-Policy that forbids eval", async () => {
     const { page, problems } = await play({
       "client/index.html": `<!doctype html>

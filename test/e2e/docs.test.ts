@@ -1,4 +1,4 @@
-import { mkdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { transformSync } from "esbuild";
 import { SignJWT } from "jose";
@@ -53,6 +53,16 @@ it("type-checks and runs the code of the TypeScript page", async () => {
   const [url] = await start(process.execPath, ["server.js"], game).waitFor(/ws:\S+/);
   const player = start(process.execPath, ["client.js", url], game);
   expect([await player.exited, player.stdout]).toEqual([0, "left 3\nleft 1\nbought 10\n"]);
+});
+
+it("never has a reader fetch the name tidewire from the registry, where it is not ours", () => {
+  const names = [
+    "README.md",
+    "template/README.md",
+    ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`),
+  ];
+  const fetches = /\b(npx|npm (exec|i|install))( -\S+)* tidewire\b/;
+  expect(names.filter((name) => name.endsWith(".md") && fetches.test(page(name)))).toEqual([]);
 });
 
 it("lists every error code, and every setting with its default", () => {

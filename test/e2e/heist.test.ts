@@ -81,6 +81,39 @@ describe.skipIf(!programs.chromium)("Heist in Chromium", { timeout: 180_000 }, (
     expect(new Set(origins)).toEqual(new Set([new URL(server.url).host]));
     expect(problems).toEqual([]);
   });
+
+  it("gets its level after an outage, and has a chat that keeps the focus and a refused line, and fades", async () => {
+    const server = await serveGame(HEIST);
+    const { page } = await openTab("about:blank", PHONE);
+    await page.route("**/level.glb", (route) => route.abort());
+    await page.goto(server.url.replace("ws", "http"));
+    await expectText(page, "#level-status", "could not be downloaded");
+    await page.unroute("**/level.glb");
+    const name = await ownName(page);
+    expect(await page.locator("#level-status").count()).toBe(0);
+
+    await page.keyboard.press("Enter");
+    await page.keyboard.insertText("好".repeat(120));
+    await page.keyboard.press("Enter");
+    await page.keyboard.type("npt");
+    expect([
+      await page.inputValue("#chat-input"),
+      await page.getByRole("button", { pressed: true }).count(),
+    ]).toEqual(["npt", 0]);
+    await expectText(page, "#chat", "好".repeat(120));
+    const gapAboveChat = async () =>
+      (await page.locator("#chat").boundingBox())!.y - (await labelPlace(page, name)).y;
+    await expect.poll(gapAboveChat, POLLING).toBeGreaterThan(2 * NAME_HEIGHT);
+
+    await page.fill("#chat-input", "a\tb");
+    await page.keyboard.press("Enter");
+    await expectText(page, "#flash", "Write 1 to 120 characters");
+    expect(await page.inputValue("#chat-input")).toBe("a\tb");
+    await page.keyboard.press("Escape");
+    await page.keyboard.press("t");
+    await expectText(page, "#timing", /Delay/);
+    await expect.poll(() => page.locator("#chat li").count(), POLLING).toBe(0);
+  });
 });
 
 describe("Heist's bots", () => {

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { ROOT, start, writeFiles } from "../support/games.js";
+import { ROOT, start, tempFolder, writeFiles } from "../support/games.js";
 
 const INSTALL_TIMEOUT_MS = 600_000;
 
@@ -160,6 +160,18 @@ it(
 );
 
 describe("a clone", () => {
+  it("says what to run before it has been built", async () => {
+    const fresh = tempFolder({
+      "package.json": '{ "type": "module" }',
+      "bin/tidewire.js": readFileSync(join(ROOT, "bin/tidewire.js")),
+    });
+    const running = start(process.execPath, ["bin/tidewire.js", "--help"], fresh);
+    expect([await running.exited, running.stderr]).toEqual([
+      1,
+      expect.stringMatching(/^error: .*Run `npm install` in .*\n$/),
+    ]);
+  });
+
   const prepare = () => run("node scripts/prepare.js", clone);
 
   it("is left alone when it is up to date", async () => {

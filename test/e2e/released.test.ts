@@ -11,7 +11,7 @@ import { noise } from "../../src/services/updates/tests/cdn.js";
 import { openProject } from "../../src/services/updates/tests/project.js";
 import { sha256 } from "../../src/tools/publish/content.js";
 import { expectText, useBrowser } from "../support/browser.js";
-import { type Running, serveGame, start, tempFolder, tidewire } from "../support/games.js";
+import { printedBy, serveGame, start, tempFolder, tidewire } from "../support/games.js";
 import { programs } from "../support/programs.js";
 import { openRelay } from "../support/relay.js";
 import { hasReleased, useReleased } from "../support/released.js";
@@ -33,11 +33,6 @@ const version = (word: string) => ({
   "client/main.lua": `${PADDING}function OnStart() print("${word}", Assets.Read("word.txt")) end`,
   "assets/word.txt": word,
 });
-
-async function printedBy(running: Running): Promise<string> {
-  expect(await running.exited, running.stderr).toBe(0);
-  return running.stdout;
-}
 
 describe.skipIf(!hasReleased)("the released version", { timeout: 120_000 }, () => {
   const released = useReleased();

@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { onTestFinished, vi } from "vitest";
+import { expect, onTestFinished, vi } from "vitest";
 
 export const ROOT = join(import.meta.dirname, "../..");
 
@@ -49,6 +49,24 @@ export interface Running {
   waitFor(pattern: RegExp): Promise<RegExpMatchArray>;
 }
 
+export function whenMatched(running: Running, pattern: RegExp): Promise<RegExpMatchArray> {
+  return vi.waitFor(
+    () => {
+      const output = running.stdout + running.stderr;
+      const match = output.match(pattern);
+      if (match === null) throw new Error(`No match for ${pattern} in:\n${output}`);
+      return match;
+    },
+    { timeout: 30_000, interval: 20 },
+  );
+}
+
+/** Waits for a program to succeed, and resolves with its standard output. */
+export async function printedBy(running: Running): Promise<string> {
+  expect(await running.exited, running.stdout + running.stderr).toBe(0);
+  return running.stdout;
+}
+
 /** Starts a program, which is killed when the test ends. */
 export function start(command: string, args: string[], cwd = ROOT): Running {
   const child = spawn(command, args, { cwd, stdio: ["ignore", "pipe", "pipe"] });
@@ -57,16 +75,7 @@ export function start(command: string, args: string[], cwd = ROOT): Running {
     stdout: "",
     stderr: "",
     exited: new Promise((resolve) => child.on("close", resolve)),
-    waitFor: (pattern) =>
-      vi.waitFor(
-        () => {
-          const output = running.stdout + running.stderr;
-          const match = output.match(pattern);
-          if (match === null) throw new Error(`No match for ${pattern} in:\n${output}`);
-          return match;
-        },
-        { timeout: 30_000, interval: 20 },
-      ),
+    waitFor: (pattern) => whenMatched(running, pattern),
   };
   child.stdout.setEncoding("utf8").on("data", (text: string) => (running.stdout += text));
   child.stderr.setEncoding("utf8").on("data", (text: string) => (running.stderr += text));

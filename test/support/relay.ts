@@ -2,14 +2,7 @@ import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { onTestFinished } from "vitest";
 
-/** For a program that cannot pick a port itself and say which. */
-export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
-}
+export { freePort } from "../../src/server/cluster/tests/redis.js";
 
 /** Stands between clients and a port, so that a test can cut their links, or put another server behind them. */
 export async function openRelay() {

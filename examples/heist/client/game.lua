@@ -19,10 +19,14 @@ end
 
 ---@param id integer
 ---@param message table
-function Game:Ask(id, message)
+---@param undo? fun() Runs if the server refuses.
+function Game:Ask(id, message, undo)
   Client.Network:SendMessage(id, message, function(errorCode)
     if errorCode ~= MessageError.E_SUCCESS then
       self.onRefusal(REASONS[errorCode] or ("That did not work (error %d)"):format(errorCode))
+      if undo then
+        undo()
+      end
     end
   end)
 end
@@ -33,8 +37,9 @@ function Game:WalkTo(point)
 end
 
 ---@param text string
-function Game:Say(text)
-  self:Ask(MessageEnum.E_SAY, { text = text })
+---@param undo? fun()
+function Game:Say(text, undo)
+  self:Ask(MessageEnum.E_SAY, { text = text }, undo)
 end
 
 ---@param overlay "navmesh"|"paths"|"timing"

@@ -41,6 +41,7 @@ export default defineHost({
     Hud: {
       OnKey: fn([callback(["string"])], (listener) => hud.onKey(listener)),
       OnChat: fn(["integer", callback(["string"])], (maxLength, listener) => hud.onChat(maxLength, listener)),
+      RestoreDraft: fn(["string"], (text) => hud.restoreDraft(text)),
       SetPressed: fn(["string", "boolean"], (key, isPressed) => hud.setPressed(key, isPressed)),
       AddChat: fn(["string", "string?", "string?"], (text, name, color) => hud.addChat(text, name, color)),
       DrawScores: fn([list(PLAYER)], (players) => hud.drawScores(players)),

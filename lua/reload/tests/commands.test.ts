@@ -1,19 +1,13 @@
-import { cpSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { WebSocket } from "ws";
 import { connect, fetchSchema } from "../../../src/client/node.js";
 import { expectText, useBrowser } from "../../../test/support/browser.js";
-import {
-  type Files,
-  ROOT,
-  serveGame,
-  tempFolder,
-  tidewire,
-  writeFiles,
-} from "../../../test/support/games.js";
+import { type Files, serveGame, tempFolder, tidewire, writeFiles } from "../../../test/support/games.js";
 import { programs } from "../../../test/support/programs.js";
 import { PROTO } from "../../../test/support/stage.js";
+import { predictableTemplate } from "../../../test/support/template.js";
 import { messageReader, writeBatch } from "../../../test/support/wire.js";
 
 const SCORER = (points: number) => `local POINTS, score = ${points}, 0
@@ -156,30 +150,30 @@ describe.skipIf(process.platform === "win32")("serve", () => {
 describe.skipIf(!programs.chromium)("in Chromium", () => {
   const openTab = useBrowser();
 
-  it("two pages of the example see a new rule with the old score, and a broken edit as a notice", async () => {
-    const folder = tempFolder();
-    cpSync(join(ROOT, "examples/territory"), folder, { recursive: true });
-    const rules = readFileSync(join(folder, "shared/rules.lua"), "utf8")
-      .replace(/ROUND_SECONDS = \d+/, "ROUND_SECONDS = 600")
-      .replace(/GOLD_CELLS = \d+/, "GOLD_CELLS = 0");
-    const { url, save } = await start("dev", { "shared/rules.lua": rules }, folder);
-    const tabs = await Promise.all([openTab(url), openTab(url)]);
+  it("two pages of the template see a new rule with the old score, and a broken edit as a notice", async () => {
+    const folder = predictableTemplate();
+    const rules = readFileSync(join(folder, "shared/rules.lua"), "utf8");
+    const { url, save } = await start("dev", {}, folder);
+    const tabs = [await openTab(url)];
+    await expectText(tabs[0].page, "ol", "You");
+    tabs.push(await openTab(url));
     const [first, second] = tabs.map(({ page }) => page);
-    const name = await first.locator("#scores .you .name").innerText();
-    const cell = (page: typeof first, number: number) => page.locator(`#board > :nth-child(${number})`);
-    await cell(first, 20).click();
-    await expectText(second, "#scores", new RegExp(`${name}\\D*1`));
+    await first.click("canvas");
+    await expectText(second, "ol", "Coral ★ 1");
 
     await save({ "shared/rules.lua": `${rules}\n?` });
     for (const page of [first, second])
       await expectText(page, "#tidewire-notices", /shared\/rules\.lua:\d+:/);
-    await save({ "shared/rules.lua": rules.replace(/STEAL_COST = \d+/, "STEAL_COST = 99") });
-    for (const page of [first, second]) await expectText(page, "#tidewire-notices", /^$/);
+    const scoring = readFileSync(join(folder, "server/main.lua"), "utf8").replace("score + 1", "score + 10");
+    const drawing = readFileSync(join(folder, "client/main.lua"), "utf8").replace('"You"', '"Me"');
+    writeFiles(folder, { "server/main.lua": scoring, "client/main.lua": drawing, "shared/rules.lua": rules });
+    for (const page of [first, second]) {
+      await expectText(page, "#tidewire-notices", /^$/);
+      await expectText(page, "ol", "Me ★");
+    }
 
-    await cell(second, 20).click();
-    await expectText(second, "body", /not enough energy/i);
-    await cell(first, 50).click();
-    await expectText(second, "#scores", new RegExp(`${name}\\D*2`));
+    await first.click("canvas");
+    await expectText(second, "ol", "Coral ★ 11");
     expect(tabs.flatMap(({ requests }) => requests).filter((path) => path === "/")).toHaveLength(2);
   });
 

@@ -7,11 +7,24 @@ const DAY_SECONDS = 86_400;
 
 const port = integerFrom(0, 65535);
 
-/** Each can also be set in the environment: `--tcp-port` as TIDEWIRE_TCP_PORT. */
+/** The words are for the environment, where a switch is set to true or false. */
+function hops(text: string): number {
+  if (/^(false|no|off)$/i.test(text)) return 0;
+  return /^(true|yes|on)$/i.test(text) ? 1 : integerFrom(0, 100)(text);
+}
+
+/** Only a number after `--trust-proxy` is its count of hops. commander would take the game's folder for one too. */
+export function withHopCounts(args: string[]): string[] {
+  return args.map((arg, index) =>
+    arg === "--trust-proxy" && !/^\d+$/.test(args.at(index + 1) ?? "") ? "--trust-proxy=1" : arg,
+  );
+}
+
+/** Each option can also be set in the environment: `--tcp-port` as TIDEWIRE_TCP_PORT. */
 function addFromEnvironment(command: Command, options: Option[]): void {
   for (const option of options) {
     const name = `TIDEWIRE_${option.name().toUpperCase().replaceAll("-", "_")}`;
-    // A deployment's template often sets a variable to nothing, and commander takes even "false" for a switch that is on.
+    // A deployment's template often sets a variable to nothing, and commander would turn a switch on even for "false".
     const isOff = option.isBoolean() ? /^(|0|false|no|off)$/i : /^$/;
     if (isOff.test(process.env[name] ?? "")) Reflect.deleteProperty(process.env, name);
     command.addOption(option.env(name));
@@ -32,7 +45,10 @@ function commonOptions(): Option[] {
     new Option("--udp-address <host[:port]>", "where players reach that port, behind NAT or a proxy"),
     new Option("--tls-cert <file>", "a certificate chain in PEM, for TLS on both ports").argParser(filePath),
     new Option("--tls-key <file>", "its private key in PEM").argParser(filePath),
-    new Option("--trust-proxy", "take clients' addresses from the X-Forwarded-For that your proxy sets"),
+    new Option(
+      "--trust-proxy [hops]",
+      "take clients' addresses from X-Forwarded-For, of which your proxies write this many entries (default: 1)",
+    ).argParser(hops),
     new Option("--settings <json>", "settings that take the place of those in tidewire.json"),
   ];
 }
@@ -45,7 +61,7 @@ export function addServing(): void {
   addFromEnvironment(dev, commonOptions());
 
   const serve = gameCommand("serve", () => import("../serve.js")).description(
-    "run the game's rooms and serve its page; SIGHUP reloads",
+    "run the game's rooms and serve its page; SIGHUP reloads, except on Windows",
   );
   addFromEnvironment(serve, [
     ...commonOptions(),

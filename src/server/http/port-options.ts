@@ -1,7 +1,13 @@
-// Apart from ports.ts, so that a project which only imports our types needs none of Node's.
+// This file is separate from ports.ts, so that a project which imports our types does not need Node's types.
+
+/** A certificate chain and its private key, in PEM. */
+export interface Certificate {
+  cert: string;
+  key: string;
+}
 
 export interface PortOptions {
-  /** Loopback unless told. */
+  /** The address to listen on, by default loopback. */
   host?: string;
   /** For the page and WebSockets. 0 picks a free one. */
   port?: number;
@@ -11,12 +17,12 @@ export interface PortOptions {
   udpPort?: number | "off";
   /** `host` or `host:port`: where players reach the UDP port, behind NAT or a proxy. */
   udpAddress?: string;
-  /** In PEM. With them, both ports speak TLS only. */
-  tls?: { cert: string; key: string };
-  /** Takes a WebSocket client's address from the last entry of `X-Forwarded-For`. */
-  trustProxy?: boolean;
+  /** With this, both ports speak TLS only. */
+  tls?: Certificate;
+  /** How many entries of `X-Forwarded-For` your proxies write; `true` is 1. The first of those is the client's address. */
+  trustProxy?: boolean | number;
   /** Opens a port for Prometheus. 0 picks a free one. */
   metricsPort?: number;
-  /** Its address: loopback unless told, whatever `host` is. */
+  /** The metrics port's address. It is loopback by default, whatever `host` is. */
   metricsHost?: string;
 }

@@ -12,7 +12,8 @@ import { parsePublicAddress } from "../../transport/udp-address.js";
 import { WebRtcPort } from "../../transport/webrtc-port.js";
 import { acceptWebSockets } from "../../transport/websocket-server.js";
 import { FEW_SOCKETS } from "../gateway/addresses.js";
-import type { PortOptions } from "./port-options.js";
+import { forwardedAddress, normalizeAddress } from "./client-address.js";
+import type { Certificate, PortOptions } from "./port-options.js";
 import { UnclaimedSockets } from "./unclaimed-sockets.js";
 
 type Accept = (socket: Socket<Uint8Array>, address: string, isTcp: boolean) => SocketListener<Uint8Array>;
@@ -37,6 +38,7 @@ export class Ports {
     private readonly log: Log,
   ) {
     const timeout = Math.ceil(settings.connectTimeout * 1000);
+    const proxyHops = Number(options.trustProxy ?? 0);
     const limits = {
       headersTimeout: timeout,
       requestTimeout: timeout,
@@ -46,15 +48,12 @@ export class Ports {
     this.web = secure
       ? https.createServer({ ...limits, ...secure }, serveFiles)
       : http.createServer(limits, serveFiles);
-    // A download that nobody reads, or a socket that sends nothing at all. `ws` lifts this from its own.
+    // This ends a socket that sends nothing. A download gets longer, and `ws` lifts the limit from a WebSocket.
     this.web.setTimeout(timeout);
     const unclaimed = new UnclaimedSockets(settings.limits);
     acceptWebSockets(this.web, (socket, stream, request) => {
       unclaimed.claim(stream);
-      const forwarded =
-        options.trustProxy === true
-          ? request.headersDistinct["x-forwarded-for"]?.join().split(",").at(-1)?.trim()
-          : undefined;
+      const forwarded = forwardedAddress(request, proxyHops);
       return this.admit(socket, false, forwarded ?? stream.remoteAddress);
     });
     const onStream = (stream: net.Socket): void => {
@@ -67,7 +66,7 @@ export class Ports {
         : net.createServer(onStream);
     }
     for (const server of this.servers()) {
-      unclaimed.watch(server, server === this.web && options.trustProxy === true);
+      unclaimed.watch(server, server === this.web && proxyHops > 0);
       // A backstop, for players, for the sockets at the two steps before a Hello, and for those that are closing.
       server.maxConnections = (settings.limits.connections + FEW_SOCKETS) * 4;
     }
@@ -98,6 +97,14 @@ export class Ports {
     this.accept = accept;
   }
 
+  /** New connections get this certificate. Throws if it cannot be used. */
+  setCertificate(certificate: Certificate): void {
+    if (this.options.tls === undefined) throw new InputError("The server was started without TLS.");
+    checkCertificate(certificate);
+    for (const server of this.servers())
+      if (server instanceof tls.Server) server.setSecureContext(certificate);
+  }
+
   /** Takes no more connections, and resolves when the last one has ended. */
   async close(): Promise<void> {
     this.accept = undefined;
@@ -113,9 +120,12 @@ export class Ports {
     return [this.web, this.tcp, this.metrics].filter((server) => server !== undefined);
   }
 
-  private admit(socket: Socket<Uint8Array>, isTcp: boolean, address = ""): SocketListener<Uint8Array> {
-    if (this.accept !== undefined)
-      return this.accept(socket, address.replace(/^::ffff:(?=\d+\.)/, ""), isTcp);
+  private admit(
+    socket: Socket<Uint8Array>,
+    isTcp: boolean,
+    address: string | undefined,
+  ): SocketListener<Uint8Array> {
+    if (this.accept !== undefined) return this.accept(socket, normalizeAddress(address) ?? "", isTcp);
     socket.abort();
     return { receive() {}, closed() {}, violated() {} };
   }
@@ -126,7 +136,7 @@ export class Ports {
         `Cannot listen on ${host}, port ${port}: ${error.message}. Choose another port or host.`,
       );
     });
-    // Such as running out of file descriptors: those who are connected play on.
+    // An error here, such as running out of file descriptors, must not stop those who are connected.
     server.on("error", (error) => this.log("error", `Cannot accept a connection: ${error.message}`));
     return (server.address() as net.AddressInfo).port;
   }
@@ -136,7 +146,7 @@ function nameOf(host: string): string {
   return net.isIPv6(host) ? `[${host}]` : host;
 }
 
-function checkCertificate(pair: NonNullable<PortOptions["tls"]>): typeof pair {
+function checkCertificate(pair: Certificate): Certificate {
   try {
     tls.createSecureContext(pair);
     return pair;

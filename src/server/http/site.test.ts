@@ -1,6 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { get } from "node:http";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { type Files, tempFolder } from "../../../test/support/games.js";
 import { PROTO } from "../../../test/support/stage.js";
@@ -78,6 +79,35 @@ describe("the server's port", () => {
       (await load("tidewire/lua.wasm", { headers: { "if-none-match": first.headers.get("etag")! } })).status,
     ).toBe(304);
     expect((await load("", { method: "POST" })).status).toBe(405);
+  });
+
+  it.each<[Record<string, string>, number, string | null, string]>([
+    [{ range: "bytes=0-1" }, 206, "bytes 0-1/10", "01"],
+    [{ range: "bytes=7-" }, 206, "bytes 7-9/10", "789"],
+    [{ range: "bytes=8-99" }, 206, "bytes 8-9/10", "89"],
+    [{ range: "bytes=-3" }, 206, "bytes 7-9/10", "789"],
+    [{ range: "bytes=-99" }, 206, "bytes 0-9/10", "0123456789"],
+    [{ range: "bytes=10-" }, 416, "bytes */10", "Range not satisfiable\n"],
+    [{ range: "bytes=-0" }, 416, "bytes */10", "Range not satisfiable\n"],
+    [{ range: "bytes=5-2" }, 200, null, "0123456789"],
+    [{ range: "bytes=0-1,4-5" }, 200, null, "0123456789"],
+    [{ range: "bytes=0-1", "if-range": '"of another version"' }, 200, null, "0123456789"],
+  ])("answers %j with status %i", async (headers, ...expected) => {
+    const response = await (await start({ "assets/a.txt": "0123456789" })).load("assets/a.txt", { headers });
+    expect([response.status, response.headers.get("content-range"), await response.text()]).toEqual(expected);
+  });
+
+  it("lets a download pause for longer than a handshake may, and be resumed by its tag", async () => {
+    // More than the system's buffers hold.
+    const film = Buffer.alloc(32_000_000, "film 0123456789");
+    const { load } = await start({ "assets/a.mp4": film, "tidewire.json": '{ "connectTimeout": 0.2 }' });
+    const response = await load("assets/a.mp4");
+    await setTimeout(1000);
+    expect(film.equals(Buffer.from(await response.arrayBuffer()))).toBe(true);
+    expect(response.headers.get("accept-ranges")).toBe("bytes");
+    const headers = { range: "bytes=31000000-", "if-range": response.headers.get("etag")! };
+    const rest = await (await load("assets/a.mp4", { headers })).arrayBuffer();
+    expect(film.subarray(31_000_000).equals(Buffer.from(rest))).toBe(true);
   });
 
   it("serves nothing from server/ no key and no dotfile, however the path is spelled or linked", async () => {

@@ -1,13 +1,14 @@
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
+import { copyFileSync, readFileSync } from "node:fs";
 import { type AddressInfo, connect as connectTcp, createServer, type Socket } from "node:net";
-import { join } from "node:path";
+import { connect as connectTls } from "node:tls";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { WebSocket } from "ws";
 import { connect } from "../../client/node.js";
 import { loadSchema } from "../../protocol/index.js";
 import { serve, type ServeOptions } from "../../server/index.js";
-import { serveGame, tempFolder, tidewire, toBytes } from "../../../test/support/games.js";
+import { certificate } from "../../../test/support/certificate.js";
+import { serveGame, tempFolder, tidewire, toBytes, whenListening } from "../../../test/support/games.js";
 import { programs } from "../../../test/support/programs.js";
 import { ECHO, PROTO } from "../../../test/support/stage.js";
 import { HELLO, writeBatch } from "../../../test/support/wire.js";
@@ -90,27 +91,51 @@ describe.each(["url", "tcpUrl"] as const)("over real sockets, to the server's %s
 it.each([
   [false, "127.0.0.1"],
   [true, "203.0.113.9"],
-])("with trustProxy %s, takes a client's address to be %s", async (trustProxy, expected) => {
-  const authenticate = vi.fn<() => undefined>(() => undefined);
-  const socket = new WebSocket((await start({ trustProxy, authenticate })).url, {
-    headers: { "X-Forwarded-For": "192.0.2.1, 203.0.113.9" },
-  });
-  socket.on("open", () => socket.send(writeBatch(HELLO)));
-  await once(socket, "close");
-  expect(authenticate).toHaveBeenCalledWith({ token: "", room: "main", address: expected });
+  [2, "192.0.2.1"],
+  [3, "192.0.2.1"],
+  [1, "203.0.113.9", "203.0.113.9:51234"],
+  [1, "203.0.113.9", "::FFFF:cb00:7109"],
+  [1, "2001:db8::1", "[2001:DB8:0::1]:51234"],
+  [1, "127.0.0.1", "unknown"],
+])(
+  "with trustProxy %s, takes a client's address to be %s",
+  async (trustProxy, expected, last = "203.0.113.9") => {
+    const authenticate = vi.fn<() => undefined>(() => undefined);
+    const socket = new WebSocket((await start({ trustProxy, authenticate })).url, {
+      headers: { "X-Forwarded-For": `192.0.2.1, ${last}` },
+    });
+    socket.on("open", () => socket.send(writeBatch(HELLO)));
+    await once(socket, "close");
+    expect(authenticate).toHaveBeenCalledWith({ token: "", room: "main", address: expected });
+  },
+);
+
+it.each([
+  [["--trust-proxy", "2", "GAME"], ", 198.51.100.1"],
+  [["--trust-proxy", "GAME"], ""],
+])("under serve %s, counts the ports of an address as one, and an IPv6 /64 too", async (flags, balancer) => {
+  const game = tempFolder({ ...GAME, "tidewire.json": '{ "limits": { "connectionsPerAddress": 1 } }' });
+  const { url } = await whenListening(
+    tidewire("serve", ...flags.map((flag) => flag.replace("GAME", game)), "--port", "0"),
+  );
+  const refused = [];
+  for (const address of [
+    "192.0.2.1:1",
+    "192.0.2.1:2",
+    "192.0.2.2:1",
+    "2001:db8::1",
+    "2001:db8:0:0:f:1:2:3",
+    "2001:db8::1:2:3:4:5",
+  ]) {
+    const socket = new WebSocket(url, { headers: { "X-Forwarded-For": address + balancer } });
+    onTestFinished(() => socket.terminate());
+    socket.on("open", () => socket.send(writeBatch(HELLO)));
+    if (String(await once(socket, "message")).includes("connectionsPerAddress")) refused.push(address);
+  }
+  expect(refused).toEqual(["192.0.2.1:2", "2001:db8:0:0:f:1:2:3"]);
 });
 
 describe.skipIf(!programs.openssl)("TLS", () => {
-  function certificate(): string[] {
-    const [cert, key] = ["cert.pem", "key.pem"].map((name) => join(tempFolder(), name));
-    const request =
-      "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1";
-    execFileSync(programs.openssl!, [...request.split(" "), "-out", cert, "-keyout", key], {
-      stdio: "ignore",
-    });
-    return [cert, key];
-  }
-
   it("covers both ports, and a client checks the certificate", async () => {
     const [cert, key] = certificate();
     const game = tempFolder({
@@ -125,6 +150,25 @@ describe.skipIf(!programs.openssl)("TLS", () => {
     vi.stubEnv("NODE_EXTRA_CA_CERTS", cert);
     onTestFinished(() => void vi.unstubAllEnvs());
     expect(await statuses()).toEqual([7, 7]);
+  });
+
+  it("takes a renewed certificate on both ports, and keeps the old one while only half of it is there", async () => {
+    const [[cert, key], [newCert, newKey]] = [certificate(), certificate()];
+    const server = await serveGame(tempFolder(GAME), "--tcp-port", "0", "--tls-cert", cert, "--tls-key", key);
+    const urls = (await server.waitFor(/(wss:\S+) and (tls:\S+)/)).slice(1);
+    async function expectServed(ca: Buffer): Promise<void> {
+      for (const url of urls) {
+        const socket = connectTls({ host: "127.0.0.1", port: Number(new URL(url).port), ca });
+        await once(socket, "secureConnect").finally(() => socket.destroy());
+      }
+    }
+    const old = readFileSync(cert);
+    copyFileSync(newCert, cert);
+    await server.waitFor(/The old certificate stays in use.*belong together/);
+    await expectServed(old);
+    copyFileSync(newKey, key);
+    await server.waitFor(/Loaded the renewed certificate/);
+    await expectServed(readFileSync(newCert));
   });
 
   it("does not start with a key that is not the certificate's", async () => {

@@ -23,6 +23,11 @@ function Hud.OnChat(maxLength, listener)
   Hud.maxLength, Hud.onChat = maxLength, listener
 end
 
+---@param text string A line that was refused.
+function Hud.RestoreDraft(text)
+  Hud.draft = (Hud.draft or "") == "" and text or text .. " " .. Hud.draft
+end
+
 ---@param key string
 ---@param isPressed boolean
 function Hud.SetPressed(key, isPressed)

@@ -1,6 +1,8 @@
 // The parts of the page that are HTML.
 
 const KEPT_CHAT_LINES = 6;
+/** style.css fades a line out during its last second. */
+const CHAT_LINE_MS = 10_000;
 
 export const byId = (id: string): HTMLElement => document.getElementById(id)!;
 
@@ -31,20 +33,31 @@ export function drawScores(players: { name: string; color: string; score: number
 export function addChat(text: string, name?: string, color?: string): void {
   const line = element("li", name === undefined ? "news" : "", text, color);
   if (name !== undefined) line.prepend(element("b", "name", name), " ");
-  line.addEventListener("animationend", () => line.remove());
+  setTimeout(() => line.remove(), CHAT_LINE_MS);
   byId("chat").append(line);
   if (byId("chat").children.length > KEPT_CHAT_LINES) byId("chat").firstElementChild?.remove();
 }
 
+const input = document.querySelector("input")!;
+
+/** Enter goes into the box, and Escape or a click on the level leaves it. */
 export function onChat(maxLength: number, listener: (text: string) => void): void {
-  const input = document.querySelector("input")!;
   input.maxLength = maxLength;
   byId("chat-form").addEventListener("submit", (event) => {
     event.preventDefault();
-    listener(input.value);
+    const text = input.value;
     input.value = "";
-    input.blur();
+    if (text !== "") listener(text);
   });
+  addEventListener("keydown", ({ key, target }) => {
+    if (key === "Escape") input.blur();
+    else if (key === "Enter" && target === document.body) input.focus();
+  });
+}
+
+/** Puts a refused line back, ahead of what the player has typed since. */
+export function restoreDraft(text: string): void {
+  input.value = input.value === "" ? text : `${text} ${input.value}`;
 }
 
 /** A phone has no keys, so each has a button too. */

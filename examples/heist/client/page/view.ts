@@ -1,6 +1,6 @@
 import * as THREE from "three";
 import { Figure } from "./figure.js";
-import { byId } from "./hud.js";
+import { byId, setText } from "./hud.js";
 import { Level } from "./level.js";
 import type { Kind, Sizes } from "./models.js";
 import { Overlays } from "./overlays.js";
@@ -13,6 +13,9 @@ const WHOLE_LEVEL = { width: 33, height: 20.5 };
 const SMALLEST_SCALE = 28;
 const FIELD_OF_VIEW = 26;
 const LABEL_HEIGHT = 2.3;
+const LEVEL_RETRY_MS = 2000;
+/** The pixels that the chat and the buttons can take at the foot of a small window. */
+const FOOTER_HEIGHT = 220;
 
 /** The 3D picture. */
 export class View {
@@ -32,7 +35,7 @@ export class View {
     this.scene.add(this.marker, this.overlays.root);
     this.resize();
     addEventListener("resize", () => this.resize());
-    this.loadLevel().catch(reportError);
+    void this.loadLevel();
   }
 
   add(kind: Kind): Figure {
@@ -77,7 +80,16 @@ export class View {
   }
 
   private async loadLevel(): Promise<void> {
-    this.level = await Level.load();
+    while (this.level === undefined) {
+      try {
+        this.level = await Level.load();
+      } catch (error) {
+        console.warn(error);
+        setText("level-status", "The level could not be downloaded. Trying again…");
+        await new Promise((resolve) => setTimeout(resolve, LEVEL_RETRY_MS));
+      }
+    }
+    byId("level-status").remove();
     this.scene.add(this.level.root);
   }
 
@@ -108,8 +120,12 @@ export class View {
     const scale = Math.max(fit, SMALLEST_SCALE);
     const roomX = Math.max(WHOLE_LEVEL.width - innerWidth / scale, 0) / 2;
     const roomZ = Math.max(WHOLE_LEVEL.height - innerHeight / scale, 0) / 2 / TO_CAMERA.y;
+    // The view goes further at the near edge, so that the player stays clear of the chat.
+    const footerZ = scale > fit ? FOOTER_HEIGHT / scale / TO_CAMERA.y : 0;
     const { x, z } = this.followed?.root.position ?? LEVEL_CENTRE;
-    const goal = new THREE.Vector3(clamp(x, -roomX, roomX), 0, clamp(z, -roomZ, roomZ)).add(LEVEL_CENTRE);
+    const goal = new THREE.Vector3(clamp(x, -roomX, roomX), 0, clamp(z, -roomZ, roomZ + footerZ)).add(
+      LEVEL_CENTRE,
+    );
     this.focus.lerp(goal, 1 - Math.exp(-4 * dt));
 
     const distance = innerHeight / scale / 2 / Math.tan(degToRad(FIELD_OF_VIEW / 2));

@@ -34,13 +34,13 @@ function manualsGame(): Files {
   };
 }
 
-it("has tsc check declarations against their code, in the manual and the example too", async () => {
+it("has tsc check declarations against their code, in the manual and the template too", async () => {
   const game = tempFolder({
     ...manualsGame(),
     "package.json": '{ "type": "module" }',
     "tsconfig.json": STRICT_TSCONFIG,
     "fixture.ts": HOST,
-    "territory.ts": read("examples/territory/client/host.ts"),
+    "template.ts": read("template/client/host.ts"),
   });
   mkdirSync(join(game, "node_modules"));
   symlinkSync(ROOT, join(game, "node_modules/tidewire"), "junction");

@@ -1,9 +1,10 @@
 import { createHash, randomUUID } from "node:crypto";
-import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { deserialize, serialize } from "node:v8";
 import { constants, gunzip, gzip } from "node:zlib";
+import { renameWithRetries } from "../../updates/devices/rename.js";
 import type { BakedLevel, BakeRequest } from "./messages.js";
 
 /** Raise this version when a bake of the same level would give other polygons. */
@@ -34,5 +35,5 @@ export async function writeCache(folder: string, key: string, level: BakedLevel)
   // Several servers may start from one folder at once.
   const draft = join(folder, randomUUID());
   await writeFile(draft, await promisify(gzip)(serialize({ key, level }), { level: constants.Z_BEST_SPEED }));
-  await rename(draft, join(folder, FILE));
+  await renameWithRetries(draft, join(folder, FILE));
 }

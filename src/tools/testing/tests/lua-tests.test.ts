@@ -7,7 +7,7 @@ import { type Files, ROOT, tempFolder, tidewire, writeFiles } from "../../../../
 const GAME = join(import.meta.dirname, "game");
 
 await registerLuaTests(it, GAME);
-await registerLuaTests(it, join(ROOT, "examples/territory"));
+await registerLuaTests(it, join(ROOT, "template"));
 
 /** The same game, with these tests in place of its own. */
 function gameWith(files: Files): string {
