@@ -1,5 +1,4 @@
 import { once } from "node:events";
-import { constants, setPriority } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { WebSocket } from "ws";
 import { fetchSchema } from "../../src/client/node.js";
@@ -9,6 +8,7 @@ import { byteTools } from "../../src/core/js/bytes.js";
 import { objectAdapter } from "../../src/core/js/object-adapter.js";
 import { routeFinder } from "../../src/core/js/typed.js";
 import { FrameWriter } from "../../src/core/link/frame-writer.js";
+import { DEFAULT_SETTINGS } from "../../src/core/settings.js";
 import { answerParent } from "../lib/child.js";
 import { HOST } from "../lib/ports.js";
 import { playerMove } from "./rules.js";
@@ -28,15 +28,14 @@ async function join(address: string): Promise<WebSocket> {
 }
 
 /** Asks for as much as the rate allows, and reads nothing. */
-async function stall(address: string, requests: (count: number) => Uint8Array): Promise<void> {
+async function stall(address: string, batch: Uint8Array): Promise<void> {
   const socket = await join(address);
   socket.pause();
-  const batch = requests(90);
   setInterval(() => socket.send(batch), 50);
 }
 
-async function flood(address: string, requests: (count: number) => Uint8Array): Promise<void> {
-  const batch = requests(700);
+/** Sends as fast as it can, and joins afresh to get a new allowance. */
+async function flood(address: string, batch: Uint8Array): Promise<void> {
   for (; ; floods++) {
     const socket = await join(address);
     const pour = (error?: Error): void => void (error ?? socket.send(batch, pour));
@@ -46,25 +45,44 @@ async function flood(address: string, requests: (count: number) => Uint8Array): 
   }
 }
 
+/** Sends one batch in each session. */
+async function hitAndRun(address: string, batch: Uint8Array, stayMs: number): Promise<void> {
+  for (;;) {
+    const socket = await join(address);
+    socket.send(batch);
+    await sleep(stayMs);
+    socket.terminate();
+  }
+}
+
 const api = {
   async begin(port: number): Promise<void> {
     const address = `ws://${HOST}:${port}`;
-    const route = routeFinder(new Protocol(await fetchSchema(address)))("E_MOVE");
-    const body = createCodec(objectAdapter, "error", () => undefined).encode(
-      route.type,
-      playerMove(1, 1),
-      NO_LIMITS,
-    )!;
-    const requests = (count: number): Uint8Array =>
-      writer.join(Array.from({ length: count }, (_, index) => writer.request(route.id, index + 1, body)));
-    await stall(address, requests);
-    void flood(address, requests);
+    const findRoute = routeFinder(new Protocol(await fetchSchema(address)));
+    const codec = createCodec(objectAdapter, "error", () => undefined);
+    function requests(name: string, message: object, count: number, firstReplyId = 1): Uint8Array {
+      const { id, type } = findRoute(name);
+      const body = codec.encode(type, message, NO_LIMITS)!;
+      return writer.join(
+        Array.from({ length: count }, (_, index) => writer.request(id, firstReplyId + index, body)),
+      );
+    }
+    const move = playerMove(1, 1);
+    const largest = { moves: Array.from({ length: DEFAULT_SETTINGS.limits.upNested }, () => ({})) };
+    await stall(address, requests("E_MOVE", move, 90));
+    await stall(address, requests("E_ROUTE", largest, 4));
+    void flood(address, requests("E_MOVE", move, 700));
+    void hitAndRun(address, requests("E_ROUTE", largest, 4), FLOOD_MS);
+    // All of these wait behind the first, and are free to run at the same moment.
+    void hitAndRun(
+      address,
+      writer.join([requests("E_REST", {}, 1), requests("E_MOVE", move, 9000, 2)]),
+      1000,
+    );
   },
   floods: () => floods,
 };
 
 export type SiegeApi = typeof api;
 
-// A real attacker has a machine of its own, and takes no processor from the server or the players.
-setPriority(constants.priority.PRIORITY_LOW);
 answerParent(api);

@@ -1,4 +1,4 @@
-import { cpSync, mkdtempSync, rmSync } from "node:fs";
+import { appendFileSync, cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Child } from "../lib/child.js";
@@ -12,7 +12,7 @@ import type { Effort, PacedRequests } from "./workloads.js";
 
 const PLAY: PacedRequests = { players: 50, perSecond: 20 };
 
-/** The 99th percentile of ordinary players' latency on a quiet server, and beside two hostile clients. */
+/** The 99th percentile of ordinary players' latency on a quiet server, and beside the hostile clients of siege-process.ts. */
 async function measureSiege(game: string, { warmUpSeconds, windowSeconds }: Effort): Promise<number[]> {
   const server = new Child<ServerApi>(new URL("server-process.js", import.meta.url), { name: "server" });
   const load = new Child<LoadApi>(new URL("load-process.js", import.meta.url), { name: "load" });
@@ -35,10 +35,23 @@ async function measureSiege(game: string, { warmUpSeconds, windowSeconds }: Effo
   }
 }
 
+/** Gives the game a message that can be slow to decode, and a handler that waits. */
+function addTargets(game: string): void {
+  const proto = join(game, "proto/game.proto");
+  const packet = readFileSync(proto, "utf8").replace("Tick tick = 3;", "$& Route route = 4; Tick rest = 5;");
+  writeFileSync(proto, `${packet}message Route { repeated Move moves = 1; }`);
+  appendFileSync(
+    join(game, "server/main.lua"),
+    `DS.Network:RegisterMessage(MessageEnum.E_ROUTE, Game, function(_, _, _, reply) reply(0) end)
+    DS.Network:RegisterMessage(MessageEnum.E_REST, Game, function(_, _, _, reply) Wait(0.5) reply(0) end)`,
+  );
+}
+
 /** With the default limits, unlike the other workloads. */
 export async function siegeRow(effort: Effort, rounds: number): Promise<Row> {
   const game = mkdtempSync(join(tmpdir(), "tidewire-bench-"));
   cpSync(GAME, game, { recursive: true, filter: (path) => !path.endsWith("tidewire.json") });
+  addTargets(game);
   const results: number[][] = [];
   try {
     for (let round = 1; round <= rounds; round++) {
