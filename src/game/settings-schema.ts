@@ -42,7 +42,7 @@ const limits = z.strictObject({
     .number()
     .positive()
     .max(1)
-    .default(0.02)
+    .default(0.005)
     .describe("The part of the server's time for decoding one address's messages, beyond 4 ms for each."),
   runningHandlers: count
     .default(4096)

@@ -112,7 +112,7 @@ describe("a client's share of the process", () => {
     );
     const [slow, other] = [game.stage.addClient(), game.stage.addClient()];
     game.play(1);
-    game.stage.rooms.noteDecode(slow.uid, 104);
+    game.stage.rooms.noteDecode(slow.uid, 29);
     const blob = new Uint8Array(1000);
     slow.send("E_ASK", { n: 1 });
     slow.send("E_ASK", { n: 2, blob });

@@ -18,6 +18,7 @@ const LEAST_BYTES_FOR_COLLISIONS = 1024;
 export class DecodeBudget<Value, Bytes> {
   /** Whether the keys of this message's maps must go through `spendOnKey`. */
   countsKeys = false;
+  private granted = 0;
   private remaining = 0;
   /** By the identity of their map. A map's entries can be spread over the whole message. */
   private collisions: Map<unknown, KeyCollisions> | undefined = undefined;
@@ -30,9 +31,15 @@ export class DecodeBudget<Value, Bytes> {
   /** A server's messages have no limit on their sub-messages, and so in effect have no budget. */
   start(limits: MessageLimits, size: number): void {
     const nested = limits.nested > LEAST_NESTED ? limits.nested : LEAST_NESTED;
-    this.remaining = nested * UNITS_PER_NESTED_MESSAGE + size;
+    this.granted = nested * UNITS_PER_NESTED_MESSAGE + size;
+    this.remaining = this.granted;
     this.countsKeys = size >= LEAST_BYTES_FOR_COLLISIONS && nested < INT32_MAX;
     this.collisions = undefined;
+  }
+
+  /** The work that the last message took, given how many sub-messages it had. */
+  spent(nested: number): number {
+    return this.granted - this.remaining + nested * UNITS_PER_NESTED_MESSAGE;
   }
 
   spendOnAbsentFields(work: number): Fault | undefined {

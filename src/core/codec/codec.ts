@@ -24,6 +24,8 @@ export interface Codec<Value, Bytes> {
   decode: Decoder<Value, Bytes>["decode"];
   /** Why the last `decode` returned nothing. */
   decodeFault: () => Fault;
+  /** The work of the last message that was decoded, beyond reading its bytes, in the units of `DecodeBudget`. */
+  decodeWork: () => number;
 }
 
 export interface Adapter<Value, Bytes> {
@@ -54,5 +56,6 @@ export function createCodec<Value, Bytes>(
     encodeFault: encoder.fault,
     decode: decoder.decode,
     decodeFault: decoder.fault,
+    decodeWork: decoder.work,
   };
 }

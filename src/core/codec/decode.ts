@@ -16,6 +16,7 @@ export interface Decoder<Value, Bytes> {
   ) => Value | undefined;
   /** Why the last `decode` returned nothing. */
   fault: () => Fault;
+  work: () => number;
 }
 
 /** A container that occurs again is merged into the `earlier` one. */
@@ -370,5 +371,6 @@ export function createDecoder<Value, Bytes>(
       return undefined;
     },
     fault: () => fault,
+    work: () => budget.spent(nested),
   };
 }

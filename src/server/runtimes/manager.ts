@@ -5,6 +5,10 @@ import type { Script } from "../../script/script.js";
 import { heapBytesOf } from "../../vm/wasmoon/state-layout.js";
 import type { RoomContext } from "../room/context.js";
 
+/** The most that a unit of the decoder's work and a byte take. A longer time means that the system held the process up. */
+const MOST_MS_PER_UNIT = 0.000_1;
+const MOST_MS_PER_BYTE = 0.000_05;
+
 /** The manager of a room that shares its process with others, and whose observer may want its handlers timed. */
 export class RoomManager<Value> extends DsManager<Value, Uint8Array> {
   /** The room's scheduler can give way to other rooms only between two tasks. */
@@ -35,7 +39,8 @@ export class RoomManager<Value> extends DsManager<Value, Uint8Array> {
     const { server } = this.room;
     const startedAt = server.scheduler.now();
     const message = super.decode(uid, route, bytes);
-    server.noteDecode(uid, server.scheduler.now() - startedAt);
+    const mostMs = this.environment.codec.decodeWork() * MOST_MS_PER_UNIT + bytes.length * MOST_MS_PER_BYTE;
+    server.noteDecode(uid, Math.min(server.scheduler.now() - startedAt, mostMs));
     return message;
   }
 }
