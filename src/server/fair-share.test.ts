@@ -128,6 +128,20 @@ describe("a client's share of the process", () => {
     expect(game.logs).toEqual([expect.stringContaining("has stayed past limits.decodeShare")]);
   });
 
+  it.each(["close", "onLost"] as const)("gives a client that joins again after %s no new burst", (method) => {
+    const game = gameOf('DS.Network:RegisterMessage(MessageEnum.E_ASK, {}, function() print("ask", 0) end)');
+    for (let session = 0; session < 3; session++) {
+      const client = game.stage.addClient();
+      for (let count = 0; count < 9000; count++) client.send("E_ASK", {});
+      game.play(0.25);
+      game.stage.rooms.players().at(-1)!.link[method]("it has gone");
+      void client.close();
+    }
+    // The burst is 10,000, and 2,000 more may come in each second.
+    expect(game.timesOf("ask").length).toBeGreaterThan(9500);
+    expect(game.timesOf("ask").length).toBeLessThan(11_600);
+  });
+
   it("makes no other address wait for one's slow messages", () => {
     const throttle = new DecodeThrottle(new VirtualTime().scheduler, 0.02);
     const [slow, neighbour, stranger] = [1, 2, 3].map(() => ({ close() {} }));

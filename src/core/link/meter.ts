@@ -4,7 +4,7 @@ export interface Rates {
 }
 
 /** A client may send this many seconds' worth at once. */
-const BURST_SECONDS = 5;
+export const BURST_SECONDS = 5;
 /** One that is slowed down for this long, with no calm spell, has stayed past its rate. */
 const LONGEST_THROTTLE_MS = 10_000;
 const CALM_MS = 2000;
@@ -37,10 +37,7 @@ export class Meter {
   /** Call this when a bucket is below zero. Returns the milliseconds to wait, or the limit that the client has stayed past. */
   check(now: number): number | keyof Rates {
     const { messagesPerSecond, bytesPerSecond } = this.rates;
-    const seconds = (now - this.filledAt) / 1000;
-    this.filledAt = now;
-    this.messages = refill(this.messages, messagesPerSecond, seconds);
-    this.bytes = refill(this.bytes, bytesPerSecond, seconds);
+    this.fill(now);
     const forMessages = -this.messages / messagesPerSecond;
     const forBytes = -this.bytes / bytesPerSecond;
     if (forMessages <= 0 && forBytes <= 0) return 0;
@@ -50,6 +47,26 @@ export class Meter {
     const wait = Math.min(Math.max(forMessages * 1000, forBytes * 1000, SHORTEST_WAIT_MS), CALM_MS);
     this.slowedUntil = now + wait;
     return wait;
+  }
+
+  /** Whether a bucket is less than half full. */
+  isMostlySpent(now: number): boolean {
+    const { messagesPerSecond, bytesPerSecond } = this.rates;
+    this.fill(now);
+    return Math.min(this.messages / messagesPerSecond, this.bytes / bytesPerSecond) < BURST_SECONDS / 2;
+  }
+
+  /** The client then earns its burst as time passes. */
+  empty(): void {
+    this.messages = 0;
+    this.bytes = 0;
+  }
+
+  private fill(now: number): void {
+    const seconds = (now - this.filledAt) / 1000;
+    this.filledAt = now;
+    this.messages = refill(this.messages, this.rates.messagesPerSecond, seconds);
+    this.bytes = refill(this.bytes, this.rates.bytesPerSecond, seconds);
   }
 }
 

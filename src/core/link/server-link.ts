@@ -41,6 +41,8 @@ export interface Admission<Bytes> {
   delayOfLargeFrame(link: ServerLink<Bytes>): number;
   /** Hears of what links send, and of the sockets that they close, in order to limit the memory that those hold. */
   readonly sendBudget?: { onSent(bytes: number): void; onClosing(socket: Socket<Bytes>): void };
+  /** The link has lost its connection, and waits for its client to return. */
+  noteAway(link: ServerLink<Bytes>): void;
   /** Hears of every link's end. */
   forget(link: ServerLink<Bytes>, reason: string, mayRejoin: boolean, code: CloseCode): void;
 }
@@ -158,6 +160,7 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
     if (this.seat === undefined || gracePeriod === 0) return this.end(reason, true);
     this.awaySince = this.context.scheduler.now();
     this.setTimer(gracePeriod, () => this.end(`${reason}, and did not return within ${gracePeriod} s`, true));
+    this.admission.noteAway(this);
     this.seat.away();
   }
 

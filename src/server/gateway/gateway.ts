@@ -14,6 +14,7 @@ import { DecodeThrottle } from "./decode-throttle.js";
 import { Join, type JoinContext, type JoinServer, type Origin } from "./join.js";
 import { SendBudget } from "./send-budget.js";
 import { Session, type SessionLink } from "./session.js";
+import { SpentBursts } from "./spent-bursts.js";
 import { UserClaims } from "./user-claims.js";
 
 export interface GatewayOptions {
@@ -60,6 +61,7 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
   private readonly linksByKey = new Map<string, SessionLink>();
   private readonly removals = new Map<string, Removal>();
   private readonly decodeThrottle: DecodeThrottle;
+  private readonly spentBursts: SpentBursts;
   private lastSessionNumber = 0;
   /** A separate set from `warnOnce`: clients choose these texts, and could fill it and so silence our own warnings. */
   private readonly warnOfRollback: (text: string) => void;
@@ -70,6 +72,7 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
     this.rules = server.game.settings;
     this.fairQueue = server.fairQueue;
     this.decodeThrottle = new DecodeThrottle(server.scheduler, this.rules.limits.decodeShare);
+    this.spentBursts = new SpentBursts(server.scheduler);
     this.answerOffer = options.answerOffer;
     this.authenticate = options.authenticate;
     this.userClaims = new UserClaims(server.directory, server.scheduler);
@@ -112,6 +115,7 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
       return link.close(`the server is full (limits.${limit})`, true);
     }
 
+    this.spentBursts.noteArrival(connection.addressKey, link.meter!);
     this.sessionCount++;
     this.sessionsByAddress.add(connection.addressKey, 1);
     const join = new Join(
@@ -158,6 +162,7 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
     if (code === "redirected") counters.redirects++;
     else if (session?.room === undefined && code !== "resumed") counters.failedHandshakes++;
     if (session === undefined) return;
+    this.spentBursts.noteDeparture(key, link.meter!);
     this.sessionCount--;
     this.sessionsByAddress.add(key, -1);
     this.linksByKey.delete(session.key);
@@ -177,6 +182,10 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
     // A client that is alone delays nobody.
     if (session !== undefined && this.connections.size > (session.link.isOpen ? 1 : 0))
       this.decodeThrottle.noteDecode(session.link, session.addressKey, milliseconds);
+  }
+
+  noteAway(link: SessionLink): void {
+    this.spentBursts.noteDeparture(this.connections.get(link)!.addressKey, link.meter!);
   }
 
   delayOfLargeFrame(link: SessionLink): number {
