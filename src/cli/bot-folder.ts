@@ -9,17 +9,17 @@ import { Snapshot } from "../script/snapshot.js";
 export interface Launch {
   folder: string;
   /** The script that runs in place of `client/main.lua`. */
-  outside: Module | undefined;
+  extraScript: Module | undefined;
   log: Log;
   /** Throws if the entry script fails. */
   start: (game: Pick<BotsOptions, "snapshot" | "settings" | "updates" | "onDone">) => Bots;
 }
 
 /** Runs bots on a game's folder as it is. Resolves with their status. */
-export function runFolder({ folder, outside, log, start }: Launch): Promise<number> {
+export function runFolder({ folder, extraScript, log, start }: Launch): Promise<number> {
   const game = loadGame(folder, log);
-  const snapshot = new Snapshot(playerFiles(game), game.protocol, "client", outside);
-  if (outside === undefined && snapshot.modules.find("main") === undefined) {
+  const snapshot = new Snapshot(playerFiles(game), game.protocol, "client", extraScript);
+  if (extraScript === undefined && snapshot.modules.find("main") === undefined) {
     throw new InputError(
       "There is no client/main.lua here. Name the game's folder, or a file with --script.",
     );

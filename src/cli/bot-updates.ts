@@ -48,7 +48,7 @@ function packageOf(
 
 /** Runs bots as a device runs an installed game, starting them afresh as often as that takes. Resolves with their status. */
 export async function runInstalled(
-  { folder, outside, log, start }: Launch,
+  { folder, extraScript, log, start }: Launch,
   address: string,
   data: string,
 ): Promise<number> {
@@ -58,7 +58,7 @@ export async function runInstalled(
 
   async function play(updates: Updates): Promise<number> {
     const { files, schema, settings } = await updates.start();
-    const snapshot = new Snapshot(files, new Protocol(schema!), "client", outside);
+    const snapshot = new Snapshot(files, new Protocol(schema!), "client", extraScript);
     return new Promise((resolve) => {
       const onDone = (status: number): void => {
         updates.beginStop();

@@ -17,10 +17,10 @@ import { randomInt31 } from "../script/random.js";
 import { nodePlatform } from "../transport/node.js";
 import { InputError } from "../core/js/input-error.js";
 import { type Launch, runFolder } from "./bot-folder.js";
-import { crowdLog } from "./load/crowd-log.js";
+import { botLogs } from "./load/bot-logs.js";
 import { Display } from "./load/display.js";
 import { helloByNumber, type IdentityFlags } from "./load/identities.js";
-import { Meter } from "./load/meter.js";
+import { Stats } from "./load/stats.js";
 import { Summary } from "./load/summary.js";
 import { onStopSignal } from "./signals.js";
 
@@ -51,16 +51,16 @@ export async function run(folder: string, flags: BotFlags): Promise<void> {
       "--updates and --data go together: where releases come from, and where to keep them.",
     );
   const helloOf = helloByNumber(flags, count);
-  const outside = script === undefined ? undefined : { path: script, code: await readScript(script) };
+  const extraScript = script === undefined ? undefined : { path: script, code: await readScript(script) };
   const host = existsSync(join(folder, spellingIn(folder, CLIENT_HOST)))
     ? await readDeclarations(folder, CLIENT_HOST)
     : undefined;
   const scheduler = nodePlatform.createScheduler();
   const dial = nodePlatform.dial(socketUrl(url));
-  const meter = new Meter();
-  const display = flags.count === undefined ? undefined : new Display(new Summary(meter, count));
+  const stats = new Stats();
+  const display = flags.count === undefined ? undefined : new Display(new Summary(stats, count));
   const output = display?.output ?? standardOutput;
-  const logOf = count === 1 ? () => output.log : crowdLog(output.log);
+  const logOf = count === 1 ? () => output.log : botLogs(output.log);
   let endsAt: number | undefined;
   const options = {
     runtime: nodeRuntime("client"),
@@ -77,7 +77,7 @@ export async function run(folder: string, flags: BotFlags): Promise<void> {
       hello: helloOf(first + index),
       log: logOf(first + index),
     }),
-    watcher: display && meter,
+    watcher: display && stats,
     output,
     random: randomInt31,
   };
@@ -90,10 +90,10 @@ export async function run(folder: string, flags: BotFlags): Promise<void> {
     setTimeout(exitAfterOutput, LAST_MESSAGES_MS, status).unref();
   });
   const start: Launch["start"] = (game) => {
-    meter.startAfresh(game.snapshot.protocol.schema.errors);
+    stats.restart(game.snapshot.protocol.schema.errors);
     return (bots = new Bots({ ...options, ...game }));
   };
-  const launch = { folder, outside, log: output.log, start };
+  const launch = { folder, extraScript, log: output.log, start };
   try {
     // The process ends by itself once the last messages and lines have gone out.
     if (updates === undefined || data === undefined) process.exitCode = await runFolder(launch);

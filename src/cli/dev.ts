@@ -3,7 +3,7 @@ import { serveInspected } from "../tools/inspector/serve.js";
 import { watchCertificate } from "./certificate.js";
 import { watchGame } from "./watcher.js";
 import { standardLog } from "../script/node-output.js";
-import { announce, portOptions, type ServeFlags } from "./serve.js";
+import { runUntilSignal, portOptions, type ServeFlags } from "./serve.js";
 import { STOP_SIGNALS } from "./signals.js";
 
 interface DevFlags extends ServeFlags {
@@ -21,6 +21,6 @@ export async function run(game: string, { network, inspectorPort, ...flags }: De
     (error) => standardLog("error", `Some edits may go unnoticed: ${error.message}`),
   );
   // `dev` reloads by itself, so SIGHUP can only mean that its terminal was closed.
-  announce(server, [...STOP_SIGNALS, "SIGHUP"]);
+  runUntilSignal(server, [...STOP_SIGNALS, "SIGHUP"]);
   console.log(`Inspect at ${server.inspectorUrl} in a browser`);
 }

@@ -2,12 +2,12 @@ import { InputError } from "../core/js/input-error.js";
 import { exitAfterOutput, standardLog } from "../script/node-output.js";
 import { AddressSpaceError } from "../vm/address-space-error.js";
 import { addBot } from "./flags/bot.js";
-import { addMaking } from "./flags/making.js";
+import { addDevelopment } from "./flags/development.js";
 import { program } from "./flags/program.js";
 import { addPublishing } from "./flags/publishing.js";
 import { addServing, withHopCounts } from "./flags/serving.js";
 
-addMaking();
+addDevelopment();
 addServing();
 addBot();
 addPublishing();

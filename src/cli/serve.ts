@@ -34,7 +34,7 @@ export function portOptions(flags: ServeFlags): PortOptions & { settings: object
 }
 
 /** Prints the addresses, and has the server stop in good order on a signal. */
-export function announce(
+export function runUntilSignal(
   server: Server,
   signals?: NodeJS.Signals[],
   { print } = standardOutput,
@@ -66,5 +66,5 @@ export async function run(game: string, flags: ProductionFlags): Promise<void> {
       );
   }
   if (CAN_RELOAD_ON_HANG_UP) process.on("SIGHUP", reload);
-  announce(server, undefined, output, drainSeconds);
+  runUntilSignal(server, undefined, output, drainSeconds);
 }

@@ -13,7 +13,7 @@ export interface Failure {
   reason: string;
 }
 
-/** Hears what happens to bots, for a summary. Times are in milliseconds. */
+/** Is told what happens to bots, for a summary. Times are in milliseconds. */
 export interface BotWatcher {
   onStart(bot: Bot): void;
   onJoin(time: number): void;
@@ -25,35 +25,35 @@ export interface BotWatcher {
 }
 
 export interface BotOptions extends Omit<ScriptOptions, "onHalt"> {
-  /** Scripts see what it exposes, and none of its code runs. */
+  /** Scripts see the names that this host exposes, but none of its code runs. */
   host?: Host;
-  /** With this it runs an installed game, and takes no edits from `dev`. */
+  /** With this the bot runs as an installed game, and takes no edits from `dev`. */
   updates?: ClientUpdates;
   dialOptions: DialOptions<Uint8Array>;
   hello: Pick<Hello, "room" | "kind" | "token">;
-  /** What its script reads as `Client.Bot`. */
+  /** What the bot's script reads as `Client.Bot`. */
   number?: number;
   watcher?: BotWatcher;
   onEnd: () => void;
 }
 
-/** A player would wait for ever; a command has to end. */
+/** A page tries to rejoin for ever, but a command has to end. */
 const REJOIN_SECONDS = 60;
 
 /** A client without a window. It ends by `os.exit`, or when it is in no room and nothing can bring it into one. */
 export class Bot {
-  place: "out" | "in" | "away" = "out";
-  /** Set when it has ended badly. */
+  state: "out" | "in" | "away" = "out";
+  /** Set when the bot has failed. */
   failure: Failure | undefined;
   private readonly client: ClientScript;
   private readonly stopTicking: () => void;
   private hasEnded = false;
   private firstError: string | undefined;
-  /** Why it is in no room, if that is not its own choice. */
-  private exclusion: string | undefined;
+  /** Why the bot is in no room, unless it has left by itself. */
+  private disconnectReason: string | undefined;
   private joiningSince: number | undefined;
   private isWaitingForFirstJoin = false;
-  private isShutOut = false;
+  private isDisconnectedForGood = false;
 
   constructor(private readonly options: BotOptions) {
     const { output, scheduler, settings, host, number, watcher } = options;
@@ -70,22 +70,23 @@ export class Bot {
       number,
       onReload: (problem) => problem !== undefined && log("error", `The edit was not taken: ${problem}`),
       onJoined: () => {
-        this.place = "in";
-        this.exclusion = undefined;
+        this.state = "in";
+        this.disconnectReason = undefined;
         this.isWaitingForFirstJoin = false;
         watcher?.onJoin(scheduler.now() - this.joiningSince!);
       },
       onAway: (isAway) => {
-        this.place = isAway ? "away" : "in";
+        this.state = isAway ? "away" : "in";
         if (isAway) watcher?.onAway();
       },
       onEnded: (reason, hadJoined, willRejoin) => {
-        this.place = "out";
+        this.state = "out";
         this.isWaitingForFirstJoin = false;
-        this.exclusion =
+        this.disconnectReason =
           reason === "left" ? undefined : `${hadJoined ? "Disconnected" : "Could not join"}: ${reason}`;
-        if (this.exclusion !== undefined) log("warn", this.exclusion);
-        this.isShutOut = this.exclusion !== undefined && !willRejoin && !client.handlesJoins();
+        if (this.disconnectReason !== undefined) log("warn", this.disconnectReason);
+        this.isDisconnectedForGood =
+          this.disconnectReason !== undefined && !willRejoin && !client.handlesJoins();
       },
       onHalt: (halt) => {
         if (!(halt instanceof Exit)) log("error", halt.message);
@@ -98,7 +99,7 @@ export class Bot {
     if (host !== undefined) exposeNoOpHost(client.script, host, settings.tickRate, log);
     this.watchTraffic();
     this.stopTicking = startTicker(scheduler, settings.tickRate, (seconds) => {
-      if (this.isShutOut || client.isIdle()) this.finish();
+      if (this.isDisconnectedForGood || client.isIdle()) this.finish();
       else client.script.update(seconds);
     });
   }
@@ -109,9 +110,9 @@ export class Bot {
     this.client.start(entry);
   }
 
-  /** Ends it, as failed if it has logged an error or is not where it wants to be. */
+  /** Ends the bot. It has failed if it has logged an error, or if it is not connected and has not left by itself. */
   finish(): void {
-    this.fail(this.firstError ?? this.exclusion ?? this.unfinishedBusiness());
+    this.fail(this.firstError ?? this.disconnectReason ?? this.connectionProblem());
   }
 
   fail(reason: string | undefined): void {
@@ -123,15 +124,15 @@ export class Bot {
     if (this.hasEnded) return;
     this.hasEnded = true;
     this.stopTicking();
-    // The requests that its own end cuts short are no errors.
+    // The requests that this stop cuts short must not count as errors.
     this.client.manager.watcher = undefined;
     this.client.stop(reason);
     this.options.watcher?.onEnd(this);
     this.options.onEnd();
   }
 
-  private unfinishedBusiness(): string | undefined {
-    if (this.place === "away") return "Its link was down at the end";
+  private connectionProblem(): string | undefined {
+    if (this.state === "away") return "Its link was down at the end";
     return this.isWaitingForFirstJoin ? "It had not joined by the end" : undefined;
   }
 

@@ -13,17 +13,17 @@ export interface BotsOptions extends Omit<BotOptions, "dialOptions" | "number" |
   entry: string;
   count: number;
   dial: Dial<Uint8Array>;
-  /** What sets one bot apart from the others. They count from 0. */
+  /** The options that differ from bot to bot. `index` counts from 0. */
   own?: (index: number) => Partial<Pick<BotOptions, "number" | "hello">> & { log?: Log };
-  /** Seconds, over which they start evenly. */
+  /** The bots start evenly over this many seconds. */
   ramp?: number;
-  /** Asked when the last has started: the scheduler's time at which those that still run are ended. */
+  /** Called when the last bot has started. It returns the scheduler's time at which the remaining bots are ended. */
   endsAt?: () => number;
   /** Called once, when every bot has ended: with the status of the first that failed, or 0. */
   onDone: (status: number) => void;
 }
 
-/** Starting a bot takes some milliseconds, and those that run must be heard meanwhile. */
+/** Starting a bot takes some milliseconds, and the running bots must get their messages meanwhile. */
 const STARTING_MS_PER_TURN = 10;
 
 /** Many bots in one process. One that fails does not stop the others. */
@@ -35,7 +35,7 @@ export class Bots {
   private started = 0;
   private status = 0;
   private isDone = false;
-  /** For the next start, and then for the end. */
+  /** Starts the next bot, or after the last one ends the run. */
   private timer: Timer | undefined;
 
   /** Throws if the first bot's entry script fails. */
@@ -92,7 +92,7 @@ export class Bots {
     try {
       bot.start(options.entry);
     } catch (error) {
-      // If the first cannot start, the fault is the script's, and once is enough to hear of it.
+      // If the first bot cannot start, the script is broken, and the others would only repeat the error.
       if (index === 0 || !(error instanceof InputError)) {
         this.isDone = true;
         this.running.forEach((other) => other.stop("done"));

@@ -16,7 +16,7 @@ export function realtimeScheduler(
   let timeoutDeadline = Infinity;
 
   function run(): void {
-    // While this is set, what the tasks add wakes nothing: the look below covers it.
+    // While this is set, `wake` ignores what the tasks schedule. The check of the next deadline below covers that.
     isQueued = true;
     try {
       scheduler.run();
@@ -33,12 +33,12 @@ export function realtimeScheduler(
     timeoutDeadline = deadline;
     if (deadline === Infinity) return;
     timeout = setTimeout(
-      ring,
+      onTimeout,
       Math.min(Math.max(0, Math.ceil(deadline - performance.now())), LONGEST_TIMEOUT_MS),
     );
   }
 
-  function ring(): void {
+  function onTimeout(): void {
     timeoutDeadline = Infinity;
     if (!isQueued) run();
   }

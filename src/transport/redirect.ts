@@ -6,7 +6,7 @@ const SECURE = /^(wss|tls):/;
 export function followingRedirects(url: string, dialTo: (url: string) => Dial<Uint8Array>): Dial<Uint8Array> {
   return (listener, address = url) => {
     try {
-      // The Hello that follows has the player's token in it.
+      // The Hello has the player's token in it, so a redirect must not lead out of TLS.
       if (SECURE.test(url) && !SECURE.test(address)) throw new Error("it has no TLS");
       return dialTo(address)(listener);
     } catch (error) {

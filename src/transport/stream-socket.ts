@@ -16,7 +16,7 @@ export class StreamSocket implements Socket<Uint8Array> {
   send(bytes: Uint8Array): void {
     const isWaiting = this.stream.writableLength > 0;
     this.writesWaiting = isWaiting ? this.writesWaiting + 1 : 0;
-    // A copy, since the bytes are part of a slab that a slow peer would otherwise keep alive.
+    // Bytes that must wait are copied, because they are part of a shared buffer that a slow peer would otherwise keep alive.
     this.write(isWaiting ? new Uint8Array(bytes) : bytes, isWaiting);
   }
 

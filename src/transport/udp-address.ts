@@ -12,7 +12,7 @@ export interface PublicAddress {
 
 const MOST_ADDRESSES = 8;
 
-/** In a player's own network these are other machines, and a browser may ask for leave to reach them. */
+/** These are never offered: in a player's own network they are other machines, and a browser may ask for permission to reach them. */
 const PRIVATE_RANGES =
   "10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.168.0.0/16 ::1/128 fc00::/7 fe80::/10";
 

@@ -11,7 +11,7 @@ import {
 /** A channel that fails stays silent, and the link replaces it. */
 const ignore = (): void => undefined;
 
-/** Channels to the server at `url`; nothing in a worker, or where WebRTC is turned off. */
+/** Opens channels to the server at `url`. It is undefined in a worker, and where WebRTC is turned off. */
 export function browserChannels(url: string): OpenChannel<Uint8Array> | undefined {
   if (typeof RTCPeerConnection !== "function") return undefined;
   const { hostname } = new URL(url);

@@ -6,7 +6,7 @@ import { isIPv6 } from "node:net";
 import type * as Rtc from "node-datachannel";
 import type { ServerChannel } from "../core/link/channel.js";
 import type { Credentials } from "./webrtc-description.js";
-import { ALIVE_EVERY_MS, type Order, type Report } from "./webrtc-messages.js";
+import { ALIVE_EVERY_MS, type Command, type Report } from "./webrtc-messages.js";
 import { openPeer, SCTP_SETTINGS } from "./webrtc-peer.js";
 
 const peers = new Map<number, ServerChannel<Uint8Array>>();
@@ -35,7 +35,7 @@ function open(rtc: typeof Rtc, local: { host: string; port: number }, id: number
   peers.set(id, peer);
 }
 
-/** The module would not say why it cannot bind, nor which port it has picked for 0. */
+/** node-datachannel does not say why it cannot bind, nor which port it has picked for 0. */
 async function tryPort(host: string, port: number): Promise<number> {
   const socket = createSocket(isIPv6(host) ? "udp6" : "udp4");
   await once(socket.bind(port, host), "listening");
@@ -47,15 +47,15 @@ async function tryPort(host: string, port: number): Promise<number> {
 async function start(host: string, port: number): Promise<void> {
   const rtc = await import("node-datachannel");
   rtc.setSctpSettings(SCTP_SETTINGS);
-  // Otherwise its threads end with the last peer, and start again with the next.
+  // Without this, the library's threads end with the last peer, and start again with the next.
   rtc.preload();
   const local = { host, port: await tryPort(host, port) };
-  process.on("message", (orders: Order[]) => {
-    for (const order of orders) {
-      const id = order[1];
+  process.on("message", (commands: Command[]) => {
+    for (const command of commands) {
+      const id = command[1];
       try {
-        if (order[0] === "send") peers.get(id)?.send(order[2]);
-        else if (order[0] === "open") open(rtc, local, id, order[2]);
+        if (command[0] === "send") peers.get(id)?.send(command[2]);
+        else if (command[0] === "open") open(rtc, local, id, command[2]);
         else close(id);
       } catch {
         report("closed", id);
@@ -67,8 +67,8 @@ async function start(host: string, port: number): Promise<void> {
 }
 
 // A terminal signals the server and this process together, and the server decides what follows.
-for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => undefined);
-// An orderly exit would wait for the module's threads.
+for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"]) process.on(signal, () => undefined);
+// An orderly exit would wait for the library's threads.
 process.on("disconnect", () => process.kill(process.pid, "SIGKILL"));
 setInterval(() => {
   if (process.connected) report("alive", process.memoryUsage.rss());

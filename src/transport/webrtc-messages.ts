@@ -1,8 +1,8 @@
-// What a server and its WebRTC process tell each other. Orders travel in lists.
+// What a server and its WebRTC process tell each other. Commands travel in lists.
 
 import type { Credentials } from "./webrtc-description.js";
 
-export type Order =
+export type Command =
   | [kind: "open", peer: number, client: Credentials]
   | [kind: "send", peer: number, datagram: Uint8Array]
   | [kind: "close", peer: number];

@@ -5,14 +5,14 @@ import { CHANNEL, type Credentials, credentialsIn, offerSdp } from "./webrtc-des
 export interface PeerListener {
   answered(credentials: string): void;
   opened(): void;
-  /** The peer is of no more use, and must be closed. */
+  /** The connection has failed, and the caller must close it. */
   failed(): void;
 }
 
 /** The send buffer is all that can wait for a slow client. Clients have nothing to send. */
 export const SCTP_SETTINGS = { sendBufferSize: 64 * 1024, recvBufferSize: 16 * 1024 };
 
-/** Time enough to repeat a lost datagram on a short path, and none to pile up old ones. */
+/** This is long enough to resend a lost datagram on a short path, and too short for old datagrams to pile up. */
 const LIFETIME_MS = 50;
 
 /** One client's connection on the shared UDP port. It knows no address of the client's, and so only ever answers. */
@@ -32,7 +32,7 @@ export function openPeer(
   });
   const fail = (): void => listener.failed();
 
-  /** The module frees a channel only through `onClosed`, and blocks a thread on one whose messages nobody takes. */
+  /** node-datachannel frees a channel only through `onClosed`, and blocks a thread on one whose messages nobody takes. */
   function watch(channel: Rtc.DataChannel): Rtc.DataChannel {
     channel.onClosed(fail);
     channel.onMessage(fail);

@@ -13,7 +13,7 @@ export interface WebRtcOptions {
   log: Log;
 }
 
-/** However many clients come and go, their handshakes leave time for the others' datagrams. */
+/** Handshakes are spaced out, so that a flood of them leaves time for the other clients' datagrams. */
 const MS_BETWEEN_PEERS = 10;
 /** The wait for a new process after one that has worked, and after one that could not start. */
 const RESTART_MS = 2000;
@@ -21,15 +21,15 @@ const RETRY_MS = 60_000;
 
 /** A server's UDP port. Nothing is loaded or bound until a client makes an offer. */
 export class WebRtcPort {
-  private state: "idle" | "starting" | "ready" | "resting" | "unable" | "closed" = "idle";
+  private state: "idle" | "starting" | "ready" | "restarting" | "unable" | "closed" = "idle";
   private process: WebRtcProcess | undefined;
-  /** How an answer ends: the port and the addresses. */
-  private whereabouts = "";
+  /** The last words of each answer. */
+  private portAndAddresses = "";
   private lastId = 0;
   private readonly waiting = new Map<number, { client: Credentials; listener: ServerChannelListener }>();
   private readonly peers = new Map<number, ServerChannelListener>();
-  /** While it is set, the offers wait. */
-  private pause: NodeJS.Timeout | undefined;
+  /** Offers wait while this timer runs. */
+  private delay: NodeJS.Timeout | undefined;
   private readonly warnOnce: (text: string) => void;
 
   constructor(private readonly options: WebRtcOptions) {
@@ -43,43 +43,43 @@ export class WebRtcPort {
       queueMicrotask(() => listener.closed(true));
     } else {
       this.waiting.set(id, { client, listener });
-      this.proceed();
+      this.openNextPeer();
     }
     return {
       send: (datagram) => {
-        if (this.peers.has(id)) this.process!.order("send", id, datagram);
+        if (this.peers.has(id)) this.process!.command("send", id, datagram);
       },
       close: () => {
         this.waiting.delete(id);
-        if (this.peers.delete(id)) this.process!.order("close", id);
+        if (this.peers.delete(id)) this.process!.command("close", id);
       },
     };
   };
 
   async close(): Promise<void> {
     this.state = "closed";
-    clearTimeout(this.pause);
+    clearTimeout(this.delay);
     await this.process?.stop();
   }
 
-  private proceed(): void {
+  private openNextPeer(): void {
     const next = this.waiting.entries().next().value;
-    if (next === undefined || this.pause !== undefined) return;
+    if (next === undefined || this.delay !== undefined) return;
     if (this.state === "idle") this.start().catch((error: Error) => this.onEnded(error.message));
     if (this.state !== "ready") return;
     const [id, { client, listener }] = next;
     this.waiting.delete(id);
     this.peers.set(id, listener);
-    this.process!.order("open", id, client);
+    this.process!.command("open", id, client);
     this.wait(MS_BETWEEN_PEERS, "ready");
   }
 
   private wait(milliseconds: number, nextState: "idle" | "ready"): void {
-    clearTimeout(this.pause);
-    this.pause = setTimeout(() => {
-      this.pause = undefined;
+    clearTimeout(this.delay);
+    this.delay = setTimeout(() => {
+      this.delay = undefined;
       this.state = nextState;
-      this.proceed();
+      this.openNextPeer();
     }, milliseconds);
   }
 
@@ -89,21 +89,21 @@ export class WebRtcPort {
     const addresses = publicAddress ? await resolveHost(publicAddress.host) : defaultAddresses(host);
     if (this.isClosed()) return;
     this.process = new WebRtcProcess(host, port, {
-      hear: (report) => this.hear(report, addresses),
+      onReport: (report) => this.onReport(report, addresses),
       ended: (reason) => this.onEnded(reason),
     });
   }
 
-  private hear(report: Report, addresses: string[]): void {
+  private onReport(report: Report, addresses: string[]): void {
     if (report[0] === "ready") {
       const port = this.options.publicAddress?.port ?? report[1];
       if (!isUsablePort(port))
         return this.process!.end(`browsers send nothing to UDP port ${port}; choose one from 1024 up`);
-      this.whereabouts = [port, ...addresses].join(" ");
+      this.portAndAddresses = [port, ...addresses].join(" ");
       this.state = "ready";
-      this.proceed();
+      this.openNextPeer();
     } else if (report[0] === "answered")
-      this.peers.get(report[1])?.answered(`${report[2]} ${this.whereabouts}`);
+      this.peers.get(report[1])?.answered(`${report[2]} ${this.portAndAddresses}`);
     else if (report[0] === "opened") this.peers.get(report[1])?.opened();
     else if (report[0] === "closed") this.peers.get(report[1])?.closed(false);
   }
@@ -115,7 +115,7 @@ export class WebRtcPort {
       ? [...this.waiting.values()].map(({ listener }) => listener)
       : [...this.peers.values()];
     this.peers.clear();
-    this.state = isUnable ? "unable" : "resting";
+    this.state = isUnable ? "unable" : "restarting";
     this.wait(isUnable ? RETRY_MS : RESTART_MS, "idle");
     if (isUnable) this.warnOnce(`WebRTC cannot start, so unreliable pushes take the WebSocket: ${reason}`);
     else this.options.log("warn", `WebRTC has failed, and starts again when a client asks: ${reason}`);

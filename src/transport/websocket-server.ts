@@ -13,7 +13,7 @@ const LARGEST_MESSAGE_BYTES = 1024 * 1024;
 
 const NOTHING = new Uint8Array(0);
 
-/** The listeners are shared, and find their connection here: closures would add a tenth to an idle one. */
+/** The listeners are shared, and find their connection here: closures would add a tenth to an idle connection's memory. */
 type GameWebSocket = WebSocket & { listener?: SocketListener<Uint8Array> };
 
 function onMessage(this: GameWebSocket, data: RawData, isBinary: boolean): void {
@@ -21,7 +21,7 @@ function onMessage(this: GameWebSocket, data: RawData, isBinary: boolean): void 
   else this.listener!.violated("bad frame: WebSocket messages must be binary");
 }
 
-/** These count towards the client's rate. One that does not read gets no pongs to pile up. */
+/** A ping counts towards the client's rate. A client that is not reading gets no pong, since those would pile up. */
 function onPing(this: GameWebSocket, data: Buffer): void {
   if (this.bufferedAmount === 0) this.pong(data);
   this.listener!.receive(NOTHING);

@@ -1,5 +1,6 @@
 // What most depends on the browser's engine. browser.test.ts and the tests of updates have the rest, in Chromium.
 
+import { networkInterfaces } from "node:os";
 import { expect, it } from "vitest";
 import { noise } from "../../src/services/updates/tests/cdn.js";
 import { openProject } from "../../src/services/updates/tests/project.js";
@@ -31,7 +32,7 @@ function pageFor(serverUrl: string): Record<string, string> {
 
 const picture = (width: number) => `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="1"/>`;
 
-describeInEachBrowser((openTab) => {
+describeInEachBrowser((openTab, browser) => {
   it("gets every push once, in order and between calls into Lua, while scripts read assets and across a cut", async () => {
     const game = tempFolder({
       ...pageFor(""),
@@ -71,6 +72,35 @@ describeInEachBrowser((openTab) => {
     relay.leadTo(server.url);
     await tab.expectText(OUTPUT, /^read\n(answer\t-1\nresumed|resumed\nanswer\t-1)\n$/);
     await tab.expectText(NOTICES, /^$/);
+  });
+
+  it("gets unreliable pushes, as datagrams where the browser has WebRTC", async ({ skip }) => {
+    // Firefox's WebRTC sends nothing to loopback, so its server listens on this machine's own network address.
+    const own = Object.values(networkInterfaces())
+      .flat()
+      .find((entry) => entry?.family === "IPv4" && !entry.internal);
+    const host =
+      (browser === "Firefox" ? own?.address : "127.0.0.1") ?? skip("this machine has only loopback");
+    const game = tempFolder({
+      "proto/game.proto": PROTO,
+      "server/main.lua":
+        "function Update() DS.Network:BroadcastMessage(MessageEnum.E_NEWS, { n = 7 }, true) end",
+      "client/host.ts": `import { defineHost, fn } from "tidewire/host";
+        let latest = "";
+        const note = (source, name) => source.addEventListener("message", () => (latest = name));
+        globalThis.WebSocket = class extends WebSocket {
+          constructor(url) { note(super(url), "stream"); }
+        };
+        if (globalThis.RTCPeerConnection) globalThis.RTCPeerConnection = class extends RTCPeerConnection {
+          createDataChannel(...args) { const channel = super.createDataChannel(...args); note(channel, "datagram"); return channel; }
+        };
+        export default defineHost({ expose: { Latest: fn([], "string", () => latest) } });`,
+      "client/main.lua":
+        "Client.Network:RegisterMessage(MessageEnum.E_NEWS, {}, function(_, news) print(Latest(), news.n) end)",
+    });
+    const tab = await openTab((await serveGame(game, "--host", host)).url);
+    // Debian builds WebKitGTK without WebRTC.
+    await tab.expectText(OUTPUT, `${browser === "WebKit" ? "stream" : "datagram"}\t7\n`.repeat(5));
   });
 
   it("keeps a guest's UID over a reload, makes a copy of the tab another player, and rejoins after a restart", async () => {

@@ -33,7 +33,7 @@ async function launchChromium(): Promise<DrivenBrowser> {
   };
 }
 
-export function launchFirefox(): Promise<DrivenBrowser> {
+function launchFirefox(): Promise<DrivenBrowser> {
   const prefs = {
     // Players have this delay after a failed WebSocket, and automation may turn it off.
     "network.websocket.delay-failed-reconnects": true,

@@ -12,7 +12,7 @@ function table(rows: Rows): string[] {
 
 /** Shows a run's summary on standard error: redrawn on a terminal, and in plain lines otherwise. */
 export class Display {
-  /** For the bots, so that what they write does not garble the summary. */
+  /** The bots write through this, so that what they write does not garble the summary. */
   readonly output: Output = standardOutput;
   private readonly footer: Footer | undefined;
   private readonly timer: NodeJS.Timeout;

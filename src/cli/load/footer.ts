@@ -8,7 +8,7 @@ const NEWLINE = 0x0a;
 export class Footer {
   private lines: string[] = [];
   private linesOnScreen = 0;
-  /** Erasing would take an unfinished line of a script's with it. */
+  /** A script has printed part of a line. The footer is not drawn then, since erasing it would erase that part too. */
   private isMidLine = false;
 
   constructor(private readonly terminal: Terminal) {}

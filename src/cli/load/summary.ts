@@ -1,7 +1,7 @@
 import type { Bot } from "../../client/bot.js";
 import { asLogText } from "../../script/node-output.js";
-import type { Meter, Durations } from "./meter.js";
-import { Strain } from "./strain.js";
+import type { Stats, Durations } from "./stats.js";
+import { LoadMonitor } from "./load-monitor.js";
 
 export type Rows = [label: string, text: string][];
 
@@ -10,27 +10,27 @@ const MOST_NAMED = 5;
 /** Starting the process and its first bots keeps it busy for about this long. */
 const HARMLESS_OVERLOAD_SECONDS = 1.5;
 
-/** Puts a meter's figures into words. */
+/** Formats the statistics as rows of text. */
 export class Summary {
-  private readonly strain = new Strain();
+  private readonly load = new LoadMonitor();
   private readonly startedAt = performance.now();
-  private last: { at: number; counts: Meter["counts"] };
+  private last: { at: number; counts: Stats["counts"] };
 
   constructor(
-    private readonly meter: Meter,
+    private readonly stats: Stats,
     private readonly count: number,
   ) {
-    this.last = { at: this.startedAt, counts: { ...meter.counts } };
+    this.last = { at: this.startedAt, counts: { ...stats.counts } };
   }
 
   /** The rates and times are those since the last call. */
   recent(): Rows {
-    const { meter, last } = this;
-    const { counts, running, failures, recentLatency } = meter;
+    const { stats, last } = this;
+    const { counts, running, failures, recentLatency } = stats;
     const now = performance.now();
     const rate = (name: keyof typeof counts): string =>
       figure(((counts[name] - last.counts[name]) * 1000) / (now - last.at));
-    const at = (place: Bot["place"]): number => [...running].filter((bot) => bot.place === place).length;
+    const at = (state: Bot["state"]): number => [...running].filter((bot) => bot.state === state).length;
     const bots = listOf([
       [at("in"), "in rooms"],
       [at("away"), "away"],
@@ -39,24 +39,24 @@ export class Summary {
       [counts.started - running.size - failures.total, "done"],
       [failures.total, "failed"],
     ]);
-    const { busy, isOverloaded } = this.strain.look();
-    const verdict = isOverloaded ? ": this process is the bottleneck" : "";
+    const { busy, isOverloaded } = this.load.sample();
+    const warning = isOverloaded ? ": this process is the bottleneck" : "";
     const rows: Rows = [
       ["time", `${Math.round((now - this.startedAt) / 1000)} s`],
       ["bots", bots],
       ["rate", `${rate("sent")} sent, ${rate("replies")} replies, ${rate("pushes")} pushes a second`],
       ["latency", percentiles(recentLatency)],
       ["errors", this.errors()],
-      ["load", `${Math.round(busy * 100)}%${verdict}`],
+      ["load", `${Math.round(busy * 100)}%${warning}`],
     ];
     recentLatency.reset();
     this.last = { at: now, counts: { ...counts } };
     return rows;
   }
 
-  /** Of the whole run. */
+  /** The figures of the whole run. */
   final(): Rows {
-    const { counts, failures, latency, joins } = this.meter;
+    const { counts, failures, latency, joins } = this.stats;
     const seconds = (performance.now() - this.startedAt) / 1000;
     const total = (count: number): string => `${whole(count)} (${figure(count / seconds)} a second)`;
     const rows: Rows = [
@@ -70,10 +70,10 @@ export class Summary {
       ["latency", percentiles(latency)],
       ["errors", this.errors()],
     ];
-    for (const [reason, count] of failures.commonest(MOST_NAMED))
+    for (const [reason, count] of failures.mostCommon(MOST_NAMED))
       rows.push(["failed", `${whole(count)}: ${asLogText(reason)}`]);
-    this.strain.look();
-    const overloaded = this.strain.overloadedSeconds;
+    this.load.sample();
+    const overloaded = this.load.overloadedSeconds;
     if (overloaded > HARMLESS_OVERLOAD_SECONDS) {
       const advice = "Use a longer --ramp, or several processes with fewer bots";
       rows.push(["load", `This process was the bottleneck for ${Math.round(overloaded)} s. ${advice}`]);
@@ -82,8 +82,8 @@ export class Summary {
   }
 
   private errors(): string {
-    const { errors } = this.meter;
-    const named = errors.commonest(MOST_NAMED).map(([name, count]) => [count, name] as const);
+    const { errors } = this.stats;
+    const named = errors.mostCommon(MOST_NAMED).map(([name, count]) => [count, name] as const);
     return listOf([...named, [named.reduce((rest, [count]) => rest - count, errors.total), "others"]]);
   }
 }

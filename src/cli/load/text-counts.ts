@@ -7,7 +7,7 @@ export class TextCounts {
   total = 0;
   private readonly counts = new Map<string, number>();
 
-  /** Returns how often it has come. */
+  /** Returns how often this text has been added. */
   add(text: string): number {
     const key = this.counts.has(text) || this.counts.size < MOST_TEXTS ? text : OTHERS;
     const count = (this.counts.get(key) ?? 0) + 1;
@@ -16,7 +16,7 @@ export class TextCounts {
     return count;
   }
 
-  commonest(most: number): [text: string, count: number][] {
+  mostCommon(most: number): [text: string, count: number][] {
     return [...this.counts].toSorted(([, first], [, second]) => second - first).slice(0, most);
   }
 }

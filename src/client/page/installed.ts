@@ -25,7 +25,7 @@ export interface Installed {
   serverUrl: string | undefined;
 }
 
-/** What `page.js` lends to this bundle, so that the two share one banner. */
+/** `page.js` passes these to this bundle, so that the two share one banner. */
 export interface PageTools {
   log: Log;
   showBanner: typeof showBanner;

@@ -1,4 +1,4 @@
-// What lua/standalone/ takes from the core besides native.ts, which an engine with RPCs of its own need not carry.
+// What lua/standalone/ needs besides src/core/native.ts. It is separate, so that the library for an engine's own RPCs stays small.
 
 import { GameClient, type GameClientOptions, type GameScript, type ReadEdit } from "./game-client.js";
 import { Installation, type InstallationOptions } from "../../services/updates/portable/installation.js";

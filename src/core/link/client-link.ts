@@ -34,9 +34,9 @@ export interface ClientLinkEvents<Bytes> {
 }
 
 const FIRST_RETRY_SECONDS = 0.1;
-/** A try that the network has swallowed must leave time for more within the grace period. */
+/** A try that gets no answer must leave time for more tries within the grace period. */
 const RETRY_TIMEOUT_SECONDS = 4;
-/** One to a process that takes rooms, and one from there to the room. More than these are slowed down. */
+/** A join needs at most two redirects: to a process that takes rooms, and on to the room. Further ones are delayed. */
 const PROMPT_REDIRECTS = 2;
 
 /** Doubles with each failure, and is spread out, so that clients which were cut off together do not return together. */
@@ -58,7 +58,7 @@ export class ClientLink<Bytes> extends Link<Bytes> implements ToDs<Bytes> {
   private isEndedByServer = false;
   /** The process that has the session, if the server has several. */
   private home: string | undefined = undefined;
-  /** Set by the first redirect: until then the join is tried again, since a process may have just died. */
+  /** The first redirect sets this deadline. Until it passes a failed join is tried again, since a process may just have died. */
   private joinsUntil: number | undefined = undefined;
 
   constructor(
@@ -98,7 +98,7 @@ export class ClientLink<Bytes> extends Link<Bytes> implements ToDs<Bytes> {
     } else if (type === FrameType.Ack) this.readAck(reader);
     else if (type === FrameType.Probe) this.manager.push(CLOCK_ID, reader.rest(), true);
     else if (type === FrameType.Signal) this.datagrams?.readSignal(reader.text());
-    // Code from the server is for a client that has asked for it.
+    // A client takes code from the server only if its Hello has asked for edits.
     else if ((type === FrameType.Reload || type === FrameType.ReloadFailed) && this.hello.follows !== "") {
       this.count(reader);
       if (type === FrameType.Reload) this.events.onReload(reader.rest());
@@ -116,7 +116,7 @@ export class ClientLink<Bytes> extends Link<Bytes> implements ToDs<Bytes> {
     if (welcome.gracePeriod === 0) return this.end(reason, true);
     const timeout = Math.min(this.dialOptions.connectTimeout, RETRY_TIMEOUT_SECONDS);
     const delay = retryDelay(this.failures, 1, this.dialOptions.random());
-    // If the session's process has died, only another can say so.
+    // Every other try goes to the first address, since only another process can say that the session's own has died.
     const address = this.failures % 2 === 0 ? this.home : undefined;
     this.failures++;
     this.attemptTimer = context.scheduler.after(delay, () => this.connect(timeout, address));
@@ -177,9 +177,9 @@ export class ClientLink<Bytes> extends Link<Bytes> implements ToDs<Bytes> {
     );
   }
 
-  private dropAttempt(letsDataOut: boolean): void {
+  private dropAttempt(isGraceful: boolean): void {
     this.context.scheduler.cancel(this.attemptTimer);
-    this.attempt?.close(letsDataOut);
+    this.attempt?.close(isGraceful);
     this.attempt = undefined;
   }
 

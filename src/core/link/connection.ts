@@ -31,7 +31,7 @@ const FRAMES_PER_TURN = 128;
 const PIECE_OVERHEAD_BYTES = 256;
 /** Enough for the type and the numbers of any frame. */
 const FRAME_START_BYTES = 32;
-/** Silence is counted between pieces, so on a slow link no piece may take long. */
+/** The peer sees life only when a whole piece has arrived, so on a slow link no piece may take long. */
 const LARGEST_PIECE_BYTES = 32 * 1024;
 
 const BAD_FRAME = "bad frame: it is cut short, or a number in it is out of range";
@@ -85,11 +85,11 @@ export class Connection<Bytes> implements SocketListener<Bytes> {
     }
   }
 
-  /** The handler hears nothing more. */
-  close(letsDataOut: boolean): void {
+  /** The handler gets no more calls. A graceful close first sends what is queued. */
+  close(isGraceful: boolean): void {
     this.isOpen = false;
     if (this.isPaused) this.socket?.setPaused(false);
-    if (letsDataOut) this.socket?.close();
+    if (isGraceful) this.socket?.close();
     else this.socket?.abort();
   }
 
@@ -134,7 +134,7 @@ export class Connection<Bytes> implements SocketListener<Bytes> {
     return false;
   }
 
-  /** A frame that is too large is dropped as it arrives, and only its start is kept to answer it by. */
+  /** A frame that is too large is dropped as it arrives, and only its start is kept, so that it can be answered. */
   private skip(bytes: Bytes): void {
     const { context } = this;
     const skipped = this.skipped!;
@@ -180,7 +180,7 @@ export class Connection<Bytes> implements SocketListener<Bytes> {
     return delay > 0;
   }
 
-  /** Returns the task that goes on. */
+  /** Returns the task that resumes reading. */
   private pause(): (this: void) => void {
     this.isPaused = true;
     this.socket?.setPaused(true);

@@ -13,7 +13,7 @@ export interface Socket<Bytes> {
   abort(): void;
 }
 
-/** What a link gives a transport. Neither is called from inside a call to the socket. */
+/** What a link gives a transport. None is called from inside a call to the socket, or from inside another of these. */
 export interface SocketListener<Bytes> {
   receive(bytes: Bytes): void;
   /** The connection has broken, which need not end its session. */

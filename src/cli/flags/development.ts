@@ -1,7 +1,7 @@
 import { expandHome, folderPath } from "./paths.js";
 import { gameCommand, integerFrom, networkOption, program } from "./program.js";
 
-export function addMaking(): void {
+export function addDevelopment(): void {
   program
     .command("new")
     .description("write a small working game")

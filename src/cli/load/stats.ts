@@ -5,7 +5,7 @@ import { nameOfCode } from "../../core/js/code-names.js";
 import { NetError, SUCCESS } from "../../core/rpc/net-error.js";
 import { TextCounts } from "./text-counts.js";
 
-/** The client gives these itself, so their times say nothing of the server. */
+/** The client gives these error codes itself, so the times of such replies say nothing about the server. */
 const UNANSWERED: number[] = [NetError.E_DISCONNECTED, NetError.E_QUEUE_FULL, NetError.E_TOO_LARGE];
 
 /** Times in milliseconds, to three digits, in memory that does not grow with their number. */
@@ -30,11 +30,11 @@ export class Durations {
 }
 
 /** What all the bots of a run have done. */
-export class Meter implements BotWatcher {
+export class Stats implements BotWatcher {
   readonly running = new Set<Bot>();
   readonly counts = { sent: 0, replies: 0, pushes: 0, started: 0, outages: 0 };
   readonly latency = new Durations();
-  /** Its reader resets it. */
+  /** The summary resets this each time that it reads it. */
   readonly recentLatency = new Durations();
   readonly joins = new Durations();
   /** By code. */
@@ -43,8 +43,8 @@ export class Meter implements BotWatcher {
   failures = new TextCounts();
   private gameCodes: Schema["errors"] = [];
 
-  /** An installed game may start more than once. Only its last bots count, and all of its traffic. */
-  startAfresh(gameCodes: Schema["errors"]): void {
+  /** An installed game may start more than once. The traffic of every start counts, and only the bots of the last. */
+  restart(gameCodes: Schema["errors"]): void {
     this.gameCodes = gameCodes;
     this.running.clear();
     this.counts.started = 0;

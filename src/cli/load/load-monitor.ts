@@ -1,15 +1,15 @@
 import { performance } from "node:perf_hooks";
 
-/** Past this share of the time, replies queue up in this process. */
+/** When the event loop is busy for more than this share of the time, replies queue up in this process. */
 const MOST_BUSY = 0.9;
 
-/** Whether this process keeps up with its bots. If not, the figures are its own and not the server's. */
-export class Strain {
+/** Tells whether this process keeps up with its bots. If it does not, the latencies measure it and not the server. */
+export class LoadMonitor {
   overloadedSeconds = 0;
   private last = performance.eventLoopUtilization();
 
-  /** Since the last look. Waiting for a core counts as busy. */
-  look(): { busy: number; isOverloaded: boolean } {
+  /** The load since the previous sample. Time spent waiting for a core counts as busy. */
+  sample(): { busy: number; isOverloaded: boolean } {
     const now = performance.eventLoopUtilization();
     const { utilization, active, idle } = performance.eventLoopUtilization(now, this.last);
     this.last = now;

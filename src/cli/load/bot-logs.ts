@@ -3,8 +3,8 @@ import { TextCounts } from "./text-counts.js";
 
 const REPEATS_SHOWN = 3;
 
-/** Gives each bot a log that names it. A warning or error that a thousand of them share is shown a few times. */
-export function crowdLog(log: Log): (number: number) => Log {
+/** Gives each bot a log that names it. A warning or an error that many bots share is shown only a few times. */
+export function botLogs(log: Log): (number: number) => Log {
   const seen = new TextCounts();
   return (number) => (level, text) => {
     const repeats = level === "info" ? 0 : seen.add(text);
