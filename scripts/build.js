@@ -45,6 +45,7 @@ for (const [path, code] of javaScript)
   if (path.endsWith("/declaration.d.ts")) javaScript.set(path, withDocComments(code));
 const api = await generateApi();
 const modules = new Map([...luaModules(), ...api.modules]);
+modules.set("tidewire.inspector.console", read("src/tools/inspector/console.lua"));
 const room = bundleWithReloadApart(modules, "tidewire.runtime.room");
 const client = bundleWithReloadApart(modules, "tidewire.runtime.client");
 const engineLibrary = bundle(modules, "tidewire.engine_rpc", ENGINE_ENTRY);
@@ -113,7 +114,7 @@ const runtime = [
   ["runtime/inspector/main.js", inspector.outputFiles[0].contents],
   ["runtime/inspector/index.html", read("src/tools/inspector/page/index.html")],
   ["runtime/inspector/style.css", read("src/tools/inspector/page/style.css")],
-  ["runtime/inspector/console.lua", read("src/tools/inspector/console.lua")],
+  ["runtime/inspector/console.lua", bundle(modules, "tidewire.inspector.console")],
 ];
 
 // The client's library has to run before its names can be listed, so that file is written after the others.

@@ -1,5 +1,6 @@
 -- Logs scripts' errors, but not a flood of them: one that happens every tick is counted instead.
 
+local effects = require("tidewire.runtime.effects")
 local port = require("tidewire.runtime.port")
 
 local QUIET_MS = 10000
@@ -19,6 +20,11 @@ local MOST_REMEMBERED = 500
 -- Apart, so that errors whose text is always new cannot make us forget their place.
 ---@type tidewire.RepeatTable, tidewire.RepeatTable
 local byText, byPlace = { burst = 3, seen = {}, size = 0 }, { burst = 30, seen = {}, size = 0 }
+
+-- An error that an edit has not mended must show again at once, or the developer would take it for mended.
+table.insert(effects.afterReload, function()
+  byText.seen, byText.size, byPlace.seen, byPlace.size = {}, 0, {}, 0
+end)
 
 ---@param repeatTable tidewire.RepeatTable
 ---@param key string

@@ -76,6 +76,9 @@ local function clientOptions(script, options)
       )
       show(isShown and text or nil)
     end,
+    onRoomError = chosen.Dev and function(report)
+      options.log("error", "On the server: " .. report)
+    end or nil,
     onReload = function(problem)
       notices.Errors = {}
       if problem then
@@ -88,7 +91,16 @@ end
 ---@param options tidewire.NativeGameOptions
 ---@return table game
 return function(options)
-  local script = Script.new(options)
+  local client
+  local scriptOptions = setmetatable({
+    log = function(level, text)
+      options.log(level, text)
+      if level == "error" and client then
+        client.session.errors:add(text)
+      end
+    end,
+  }, { __index = options })
+  local script = Script.new(scriptOptions)
   local manager = core.createClientManager(
     script.environment,
     core.scriptEvents({
@@ -103,7 +115,7 @@ return function(options)
       end,
     })
   )
-  local client =
+  client =
     clientCore.createGameClient(script, manager, options.releases, readEdit, clientOptions(script, options))
   local world, updates = client.world, client.updates
   script:boot(client)

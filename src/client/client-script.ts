@@ -39,7 +39,15 @@ export class ClientScript {
   constructor(private readonly options: ClientScriptOptions) {
     const script = (this.script = new EntityScript({
       ...options,
+      output: {
+        ...options.output,
+        log: (level, text) => {
+          options.output.log(level, text);
+          if (level === "error") this.client.session.errors.add(text);
+        },
+      },
       onHalt: (halt) => {
+        if (!(halt instanceof Exit)) this.client.session.errors.add(halt.message);
         this.client.leave();
         if (!(halt instanceof Exit) || halt.status === 0)
           this.client.updates.endStart(!(halt instanceof Exit));

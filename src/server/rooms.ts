@@ -22,6 +22,7 @@ import type { JoinServer } from "./gateway/join.js";
 import type { Session } from "./gateway/session.js";
 import { explainUnknownKind, findKind, MAIN, planOf } from "./kinds.js";
 import { randomTexts } from "./random-text.js";
+import { ClientErrors } from "./client-errors.js";
 import { ClientReloads } from "./reload/client-reloads.js";
 import { reloadRemaining, reloadFirstBatch } from "./reload/reload-rooms.js";
 import { RestartBackoff } from "./restart-backoff.js";
@@ -41,6 +42,8 @@ export interface RoomsOptions {
   /** An unguessable integer from 0 to 2^31-1. */
   random: () => number;
   isDev: boolean;
+  /** Whether clients are asked for their scripts' errors, which then go to the log. */
+  logsClientErrors?: boolean;
   cluster?: Cluster;
 }
 
@@ -61,6 +64,7 @@ export class Rooms implements JoinServer {
   readonly settings: ClientSettings;
   readonly directory: Directory;
   readonly clientReloads: ClientReloads;
+  readonly clientErrors: ClientErrors;
   readonly counters = new Counters();
   readonly roomsByAddress = new AddressCounts();
   /** Once the process has closed: how many results of `OnStop` have not reached the directory. */
@@ -100,6 +104,7 @@ export class Rooms implements JoinServer {
     this.restartBackoff = new RestartBackoff(scheduler, log);
     this.handoffs = new PendingHandoffs(this.directory, scheduler, this.logIn.bind(this), cluster?.backup);
     this.clientReloads = new ClientReloads(game, context.writer, isDev, log);
+    this.clientErrors = new ClientErrors(options.logsClientErrors === true, () => scheduler.now(), log);
     this.gateway = new Gateway({ ...options, server: this, context });
 
     const lost: StopEvent = {
@@ -282,6 +287,7 @@ export class Rooms implements JoinServer {
   private logIn(room: string, level: LogLevel, text: string): void {
     if (level === "error") this.counters.errors++;
     this.log(level, `[${room}] ${text}`, room);
+    if (level === "error" && this.options.isDev) this.clientReloads.showRoomError(room, text, this.players());
   }
 
   private onClosed(lease: RoomLease, { handoff, failure, error }: RoomEnd): void {

@@ -38,7 +38,10 @@ export interface ServeOptions<P extends MessageTypes<P>> extends PortOptions, Cl
   room?: SetUpRoom<P>;
   /** In place of the one in `server/host.ts`. Without either, everyone is a guest. */
   authenticate?: Authenticate;
-  /** Lets a reload change the protocol in any way, reach bots, and show its errors in the pages. */
+  /**
+   * Lets a reload change the protocol in any way and reach bots. Rooms' errors show in the pages, and clients' in
+   * the log.
+   */
   dev?: boolean;
   /** Puts a simulated network in front of every player. */
   network?: ProfileName | NetworkProfile;
@@ -170,6 +173,7 @@ export async function serveObserved<P extends MessageTypes<P>>(
       authenticate,
       answerOffer: ports.udp?.answerOffer,
       isDev,
+      logsClientErrors: isDev,
       cluster,
     });
     answerMetrics = metrics?.serve(rooms);

@@ -19,6 +19,7 @@ const LAYOUTS = {
   ack: [12, "uint32", "uint32"],
   probe: [13, "rest"],
   signal: [14, "string"],
+  errorReport: [16, "string", "uint32"],
 } satisfies Record<string, [number, ...Part[]]>;
 
 export type Frame = [keyof typeof LAYOUTS, ...(number | string | Uint8Array)[]];

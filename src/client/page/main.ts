@@ -2,6 +2,7 @@ import { Protocol } from "../../core/codec/protocol.js";
 import { byteTools } from "../../core/js/bytes.js";
 import { unpackGame } from "../../core/js/game-pack.js";
 import { LinkContext } from "../../core/link/context.js";
+import { reportWithoutSession } from "../../core/link/error-reporter.js";
 import { encodePath } from "../../api/host/assets.js";
 import type { Host } from "../../api/host/index.js";
 import { ResolvedHost } from "../../api/host/resolved-host.js";
@@ -13,6 +14,7 @@ import { Snapshot } from "../../script/snapshot.js";
 import { assetError } from "../../services/updates/devices/asset-error.js";
 import { createBrowserPlatform } from "../../transport/browser.js";
 import { dialAfter } from "../../transport/deferred-dial.js";
+import { restartAfterEdit, SERVED_REVISION } from "./dev-restart.js";
 import { savePass, takePass } from "./guest-pass.js";
 import { download, fetchNow } from "./network.js";
 import { clearNotices, isDev, showError, showStatus } from "./notices.js";
@@ -78,6 +80,22 @@ function reportFatal(text: string): void {
   showError(text, true);
 }
 
+const OWN_SERVER = new URL("..", import.meta.url).href.replace(/^http/, "ws");
+
+/** The game has failed before it could join, so under `dev` no session can carry its error, or bring it the fix. */
+function reportFailedStart(error: unknown): void {
+  const text = error instanceof Error ? error.message : String(error);
+  reportFatal(text);
+  if (!isDev) return;
+  const platform = createBrowserPlatform(() => false);
+  reportWithoutSession(
+    new LinkContext(platform.createScheduler(), byteTools),
+    platform.dial(OWN_SERVER),
+    text,
+  );
+  void restartAfterEdit(() => true, SERVED_REVISION);
+}
+
 /** Resolves if the server still has the version that this page runs, and otherwise reloads the page. */
 async function reloadIfOutdated(version: string, signal: AbortSignal): Promise<void> {
   const response = await fetch(addressOf("game.bin"), { cache: "no-cache", signal });
@@ -109,7 +127,7 @@ async function boot(): Promise<void> {
   const platform = createBrowserPlatform((): boolean => client.isInLua());
   const scheduler = platform.createScheduler();
   const { guards } = pack.settings;
-  const url = installed?.serverUrl ?? new URL("..", import.meta.url).href.replace(/^http/, "ws");
+  const url = installed?.serverUrl ?? OWN_SERVER;
   const query = new URLSearchParams(location.search);
   const dial = platform.dial(url);
   const dialIfCurrent = dialAfter(
@@ -121,6 +139,13 @@ async function boot(): Promise<void> {
   // A package has its releases for that, `dev` sends the new scripts, and a cluster moves players without a reload.
   const checksVersion = !isPackage && !isDev && VERSION_QUERY === "";
   let mayHaveRestarted = false;
+  let showsRoomError = false;
+  // A page that is out of its room when the fix is saved gets no edit, and so would keep its notice.
+  const needsEdit = (): boolean => showsRoomError || !client.client.session.isActive();
+  function showRoomError(report: string): void {
+    showsRoomError = true;
+    output.log("error", `On the server: ${report}`);
+  }
   const client: ClientScript = new ClientScript({
     runtime: { module, library: byteTools.fromText(LUA_LIBRARY), reload: byteTools.fromText(LUA_RELOAD) },
     snapshot: new Snapshot(pack.files, new Protocol(pack.schema!), "client"),
@@ -152,9 +177,14 @@ async function boot(): Promise<void> {
     output,
     random: randomInt31,
     isHeadless: false,
-    onHalt: (halt) => reportFatal(halt.message),
+    onHalt(halt) {
+      reportFatal(halt.message);
+      void restartAfterEdit(needsEdit);
+    },
+    onRoomError: isDev ? showRoomError : undefined,
     onReload(problem) {
       clearNotices();
+      showsRoomError = false;
       if (problem !== undefined) output.log("error", `The edit was not taken: ${problem}`);
     },
     onJoined() {
@@ -165,6 +195,7 @@ async function boot(): Promise<void> {
     onEnded(reason, hadJoined, willRejoin) {
       mayHaveRestarted = reason !== "left";
       const isShown = reason !== "left" && !client.script.defines("OnDisconnect");
+      if (reason !== "left" && (!willRejoin || showsRoomError)) void restartAfterEdit(needsEdit);
       const next = willRejoin ? "Trying again…" : "Reload the page to try again.";
       showStatus(
         isShown ? `${hadJoined ? "Disconnected" : "Could not join"}: ${reason}. ${next}` : undefined,
@@ -183,4 +214,4 @@ async function boot(): Promise<void> {
   addEventListener("pageshow", (event) => event.persisted && location.reload());
 }
 
-boot().catch((error: unknown) => reportFatal(error instanceof Error ? error.message : String(error)));
+boot().catch(reportFailedStart);

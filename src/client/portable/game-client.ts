@@ -35,6 +35,8 @@ export interface GameClientOptions<Bytes> extends RejoinPolicy {
   onJoined?: () => void;
   /** This client has taken an edit from the server. With a `problem`, the client or the server has refused the edit. */
   onReload?: (problem: string | undefined) => void;
+  /** With this, the client asks for its room's errors, which only `dev` gives. */
+  onRoomError?: (report: string) => void;
   /** A join has failed or a session has ended. The script's own callback has run already. */
   onEnded?: (reason: string, hadJoined: boolean, willRejoin: boolean) => void;
   /** The link has gone down, or has come back. */
@@ -156,10 +158,12 @@ export class GameClient<Value, Bytes> {
         kind: wanted.kind,
         token,
         follows: this.follows,
+        wantsErrors: options.onRoomError !== undefined,
         ...this.updates.hello(),
       }),
       onReload: (pack) => this.reload(pack),
       onReloadFailed: (problem) => options.onReload?.(problem),
+      onRoomError: options.onRoomError,
       onAway: () => setAway(true),
       onBack: () => setAway(false),
       onJoined: (welcome) => {

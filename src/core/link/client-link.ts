@@ -29,6 +29,7 @@ export interface ClientLinkEvents<Bytes> {
   onBack: () => void;
   onReload: (pack: Bytes) => void;
   onReloadFailed: (problem: string) => void;
+  onRoomError: (report: string) => void;
   /** `byServer` is true when the server itself ended the session, and `reason` is its text. */
   onEnded: (reason: string, byServer: boolean, mayRejoin: boolean) => void;
 }
@@ -103,6 +104,9 @@ export class ClientLink<Bytes> extends Link<Bytes> implements ToDs<Bytes> {
       this.count(reader);
       if (type === FrameType.Reload) this.events.onReload(reader.rest());
       else this.events.onReloadFailed(reader.text());
+    } else if (type === FrameType.ErrorReport && this.hello.wantsErrors === true) {
+      this.count(reader);
+      this.events.onRoomError(reader.text());
     } else return false;
     return true;
   }

@@ -2,6 +2,7 @@ import type { ClientManager } from "../rpc/client-manager.js";
 import { NetError } from "../rpc/net-error.js";
 import type { Timer } from "../time/scheduler.js";
 import { ClientLink, type DialOptions, retryDelay } from "./client-link.js";
+import { ErrorReporter } from "./error-reporter.js";
 import { type Hello, LONGEST_REPORT, SERVER_STOPPING, type Welcome } from "./frames.js";
 
 /**
@@ -20,6 +21,7 @@ export interface JoinEvents<Bytes> {
   /** Returns what went wrong, if anything did. */
   onReload?: (pack: Bytes) => string | undefined;
   onReloadFailed?: (problem: string) => void;
+  onRoomError?: (report: string) => void;
 }
 
 export interface RejoinPolicy {
@@ -42,6 +44,7 @@ const LONGEST_REJOIN_DELAY_SECONDS = 5;
 export class ClientSession<Value, Bytes, Callback> {
   /** The pass from the latest Welcome, with which a guest keeps its UID. */
   pass = "";
+  readonly errors: ErrorReporter;
   private link: ClientLink<Bytes> | undefined = undefined;
   private pending: { timer: Timer; events: JoinEvents<Bytes> } | undefined = undefined;
 
@@ -49,7 +52,9 @@ export class ClientSession<Value, Bytes, Callback> {
     private readonly dialOptions: DialOptions<Bytes>,
     private readonly manager: ClientManager<Value, Bytes, Callback>,
     private readonly policy: RejoinPolicy,
-  ) {}
+  ) {
+    this.errors = new ErrorReporter(() => dialOptions.context.scheduler.now());
+  }
 
   /** True from a join until its last end. */
   isActive(): boolean {
@@ -85,6 +90,7 @@ export class ClientSession<Value, Bytes, Callback> {
           this.pass = welcome.pass;
           manager.adopt(welcome.limits, welcome.requestTimeout);
           manager.connect(link);
+          this.errors.connect(link, welcome.reportsPerMinute ?? 0);
           events.onJoined(welcome);
         },
         onAway: () => {
@@ -100,6 +106,7 @@ export class ClientSession<Value, Bytes, Callback> {
           if (problem !== undefined) link.reportFailedReload(problem.slice(0, LONGEST_REPORT));
         },
         onReloadFailed: (problem) => events.onReloadFailed?.(problem),
+        onRoomError: (report) => events.onRoomError?.(report),
         onEnded: (reason, byServer, mayRejoin) => {
           const code = byServer && link.welcome === undefined ? NetError.E_REFUSED : NetError.E_DISCONNECTED;
           this.link = undefined;

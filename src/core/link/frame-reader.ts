@@ -94,6 +94,7 @@ export class FrameReader<Bytes> {
     const releases = this.lastText();
     const kind = this.lastText();
     const hello: Hello = { room, kind, token, follows, lostKey, pass: this.lastText() };
+    if (this.lastText() === "1") hello.wantsErrors = true;
     if (releases === "") return hello;
     const orders = releases.split(" ").map((word) => (Number(word) > 0 ? Number(word) : 0));
     return { ...hello, release: orders[0], rolledBack: orders[1] ?? 0 };
@@ -109,7 +110,19 @@ export class FrameReader<Bytes> {
     for (const name of WELCOME_LIMITS) limits[name] = this.unsigned();
     if (requestTimeout === 0) this.broken = true;
     const pass = this.lastText();
-    return { uid, room, key, gracePeriod, requestTimeout, limits, pass, home: this.lastText() };
+    const welcome: Welcome = {
+      uid,
+      room,
+      key,
+      gracePeriod,
+      requestTimeout,
+      limits,
+      pass,
+      home: this.lastText(),
+    };
+    const reports = Number(this.lastText());
+    if (reports > 0) welcome.reportsPerMinute = reports;
+    return welcome;
   }
 
   private lastText(): string {

@@ -16,7 +16,7 @@ export class FrameWriter<Bytes> {
     this.writer.varint(0, WIRE_VERSION);
     for (const text of [hello.room, hello.token, hello.follows, hello.lostKey]) this.text(text);
     const releases = hello.release === undefined ? "" : `${hello.release} ${hello.rolledBack ?? 0}`;
-    this.lastTexts([releases, hello.kind ?? "", hello.pass ?? ""]);
+    this.lastTexts([releases, hello.kind ?? "", hello.pass ?? "", hello.wantsErrors === true ? "1" : ""]);
     return this.finish(mark);
   }
 
@@ -29,7 +29,8 @@ export class FrameWriter<Bytes> {
       this.writer.varint(0, Math.min(Math.ceil(seconds * 1000), INT32_MAX));
     }
     for (const name of WELCOME_LIMITS) this.writer.varint(0, welcome.limits[name]);
-    this.lastTexts([welcome.pass, welcome.home]);
+    const reports = welcome.reportsPerMinute ?? 0;
+    this.lastTexts([welcome.pass, welcome.home, reports > 0 ? `${reports}` : ""]);
     return this.finish(mark);
   }
 
@@ -76,6 +77,13 @@ export class FrameWriter<Bytes> {
   withText(type: FrameType.ReloadFailed | FrameType.Signal, text: string): Bytes {
     const mark = this.begin(type);
     this.text(text);
+    return this.finish(mark);
+  }
+
+  errorReport(report: string, skipped: number): Bytes {
+    const mark = this.begin(FrameType.ErrorReport);
+    this.text(report);
+    this.writer.varint(0, Math.min(skipped, INT32_MAX));
     return this.finish(mark);
   }
 

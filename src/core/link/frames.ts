@@ -3,7 +3,7 @@ import type { Limits } from "../settings.js";
 /** docs/wire-format.md describes every byte; a change that old peers cannot skip raises this. */
 export const WIRE_VERSION = 1;
 
-/** The characters of a ReloadFailed that a client sends, and that a server logs. */
+/** The most characters of a report that a client sends, and that a server logs. */
 export const LONGEST_REPORT = 2000;
 
 /** The reason in the Close of a server that stops. It may well be started again, so a player's client waits for it. */
@@ -31,6 +31,7 @@ export const enum FrameType {
   Probe = 13,
   Signal = 14,
   Redirect = 15,
+  ErrorReport = 16,
 }
 
 /** Each end counts the bytes of the reliable frames that it sends and receives, modulo this. */
@@ -51,6 +52,8 @@ export interface Hello {
   release?: number;
   /** A newer release that did not start on its device, or 0. */
   rolledBack?: number;
+  /** Asks for the errors of the client's room, which only `dev` gives. */
+  wantsErrors?: boolean;
 }
 
 /** What a server tells a client that it admits. Durations are in seconds. */
@@ -66,6 +69,8 @@ export interface Welcome {
   pass: string;
   /** The address of this process among several; or empty. */
   home: string;
+  /** How many of its script's errors the client may report in a minute. Without this it reports none. */
+  reportsPerMinute?: number;
 }
 
 export const WELCOME_LIMITS = [

@@ -68,6 +68,11 @@ export abstract class Link<Bytes> implements FrameHandler<Bytes>, Beating {
     this.send(this.context.writer.withText(FrameType.ReloadFailed, problem));
   }
 
+  /** Only for a peer that has asked for errors: an older one takes this frame for a violation. */
+  reportError(report: string, skipped: number): void {
+    this.send(this.context.writer.errorReport(report, skipped));
+  }
+
   beat(): void {
     const connection = this.connection;
     this.backlog?.beat();

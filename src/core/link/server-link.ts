@@ -43,6 +43,8 @@ export interface Admission<Bytes> {
   readonly sendBudget?: { onSent(bytes: number): void; onClosing(socket: Socket<Bytes>): void };
   /** The link has lost its connection, and waits for its client to return. */
   noteAway(link: ServerLink<Bytes>): void;
+  /** Hears of an error of a client's script. The link may have no session. */
+  onErrorReport?(link: ServerLink<Bytes>, report: string, skipped: number): void;
   /** Hears of every link's end. */
   forget(link: ServerLink<Bytes>, reason: string, mayRejoin: boolean, code: CloseCode): void;
 }
@@ -143,6 +145,7 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
     } else if (!isWhole) return false;
     // A client's own words would end up in scripts and logs, where they could pass for the server's.
     else if (type === FrameType.Close) this.end("left", false, "left");
+    else if (type === FrameType.ErrorReport) this.readErrorReport(reader);
     else if (seat === undefined) return this.readGreeting(type, reader);
     else if (type === FrameType.Ack) this.readAck(reader);
     else if (type === FrameType.Probe) seat.request(CLOCK_ID, 0, reader.rest());
@@ -177,6 +180,16 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
   protected onEnded(reason: string, mayRejoin: boolean, code: CloseCode): void {
     this.seat?.leave(reason);
     this.admission.forget(this, reason, mayRejoin, code);
+  }
+
+  /** In place of a Hello, a report is all that the connection is for. */
+  private readErrorReport(reader: FrameReader<Bytes>): void {
+    const report = reader.text();
+    const skipped = reader.unsigned();
+    if (!reader.isIntact()) return;
+    if (this.seat !== undefined) this.count(reader);
+    this.admission.onErrorReport?.(this, report, skipped);
+    if (this.seat === undefined) this.close("the report has arrived");
   }
 
   private readSignal(text: string): void {

@@ -128,6 +128,11 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
     else scheduler.at(removal.retryAt, start);
   }
 
+  onErrorReport(link: SessionLink, report: string, skipped: number): void {
+    const session = this.connections.get(link)?.session;
+    this.server.clientErrors.receive(session?.room && session, report, skipped);
+  }
+
   register(session: Session): void {
     const { directory, randomText } = this.server;
     session.key = [directory.id, ++this.lastSessionNumber, randomText(KEY_BITS)].join(".");

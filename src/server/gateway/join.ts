@@ -9,6 +9,7 @@ import type { Address, Answer, Operations, Placement, Request, RoomLease } from 
 import type { ServerContext } from "../context.js";
 import type { Counters } from "../counters.js";
 import { explainUnknownKind, findKind, MADE_UP, MAIN, makeUpName, planOf } from "../kinds.js";
+import type { ClientErrors } from "../client-errors.js";
 import type { ClientReloads } from "../reload/client-reloads.js";
 import type { Room } from "../room/room.js";
 import type { AddressCounts } from "./addresses.js";
@@ -21,6 +22,7 @@ export interface JoinServer extends ServerContext {
   readonly settings: ClientSettings;
   readonly counters: Counters;
   readonly clientReloads: ClientReloads;
+  readonly clientErrors: ClientErrors;
   /** The rooms that each address's joins have opened or are asking for. */
   readonly roomsByAddress: AddressCounts;
   /** How many more rooms `limits.rooms` allows. */
@@ -249,8 +251,20 @@ export class Join {
     const { requestTimeout, limits } = server.settings;
     const { gracePeriod } = server.game.settings;
     const home = this.urlOf(server.directory.address) ?? "";
+    const { reportsPerMinute } = server.clientErrors;
+    session.roomName = room.lease.name;
     link.welcome(
-      { uid, room: room.lease.name, key, gracePeriod, requestTimeout, limits, pass: this.pass(), home },
+      {
+        uid,
+        room: room.lease.name,
+        key,
+        gracePeriod,
+        requestTimeout,
+        limits,
+        pass: this.pass(),
+        home,
+        reportsPerMinute,
+      },
       session,
     );
     server.counters.noteJoin(session.hello);

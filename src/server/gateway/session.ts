@@ -17,6 +17,7 @@ export class Session implements Seat<Uint8Array> {
   epoch = 0;
   /** Whose edits the client takes: see `Hello`. */
   follows: string;
+  roomName = "";
   room: { receive(event: RoomEvent): unknown } | undefined = undefined;
 
   constructor(

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { packGame } from "../../core/js/game-pack.js";
 import { type Game, isScript, playerFiles } from "../../game/game.js";
@@ -7,13 +7,20 @@ import { wholePack } from "../../game/pack.js";
 import { bootingPage, GAME_PACK, HOST_BUNDLE, isClientMain, PAGE_RUNTIME } from "../../game/page.js";
 import { builtFile } from "../../vm/node.js";
 
-/** With this tag, a page shows its errors in full. */
-const DEV_TAG = '\n<meta name="tidewire-dev">';
-
 function versionOf(files: Map<string, Uint8Array>): string {
   const hash = createHash("sha256");
   for (const [path, bytes] of files) if (path.startsWith("tidewire/")) hash.update(bytes);
   return hash.digest("hex").slice(0, 16);
+}
+
+/**
+ * Returns the tag with which a page shows its errors in full. A page that has stopped compares the tag's revision
+ * with the file's, and loads again when they differ.
+ */
+function addRevision(files: Map<string, Uint8Array>): string {
+  const revision = randomUUID();
+  files.set("tidewire/revision.txt", Buffer.from(revision));
+  return `\n<meta name="tidewire-dev" content="${revision}">`;
 }
 
 /** Everything that the server's port serves, by path. A request can reach nothing else. */
@@ -49,7 +56,7 @@ export class Site {
         files.set(`tidewire/${name}`, this.files.get(`tidewire/${name}`) ?? readFileSync(builtFile(name)));
       }
       if (this.options.isShared) version = versionOf(files);
-      const tags = this.options.isDev ? DEV_TAG : "";
+      const tags = this.options.isDev ? addRevision(files) : "";
       files.set("index.html", bootingPage(files.get("index.html"), tags, version && `?v=${version}`));
     }
     return () => void Object.assign(this, { files, version });

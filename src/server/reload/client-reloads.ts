@@ -1,14 +1,17 @@
 import { type GamePack, packGame } from "../../core/js/game-pack.js";
 import type { FrameWriter } from "../../core/link/frame-writer.js";
-import { FOLLOWS_DEV, FrameType, LONGEST_REPORT } from "../../core/link/frames.js";
+import { FOLLOWS_DEV, FrameType, type Hello, LONGEST_REPORT } from "../../core/link/frames.js";
 import type { ServerLink } from "../../core/link/server-link.js";
 import type { Log } from "../../core/log.js";
 import type { Game } from "../../game/game.js";
 import { editPack, wholePack } from "../../game/pack.js";
+import { asReportText } from "../client-errors.js";
 
 interface Player {
   readonly uid: number;
   readonly link: ServerLink<Uint8Array>;
+  readonly hello: Hello;
+  readonly roomName: string;
   /** The `follows` of the client's `Hello`. It is empty if the client takes no edits. */
   follows: string;
 }
@@ -24,6 +27,7 @@ export class ClientReloads {
   /** Under `dev`, why the last edit was refused. */
   private problem: string | undefined;
   private hasLoggedFailure = false;
+  private hasShownRoomError = false;
 
   constructor(
     /** The version that the clients have been sent. It follows the server's once every room has taken an edit. */
@@ -50,14 +54,29 @@ export class ClientReloads {
 
   update(game: Game, players: Iterable<Player>): void {
     const edit = editPack(this.published, game);
-    // An edit with nothing in it for the clients still clears their notice of the last failure.
-    const mustSend = edit.version !== wholePack(this.published).version || this.problem !== undefined;
+    // An edit with nothing in it for the clients still clears their notices of errors.
+    const mustSend =
+      edit.version !== wholePack(this.published).version ||
+      this.problem !== undefined ||
+      this.hasShownRoomError;
     this.published = game;
     this.whole = this.problem = undefined;
-    this.hasLoggedFailure = false;
+    this.hasLoggedFailure = this.hasShownRoomError = false;
     this.served.add(edit.version);
     const frame = this.frame(edit);
     for (const player of mustSend ? players : []) if (player.follows !== "") player.link.sendReload(frame);
+  }
+
+  /**
+   * Sends a room's error to its players who have asked for that. The text quotes `server/`, so this is for `dev`
+   * only.
+   */
+  showRoomError(room: string, report: string, players: Iterable<Player>): void {
+    for (const { hello, roomName, link } of players) {
+      if (hello.wantsErrors !== true || roomName !== room) continue;
+      this.hasShownRoomError = true;
+      link.reportError(report.slice(0, LONGEST_REPORT), 0);
+    }
   }
 
   /** Tells clients why an edit was refused. The text may quote `server/`, so it is sent only under `dev`. */
@@ -76,7 +95,7 @@ export class ClientReloads {
     this.hasLoggedFailure = true;
     this.log(
       "error",
-      `The client of player ${player.uid} says that it did not take the edit: ${problem.slice(0, LONGEST_REPORT)}`,
+      `The client of player ${player.uid} says that it did not take the edit: ${asReportText(problem)}`,
     );
   }
 

@@ -5,7 +5,7 @@ import { warnOfMissedCallbacks } from "../../game/callback-names.js";
 import { checkCompatibility, checkSyntax } from "../../game/edits.js";
 import { readGameFolder } from "../../game/folder.js";
 import { changedPaths, createGame, type Game } from "../../game/game.js";
-import { SETTINGS_FILE } from "../../game/settings.js";
+import { parseSettings, SETTINGS_FILE } from "../../game/settings.js";
 import { withLevels } from "../../services/world/game-levels.js";
 import type { Rooms } from "../rooms.js";
 import type { Site } from "../http/site.js";
@@ -52,6 +52,8 @@ export class Reloader {
     this.lastTried = files;
 
     const changed = changedPaths(rooms.game.files, files);
+    // The running game keeps its settings, but a mistake in them should show now, and not at the next start.
+    if (changed.includes(SETTINGS_FILE)) parseSettings(files.get(SETTINGS_FILE));
     const edited = createGame(files, rooms.game);
     checkSyntax(edited, changed);
     warnOfMissedCallbacks(files, changed, log);

@@ -16,12 +16,17 @@ export interface Api {
   /** Returns the number of the new row. */
   send(request: SendRequest): number;
   run(request: { room: string; code: string }): null;
+  /** Ends the typed code that is waiting in a room. */
+  stop(request: { room: string }): null;
   resetTimes(request: object): null;
 }
 
 export interface PollQuery {
   /** If this is absent, the update covers all rooms. */
   room?: string;
+  /** The room that the form and the console have been acting in. It counts only without a `room`. */
+  target?: string;
+  timeOrder?: TimeOrder;
   /** Part of a room's name or kind, or of a player's UID or account. */
   search: string;
   /** Left out while the list is paused. */
@@ -46,7 +51,7 @@ export interface Update {
    * Where the form and the console act: the chosen room, or else `main` or the oldest. It is absent if that room
    * is not open.
    */
-  target?: { name: string; uids: number[]; protocolVersion: number };
+  target?: { name: string; uids: number[]; protocolVersion: number; running: number };
   messages?: MessageUpdate;
   lines: { log: LogLine[]; console: LogLine[]; revision: number; errors: number };
   times: TimeRow[];
@@ -131,8 +136,11 @@ export interface SendRequest {
   name: string;
   text: string;
   direction: Direction;
-  /** If this is absent, a push goes to everyone in the room. */
-  uid?: number;
+  /**
+   * The one player that a message comes from, or those that a push goes to. If this is absent, a push goes to
+   * everyone.
+   */
+  uids?: number[];
 }
 
 export interface LogLine {
@@ -144,9 +152,16 @@ export interface LogLine {
   room?: string;
 }
 
+export const TIME_COLUMNS = ["name", "calls", "mean", "longest", "total"] as const;
+
+export interface TimeOrder {
+  column: (typeof TIME_COLUMNS)[number];
+  isAscending: boolean;
+}
+
 export interface TimeRow {
   name: string;
-  /** Where the handler was registered. */
+  /** Where the handler was registered. For a callback, this is the kind of room. */
   place: string;
   calls: number;
   total: number;

@@ -1,10 +1,36 @@
 -- Runs what is typed in the inspector's console, in a room's own Lua.
 
+local findLocal = require("tidewire.testing.stage.locals")
+local onClose = require("tidewire.runtime.on_close")
+
+---@class tidewire.ConsoleHost
+---@field report fun(kind: "print"|"result"|"error", text: string)
+---@field setRunning fun(count: integer)
+---@field openDebug fun(): debuglib The whole library, which scripts do not have.
+
+---@param host tidewire.ConsoleHost
 ---@param dump fun(value: any): string
----@param report fun(kind: "print"|"result"|"error", text: string)
 ---@param async fun(task: function, ...)
 ---@return fun(code: string) run
-return function(dump, report, async)
+---@return fun() stop
+return function(host, dump, async)
+  local debug, report = host.openDebug(), host.report
+  ---The coroutines of typed code that have not ended.
+  ---@type table<thread, true>
+  local running, count = {}, 0
+
+  ---@param fn function
+  local function runTracked(fn, ...)
+    local thread = coroutine.running()
+    running[thread], count = true, count + 1
+    host.setRunning(count)
+    local _ <close> = onClose(function()
+      running[thread], count = nil, count - 1
+      host.setRunning(count)
+    end)
+    fn(...)
+  end
+
   ---@param show fun(value: any): string
   ---@return string
   local function joined(show, ...)
@@ -15,11 +41,46 @@ return function(dump, report, async)
     return table.concat(parts, "\t")
   end
 
-  local globals = setmetatable({
-    print = function(...)
-      report("print", joined(tostring, ...))
-    end,
-  }, { __index = _G, __newindex = _G })
+  local function print(...)
+    report("print", joined(tostring, ...))
+  end
+
+  local function trackedAsync(fn, ...)
+    async(runTracked, fn, ...)
+  end
+
+  ---The globals of one entry. A name that is no global means the game's `local` of that name, if there is one.
+  ---@return table
+  local function createGlobals()
+    ---Each search walks the whole heap, so an entry searches once for each name.
+    ---@type table<string, tidewire.Local|false>
+    local locals = {}
+    local function localNamed(name)
+      if rawget(_G, name) ~= nil then
+        return nil
+      elseif locals[name] == nil then
+        locals[name] = findLocal(debug, name) or false
+      end
+      return locals[name]
+    end
+    return setmetatable({ print = print, Async = rawget(_G, "Async") == async and trackedAsync or nil }, {
+      __index = function(_, name)
+        local use = localNamed(name)
+        if use then
+          return (select(2, debug.getupvalue(use.fn, use.index)))
+        end
+        return _G[name]
+      end,
+      __newindex = function(_, name, value)
+        local use = localNamed(name)
+        if use then
+          debug.setupvalue(use.fn, use.index, value)
+        else
+          _G[name] = value
+        end
+      end,
+    })
+  end
 
   ---@param problem any
   ---@return string
@@ -38,7 +99,8 @@ return function(dump, report, async)
     report(ok and "result" or "error", text)
   end
 
-  return function(code)
+  local function run(code)
+    local globals = createGlobals()
     local chunk, problem = load("return " .. code, "=console", "t", globals)
     if not chunk then
       chunk, problem = load(code, "=console", "t", globals)
@@ -46,8 +108,22 @@ return function(dump, report, async)
     if not chunk then
       return report("error", problem --[[@as string]])
     end
-    async(evaluate, chunk)
+    trackedAsync(evaluate, chunk)
     -- Lua next collects at twice what it last saw alive, which after a runaway is past the room's limit.
     collectgarbage()
   end
+
+  ---Closing a coroutine ends it where it waits, and no `pcall` in it can prevent that.
+  local function stop()
+    local threads = {}
+    for thread in pairs(running) do
+      threads[#threads + 1] = thread
+    end
+    for _, thread in ipairs(threads) do
+      local isClosed, problem = coroutine.close(thread)
+      report("error", isClosed and "Stopped." or "Stopped, with an error in __close: " .. tostring(problem))
+    end
+  end
+
+  return run, stop
 end

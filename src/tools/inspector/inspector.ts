@@ -42,12 +42,12 @@ export class Inspector implements SharedRecords {
       }));
     },
     template: ({ room, name }) => templateOf(routeFinder(this.room(room).protocol())(name).type),
-    send: ({ room: roomName, name, text, direction, uid }) => {
+    send: ({ room: roomName, name, text, direction, uids }) => {
       const room = this.room(roomName);
       const route = routeFinder(room.protocol())(name);
       const limits = (direction.endsWith("push") ? downLimits : upLimits)(room.context.settings.limits);
       const number = this.traffic.revision + 1;
-      room.inject(direction, uid, route.id, encode(route, text, limits));
+      room.inject(direction, uids, route.id, encode(route, text, limits));
       return number;
     },
     run: ({ room, code }) => {
@@ -58,6 +58,7 @@ export class Inspector implements SharedRecords {
       context.wake();
       return null;
     },
+    stop: ({ room }) => (this.room(room).console?.stop(), null),
     resetTimes: () => {
       for (const { times } of [this, ...this.rooms.values()]) times.reset();
       return null;
@@ -79,7 +80,8 @@ export class Inspector implements SharedRecords {
   private poll(query: PollQuery): Update {
     const { traffic, logBuffer } = this;
     const all = [...this.rooms.values()];
-    const target = this.rooms.get(query.room ?? "main") ?? (query.room === undefined ? all.at(0) : undefined);
+    const named = query.room ?? query.target;
+    const target = named === undefined ? (this.rooms.get("main") ?? all.at(0)) : this.rooms.get(named);
     const inScope = query.room === undefined ? all : all.filter((room) => room === target);
     const search = query.search.trim().toLowerCase();
     const matches = (text: string): boolean => search === "" || text.toLowerCase().includes(search);
@@ -103,6 +105,7 @@ export class Inspector implements SharedRecords {
         name: target.name,
         uids: target.players().map(({ uid }) => uid),
         protocolVersion: this.versionOf(target.protocol()),
+        running: target.console?.running ?? 0,
       },
       messages: query.messages && this.feed.read(query.room, query.messages),
       lines: {
@@ -111,7 +114,8 @@ export class Inspector implements SharedRecords {
         revision: logBuffer.revision,
         errors: logBuffer.errors,
       },
-      times: (query.room === undefined ? this : target)?.times.rows().slice(0, MOST_LISTED) ?? [],
+      times:
+        (query.room === undefined ? this : target)?.times.rows(query.timeOrder).slice(0, MOST_LISTED) ?? [],
       ticks: target && { recent: target.recentTicks, period: 1000 / target.context.settings.tickRate },
     };
   }

@@ -76,15 +76,16 @@ export class ObservedRoom implements TrafficSource, RoomObserver {
     }));
   }
 
-  /** Sends a message as a player or as the room. Without a UID, a push goes to everyone. */
-  inject(direction: Direction, uid: number | undefined, id: number, bytes: Uint8Array): void {
-    const members = this.context.members.connected().filter((member) => (uid ?? member.uid) === member.uid);
-    if (members.length === 0)
-      throw new InputError(
-        uid === undefined ? "Nobody is in the room." : `Player ${uid} is not in the room.`,
-      );
+  /** Sends a message as a player or as the room. Without UIDs, a push goes to everyone. */
+  inject(direction: Direction, uids: number[] | undefined, id: number, bytes: Uint8Array): void {
+    const present = new Map(this.context.members.connected().map((member) => [member.uid, member]));
+    const absent = uids?.find((uid) => !present.has(uid));
+    if (absent !== undefined) throw new InputError(`Player ${absent} is not in the room.`);
+    const members = uids?.map((uid) => present.get(uid)!) ?? [...present.values()];
+    if (members.length === 0) throw new InputError("Nobody is in the room.");
     if (direction === "request" || direction === "message") {
-      if (uid === undefined) throw new InputError("Choose the player that it comes from.");
+      if (uids?.length !== 1) throw new InputError("Choose the player that it comes from.");
+      const [uid] = uids;
       if (members[0].phase !== "playing") throw new InputError(`OnPlayerJoin(${uid}) has not ended yet.`);
       // Clients count their reply ids up from 1, so ids from the top cannot collide with theirs.
       let replyId = INT32_MAX;
@@ -128,7 +129,7 @@ export class ObservedRoom implements TrafficSource, RoomObserver {
 
   readonly onRun = (name: string, milliseconds: number, place?: string): void => {
     const label = place === undefined ? TIMED_EVENTS[name] : name;
-    if (label !== undefined) this.times.add(label, place ?? "", milliseconds);
+    if (label !== undefined) this.times.add(label, place ?? this.context.lease.kind, milliseconds);
   };
 
   readonly onTick = (milliseconds: number): void => {

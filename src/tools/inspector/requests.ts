@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Api } from "./api.js";
+import { type Api, TIME_COLUMNS } from "./api.js";
 
 const room = z.string();
 const number = z.int();
@@ -8,6 +8,8 @@ const number = z.int();
 export const REQUESTS: { [Name in keyof Api]: z.ZodType<Parameters<Api[Name]>[0]> } = {
   poll: z.object({
     room: room.optional(),
+    target: room.optional(),
+    timeOrder: z.object({ column: z.enum(TIME_COLUMNS), isAscending: z.boolean() }).optional(),
     search: z.string(),
     messages: z
       .object({
@@ -28,8 +30,9 @@ export const REQUESTS: { [Name in keyof Api]: z.ZodType<Parameters<Api[Name]>[0]
     name: z.string(),
     text: z.string(),
     direction: z.enum(["request", "message", "push", "unreliable push"]),
-    uid: number.optional(),
+    uids: z.array(number).optional(),
   }),
   run: z.object({ room, code: z.string() }),
+  stop: z.object({ room }),
   resetTimes: z.object({}),
 };

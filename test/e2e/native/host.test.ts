@@ -118,6 +118,21 @@ describe.skipIf(!canBuild)("the native host, under AddressSanitizer", { timeout:
     expect(player.stdout).toBe("joined\n");
   });
 
+  it("exchanges errors with `dev`", async () => {
+    const { game, flags, relay } = await install({
+      "server/main.lua": 'DS.Network:RegisterMessage(MessageEnum.E_ASK, {}, function() error("theirs") end)',
+      "client/main.lua":
+        'function OnJoin() Client.Network:SendMessage(MessageEnum.E_ASK, {}) error("mine") end',
+    });
+    const server = await serve("dev", game);
+    relay.leadTo(server.tcpUrl);
+    const host = headless(...flags, "--dev", game);
+    await host.waitFor(/On the server: server\/main\.lua:1: theirs/);
+    await server.waitFor(/The client of player \d+ reports: client\/main\.lua:1: mine/);
+    await quit(host);
+    expect(server.stderr).not.toContain("reports: On the server");
+  });
+
   it("gives its entities' states the fields of an edited protocol", async () => {
     const { game, flags, relay } = await install({
       "server/main.lua": `function OnStart()

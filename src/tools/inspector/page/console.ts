@@ -10,6 +10,7 @@ const MOST_REMEMBERED = 100;
 export class ConsolePanel {
   private readonly list = byId("console");
   private readonly input = byId<HTMLTextAreaElement>("code");
+  private readonly stop = byId<HTMLButtonElement>("stop");
   private room: string | undefined;
   /** Newest first, after what is being typed. */
   private history = [""];
@@ -18,12 +19,14 @@ export class ConsolePanel {
   constructor(private readonly onRun: () => void) {
     this.input.onkeydown = (event) => this.onKey(event);
     this.input.oninput = () => this.fit();
+    this.stop.onclick = () => void this.attempt((room) => call("stop", { room }));
     byId("clear-console").onclick = () => this.list.replaceChildren();
   }
 
   show({ target, lines }: Update): void {
     this.room = target?.name;
     byId("console-room").textContent = `${this.room ?? "closed"}>`;
+    this.stop.disabled = !target?.running;
     this.append(lines.console);
   }
 
@@ -65,9 +68,13 @@ export class ConsolePanel {
     this.position = 0;
     this.input.value = "";
     scrollToEnd(this.list);
+    await this.attempt((room) => call("run", { room, code }));
+  }
+
+  private async attempt(action: (room: string) => Promise<unknown>): Promise<void> {
     try {
       if (this.room === undefined) throw new Error("The room is closed.");
-      await call("run", { room: this.room, code });
+      await action(this.room);
       this.onRun();
     } catch (error) {
       this.append([{ number: 0, time: 0, kind: "error", text: (error as Error).message }]);

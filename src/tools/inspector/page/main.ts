@@ -9,7 +9,7 @@ import { MessageList } from "./messages.js";
 import { SendForm } from "./send.js";
 import { Sidebar } from "./sidebar.js";
 import { setUpTabs } from "./tabs.js";
-import { setUpTimes, showTimes } from "./times.js";
+import { setUpTimes, showTimes, timeOrder } from "./times.js";
 import { showTotals } from "./totals.js";
 
 const GAP_MS = 200;
@@ -26,7 +26,7 @@ function refresh(): void {
 }
 
 const sidebar = new Sidebar(() => {
-  form.prefer(sidebar.scope.uid);
+  form.choose(sidebar.scope.room, sidebar.scope.uid);
   list.restart();
 });
 const list: MessageList = new MessageList((number) => void detail.open(number), refresh);
@@ -45,6 +45,8 @@ async function update(): Promise<void> {
   const { room, uid } = sidebar.scope;
   const latest = await call("poll", {
     room,
+    target: form.room,
+    timeOrder: timeOrder(),
     search: sidebar.search.value,
     messages: list.query(uid),
     linesSince,
@@ -68,6 +70,8 @@ for (;;) {
     (error: Error) => error.message,
   );
   byId("problem").textContent = problem;
+  document.body.classList.toggle("offline", problem !== "");
+  document.querySelector("nav")!.inert = problem !== "";
   if (isStale) continue;
   await new Promise<void>((resolve) => {
     endWait = resolve;

@@ -4,7 +4,13 @@ import { byId, make } from "./dom.js";
 
 const EVERYONE = "everyone";
 
-/** The form that sends a message, as a player or as the room. */
+function describePlayers(chosen: string, present: string[]): string {
+  if (chosen === EVERYONE) return chosen;
+  const uids = chosen.split(",").map((uid) => (present.includes(uid) ? uid : `(left) ${uid}`));
+  return uids.length === 1 ? uids[0] : `${uids.length} players: ${uids.join(", ")}`;
+}
+
+/** The form that sends a message, as a player or as the room. Once it has a target, only the developer changes that. */
 export class SendForm {
   private readonly direction = byId<HTMLSelectElement>("send-direction");
   private readonly player = byId<HTMLSelectElement>("send-player");
@@ -14,8 +20,10 @@ export class SendForm {
   private readonly drafts = new Map<string, string>();
   private target: Update["target"];
   private offeredPlayers: string | undefined;
-  /** Chosen as soon as the list has it. */
-  private wantedPlayer: string | undefined;
+  /** `EVERYONE`, or UIDs with commas between them. It is the room's first player until one is chosen. */
+  private chosenPlayers: string | undefined;
+  /** Where the form and the console act. It is the room that the server suggests until one is chosen. */
+  room: string | undefined;
 
   constructor(private readonly onSent: (number: number) => void) {
     const form = byId<HTMLFormElement>("send");
@@ -27,6 +35,7 @@ export class SendForm {
       if (key === "Enter" && (ctrlKey || metaKey)) form.requestSubmit();
     };
     this.direction.onchange = () => this.offerPlayers();
+    this.player.onchange = () => (this.chosenPlayers = this.player.value || undefined);
     this.name.onchange = () => this.attempt(() => this.fill());
     this.text.oninput = () => this.drafts.set(this.name.value, this.text.value);
     byId("send-blank").onclick = () => {
@@ -35,50 +44,48 @@ export class SendForm {
     };
   }
 
-  /** Where it sends. */
-  get room(): string | undefined {
-    return this.target?.name;
-  }
-
   show(target: Update["target"]): void {
     const isNew =
       target?.name !== this.target?.name || target?.protocolVersion !== this.target?.protocolVersion;
     this.target = target;
-    byId("send-room").textContent = target === undefined ? "the room is closed" : `in ${target.name}`;
+    this.room ??= target?.name;
+    this.chosenPlayers ??= target?.uids.at(0)?.toString();
+    const closed = this.room === undefined ? "no room is open" : `${this.room} is closed`;
+    byId("send-room").textContent = target === undefined ? closed : `in ${target.name}`;
     this.offerPlayers();
     if (isNew && target !== undefined) this.attempt(() => this.offerMessages(target.name));
   }
 
-  prefer(uid: number | undefined): void {
-    this.wantedPlayer = uid?.toString();
+  /** The developer has chosen a room, a player, or with neither all rooms. */
+  choose(room: string | undefined, uid: number | undefined): void {
+    if (uid !== undefined || room !== this.room) this.chosenPlayers = uid?.toString();
+    this.room = room;
   }
 
-  edit({ row, message }: Detail): void {
+  edit({ row, uids, message }: Detail): void {
     this.drafts.set(row.name, message.text);
     this.direction.value = row.direction;
     this.name.value = row.name;
     this.text.value = message.text;
-    this.wantedPlayer = row.players > 1 ? EVERYONE : String(row.uid);
+    this.room = row.room;
+    this.chosenPlayers = uids.join();
     this.offerPlayers();
     this.text.focus();
   }
 
   private offerPlayers(): void {
-    const { player } = this;
-    const values = [
-      ...(this.direction.value.endsWith("push") ? [EVERYONE] : []),
-      ...(this.target?.uids.map(String) ?? []),
-    ];
+    const { player, chosenPlayers } = this;
+    const present = this.target?.uids.map(String) ?? [];
+    const values = [...(this.direction.value.endsWith("push") ? [EVERYONE] : []), ...present];
+    const labels = new Map(values.map((value) => [value, value]));
+    if (chosenPlayers === undefined) labels.set("", "nobody is here");
+    else if (!labels.has(chosenPlayers)) labels.set(chosenPlayers, describePlayers(chosenPlayers, present));
     // New options would close the list under the developer's pointer.
-    if (values.join() !== this.offeredPlayers) {
-      this.offeredPlayers = values.join();
-      const chosen = player.value;
-      player.replaceChildren(...values.map((value) => new Option(value, value, false, value === chosen)));
-      if (values.length === 0) player.append(new Option("nobody is here", ""));
+    if ([...labels].join() !== this.offeredPlayers) {
+      this.offeredPlayers = [...labels].join();
+      player.replaceChildren(...[...labels].map(([value, label]) => new Option(label, value)));
     }
-    if (this.wantedPlayer === undefined || !values.includes(this.wantedPlayer)) return;
-    player.value = this.wantedPlayer;
-    this.wantedPlayer = undefined;
+    if (player.value !== (chosenPlayers ?? "")) player.value = chosenPlayers ?? "";
   }
 
   private async offerMessages(room: string): Promise<void> {
@@ -103,14 +110,15 @@ export class SendForm {
   }
 
   private async send(): Promise<void> {
-    if (this.target === undefined) throw new Error("The room is closed.");
-    const { value } = this.player;
+    const { room, chosenPlayers } = this;
+    if (room === undefined) throw new Error("No room is open.");
+    if (chosenPlayers === undefined) throw new Error("Nobody is in the room.");
     const number = await call("send", {
-      room: this.target.name,
+      room,
       name: this.name.value,
       text: this.text.value,
       direction: this.direction.value as Direction,
-      uid: value === EVERYONE || value === "" ? undefined : Number(value),
+      uids: chosenPlayers === EVERYONE ? undefined : chosenPlayers.split(",").map(Number),
     });
     this.onSent(number);
   }

@@ -1,12 +1,28 @@
-import { RECENT_TICKS, type Update } from "../api.js";
+import { RECENT_TICKS, TIME_COLUMNS, type TimeOrder, type Update } from "../api.js";
 import { call } from "./call.js";
 import { byId, make, updateChildren } from "./dom.js";
 import { duration } from "./format.js";
 
-export function setUpTimes(onReset: () => void): void {
+let order: TimeOrder = { column: "total", isAscending: false };
+
+export function timeOrder(): TimeOrder {
+  return order;
+}
+
+export function setUpTimes(refresh: () => void): void {
+  const headings = [...document.querySelectorAll<HTMLElement>("#times-panel th")];
+  for (const [index, heading] of headings.entries()) {
+    const column = TIME_COLUMNS[index];
+    heading.onclick = () => {
+      order = { column, isAscending: column === order.column ? !order.isAscending : column === "name" };
+      for (const other of headings) other.ariaSort = null;
+      heading.ariaSort = order.isAscending ? "ascending" : "descending";
+      refresh();
+    };
+  }
   byId("tick-chart").setAttribute("viewBox", `0 0 ${RECENT_TICKS} 1`);
   // The update that follows says so if the server has stopped.
-  byId("reset-times").onclick = () => void call("resetTimes", {}).then(onReset, onReset);
+  byId("reset-times").onclick = () => void call("resetTimes", {}).then(refresh, refresh);
 }
 
 export function showTimes({ times, ticks, target }: Update): void {

@@ -53,8 +53,14 @@ it("sends as a player, to a player and to all", async () => {
   const { join, call, rows } = await inspect();
   const [first, second] = [await join(), await join()];
   const request = { room: "main", name: "E_NEWS", direction: "push" } as const;
-  await call("send", { ...request, name: "E_ASK", direction: "request", uid: first.uid, text: '{"n": 1}' });
-  await call("send", { ...request, uid: second.uid, text: '{"n": 2}' });
+  await call("send", {
+    ...request,
+    name: "E_ASK",
+    direction: "request",
+    uids: [first.uid],
+    text: '{"n": 1}',
+  });
+  await call("send", { ...request, uids: [second.uid], text: '{"n": 2}' });
   await call("send", { ...request, text: '{"n": 3}' });
   await expect
     .poll(() => [first.news, second.news], POLLING)
@@ -66,7 +72,7 @@ it("sends as a player, to a player and to all", async () => {
     { isInjected: true, players: 2 },
   ]);
   expect(await rows({ uid: first.uid, only: "out" })).toHaveLength(1);
-  await expect(call("send", { ...request, uid: -1, text: "{}" })).rejects.toThrow(
+  await expect(call("send", { ...request, uids: [-1], text: "{}" })).rejects.toThrow(
     "Player -1 is not in the room",
   );
 });
@@ -83,7 +89,7 @@ it("decodes each message by the protocol of its time", async () => {
     room: "main",
     name: "E_ASK",
     direction: "request",
-    uid: client.uid,
+    uids: [client.uid],
     text: '{"count": 2}',
   });
   client.send("E_ASK", { n: 3 });
