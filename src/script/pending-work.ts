@@ -2,10 +2,10 @@ import type { Guards } from "../core/settings.js";
 
 /** A client's message, as the cause of the timers and waits that its handler has left, and of those that they leave. */
 interface Cause {
-  readonly uid: number;
-  readonly id: number;
+  uid: number;
+  id: number;
   /** The memory that the decoded message may keep alive, counted in waits. */
-  readonly weight: number;
+  weight: number;
   waits: number;
   timers: number;
 }
@@ -23,6 +23,8 @@ const MEMORY_SHARE = 1 / 4;
 export class PendingWork {
   /** What has caused the code that is running. */
   private cause: Cause | undefined = undefined;
+  /** The cause of the last message, which the next one uses again if no wait has kept it. */
+  private spare: Cause | undefined = undefined;
   private readonly causes = new Map<number, Cause>();
   /** By message id and then by UID. An id is here once its handler has been seen to wait. */
   private readonly loads = new Map<number, Map<number, number>>();
@@ -46,7 +48,10 @@ export class PendingWork {
 
   /** Until `endMessage`, what the script sets is this message's doing. */
   startMessage(uid: number, id: number, decodedBytes: number): void {
-    this.cause = { uid, id, weight: this.weightOf(decodedBytes), waits: 0, timers: 0 };
+    const cause = (this.cause = this.spare ??= { uid, id, weight: 0, waits: 0, timers: 0 });
+    cause.uid = uid;
+    cause.id = id;
+    cause.weight = decodedBytes === 0 ? 0 : this.weightOf(decodedBytes);
   }
 
   endMessage(): void {
@@ -56,6 +61,7 @@ export class PendingWork {
   addWait(key: number): void {
     const { cause } = this;
     if (cause === undefined) return;
+    if (cause === this.spare) this.spare = undefined;
     this.causes.set(key, cause);
     this.addLoad(cause, ++cause.waits === 1 ? 1 + cause.weight : 1);
   }
