@@ -107,7 +107,7 @@ export class Guard implements Supervisor {
       return body();
     } finally {
       this.isAllowing = false;
-      if (this.threads.length === 0) this.rest();
+      if (this.threads.length === 0) this.endTiming();
       else this.budget = undefined;
     }
   }
@@ -244,9 +244,14 @@ export class Guard implements Supervisor {
 
   /** No call is running any more. */
   private rest(): void {
+    this.hostCallsToCheck = HOST_CALLS_TO_FIRST_CHECK;
+    // Most calls have ended before the first check.
+    if (this.stopwatch.isRunning || this.interrupter.isActive) this.endTiming();
+  }
+
+  private endTiming(): void {
     const { stopwatch } = this;
     stopwatch.pause();
-    this.hostCallsToCheck = HOST_CALLS_TO_FIRST_CHECK;
     this.hostCallsBetweenChecks = 1;
     if (this.interrupter.isActive) this.endInterruption();
     if (this.isAllowing) return;

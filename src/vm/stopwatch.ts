@@ -15,7 +15,7 @@ const IDLE_SHARE = 0.02;
  */
 export class Stopwatch {
   ms = 0;
-  private isRunning = false;
+  isRunning = false;
   private readAt = 0;
   private shortGaps = 0;
   /** The processor's time at which `ms` would have been 0. It is known from the first long gap on. */

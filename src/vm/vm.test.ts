@@ -1,6 +1,7 @@
 import { expect, it } from "vitest";
 import { luaModule } from "./node.js";
 import { Vm } from "./vm.js";
+import { LuaType } from "./wasmoon/lua-api.js";
 
 function run(code: Uint8Array, name: string): string {
   const vm = new Vm(luaModule());
@@ -75,4 +76,26 @@ it("locates a function as debug.getinfo does", () => {
   vm.pushFunction(() => (vm.locate(), 3));
   vm.call(1, 1);
   expect(vm.textAt(-1)).toBe("@地图.lua 2 3, =[C] -1 -1");
+});
+
+it("reads numbers, booleans and nils off the stack as Lua's own API does", () => {
+  const vm = new Vm(luaModule());
+  const values = `0, -1, 1 << 31, -(1 << 31), -(1 << 31) - 1, 1 << 32, (1 << 53) + 1, math.maxinteger, math.mininteger,
+    0.1, -0.0, 1 / 0, 0 / 0, 3.0, "1", true, false, nil, {}, print`;
+  vm.load(Buffer.from(`local host = ... host(${values})`), "@main.lua");
+  vm.pushFunction(() => {
+    const { api, L } = vm;
+    const top = api.lua_gettop(L);
+    for (let index = -top; index <= top + 2; index += index === -1 ? 2 : 1) {
+      const type = api.lua_type(L, index);
+      expect([vm.numberAt(index), vm.booleanAt(index), vm.indexUnlessNil(index)]).toEqual([
+        type === LuaType.Number ? api.lua_tonumberx(L, index, 0) : undefined,
+        api.lua_toboolean(L, index) !== 0,
+        type > LuaType.Nil ? index : undefined,
+      ]);
+    }
+    return 0;
+  });
+  vm.call(1, 0);
+  expect.assertions(42);
 });

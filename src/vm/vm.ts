@@ -16,6 +16,7 @@ import {
   REGISTRY_INDEX,
   type State,
 } from "./wasmoon/lua-api.js";
+import { slotAt, Tag, tagOf, TYPE_MASK } from "./wasmoon/state-layout.js";
 import { countPlainKeys, isFlat } from "./wasmoon/table-layout.js";
 
 export { Halt };
@@ -41,6 +42,7 @@ const MOST_BYTES_PER_UNIT = 3;
 
 const halves = new Int32Array(2);
 const whole = new BigInt64Array(halves.buffer);
+const float = new Float64Array(halves.buffer);
 
 /** A safe integer as Lua's C API takes it. `BigInt()` would be a call into the engine's run time. */
 export function toBigInt(value: number): bigint {
@@ -176,17 +178,26 @@ export class Vm {
   }
 
   numberAt(index: number): number | undefined {
-    const { api, L } = this;
-    return api.lua_type(L, index) === LuaType.Number ? api.lua_tonumberx(L, index, 0) : undefined;
+    const words = this.words();
+    const slot = slotAt(words, this.L, index);
+    const tag = tagOf(words, slot);
+    if (tag !== Tag.integer && tag !== Tag.float) return undefined;
+    const low = words[slot >> 2];
+    const high = words[(slot >> 2) + 1] | 0;
+    if (tag === Tag.integer) return high === low >> 31 ? low | 0 : high * 2 ** 32 + low;
+    halves[0] = low;
+    halves[1] = high;
+    return float[0];
   }
 
   /** The index itself, which is how the codec takes a message; or nothing if the value there is nil. */
   indexUnlessNil(index: number): number | undefined {
-    return this.api.lua_type(this.L, index) > LuaType.Nil ? index : undefined;
+    return (this.tagAt(index) & TYPE_MASK) === Tag.nil ? undefined : index;
   }
 
   booleanAt(index: number): boolean {
-    return this.api.lua_toboolean(this.L, index) !== 0;
+    const tag = this.tagAt(index);
+    return (tag & TYPE_MASK) !== Tag.nil && tag !== Tag.false;
   }
 
   pushFunction(body: HostFunction): void {
@@ -298,6 +309,11 @@ export class Vm {
   private writeText(text: string, to: Pointer): number {
     return encoder.encodeInto(text, this.memory().subarray(to, to + text.length * MOST_BYTES_PER_UNIT))
       .written;
+  }
+
+  private tagAt(index: number): number {
+    const words = this.words();
+    return tagOf(words, slotAt(words, this.L, index));
   }
 
   private words(): Uint32Array {

@@ -1,8 +1,38 @@
 import type { LuaApi, Pointer, State } from "./lua-api.js";
 
 // Lua 5.4's `lua_State` and `global_State` in the pinned 32-bit build, for what its API does not offer.
-const StateField = { allowsHook: 7, global: 16, stackEnd: 24, stack: 28, hook: 88, errorHandler: 92 };
+const StateField = {
+  allowsHook: 7,
+  top: 12,
+  global: 16,
+  call: 20,
+  stackEnd: 24,
+  stack: 28,
+  hook: 88,
+  errorHandler: 92,
+};
 const GlobalField = { totalBytes: 8, debt: 12 };
+
+const VALUE_BYTES = 16;
+const TAG_OFFSET = 8;
+export const Tag = { nil: 0, false: 1, integer: 3, float: 19 };
+/** The low bits of a tag are its type. */
+export const TYPE_MASK = 15;
+
+/**
+ * The address of the value at a positive or negative index of the running C function, or 0 if there is none. Reading
+ * it there saves two calls into WebAssembly for each argument. A pseudo-index is not allowed.
+ */
+export function slotAt(words: Uint32Array, thread: State, index: number): Pointer {
+  const top = words[(thread + StateField.top) >> 2];
+  const base = index > 0 ? words[words[(thread + StateField.call) >> 2] >> 2] : top;
+  const slot = base + index * VALUE_BYTES;
+  return slot < top ? slot : 0;
+}
+
+export function tagOf(words: Uint32Array, slot: Pointer): number {
+  return slot === 0 ? Tag.nil : words[(slot + TAG_OFFSET) >> 2] & 0xff;
+}
 
 function wordAt({ memory }: LuaApi, address: Pointer): number {
   return new DataView(memory.buffer).getInt32(address, true);
