@@ -5,7 +5,7 @@ import { LinkContext } from "../core/link/context.js";
 import type { Socket, SocketListener } from "../core/link/socket.js";
 import type { Log, LogLevel } from "../core/log.js";
 import type { ClientSettings } from "../core/settings.js";
-import { FairQueue } from "../core/time/fair-queue.js";
+import { FairQueue, Share } from "../core/time/fair-queue.js";
 import type { Scheduler, Timer } from "../core/time/scheduler.js";
 import type { Game } from "../game/game.js";
 import { clientSettings } from "../game/settings.js";
@@ -65,6 +65,7 @@ export class Rooms implements JoinServer {
   readonly directory: Directory;
   readonly clientReloads: ClientReloads;
   readonly clientErrors: ClientErrors;
+  readonly startShare: Share;
   readonly counters = new Counters();
   readonly roomsByAddress = new AddressCounts();
   /** Once the process has closed: how many results of `OnStop` have not reached the directory. */
@@ -90,6 +91,7 @@ export class Rooms implements JoinServer {
     this.game = game;
     this.scheduler = scheduler;
     this.fairQueue = new FairQueue(scheduler);
+    this.startShare = new Share(this.fairQueue);
     this.log = log;
     this.random = random;
     this.randomText = randomTexts(random);
@@ -217,7 +219,9 @@ export class Rooms implements JoinServer {
     this.restartBackoff.noteOpening();
     this.roomsByAddress.add(addressKey, 1);
     room.hooks.onClosed.push(() => this.roomsByAddress.add(addressKey, -1));
+    this.startShare.start();
     room.receive({ type: "start", seeds: [this.random(), this.random(), this.random()] });
+    this.startShare.charge();
     return room.failure === undefined ? room : undefined;
   }
 

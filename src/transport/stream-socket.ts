@@ -1,11 +1,13 @@
 import type { Duplex } from "node:stream";
-import type { Socket } from "../core/link/socket.js";
+import { LARGE_PIECE_BYTES, type Socket } from "../core/link/socket.js";
 
 /** How long a peer gets to take the last bytes and close its side, before its socket is dropped. */
 export const CLOSE_TIMEOUT_MS = 5000;
 
 /** What Node keeps for each write that waits, besides its bytes. */
 const WRITE_OVERHEAD_BYTES = 512;
+
+const ABORTED = new Error("the connection was dropped");
 
 /** A link's socket over a Node stream: TCP, TLS, or what lies under a WebSocket. */
 export class StreamSocket implements Socket<Uint8Array> {
@@ -16,8 +18,8 @@ export class StreamSocket implements Socket<Uint8Array> {
   send(bytes: Uint8Array): void {
     const isWaiting = this.stream.writableLength > 0;
     this.writesWaiting = isWaiting ? this.writesWaiting + 1 : 0;
-    // Bytes that must wait are copied, because they are part of a shared buffer that a slow peer would otherwise keep alive.
-    this.write(isWaiting ? new Uint8Array(bytes) : bytes, isWaiting);
+    // Small pieces that must wait are copied, because they are part of a shared buffer that a slow peer would keep alive.
+    this.write(isWaiting && bytes.length < LARGE_PIECE_BYTES ? new Uint8Array(bytes) : bytes, isWaiting);
   }
 
   unsent(): number {
@@ -37,7 +39,8 @@ export class StreamSocket implements Socket<Uint8Array> {
   }
 
   abort(): void {
-    this.stream.destroy();
+    // Without an error of ours, Node makes one for each write that is waiting.
+    this.stream.destroy(this.stream.writableLength > 0 ? ABORTED : undefined);
   }
 
   protected write(bytes: Uint8Array, _isWaiting: boolean): void {

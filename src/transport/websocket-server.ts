@@ -57,6 +57,7 @@ class ServerSocket extends StreamSocket {
   }
 
   override abort(): void {
+    super.abort();
     this.socket.terminate();
   }
 

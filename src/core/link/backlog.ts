@@ -1,12 +1,13 @@
 import type { LinkContext } from "./context.js";
 import { OFFSET_MODULUS } from "./frames.js";
+import { LARGE_PIECE_BYTES } from "./socket.js";
 
 /** The reliable bytes that the peer has not acknowledged, to send again if the connection breaks. */
 export class Backlog<Bytes> {
   size = 0;
   /** The offset of the first byte here. */
   private offset = 0;
-  /** Copies, from before the last beat. */
+  /** The pieces from before the last beat, of which the small ones are copies. */
   private old: Bytes[] = [];
   private recent: Bytes[] = [];
   /** How many of `recent` were there at the last beat. */
@@ -35,11 +36,21 @@ export class Backlog<Bytes> {
     return [...this.old, ...this.recent];
   }
 
-  /** A piece shares a slab with other clients' traffic, which one that is slow or away must not keep alive. */
+  /** Copies the small pieces that have waited for a beat, so that a peer which is slow or away keeps no shared buffer alive. */
   beat(): void {
-    const { tools, writer } = this.context;
-    if (this.seen > 0) this.old.push(tools.keep(writer.join(this.recent.splice(0, this.seen))));
+    if (this.seen > 0) this.moveToOld(this.recent.splice(0, this.seen));
     this.seen = this.recent.length;
+  }
+
+  private moveToOld(pieces: Bytes[]): void {
+    const { tools, writer } = this.context;
+    for (let from = 0; from < pieces.length;) {
+      let to = from;
+      while (to < pieces.length && tools.size(pieces[to]) < LARGE_PIECE_BYTES) to++;
+      if (to > from) this.old.push(tools.keep(writer.join(pieces.slice(from, to))));
+      if (to < pieces.length) this.old.push(pieces[to]);
+      from = to + 1;
+    }
   }
 
   /** Returns how many of the bytes were not in this list. */

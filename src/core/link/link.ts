@@ -10,7 +10,7 @@ import type { Meter } from "./meter.js";
 const BATCH_BYTES = 32 * 1024;
 /** This much is acknowledged with a batch that goes anyway, and this much by itself; the rest at the next beat. */
 const ACK_ALONG_BYTES = 1024;
-const ACK_ALONE_BYTES = 64 * 1024;
+export const ACK_ALONE_BYTES = 64 * 1024;
 /** An unreliable push behind more than this would come too late to be of use, and would hold up reliable ones. */
 const PRESSURE_BYTES = 64 * 1024;
 /** After this many beats an end shows that it is there, or asks the other to; after this many it gives up. */
@@ -59,7 +59,7 @@ export abstract class Link<Bytes> implements FrameHandler<Bytes>, Beating {
     this.end(reason, mayRejoin, code);
   }
 
-  /** The memory that is held for the peer: the backlog, and the socket's copy of what it has not sent. */
+  /** The memory that is held for the peer: the backlog, and what the socket has not sent, which may be a copy. */
   unsentBytes(): number {
     return (this.backlog?.size ?? 0) + (this.connection?.socket?.unsent() ?? 0);
   }

@@ -1,5 +1,11 @@
 export const CONNECTION_LOST = "the connection was lost";
 
+/**
+ * A smaller piece of a stream shares its buffer with other clients' traffic, so it is copied if it has to wait. A larger
+ * one takes most of its buffer, and copying many of those would hold up the process.
+ */
+export const LARGE_PIECE_BYTES = 32 * 1024;
+
 /** What a transport gives a link: a reliable, ordered stream of bytes, which it may split or join anywhere. */
 export interface Socket<Bytes> {
   send(bytes: Bytes): void;

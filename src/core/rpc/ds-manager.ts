@@ -62,6 +62,8 @@ interface Player<Bytes> {
   isReleased: boolean;
   /** The held requests that `startReleased` has started since that task last ran. */
   earlyStarts: number;
+  /** How long the held requests last waited for the player to read, in seconds; or 0. */
+  readDelay: number;
   complaints: number;
 }
 
@@ -69,6 +71,9 @@ interface Player<Bytes> {
 const MOST_COMPLAINTS = 50;
 /** Promises that settle at once would otherwise work through a whole queue in one turn. */
 const MOST_EARLY_STARTS = 16;
+/** The wait until a player who is behind with reading is looked at again doubles between these. */
+const FIRST_READ_DELAY_SECONDS = 0.001;
+const LONGEST_READ_DELAY_SECONDS = 0.25;
 
 /** The server's end of messaging, for one room. Its peers must not deliver from inside a call to them. */
 export class DsManager<Value, Bytes> {
@@ -122,6 +127,7 @@ export class DsManager<Value, Bytes> {
       heldBytes: 0,
       isReleased: false,
       earlyStarts: 0,
+      readDelay: 0,
       complaints: 0,
     });
     this.roster = undefined;
@@ -153,9 +159,11 @@ export class DsManager<Value, Bytes> {
       // One of those handlers may have removed the player.
       if (!this.players.has(uid)) return;
     }
-    if (replyId === 0 || (player.blocker === undefined && player.held === undefined))
-      this.start(player, id, replyId, bytes);
-    else this.hold(player, id, replyId, bytes);
+    if (replyId === 0) return this.start(player, id, replyId, bytes);
+    const isNext = player.blocker === undefined && player.held === undefined;
+    if (isNext && !this.isBehind(uid)) return this.start(player, id, replyId, bytes);
+    this.hold(player, id, replyId, bytes);
+    if (isNext) this.release(player);
   }
 
   /** The answer is unreliable: one that had to be sent again would be too late to be of use. */
@@ -253,6 +261,11 @@ export class DsManager<Value, Bytes> {
     this.startHeld(player);
   }
 
+  /** Whether a player has so much still to read that its requests wait, since their replies would only pile up. */
+  protected isBehind(_uid: number): boolean {
+    return false;
+  }
+
   /** The reason why a message's handler may not start now, if there is one. */
   protected refusalOf(_uid: number, _id: number, _bytes: Bytes): string | undefined {
     return undefined;
@@ -300,6 +313,12 @@ export class DsManager<Value, Bytes> {
   private startHeld(player: Player<Bytes>): void {
     for (let started = 0; player.blocker === undefined; started++) {
       if (started >= this.startsPerTask) return this.release(player);
+      if (player.held !== undefined && this.isBehind(player.uid)) {
+        const doubled = Math.max(player.readDelay * 2, FIRST_READ_DELAY_SECONDS);
+        if (!player.isReleased) player.readDelay = Math.min(doubled, LONGEST_READ_DELAY_SECONDS);
+        return this.release(player);
+      }
+      player.readDelay = 0;
       const next = this.takeHeld(player);
       if (next === undefined) return;
       this.start(player, next.id, next.replyId, next.bytes);
@@ -418,11 +437,14 @@ export class DsManager<Value, Bytes> {
   private release(player: Player<Bytes>): void {
     if (player.held === undefined || player.isReleased) return;
     player.isReleased = true;
-    this.environment.scheduler.soon(() => {
+    const { scheduler } = this.environment;
+    const task = (): void => {
       player.isReleased = false;
       player.earlyStarts = 0;
       this.startHeld(player);
-    });
+    };
+    if (player.readDelay === 0) scheduler.soon(task);
+    else scheduler.after(player.readDelay, task);
   }
 }
 

@@ -185,6 +185,22 @@ describe("the limits", () => {
     expect([order.length, order.indexOf(1) < 300]).toEqual([5001, true]);
   });
 
+  it("give a running room its turn while many others start", async () => {
+    const order: string[] = [];
+    const { stage } = stageOf({}, (room) => {
+      room.handle("E_ASK", () => order.push("ask"));
+      if (room.name === "main") return;
+      order.push("start");
+      stage.time.now += 10;
+    });
+    const regular = stage.addClient();
+    await stage.advance(1);
+    const hoarders = Array.from({ length: 30 }, (_, n) => stage.addClient({ room: `r${n}` }));
+    stage.time.scheduler.after(0.11, () => regular.send("E_ASK", {}));
+    await stage.settle(Promise.all(hoarders.map(({ joined }) => joined)));
+    expect([order.length, order.indexOf("ask") < 15]).toEqual([31, true]);
+  });
+
   it("count connections in all and from one address, but take back a player who resumes", async () => {
     const { stage } = limited({ connections: 4, connectionsPerAddress: 2 });
     const wires = useWires(stage);
@@ -263,6 +279,19 @@ describe("the limits", () => {
     );
     for (const join of listeners) join();
     expect([left, sockets.map(({ isAborted }) => isAborted)]).toEqual([[1], [false, true, false, false]]);
+  });
+
+  it("hold a client's requests while it has much still to read, so that it can ask for more than unsentBytes", async () => {
+    const { stage } = stageOf(
+      { "tidewire.json": '{ "limits": { "downBytes": 10000, "unsentBytes": 100000 } }' },
+      (room) => {
+        room.handle("E_ASK", ({ n }) => ({ n, blob: new Uint8Array(9000) }), { reply: "E_ANSWER" });
+      },
+    );
+    const client = stage.addClient();
+    const numbers = Array.from({ length: 30 }, (_, n) => n);
+    const replies = Promise.all(numbers.map((n) => client.request("E_ASK", { n }, { reply: "E_ANSWER" })));
+    expect((await stage.settle(replies)).map(({ n }) => n)).toEqual(numbers);
   });
 
   it("count what the sockets of ended sessions still hold", () => {

@@ -5,6 +5,7 @@ import type { Authenticate, Identity, Refusal } from "../../api/host/sign-in.js"
 import { logThrown } from "../../core/js/typed.js";
 import { type Job, waitFor } from "../../core/update/job.js";
 import type { ClientSettings } from "../../core/settings.js";
+import type { Share } from "../../core/time/fair-queue.js";
 import type { Address, Answer, Operations, Placement, Request, RoomLease } from "../cluster/store.js";
 import type { ServerContext } from "../context.js";
 import type { Counters } from "../counters.js";
@@ -25,6 +26,8 @@ export interface JoinServer extends ServerContext {
   readonly clientErrors: ClientErrors;
   /** The rooms that each address's joins have opened or are asking for. */
   readonly roomsByAddress: AddressCounts;
+  /** The time that rooms take to start. */
+  readonly startShare: Share;
   /** How many more rooms `limits.rooms` allows. */
   freeRooms(): number;
   find(name: string): Room | undefined;
@@ -163,8 +166,11 @@ export class Join {
     if (kind === undefined) return void link.close(explainUnknownKind(settings, kindName));
     if (!ROOM_NAME.test(name))
       return void link.close("a room's name has at most 128 characters, and no control characters");
+    // Rooms that are running get their turns between one start and the next.
+    if (server.find(name) === undefined && server.startShare.isSpent())
+      yield (resume) => server.startShare.defer(resume);
     const room = server.find(name);
-    if (room !== undefined) return room;
+    if (room !== undefined || !link.isOpen) return room;
 
     const mayCreate = name === MAIN || (!kind.scriptsOnly && (isMatch || !name.includes(MADE_UP)));
     const { addressKey } = this.origin;

@@ -21,6 +21,7 @@ export const ABANDON_SECONDS = 600;
 export interface PlayerLink extends ToClient<Uint8Array>, Viewer {
   readonly awaitsRestart?: boolean;
   push(id: number, bytes: Uint8Array, unreliable: boolean): void;
+  unsentBytes(): number;
   /** The room gets a `leave` event before this returns, unless it has had one. */
   close(reason: string, mayRejoin?: boolean, code?: CloseCode): void;
 }
@@ -107,6 +108,11 @@ export class Members {
 
   connected(): Readonly<Member>[] {
     return this.all().filter(({ departure }) => departure === undefined);
+  }
+
+  /** What has been sent to a player and has yet to arrive. */
+  unsentBytesOf(uid: number): number {
+    return this.byUid.get(uid)?.link.unsentBytes() ?? 0;
   }
 
   /** The room has loaded, so joins can run. */

@@ -1,6 +1,7 @@
 import type { Route } from "../../core/codec/protocol.js";
 import { type Environment, LARGE_MESSAGE_BYTES } from "../../core/rpc/calls.js";
 import { DsManager, type Handler } from "../../core/rpc/ds-manager.js";
+import { ACK_ALONE_BYTES } from "../../core/link/link.js";
 import type { Script } from "../../script/script.js";
 import { heapBytesOf } from "../../vm/wasmoon/state-layout.js";
 import type { RoomContext } from "../room/context.js";
@@ -8,6 +9,8 @@ import type { RoomContext } from "../room/context.js";
 /** The most that a unit of the decoder's work and a byte take. A longer time means that the system held the process up. */
 const MOST_MS_PER_UNIT = 0.000_1;
 const MOST_MS_PER_BYTE = 0.000_05;
+/** A player's requests wait while this share of `limits.unsentBytes` is on its way to it. */
+const MOST_UNREAD_SHARE = 1 / 8;
 
 /** The manager of a room that shares its process with others, and whose observer may want its handlers timed. */
 export class RoomManager<Value> extends DsManager<Value, Uint8Array> {
@@ -32,6 +35,14 @@ export class RoomManager<Value> extends DsManager<Value, Uint8Array> {
         onRun(request.route.constant, performance.now() - startedAt, handler.place);
       },
     });
+  }
+
+  protected override isBehind(uid: number): boolean {
+    const { members, settings } = this.room;
+    // A client may take a second to acknowledge less than ACK_ALONE_BYTES.
+    return (
+      members.unsentBytesOf(uid) > Math.max(MOST_UNREAD_SHARE * settings.limits.unsentBytes, ACK_ALONE_BYTES)
+    );
   }
 
   protected override decode(uid: number, route: Route, bytes: Uint8Array): Value | undefined {
