@@ -1,7 +1,8 @@
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
+import { Verdict } from "./verdict.js";
 
-export const CHECKS = {
+const CHECKS = {
   up: "No message from a bot is lost, doubled or damaged",
   down: "No message to a bot is lost, doubled or damaged",
   sessions: "A session ends only in a blackout or with its room",
@@ -13,7 +14,7 @@ export const CHECKS = {
   coverage: "Every kind of trouble has happened",
 };
 
-export type Check = keyof typeof CHECKS;
+type Check = keyof typeof CHECKS;
 
 /** What the game's scripts print. */
 type Report =
@@ -26,13 +27,10 @@ type Report =
   | { event: "weighed"; bytes: number }
   | { event: "resumed" };
 
-const FAULTS_SHOWN = 5;
-
 const PLANNED_ERRORS = /on purpose|^error: \[doomed\] The room has stopped|not taken.*shared\/plan\.lua/;
 
 /** Hears from the rooms and the bots, and makes the checks that neither can make alone. */
-export class Checker {
-  readonly faults = new Map<Check, number>();
+export class Checker extends Verdict<Check> {
   readonly counts = {
     sessions: 0,
     up: 0,
@@ -48,13 +46,8 @@ export class Checker {
   luaBytes = 0;
   private readonly openRooms = new Map<string, Set<number>>();
 
-  constructor(private readonly suffersBlackouts: (uid: number) => boolean) {}
-
-  expect(check: Check, holds: boolean, text: string): void {
-    if (holds) return;
-    const count = (this.faults.get(check) ?? 0) + 1;
-    this.faults.set(check, count);
-    if (count <= FAULTS_SHOWN) console.error(`Fault (${check}): ${text}`);
+  constructor(private readonly suffersBlackouts: (uid: number) => boolean) {
+    super(CHECKS);
   }
 
   read(stdout: Readable, stderr: Readable): void {

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Child } from "../lib/child.js";
 import { progress } from "../lib/suite.js";
-import { type Check, CHECKS, Checker } from "./checker.js";
+import { Checker } from "./checker.js";
 import { judgeMemory, mebibytes, type Sample } from "./memory.js";
 import { Relay } from "./relay.js";
 import type { ServerApi } from "./server-process.js";
@@ -93,8 +93,7 @@ export async function soak(seconds: number): Promise<boolean> {
   const counts = { ...checker.counts, reloads: project.edition - 1, releases: project.releases };
   for (const [name, count] of Object.entries(counts)) checker.expect("coverage", count > 0, `no ${name}`);
   const load = `The server took ${percent(share)} of a core, and ran or waited for one ${percent(busy)} of the time`;
-  printVerdict(counts, [...memory, load], checker);
-  return checker.faults.size === 0;
+  return checker.print(counts, [...memory, load]);
 }
 
 async function runBots({ first, count }: Group, checker: Checker, flags: string[]): Promise<void> {
@@ -147,13 +146,4 @@ function judgeBots(checker: Checker, project: Project): void {
 
 function percent(share: number): string {
   return `${Math.round(share * 100)}%`;
-}
-
-function printVerdict(counts: Record<string, number>, notes: string[], { faults }: Checker): void {
-  const checks = Object.entries(CHECKS).map(([check, claim]) => {
-    const count = faults.get(check as Check);
-    return count === undefined ? `ok      ${claim}` : `FAILED  ${claim} (${count})`;
-  });
-  const totals = Object.entries(counts).map(([name, count]) => `${name} ${count.toLocaleString("en")}`);
-  console.log([totals.join(", "), ...notes, "", ...checks].join("\n"));
 }

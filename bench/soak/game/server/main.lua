@@ -67,9 +67,9 @@ end
 
 function Room:Fail()
   checks.report("failing", { room = DS.Room })
-  local hoard, isGreedy = {}, math.random() < 0.5
+  local hoard = {}
   while true do
-    hoard[isGreedy and #hoard + 1 or 1] = ("x"):rep(isGreedy and 1000000 or 1)
+    hoard[#hoard + 1] = ("x"):rep(1000):rep(1000)
   end
 end
 
