@@ -20,9 +20,12 @@ return function(environment, queue, options)
   local script = { onReply = handles.resume }
   local manager = core.createClientManager(environment, core.scriptEvents(script))
   local calls, globals = core.createClientPort(environment.protocol, manager), {}
-  local send = calls.send
+  local send, sendUnreliable = calls.send, calls.sendUnreliable
   function calls.send(id, message, handle)
     return queue:outcomeOf(send, id, message, handle)
+  end
+  function calls.sendUnreliable(id, message)
+    return queue:outcomeOf(sendUnreliable, id, message)
   end
   addMessaging(function(_, key)
     return calls[key]

@@ -1,5 +1,6 @@
 import { byteTools } from "../core/js/bytes.js";
 import { InputError } from "../core/js/input-error.js";
+import type { OpenChannel } from "../core/link/channel.js";
 import { LinkContext } from "../core/link/context.js";
 import type { Dial } from "../core/link/socket.js";
 import type { Log } from "../core/log.js";
@@ -13,6 +14,7 @@ export interface BotsOptions extends Omit<BotOptions, "dialOptions" | "number" |
   entry: string;
   count: number;
   dial: Dial<Uint8Array>;
+  openChannel?: OpenChannel<Uint8Array>;
   /** The options that differ from bot to bot. `index` counts from 0. */
   own?: (index: number) => Partial<Pick<BotOptions, "number" | "hello">> & { log?: Log };
   /** The bots start evenly over this many seconds. */

@@ -3,7 +3,7 @@ import { InputError } from "../core/js/input-error.js";
 import { FOLLOWS_DEV } from "../core/link/frames.js";
 import { ClientManager } from "../core/rpc/client-manager.js";
 import { Script, type ScriptOptions } from "../script/script.js";
-import { stackClientEvents, stackClientSend } from "../services/messaging/stack.js";
+import { stackClientEvents, stackClientSends } from "../services/messaging/stack.js";
 import * as clientServices from "../services/portable/client.js";
 import * as commonServices from "../services/portable/common.js";
 import { Halt } from "../vm/vm.js";
@@ -108,6 +108,6 @@ export class ClientScript {
     if (name in commonServices) return commonServices[name as keyof typeof commonServices](script);
     if (name !== "messaging") return clientServices[name as keyof typeof clientServices](client);
     const port = clientServices.messaging(client);
-    return { ...port, handWritten: { send: stackClientSend(script, port) } };
+    return { ...port, handWritten: stackClientSends(script, port) };
   }
 }

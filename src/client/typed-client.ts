@@ -188,6 +188,11 @@ export class Client<P extends MessageTypes<P> = Untyped> {
     return checkOutcome(this.manager.send(this.route(name), message, undefined));
   }
 
+  /** Sends a message that may be lost or late, and that nothing waits for. */
+  sendUnreliable<Name extends NameOf<P>>(name: Name, message: P[Name]["write"]): number {
+    return checkOutcome(this.manager.sendUnreliable(this.route(name), message));
+  }
+
   /** Resolves with the reply that is named, and rejects with a `RequestError` for any code but 0. */
   request<Name extends NameOf<P>, Reply extends NameOf<P>>(
     name: Name,

@@ -54,6 +54,7 @@ export interface ClientPort<Value> {
   checkId: (id: number | undefined) => string | undefined;
   /** Without a handle, no answer is wanted. */
   send: (id: number | undefined, message: Value | undefined, handle: number | undefined) => Outcome;
+  sendUnreliable: (id: number | undefined, message: Value | undefined) => Outcome;
 }
 
 function findRoute(protocol: Routes, id: number | undefined): Route | undefined {
@@ -130,6 +131,10 @@ export function createClientPort<Value, Bytes>(
     send(id, message, handle) {
       const route = findRoute(protocol, id);
       return route === undefined ? unknownId(id) : manager.send(route, message, handle);
+    },
+    sendUnreliable(id, message) {
+      const route = findRoute(protocol, id);
+      return route === undefined ? unknownId(id) : manager.sendUnreliable(route, message);
     },
   };
 }

@@ -142,6 +142,7 @@ export async function serveObserved<P extends MessageTypes<P>>(
     log,
   );
   const scheduler = nodePlatform.createScheduler();
+  const network = options.network && new SimulatedNetwork(scheduler, byteTools, options.network);
   const cluster = await joinCluster(options, folder, log);
 
   async function close(drainSeconds = 0): Promise<void> {
@@ -171,7 +172,7 @@ export async function serveObserved<P extends MessageTypes<P>>(
       observers: metrics === undefined ? observers : [...observers, metrics.observe],
       random: randomInt31,
       authenticate,
-      answerOffer: ports.udp?.answerOffer,
+      answerOffer: ports.udp && (network?.wrapChannels(ports.udp.answerOffer) ?? ports.udp.answerOffer),
       isDev,
       logsClientErrors: isDev,
       cluster,
@@ -182,7 +183,6 @@ export async function serveObserved<P extends MessageTypes<P>>(
     throw error;
   }
   const accept = rooms.accept.bind(rooms);
-  const network = options.network && new SimulatedNetwork(scheduler, byteTools, options.network);
   ports.open(
     (socket, ...origin) =>
       network?.wrapAccepted(socket, (slowed) => accept(slowed, ...origin)) ?? accept(socket, ...origin),

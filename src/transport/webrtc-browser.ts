@@ -11,6 +11,9 @@ import {
 /** A channel that fails stays silent, and the link replaces it. */
 const ignore = (): void => undefined;
 
+/** A datagram behind more than this would come too late to be of use. */
+const MOST_BUFFERED_BYTES = 16 * 1024;
+
 /** Opens channels to the server at `url`. It is undefined in a worker, and where WebRTC is turned off. */
 export function browserChannels(url: string): OpenChannel<Uint8Array> | undefined {
   if (typeof RTCPeerConnection !== "function") return undefined;
@@ -20,12 +23,15 @@ export function browserChannels(url: string): OpenChannel<Uint8Array> | undefine
     try {
       return openChannel(hosts, listener);
     } catch {
-      return { accept: ignore, close: ignore };
+      return { accept: ignore, send: ignore, close: ignore };
     }
   };
 }
 
-function openChannel(hosts: string[], listener: ClientChannelListener<Uint8Array>): ClientChannel {
+function openChannel(
+  hosts: string[],
+  listener: ClientChannelListener<Uint8Array>,
+): ClientChannel<Uint8Array> {
   const connection = new RTCPeerConnection({ iceServers: [] });
   const channel = connection.createDataChannel("", { ...CHANNEL, ordered: false, maxRetransmits: 0 });
   channel.binaryType = "arraybuffer";
@@ -52,5 +58,12 @@ function openChannel(hosts: string[], listener: ClientChannelListener<Uint8Array
   }
 
   offer().catch(ignore);
-  return { accept: (answer) => void accept(answer).catch(ignore), close: () => connection.close() };
+  return {
+    accept: (answer) => void accept(answer).catch(ignore),
+    send(datagram) {
+      if (channel.readyState === "open" && channel.bufferedAmount < MOST_BUFFERED_BYTES)
+        channel.send(datagram as Uint8Array<ArrayBuffer>);
+    },
+    close: () => connection.close(),
+  };
 }

@@ -15,6 +15,17 @@ function report(...message: Report): void {
   process.send!(message, undefined, undefined, () => undefined);
 }
 
+let received: [peer: number, datagram: Uint8Array][] = [];
+
+/** One turn's datagrams share a write. */
+function forward(id: number, datagram: Uint8Array): void {
+  if (received.push([id, datagram]) > 1) return;
+  setImmediate(() => {
+    report("received", received);
+    received = [];
+  });
+}
+
 function close(id: number): void {
   const peer = peers.get(id);
   peers.delete(id);
@@ -30,6 +41,7 @@ function open(rtc: typeof Rtc, local: { host: string; port: number }, id: number
   const peer = openPeer(rtc, local, client, {
     answered: (credentials) => report("answered", id, credentials),
     opened: () => report("opened", id),
+    receive: (datagram) => forward(id, datagram),
     failed: () => fail(id),
   });
   peers.set(id, peer);

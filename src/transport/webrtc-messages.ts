@@ -13,6 +13,7 @@ export type Report =
   | [kind: "alive", residentBytes: number]
   | [kind: "answered", peer: number, credentials: string]
   | [kind: "opened", peer: number]
+  | [kind: "received", datagrams: [peer: number, datagram: Uint8Array][]]
   | [kind: "closed", peer: number];
 
 export const ALIVE_EVERY_MS = 1000;

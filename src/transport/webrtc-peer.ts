@@ -5,15 +5,19 @@ import { CHANNEL, type Credentials, credentialsIn, offerSdp } from "./webrtc-des
 export interface PeerListener {
   answered(credentials: string): void;
   opened(): void;
+  receive(datagram: Uint8Array): void;
   /** The connection has failed, and the caller must close it. */
   failed(): void;
 }
 
-/** The send buffer is all that can wait for a slow client. Clients have nothing to send. */
+/** The send buffer is all that can wait for a slow client. */
 export const SCTP_SETTINGS = { sendBufferSize: 64 * 1024, recvBufferSize: 16 * 1024 };
 
 /** This is long enough to resend a lost datagram on a short path, and too short for old datagrams to pile up. */
 const LIFETIME_MS = 50;
+
+/** A client sends at most one datagram a turn, so one that goes past this rate is flooding the process. */
+const MOST_DATAGRAMS_PER_SECOND = 1000;
 
 /** One client's connection on the shared UDP port. It knows no address of the client's, and so only ever answers. */
 export function openPeer(
@@ -32,10 +36,22 @@ export function openPeer(
   });
   const fail = (): void => listener.failed();
 
+  let credit = MOST_DATAGRAMS_PER_SECOND;
+  let creditedAt = performance.now();
+
+  function receive(message: string | Buffer | ArrayBuffer): void {
+    const now = performance.now();
+    const earned = ((now - creditedAt) / 1000) * MOST_DATAGRAMS_PER_SECOND;
+    credit = Math.min(credit + earned, MOST_DATAGRAMS_PER_SECOND) - 1;
+    creditedAt = now;
+    if (credit < 0 || typeof message === "string" || message.byteLength > LARGEST_DATAGRAM_BYTES) fail();
+    else listener.receive(new Uint8Array(message));
+  }
+
   /** node-datachannel frees a channel only through `onClosed`, and blocks a thread on one whose messages nobody takes. */
-  function watch(channel: Rtc.DataChannel): Rtc.DataChannel {
+  function watch(channel: Rtc.DataChannel, onMessage: typeof receive): Rtc.DataChannel {
     channel.onClosed(fail);
-    channel.onMessage(fail);
+    channel.onMessage(onMessage);
     return channel;
   }
 
@@ -43,7 +59,7 @@ export function openPeer(
     if (state === "disconnected" || state === "failed" || state === "closed") fail();
   });
   connection.onDataChannel((extra) => {
-    watch(extra).close();
+    watch(extra, fail).close();
     fail();
   });
 
@@ -53,6 +69,7 @@ export function openPeer(
     listener.answered(credentialsIn(connection.localDescription()!.sdp));
     channel = watch(
       connection.createDataChannel("", { ...CHANNEL, unordered: true, maxPacketLifeTime: LIFETIME_MS }),
+      receive,
     );
     channel.onOpen(() => listener.opened());
   } catch (error) {

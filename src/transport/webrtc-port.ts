@@ -26,8 +26,11 @@ export class WebRtcPort {
   /** The last words of each answer. */
   private portAndAddresses = "";
   private lastId = 0;
-  private readonly waiting = new Map<number, { client: Credentials; listener: ServerChannelListener }>();
-  private readonly peers = new Map<number, ServerChannelListener>();
+  private readonly waiting = new Map<
+    number,
+    { client: Credentials; listener: ServerChannelListener<Uint8Array> }
+  >();
+  private readonly peers = new Map<number, ServerChannelListener<Uint8Array>>();
   /** Offers wait while this timer runs. */
   private delay: NodeJS.Timeout | undefined;
   private readonly warnOnce: (text: string) => void;
@@ -105,6 +108,8 @@ export class WebRtcPort {
     } else if (report[0] === "answered")
       this.peers.get(report[1])?.answered(`${report[2]} ${this.portAndAddresses}`);
     else if (report[0] === "opened") this.peers.get(report[1])?.opened();
+    else if (report[0] === "received")
+      for (const [id, datagram] of report[1]) this.peers.get(id)?.receive(datagram);
     else if (report[0] === "closed") this.peers.get(report[1])?.closed(false);
   }
 

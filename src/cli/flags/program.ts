@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { Command, InvalidArgumentError, Option } from "commander";
-import { PROFILES } from "../../core/sim/profiles.js";
+import { PROFILE_NAMES, profileNamed } from "../../core/sim/profiles.js";
 import { expandHome } from "./paths.js";
 
 function numberParser(form: RegExp, what: string, least: number, most: number): (text: string) => number {
@@ -20,7 +20,10 @@ export function secondsFrom(least: number, most: number): (text: string) => numb
 }
 
 export function networkOption(): Option {
-  return new Option("--network <profile>", "simulate a bad network").choices(Object.keys(PROFILES));
+  return new Option("--network <profile>", `simulate a network: ${PROFILE_NAMES}`).argParser((name) => {
+    if (profileNamed(name) !== undefined) return name;
+    throw new InvalidArgumentError(`Expected ${PROFILE_NAMES}, up to 5000ms.`);
+  });
 }
 
 const manifest = readFileSync(new URL("../../../package.json", import.meta.url), "utf8");

@@ -47,20 +47,15 @@ export class ProbeFormat<Bytes> {
     return reader.position() <= end && microseconds >= 0 ? microseconds / 1000 : undefined;
   }
 
-  askingForRoundTrip(answer: Bytes): Bytes {
-    this.writer.raw(answer);
-    this.writer.varint(0, ASK_FOR_ROUND_TRIP);
-    return this.writer.finish();
-  }
-
   /** Undefined if the body is not a probe. */
-  answer(probe: Bytes, serverTime: number): Bytes | undefined {
+  answer(probe: Bytes, serverTime: number, asksForRoundTrip = false): Bytes | undefined {
     const { reader, writer } = this;
     const end = reader.open(probe);
     const number = reader.varint(false);
     if (reader.position() > end || number < 0) return undefined;
     writer.varint(0, number);
     writer.double(0, serverTime);
+    if (asksForRoundTrip) writer.varint(0, ASK_FOR_ROUND_TRIP);
     return writer.finish();
   }
 

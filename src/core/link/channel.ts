@@ -1,12 +1,14 @@
-// A channel carries datagrams from a server to one client. It may lose, delay and reorder them, and stop without a word,
+// A channel carries datagrams between a server and one client. It may lose, delay and reorder them, and stop without a word,
 // but it never splits, changes or repeats one. The client's offer and the server's answer are texts that only the
 // transport reads. No listener is called from inside a call to the transport.
 
 /** With the headers of SCTP, DTLS, UDP and IPv6, this fits the 1,280 bytes that every path carries whole. */
 export const LARGEST_DATAGRAM_BYTES = 1100;
 
-export interface ClientChannel {
+export interface ClientChannel<Bytes> {
   accept(answer: string): void;
+  /** Drops what it cannot send soon. */
+  send(datagram: Bytes): void;
   close(): void;
 }
 
@@ -20,7 +22,7 @@ export type OpenChannel<Bytes> = (
   this: void,
   listener: ClientChannelListener<Bytes>,
   address?: string,
-) => ClientChannel;
+) => ClientChannel<Bytes>;
 
 export interface ServerChannel<Bytes> {
   /** Drops what it cannot send soon. */
@@ -28,9 +30,10 @@ export interface ServerChannel<Bytes> {
   close(): void;
 }
 
-export interface ServerChannelListener {
+export interface ServerChannelListener<Bytes> {
   answered(answer: string): void;
   opened(): void;
+  receive(datagram: Bytes): void;
   /** Another offer may fare better, unless the server `isUnable` to make any channel. */
   closed(isUnable: boolean): void;
 }
@@ -39,7 +42,7 @@ export interface ServerChannelListener {
 export type AnswerOffer<Bytes> = (
   this: void,
   offer: string,
-  listener: ServerChannelListener,
+  listener: ServerChannelListener<Bytes>,
 ) => ServerChannel<Bytes>;
 
 /** The first word of a Signal frame. */

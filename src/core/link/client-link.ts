@@ -4,7 +4,7 @@ import type { Timer } from "../time/scheduler.js";
 import type { OpenChannel } from "./channel.js";
 import { Connection } from "./connection.js";
 import type { LinkContext } from "./context.js";
-import { DatagramReceiver } from "./datagram-receiver.js";
+import { ClientDatagrams } from "./client-datagrams.js";
 import type { FrameReader } from "./frame-reader.js";
 import { FrameType, type Hello, type Welcome } from "./frames.js";
 import { Link } from "./link.js";
@@ -50,7 +50,7 @@ export function retryDelay(failures: number, longest: number, random: number): n
 /** A client's end of one session. */
 export class ClientLink<Bytes> extends Link<Bytes> implements ToDs<Bytes> {
   welcome: Welcome | undefined = undefined;
-  protected readonly datagrams: DatagramReceiver<Bytes> | undefined = undefined;
+  protected readonly datagrams: ClientDatagrams<Bytes> | undefined = undefined;
   /** A connection whose handshake has not ended. */
   private attempt: Connection<Bytes> | undefined = undefined;
   private hasOpened = false;
@@ -71,7 +71,7 @@ export class ClientLink<Bytes> extends Link<Bytes> implements ToDs<Bytes> {
     super(dialOptions.context);
     const { openChannel } = dialOptions;
     if (openChannel !== undefined) {
-      this.datagrams = new DatagramReceiver(
+      this.datagrams = new ClientDatagrams(
         dialOptions.context,
         (listener) => openChannel(listener, this.home),
         (text) => this.signal(text),
@@ -85,6 +85,21 @@ export class ClientLink<Bytes> extends Link<Bytes> implements ToDs<Bytes> {
     const writer = this.context.writer;
     if (id === CLOCK_ID) this.sendAtOnce(writer.withBody(FrameType.Probe, bytes));
     else this.send(writer.request(id, replyId, bytes));
+  }
+
+  sendUnreliable(id: number, bytes: Bytes): void {
+    const frame = this.context.writer.unreliableRequest(id, bytes);
+    if (this.datagrams?.take(frame) !== true && !this.isUnderPressure()) this.sendUnreliably(frame);
+  }
+
+  /** On the stream an input builds on the one before, so pressure does not drop it. */
+  sendInput(bytes: Bytes): void {
+    const frame = this.context.writer.withBody(FrameType.Input, bytes);
+    if (this.datagrams?.take(frame) !== true) this.sendUnreliably(frame);
+  }
+
+  hasDatagrams(): boolean {
+    return this.datagrams?.isHeard === true;
   }
 
   largestFrame(): number {

@@ -68,7 +68,7 @@ export class FrameWriter<Bytes> {
     return this.finish(mark);
   }
 
-  withBody(type: FrameType.Reload | FrameType.Probe, body: Bytes): Bytes {
+  withBody(type: FrameType.Reload | FrameType.Probe | FrameType.Input, body: Bytes): Bytes {
     const mark = this.begin(type);
     this.writer.raw(body);
     return this.finish(mark);
@@ -93,6 +93,13 @@ export class FrameWriter<Bytes> {
     writer.zigzag(0, id);
     writer.varint(0, replyId);
     writer.raw(bytes);
+    return this.finish(mark);
+  }
+
+  unreliableRequest(id: number, bytes: Bytes): Bytes {
+    const mark = this.begin(FrameType.UnreliableRequest);
+    this.writer.zigzag(0, id);
+    this.writer.raw(bytes);
     return this.finish(mark);
   }
 

@@ -32,6 +32,8 @@ export const enum FrameType {
   Signal = 14,
   Redirect = 15,
   ErrorReport = 16,
+  UnreliableRequest = 17,
+  Input = 18,
 }
 
 /** Each end counts the bytes of the reliable frames that it sends and receives, modulo this. */

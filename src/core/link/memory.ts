@@ -1,3 +1,4 @@
+import type { AnswerOffer, ClientChannelListener, OpenChannel, ServerChannelListener } from "./channel.js";
 import type { Scheduler } from "../time/scheduler.js";
 import { CONNECTION_LOST, type Dial, type Socket, type SocketListener } from "./socket.js";
 
@@ -32,5 +33,39 @@ export function memoryDial<Bytes>(
       );
     });
     return socketTo(() => server);
+  };
+}
+
+/** Both ends of data channels within one process. Each datagram takes `delay` seconds. */
+export function memoryChannels<Bytes>(
+  scheduler: Scheduler,
+  delay: number,
+): { openChannel: OpenChannel<Bytes>; answerOffer: AnswerOffer<Bytes> } {
+  /** By the offer's text, until the client closes its end. */
+  const ends = new Map<
+    string,
+    { client: ClientChannelListener<Bytes>; server?: ServerChannelListener<Bytes> }
+  >();
+  let offers = 0;
+  return {
+    openChannel(client) {
+      const offer = `${++offers}`;
+      ends.set(offer, { client });
+      scheduler.soon(() => client.offered(offer));
+      return {
+        accept: () => void scheduler.after(delay, () => ends.get(offer)?.server?.opened()),
+        send: (datagram) => void scheduler.after(delay, () => ends.get(offer)?.server?.receive(datagram)),
+        close: () => void ends.delete(offer),
+      };
+    },
+    answerOffer(offer, server) {
+      const both = ends.get(offer);
+      if (both !== undefined) both.server = server;
+      scheduler.soon(() => server.answered(offer));
+      return {
+        send: (datagram) => void scheduler.after(delay, () => ends.get(offer)?.client.receive(datagram)),
+        close: () => undefined,
+      };
+    },
   };
 }

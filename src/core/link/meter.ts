@@ -34,6 +34,15 @@ export class Meter {
     this.bytes += this.rates.bytesPerSecond * seconds;
   }
 
+  /** Pays for a message that cannot wait. Returns false, and takes nothing, if a bucket is empty. */
+  take(bytes: number, now: number): boolean {
+    if (this.messages < 1 || this.bytes < bytes) this.fill(now);
+    if (this.messages < 1 || this.bytes < bytes) return false;
+    this.messages--;
+    this.bytes -= bytes;
+    return true;
+  }
+
   /** Call this when a bucket is below zero. Returns the milliseconds to wait, or the limit that the client has stayed past. */
   check(now: number): number | keyof Rates {
     const { messagesPerSecond, bytesPerSecond } = this.rates;

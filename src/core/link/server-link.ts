@@ -1,10 +1,10 @@
-import { CLOCK_ID, type ToClient } from "../rpc/calls.js";
+import { CLOCK_ID, LARGE_MESSAGE_BYTES, type ToClient } from "../rpc/calls.js";
 import type { Limits } from "../settings.js";
 import { type FairQueue, Share } from "../time/fair-queue.js";
 import type { AnswerOffer } from "./channel.js";
 import { Connection } from "./connection.js";
 import type { LinkContext } from "./context.js";
-import { DatagramSender } from "./datagram-sender.js";
+import { ServerDatagrams } from "./server-datagrams.js";
 import type { FrameReader } from "./frame-reader.js";
 import { type CloseCode, FOLLOWS_DEV, FrameType, type Hello, type Welcome, WIRE_VERSION } from "./frames.js";
 import { Link } from "./link.js";
@@ -15,6 +15,7 @@ import type { Socket, SocketListener } from "./socket.js";
 export interface Seat<Bytes> {
   request(id: number, replyId: number, bytes: Bytes): void;
   tooLarge(id: number, replyId: number): void;
+  input(bytes: Bytes): void;
   away(): void;
   back(): void;
   leave(reason: string): void;
@@ -53,6 +54,8 @@ export interface Admission<Bytes> {
 const LARGEST_OWN_FRAME_BYTES = 16 * 1024;
 /** A request's type, length and two numbers. */
 const REQUEST_HEADER_BYTES = 16;
+/** This many of a client's datagrams can wait for its turn. More are dropped. */
+const MOST_WAITING_DATAGRAMS = 16;
 
 /** The server's end of one session. */
 export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
@@ -60,7 +63,8 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
   /** Whether the client is a page or an installed game, which is told to join again when the server stops. */
   awaitsRestart = false;
   /** Made with the client's first signal. */
-  protected datagrams: DatagramSender<Bytes> | undefined = undefined;
+  protected datagrams: ServerDatagrams<Bytes> | undefined = undefined;
+  private waitingDatagrams = 0;
   private hasGreeted = false;
   private seat: Seat<Bytes> | undefined = undefined;
   private awaySince: number | undefined = undefined;
@@ -142,7 +146,8 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
       this.count(reader);
       if (isWhole) seat.request(id, replyId, reader.rest());
       else seat.tooLarge(id, replyId);
-    } else if (!isWhole) return false;
+    } else if (seat !== undefined && this.readUnreliable(type, reader, isWhole)) return true;
+    else if (!isWhole) return false;
     // A client's own words would end up in scripts and logs, where they could pass for the server's.
     else if (type === FrameType.Close) this.end("left", false, "left");
     else if (type === FrameType.ErrorReport) this.readErrorReport(reader);
@@ -192,11 +197,53 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
     if (this.seat === undefined) this.close("the report has arrived");
   }
 
+  /** Returns false for a frame of another type. The library's own messages are never taken from such a frame. */
+  private readUnreliable(type: FrameType, reader: FrameReader<Bytes>, isWhole: boolean): boolean {
+    if (type === FrameType.Input) {
+      if (isWhole) this.seat!.input(reader.rest());
+      return true;
+    }
+    if (type !== FrameType.UnreliableRequest) return false;
+    const id = reader.signed();
+    if (!reader.isIntact() || id < 0) return true;
+    if (isWhole) this.seat!.request(id, 0, reader.rest());
+    else this.seat!.tooLarge(id, 0);
+    return true;
+  }
+
   private readSignal(text: string): void {
-    this.datagrams ??= new DatagramSender(this.context, this.admission.answerOffer, (own) =>
-      this.signal(own),
+    this.datagrams ??= new ServerDatagrams(
+      this.context,
+      this.admission.answerOffer,
+      (own) => this.signal(own),
+      (datagram) => this.receiveDatagram(datagram),
     );
     this.datagrams.readSignal(text);
+  }
+
+  private receiveDatagram(datagram: Bytes): void {
+    if (!this.share.isSpent() && this.waitingDatagrams === 0) return this.readDatagram(datagram);
+    if (this.waitingDatagrams >= MOST_WAITING_DATAGRAMS) return;
+    this.waitingDatagrams++;
+    this.share.defer(() => {
+      this.waitingDatagrams--;
+      this.readDatagram(datagram);
+    });
+  }
+
+  /** The limits that would make the stream wait drop the rest of a datagram. */
+  private readDatagram(datagram: Bytes): void {
+    const { reader } = this.context;
+    const now = this.share.start();
+    reader.open(datagram);
+    while (this.isOpen && reader.left() > 0) {
+      const size = reader.nextSize();
+      if (size <= 0 || size > reader.left()) return this.datagrams!.stop();
+      if (!this.meter!.take(size, now)) return;
+      if (size >= LARGE_MESSAGE_BYTES && this.delayOfLargeFrame() > 0) return;
+      if (this.isOpen) this.readUnreliable(reader.enter(), reader, true);
+      this.share.charge();
+    }
   }
 
   private readGreeting(type: FrameType, reader: FrameReader<Bytes>): boolean {

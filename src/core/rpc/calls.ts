@@ -6,9 +6,14 @@ import { INT32_MAX, type Limits, type MessagingSettings } from "../settings.js";
 import type { Scheduler } from "../time/scheduler.js";
 import { NetError } from "./net-error.js";
 
-/** The one call from a client to the DS. A `replyId` of 0 wants no answer. */
+/** The calls from a client to the DS. A `replyId` of 0 wants no answer. */
 export interface ToDs<Bytes> {
   request(id: number, replyId: number, bytes: Bytes): void;
+  /** An engine's own RPCs lack these three. */
+  sendUnreliable?(id: number, bytes: Bytes): void;
+  sendInput?(bytes: Bytes): void;
+  /** Whether what is sent unreliably now may be lost while the link stays up. */
+  hasDatagrams?(): boolean;
 }
 
 /** The three calls from the DS to a client. A reply without a body has id 0. */

@@ -163,6 +163,18 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
     return outcome;
   }
 
+  /** The message never waits for a session. A peer that has no unreliable way sends it as any other. */
+  sendUnreliable(route: Route, message: Value | undefined): Outcome {
+    const { peer } = this;
+    const bytes = this.environment.codec.encode(route.type, message, this.up);
+    if (bytes === undefined) return encodeFailure(this.environment, route);
+    if (peer === undefined) return NetError.E_DISCONNECTED;
+    this.watcher?.onSend(undefined);
+    if (peer.sendUnreliable === undefined) peer.request(route.id, 0, bytes);
+    else peer.sendUnreliable(route.id, bytes);
+    return SUCCESS;
+  }
+
   reply(id: number, replyId: number, error: number, bytes: Bytes | undefined): void {
     const { protocol, codec, log } = this.environment;
     const callback = this.inFlight.answer(replyId);

@@ -167,7 +167,7 @@ export class DsManager<Value, Bytes> {
   }
 
   /** The answer is unreliable: one that had to be sent again would be too late to be of use. */
-  answerProbe(peer: ToClient<Bytes>, probe: Bytes): void {
+  private answerProbe(peer: ToClient<Bytes>, probe: Bytes): void {
     const answer = this.probeFormat.answer(probe, this.clock.now());
     if (answer !== undefined) peer.push(CLOCK_ID, answer, true);
   }

@@ -1,9 +1,10 @@
 import type { ByteTools } from "../codec/adapter.js";
+import type { AnswerOffer } from "../link/channel.js";
 import { memoryDial } from "../link/memory.js";
 import type { Dial, Socket, SocketListener } from "../link/socket.js";
 import type { Scheduler } from "../time/scheduler.js";
 import { type Conditions, Path } from "./path.js";
-import { type Direction, type NetworkProfile, type ProfileName, PROFILES } from "./profiles.js";
+import { type Direction, type NetworkProfile, type ProfileName, profileNamed } from "./profiles.js";
 import { Random } from "./random.js";
 import { Stream } from "./stream.js";
 
@@ -26,7 +27,7 @@ export class SimulatedNetwork<Bytes> implements Conditions {
     profile: ProfileName | NetworkProfile,
     seed = 1,
   ) {
-    this.profile = typeof profile === "string" ? PROFILES[profile] : profile;
+    this.profile = typeof profile === "string" ? profileNamed(profile)! : profile;
     this.startedAt = scheduler.now();
     this.random = new Random(seed);
   }
@@ -66,6 +67,18 @@ export class SimulatedNetwork<Bytes> implements Conditions {
   /** Puts the network, both ways, in front of a server's end of one connection. */
   wrapAccepted(socket: Socket<Bytes>, accept: Accept<Bytes>): SocketListener<Bytes> {
     return this.delayedListener(this.stream("up"), accept(this.delayedSocket(this.stream("down"), socket)));
+  }
+
+  /** Puts the network, both ways, in front of a server's data channels. */
+  wrapChannels(answerOffer: AnswerOffer<Bytes>): AnswerOffer<Bytes> {
+    return (offer, listener) => {
+      const receive = this.datagrams("up", (datagram) => listener.receive(datagram));
+      const channel = answerOffer(offer, { ...listener, receive });
+      return {
+        send: this.datagrams("down", (datagram) => channel.send(datagram)),
+        close: () => channel.close(),
+      };
+    };
   }
 
   /**

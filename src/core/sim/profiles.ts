@@ -37,4 +37,16 @@ export const PROFILES = {
   reroute: { delay: 0.01, jitter: (random, age) => random.logNormal(0.002, 1.2) + (age >= 300 ? 0.025 : 0) },
 } satisfies Record<string, NetworkProfile>;
 
-export type ProfileName = keyof typeof PROFILES;
+/** One of the profiles above, or a steady round trip such as `120ms`. */
+export type ProfileName = keyof typeof PROFILES | `${number}ms`;
+
+export const PROFILE_NAMES = `${Object.keys(PROFILES).join(", ")}, or a round trip such as 120ms`;
+
+const LONGEST_ROUND_TRIP_MS = 5000;
+
+export function profileNamed(name: string): NetworkProfile | undefined {
+  if (Object.keys(PROFILES).includes(name)) return PROFILES[name as keyof typeof PROFILES];
+  const digits = name.endsWith("ms") ? name.slice(0, -2).trim() : "";
+  const roundTrip = digits === "" ? NaN : Number(digits);
+  return roundTrip >= 0 && roundTrip <= LONGEST_ROUND_TRIP_MS ? { delay: roundTrip / 2000 } : undefined;
+}

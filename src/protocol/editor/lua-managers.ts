@@ -23,6 +23,7 @@ function signatures({ id, read, write }: Carried): string {
   const handler = `fun(scope: any, uid: integer, message: ${read}, reply: DS.Reply, replyId: integer)`;
   return `---@class Client.Network
 ---@field SendMessage fun(self, ${sent}, callback?: Client.Callback): ${SENT}
+---@field SendUnreliable fun(self, ${sent}): ${SENT}
 ---@field Request fun(self, ${sent}): integer, any
 ---@field RegisterMessage fun(self, id: ${id}, scope: any, listener: fun(scope: any, message: ${read})): boolean
 

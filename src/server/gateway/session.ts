@@ -37,6 +37,10 @@ export class Session implements Seat<Uint8Array> {
     this.request(id, replyId, undefined);
   }
 
+  input(bytes: Uint8Array): void {
+    this.room?.receive({ type: "input", uid: this.uid, bytes });
+  }
+
   away(): void {
     this.room?.receive({ type: "away", uid: this.uid });
   }

@@ -22,6 +22,11 @@ export interface RoomHooks {
   readonly onReload: (() => void)[];
   /** A player is dropped. `OnPlayerDropped` follows. */
   readonly onPlayerDropped: ((uid: number) => void)[];
+  readonly onInput: ((uid: number, bytes: Uint8Array) => void)[];
+  /** A tick begins, before `Update`. */
+  readonly beforeTick: ((seconds: number) => void)[];
+  /** The players have been told what the tick has done to the world. */
+  readonly afterTick: (() => void)[];
   readonly onClosed: (() => void)[];
 }
 

@@ -34,6 +34,8 @@ export type RoomEvent =
   /** The process may save again, so the `OnPlayerLeave` and `OnStop` calls that were deferred can run. */
   | { type: "resumeSaves" }
   | MessageEvent
+  /** A packet of a player's inputs. The bytes are good only during the event. */
+  | { type: "input"; uid: number; bytes: Uint8Array }
   | { type: "tick"; seconds: number }
   /** The next task on the room's own scheduler runs. */
   | { type: "timer" }

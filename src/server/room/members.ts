@@ -1,5 +1,7 @@
 import type { Emitter, OnEnded } from "../../api/implementation.js";
+import { ProbeFormat } from "../../core/clock/probe-format.js";
 import { Queue } from "../../core/collections.js";
+import { byteTools } from "../../core/js/bytes.js";
 import type { CloseCode } from "../../core/link/frames.js";
 import type { Log } from "../../core/log.js";
 import { KEYFRAME_ACK_ID } from "../../core/replica/format.js";
@@ -17,6 +19,8 @@ import type { RoomObserver } from "./observer.js";
 export const SLOW_SECONDS = 10;
 /** A callback that has not ended by then is taken never to end. */
 export const ABANDON_SECONDS = 600;
+
+const probeFormat = new ProbeFormat(byteTools);
 
 export interface PlayerLink extends ToClient<Uint8Array>, Viewer {
   readonly awaitsRestart?: boolean;
@@ -65,6 +69,8 @@ export interface Member {
   readonly peer: ToClient<Uint8Array>;
   phase: Phase;
   isAway: boolean;
+  /** In milliseconds, as the client's clock has measured it. It is undefined until the client has said. */
+  roundTrip: number | undefined;
   /** The player has had a later session, which a save of this one would overwrite. */
   isSuperseded: boolean;
   /** Why the session has ended, once it has. */
@@ -102,6 +108,10 @@ export class Members {
     return this.room.runtime.manager.uids();
   }
 
+  find(uid: number): Readonly<Member> | undefined {
+    return this.byUid.get(uid);
+  }
+
   all(): Readonly<Member>[] {
     return [...this.byUid.values()];
   }
@@ -133,7 +143,7 @@ export class Members {
     // prettier-ignore
     this.byUid.set(uid, {
       uid, account, epoch, link, peer, phase: "waiting", isAway: false, isSuperseded: false, departure: undefined,
-      queue: undefined, queuedBytes: 0, timer: undefined, onJoinEnded: undefined,
+      roundTrip: undefined, queue: undefined, queuedBytes: 0, timer: undefined, onJoinEnded: undefined,
     });
   }
 
@@ -143,10 +153,10 @@ export class Members {
 
   receive(message: MessageEvent): void {
     const { uid, id, replyId, bytes } = message;
-    const { runtime, world, settings } = this.room;
+    const { world, settings } = this.room;
     const member = this.byUid.get(uid)!;
     if (replyId === 0 && bytes !== undefined) {
-      if (id === CLOCK_ID) return runtime.manager.answerProbe(member.peer, bytes);
+      if (id === CLOCK_ID) return this.answerProbe(member, bytes);
       if (id === KEYFRAME_ACK_ID) return world.acknowledge(uid, bytes);
     }
     if (member.phase === "playing") return this.deliver(message);
@@ -222,6 +232,12 @@ export class Members {
 
   private get game(): Emitter<typeof players> {
     return this.room.runtime;
+  }
+
+  private answerProbe(member: Member, probe: Uint8Array): void {
+    member.roundTrip = probeFormat.readRoundTrip(probe) ?? member.roundTrip;
+    const answer = probeFormat.answer(probe, this.room.runtime.manager.clock.now(), true);
+    if (answer !== undefined) member.peer.push(CLOCK_ID, answer, true);
   }
 
   private deliver({ uid, id, replyId, bytes }: MessageEvent): void {

@@ -75,7 +75,15 @@ export class Room implements RoomContext {
   readonly members: Members;
   readonly seats: Seats;
   readonly observer: RoomObserver;
-  readonly hooks: RoomHooks = { checkReload: [], onReload: [], onPlayerDropped: [], onClosed: [] };
+  readonly hooks: RoomHooks = {
+    checkReload: [],
+    onReload: [],
+    onPlayerDropped: [],
+    onInput: [],
+    beforeTick: [],
+    afterTick: [],
+    onClosed: [],
+  };
   readonly wake: () => void;
   game: Game;
   inherited: Handoff | undefined;
@@ -142,6 +150,7 @@ export class Room implements RoomContext {
     // prettier-ignore
     switch (event.type) {
       case "message": return void this.members.receive(event);
+      case "input": return void this.hooks.onInput.forEach((hook) => hook(event.uid, event.bytes));
       case "tick": return void this.tick(event.seconds);
       case "timer": return void this.scheduler.run();
       case "result": return void this.runtime.script?.resume(event.handle, event.values);
@@ -324,8 +333,10 @@ export class Room implements RoomContext {
   private tick(seconds: number): void {
     const { runtime, world, observer } = this;
     const startedAt = observer.onTick === undefined ? 0 : performance.now();
+    for (const hook of this.hooks.beforeTick) hook(seconds);
     this.measure("update", () => runtime.update(seconds));
     this.measure("world", () => world.tick(seconds));
+    for (const hook of this.hooks.afterTick) hook();
     observer.onTick?.(performance.now() - startedAt);
     if (!runtime.hasUpdate() && world.rest()) this.ticker.rest();
   }

@@ -142,6 +142,12 @@ export const client = {
       ...SENDS,
       parameters: [...MESSAGE, ["callback", "function?"]],
     },
+    sendUnreliable: {
+      doc: "Sends a message that may be lost or late, and that nothing waits for.",
+      lua: "Client.Network:SendUnreliable",
+      ...SENDS,
+      parameters: MESSAGE,
+    },
     request: {
       doc: "Sends a request, and waits for its end.",
       lua: "Client.Network:Request",
@@ -155,6 +161,6 @@ export const client = {
     },
   },
   internal: { checkId: CHECK_ID, refuseSends: { parameters: [["isRefusing", "boolean"]] } },
-  handWritten: ["send"],
+  handWritten: ["send", "sendUnreliable"],
   events: { onPush: { isLua: true } },
 } as const satisfies Declaration;

@@ -55,8 +55,11 @@ export function stackSends({ vm }: Script, port: DsPort<unknown>): Record<string
   };
 }
 
-export function stackClientSend({ vm }: Script, port: ClientPort<number>): HostFunction {
-  return () => returnOutcome(vm, port.send(vm.numberAt(1), vm.indexUnlessNil(2), vm.numberAt(3)));
+export function stackClientSends({ vm }: Script, port: ClientPort<number>): Record<string, HostFunction> {
+  return {
+    send: () => returnOutcome(vm, port.send(vm.numberAt(1), vm.indexUnlessNil(2), vm.numberAt(3))),
+    sendUnreliable: () => returnOutcome(vm, port.sendUnreliable(vm.numberAt(1), vm.indexUnlessNil(2))),
+  };
 }
 
 export function stackClientEvents(script: Script): ClientEvents<number, number> {

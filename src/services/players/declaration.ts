@@ -13,6 +13,7 @@ const PLAYER = {
       "Rises with each session of this UID, so that a database can refuse an earlier session's save.",
     ],
     ["isAway", "boolean", "Whether the player's link is down."],
+    ["roundTrip", "number", "In seconds, as the player's Clock:RoundTrip() has it; 0 until that is known."],
   ],
 } as const;
 
@@ -40,6 +41,7 @@ export const room = {
       results: [["wasInRoom", "boolean"]],
     },
   },
+  internal: { roundTrip: { parameters: [UID], results: [["seconds", "number"]] } },
   events: {
     onPlayerJoin: {
       doc: "When a player comes. The player's messages wait until this has ended, and the join fails if this does.",

@@ -1,9 +1,7 @@
 import { inspect } from "node:util";
-import { ProbeFormat } from "../../core/clock/probe-format.js";
 import type { Protocol } from "../../core/codec/protocol.js";
-import { byteTools } from "../../core/js/bytes.js";
 import { InputError } from "../../core/js/input-error.js";
-import { CLOCK_ID, type ToClient } from "../../core/rpc/calls.js";
+import type { ToClient } from "../../core/rpc/calls.js";
 import { INT32_MAX } from "../../core/settings.js";
 import type { RoomContext } from "../../server/room/context.js";
 import type { RoomEvent } from "../../server/room/events.js";
@@ -26,13 +24,10 @@ const TIMED_EVENTS: Record<string, string | undefined> = {
   timer: "Timers and waits",
 };
 
-const probeFormat = new ProbeFormat(byteTools);
-
 /** What the inspector knows of a player beyond what the room does. */
 interface PlayerTraffic {
   /** The requests that have no reply yet, by reply id. */
   readonly unanswered: Map<number, Exchange>;
-  roundTrip: number | undefined;
 }
 
 /** The records that all rooms write to. */
@@ -67,11 +62,11 @@ export class ObservedRoom implements TrafficSource, RoomObserver {
   }
 
   players(): PlayerRow[] {
-    return this.context.members.connected().map(({ uid, account, isAway }) => ({
+    return this.context.members.connected().map(({ uid, account, isAway, roundTrip }) => ({
       uid,
       room: this.name,
       account: describeAccount(account),
-      roundTrip: this.byUid.get(uid)?.roundTrip,
+      roundTrip,
       isAway,
     }));
   }
@@ -117,10 +112,7 @@ export class ObservedRoom implements TrafficSource, RoomObserver {
     if (event.type !== "message") return;
     const { uid, id, replyId, bytes } = event;
     const player = this.byUid.get(uid)!;
-    if (id < 0 && replyId === 0 && bytes !== undefined) {
-      if (id === CLOCK_ID) player.roundTrip = probeFormat.readRoundTrip(bytes) ?? player.roundTrip;
-      return;
-    }
+    if (id < 0 && replyId === 0 && bytes !== undefined) return;
     const exchange = this.records.traffic.record(this, replyId === 0 ? "message" : "request", uid, id, bytes);
     // What the handler sends in turn is the game's own.
     this.isInjecting = false;
@@ -139,7 +131,7 @@ export class ObservedRoom implements TrafficSource, RoomObserver {
   readonly tap = (uid: number, link: ToClient<Uint8Array>): ToClient<Uint8Array> => {
     const { traffic } = this.records;
     const unanswered = new Map<number, Exchange>();
-    this.byUid.set(uid, { unanswered, roundTrip: undefined });
+    this.byUid.set(uid, { unanswered });
     return {
       reply: (id, replyId, code, bytes) => {
         const request = unanswered.get(replyId);
@@ -150,7 +142,7 @@ export class ObservedRoom implements TrafficSource, RoomObserver {
       },
       push: (id, bytes, unreliable) => {
         if (id > 0) traffic.recordPush(this, uid, id, bytes, unreliable);
-        link.push(id, id === CLOCK_ID ? probeFormat.askingForRoundTrip(bytes) : bytes, unreliable);
+        link.push(id, bytes, unreliable);
       },
     };
   };

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { InputError } from "../../core/js/input-error.js";
-import { type NetworkProfile, type ProfileName, PROFILES } from "../../core/sim/profiles.js";
+import { type NetworkProfile, PROFILE_NAMES, profileNamed } from "../../core/sim/profiles.js";
 
 const seconds = z.number().min(0);
 const share = z.number().min(0).lt(1);
@@ -14,11 +14,12 @@ const luaProfile = z.strictObject({
 
 /** A profile as a Lua test writes it. */
 export function readProfile(given: unknown): NetworkProfile {
-  if (typeof given === "string" && Object.hasOwn(PROFILES, given)) return PROFILES[given as ProfileName];
+  const named = typeof given === "string" ? profileNamed(given) : undefined;
+  if (named !== undefined) return named;
   const { data } = luaProfile.safeParse(given);
   if (data === undefined) {
     throw new InputError(
-      `a network is one of ${Object.keys(PROFILES).join(", ")}, or a table with Delay and Jitter in seconds, ` +
+      `a network is one of ${PROFILE_NAMES}, or a table with Delay and Jitter in seconds, ` +
         `Loss and Reordering from 0 to less than 1, and BytesPerSecond; not ${JSON.stringify(given)}`,
     );
   }

@@ -1,5 +1,5 @@
 import { InputError } from "../../core/js/input-error.js";
-import { type NetworkProfile, type ProfileName, PROFILES } from "../../core/sim/profiles.js";
+import { type NetworkProfile, type ProfileName, profileNamed } from "../../core/sim/profiles.js";
 import { locateTests } from "../../game/test-files.js";
 import { standardOutput } from "../../script/node-output.js";
 import { loadProject } from "./project.js";
@@ -40,7 +40,7 @@ export async function findLuaTests(path: string, options: LuaTestOptions = {}): 
   const { filter = "", seed = 1, network = "lan", timeout = 10 } = options;
   const { folder, only } = locateTests(path);
   const project = await loadProject(folder, standardOutput.log);
-  const profile = typeof network === "string" ? PROFILES[network] : network;
+  const profile = typeof network === "string" ? profileNamed(network)! : network;
   const settings = { seed, network: profile, timeout, output: standardOutput };
   const play = (file: string, test?: Declared): Promise<Outcome> =>
     project.freshServerHost().then(

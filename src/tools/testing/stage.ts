@@ -3,7 +3,8 @@ import { Bots } from "../../client/bots.js";
 import { Client, type ClientOptions } from "../../client/typed-client.js";
 import { byteTools } from "../../core/js/bytes.js";
 import type { Dial, Socket } from "../../core/link/socket.js";
-import { memoryDial } from "../../core/link/memory.js";
+import type { OpenChannel } from "../../core/link/channel.js";
+import { memoryChannels, memoryDial } from "../../core/link/memory.js";
 import { SimulatedNetwork } from "../../core/sim/network.js";
 import type { NetworkProfile, ProfileName } from "../../core/sim/profiles.js";
 import { VirtualTime } from "../../core/time/virtual-time.js";
@@ -27,6 +28,8 @@ export interface StageOptions {
   delay?: number;
   /** A simulated network, on top of `delay`. */
   network?: ProfileName | NetworkProfile;
+  /** Gives the clients a data channel, as a browser has, so that unreliable messages can be lost. */
+  datagrams?: boolean;
   /** From 1 to 2^31-2: for the network, UIDs and `math.random`. */
   seed?: number;
   /** The rooms' logic in TypeScript. Without it they run `server/main.lua`. */
@@ -58,6 +61,8 @@ export class Stage {
   readonly network: SimulatedNetwork<Uint8Array> | undefined;
   /** What clients that are added from now on connect through. A test may wrap it. */
   dial: Dial<Uint8Array>;
+  /** The same for their data channels. */
+  openChannel: OpenChannel<Uint8Array> | undefined;
   private readonly clientHost: Host | undefined;
   private readonly pause: () => Promise<void>;
   private seed: number;
@@ -77,6 +82,9 @@ export class Stage {
       (room === undefined
         ? luaRuntime({ output, host: serverHost && new ResolvedHost(serverHost) })
         : typescriptRuntime(room));
+    this.network = network && new SimulatedNetwork(scheduler, byteTools, network, seed);
+    const channels = options.datagrams === true ? memoryChannels<Uint8Array>(scheduler, delay) : undefined;
+    this.openChannel = channels?.openChannel;
     this.rooms = new Rooms({
       game,
       scheduler,
@@ -85,10 +93,10 @@ export class Stage {
       observers: observe && [observe],
       random,
       authenticate: options.authenticate ?? serverHost?.authenticate,
+      answerOffer: channels && (this.network?.wrapChannels(channels.answerOffer) ?? channels.answerOffer),
       isDev: true,
     });
     const accept = (socket: Socket<Uint8Array>) => this.rooms.accept(socket);
-    this.network = network && new SimulatedNetwork(scheduler, byteTools, network, seed);
     this.dial = this.network?.memoryDial(delay, accept) ?? memoryDial(scheduler, delay, accept);
   }
 
@@ -103,6 +111,7 @@ export class Stage {
       host: this.clientHost,
       scheduler: this.time.scheduler,
       dial: this.dial,
+      openChannel: this.openChannel,
       hello: { room, token: "" },
       output,
       random: this.random,
@@ -111,7 +120,13 @@ export class Stage {
   }
 
   addClient<P extends MessageTypes<P> = Untyped>(options: ClientOptions = {}): Client<P> {
-    return new Client<P>(this.game.protocol.schema, this.time.scheduler, this.dial, options);
+    return new Client<P>(
+      this.game.protocol.schema,
+      this.time.scheduler,
+      this.dial,
+      options,
+      this.openChannel,
+    );
   }
 
   /** Lets `seconds` pass. */

@@ -4,6 +4,7 @@ import { Client } from "../../../client/typed-client.js";
 import { byteTools } from "../../js/bytes.js";
 import { FrameWriter } from "../frame-writer.js";
 import { FrameType } from "../frames.js";
+import { NetError } from "../../rpc/net-error.js";
 import { VirtualTime } from "../../time/virtual-time.js";
 import { createGame } from "../../../game/game.js";
 import { Rooms } from "../../../server/rooms.js";
@@ -21,6 +22,7 @@ function simulatedPath(scheduler) {
     delay: (): number | undefined => 0.01,
     isUnable: false,
     sent: [] as Uint8Array[],
+    sentUp: [] as Uint8Array[],
     clients: [],
     servers: [],
     openChannel: (listener) => {
@@ -30,6 +32,12 @@ function simulatedPath(scheduler) {
       return {
         accept(answer) {
           if (path.delay() !== undefined) scheduler.after(0.05, () => path.servers[answer].listener.opened());
+        },
+        send(datagram) {
+          const delay = path.delay();
+          path.sentUp.push(datagram);
+          if (delay !== undefined)
+            scheduler.after(delay, () => path.servers.at(-1).listener.receive(datagram));
         },
         close: () => (end.isClosed = true),
       };
@@ -252,4 +260,54 @@ it("answers few of a client's endless offers, keeps one at a time, and ignores n
     time.advance(0.01);
   }
   expect([path.servers.length - 1, isClosed]).toEqual([4 + 20 / 4, false]);
+});
+
+function sendingUp(play: ReturnType<typeof setUp>) {
+  const heard: number[] = [];
+  play.room.handle("E_ASK", ({ n }) => void heard.push(n));
+  return {
+    heard,
+    send: (n: number, size = 0) => play.client.sendUnreliable("E_ASK", { n, blob: new Uint8Array(size) }),
+  };
+}
+
+it("sends a client's unreliable messages as datagrams, and one that is too large on the stream", () => {
+  const play = joined();
+  const { heard, send } = sendingUp(play);
+  expect([send(1), send(2), send(3, 2000)]).toEqual([0, 0, 0]);
+  play.time.advance(0.1);
+  play.path.delay = () => undefined;
+  send(4);
+  play.client.send("E_ASK", { n: 5 });
+  play.time.advance(0.1);
+  expect([heard, play.path.sentUp.length]).toEqual([[1, 2, 3, 5], 2]);
+});
+
+it("sends them on the stream without a channel, and never keeps one for a later connection", () => {
+  const play = setUp({ hasPort: false });
+  const { heard, send } = sendingUp(play);
+  expect(send(1)).toBe(NetError.E_DISCONNECTED);
+  play.time.advance(0.5);
+  send(2);
+  play.time.advance(0.1);
+  send(3);
+  play.wires.cut("both");
+  play.time.advance(0.03);
+  send(4);
+  play.time.advance(1);
+  send(5);
+  play.time.advance(0.1);
+  expect(heard).toEqual([2, 5]);
+});
+
+it("drops the datagrams of a client that is past its rate, and keeps its session", () => {
+  const play = joined();
+  const { heard, send } = sendingUp(play);
+  for (const n of range(0, 12_000)) send(n);
+  play.time.advance(1);
+  expect(heard.length).toBeGreaterThan(9900);
+  expect(heard.length).toBeLessThan(11_100);
+  send(-1);
+  play.time.advance(0.1);
+  expect(heard.at(-1)).toBe(-1);
 });

@@ -70,6 +70,14 @@ return function(host)
     return sent, errorCode
   end
 
+  ---@param id integer
+  ---@param message? table|string
+  ---@return boolean sent
+  ---@return integer? errorCode
+  function messaging.sendUnreliable(id, message)
+    return checkOutcome(host.sendUnreliable(id, message))
+  end
+
   ---@param thread thread
   ---@param id integer
   ---@param message? table|string

@@ -1,10 +1,17 @@
 -- The tables that `DS:GetPlayer` returns. The room decides who is a member, and tells this of each change.
 
+---@param host table<string, function> The internal calls of declaration.ts.
 ---@return table
-return function()
+return function(host)
   ---@type table<integer, { UID: integer, Account: any, Epoch: integer, Away: boolean }>
   local byUid = {}
   local players = {}
+
+  local PLAYER = {
+    __index = function(player, key)
+      return key == "RoundTrip" and host.roundTrip(rawget(player, "UID")) or nil
+    end,
+  }
 
   ---@param uid integer
   ---@return table?
@@ -17,7 +24,7 @@ return function()
   ---@param account any
   ---@param epoch integer
   function players.onPlayerJoin(callback, uid, account, epoch)
-    byUid[uid] = { UID = uid, Account = account, Epoch = epoch, Away = false }
+    byUid[uid] = setmetatable({ UID = uid, Account = account, Epoch = epoch, Away = false }, PLAYER)
     callback(uid)
   end
 

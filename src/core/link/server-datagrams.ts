@@ -1,11 +1,6 @@
-import {
-  type AnswerOffer,
-  LARGEST_DATAGRAM_BYTES,
-  type ServerChannel,
-  Signal,
-  splitWord,
-} from "./channel.js";
+import { type AnswerOffer, type ServerChannel, Signal, splitWord } from "./channel.js";
 import type { LinkContext } from "./context.js";
+import { DatagramBatch } from "./datagram-batch.js";
 import { FrameType } from "./frames.js";
 
 const LONGEST_SIGNAL = 1024;
@@ -14,33 +9,29 @@ const OFFER_BURST = 4;
 const BEATS_PER_OFFER = 4;
 
 /** The server's end of a session's datagrams. It uses a channel only while the client says that it hears it. */
-export class DatagramSender<Bytes> {
+export class ServerDatagrams<Bytes> {
   private channel: ServerChannel<Bytes> | undefined = undefined;
   private isOpen = false;
   private isHeard = false;
   private hasSentThisBeat = false;
   private offerCredit = OFFER_BURST * BEATS_PER_OFFER;
-  private frames: Bytes[] = [];
-  private size = 0;
-  private willFlush = false;
+  private readonly batch: DatagramBatch<Bytes>;
 
   constructor(
     private readonly context: LinkContext<Bytes>,
     private readonly answerOffer: AnswerOffer<Bytes> | undefined,
     private readonly signal: (this: void, text: string) => void,
-  ) {}
+    private readonly receive: (this: void, datagram: Bytes) => void,
+  ) {
+    this.batch = new DatagramBatch(context, (datagram) => {
+      this.hasSentThisBeat = true;
+      this.channel!.send(datagram);
+    });
+  }
 
   /** Returns false if the frame must take the stream. */
   take(frame: Bytes): boolean {
-    if (!this.isHeard) return false;
-    const size = this.context.tools.size(frame);
-    if (size > LARGEST_DATAGRAM_BYTES) return false;
-    if (this.size + size > LARGEST_DATAGRAM_BYTES) this.flush();
-    this.frames.push(frame);
-    this.size += size;
-    if (!this.willFlush) this.context.scheduler.atEndOfTurn(this.endTurn);
-    this.willFlush = true;
-    return true;
+    return this.isHeard && this.batch.add(frame);
   }
 
   readSignal(text: string): void {
@@ -58,7 +49,7 @@ export class DatagramSender<Bytes> {
   }
 
   stop(): void {
-    this.flush();
+    this.batch.flush();
     this.channel?.close();
     this.channel = undefined;
     this.isOpen = false;
@@ -81,6 +72,9 @@ export class DatagramSender<Bytes> {
         this.isOpen = true;
         this.sendHeartbeat();
       },
+      receive: (datagram) => {
+        if (this.channel === channel) this.receive(datagram);
+      },
       closed: (isUnable) => {
         if (this.channel !== channel) return;
         this.stop();
@@ -92,19 +86,5 @@ export class DatagramSender<Bytes> {
 
   private sendHeartbeat(): void {
     this.channel!.send(this.context.writer.withText(FrameType.Signal, ""));
-  }
-
-  private readonly endTurn = (): void => {
-    this.willFlush = false;
-    this.flush();
-  };
-
-  private flush(): void {
-    if (this.size === 0) return;
-    const datagram = this.context.writer.join(this.frames);
-    this.frames = [];
-    this.size = 0;
-    this.hasSentThisBeat = true;
-    this.channel!.send(datagram);
   }
 }

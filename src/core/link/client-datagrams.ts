@@ -1,5 +1,6 @@
 import { type ClientChannel, type OpenChannel, Signal, splitWord } from "./channel.js";
 import type { LinkContext } from "./context.js";
+import { DatagramBatch } from "./datagram-batch.js";
 import type { FrameReader } from "./frame-reader.js";
 import { FrameType } from "./frames.js";
 
@@ -10,10 +11,12 @@ const FIRST_RETRY_BEATS = 8;
 const LONGEST_RETRY_BEATS = 32;
 
 /** A client's end of a session's datagrams: asks for a channel, and tells the server whether it works. */
-export class DatagramReceiver<Bytes> {
-  private channel: ClientChannel | undefined = undefined;
+export class ClientDatagrams<Bytes> {
+  /** Whether the channel works, so that unreliable frames take it. */
+  isHeard = false;
+  private channel: ClientChannel<Bytes> | undefined = undefined;
+  private readonly batch: DatagramBatch<Bytes>;
   private offers = 0;
-  private isHeard = false;
   private silentBeats = 0;
   private retryBeats = FIRST_RETRY_BEATS;
 
@@ -22,7 +25,14 @@ export class DatagramReceiver<Bytes> {
     private readonly openChannel: OpenChannel<Bytes>,
     private readonly signal: (this: void, text: string) => void,
     private readonly readPush: (this: void, reader: FrameReader<Bytes>) => void,
-  ) {}
+  ) {
+    this.batch = new DatagramBatch(context, (datagram) => this.channel!.send(datagram));
+  }
+
+  /** Returns false if the frame must take the stream. */
+  take(frame: Bytes): boolean {
+    return this.isHeard && this.batch.add(frame);
+  }
 
   /** For each connection, since a new one may be on another network. */
   start(): void {
@@ -50,6 +60,7 @@ export class DatagramReceiver<Bytes> {
   }
 
   stop(): void {
+    this.batch.flush();
     this.channel?.close();
     this.channel = undefined;
     this.isHeard = false;
@@ -59,7 +70,7 @@ export class DatagramReceiver<Bytes> {
     this.stop();
     this.offers++;
     this.silentBeats = 0;
-    const channel: ClientChannel = this.openChannel({
+    const channel: ClientChannel<Bytes> = this.openChannel({
       offered: (offer) => {
         if (this.channel === channel) this.signal(`${Signal.Offer} ${this.offers} ${offer}`);
       },
@@ -70,7 +81,7 @@ export class DatagramReceiver<Bytes> {
     this.channel = channel;
   }
 
-  private receive(channel: ClientChannel, datagram: Bytes): void {
+  private receive(channel: ClientChannel<Bytes>, datagram: Bytes): void {
     this.silentBeats = 0;
     this.retryBeats = FIRST_RETRY_BEATS;
     if (!this.isHeard) this.signal(Signal.Up);
