@@ -86,6 +86,15 @@ const updater = await build({
   banner: { js: `/*!\n${updaterNotice}*/` },
 });
 
+const prediction = await build({
+  entryPoints: [join(root, "src/services/prediction/portable/stepper.ts")],
+  write: false,
+  bundle: true,
+  minify: true,
+  format: "esm",
+  target: LEAST_BROWSERS,
+});
+
 const inspector = await build({
   entryPoints: [join(root, "src/tools/inspector/page/main.ts")],
   write: false,
@@ -106,6 +115,7 @@ const runtime = [
   ["runtime/definitions/testing.lua", readDefinitions("lua/testing")],
   ["runtime/callbacks.json", JSON.stringify(api.callbacks)],
   ["runtime/page.js", page.outputFiles[0].contents],
+  ["runtime/prediction.js", prediction.outputFiles[0].contents],
   ["runtime/updater.js", updater.outputFiles[0].contents],
   ["runtime/Tidewire.lua", `--[[\n${ENGINE_NOTICE}]]\n\n${engineLibrary}`],
   ["runtime/directory.lua", read("src/server/cluster/directory.lua")],

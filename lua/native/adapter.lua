@@ -89,6 +89,7 @@ local tools = {
   newWriter = newWriter,
   newReader = newReader,
   size = length,
+  areEqual = rawequal,
   keep = same,
   fromText = same,
   toText = same,

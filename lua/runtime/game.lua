@@ -10,6 +10,7 @@ local sandbox = require("tidewire.runtime.sandbox")
 local scripts = require("tidewire.runtime.scripts")
 local std = require("tidewire.std")
 local tasks = require("tidewire.runtime.tasks")
+local types = require("tidewire.runtime.types")
 
 ---@class tidewire.Host: tidewire.Port
 ---@field bind fun(service: string, call: string, parameters: string, results: string): function
@@ -87,7 +88,8 @@ return function(host, addServices)
   ---@param name string
   ---@return boolean
   function entries.defines(name)
-    return rawget(_G, name) ~= nil
+    local value = rawget(_G, name)
+    return value ~= nil and not types.isReplaceable[value]
   end
 
   ---@type fun()?

@@ -25,6 +25,9 @@ local tasks = {
   ---One task, and the tasks and timers that it starts. A client has a group while it changes rooms.
   ---@type table<thread, true>?
   group = nil,
+  ---Set while the library calls a function of the game's outside any coroutine: how the error of a wait goes on.
+  ---@type string?
+  whyMainCannotWait = nil,
 }
 
 ---Makes the running task the first of a new group.
@@ -157,7 +160,8 @@ local function whyNotYieldable(thread, isMain)
       return text:format(frame.name or "?")
     end
   end
-  return isMain and ELSEWHERE or "and cannot do so while an error is being handled, or a coroutine closed"
+  return isMain and (tasks.whyMainCannotWait or ELSEWHERE)
+    or "and cannot do so while an error is being handled, or a coroutine closed"
 end
 
 ---The running coroutine, for a function that is about to suspend it.

@@ -183,6 +183,22 @@ function types.removable(remover)
   }
 end
 
+---The tables that `replaceable` has made.
+---@type table<table, true>
+types.isReplaceable = {}
+
+---@param stub function
+---@return table global One that calls the stub, and that a game can also use as a table of its own.
+function types.replaceable(stub)
+  local global = setmetatable({}, {
+    __call = function(_, ...)
+      return stub(...)
+    end,
+  })
+  types.isReplaceable[global] = true
+  return global
+end
+
 ---@param globals table
 ---@param path string Such as `DS.World`. The tables on the way are made if they are missing.
 ---@return table

@@ -149,6 +149,7 @@ return function(options)
 
   ---@param seconds number
   function game.update(seconds)
+    client.prediction:beginFrame()
     world:keepStill(true)
     script:emit("update", seconds)
     world:keepStill(false)

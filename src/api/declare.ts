@@ -68,6 +68,11 @@ export interface Call extends InternalCall {
   readonly isLua?: true;
   /** It reads nothing that play has changed, or only what its arguments lead to, so a dry run really makes it. */
   readonly isLiveInDryRun?: true;
+  /**
+   * It is a global whose name games may have used already. A host's `expose` may take the name, and since the
+   * global is a table that can be called, so may a script that starts with `Name = Name or {}`.
+   */
+  readonly isReplaceable?: true;
   /** The editor's signatures for it depend on the protocol, and are written with that. */
   readonly isTypedByProtocol?: true;
 }
@@ -97,6 +102,8 @@ export interface Declaration {
   readonly events?: Readonly<Record<string, Event>>;
   /** The owners of calls that are no global tables. A game may keep its own fields on one that `isOpen`. */
   readonly classes?: Readonly<Record<string, { readonly doc: string; readonly isOpen?: true }>>;
+  /** Other services' classes, to which this one adds calls. Its Lua has their tables under `classes` too. */
+  readonly extends?: readonly string[];
 }
 
 /** `common` is for what rooms and clients have alike. */

@@ -20,7 +20,7 @@ for (const name of readdirSync(SERVICES).filter((own) => existsSync(join(SERVICE
 /** The instances whose methods are called. A reload leaves this file alone, so its dry run gets the same ones. */
 const SUBJECTS = `return {
   ["Timer.Handle"] = { Timer.After(1000, print) },
-  ["DS.Entity"] = { DS and DS.World:Spawn({ Kind = "a", Speed = 1, StateType = "Hero" }) },
+  ["DS.Entity"] = { DS and DS.World:Spawn({ Kind = "a", Speed = 1, Radius = 1, StateType = "Hero" }) },
 }`;
 
 /** A top level finds no entity in a client's view, so their calls are made only with wrong arguments. */
@@ -35,6 +35,7 @@ const BY_NAME: Record<string, string> = {
   errorCode: "0",
   target: "Vector(1, 0, 1)",
   "...": "1",
+  definition: '{ Input = "Item", Sample = print, Step = print }',
 };
 
 const BY_TYPE: Record<string, string> = {
@@ -114,10 +115,9 @@ describe.each(declared)("$call.lua on the $side, which $call.effect", ({ side, c
 
   it("refuses an edit that adds it to a top level only if it acts or waits", async () => {
     const { edit } = await play(side, "");
+    const effect = call.lua.startsWith("Client.Entity") ? "reads" : call.effect;
     const acts = new RegExp(`main.lua:2: (Assigning )?${call.lua} acts outside Lua`);
-    expect(await edit(statement(call))).toMatch(
-      call.effect === "acts" ? acts : call.effect === "waits" ? waits : /^$/,
-    );
+    expect(await edit(statement(call))).toMatch(effect === "acts" ? acts : effect === "waits" ? waits : /^$/);
   });
 
   const parameters = parametersOf(call);

@@ -93,7 +93,8 @@ export function writeLuaDefinitions(services: DeclaredService[]): string {
       ...(effect === "waits" && results.length === 1 ? ["---@return string? problem"] : []),
       `function ${owner.replaceAll(".", "_")}${separator}${member}(${own.map(([name]) => name).join(", ")}) end`,
     ];
-    if (!isTypedByProtocol) functions.push(lines.join("\n"));
+    // A room and a client may declare the same global.
+    if (!isTypedByProtocol && !functions.includes(lines.join("\n"))) functions.push(lines.join("\n"));
   }
 
   for (const { declaration } of services) {
@@ -102,8 +103,8 @@ export function writeLuaDefinitions(services: DeclaredService[]): string {
       head.unshift(`---${doc}`);
       if (isOpen) head.push("---@field [string] any");
     }
-    Object.values(declaration.calls ?? {}).forEach(add);
   }
+  for (const { declaration } of services) Object.values(declaration.calls ?? {}).forEach(add);
 
   const tables = [...owners].flatMap(([name, { head, functions }]) => {
     const variable = name.includes(".") ? `local ${name.replaceAll(".", "_")}` : name;

@@ -150,11 +150,12 @@ function writeCall({ name, declaration }: DeclaredService, key: string, call: Ca
   const { role } = call;
   if (role === "field" && call.isLua) return [];
   const table =
-    declaration.classes?.[owner] === undefined
+    declaration.classes?.[owner] === undefined && declaration.extends?.includes(owner) !== true
       ? `types.tableAt(globals, ${quote(owner)})`
       : `own.classes[${quote(owner)}].${role === undefined ? "methods" : `${role}ters`}`;
   const stub = writeStub(name, key, role === "field" ? { results: call.results } : call);
-  return [...stub, `${table}.${member} = ${role === "field" ? "stub()" : "stub"}`];
+  const value = role === "field" ? "stub()" : call.isReplaceable ? "types.replaceable(stub)" : "stub";
+  return [...stub, `${table}.${member} = ${value}`];
 }
 
 function writeEvent(key: string, { lua, isLua, isAwaited, isFromLua }: Event): string[] {

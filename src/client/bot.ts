@@ -7,6 +7,7 @@ import { ClientScript, Exit } from "./client-script.js";
 import type { ClientUpdates } from "./client-updates.js";
 import { exposeNoOpHost } from "../script/host/no-op.js";
 import type { ScriptOptions } from "../script/script.js";
+import { loadPrediction } from "../services/prediction/portable/built-in.js";
 
 export interface Failure {
   status: number;
@@ -67,6 +68,7 @@ export class Bot {
       output: { ...output, log },
       hello: { ...options.hello, follows: options.updates === undefined ? FOLLOWS_DEV : "" },
       isHeadless: true,
+      loadPrediction,
       number,
       onReload: (problem) => problem !== undefined && log("error", `The edit was not taken: ${problem}`),
       onJoined: () => {

@@ -3,6 +3,7 @@ import { Protocol, type Route } from "../core/codec/protocol.js";
 import type { Schema } from "../core/codec/schema.js";
 import { byteTools } from "../core/js/bytes.js";
 import {
+  type AnyState,
   guarded,
   type MessageTypes,
   type Named,
@@ -23,6 +24,8 @@ import { ClientManager } from "../core/rpc/client-manager.js";
 import { NetError, SUCCESS } from "../core/rpc/net-error.js";
 import { type ClientSettings, DEFAULT_SETTINGS, INT32_MAX, MOST_DEPTH } from "../core/settings.js";
 import type { Scheduler } from "../core/time/scheduler.js";
+import { TypedPrediction } from "../services/prediction/typed-client.js";
+import type { Prediction } from "../services/prediction/types.js";
 import { type ClientWorld, type EntityCallbacks, TypedWorld } from "../services/world/typed-client-world.js";
 
 export interface JoinOptions {
@@ -94,6 +97,7 @@ export class Client<P extends MessageTypes<P> = Untyped> {
   readonly clock: Clock;
   private readonly manager: ClientManager<unknown, Uint8Array, Pending>;
   private readonly session: ClientSession<unknown, Uint8Array, Pending>;
+  private readonly prediction: TypedPrediction;
   private readonly route: (name: string) => Route;
   /** Each list is replaced and never edited, since a listener may add or remove one while a push is being delivered. */
   private readonly listeners = new Map<number, { listener: Listener | undefined }[]>();
@@ -135,8 +139,14 @@ export class Client<P extends MessageTypes<P> = Untyped> {
     this.clock = this.manager.clock;
     const connectTimeout = options.connectTimeout ?? DEFAULT_SETTINGS.connectTimeout;
     const random = (): number => Math.floor(Math.random() * INT32_MAX);
-    const world = new TypedWorld((entity) => decodeState(entity, protocol, codec, log), options, log);
+    const world = new TypedWorld(
+      (entity) => decodeState(entity, protocol, codec, log),
+      options,
+      log,
+      () => this.manager.renderTime(),
+    );
     this.world = world;
+    this.prediction = new TypedPrediction(this.manager, protocol, world);
     this.manager.onEntities = (events) => world.apply(events);
     const context = new LinkContext(scheduler, byteTools);
     this.session = new ClientSession({ context, dial, openChannel, connectTimeout, random }, this.manager, {
@@ -236,6 +246,19 @@ export class Client<P extends MessageTypes<P> = Untyped> {
     if (signal?.aborted) off();
     else signal?.addEventListener("abort", off);
     return off;
+  }
+
+  /** Predicts the entities of this kind that the player owns. The room must define the same. Returns the function that stops that. */
+  predict<Input = AnyState, State = AnyState>(
+    kind: string,
+    definition: Prediction<Input, State>,
+  ): () => void {
+    return this.prediction.define(kind, definition as Prediction);
+  }
+
+  /** Call this at the start of each frame. Inputs are then sampled here and not by a timer, so each shows in its own frame. */
+  beginFrame(): void {
+    this.prediction.beginFrame();
   }
 
   /** Leaves the room. What was sent still goes out, and waiting requests end in `E_DISCONNECTED`. */

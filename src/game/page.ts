@@ -9,6 +9,8 @@ export const HOST_BUNDLE = "tidewire/host.js";
 export const GAME_PACK = "tidewire/game.bin";
 /** Built files that a page loads from `tidewire/`. */
 export const PAGE_RUNTIME = ["page.js", "lua.wasm"];
+/** Those, and the files that a page loads only if its game uses them. */
+export const PAGE_FILES = [...PAGE_RUNTIME, "prediction.js"];
 
 export function isClientMain(path: string): boolean {
   return /^client\/main\.lua$/i.test(path);

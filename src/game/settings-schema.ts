@@ -191,6 +191,16 @@ export const settingsSchema = z.strictObject({
     .max(10_000_000)
     .default(50)
     .describe("Metres that a player sees around an entity that it owns."),
+  maxRewind: z
+    .number()
+    .min(0)
+    .max(10)
+    .default(1)
+    .describe("Seconds that Trace and GetPositionAt can look back."),
+  shareLevels: z
+    .boolean()
+    .default(false)
+    .describe("Whether clients get the navmesh of a level under server/, to predict Slide."),
   gameId: z
     .string()
     .regex(/^[\w-]{1,64}$/, "Expected the id that `tidewire keygen` wrote")

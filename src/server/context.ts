@@ -11,6 +11,8 @@ export interface ServerContext {
   readonly scheduler: Scheduler;
   readonly fairQueue: FairQueue;
   readonly log: Log;
+  /** Under `dev` and in tests. */
+  readonly isDev: boolean;
   readonly directory: Directory;
   /** An unguessable integer from 0 to 2^31-1. */
   readonly random: () => number;

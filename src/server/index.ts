@@ -11,4 +11,6 @@ export { serve, type ServeOptions, type Server } from "./serve.js";
 export type { GameRoom, RoomCallbacks, RoomWorld, SetUpRoom } from "./runtimes/typescript.js";
 export type { HandlerOptions, PushOptions, RequestContext } from "../services/messaging/typed-messaging.js";
 export type { MoveToOptions, RoomEntity } from "../services/world/typed-entity.js";
-export type { SpawnOptions } from "../services/world/typed-entities.js";
+export type { LaunchOptions } from "../services/world/launch-options.js";
+export type { SpawnOptions, TraceHit, TraceOptions } from "../services/world/typed-entities.js";
+export type { Prediction, SteppedEntity } from "../services/prediction/types.js";

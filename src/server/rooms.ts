@@ -59,6 +59,7 @@ export class Rooms implements JoinServer {
   readonly scheduler: Scheduler;
   readonly fairQueue: FairQueue;
   readonly log: Log;
+  readonly isDev: boolean;
   readonly random: () => number;
   readonly randomText: (bits: number) => string;
   readonly settings: ClientSettings;
@@ -93,6 +94,7 @@ export class Rooms implements JoinServer {
     this.fairQueue = new FairQueue(scheduler);
     this.startShare = new Share(this.fairQueue);
     this.log = log;
+    this.isDev = isDev;
     this.random = random;
     this.randomText = randomTexts(random);
     this.settings = clientSettings(game.settings);

@@ -2,5 +2,6 @@
 
 export { messaging } from "./messaging/room.js";
 export { players } from "./players/room.js";
+export { prediction } from "./prediction/room.js";
 export { rooms } from "./rooms/room.js";
 export { world } from "./world/room.js";

@@ -37,6 +37,22 @@ const version = (word: string) => ({
 describe.skipIf(!hasReleased)("the released version", { timeout: 120_000 }, () => {
   const released = useReleased();
 
+  it("joins a game that predicts its hero, and hears nothing of that", async () => {
+    const game = tempFolder({
+      "proto/game.proto": PROTO,
+      "server/main.lua": `${SERVER}
+        Predict("hero", { Input = "Note", Step = function(hero) hero.State.n = hero.State.n + 1 end })`,
+      "client/main.lua":
+        'function OnEntityChanged(hero) if hero.State.n > 40 then print("stepped") os.exit(0) end end',
+    });
+    const server = await serveGame(game);
+    const bot = released.tidewire("bot", game, "--url", server.url);
+    expect([await printedBy(bot), bot.stderr]).toEqual([
+      "stepped\n",
+      expect.not.stringMatching(/warn|unknown/i),
+    ]);
+  });
+
   it("joins today's server with a Lua client, and resumes after a cut", async () => {
     const game = tempFolder({
       "proto/game.proto": PROTO,

@@ -11,12 +11,13 @@ import { exposeHost } from "../../script/host/bridge.js";
 import { randomInt31 } from "../../script/random.js";
 import type { Output } from "../../script/script.js";
 import { Snapshot } from "../../script/snapshot.js";
+import type { createStepper } from "../../services/prediction/portable/stepper.js";
 import { assetError } from "../../services/updates/devices/asset-error.js";
 import { createBrowserPlatform } from "../../transport/browser.js";
 import { dialAfter } from "../../transport/deferred-dial.js";
 import { restartAfterEdit, SERVED_REVISION } from "./dev-restart.js";
 import { savePass, takePass } from "./guest-pass.js";
-import { download, fetchNow } from "./network.js";
+import { download, fetchNow, preloadModule } from "./network.js";
 import { clearNotices, isDev, showError, showStatus } from "./notices.js";
 import { isPackage, startPackage } from "./package.js";
 
@@ -47,6 +48,11 @@ async function importHost(url = addressOf("host.js")): Promise<Host> {
   if (module.default === undefined)
     throw new Error("client/host.ts needs `export default defineHost({ ... })`");
   return module.default;
+}
+
+async function importPrediction(): Promise<typeof createStepper> {
+  const url = await preloadModule(addressOf("prediction.js"));
+  return ((await import(url.href)) as { createStepper: typeof createStepper }).createStepper;
 }
 
 /** Reads an asset that did not come in `game.bin`, such as a picture, a sound or a model. */
@@ -108,6 +114,7 @@ async function reloadIfOutdated(version: string, signal: AbortSignal): Promise<v
 function runFrames(client: ClientScript): void {
   let previous: number | undefined;
   requestAnimationFrame(function frame(now) {
+    client.client.prediction.beginFrame();
     client.script.update(Math.min((now - (previous ?? now)) / 1000, LONGEST_FRAME_SECONDS));
     previous = now;
     if (client.script.isRunning) requestAnimationFrame(frame);
@@ -177,6 +184,10 @@ async function boot(): Promise<void> {
     output,
     random: randomInt31,
     isHeadless: false,
+    loadPrediction: (onLoaded) =>
+      void importPrediction().then(onLoaded, (error: unknown) =>
+        reportFatal(`Prediction did not load: ${String(error)}`),
+      ),
     onHalt(halt) {
       reportFatal(halt.message);
       void restartAfterEdit(needsEdit);

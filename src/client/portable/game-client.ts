@@ -1,4 +1,9 @@
 import type { Emitter } from "../../api/implementation.js";
+import type { client as predictionEvents } from "../../services/prediction/declaration.js";
+import {
+  type LoadPrediction,
+  ScriptPrediction,
+} from "../../services/prediction/portable/script-prediction.js";
 import type { client as sessionEvents } from "../../services/rooms/declaration.js";
 import type { JoinChoice, OnJoinEnded } from "../../services/rooms/portable/client.js";
 import type { client as updateEvents } from "../../services/updates/declaration.js";
@@ -25,6 +30,7 @@ export interface GameClientOptions<Bytes> extends RejoinPolicy {
   /** `Client.Bot`. */
   number?: number;
   dialOptions: DialOptions<Bytes>;
+  loadPrediction: LoadPrediction;
   /**
    * With `awaitsServer`, a join without a callback is tried until the server is there, and `OnDisconnect` hears of the
    * first failure. If this is set, `OnDisconnect` hears of no failed try of the automatic join.
@@ -49,6 +55,7 @@ export type ReadEdit<Bytes> = (this: void, pack: Bytes) => { edit: Edit<Bytes>; 
 /** A client's script, with the events of each service that a client has. */
 export type GameScript<Value, Bytes> = ClientLua<Value, Bytes> &
   Emitter<typeof sessionEvents> &
+  Emitter<typeof predictionEvents> &
   Emitter<typeof updateEvents> &
   Emitter<typeof worldEvents> & {
     /** As `emit("setEntityState", ...)`. A decoded message is no plain value in WebAssembly, so each host passes it on itself. */
@@ -70,6 +77,7 @@ interface JoinCall {
 export class GameClient<Value, Bytes> {
   readonly updates: ScriptUpdates<Value, Bytes>;
   readonly world: ScriptWorld<Value, Bytes>;
+  readonly prediction: ScriptPrediction<Value, Bytes>;
   hasCalledJoin = false;
   /** Whose edits the client takes: see `Hello`. */
   follows: string;
@@ -97,6 +105,7 @@ export class GameClient<Value, Bytes> {
     this.session = new ClientSession(options.dialOptions, manager, options);
     this.session.pass = options.hello.pass ?? "";
     this.world = new ScriptWorld(script, (id, state) => script.setEntityState(id, state));
+    this.prediction = new ScriptPrediction(script, manager, options.loadPrediction);
     manager.onEntities = (events) => this.world.apply(events);
   }
 

@@ -69,6 +69,7 @@ export interface ByteTools<Bytes> {
   newWriter: () => Writer<Bytes>;
   newReader: () => Reader<Bytes>;
   size: (bytes: Bytes) => number;
+  areEqual: (first: Bytes, second: Bytes) => boolean;
   /** The same bytes, without holding on to a larger buffer that they were part of. */
   keep: (bytes: Bytes) => Bytes;
   fromText: (text: string) => Bytes;

@@ -13,6 +13,8 @@ export const byteTools: ByteTools<Uint8Array> = {
   newWriter: () => new ByteWriter(),
   newReader: () => new ByteReader(),
   size: (bytes) => bytes.length,
+  areEqual: (first, second) =>
+    first.length === second.length && first.every((byte, at) => byte === second[at]),
   keep: (bytes) => new Uint8Array(bytes),
   fromText: (text) => encoder.encode(text),
   toText: (bytes) => lenientDecoder.decode(bytes),

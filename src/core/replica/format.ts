@@ -9,6 +9,13 @@ export const POSES_ID = -4;
 /** From a client: the number of the keyframe that it has just read. */
 export const KEYFRAME_ACK_ID = -5;
 
+/** From a client: it can predict, so the server may send it the next two. */
+export const ASK_FOR_CONTROL_ID = -6;
+/** Reliable, from the server: which entities the client is to predict, and what it needs for that. */
+export const CONTROL_ID = -7;
+/** Unreliable, from the server: where a predicted entity is after one of its inputs. */
+export const SNAPSHOT_ID = -8;
+
 export const enum Change {
   Add = 1,
   Remove = 2,
@@ -17,6 +24,8 @@ export const enum Change {
   Keyframe = 5,
 }
 
+/** In metres, on each axis. Any two positions then differ by less than an int32 of the wire's steps. */
+export const FARTHEST = 1000000;
 export const STEPS_PER_METRE = 100;
 export const STEPS_PER_TURN = 256;
 export const TURN = 2 * Math.PI;
@@ -27,6 +36,12 @@ export interface Pose {
   y: number;
   z: number;
   heading: number;
+}
+
+/** The same direction, from 0 up to 2π. */
+export function wrapHeading(heading: number): number {
+  const wrapped = heading - Math.floor(heading / TURN) * TURN;
+  return wrapped >= 0 && wrapped < TURN ? wrapped : 0;
 }
 
 export function zeroPose(): Pose {

@@ -30,8 +30,8 @@ export class InterpolationBuffer {
     while (samples.length >= MOST_SAMPLES || (samples.length > 1 && samples[1].time <= shownTime)) {
       reused = samples.shift();
     }
-    // With one sample the entity has been shown standing still, so it starts to move now, and not from when it stopped.
-    if (samples.length === 1) samples[0].time = Math.max(samples[0].time, Math.min(shownTime, time - period));
+    // With one sample the entity has been shown standing still, so it moves in the last tick, and not from when it stopped.
+    if (samples.length === 1) samples[0].time = Math.max(samples[0].time, time - period);
     const sample = sampleOf(time, pose, isJump, reused);
     let index = samples.length;
     while (index > 0 && samples[index - 1].time > time) index--;

@@ -1,17 +1,23 @@
 import type { Clock } from "../clock/clock.js";
 
 /** Playback runs this many ticks behind: one tick to interpolate towards, and one that may be lost. */
-const BUFFERED_TICKS = 2;
+export const BUFFERED_TICKS = 2;
 /** A packet that is later than this was stalled, and says nothing about the next. */
 const MOST_JITTER_MS = 200;
 const JITTER_SMOOTHING = 0.05;
+/** A hidden tab has no frames, and must not keep poses for its last one. */
+const LONGEST_KEPT_MS = 1500;
 /** While the delay changes, the world runs this much faster or slower. */
-const SLEW = 0.1;
+export const SLEW = 0.1;
 
 /** Chooses the moment that a client shows: far enough behind the shared clock to have a pose on either side. */
 export class Playback {
   /** The time between the server's ticks. All times here are in milliseconds. */
   period = 0;
+  /** While an input is sampled: the moment that the input says it was aimed at. */
+  pinnedTime: number | undefined = undefined;
+  /** The moment that the last frame showed, at which the next input will be sampled. */
+  keptTime: number | undefined = undefined;
   private delay: number | undefined = undefined;
   private jitter = 0;
   private newest = 0;
@@ -23,14 +29,30 @@ export class Playback {
   /** Call this for each packet, with the time at which the server sent it. */
   onPacket(time: number): void {
     const clock = this.clock;
-    this.newest = Math.max(this.newest, time);
+    this.noteTick(time);
     if (!clock.isReady()) return;
     const lateness = clock.now() - time - clock.oneWayDelay() * 1000;
     this.jitter += (Math.max(0, Math.min(lateness, MOST_JITTER_MS)) - this.jitter) * JITTER_SMOOTHING;
   }
 
-  /** The server's time that is to be shown now. It never runs backwards. */
+  noteTick(time: number): void {
+    this.newest = Math.max(this.newest, time);
+  }
+
+  /** The moment that is really on show: while packets are held up, entities stand where the newest tick left them. */
+  seenTime(): number {
+    return Math.min(this.time(), this.newest);
+  }
+
+  /** Poses from before this moment can be dropped. */
+  oldestNeeded(): number {
+    const time = this.time();
+    return Math.max(Math.min(time, this.keptTime ?? time), time - LONGEST_KEPT_MS);
+  }
+
+  /** The server's time that is to be shown now. Unless it is pinned, it never runs backwards. */
   time(): number {
+    if (this.pinnedTime !== undefined) return this.pinnedTime;
     this.shown = Math.max(this.shown, this.clock.isReady() ? this.delayedNow() : this.newest);
     return this.shown;
   }

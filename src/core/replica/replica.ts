@@ -18,7 +18,7 @@ export interface EntityEvents<Bytes> {
 export class Replica<Bytes> {
   /** By handle. An entity gets a new handle whenever it is added or jumps, so no late or early pose is misread. */
   private readonly entities = new Map<number, SeenEntity<Bytes>>();
-  private readonly playback: Playback;
+  readonly playback: Playback;
   private readonly reader: Reader<Bytes>;
   private readonly writer: Writer<Bytes>;
   private readonly received: ReceivedPose = { time: 0, pose: zeroPose(), isJump: false };
@@ -36,7 +36,11 @@ export class Replica<Bytes> {
   }
 
   all(): SeenEntity<Bytes>[] {
-    return [...this.entities.values()];
+    return [...this.entities.values()].map((entity) => entity.shownAs ?? entity);
+  }
+
+  withId(id: number): SeenEntity<Bytes> | undefined {
+    return [...this.entities.values()].find((entity) => entity.id === id);
   }
 
   /** Takes the body of a push with `CHANGES_ID`. */
@@ -68,8 +72,19 @@ export class Replica<Bytes> {
   }
 
   private readAdd(time: number): SeenEntity<Bytes> {
-    const entity = new SeenEntity(this.reader, this.tools, this.playback, time);
-    if (entity.stateType !== undefined) entity.readState(this.reader, this.writer);
+    const { reader, tools } = this;
+    const id = reader.varint(true);
+    const kind = tools.toText(reader.slice(reader.length()));
+    const owner = reader.bool() ? reader.zigzag() : undefined;
+    const typeName = tools.toText(reader.slice(reader.length()));
+    const stateType = typeName === "" ? undefined : typeName;
+    const entity = new SeenEntity<Bytes>(
+      { id, kind, owner, stateType },
+      this.playback,
+      time,
+      readPose(reader),
+    );
+    if (stateType !== undefined) entity.readState(reader, this.writer, tools);
     this.giveHandle(entity);
     return entity;
   }
@@ -81,7 +96,7 @@ export class Replica<Bytes> {
     const entity = this.entities.get(handle);
     if (entity === undefined) return false;
     if (change === Change.State) {
-      entity.readState(reader, this.writer);
+      entity.readState(reader, this.writer, this.tools);
       events.changed.push(entity);
     } else if (change === Change.Remove) {
       this.entities.delete(handle);
@@ -89,7 +104,7 @@ export class Replica<Bytes> {
     } else if (change === Change.Jump) {
       const pose = readPose(reader);
       entity.baseline = new Baseline(time, pose);
-      entity.interpolationBuffer.add({ time, pose, isJump: true }, playback.time(), playback.period);
+      entity.interpolationBuffer.add({ time, pose, isJump: true }, playback.oldestNeeded(), playback.period);
       this.entities.delete(handle);
       this.giveHandle(entity);
     } else return false;
@@ -112,7 +127,7 @@ export class Replica<Bytes> {
     const { reader, received, playback } = this;
     const { pose } = received;
     received.time = time;
-    const shownTime = playback.time();
+    const shownTime = playback.oldestNeeded();
     let handle = 0;
     while (reader.position() < end) {
       const head = reader.varint(true);

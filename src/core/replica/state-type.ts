@@ -5,15 +5,19 @@ import { didYouMean } from "../nearest.js";
 import type { SeenEntity } from "./seen-entity.js";
 
 /** Finds a message by its name, with or without its package. Returns an error's text unless exactly one message matches. */
-export function findStateType(protocol: Protocol, name: string): MessageType | string {
+export function findStateType(
+  protocol: Protocol,
+  name: string,
+  role = "the state's type",
+): MessageType | string {
   const exact = protocol.messageNamed(name);
   if (exact !== undefined) return exact;
   const names = protocol.schema.messages.map((message) => message.name);
   const matches = names.filter((full) => full.endsWith(`.${name}`));
   if (matches.length === 1) return protocol.messageNamed(matches[0])!;
-  if (matches.length > 1) return `the state's type ${name} could be ${matches.join(" or ")}; name it in full`;
+  if (matches.length > 1) return `${role} ${name} could be ${matches.join(" or ")}; name it in full`;
   const shortNames = names.map((full) => full.split(".").pop()!);
-  return `the protocol has no message ${name} to be the state's type${didYouMean(name, shortNames)}`;
+  return `the protocol has no message ${name} to be ${role}${didYouMean(name, shortNames)}`;
 }
 
 /** Returns undefined if the entity has no state, or if this client cannot read the state, which it then logs. */
@@ -25,7 +29,10 @@ export function decodeState<Value, Bytes>(
 ): Value | undefined {
   if (entity.stateType === undefined) return undefined;
   const type = protocol.messageNamed(entity.stateType);
-  const state = type === undefined ? undefined : codec.decode(type, entity.state!, NO_LIMITS, true);
+  const state =
+    type === undefined
+      ? undefined
+      : codec.decode(type, entity.predicted?.state() ?? entity.state!, NO_LIMITS, true);
   if (state !== undefined) return state;
   const why =
     type === undefined

@@ -4,7 +4,7 @@ import { type MessageLimits, tooManyBytes } from "../codec/fault.js";
 import type { Route } from "../codec/protocol.js";
 import { Queue } from "../collections.js";
 import { warnOnce } from "../log.js";
-import { CHANGES_ID, POSES_ID } from "../replica/format.js";
+import { CHANGES_ID, CONTROL_ID, POSES_ID, SNAPSHOT_ID } from "../replica/format.js";
 import { type EntityEvents, Replica } from "../replica/replica.js";
 import type { Limits } from "../settings.js";
 import {
@@ -49,6 +49,19 @@ export interface TrafficWatcher<Callback> {
   onPush: () => void;
 }
 
+/** How prediction takes part in a session. */
+export interface PredictionHooks<Bytes> {
+  onConnected(): void;
+  setAway(isAway: boolean): void;
+  onDisconnected(): void;
+  /** Takes a push with `CONTROL_ID` or `SNAPSHOT_ID`. */
+  receive(id: number, bytes: Bytes): void;
+  /** Returns what the game is to hear of a tick. */
+  filter(events: EntityEvents<Bytes>): EntityEvents<Bytes>;
+  /** Returns true if it will send this acknowledgement of a keyframe itself. */
+  holdAcknowledgement(bytes: Bytes): boolean;
+}
+
 interface Unsent<Bytes, Callback> {
   readonly id: number;
   readonly bytes: Bytes;
@@ -62,13 +75,14 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
   /** Hears what each tick does to the entities in view, and that all are removed when the session ends. */
   onEntities: ((this: void, events: EntityEvents<Bytes>) => void) | undefined = undefined;
   watcher: TrafficWatcher<Callback> | undefined = undefined;
+  prediction: PredictionHooks<Bytes> | undefined = undefined;
+  peer: ToDs<Bytes> | undefined = undefined;
+  /** Made when a session's first entity comes. */
+  replica: Replica<Bytes> | undefined = undefined;
   /** While a client changes rooms: what is sent now was meant for the old room, so it fails and does not wait. */
   refusesSends = false;
   /** These callbacks end with the change of rooms. Any sooner, a script that retries at once would spin. */
   private refused: Callback[] = [];
-  private peer: ToDs<Bytes> | undefined = undefined;
-  /** Made when a session's first entity comes. */
-  private replica: Replica<Bytes> | undefined = undefined;
   /** Without a peer, messages wait while a connection is expected, and fail otherwise. */
   private expectsPeer = true;
   /** Everything sent before the connection was up, or the requests that `maxInFlight` holds back. */
@@ -80,7 +94,7 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
   private readonly warnOnce: (this: void, text: string) => void;
 
   constructor(
-    private readonly environment: Environment<Value, Bytes>,
+    readonly environment: Environment<Value, Bytes>,
     private readonly events: ClientEvents<Value, Callback>,
   ) {
     const { scheduler, settings, codec, log } = environment;
@@ -110,6 +124,7 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
   connect(peer: ToDs<Bytes>): void {
     this.peer = peer;
     this.clock.start(peer);
+    this.prediction?.onConnected();
     this.finishRefused();
     const early = this.unsent;
     this.unsent = new Queue();
@@ -129,11 +144,13 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
   /** The link is down, and may come back: until then the server cannot be blamed for its silence. */
   away(): void {
     this.inFlight.pause();
+    this.prediction?.setAway(true);
   }
 
   back(): void {
     this.inFlight.resume();
     this.clock.resume();
+    this.prediction?.setAway(false);
   }
 
   /** Ends every waiting request. Nothing queued in this session is sent in a later one. */
@@ -141,6 +158,7 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
     this.peer = undefined;
     this.expectsPeer = false;
     this.clock.stop();
+    this.prediction?.onDisconnected();
     this.removeEntities();
     for (const callback of [...this.inFlight.clear(), ...this.dropUnsent()]) {
       this.finishSoon(callback, NetError.E_DISCONNECTED);
@@ -205,12 +223,18 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
         );
     } else if (id === CHANGES_ID) this.readChanges(bytes);
     else if (id === POSES_ID) this.replica?.readPoses(bytes);
+    else if (id === CONTROL_ID || id === SNAPSHOT_ID) this.prediction?.receive(id, bytes);
     else if (id === EXTEND_TIMEOUT_ID) {
       this.reader.open(bytes);
       const replyId = this.reader.varint(false);
       this.inFlight.allow(replyId, this.reader.varint(false));
     } else if (id === CLOCK_ID) this.clock.receive(bytes);
     else this.warnOnce(`Pushes with the unknown id ${id} are ignored; the server's protocol may be newer`);
+  }
+
+  /** The server's time at which entities are shown now. */
+  renderTime(): number {
+    return this.replica?.playback.time() ?? this.clock.now();
   }
 
   /** For a new protocol, by which each state reads differently. */
@@ -220,9 +244,15 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
   }
 
   private readChanges(bytes: Bytes): void {
-    if (this.peer === undefined) return;
-    this.replica ??= new Replica(this.environment.codec.tools, this.clock, this.peer);
-    const events = this.replica.readChanges(bytes);
+    const { peer } = this;
+    if (peer === undefined) return;
+    this.replica ??= new Replica(this.environment.codec.tools, this.clock, {
+      request: (id, replyId, body) => {
+        if (this.prediction?.holdAcknowledgement(body) !== true) peer.request(id, replyId, body);
+      },
+    });
+    const read = this.replica.readChanges(bytes);
+    const events = this.prediction?.filter(read) ?? read;
     if (events.removed.length + events.added.length + events.changed.length > 0) this.onEntities?.(events);
   }
 

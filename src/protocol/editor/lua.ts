@@ -9,6 +9,7 @@ import { type Side, type TypeNames, typeNames } from "./type-names.js";
 
 const RESERVED = `
   Assets Class Client Clock DS Json Log MessageEnum MessageName MessageError NetError Removable Timer Vector _G
+  LaunchOptions Prediction
   any async boolean false file fun function integer lightuserdata nil number self string table thread true
   unknown userdata
 `

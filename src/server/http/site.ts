@@ -4,7 +4,7 @@ import { packGame } from "../../core/js/game-pack.js";
 import { type Game, isScript, playerFiles } from "../../game/game.js";
 import { bundleClientHost } from "../../game/host-bundle.js";
 import { wholePack } from "../../game/pack.js";
-import { bootingPage, GAME_PACK, HOST_BUNDLE, isClientMain, PAGE_RUNTIME } from "../../game/page.js";
+import { bootingPage, GAME_PACK, HOST_BUNDLE, isClientMain, PAGE_FILES } from "../../game/page.js";
 import { builtFile } from "../../vm/node.js";
 
 function versionOf(files: Map<string, Uint8Array>): string {
@@ -52,7 +52,7 @@ export class Site {
         files.set(HOST_BUNDLE, kept ?? (await bundleClientHost(this.folder)));
       }
       files.set(GAME_PACK, Buffer.concat(packGame(pack)));
-      for (const name of PAGE_RUNTIME) {
+      for (const name of PAGE_FILES) {
         files.set(`tidewire/${name}`, this.files.get(`tidewire/${name}`) ?? readFileSync(builtFile(name)));
       }
       if (this.options.isShared) version = versionOf(files);

@@ -4,7 +4,7 @@ import { Queue } from "../../core/collections.js";
 import { byteTools } from "../../core/js/bytes.js";
 import type { CloseCode } from "../../core/link/frames.js";
 import type { Log } from "../../core/log.js";
-import { KEYFRAME_ACK_ID } from "../../core/replica/format.js";
+import { ASK_FOR_CONTROL_ID, KEYFRAME_ACK_ID } from "../../core/replica/format.js";
 import { CLOCK_ID, type ToClient } from "../../core/rpc/calls.js";
 import type { ClientSettings } from "../../core/settings.js";
 import type { Scheduler, Timer } from "../../core/time/scheduler.js";
@@ -71,6 +71,8 @@ export interface Member {
   isAway: boolean;
   /** In milliseconds, as the client's clock has measured it. It is undefined until the client has said. */
   roundTrip: number | undefined;
+  /** Its client has asked to predict entities. An older one would warn of the messages for that. */
+  predicts: boolean;
   /** The player has had a later session, which a save of this one would overwrite. */
   isSuperseded: boolean;
   /** Why the session has ended, once it has. */
@@ -143,7 +145,7 @@ export class Members {
     // prettier-ignore
     this.byUid.set(uid, {
       uid, account, epoch, link, peer, phase: "waiting", isAway: false, isSuperseded: false, departure: undefined,
-      roundTrip: undefined, queue: undefined, queuedBytes: 0, timer: undefined, onJoinEnded: undefined,
+      predicts: false, roundTrip: undefined, queue: undefined, queuedBytes: 0, timer: undefined, onJoinEnded: undefined,
     });
   }
 
@@ -158,6 +160,7 @@ export class Members {
     if (replyId === 0 && bytes !== undefined) {
       if (id === CLOCK_ID) return this.answerProbe(member, bytes);
       if (id === KEYFRAME_ACK_ID) return world.acknowledge(uid, bytes);
+      if (id === ASK_FOR_CONTROL_ID) return void (member.predicts = true);
     }
     if (member.phase === "playing") return this.deliver(message);
     member.queuedBytes += bytes?.length ?? 0;

@@ -131,6 +131,8 @@ export class Room implements RoomContext {
     this.world = new World({
       clock: serverClock(this.scheduler),
       viewRange: this.game.settings.viewRange,
+      maxRewind: this.game.settings.maxRewind,
+      roundTripOf: (uid) => this.members.find(uid)?.roundTrip ?? 0,
       level: () => levelOf(this.game, lease.kind),
       seed: this.seed,
       wake: this.wake,

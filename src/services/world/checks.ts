@@ -1,8 +1,6 @@
 import { InputError } from "../../core/js/input-error.js";
+import { FARTHEST } from "../../core/replica/format.js";
 import type { Point } from "./navigation/types.js";
-
-/** In metres. Any two positions then differ by less than an int32 of the wire's steps. */
-const FARTHEST = 1_000_000;
 
 export function checkNumber(value: number, what: string): number {
   if (!Number.isFinite(value)) throw new InputError(`${what} must be a finite number, not ${String(value)}`);
@@ -38,6 +36,6 @@ export function checkHeading(heading: number): number {
   return Math.abs(heading) <= Math.PI ? heading : Math.atan2(Math.sin(heading), Math.cos(heading));
 }
 
-function isCoordinate(value: unknown): boolean {
+export function isCoordinate(value: unknown): boolean {
   return typeof value === "number" && Math.abs(value) <= FARTHEST;
 }

@@ -25,16 +25,49 @@ const ON_MOVE_ENDED = [
   },
 ] as const;
 
-const SPAWN_OPTIONS = {
-  record: "DS.SpawnOptions",
+export const LAUNCH_OPTIONS = {
+  record: "LaunchOptions",
   fields: [
     ["kind", "string"],
     ["position", "point?"],
     ["heading", "number?"],
-    ["speed", "number?", "Only an entity with a speed walks."],
-    ["owner", "uid?", "That player's view is centred on this entity."],
+    ["velocity", "point?", "Metres a second. It flies straight on until it is stopped or moved."],
+    ["radius", "number?", "Trace hits only an entity with a radius."],
+    ["height", "number?", "With a height it is an upright cylinder to Trace, and otherwise a ball."],
     ["stateType", "string?", "The name of any message in the protocol."],
     ["state", "table?"],
+  ],
+} as const;
+
+const SPAWN_OPTIONS = {
+  record: "DS.SpawnOptions",
+  fields: [
+    ...LAUNCH_OPTIONS.fields,
+    ["speed", "number?", "Only an entity with a speed walks."],
+    ["owner", "uid?", "That player's view is centred on this entity."],
+  ],
+} as const;
+
+const RAY = [
+  ["origin", "point"],
+  ["direction", "point"],
+  ["distance", "number"],
+] as const;
+
+const TRACE_OPTIONS = {
+  record: "DS.TraceOptions",
+  fields: [
+    ["asSeenBy", "uid?", "Entities are where this player's screen had them."],
+    ["ignore", { optional: { named: "DS.Entity|DS.Entity[]", check: "idsOf" } }],
+  ],
+} as const;
+
+const HIT = {
+  record: "DS.Hit",
+  fields: [
+    ["entity", { optional: ENTITY }, "Nil for the level or an obstacle."],
+    ["point", "point"],
+    ["distance", "number"],
   ],
 } as const;
 
@@ -127,6 +160,14 @@ export const room = {
       ],
       results: [["hit", "point?"]],
     },
+    trace: {
+      doc: "The first entity with a Radius, triangle of the level or obstacle that a ray meets within a distance.",
+      lua: "DS.World:Trace",
+      effect: "reads",
+      isLua: true,
+      parameters: [...RAY, ["options", { optional: TRACE_OPTIONS }]],
+      results: [["hit", { optional: HIT }]],
+    },
     nearestPoint: {
       doc: "The nearest point that can be walked on.",
       lua: "DS.World:NearestPoint",
@@ -203,6 +244,19 @@ export const room = {
       isLua: true,
       parameters: [OWN_SELF, ["speed", "number"]],
     },
+    radius: {
+      doc: "Of an entity that was spawned with one.",
+      lua: "DS.Entity.Radius",
+      ...GET,
+      results: [["radius", "number?"]],
+    },
+    setRadius: {
+      doc: "On an entity that was spawned without one, Radius is a field of the game's own.",
+      lua: "DS.Entity.Radius",
+      ...SET,
+      isLua: true,
+      parameters: [OWN_SELF, ["radius", "number"]],
+    },
     state: {
       doc: "A message of the type named at Spawn, which can be assigned at any depth.",
       lua: "DS.Entity.State",
@@ -249,6 +303,28 @@ export const room = {
       effect: "acts",
       parameters: [LIVING_SELF, ["position", "point"]],
     },
+    slide: {
+      doc: "Moves the entity by an offset: along the ground and the walls of a level, and freely without one.",
+      lua: "DS.Entity:Slide",
+      effect: "acts",
+      parameters: [LIVING_SELF, ["offset", "point"]],
+    },
+    launch: {
+      doc: "Spawns a projectile, by default where this entity is. In a Step, the owner's client shows it at once.",
+      lua: "DS.Entity:Launch",
+      effect: "acts",
+      isLua: true,
+      parameters: [OWN_SELF, ["options", LAUNCH_OPTIONS]],
+      results: [["projectile", ENTITY]],
+    },
+    positionAt: {
+      doc: "Where clients showed the entity at this render time. The entity must have a Radius, or be predicted.",
+      lua: "DS.Entity:GetPositionAt",
+      ...READS_LIVE,
+      isLua: true,
+      parameters: [OWN_SELF, ["time", "number"]],
+      results: [["position", "point"]],
+    },
     destroy: {
       doc: "Removes the entity from the room.",
       lua: "DS.Entity:Destroy",
@@ -269,6 +345,7 @@ export const room = {
     addEntity: {
       parameters: [
         ["options", SPAWN_OPTIONS],
+        ["launcher", "integer?"],
         ["state", "message?"],
       ],
       results: [ID],
@@ -277,6 +354,16 @@ export const room = {
     positionOf: { parameters: [ID], results: [["position", "point"]] },
     headingOf: { parameters: [ID], results: [["heading", "number"]] },
     changeSpeed: { parameters: [ID, ["speed", "number"]] },
+    changeRadius: { parameters: [ID, ["radius", "number"]] },
+    pastPositionOf: { parameters: [ID, ["time", "number"]], results: [["position", "point"]] },
+    firstHit: {
+      parameters: [...RAY, ["viewer", "uid?"], ["ignored", { optional: { list: "integer" } }]],
+      results: [
+        ["distance", "number?"],
+        ["id", "integer?"],
+        ["point", "point?"],
+      ],
+    },
     readState: {
       parameters: [ID],
       results: [["decoded", "message"], TYPE_ID, ["freeBytes", "number"]],
@@ -342,6 +429,18 @@ export const client = {
       lua: "Client.World:GetEntities",
       results: [["entities", { list: SEEN }]],
     },
+    renderTime: {
+      doc: "The server's time, as Clock:Now() counts it, at which entities are shown now.",
+      lua: "Client.World:GetRenderTime",
+      effect: "reads",
+      results: [["time", "number"]],
+    },
+    serverId: {
+      doc: "Of a projectile that this client has launched: the Id of the server's entity, once that has taken its place.",
+      lua: "Client.Entity.ServerId",
+      ...FIELD,
+      results: [["id", "integer?"]],
+    },
     id: { ...room.calls.id, lua: "Client.Entity.Id" },
     kind: { ...room.calls.kind, lua: "Client.Entity.Kind" },
     owner: { ...room.calls.owner, lua: "Client.Entity.Owner" },
@@ -392,6 +491,7 @@ export const client = {
     addEntity: { isLua: true, parameters: [ID, ["kind", "string"], ["owner", "uid?"]] },
     setEntityState: { isLua: true, parameters: [ID, ["state", "message"]] },
     removeEntity: { isLua: true, parameters: [ID] },
+    setServerId: { isLua: true, parameters: [ID, ["serverId", "integer"]] },
     announceEntities: { isLua: true },
     onEntityAdded: { doc: "When an entity has come into view.", lua: "OnEntityAdded", ...ENTITY_CALLBACK },
     onEntityChanged: {

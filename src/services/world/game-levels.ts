@@ -8,7 +8,7 @@ import type { Level } from "./navigation/types.js";
 /** A dot folder, which is neither watched nor given to players. */
 const CACHE_FOLDER = ".tidewire";
 
-function levelPathOf({ settings }: Game, kind: string): string | undefined {
+export function levelPathOf({ settings }: Game, kind: string): string | undefined {
   return settings.rooms[kind].level ?? settings.world.level;
 }
 

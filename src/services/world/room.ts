@@ -35,16 +35,26 @@ export const world = defineRoomService(
       setPosition: (id, position) => own.setPosition(entity(id), position),
       setHeading: (id, heading) => own.setHeading(entity(id), heading),
       stop: (id) => own.stop(entity(id)),
-      isMoving: (id) => entity(id).agent?.isMoving === true,
+      isMoving: (id) => own.isMoving(entity(id)),
       path: (id) => own.pathOf(entity(id)),
       teleport: (id, position) => own.teleport(entity(id), position),
+      slide: (id, offset) => own.slide(entity(id), offset),
 
-      addEntity: ({ kind, position, heading, speed, owner, stateType }, message) =>
-        own.spawn({ kind, position, heading, speed, owner, state: states.create(stateType, message) }).id,
+      addEntity: (options, launcher, message) =>
+        own.spawn(
+          { ...options, state: states.create(options.stateType, message) },
+          launcher === undefined ? undefined : entity(launcher),
+        ).id,
       removeEntity: (id) => own.destroy(entity(id)),
       positionOf: entity,
       headingOf: (id) => entity(id).heading,
       changeSpeed: (id, speed) => own.setSpeed(entity(id), speed),
+      changeRadius: (id, radius) => own.setRadius(entity(id), radius),
+      pastPositionOf: (id, time) => own.tracer.positionAt(entity(id), time),
+      firstHit(origin, direction, distance, viewer, ignored = []) {
+        const hit = own.tracer.trace(origin, direction, distance, viewer, [...ignored]);
+        return { ...hit, id: hit?.entity?.id };
+      },
       readState(id) {
         const state = entity(id).state!;
         const { decoded, type } = states.read(state);

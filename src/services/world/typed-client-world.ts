@@ -12,6 +12,8 @@ export interface ClientEntity<State = AnyState> {
   readonly state: State;
   readonly position: { x: number; y: number; z: number };
   readonly heading: number;
+  /** Of a projectile that this client has launched: the id of the server's entity, once that has taken its place. */
+  readonly serverId?: number;
 }
 
 export interface EntityCallbacks {
@@ -27,6 +29,8 @@ export interface ClientWorld {
   find<State = AnyState>(id: number): ClientEntity<State> | undefined;
   /** In order of arrival. */
   entities<State = AnyState>(kind?: string): ClientEntity<State>[];
+  /** The server's time, as `clock.now()` counts it, at which entities are shown now. */
+  renderTime(): number;
 }
 
 class ShownEntity implements ClientEntity {
@@ -34,6 +38,7 @@ class ShownEntity implements ClientEntity {
   readonly kind: string;
   readonly owner: number | undefined;
   state: unknown;
+  declare serverId?: number;
   readonly #seen: SeenEntity<Uint8Array>;
 
   constructor(seen: SeenEntity<Uint8Array>) {
@@ -56,15 +61,17 @@ class ShownEntity implements ClientEntity {
 /** Keeps a TypeScript client's entities. */
 export class TypedWorld implements ClientWorld {
   private readonly shown = new Map<number, ShownEntity>();
+  private readonly byServerId = new Map<number | undefined, ShownEntity>();
 
   constructor(
     private readonly stateOf: (entity: SeenEntity<Uint8Array>) => unknown,
     private readonly callbacks: EntityCallbacks,
     private readonly log: Log,
+    readonly renderTime: () => number,
   ) {}
 
   find(id: number): ClientEntity | undefined {
-    return this.shown.get(id);
+    return this.shown.get(id) ?? this.byServerId.get(id);
   }
 
   entities(kind?: string): ClientEntity[] {
@@ -75,7 +82,10 @@ export class TypedWorld implements ClientWorld {
   apply(events: EntityEvents<Uint8Array>): void {
     const { shown, callbacks } = this;
     const removed = events.removed.map(({ id }) => shown.get(id)!);
-    for (const { id } of removed) shown.delete(id);
+    for (const { id, serverId } of events.removed) {
+      shown.delete(id);
+      this.byServerId.delete(serverId);
+    }
     for (const seen of events.added) shown.set(seen.id, new ShownEntity(seen));
     const added = events.added.map((seen) => this.refresh(seen));
     const changed = events.changed.map((seen) => this.refresh(seen));
@@ -87,6 +97,7 @@ export class TypedWorld implements ClientWorld {
   private refresh(seen: SeenEntity<Uint8Array>): ShownEntity {
     const entity = this.shown.get(seen.id)!;
     entity.state = this.stateOf(seen) ?? entity.state;
+    if (seen.serverId !== undefined) this.byServerId.set((entity.serverId = seen.serverId), entity);
     return entity;
   }
 

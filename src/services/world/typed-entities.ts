@@ -1,21 +1,30 @@
 import type { AnyState } from "../../core/js/typed.js";
 import type { RoomContext } from "../../server/room/context.js";
+import type { Entity } from "./entity.js";
+import type { LaunchOptions } from "./launch-options.js";
 import type { Point } from "./navigation/types.js";
 import { States } from "./states.js";
 import { RoomEntity } from "./typed-entity.js";
 import { type StateContext, WatchedState } from "./watched-state.js";
 
-export interface SpawnOptions<State = AnyState> {
-  kind: string;
-  position?: Point;
-  heading?: number;
+export interface SpawnOptions<State = AnyState> extends LaunchOptions<State> {
   /** Metres a second. Only an entity with a speed walks. */
   speed?: number;
   /** A UID. That player's view is centred on this entity. */
   owner?: number;
-  /** The name of any message in the protocol. */
-  stateType?: string;
-  state?: NoInfer<Partial<State>>;
+}
+
+export interface TraceOptions {
+  /** A UID. Entities are where that player's screen had them. */
+  asSeenBy?: number;
+  ignore?: { id: number } | readonly { id: number }[];
+}
+
+export interface TraceHit<State = AnyState> {
+  /** Undefined for the level or an obstacle. */
+  entity: RoomEntity<State> | undefined;
+  point: Point;
+  distance: number;
 }
 
 /** The part of `room.world` that gives entities, which TypeScript has as objects and not as ids. */
@@ -26,7 +35,17 @@ export interface TypedEntities {
   entities: <State = AnyState>(kind?: string) => RoomEntity<State>[];
   /** Nearest first. */
   findWithin: <State = AnyState>(point: Point, radius: number, kind?: string) => RoomEntity<State>[];
+  /** The first entity with a radius, triangle of the level or obstacle that a ray meets within a distance. */
+  trace: <State = AnyState>(
+    origin: Point,
+    direction: Point,
+    distance: number,
+    options?: TraceOptions,
+  ) => TraceHit<State> | undefined;
 }
+
+/** For other services, which know an entity as the world does. */
+export const typedEntityOf = new WeakMap<Entity, RoomEntity>();
 
 export function typedEntities(room: RoomContext): TypedEntities {
   const { world } = room;
@@ -34,14 +53,18 @@ export function typedEntities(room: RoomContext): TypedEntities {
   const byId = new Map<number, RoomEntity>();
   const watchedStates = new Map<number, WatchedState>();
 
-  function spawn(options: SpawnOptions<unknown>): RoomEntity {
-    const { kind, position, heading, speed, owner, stateType, state } = options;
+  function spawn(options: SpawnOptions<unknown>, launcher?: Entity): RoomEntity {
+    const { stateType, state } = options;
     const fields = context.states.create(stateType, state);
-    const entity = world.spawn({ kind, position, heading, speed, owner, state: fields });
+    const entity = world.spawn({ ...options, state: fields }, launcher);
     const { id } = entity;
     const watched = fields && new WatchedState(context, fields, state);
-    byId.set(id, new RoomEntity(world, entity, watched, () => (byId.delete(id), watchedStates.delete(id))));
+    byId.set(
+      id,
+      new RoomEntity(world, entity, watched, () => (byId.delete(id), watchedStates.delete(id)), spawn),
+    );
     if (watched !== undefined) watchedStates.set(id, watched);
+    typedEntityOf.set(entity, byId.get(id)!);
     return byId.get(id)!;
   }
 
@@ -54,7 +77,12 @@ export function typedEntities(room: RoomContext): TypedEntities {
     for (const entity of entities()) if (entity.owner === uid) entity.destroy();
   });
   return {
-    spawn,
+    spawn: (options) => spawn(options),
+    trace(origin, direction, distance, { asSeenBy, ignore = [] } = {}) {
+      const ignored = [ignore].flat().map(({ id }) => id);
+      const hit = world.tracer.trace(origin, direction, distance, asSeenBy, ignored);
+      return hit && { ...hit, entity: hit.entity && byId.get(hit.entity.id) };
+    },
     entities,
     find: (id) => byId.get(id),
     findWithin: (point, radius, kind) => world.within(point, radius, kind).map(({ id }) => byId.get(id)!),

@@ -1,6 +1,7 @@
 import { InputError } from "../../core/js/input-error.js";
 import type { AnyState } from "../../core/js/typed.js";
 import type { Entity } from "./entity.js";
+import type { LaunchOptions } from "./launch-options.js";
 import type { MoveResult, Point } from "./navigation/types.js";
 import { checkAlive, describe, type World } from "./world.js";
 import type { WatchedState } from "./watched-state.js";
@@ -9,6 +10,8 @@ export interface MoveToOptions {
   /** The move has arrived within this many metres. */
   acceptanceRadius?: number;
 }
+
+type Launch = (options: LaunchOptions, launcher: Entity) => RoomEntity;
 
 /** An entity, as its room's TypeScript sees it. Once destroyed it keeps its last values, and refuses changes. */
 export class RoomEntity<State = AnyState> {
@@ -19,9 +22,16 @@ export class RoomEntity<State = AnyState> {
   readonly #entity: Entity;
   readonly #state: WatchedState | undefined;
   readonly #onDestroyed: () => void;
+  readonly #launch: Launch;
 
   /** Use `room.world.spawn`. */
-  constructor(world: World, entity: Entity, state: WatchedState | undefined, onDestroyed: () => void) {
+  constructor(
+    world: World,
+    entity: Entity,
+    state: WatchedState | undefined,
+    onDestroyed: () => void,
+    launch: Launch,
+  ) {
     this.id = entity.id;
     this.kind = entity.kind;
     this.owner = entity.owner;
@@ -29,6 +39,7 @@ export class RoomEntity<State = AnyState> {
     this.#entity = entity;
     this.#state = state;
     this.#onDestroyed = onDestroyed;
+    this.#launch = launch;
   }
 
   /** Clients glide to one that is assigned. */
@@ -57,6 +68,22 @@ export class RoomEntity<State = AnyState> {
     this.#world.setSpeed(this.#entity, speed);
   }
 
+  /** On an entity that was spawned without one, this is a property of the game's own, which `trace` ignores. */
+  get radius(): number | undefined {
+    return this.#entity.radius;
+  }
+
+  set radius(radius: number) {
+    if (this.#entity.radius !== undefined) this.#world.setRadius(this.#entity, radius);
+    else
+      Object.defineProperty(this, "radius", {
+        value: radius,
+        writable: true,
+        enumerable: true,
+        configurable: true,
+      });
+  }
+
   /** An assignment at any depth is checked at once, and sent at the end of the tick. */
   get state(): State {
     return this.#state?.root.proxy as State;
@@ -73,7 +100,7 @@ export class RoomEntity<State = AnyState> {
   }
 
   get isMoving(): boolean {
-    return this.#entity.agent?.isMoving === true;
+    return this.#world.isMoving(this.#entity);
   }
 
   /** The points that it has yet to walk through. */
@@ -97,6 +124,21 @@ export class RoomEntity<State = AnyState> {
   /** Ends its move. Clients show a jump. */
   teleport(position: Point): void {
     this.#world.teleport(this.#entity, position);
+  }
+
+  /** Moves by an offset: along the ground and the walls of a level, and freely without one. */
+  slide(offset: Point): void {
+    this.#world.slide(this.#entity, offset);
+  }
+
+  /** Spawns a projectile, by default where this entity is. In a `step`, the owner's client shows it at once. */
+  launch<Projectile = AnyState>(options: LaunchOptions<Projectile>): RoomEntity<Projectile> {
+    return this.#launch(options, checkAlive(this.#entity)) as RoomEntity<Projectile>;
+  }
+
+  /** Where clients showed it at this render time. It must have a radius, or be predicted. */
+  positionAt(time: number): Point {
+    return this.#world.tracer.positionAt(this.#entity, time);
   }
 
   destroy(): void {

@@ -1,18 +1,24 @@
 import type { Clock } from "../../core/clock/clock.js";
 import { InputError } from "../../core/js/input-error.js";
+import { Slider } from "../../core/navigation/slide.js";
 import { INT32_MAX } from "../../core/settings.js";
 import { Random } from "../../core/sim/random.js";
-import { checkNotNegative, checkNumber, checkPoint } from "./checks.js";
+import { checkNotNegative, checkNumber, checkPoint, isCoordinate } from "./checks.js";
 import { Entity } from "./entity.js";
 import type { Agent, Level, MoveOptions, Navigation, Point } from "./navigation/types.js";
 import { Replicator } from "./replication/replicator.js";
 import { Scene } from "./replication/scene.js";
 import type { StateFields } from "./replication/state-fields.js";
 import type { Viewer } from "./replication/view.js";
+import { Tracer } from "./trace/tracer.js";
 
 export interface WorldOptions {
   readonly clock: Pick<Clock, "now">;
   readonly viewRange: number;
+  /** In seconds. Without it, no past is kept. */
+  readonly maxRewind?: number;
+  /** In milliseconds, as the player's client reports it. */
+  readonly roundTripOf?: (uid: number) => number;
   /** The present one: a reload may bring another. */
   readonly level: () => Level | undefined;
   /** For random points. It is asked once, if at all. */
@@ -28,6 +34,9 @@ export interface Spawn {
   speed?: number;
   owner?: number;
   state?: StateFields;
+  radius?: number;
+  height?: number;
+  velocity?: Point;
 }
 
 const LONGEST_KIND = 128;
@@ -39,6 +48,10 @@ const ORIGIN: Point = { x: 0, y: 0, z: 0 };
 export class World {
   readonly scene: Scene<Entity>;
   readonly replicator: Replicator;
+  /** Prediction sets this, to hear of each new entity, and of the entity that has launched it. */
+  onSpawned: ((entity: Entity, launcher: Entity | undefined) => void) | undefined;
+  private tracerIfUsed: Tracer | undefined;
+  private readonly velocities = new Map<Entity, Point>();
   private readonly walkers = new Map<Agent, Entity>();
   private opened: { level: Level; readonly navigation: Navigation } | undefined;
   private random: Random | undefined;
@@ -67,7 +80,36 @@ export class World {
     return this.opened.navigation;
   }
 
-  spawn({ kind, position = ORIGIN, heading = 0, speed, owner, state }: Spawn): Entity {
+  get hasLevel(): boolean {
+    return this.options.level() !== undefined;
+  }
+
+  /** Made on first use. */
+  get tracer(): Tracer {
+    const { clock, roundTripOf = () => 0, maxRewind = 0 } = this.options;
+    return (this.tracerIfUsed ??= new Tracer(
+      {
+        now: clock.now,
+        replicator: this.replicator,
+        navigation: () => (this.hasLevel ? this.navigation : undefined),
+        roundTripOf,
+      },
+      maxRewind * 1000,
+    ));
+  }
+
+  /** What an entity launches starts where that entity is, and faces the same way, unless the options say otherwise. */
+  spawn(options: Spawn, launcher?: Entity): Entity {
+    const {
+      kind,
+      position = launcher ?? ORIGIN,
+      heading = launcher?.heading ?? 0,
+      speed,
+      owner,
+      state,
+      radius,
+      height,
+    } = options;
     if (typeof kind !== "string" || kind.length > LONGEST_KIND || !kind.isWellFormed()) {
       throw new InputError(`the kind must be a string of at most ${LONGEST_KIND} characters`);
     }
@@ -77,17 +119,30 @@ export class World {
     checkPoint(position, "the position");
     checkNumber(heading, "the heading");
     if (speed !== undefined) checkNotNegative(speed, "the speed");
+    if (radius !== undefined) checkNotNegative(radius, "the radius");
+    if (height !== undefined) checkNotNegative(height, "the height");
+    if (height !== undefined && radius === undefined) throw new InputError("a height needs a radius");
+    const velocity = options.velocity && checkPoint(options.velocity, "the velocity");
+    if (velocity !== undefined && speed !== undefined)
+      throw new InputError("an entity either walks at a speed or flies with a velocity");
     if (this.lastId === INT32_MAX) throw new InputError("this room has used up its entity ids");
     const entity = new Entity(++this.lastId, kind, owner, state);
     this.scene.add(entity);
     this.scene.place(entity, position, heading);
     if (speed !== undefined) this.setSpeed(entity, speed);
+    if (velocity !== undefined) this.velocities.set(entity, velocity);
+    entity.height = height;
+    if (radius !== undefined) this.setRadius(entity, radius);
+    this.onSpawned?.(entity, launcher);
     return entity;
   }
 
   destroy(entity: Entity): void {
     if (entity.isGone) return;
     this.scene.remove(entity);
+    this.velocities.delete(entity);
+    this.tracerIfUsed?.targets.delete(entity);
+    this.tracerIfUsed?.rewind.forget(entity);
     if (entity.agent === undefined) return;
     this.navigation.removeAgent(entity.agent);
     this.walkers.delete(entity.agent);
@@ -98,8 +153,29 @@ export class World {
   setPosition(entity: Entity, position: Point): void {
     const { agent } = checkAlive(entity);
     checkPoint(position, "the position");
+    if (this.velocities.size > 0) this.velocities.delete(entity);
     if (agent !== undefined) this.navigation.teleport(agent, position);
     this.scene.place(entity, agent ?? position, entity.heading);
+  }
+
+  /** With a level, it follows the ground and the walls, and the offset's height does not count. */
+  slide(entity: Entity, offset: Point): void {
+    const { x, y, z } = checkPoint(offset, "the offset");
+    if (!this.hasLevel)
+      return this.setPosition(entity, { x: entity.x + x, y: entity.y + y, z: entity.z + z });
+    const { mesh } = this.navigation;
+    const end = (checkAlive(entity).slider ??= new Slider()).slide(mesh, entity, x, z);
+    if (end === undefined)
+      throw new InputError(
+        `${describe(entity)} is more than ${mesh.snapDistance} m from walkable ground, so it cannot slide`,
+      );
+    this.setPosition(entity, end);
+  }
+
+  setRadius(entity: Entity, radius: number): void {
+    checkAlive(entity).radius = checkNotNegative(radius, "the radius");
+    this.tracer.targets.add(entity);
+    this.tracer.rewind.track(entity);
   }
 
   teleport(entity: Entity, position: Point): void {
@@ -114,6 +190,7 @@ export class World {
 
   setSpeed(entity: Entity, speed: number): void {
     checkAlive(entity).speed = checkNotNegative(speed, "the speed");
+    this.velocities.delete(entity);
     if (entity.agent !== undefined) return this.navigation.setSpeed(entity.agent, speed);
     if (this.options.level() === undefined) return;
     entity.agent = this.navigation.addAgent(entity, speed, entity.heading);
@@ -131,8 +208,13 @@ export class World {
     else navigation.moveTo(agent, target, options);
   }
 
-  stop({ agent }: Entity): void {
-    if (agent !== undefined) this.navigation.stop(agent);
+  stop(entity: Entity): void {
+    this.velocities.delete(entity);
+    if (entity.agent !== undefined) this.navigation.stop(entity.agent);
+  }
+
+  isMoving(entity: Entity): boolean {
+    return entity.agent?.isMoving === true || this.velocities.has(entity);
   }
 
   pathOf({ agent }: Entity): Point[] {
@@ -162,9 +244,16 @@ export class World {
     checkNotNegative(seconds, "the time step");
     this.calmSeconds += seconds;
     if (this.opened !== undefined) this.onPresentLevel(this.opened).step(seconds, this.follow);
-    for (const task of this.beforeSend.splice(0)) task();
+    for (const [entity, velocity] of this.velocities) this.fly(entity, velocity, seconds);
+    this.encodeStates();
     const isTold = this.lastId === 0 || this.replicator.send(this.options.clock.now(), seconds * 1000);
+    this.tracerIfUsed?.rewind.endTick(this.replicator.tickTime, seconds * 1000);
     if (!isTold || this.opened?.navigation.isBusy() === true) this.calmSeconds = 0;
+  }
+
+  /** Brings the encoded states up to date with what scripts have assigned. */
+  encodeStates(): void {
+    for (const task of this.beforeSend.splice(0)) task();
   }
 
   /** Runs a task once, in the next tick, just before the players are told what has changed. */
@@ -203,6 +292,17 @@ export class World {
     this.opened?.navigation.dispose();
     this.opened = undefined;
     this.isDisposed = true;
+  }
+
+  private fly(entity: Entity, velocity: Point, seconds: number): void {
+    const next = {
+      x: entity.x + velocity.x * seconds,
+      y: entity.y + velocity.y * seconds,
+      z: entity.z + velocity.z * seconds,
+    };
+    if (isCoordinate(next.x) && isCoordinate(next.y) && isCoordinate(next.z))
+      this.scene.place(entity, next, entity.heading);
+    else this.stop(entity);
   }
 
   private onPresentLevel(opened: NonNullable<World["opened"]>): Navigation {

@@ -87,6 +87,18 @@ export interface PlayerRow {
   account: string;
   roundTrip?: number;
   isAway: boolean;
+  /** Absent unless the player's client predicts an entity. */
+  prediction?: PredictionRow;
+}
+
+export interface PredictionRow {
+  /** How long the quickest inputs wait in the server's buffer. */
+  buffer: number;
+  /** The share of ticks that found too few inputs. */
+  lateShare: number;
+  corrections: number;
+  /** The largest of the latest corrections, in metres. */
+  latestCorrection: number;
 }
 
 /** A `message` is from a player who wants no reply. */

@@ -6,7 +6,8 @@ import { INT32_MAX } from "../../core/settings.js";
 import type { RoomContext } from "../../server/room/context.js";
 import type { RoomEvent } from "../../server/room/events.js";
 import type { RoomObserver } from "../../server/room/observer.js";
-import { type Direction, type PlayerRow, RECENT_TICKS } from "./api.js";
+import { predictionOf } from "../../services/prediction/room-prediction.js";
+import { type Direction, type PlayerRow, type PredictionRow, RECENT_TICKS } from "./api.js";
 import { Console } from "./console.js";
 import type { LogBuffer } from "./log-buffer.js";
 import { shorten } from "./text.js";
@@ -17,6 +18,7 @@ const LONGEST_ACCOUNT = 200;
 
 /** The labels in the Time tab for the events that are not messages. */
 const TIMED_EVENTS: Record<string, string | undefined> = {
+  stepInputs: "Tick: Step",
   update: "Tick: Update",
   world: "Tick: the world",
   onPlayerJoin: "OnPlayerJoin",
@@ -68,7 +70,21 @@ export class ObservedRoom implements TrafficSource, RoomObserver {
       account: describeAccount(account),
       roundTrip,
       isAway,
+      prediction: this.predictionRow(uid),
     }));
+  }
+
+  private predictionRow(uid: number): PredictionRow | undefined {
+    const owner = predictionOf(this.context)?.ownerOf(uid);
+    const buffer = owner?.controls.values().next().value?.buffer;
+    if (owner === undefined || buffer === undefined) return undefined;
+    const { corrections, latestCorrection } = owner;
+    return {
+      buffer: buffer.depth,
+      lateShare: buffer.lateTicks / Math.max(buffer.ticks, 1),
+      corrections,
+      latestCorrection,
+    };
   }
 
   /** Sends a message as a player or as the room. Without UIDs, a push goes to everyone. */

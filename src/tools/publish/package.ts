@@ -5,7 +5,7 @@ import type { Log } from "../../core/log.js";
 import { MANIFEST_PATH, PACKAGE_PATH, writeManifest, writePackageInfo } from "../../core/update/format.js";
 import { bundleClientHost, CLIENT_HOST } from "../../game/host-bundle.js";
 import { isPacked, wholePack } from "../../game/pack.js";
-import { bootingPage, GAME_PACK, HOST_BUNDLE, PAGE_RUNTIME } from "../../game/page.js";
+import { bootingPage, GAME_PACK, HOST_BUNDLE, PAGE_FILES } from "../../game/page.js";
 import type { Settings } from "../../game/settings.js";
 import { builtFile } from "../../vm/node.js";
 import { sha256 } from "./content.js";
@@ -87,7 +87,7 @@ export async function packageFiles(
   if (host.length > 0) files.set(HOST_BUNDLE, await bundleClientHost(folder));
   const packed = readFiles([...host, ...released.filter(({ path, read }) => isPacked(path, read()))]);
   files.set(GAME_PACK, Buffer.concat(packGame(wholePack({ files: packed, settings, protocol }))));
-  for (const name of [...PAGE_RUNTIME, "updater.js"])
+  for (const name of [...PAGE_FILES, "updater.js"])
     files.set(`tidewire/${name}`, readFileSync(builtFile(name)));
   files.set("index.html", bootingPage(hostFiles.find(({ path }) => path === OWN_PAGE)?.read(), PACKAGE_TAG));
   addPageFiles(files, hostFiles);

@@ -9,6 +9,7 @@ import { exposeNoOpHost } from "../../script/host/no-op.js";
 import { nodeRuntime } from "../../script/node-runtime.js";
 import type { Output } from "../../script/script.js";
 import { Snapshot } from "../../script/snapshot.js";
+import { loadPrediction } from "../../services/prediction/portable/built-in.js";
 import type { ClientNetwork } from "./client-network.js";
 import type { RpcEndpoint, RpcEndpoints } from "./rpc-endpoints.js";
 import type { Project } from "./project.js";
@@ -67,6 +68,7 @@ export class TestClient {
       rejoinSeconds: Infinity,
       hello: { room, kind, token, follows: "" },
       isHeadless,
+      loadPrediction,
       scheduler,
       output,
       random,

@@ -20,6 +20,7 @@ import { ROOT, type Running, start, tempFolder, tidewire, writeFiles } from "../
 import { programs } from "../../support/programs.js";
 import { openRelay } from "../../support/relay.js";
 import { ECHO, PROTO } from "../../support/stage.js";
+import { LUA_GAME, LUA_GAME_PRINTS } from "../../../src/services/prediction/tests/lua-game.js";
 import { noise } from "../../../src/services/updates/tests/cdn.js";
 import { serverRequiring } from "../../../src/services/updates/tests/project.js";
 import { expectCleanExit, install, openScreen, POLLING, quit, serve } from "./rig.js";
@@ -52,6 +53,17 @@ function runShell(folder: string, code: string): Promise<string> {
 }
 
 describe.skipIf(!canBuild)("the native host, under AddressSanitizer", { timeout: 120_000 }, () => {
+  it("predicts its hero", async () => {
+    const { game, flags, relay } = await install(LUA_GAME);
+    const server = await serve("dev", game, "--inspector-port", "0");
+    relay.leadTo(server.tcpUrl);
+    // A busy machine can stall the host for longer than the server waits, which is a correction and no drift.
+    expect(await printedBy(headless(...flags))).toMatch(
+      new RegExp(LUA_GAME_PRINTS.replace("again 0", "again \\d+")),
+    );
+    expect(server.stderr).not.toMatch(/differs|not stepped/);
+  });
+
   it("gives scripts what a bot's get", async () => {
     const { game, flags, relay } = await install({
       "server/main.lua": `${ECHO}

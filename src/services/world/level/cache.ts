@@ -8,7 +8,7 @@ import { renameWithRetries } from "../../updates/devices/rename.js";
 import type { BakedLevel, BakeRequest } from "./messages.js";
 
 /** Raise this version when a bake of the same level would give other polygons. */
-const BAKE_VERSION = 2;
+const BAKE_VERSION = 3;
 /** In V8's own serialisation, since a large level's triangles would not fit into one JSON string. */
 const FILE = "navmesh.v8.gz";
 

@@ -1,4 +1,4 @@
-import { cross, length, Outline } from "../navigation/polygon.js";
+import { cross, length, Outline } from "../../../core/navigation/polygon.js";
 import type { VoxelGrid } from "./voxels.js";
 
 /** A tile's compact heightfield, with the bit fields that `rcCompactCell` and `rcCompactSpan` have in Recast.h. */

@@ -3,8 +3,8 @@
 
 import { centreOf, clip, fanOf, intersect, subtract, type Vertices } from "../navigation/clip.js";
 import { Grid } from "../navigation/grid.js";
-import { areaOf, clamp, EPSILON, Outline } from "../navigation/polygon.js";
-import { gridIndex, type Surface } from "../navigation/surface.js";
+import { areaOf, clamp, EPSILON, Outline } from "../../../core/navigation/polygon.js";
+import { gridIndex, type Surface } from "../../../core/navigation/surface.js";
 import type { FloorCells } from "./floor-cells.js";
 import { normalOf } from "./shape.js";
 

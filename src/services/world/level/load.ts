@@ -51,5 +51,5 @@ export async function loadLevel(request: BakeRequest, cache: string | undefined,
     }
   }
   if (baked.warning !== undefined) log("warn", baked.warning);
-  return createLevel(baked.polygons, request.settings);
+  return createLevel(baked.polygons, request.settings, baked.triangles);
 }

@@ -1,4 +1,5 @@
 import type { BakedPolygon } from "../navigation/mesh.js";
+import type { TreeData } from "../trace/triangle-tree.js";
 import type { LevelSettings } from "./settings.js";
 import type { Files } from "./sources.js";
 
@@ -9,6 +10,7 @@ export interface BakeRequest {
 
 export interface BakedLevel {
   readonly polygons: BakedPolygon[];
+  readonly triangles: TreeData;
   /** This is logged at every start, also from the cache. */
   readonly warning: string | undefined;
 }

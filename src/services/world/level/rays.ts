@@ -1,5 +1,5 @@
-import { cross } from "../navigation/polygon.js";
-import { gridIndex } from "../navigation/surface.js";
+import { cross } from "../../../core/navigation/polygon.js";
+import { gridIndex } from "../../../core/navigation/surface.js";
 import type { Triple } from "./settings.js";
 import { boundsOf } from "./shape.js";
 

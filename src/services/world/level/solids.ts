@@ -2,7 +2,7 @@
 
 import { centreOf } from "../navigation/clip.js";
 import { type AgentSize, type BakedPolygon, NavMesh } from "../navigation/mesh.js";
-import type { Polygon } from "../navigation/polygon.js";
+import type { Polygon } from "../../../core/navigation/polygon.js";
 import { openingHeights } from "./openings.js";
 import { AxisRays, type Crossing, X, Y, Z } from "./rays.js";
 import type { Triple } from "./settings.js";

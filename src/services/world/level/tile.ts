@@ -1,6 +1,6 @@
 import { InputError } from "../../../core/js/input-error.js";
 import type { BakedPolygon } from "../navigation/mesh.js";
-import { Outline } from "../navigation/polygon.js";
+import { Outline } from "../../../core/navigation/polygon.js";
 import { type CellVertex, FloorCells, type Heightfield } from "./floor-cells.js";
 import { groundPatches, surfaceOf } from "./ground.js";
 import { type Compact, type PolyMesh, recast } from "./recast.js";

@@ -1,5 +1,5 @@
 import { InputError } from "../../../core/js/input-error.js";
-import { clamp } from "../navigation/polygon.js";
+import { clamp } from "../../../core/navigation/polygon.js";
 import type { Bounds, LevelSettings, Triple } from "./settings.js";
 import { boundsOf, describeSize } from "./shape.js";
 

@@ -1,5 +1,6 @@
 import { parentPort, workerData } from "node:worker_threads";
 import { InputError } from "../../../core/js/input-error.js";
+import { buildTree } from "../trace/triangle-tree.js";
 import { bake } from "./bake.js";
 import type { BakeMessage, BakeRequest } from "./messages.js";
 import { readObj } from "./obj.js";
@@ -15,7 +16,10 @@ try {
     ? readObj(path, sources.get(path)!)
     : await (await import("./gltf.js")).readGltf(path, sources);
   const polygons = await bake(triangles, settings, (share) => post({ kind: "progress", share }));
-  post({ kind: "baked", level: { polygons, warning: doubtUpAxis(triangles, settings) } });
+  post({
+    kind: "baked",
+    level: { polygons, triangles: buildTree(triangles), warning: doubtUpAxis(triangles, settings) },
+  });
 } catch (error) {
   if (!(error instanceof InputError)) throw error;
   post({ kind: "refused", problem: error.message });

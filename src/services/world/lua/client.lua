@@ -4,6 +4,7 @@ local EntityList = require("tidewire.services.world.lua.entity_list")
 local Vector = require("tidewire.std.vector").Vector
 local callbacks = require("tidewire.runtime.callbacks")
 local errors = require("tidewire.runtime.errors")
+local exports = require("tidewire.services.world.lua.exports")
 
 local setmetatable, type = setmetatable, type
 
@@ -19,14 +20,18 @@ local VECTOR = getmetatable(Vector(0, 0, 0))
 ---@param host table<string, function> The internal calls of declaration.ts.
 ---@return table
 return function(host)
-  local entityList, methods, poseOf = EntityList.new(), {}, host.poseOf
+  local entityList, methods, poseOf = EntityList.new(), exports.methods, host.poseOf
   local byId = entityList.byId
+  exports.byId = byId
+  ---The projectiles that this client has launched, by the server's ids; and those ids, by the projectiles.
+  ---@type table<integer, tidewire.SeenEntity>, table<tidewire.SeenEntity, integer>
+  local byServerId, serverIds = {}, {}
   local world = { classes = { ["Client.Entity"] = { methods = methods } } }
 
   ---@param id integer
   ---@return tidewire.SeenEntity?
   function world.find(id)
-    return byId[id]
+    return byId[id] or byServerId[id]
   end
 
   ---@param kind? string
@@ -62,7 +67,7 @@ return function(host)
 
   function META.__newindex(entity, key, value)
     if key == "Position" or key == "Heading" then
-      errors.raise(("only the server assigns an entity's %s"):format(key))
+      return exports.setters[key](entity, value)
     end
     errors.checkKey(key)
     rawset(entity, key, value)
@@ -94,8 +99,18 @@ return function(host)
   end
 
   ---@param id integer
+  ---@param serverId integer
+  function world.setServerId(id, serverId)
+    local entity = byId[id]
+    entity.ServerId, byServerId[serverId], serverIds[entity] = serverId, entity, serverId
+  end
+
+  ---@param id integer
   function world.removeEntity(id)
     local entity = byId[id]
+    if serverIds[entity] then
+      byServerId[serverIds[entity]], serverIds[entity] = nil, nil
+    end
     rawset(entity, "Position", entity.Position)
     rawset(entity, "Heading", entity.Heading)
     entityList:remove(entity)

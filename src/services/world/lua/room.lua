@@ -1,15 +1,19 @@
 -- A room's entities as Lua tables. An entity's own table holds only the game's fields; ours are in its record.
 
 local EntityList = require("tidewire.services.world.lua.entity_list")
-local Vector = require("tidewire.std.vector").Vector
 local createStates = require("tidewire.services.world.lua.state")
 local errors = require("tidewire.runtime.errors")
+local exports = require("tidewire.services.world.lua.exports")
+local vector = require("tidewire.std.vector")
+
+local Vector = vector.Vector
 
 ---@class tidewire.EntityRecord
 ---@field Id integer
 ---@field Kind string
 ---@field Owner? integer
 ---@field speed? number
+---@field radius? number
 ---@field state? tidewire.State
 ---@field last? { position: tidewire.Point, heading: number } Once it is destroyed.
 
@@ -57,7 +61,9 @@ function META.__index(entity, key)
 end
 
 function META.__newindex(entity, key, value)
-  if setters[key] then
+  if key == "Radius" and not records[entity].radius then
+    rawset(entity, key, value)
+  elseif setters[key] then
     setters[key](entity, value)
   elseif getters[key] or FIXED_FIELDS[key] then
     errors.raise(("an entity's %s cannot be changed"):format(key))
@@ -72,6 +78,7 @@ end
 ---@return table
 return function(host, globals)
   local list, states = EntityList.new(), createStates(host)
+  exports.byId = list.byId
   for name, fn in pairs(states.rawFunctions) do
     globals[name] = fn
   end
@@ -85,6 +92,18 @@ return function(host, globals)
   ---@return integer
   function world.idOf(entity)
     return recordOf(entity).Id
+  end
+
+  ---@param given any An entity, or a list of them.
+  ---@param label string
+  ---@return integer[]
+  function world.idsOf(given, label)
+    errors.expect(given, "table", label)
+    local ids = {}
+    for _, entity in pairs(records[given] and { given } or given) do
+      ids[#ids + 1] = (records[entity] or errors.raise(label .. " must be an entity or a list of entities")).Id
+    end
+    return ids
   end
 
   ---@param id integer
@@ -101,19 +120,63 @@ return function(host, globals)
   end
 
   ---@param options table With the keys that the host has.
+  ---@param launcher? integer
   ---@return table entity
-  function world.spawn(options)
+  function world.spawn(options, launcher)
     local message = options.state
     if message and not options.stateType then
       errors.raise("a State needs a StateType: the name of its message")
     end
     options.state = nil
-    local entity, id = setmetatable({}, META), host.addEntity(options, message)
+    local entity, id = setmetatable({}, META), host.addEntity(options, launcher, message)
     local state = options.stateType and states.create(id, message)
-    records[entity] =
-      { Id = id, Kind = options.kind, Owner = options.owner, speed = options.speed, state = state }
+    records[entity] = {
+      Id = id,
+      Kind = options.kind,
+      Owner = options.owner,
+      speed = options.speed,
+      radius = options.radius,
+      state = state,
+    }
     list:add(entity)
     return entity
+  end
+
+  ---@param entity table
+  ---@param options table
+  ---@return table projectile
+  function world.launch(entity, options)
+    return world.spawn(options, livingIdOf(entity))
+  end
+
+  ---@param options? { asSeenBy?: integer, ignore?: integer[] }
+  ---@return { Entity?: table, Point: tidewire.Point, Distance: number }?
+  function world.trace(x, y, z, towardX, towardY, towardZ, most, options)
+    local origin, direction = vector.new(x, y, z), vector.new(towardX, towardY, towardZ)
+    local distance, id, hitX, hitY, hitZ =
+      host.firstHit(origin, direction, most, options and options.asSeenBy, options and options.ignore)
+    return distance and { Entity = list.byId[id], Point = vector.new(hitX, hitY, hitZ), Distance = distance }
+  end
+
+  ---@param entity table
+  ---@param time number
+  ---@return tidewire.Point
+  function world.positionAt(entity, time)
+    local record = recordOf(entity)
+    return record.last and Vector(record.last.position) or host.pastPositionOf(record.Id, time)
+  end
+
+  ---@param entity table
+  ---@return number?
+  function world.radius(entity)
+    return records[entity].radius
+  end
+
+  ---@param entity table
+  ---@param radius number
+  function world.setRadius(entity, radius)
+    host.changeRadius(livingIdOf(entity), radius)
+    records[entity].radius = radius
   end
 
   ---@param entity table

@@ -1,15 +1,15 @@
+import { slideOnce } from "../../../core/navigation/slide.js";
 import { Corner } from "./funnel.js";
 import type { NavMesh } from "./mesh.js";
 import {
   clamp,
   crossingOf,
-  distanceToPortal,
   EPSILON,
   length,
   type Polygon,
   type Portal,
   type MeshPoint,
-} from "./polygon.js";
+} from "../../../core/navigation/polygon.js";
 import type { Route } from "./search.js";
 import type { Agent, MoveResult, Point, ChaseTarget } from "./types.js";
 
@@ -88,31 +88,8 @@ export class CrowdAgent implements Agent, ChaseTarget {
   slideTo(mesh: NavMesh, x: number, z: number): void {
     const start = this.polygon!;
     if (start.contains(x, z)) return this.setPosition(x, start.heightAt(x, z), z);
-    const middleX = (this.x + x) / 2;
-    const middleZ = (this.z + z) / 2;
-    const range = length(x - middleX, z - middleZ) + EPSILON * 100;
-    const reached = [start];
-    const parents = [-1];
-    let best = start.closestPoint(x, z);
-    let bestIndex = 0;
-    let bestGap = length(best.x - x, best.z - z);
-    for (let index = 0; index < reached.length && bestGap > 0; index++) {
-      for (const portal of reached[index].portals) {
-        const polygon = mesh.polygons[portal.to];
-        if (portal.link !== undefined || distanceToPortal(middleX, middleZ, portal) > range) continue;
-        if (reached.includes(polygon)) continue;
-        reached.push(polygon);
-        parents.push(index);
-        const spot = polygon.closestPoint(x, z);
-        const gap = length(spot.x - x, spot.z - z);
-        if (gap >= bestGap) continue;
-        best = spot;
-        bestGap = gap;
-        bestIndex = reached.length - 1;
-      }
-    }
     const crossed: Polygon[] = [];
-    for (let index = bestIndex; index > 0; index = parents[index]) crossed.push(reached[index]);
+    const best = slideOnce(mesh, { x: this.x, y: this.y, z: this.z, polygon: start }, x, z, crossed);
     while (crossed.length > 0) this.enter(crossed.pop()!);
     this.setPosition(best.x, best.y, best.z);
   }

@@ -1,7 +1,7 @@
 import { subtract, type Vertices } from "./clip.js";
 import { Grid } from "./grid.js";
 import { type AgentSize, NavMesh } from "./mesh.js";
-import { type MeshPoint, Outline, Polygon, type Portal } from "./polygon.js";
+import { type MeshPoint, Outline, Polygon, type Portal } from "../../../core/navigation/polygon.js";
 import type { OffMeshLink, Obstacle, Point } from "./types.js";
 
 /** An obstacle counts as this much lower, so that a wall which ends at the floor above does not cut that floor too. */
@@ -74,6 +74,7 @@ export class Carving {
     for (const polygon of recut) this.reconnect(polygon, added, changes.removedIds);
     this.updateLinks(links, changes);
     for (const id of changes.removedIds) this.freeIds.push(id);
+    this.mesh.version++;
     return changes;
   }
 

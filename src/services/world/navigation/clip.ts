@@ -1,4 +1,4 @@
-import { areaOf, cross, EPSILON, length, Outline } from "./polygon.js";
+import { areaOf, cross, EPSILON, length, Outline } from "../../../core/navigation/polygon.js";
 
 /** A convex shape: pairs of x and z, turning left. */
 export type Vertices = readonly number[];

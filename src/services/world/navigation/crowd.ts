@@ -1,5 +1,5 @@
 import type { NavMesh } from "./mesh.js";
-import { cross, length } from "./polygon.js";
+import { cross, length } from "../../../core/navigation/polygon.js";
 import type { CrowdAgent } from "./agent.js";
 
 /** How far an agent looks for others. This and the next four distances are in agent radii. */

@@ -10,7 +10,7 @@ import {
   type MeshPoint,
   type Polygon,
   type Portal,
-} from "./polygon.js";
+} from "../../../core/navigation/polygon.js";
 import type { Route } from "./search.js";
 import type { Point } from "./types.js";
 

@@ -1,4 +1,4 @@
-import { clamp, EPSILON, type Outline } from "./polygon.js";
+import { clamp, EPSILON, type Outline } from "../../../core/navigation/polygon.js";
 
 /** Finds the shapes near a place. */
 export class Grid<Shape extends Outline> {

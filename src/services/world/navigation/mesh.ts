@@ -1,7 +1,7 @@
+import type { Ground } from "../../../core/navigation/slide.js";
 import { Grid } from "./grid.js";
-import { distance, Polygon, type MeshPoint } from "./polygon.js";
-import type { Surface } from "./surface.js";
-import type { Point } from "./types.js";
+import { distance, Polygon, type MeshPoint, type Point } from "../../../core/navigation/polygon.js";
+import type { Surface } from "../../../core/navigation/surface.js";
 
 /** In metres. */
 export interface AgentSize {
@@ -17,7 +17,9 @@ export interface BakedPolygon {
 }
 
 /** A baked navmesh never changes. A room's `Carving` keeps a second one, which shares the polygons that it has not touched. */
-export class NavMesh {
+export class NavMesh implements Ground {
+  version = 0;
+  readonly substep: number;
   /** A point this close to the mesh counts as on it. */
   readonly snapDistance: number;
   /** Two heights within this distance belong to one floor, since stacked floors are at least an agent's height apart. */
@@ -32,6 +34,7 @@ export class NavMesh {
     /** For each baked polygon that has been cut or copied, the polygons that replace it. */
     readonly pieces: ReadonlyMap<Polygon, readonly Polygon[]> = new Map(),
   ) {
+    this.substep = size.agentRadius;
     this.snapDistance = Math.max(size.agentHeight, size.agentRadius * 5);
     this.floorTolerance = Math.max(size.maxStep, size.agentHeight / 2);
   }
@@ -69,6 +72,18 @@ export class NavMesh {
     this.grid.eachCell(x, z, x, z, visit);
     if (bestGap > 0) this.grid.eachCell(x - bestGap, z - bestGap, x + bestGap, z + bestGap, visit);
     return best;
+  }
+
+  polygonWithId(id: number): Polygon {
+    return this.polygons[id];
+  }
+
+  polygonsNear(x: number, z: number, range: number): Polygon[] {
+    const baked = new Set<Polygon>();
+    this.grid.eachCell(x - range, z - range, x + range, z + range, (cell) =>
+      cell.forEach((each) => baked.add(each)),
+    );
+    return [...baked].flatMap((polygon) => this.pieces.get(polygon) ?? polygon);
   }
 
   walkable(): Polygon[] {

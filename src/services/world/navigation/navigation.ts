@@ -1,11 +1,13 @@
 import { InputError } from "../../../core/js/input-error.js";
 import { Carving } from "./carve.js";
 import { checkHeading, checkNotNegative, checkPoint, checkRadius, checkSize } from "../checks.js";
+import { distanceToBox } from "../trace/shapes.js";
+import type { TriangleTree } from "../trace/triangle-tree.js";
 import { Crowd } from "./crowd.js";
 import { toPoint, pointsOf } from "./funnel.js";
 import type { NavMesh } from "./mesh.js";
 import { plan, planRoute } from "./planning.js";
-import type { Portal } from "./polygon.js";
+import type { Portal } from "../../../core/navigation/polygon.js";
 import { ReplanQueue } from "./replan-queue.js";
 import { randomPoint, raycast, trianglesOf } from "./queries.js";
 import { arrivalOf, crossLink, isBlocked, walk } from "./steering.js";
@@ -45,7 +47,10 @@ export class RoomNavigation implements Navigation {
   private hasRemovedAgents = false;
   private isDisposed = false;
 
-  constructor(private baked: NavMesh) {}
+  constructor(
+    private baked: NavMesh,
+    private tree?: TriangleTree,
+  ) {}
 
   addAgent(position: Point, speed: number, heading = 0): Agent {
     const point = checkPoint(position, "the position");
@@ -154,6 +159,12 @@ export class RoomNavigation implements Navigation {
     return start === undefined ? { status: "OffMesh" } : raycast(this.mesh, start, end);
   }
 
+  trace(origin: Point, unitDirection: Point, most: number): number {
+    let nearest = this.tree?.trace(origin, unitDirection, most) ?? Infinity;
+    for (const box of this.obstacles) nearest = Math.min(nearest, distanceToBox(origin, unitDirection, box));
+    return nearest <= most ? nearest : Infinity;
+  }
+
   nearestPoint(point: Point, within = this.baked.snapDistance): Point | undefined {
     const spot = this.mesh.nearest(checkPoint(point, "the point"), checkRadius(within));
     return spot && toPoint(spot);
@@ -192,6 +203,7 @@ export class RoomNavigation implements Navigation {
     const other = level.open();
     if (!(other instanceof RoomNavigation)) throw new TypeError("the level is not from createLevel");
     this.baked = other.baked;
+    this.tree = other.tree;
     this.carving = undefined;
     this.hasChanged = true;
     for (const agent of this.agents) agent.polygon = undefined;
@@ -203,7 +215,7 @@ export class RoomNavigation implements Navigation {
     this.endCallbacks = [];
   }
 
-  private get mesh(): NavMesh {
+  get mesh(): NavMesh {
     if (this.hasChanged) this.applyChanges();
     return this.carving?.mesh ?? this.baked;
   }

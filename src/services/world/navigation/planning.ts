@@ -1,6 +1,6 @@
 import { toPoint } from "./funnel.js";
 import type { NavMesh } from "./mesh.js";
-import { distance, type MeshPoint } from "./polygon.js";
+import { distance, type MeshPoint } from "../../../core/navigation/polygon.js";
 import { findRoute, type Route } from "./search.js";
 import type { MoveResult, Point } from "./types.js";
 import { type Move, CrowdAgent } from "./agent.js";

@@ -10,7 +10,7 @@ import {
   Outline,
   type Polygon,
   type MeshPoint,
-} from "./polygon.js";
+} from "../../../core/navigation/polygon.js";
 import type { Point, Ray } from "./types.js";
 
 const RANDOM_TRIES = 64;

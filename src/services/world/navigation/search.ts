@@ -1,6 +1,14 @@
 import { Heap } from "./heap.js";
 import type { NavMesh } from "./mesh.js";
-import { clamp, crossingOf, distance, length, type Polygon, type Portal, type MeshPoint } from "./polygon.js";
+import {
+  clamp,
+  crossingOf,
+  distance,
+  length,
+  type Polygon,
+  type Portal,
+  type MeshPoint,
+} from "../../../core/navigation/polygon.js";
 import type { Point } from "./types.js";
 
 export interface Route {

@@ -1,7 +1,7 @@
 import type { Crowd } from "./crowd.js";
 import { isOnPortal, lengthOf, pointsOf } from "./funnel.js";
 import type { NavMesh } from "./mesh.js";
-import { clamp, distance, EPSILON, length } from "./polygon.js";
+import { clamp, distance, EPSILON, length } from "../../../core/navigation/polygon.js";
 import type { MoveResult } from "./types.js";
 import type { Move, CrowdAgent } from "./agent.js";
 

@@ -1,9 +1,7 @@
-/** In metres, with Y up. A method that takes a point throws an `InputError` if a coordinate is more than 1,000 km from 0. */
-export interface Point {
-  readonly x: number;
-  readonly y: number;
-  readonly z: number;
-}
+import type { Point } from "../../../core/navigation/polygon.js";
+import type { NavMesh } from "./mesh.js";
+
+export type { Point };
 
 export type MoveResult = "Arrived" | "Unreachable" | "OffMesh" | "Blocked" | "Aborted" | "TargetGone";
 
@@ -62,6 +60,8 @@ export interface ChaseTarget extends Point {
 
 /** One room's agents, obstacles and links. */
 export interface Navigation {
+  /** What can be walked on now. */
+  readonly mesh: NavMesh;
   /** Puts the agent on the nearest walkable point. If none is near, the agent stays where it is, and its moves end in "OffMesh". */
   addAgent(position: Point, speed: number, heading?: number): Agent;
   /** The agent's move ends in "Aborted", and chases of the agent end in "TargetGone". */
@@ -83,6 +83,8 @@ export interface Navigation {
   isBusy(): boolean;
   findPath(from: Point, to: Point): Path;
   raycast(from: Point, to: Point): Ray;
+  /** How far a ray goes until it meets a triangle of the level or an obstacle. Infinite if it meets none within `most`. */
+  trace(origin: Point, unitDirection: Point, most: number): number;
   nearestPoint(point: Point, within?: number): Point | undefined;
   /** A point that can be walked to from `from`, at most `radius` away. `random` gives numbers from 0 up to 1. */
   randomPoint(random: () => number, from: Point, radius?: number): Point | undefined;

@@ -4,6 +4,7 @@ import type { ScriptWorld } from "./script-world.js";
 
 export function world<Value, Bytes>(client: {
   readonly world: ScriptWorld<Value, Bytes>;
+  readonly manager: { renderTime(): number };
 }): Implementation<typeof declaration> {
-  return { poseOf: (id) => client.world.poseOf(id) };
+  return { poseOf: (id) => client.world.poseOf(id), renderTime: () => client.manager.renderTime() };
 }

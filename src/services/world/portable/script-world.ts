@@ -33,6 +33,10 @@ export class ScriptWorld<Value, Bytes> {
   poseOf(id: number): Pose {
     if (id === this.posed) return this.pose;
     const entity = this.entities[id]!;
+    if (entity.predicted !== undefined) {
+      this.posed = undefined;
+      return entity.predicted.poseInto(this.pose);
+    }
     const time = this.shownTime ?? entity.playback.time();
     if (this.isStill) {
       this.shownTime = time;
@@ -52,7 +56,10 @@ export class ScriptWorld<Value, Bytes> {
       script.emit("addEntity", entity.id, entity.kind, entity.owner);
       this.passState(entity);
     }
-    for (const entity of changed) this.passState(entity);
+    for (const entity of changed) {
+      if (entity.serverId !== undefined) script.emit("setServerId", entity.id, entity.serverId);
+      this.passState(entity);
+    }
     script.emit("announceEntities");
   }
 

@@ -17,6 +17,8 @@ export class Body {
   jumps = 0;
   /** Whether it has been placed since the last tick. */
   hasChanged = false;
+  /** While this is set its pose is sent even if it stands, so that clients show it moving on in the very tick in which it does. */
+  isHeldUp = false;
   /** Its cell in the grid, and its index there. */
   cell = -1;
   indexInCell = 0;
@@ -47,7 +49,7 @@ export class Body {
     const z = toSteps(this.z * STEPS_PER_METRE);
     const heading = toSteps((this.heading / TURN) * STEPS_PER_TURN) % STEPS_PER_TURN;
     this.hasChanged = false;
-    if (x === pose.x && y === pose.y && z === pose.z && heading === pose.heading) return;
+    if (!this.isHeldUp && x === pose.x && y === pose.y && z === pose.z && heading === pose.heading) return;
     pose.x = x;
     pose.y = y;
     pose.z = z;

@@ -7,6 +7,8 @@ const reader = new ByteReader();
 
 /** The server's half of replication, for one room. */
 export class Replicator {
+  /** The length of a tick, in milliseconds. */
+  period = 0;
   private readonly views = new Map<number, View>();
   private dueAt = -Infinity;
   private epoch: number | undefined;
@@ -35,11 +37,23 @@ export class Replicator {
     this.dueAt = isOnSchedule ? Math.min(this.dueAt + period, now) : now;
     const epoch = (this.epoch ??= Math.floor(now) - 1);
     this.time = Math.max(Math.round(this.dueAt - epoch), this.time + 1);
+    this.period = period;
     const tick = { epoch, time: this.time, period: Math.ceil(period) };
     this.scene.endTick(this.time);
     let isUpToDate = true;
     for (const view of this.views.values()) isUpToDate = view.send(tick) && isUpToDate;
     return isUpToDate;
+  }
+
+  /** The shared clock's time with which the last tick was stamped. */
+  get tickTime(): number {
+    return (this.epoch ?? 0) + this.time;
+  }
+
+  /** An upper bound on a player's recent round trips, in milliseconds. Undefined for a UID that has no view. */
+  slowestRoundTrip(uid: number): number | undefined {
+    const view = this.views.get(uid);
+    return view && view.slowestAnswer + this.period;
   }
 
   /** Call this when ticks pause, so that the first tick after the pause does not count as late. */

@@ -1,4 +1,4 @@
-import { TURN } from "../../../core/replica/format.js";
+import { wrapHeading } from "../../../core/replica/format.js";
 import type { Point } from "../navigation/types.js";
 import type { Body } from "./body.js";
 import { Grid } from "./grid.js";
@@ -49,7 +49,7 @@ export class Scene<Item extends Body = Body> {
     body.x = x;
     body.y = y;
     body.z = z;
-    body.heading = heading >= 0 && heading < TURN ? heading : ((heading % TURN) + TURN) % TURN;
+    body.heading = wrapHeading(heading);
     this.grid.update(body);
     if (this.changed.length === 0) this.onChange();
     if (!body.hasChanged) this.changed.push(body);

@@ -1,6 +1,7 @@
 import { ByteWriter } from "../../../core/js/byte-writer.js";
 import { Baseline, FLAGS_END } from "../../../core/replica/baseline.js";
 import { Change, CHANGES_ID, POSES_ID, writePose } from "../../../core/replica/format.js";
+import { SLEW } from "../../../core/replica/playback.js";
 import type { Body } from "./body.js";
 import type { Scene } from "./scene.js";
 
@@ -63,6 +64,8 @@ class ViewEntry extends Baseline {
 
 /** What one player sees. It compares the present with what it has sent, so a tick that it skips leaves no backlog. */
 export class View {
+  /** The longest wait for a keyframe's acknowledgement of late, in milliseconds. It fades as fast as a client's delay can. */
+  slowestAnswer = 0;
   /** In order of handle. */
   private readonly entries: ViewEntry[] = [];
   private lastHandle = 0;
@@ -93,6 +96,7 @@ export class View {
     const time = tick.time;
     const waited = this.acknowledgedKeyframe === this.sentKeyframe ? 0 : time - this.keyframeSentAt;
     if (waited > POSES_TIMEOUT_MS) return true;
+    this.slowestAnswer = Math.max(waited, this.slowestAnswer - tick.period * SLEW);
     if (!this.viewer.isKeepingUp()) return false;
     const sendsChanges = waited <= CHANGES_TIMEOUT_MS;
     if (sendsChanges) this.sendChanges(tick);

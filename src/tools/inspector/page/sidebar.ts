@@ -1,6 +1,6 @@
-import type { Truncated, Update } from "../api.js";
+import type { PredictionRow, Truncated, Update } from "../api.js";
 import { byId, make, updateChildren } from "./dom.js";
-import { duration } from "./format.js";
+import { counted, duration } from "./format.js";
 
 /** Round trips from here on are coloured. */
 const SLOW_MS = { warn: 100, error: 250 };
@@ -65,6 +65,7 @@ export class Sidebar {
         Object.assign(make("small", "", namesRooms ? `${player.room} ` : "", player.account), {
           title: player.account,
         }),
+        ...predictionLines(player.prediction),
       ]),
     );
     if (room !== undefined && uid !== undefined && target?.uids.includes(uid) !== true)
@@ -90,6 +91,16 @@ function delay(roundTrip: number | undefined): HTMLElement {
   if (roundTrip === undefined) return span("–", "faint");
   const className = roundTrip >= SLOW_MS.error ? "error" : roundTrip >= SLOW_MS.warn ? "warn" : "good";
   return span(duration(roundTrip), className);
+}
+
+function predictionLines(prediction: PredictionRow | undefined): HTMLElement[] {
+  if (prediction === undefined) return [];
+  const { buffer, lateShare, corrections, latestCorrection } = prediction;
+  const latest = corrections === 0 ? "" : `, last ${latestCorrection.toFixed(2)} m`;
+  return [
+    make("small", "", `input buffer ${Math.round(buffer)} ms, ${Math.round(lateShare * 100)}% late`),
+    make("small", "", counted(corrections, "correction") + latest),
+  ];
 }
 
 function rest({ more }: Truncated<unknown>): HTMLElement[] {

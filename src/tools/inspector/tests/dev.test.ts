@@ -100,7 +100,8 @@ describe.skipIf(!programs.chromium)("under dev", () => {
   it("shows why each join fails, and drops that notice after the fix", async () => {
     const { server, save } = await develop({
       "server/main.lua": 'function OnPlayerJoin() error("no good") end',
-      "client/main.lua": 'Client.Network:RegisterMessage(MessageEnum.E_NEWS, {}, function() print("welcome") end)',
+      "client/main.lua":
+        'Client.Network:RegisterMessage(MessageEnum.E_NEWS, {}, function() print("welcome") end)',
     });
     const { page, requests } = await openTab(server.url);
     await expectText(page, NOTICES, "server/main.lua:1: no good");

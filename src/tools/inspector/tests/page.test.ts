@@ -11,6 +11,18 @@ const MARKUP = "<img src=x onerror=alert(1)>";
 describe.skipIf(!programs.chromium)("the inspector's page", () => {
   const openTab = useBrowser();
 
+  it("shows a predicting player's input buffer and corrections", async () => {
+    const { server, join, run } = await inspect({
+      "server/main.lua": `Predict("hero", { Input = "Note", Step = function() end })
+        function OnPlayerJoin(uid) Hero = DS.World:Spawn({ Kind = "hero", Owner = uid }) end`,
+    });
+    const { page } = await openTab(server.inspectorUrl);
+    (await join()).predict("hero", { input: "Note", sample: () => ({}), step() {} });
+    await expectText(page, "#players", /input buffer \d+ ms, \d+% late0 corrections/);
+    await run("Hero.Position = Vector(1.5, 0, 0)");
+    await expectText(page, "#players", "1 correction, last 1.50 m");
+  });
+
   it("shows players, messages, errors and times, all as text", async () => {
     const { server, join } = await inspect(
       { "server/main.lua": `${ECHO} DS.Network:RegisterMessage(3, {}, function(_, _, m) error(m.text) end)` },

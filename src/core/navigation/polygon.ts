@@ -1,5 +1,11 @@
 import { heightAt, type Surface } from "./surface.js";
-import type { Point } from "./types.js";
+
+/** In metres, with Y up. A method that takes a point throws an `InputError` if a coordinate is more than 1,000 km from 0. */
+export interface Point {
+  readonly x: number;
+  readonly y: number;
+  readonly z: number;
+}
 
 /** A length below this is taken for a rounding error. */
 export const EPSILON = 1e-6;
