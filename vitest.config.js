@@ -5,8 +5,12 @@ export default defineConfig({
   test: {
     include: ["{src,lua,test,examples,bench}/**/*.test.ts"],
     maxWorkers: 2,
-    // The servers that tests start write to pipes, and would otherwise log in JSON.
-    env: { TIDEWIRE_LOG_FORMAT: "text" },
+    env: {
+      // The servers that tests start write to pipes, and would otherwise log in JSON.
+      TIDEWIRE_LOG_FORMAT: "text",
+      // Up to GCC 13, the leak check now and then crashes on a library's thread-local storage (google/sanitizers#1322).
+      ASAN_OPTIONS: "intercept_tls_get_addr=0",
+    },
     testTimeout: 60_000,
     hookTimeout: 60_000,
     globalSetup: "scripts/left-out.js",

@@ -73,7 +73,7 @@ it("gives each handler a coroutine that no other has had", () => {
 
 describe("the standard library", () => {
   it("has no files, processes or bytecode, and cannot end a server", () => {
-    const main = `print(io.popen, os.execute, os.remove, dofile, loadfile, package.loadlib, debug.sethook, require("io").lines)
+    const main = `print(io.popen, os.execute, os.remove, dofile, loadfile, package.loadlib, debug.getregistry, require("io").lines)
       print(load(string.dump(function() end)))
       print(pcall(os.exit, 0))
       print(load("return x", "chunk", "t", { x = 1 })(), load("return type(print)")())`;

@@ -49,11 +49,15 @@ describe("the server, to a client written from the wire format's page", () => {
       ...WELCOME.slice(4),
     ]);
     const bodies = Array.from({ length: 16 }, (_, n) => new Uint8Array([8, n + 1]));
-    client.send(...bodies.map((body, index): Frame => ["request", 1, 2 ** 31 - 1 - index, body]));
-    await client.frames(17);
-    expect(client.batches[1]).toEqual(
-      bodies.map((body, index) => ["reply", 2, 2 ** 31 - 1 - index, 0, body]),
-    );
+    // A client's turn ends after a millisecond, so a server that is cold or short of CPU splits its answer.
+    for (let round = 1; round === 1 || client.batches.at(-1)!.length < 16; round++) {
+      expect(round).toBeLessThan(50);
+      const idOf = (index: number) => 2 ** 31 - 1 - 16 * round - index;
+      client.send(...bodies.map((body, index): Frame => ["request", 1, idOf(index), body]));
+      expect((await client.frames(1 + 16 * round)).slice(-16)).toEqual(
+        bodies.map((body, index) => ["reply", 2, idOf(index), 0, body]),
+      );
+    }
   });
 
   it("goes through the page's own example, byte for byte", async () => {

@@ -584,7 +584,7 @@ describe.skipIf(!canBuild)("the native host, under AddressSanitizer", { timeout:
           message Bribe { uint32 gems = 1; }`,
           "shared/rules.lua": text("shared/rules.lua").replace("REACH =", "BRIBE = 40, $&"),
           "client/game.lua": text("client/game.lua").replace(
-            "function Game:Say(text)",
+            "function Game:Say(text, undo)",
             '$& if text == "bribe" then return self:Ask(MessageEnum.E_BRIBE, { gems = Rules.BRIBE }) end',
           ),
           "server/main.lua": `${text("server/main.lua")}
