@@ -131,6 +131,26 @@ main stop bye,a leave bye 0,a stop bye`.split(","),
     expect(failures()).toBe(7);
   });
 
+  it.each(["", 'DS:ListRooms("main")'])(
+    "stays ready and opens other rooms while one room's load keeps failing %s",
+    async (wait) => {
+      const { stage, server } = stageOf({
+        "server/main.lua": `function OnStart() if DS.Room == "bad" then print("try") ${wait} error("no") end end`,
+      });
+      for (let index = 0; index < 10; index++) {
+        stage.addClient({ room: "bad" });
+        await stage.advance(0.5);
+      }
+      const clients = ["a", "b", "c"].map((room) => stage.addClient({ room }));
+      await stage.advance(0.3);
+      expect([stage.rooms.isReady(), ...clients.map(({ room }) => room)]).toEqual([true, "a", "b", "c"]);
+      // Each client tries at most once a second.
+      server.printed.length = 0;
+      await stage.advance(3);
+      expect(server.printed.length).toBeLessThanOrEqual(30);
+    },
+  );
+
   it.each(["3 s", "a reload"])(
     "says that many rooms have halted, and opens rooms again after %s",
     async (cure) => {
@@ -156,14 +176,34 @@ main stop bye,a leave bye 0,a stop bye`.split(","),
     },
   );
 
-  it("starts a created room that has halted again at its next join, with its options", async () => {
+  const HOARD = 'Hoard = ("x"):rep(20000000)';
+  const TIMERS = "Timer.After(0, function() for _ = 1, 200 do Timer.After(9, type) end end)";
+
+  it("starts a matched room that has halted again at its next join", async () => {
+    const { stage } = stageOf({
+      "tidewire.json": '{ "rooms": { "match": {} }, "limits": { "memoryBytes": 16777216 } }',
+      "server/main.lua": `DS.Network:RegisterMessage(MessageEnum.E_ASK, {}, function() ${HOARD} end)`,
+    });
+    const client = stage.addClient({ kind: "match" });
+    await stage.settle(client.joined);
+    const { room } = client;
+    client.send("E_ASK", {});
+    expect(await stage.settle(client.closed)).toContain("the room has stopped");
+    await stage.settle(stage.addClient({ room }).joined);
+    expect(stage.rooms.find(room)!.lease.kind).toBe("match");
+  });
+
+  it.each([
+    ["halted", HOARD],
+    ["closed", TIMERS],
+  ])("starts a created room that a guard has %s again, with its options", async (_, mistake) => {
     const { stage, server } = stageOf({
       "tidewire.json":
-        '{ "rooms": { "match": { "scriptsOnly": true } }, "limits": { "memoryBytes": 16777216 } }',
+        '{ "rooms": { "match": { "scriptsOnly": true } }, "limits": { "memoryBytes": 16777216, "timers": 100 } }',
       "server/main.lua": `function OnStart(options)
           if DS.Kind == "main" then print(DS:CreateRoom("match", { Map = "harbour" })) else print(options.Map) end
         end
-        DS.Network:RegisterMessage(MessageEnum.E_ASK, {}, function() Hoard = ("x"):rep(20000000) end)`,
+        DS.Network:RegisterMessage(MessageEnum.E_ASK, {}, function() ${mistake} end)`,
     });
     await stage.advance(1);
     const room = server.printed.find((line) => line.startsWith("match~"));

@@ -78,7 +78,8 @@ export class Rooms implements JoinServer {
   private readonly gateway: Gateway;
   private readonly restartBackoff: RestartBackoff;
   private readonly instances = new Map<unknown, unknown>();
-  private cannotStartMain = false;
+  /** Why `main` last failed to start here. A fault of its top level is this process's own, and a failed load may not be. */
+  private mainFailure: "top level" | "load" | undefined;
   private mainRestart: Timer | undefined;
   private stopping: { reason: string; onAllClosed: () => void } | undefined;
   /** Set while the constructor starts `main`. */
@@ -164,7 +165,7 @@ export class Rooms implements JoinServer {
 
   /** Whether newcomers should be sent here. */
   isReady(): boolean {
-    const canOpenRooms = !this.cannotStartMain && !this.restartBackoff.isSlowing();
+    const canOpenRooms = this.mainFailure === undefined && !this.restartBackoff.isSlowing();
     return this.stopping === undefined && this.directory.isConnected && canOpenRooms;
   }
 
@@ -190,6 +191,8 @@ export class Rooms implements JoinServer {
     const plan = name === MAIN ? planOf(MAIN, this.game.settings.rooms[MAIN]) : undefined;
     this.directory.request("claimRoom", { name, plan, mayOwn: true }, (placement) => {
       if (placement?.status === "granted") this.open(placement.roomLease);
+      if (placement?.status === "elsewhere" && name === MAIN && this.mainFailure === "load")
+        this.mainFailure = undefined;
       done?.();
     });
   }
@@ -214,7 +217,7 @@ export class Rooms implements JoinServer {
       observers: this.options.observers ?? [],
       maySave: () => this.savesWithoutLease || this.directory.hasLease(),
       onChanged: (changed, uid) => this.directory.notify("updateRoom", { name, uid, ...changed.occupancy() }),
-      onLoaded: () => void (kind === MAIN && (this.cannotStartMain = false)),
+      onLoaded: () => void (name === MAIN && (this.mainFailure = undefined)),
       onClosed: (end) => this.onClosed(lease, end),
     });
     this.rooms.set(name, room);
@@ -232,7 +235,7 @@ export class Rooms implements JoinServer {
     const rest = reloadFirstBatch(this.all(), game);
     if (typeof rest === "string") return done(rest);
     this.game = game;
-    this.cannotStartMain = false;
+    this.mainFailure = undefined;
     this.restartBackoff.clear();
     this.scheduler.cancel(this.mainRestart);
     this.claim(MAIN);
@@ -300,11 +303,11 @@ export class Rooms implements JoinServer {
     const { name } = lease;
     if (error !== undefined && this.boot !== undefined) return void (this.boot.error = error);
     if (error !== undefined) this.logIn(name, "error", `The room could not start: ${error.message}`);
-    if (failure === "start" && name === MAIN) this.cannotStartMain = true;
-    if (failure !== undefined) {
-      if (failure !== "interruption") this.counters.crashes++;
-      this.restartBackoff.noteFailure();
-    }
+    if (name === MAIN && (failure === "start" || failure === "load"))
+      this.mainFailure = error === undefined ? "load" : "top level";
+    if (failure !== undefined && failure !== "interruption") this.counters.crashes++;
+    // A failed load pauses no other room, and one room's bad save must not keep the others from opening.
+    if (failure !== undefined && failure !== "load") this.restartBackoff.noteFailure();
     if (handoff === undefined) this.directory.notify("releaseRoom", { name });
     else this.handoffs.add({ ...lease, handoff });
     this.forget(name);

@@ -1,6 +1,7 @@
 import { isThenable } from "../../core/js/typed.js";
 import type { Log } from "../../core/log.js";
 import type { Call } from "../../api/host/shapes.js";
+import type { Budget } from "../../vm/guard.js";
 import { type LuaApi, LuaType } from "../../vm/wasmoon/lua-api.js";
 import { Halt, passesThroughLua, type Vm } from "../../vm/vm.js";
 import type { Script } from "../script.js";
@@ -43,6 +44,8 @@ export class Calls {
   private readonly api: LuaApi;
   private readonly byId: Call[] = [];
   private readonly ref: ScriptRef;
+  /** For each call that a load or a save waits for, that callback's time. Pushing a large result counts as part of it. */
+  private readonly budgets = new Map<number, Budget>();
   private lastCallId = 0;
 
   constructor(
@@ -238,6 +241,8 @@ export class Calls {
 
   private wait(call: Call, promise: PromiseLike<unknown>): number {
     const callId = ++this.lastCallId;
+    const budget = this.vm.guard.budgets.get(this.vm.L);
+    if (budget !== undefined) this.budgets.set(callId, budget);
     this.script.pendingWork.addWait(-callId);
     resumeWhenSettled(this.ref, call, callId, promise);
     this.expectRunning();
@@ -248,7 +253,11 @@ export class Calls {
   }
 
   private settle(callId: number, body: () => void): void {
-    this.script.pendingWork.endWait(-callId, () => this.hostModule.enter(body));
+    const budget = this.budgets.get(callId);
+    const resume = (): void => this.script.pendingWork.endWait(-callId, () => this.hostModule.enter(body));
+    if (budget === undefined) return resume();
+    this.budgets.delete(callId);
+    this.vm.guard.allow(budget, resume);
   }
 
   private resumeWithError(callId: number, report: string): void {

@@ -322,6 +322,8 @@ export class MemoryStore implements DirectoryStore, Operations {
   }
 
   private removeOwner(entry: Entry, ms = UNOWNED_MS): void {
+    // A lease that never ends has no heartbeats, and so no sweeps.
+    if (!Number.isFinite(this.leaseSeconds)) this.expireRooms();
     entry.owner = undefined;
     this.updateVacancy(entry);
     this.unowned.set(entry, this.now() + ms);

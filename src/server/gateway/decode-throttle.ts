@@ -1,7 +1,7 @@
 import type { Scheduler } from "../../core/time/scheduler.js";
 import type { SessionLink } from "./session.js";
 
-type Link = Pick<SessionLink, "close">;
+type ThrottledLink = Pick<SessionLink, "close">;
 
 /** So much of each message's decoding is free: the fair queue keeps such messages from delaying others by more. */
 const FREE_MS = 4;
@@ -20,18 +20,18 @@ export class DecodeThrottle {
   /** By address, when its share will have paid for what it has used. */
   private readonly paidAt = new Map<string, number>();
   /** The links that wait for their address's debt, each with the time since which it has waited. */
-  private readonly debtors = new WeakMap<Link, number | undefined>();
+  private readonly debtors = new WeakMap<ThrottledLink, number | undefined>();
 
   constructor(
     private readonly scheduler: Scheduler,
     private readonly share: number,
   ) {}
 
-  noteArrival(link: Link, address: string): void {
+  noteArrival(link: ThrottledLink, address: string): void {
     if (this.paidAt.has(address)) this.debtors.set(link, undefined);
   }
 
-  noteDecode(link: Link, address: string, milliseconds: number): void {
+  noteDecode(link: ThrottledLink, address: string, milliseconds: number): void {
     if (milliseconds <= FREE_MS) return;
     const now = this.scheduler.now();
     for (const [other, paidAt] of this.paidAt) if (paidAt <= now) this.paidAt.delete(other);
@@ -41,7 +41,7 @@ export class DecodeThrottle {
   }
 
   /** The milliseconds for which a link's next large frame must wait. A link that has waited too long is closed. */
-  delayOf(link: Link, address: string): number {
+  delayOf(link: ThrottledLink, address: string): number {
     if (!this.debtors.has(link)) return 0;
     const now = this.scheduler.now();
     const delay = (this.paidAt.get(address) ?? 0) - BURST_MS - now;

@@ -221,6 +221,28 @@ describe("the limits", () => {
     expect(await reply).toBeDefined();
   });
 
+  it("keep one address from joining without end, and no other", async () => {
+    const { stage, server } = limited({});
+    const wires = useWires(stage);
+    wires.address = "203.0.113.1";
+    let reason = "";
+    for (let round = 0; round < 2; round++) {
+      const clients = Array.from({ length: 1100 }, () => stage.addClient());
+      await stage.advance(0.3);
+      for (const client of clients) void client.close();
+      await stage.advance(0.2);
+      reason = await clients[1099].closed;
+    }
+    expect([reason, server.logs]).toEqual([
+      "this address has joined too often (limits.connectionsPerAddress)",
+      [expect.stringContaining("joins too often")],
+    ]);
+    wires.address = "203.0.113.2";
+    await stage.settle(stage.addClient().joined);
+    wires.address = "203.0.113.1";
+    await stage.settle(stage.addClient().joined);
+  });
+
   it("leave half of the rooms to other addresses, and give an address its share back", async () => {
     const { stage, server } = limited({ rooms: 9 });
     const wires = useWires(stage);

@@ -12,6 +12,7 @@ import type { Settings } from "../../game/settings.js";
 import { AddressCounts, addressKey, PendingSockets } from "./addresses.js";
 import { DecodeThrottle } from "./decode-throttle.js";
 import { Join, type JoinContext, type JoinServer, type Origin } from "./join.js";
+import { JoinRates } from "./join-rates.js";
 import { SendBudget } from "./send-budget.js";
 import { Session, type SessionLink } from "./session.js";
 import { SpentBursts } from "./spent-bursts.js";
@@ -62,6 +63,7 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
   private readonly removals = new Map<string, Removal>();
   private readonly decodeThrottle: DecodeThrottle;
   private readonly spentBursts: SpentBursts;
+  private readonly joinRates: JoinRates;
   private lastSessionNumber = 0;
   /** A separate set from `warnOnce`: clients choose these texts, and could fill it and so silence our own warnings. */
   private readonly warnOfRollback: (text: string) => void;
@@ -73,6 +75,7 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
     this.fairQueue = server.fairQueue;
     this.decodeThrottle = new DecodeThrottle(server.scheduler, this.rules.limits.decodeShare);
     this.spentBursts = new SpentBursts(server.scheduler);
+    this.joinRates = new JoinRates(server.scheduler, this.rules.limits.connectionsPerAddress);
     this.answerOffer = options.answerOffer;
     this.authenticate = options.authenticate;
     this.userClaims = new UserClaims(server.directory, server.scheduler);
@@ -113,6 +116,10 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
     if (limit !== undefined) {
       this.warnOnce(`Clients are being refused: limits.${limit} has been reached`);
       return link.close(`the server is full (limits.${limit})`, true);
+    }
+    if (!this.joinRates.take(connection.addressKey)) {
+      this.warnOnce("Clients are being refused: an address joins too often (limits.connectionsPerAddress)");
+      return link.close("this address has joined too often (limits.connectionsPerAddress)", true);
     }
 
     this.spentBursts.noteArrival(connection.addressKey, link.meter!);

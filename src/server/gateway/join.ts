@@ -204,12 +204,8 @@ export class Join {
       if (room !== undefined) link.close("the room closed as it started");
       // A process that is stopping leaves the room to another.
       else if (server.whyNoRoomOpens() === undefined) link.close("the room could not start", true);
-    } else if (placement?.status === "yours") {
-      const room = server.find(placement.name);
-      // The room has closed since, or the directory is behind.
-      if (room === undefined) server.directory.notify("releaseRoom", { name: placement.name });
-      return room;
-    } else if (placement?.status === "elsewhere") this.redirect(placement.address);
+    } else if (placement?.status === "yours") return server.find(placement.name);
+    else if (placement?.status === "elsewhere") this.redirect(placement.address);
     else if (placement?.status === "none" && !this.isMatch && this.isBackAfterRestart()) this.isMatch = true;
     else if (placement?.status === "none")
       link.close(this.isMatch ? "no room of this kind has a free seat" : "there is no such room");

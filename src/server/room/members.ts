@@ -218,9 +218,9 @@ export class Members {
   }
 
   /** Ends every session. A join that has not begun by now never will. */
-  disconnectAll(reason: string, mayRejoin: boolean, isServerStopping = false): void {
+  disconnectAll(reason: string, mayRejoin: boolean, isServerStopping = false, code?: CloseCode): void {
     for (const { link } of this.connected())
-      link.close(reason, mayRejoin || (isServerStopping && link.awaitsRestart === true));
+      link.close(reason, mayRejoin || (isServerStopping && link.awaitsRestart === true), code);
     for (const member of this.byUid.values()) if (member.phase === "waiting") this.remove(member);
   }
 

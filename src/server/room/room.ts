@@ -11,7 +11,7 @@ import { levelOf } from "../../services/world/game-levels.js";
 import { World } from "../../services/world/world.js";
 import type { Occupancy, RoomLease } from "../cluster/store.js";
 import type { ServerContext } from "../context.js";
-import { MAIN } from "../kinds.js";
+import { MADE_UP, MAIN } from "../kinds.js";
 import type { RoomRuntime } from "../runtimes/runtime.js";
 import type { CreateRuntime, RoomContext, RoomHooks } from "./context.js";
 import { MOVING, type RoomEvent, type StopEvent } from "./events.js";
@@ -28,8 +28,11 @@ export type Observe = (room: RoomContext) => RoomObserver;
 export interface RoomEnd {
   /** What the room's next start is to get. */
   handoff: string | undefined;
-  /** It could not load; or the guard has stopped it; or it has played on after the guard interrupted a callback. */
-  failure: "start" | "crash" | "interruption" | undefined;
+  /**
+   * load: `OnStart` has failed with an ordinary error; start: it could not start for another reason; crash: the guard
+   * has stopped it; interruption: it has played on after the guard interrupted a callback.
+   */
+  failure: "load" | "start" | "crash" | "interruption" | undefined;
   /** What its top level threw, or what halted it as it loaded. This has not been logged. */
   error?: Error;
 }
@@ -63,6 +66,8 @@ const SLOW_START_SECONDS = 5;
 const START_GRACE_SECONDS = 3;
 /** An `OnStart` that is still running this long after its first `Wait` has long since read what the room saved. */
 const READING_SECONDS = 10;
+/** If `OnStart` fails later than this, going back to what the room had saved would lose more than it mends. */
+const ROLLBACK_SECONDS = 60;
 
 /** One running room. Everything reaches it as an event, through `receive`. */
 export class Room implements RoomContext {
@@ -222,7 +227,10 @@ export class Room implements RoomContext {
     this.loadedAt = this.scheduler.now();
     this.options.onLoaded();
     if (this.inherited?.saved === undefined) this.discardStoredHandoff();
-    else this.scheduler.after(READING_SECONDS, () => this.discardStoredHandoff());
+    else {
+      this.scheduler.after(READING_SECONDS, () => this.discardStoredHandoff());
+      this.scheduler.after(ROLLBACK_SECONDS, () => (this.inherited = undefined));
+    }
     if (this.state === "cancelling") this.setState("closing");
     else {
       this.setState("open");
@@ -240,6 +248,7 @@ export class Room implements RoomContext {
   closeAsFailed(summary: string): void {
     this.guardFailure = "crash";
     this.log("error", `The room has stopped, and saves what it has: ${summary}`);
+    this.keepPlan();
     this.scheduler.soon(() => this.close(`the room has stopped: ${summary}`));
   }
 
@@ -249,8 +258,7 @@ export class Room implements RoomContext {
     if (this.loadedAt === undefined)
       return this.fail("start", `the room could not start: ${summary}`, true, new InputError(report));
     this.log("error", `The room has stopped: ${report}`);
-    // A created room's plan is kept only with a handoff, and without the plan nobody could open the room again.
-    if (this.lease.options !== undefined) this.handoff ??= this.seats.handoff();
+    this.keepPlan();
     this.fail("crash", `the room has stopped: ${summary}`, false);
   }
 
@@ -264,6 +272,11 @@ export class Room implements RoomContext {
 
   private get callbacks(): Emitter<typeof lifecycle> {
     return this.runtime;
+  }
+
+  /** No client can open a room with a made-up name, and the directory keeps a room's plan only with a handoff. */
+  private keepPlan(): void {
+    if (this.isOpen() && this.lease.name.includes(MADE_UP)) this.handoff ??= this.seats.handoff();
   }
 
   private start(seeds: number[]): void {
@@ -323,12 +336,12 @@ export class Room implements RoomContext {
   /** A room that has not loaded must not play on, since its `OnStop` would save an empty room over the real one. */
   private failToLoad(problem: string): void {
     this.log("error", `The room could not start: ${problem}`);
-    this.fail("start", "the room could not start", true);
+    this.fail(this.guardFailure === undefined ? "load" : "start", "the room could not start", true);
   }
 
   private fail(failure: RoomEnd["failure"], reason: string, mayRejoin: boolean, error?: Error): void {
     this.state = "closing";
-    this.members.disconnectAll(reason, mayRejoin);
+    this.members.disconnectAll(reason, mayRejoin, false, failure === "load" ? "join failed" : undefined);
     this.finish(failure, error);
   }
 

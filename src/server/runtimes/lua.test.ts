@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { toBytes } from "../../../test/support/games.js";
 import { PROTO, recorder } from "../../../test/support/stage.js";
-import { fn } from "../../api/host/index.js";
+import { fn, list } from "../../api/host/index.js";
 import { NetError } from "../../core/rpc/net-error.js";
 import { createGame } from "../../game/game.js";
 import { Stage } from "../../tools/testing/stage.js";
@@ -110,6 +110,20 @@ describe("loading and saving", () => {
     await stage.advance(1);
     await stage.close();
     expect([printed, logs]).toEqual([names, []]);
+  });
+
+  it("have startSeconds to take in a large result from the host", async () => {
+    const output = recorder();
+    const rows = Array.from({ length: 300_000 }, (_, index) => [`row ${index}`]);
+    const files = {
+      "server/main.lua":
+        "function OnStart() local n = 0 for _ in ipairs(Rows()) do n = n + 1 end print(n) end",
+      "tidewire.json": '{ "limits": { "runSeconds": 0.05, "startSeconds": 60 } }',
+    };
+    const Rows = fn([], list(list("string")), async () => rows);
+    const stage = new Stage(createGame(toBytes(files)), { output, serverHost: { expose: { Rows } } });
+    await stage.advance(0.1);
+    expect([output.printed, output.logs]).toEqual([["300000"], []]);
   });
 
   it("keep the others waiting that long only a few times a minute", async () => {

@@ -39,7 +39,7 @@ export function virtualCluster(files: Files, { room, authenticate, seed = 1, bac
     const sockets = new Set<Socket<Uint8Array>>();
     // Each process is at its own distance from the store.
     const delay = (1 + (random() % 20)) / 1000;
-    const state = { url, isCutOff: false, isDead: false, hasExited: false };
+    const state = { url, delay, isCutOff: false, isDead: false, hasExited: false };
     const distant: DirectoryStore = {
       leaseSeconds: LEASE,
       execute: (name, caller, request, done) =>
@@ -87,9 +87,10 @@ export function virtualCluster(files: Files, { room, authenticate, seed = 1, bac
   }
 
   /** With `via`, it knows one process and no proxy. */
-  function join(options: ClientOptions & { via?: string } = {}) {
+  function join(options: ClientOptions & { via?: string; delay?: number } = {}) {
     const events: string[] = [];
-    const dial = memoryDial<Uint8Array>(scheduler, 0.005 + (random() % 50) / 1000, (socket, address) =>
+    const { delay = 0.005 + (random() % 50) / 1000 } = options;
+    const dial = memoryDial<Uint8Array>(scheduler, delay, (socket, address) =>
       route(socket, address ?? options.via),
     );
     const client = new Client(game.protocol.schema, scheduler, dial, {

@@ -103,6 +103,33 @@ it("is not ready once main has failed to start in it", () => {
   expect(processes.some(({ rooms }) => !rooms.isReady())).toBe(true);
 });
 
+it("is ready again once main, whose load had failed in it, runs in another process", async () => {
+  let starts = 0;
+  const rig = virtualCluster(SETTINGS, {
+    room: () => ({ onStart: () => expect(++starts).toBeGreaterThan(2) }),
+  });
+  await rig.advance(5);
+  expect([starts, rig.processes.map(({ rooms }) => rooms.isReady())]).toEqual([3, [true, true, true]]);
+});
+
+it("keeps one owner for a room that closes and opens again while a match with it is on its way", async () => {
+  const rig = virtualCluster(SETTINGS, { room: () => undefined });
+  const [owner, other] = rig.processes;
+  const near = { kind: "match", via: owner.url, delay: 0 };
+  rig.join({ ...near, room: "r" });
+  await rig.advance(1);
+  // Each join asks the store for its UID, which takes two delays, and then for its room.
+  rig.join(near);
+  await rig.advance(owner.delay);
+  rig.join({ ...near, room: "r" });
+  await rig.advance(1.5 * owner.delay);
+  owner.rooms.find("r")!.close("over");
+  await rig.advance(1);
+  rig.join({ room: "r", via: other.url });
+  await rig.advance(1);
+  expect(rig.owners("r").map(({ url }) => url)).toEqual([owner.url]);
+});
+
 describe("when a process dies", () => {
   it("tells its players, and starts its rooms elsewhere within seconds, with a higher epoch", async () => {
     const rig = virtualCluster(COUNTER);
@@ -359,6 +386,30 @@ describe("a process that is told to stop", () => {
     rig.owners("r")[0]?.terminate(0);
     await rig.advance(30);
     expect([(await ask(rig, client)).n, client.events.at(-1)]).toEqual([2, "join"]);
+  });
+
+  it("does not go back to what was saved when an OnStart that has long been playing fails", async () => {
+    const rig = virtualCluster({
+      "server/main.lua": `local state = { n = 0 }
+        function OnStart(_, saved)
+          if saved then state = saved Wait(100) error("a late mistake") end
+        end
+        function OnStop() return state end
+        DS.Network:RegisterMessage(MessageEnum.E_ASK, {}, function(_, _, _, reply)
+          state.n = state.n + 1
+          reply(0, MessageEnum.E_ANSWER, { n = state.n })
+        end)`,
+    });
+    const client = rig.join({ room: "r" });
+    await ask(rig, client);
+    rig.owners("r")[0].terminate(0);
+    await rig.advance(5);
+    await ask(rig, client);
+    await rig.advance(110);
+    expect([(await ask(rig, client)).n, rig.output.logs]).toEqual([
+      3,
+      [expect.stringContaining("a late mistake")],
+    ]);
   });
 
   it("hands over to a process that starts only after the last has gone", async () => {
