@@ -33,13 +33,22 @@ async function importSources() {
 }
 
 export async function generateApi() {
-  const { declarations, writeLuaStubs, writeLuaDefinitions, gameCallbacks } = await importSources();
+  const { declarations, writeLuaStubs, writeLazyStubs, writeLuaDefinitions, gameCallbacks } =
+    await importSources();
   /** @type {DeclaredService[]} */
   const services = Object.entries(declarations).flatMap(([name, sides]) =>
     SIDES.flatMap((side) => (sides[side] === undefined ? [] : [{ name, side, declaration: sides[side] }])),
   );
   const moduleOf = (/** @type {DeclaredService} */ { name, side }) => `tidewire.api.${side}.${name}`;
-  const modules = new Map(services.map((service) => [moduleOf(service), writeLuaStubs(service)]));
+  /** @type {Map<string, string>} */
+  const modules = new Map();
+  /** @type {Record<string, string>} The module of each lazy service, by the service's name. */
+  const lazyModules = {};
+  for (const service of services) {
+    const lazy = service.declaration.isLazy && (lazyModules[service.name] = `${moduleOf(service)}.lazy`);
+    modules.set(lazy ?? moduleOf(service), writeLuaStubs(service));
+    if (lazy) modules.set(moduleOf(service), writeLazyStubs(service, lazy));
+  }
   for (const side of ["room", "client"]) {
     const own = services.filter((service) => service.side === side || service.side === "common");
     const calls = own.map((service) => `require("${moduleOf(service)}")(...)\n`);
@@ -48,6 +57,7 @@ export async function generateApi() {
   return {
     services,
     modules,
+    lazyModules,
     definitions: writeLuaDefinitions(services),
     callbacks: gameCallbacks(services),
   };

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { generateApi, withDocComments } from "./api.js";
-import { bundle, bundleWithReloadApart, luaModules } from "./bundle-lua.js";
+import { bundle, bundleInParts, luaModules } from "./bundle-lua.js";
 import { compileToJavaScript } from "./compile.js";
 import { writeDist } from "./dist.js";
 import { hashSources, writeStamp } from "./stamp.js";
@@ -46,8 +46,8 @@ for (const [path, code] of javaScript)
 const api = await generateApi();
 const modules = new Map([...luaModules(), ...api.modules]);
 modules.set("tidewire.inspector.console", read("src/tools/inspector/console.lua"));
-const room = bundleWithReloadApart(modules, "tidewire.runtime.room");
-const client = bundleWithReloadApart(modules, "tidewire.runtime.client");
+const room = bundleInParts(modules, "tidewire.runtime.room", api.lazyModules);
+const client = bundleInParts(modules, "tidewire.runtime.client");
 const engineLibrary = bundle(modules, "tidewire.engine_rpc", ENGINE_ENTRY);
 const nativeClient = bundle(modules, "tidewire.standalone");
 
@@ -64,7 +64,7 @@ const page = await build({
   target: LEAST_BROWSERS,
   define: {
     LUA_LIBRARY: compactLiteral(client.library),
-    LUA_RELOAD: compactLiteral(client.reload),
+    LUA_RELOAD: compactLiteral(client.parts.reload),
     // Code that also runs in Node tests for this global, and a page may have one of its own, even an element's id.
     process: "undefined",
   },
@@ -107,9 +107,8 @@ const runtime = [
   ["runtime/lua.wasm", buildLuaWasm()],
   ["runtime/lua.wasm.LICENSE", WASM_NOTICE],
   ["runtime/room/library.lua", room.library],
-  ["runtime/room/reload.lua", room.reload],
   ["runtime/client/library.lua", client.library],
-  ["runtime/client/reload.lua", client.reload],
+  ["runtime/client/reload.lua", client.parts.reload],
   ["runtime/testing.lua", bundle(modules, "tidewire.testing.stage", "return require(...)")],
   ["runtime/definitions/api.lua", `${readDefinitions("lua/std")}\n${api.definitions}`],
   ["runtime/definitions/testing.lua", readDefinitions("lua/testing")],
@@ -126,6 +125,8 @@ const runtime = [
   ["runtime/inspector/style.css", read("src/tools/inspector/page/style.css")],
   ["runtime/inspector/console.lua", bundle(modules, "tidewire.inspector.console")],
 ];
+
+for (const [name, code] of Object.entries(room.parts)) runtime.push([`runtime/room/${name}.lua`, code]);
 
 // The client's library has to run before its names can be listed, so that file is written after the others.
 const LIBRARY_NAMES = "runtime/library-names.json";

@@ -26,22 +26,22 @@ export function luaModules() {
 /** A VM has no use for a third of the library until its first reload, and a server may have a thousand VMs. */
 const RELOAD = "tidewire.reload";
 
-/** Modules that first run at a reload must not get what the sandbox, or a game, has put under these names since. */
+/** Modules that first run after the start must not get what the sandbox, or a game, has put under these names since. */
 const ORIGINALS = "debug, next, rawget, rawset, type";
 
 /**
  * The entry and all that it requires.
  * @param {Modules} modules
  * @param {string} entry
- * @param {string} [leftOut] Is not followed.
+ * @param {string[]} leftOut Are not followed.
  */
-function reachedFrom(modules, entry, leftOut) {
+function reachedFrom(modules, entry, leftOut = []) {
   const names = new Set([entry]);
   for (const name of names) {
     const code = modules.get(name);
     if (code === undefined) throw new Error(`There is no Lua module ${name}`);
     for (const [, required] of code.matchAll(/\brequire\("(tidewire\.[^"]+)"\)/g))
-      if (required !== leftOut) names.add(required);
+      if (!leftOut.includes(required)) names.add(required);
   }
   return [...names];
 }
@@ -80,26 +80,36 @@ export function bundle(modules, entry, ending = `return require("${entry}")`) {
 }
 
 /**
- * As `bundle`, in two chunks. The first takes a function that compiles the second, and calls it at the first reload.
+ * As `bundle`, with a chunk apart for a reload and for each lazy service. The library takes a function that compiles
+ * one of those by its name, and calls it when that part is first needed.
  * @param {Modules} modules
  * @param {string} entry
+ * @param {Record<string, string>} lazyModules
  */
-export function bundleWithReloadApart(modules, entry) {
-  const first = reachedFrom(modules, entry, RELOAD);
-  const second = reachedFrom(modules, RELOAD).filter((name) => !first.includes(name));
-  const library = `${REQUIRE}local compileReload = ...
-modules["${RELOAD}"] = function()
-  compileReload()(modules, require, ${ORIGINALS})
-  return modules["${RELOAD}"]()
+export function bundleInParts(modules, entry, lazyModules = {}) {
+  const parts = Object.entries({ reload: RELOAD, ...lazyModules });
+  const first = reachedFrom(
+    modules,
+    entry,
+    parts.map(([, module]) => module),
+  );
+  const loaders = parts.map(
+    ([part, module]) => `modules["${module}"] = function()
+  compilePart("${part}")(modules, require, ${ORIGINALS})
+  return modules["${module}"]()
 end
-
+`,
+  );
+  const library = `${REQUIRE}local compilePart = ...
+${loaders.join("")}
 ${define(modules, first)}
 return require("${entry}")
 `;
-  // The guard knows a module by its lines, so the second chunk's lines follow those of the first.
+  // The guard knows a module of the library by its lines, so each part's lines follow the library's.
   const padding = library.replace(/[^\n]/g, "");
-  return {
-    library,
-    reload: `${padding}local modules, require, ${ORIGINALS} = ...\n\n${define(modules, second)}`,
-  };
+  const chunks = parts.map(([part, module]) => {
+    const own = reachedFrom(modules, module).filter((name) => !first.includes(name));
+    return [part, `${padding}local modules, require, ${ORIGINALS} = ...\n\n${define(modules, own)}`];
+  });
+  return { library, parts: /** @type {Record<string, string>} */ (Object.fromEntries(chunks)) };
 }

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { accessSync, constants, existsSync } from "node:fs";
+import { accessSync, constants, existsSync, readdirSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { root } from "./tree.js";
 
@@ -85,6 +85,15 @@ function findClang() {
   return folder && existsSync(join(folder, "lib")) ? clang : undefined;
 }
 
+/** Debian keeps the server's programs off the PATH, in a folder for each version. `initdb` is beside this one. */
+function findPostgres() {
+  const versions = existsSync("/usr/lib/postgresql") ? readdirSync("/usr/lib/postgresql") : [];
+  const installed = versions
+    .map((version) => `/usr/lib/postgresql/${version}/bin/postgres`)
+    .findLast(isExecutable);
+  return find("postgres") ?? installed;
+}
+
 /** Each system program's path, or undefined. For a library, such as `luaDev`, the flags for compiling against it. */
 export function findPrograms() {
   return {
@@ -119,6 +128,7 @@ export function findPrograms() {
     nginx: find("nginx") ?? ["/usr/sbin/nginx"].find(isExecutable),
     wine: find("wine"),
     windowsNode: [join(root, WINDOWS_TOOLS, "node.exe")].find((path) => existsSync(path)),
+    postgres: findPostgres(),
   };
 }
 
@@ -165,6 +175,7 @@ const SOURCES = {
   nginx: { name: "nginx", apt: ["nginx"], brew: ["nginx"] },
   wine: { name: "Wine", apt: ["wine", "wine64", "binutils"] },
   windowsNode: { name: "Node for Windows", windowsConda: ["nodejs=22"] },
+  postgres: { name: "PostgreSQL's server", apt: ["postgresql"], conda: ["postgresql"] },
 };
 
 /** @returns {Source[]} What the tests need and this machine lacks. */

@@ -34,6 +34,12 @@ local effects = {
   loading = nil,
   ---@type tidewire.DryRunHooks?
   dryRun = nil,
+  ---The coroutine that is running a transaction's function.
+  ---@type thread?
+  transaction = nil,
+  ---Told when such a function starts and stops running.
+  ---@type fun(isRunning: boolean)?
+  onTransaction = nil,
   ---Each moves what is registered by message id, when an edit of the protocol has changed ids.
   ---@type fun(moves: table<integer, integer>)[]
   renumberers = {},
@@ -185,10 +191,25 @@ end
 ---@return F
 function effects.acting(name, fn)
   return function(...)
+    if effects.transaction then
+      effects.refuseInTransaction(name)
+    end
     if effects.loading then
       return effects.act(name, fn, ...)
     end
     return fn(...)
+  end
+end
+
+---A transaction's function may run any number of times, so it must have no other effect than on its documents.
+---@param name string A call that acts or waits.
+function effects.refuseInTransaction(name)
+  -- A function that has yielded by itself is no longer running.
+  local state = effects.transaction and coroutine.status(effects.transaction)
+  if state == "running" or state == "normal" then
+    local text = "%s is not allowed in a transaction, whose function may run more than once. "
+      .. "Read and write through the transaction, and do the rest before or after it"
+    errors.raise(text:format(name))
   end
 end
 

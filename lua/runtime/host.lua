@@ -15,6 +15,7 @@ local yield = coroutine.yield
 ---@field check fun(id: integer, ...) Only checks its arguments.
 ---@field finish fun(callId: integer, ok: boolean, result: any) An asynchronous callback has ended.
 ---@field collect fun(object: userdata)
+---@field intercept fun(isOn: boolean) Sends every call through `atTopLevel`, as while a file is loading.
 ---@field isValid fun(object: any): boolean
 
 ---A call at a file's top level that passed callbacks to the host. Its list part holds the arguments.
@@ -281,6 +282,12 @@ end
 ---@param isPure boolean
 ---@return any
 function host.atTopLevel(id, name, isPure, ...)
+  if not isPure then
+    effects.refuseInTransaction(name)
+  end
+  if not effects.loading then
+    return native.perform(id, ...)
+  end
   local seen = {}
   local argumentsKey = keyOf({ ... }, seen)
   if seen["function"] then
@@ -296,7 +303,7 @@ end
 ---@param functions tidewire.HostNative
 ---@return table host
 return function(functions)
-  native = functions
+  native, effects.onTransaction = functions, functions.intercept
   table.insert(effects.afterReload, restartCalls)
   return host
 end

@@ -187,6 +187,12 @@ function scripts.use(source)
       scripts.pristine[value] = scripts.pristine[value] or shallowCopy(value)
     end
   end
+  -- A game may have had a `DS.Store` of its own before we did, and still add to it with `DS.Store = DS.Store or {}`.
+  for _, value in next, rawget(_G, "DS") or graph.NOTHING do
+    if type(value) == "table" then
+      scripts.pristine[value] = shallowCopy(value)
+    end
+  end
   for original, fields in pairs(scripts.pristine) do
     graph.foreign[original], scripts.metatables[original] = true, getRawMetatable(original)
     for _, value in next, fields do

@@ -28,6 +28,7 @@ local tasks = {
   ---Set while the library calls a function of the game's outside any coroutine: how the error of a wait goes on.
   ---@type string?
   whyMainCannotWait = nil,
+  running = coroutine.running,
 }
 
 ---Makes the running task the first of a new group.
@@ -166,8 +167,12 @@ end
 
 ---The running coroutine, for a function that is about to suspend it.
 ---@param name string
+---@param isPartOfTransaction? boolean
 ---@return thread
-function tasks.current(name)
+function tasks.current(name, isPartOfTransaction)
+  if effects.transaction and not isPartOfTransaction then
+    effects.refuseInTransaction(name)
+  end
   local thread, isMain = coroutine.running()
   if effects.dryRun or not coroutine.isyieldable() then
     errors.raise(name .. " waits, " .. whyNotYieldable(thread, isMain))

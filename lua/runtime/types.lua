@@ -30,6 +30,16 @@ function types.integer(value, label)
 end
 
 ---@type tidewire.Check
+function types.key(value, label)
+  if type(value) ~= "string" then
+    local given = type(value) == "number" and value or type(value)
+    return math.tointeger(given)
+      or errors.raise(("%s must be an integer or a string, not %s"):format(label, given))
+  end
+  return utf8.len(value) and value or errors.raise(label .. " must be valid UTF-8")
+end
+
+---@type tidewire.Check
 function types.text(value)
   return tostring(value)
 end
@@ -121,6 +131,17 @@ function types.expectColon(self, method, name)
   if type(self) ~= "table" or self[method] == nil then
     errors.raise(("call it with a colon: %s(...)"):format(name))
   end
+end
+
+---@generic T
+---@param result T
+---@param problem? string
+---@return T
+function types.orRaise(result, problem)
+  if problem then
+    errors.raise(problem)
+  end
+  return result
 end
 
 ---@param x? number

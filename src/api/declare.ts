@@ -8,6 +8,8 @@ export type Scalar =
   | "string"
   | "bytes"
   | "uid"
+  /** An integer of up to 64 bits, or a string of valid UTF-8. */
+  | "key"
   /** Any value, passed through `tostring`. */
   | "text"
   /** A `Vector` in Lua, and `{ x, y, z }` in TypeScript. */
@@ -55,6 +57,12 @@ export interface InternalCall {
   readonly parameters?: readonly Field[];
   /** Where there are several, the implementation returns an object with these keys. */
   readonly results?: readonly Field[];
+  /** The only effect that matters inside the library is `waits`. */
+  readonly effect?: Effect;
+  /** For a call that waits: a failure is an error at the game's line, and not a second result. */
+  readonly raises?: true;
+  /** It needs nothing but the game and the room's earlier pure calls, so a replay makes it again. */
+  readonly isPure?: true;
 }
 
 export interface Call extends InternalCall {
@@ -73,6 +81,8 @@ export interface Call extends InternalCall {
    * global is a table that can be called, so may a script that starts with `Name = Name or {}`.
    */
   readonly isReplaceable?: true;
+  /** It waits, and a transaction's function may make it all the same. */
+  readonly isPartOfTransaction?: true;
   /** The editor's signatures for it depend on the protocol, and are written with that. */
   readonly isTypedByProtocol?: true;
 }
@@ -100,8 +110,15 @@ export interface Declaration {
   /** Internal calls whose marshalling each host writes by hand, for speed. */
   readonly handWritten?: readonly string[];
   readonly events?: Readonly<Record<string, Event>>;
-  /** The owners of calls that are no global tables. A game may keep its own fields on one that `isOpen`. */
-  readonly classes?: Readonly<Record<string, { readonly doc: string; readonly isOpen?: true }>>;
+  /**
+   * The owners of calls that are no global tables. A game may keep its own fields on one that `isOpen`. `generic` is
+   * the name of its type parameter, for editors.
+   */
+  readonly classes?: Readonly<
+    Record<string, { readonly doc: string; readonly isOpen?: true; readonly generic?: string }>
+  >;
+  /** A room loads the service's Lua at the first call, so a game without it pays nothing. It can have no fields or events. */
+  readonly isLazy?: true;
   /** Other services' classes, to which this one adds calls. Its Lua has their tables under `classes` too. */
   readonly extends?: readonly string[];
 }

@@ -18,9 +18,15 @@ for (const name of readdirSync(SERVICES).filter((own) => existsSync(join(SERVICE
 }
 
 /** The instances whose methods are called. A reload leaves this file alone, so its dry run gets the same ones. */
-const SUBJECTS = `return {
+const SUBJECTS = `-- A dry run starts no task, so the transaction is kept where every run finds it.
+local kept = getmetatable("")
+if DS then Async(function() DS.Store:Transact(function(tx) kept.tx = tx end) end) end
+return {
   ["Timer.Handle"] = { Timer.After(1000, print) },
   ["DS.Entity"] = { DS and DS.World:Spawn({ Kind = "a", Speed = 1, Radius = 1, StateType = "Hero" }) },
+  ["DS.Collection"] = { DS and DS.Store:Collection("heroes", { Type = "Hero" }) },
+  ["DS.Leaderboard"] = { DS and DS.Store:Leaderboard("wins") },
+  ["DS.Transaction"] = { kept.tx },
 }`;
 
 /** A top level finds no entity in a client's view, so their calls are made only with wrong arguments. */
@@ -33,6 +39,11 @@ const BY_NAME: Record<string, string> = {
   uid: "-1",
   replyId: "0",
   errorCode: "0",
+  type: '"Hero"',
+  collection: 'require("subjects")["DS.Collection"][1]',
+  owner: 'require("subjects")["DS.Collection"][1]',
+  leaderboard: 'require("subjects")["DS.Leaderboard"][1]',
+  body: "function() end",
   target: "Vector(1, 0, 1)",
   "...": "1",
   definition: '{ Input = "Item", Sample = print, Step = print }',
@@ -43,6 +54,7 @@ const BY_TYPE: Record<string, string> = {
   integer: "1",
   number: "1",
   uid: "-1",
+  key: "1",
   string: '"a"',
   text: '"a"',
   point: "Vector(1, 0, 1)",
@@ -64,7 +76,7 @@ const parametersOf = ({ parameters = [] }: Call) => parameters.filter(([name]) =
 
 function statement(call: Call, values = parametersOf(call).map(rightValue)): string {
   const { owner, separator, member } = splitName(call.lua);
-  const isInstance = /\.(Entity|Handle)$/.test(owner);
+  const isInstance = /\.(Entity|Handle|Collection|Leaderboard|Transaction)$/.test(owner);
   const target = `${isInstance ? "it" : owner}${separator}${member}`;
   const text =
     call.role === "set"

@@ -18,6 +18,7 @@ interface Scalars {
   string: string;
   bytes: Uint8Array;
   uid: number;
+  key: number | bigint | string;
   text: string;
   point: { readonly x: number; readonly y: number; readonly z: number };
   message: unknown;

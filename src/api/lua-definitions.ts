@@ -6,6 +6,7 @@ import { luaFieldName, splitName, unwrap } from "./read-declaration.js";
 const SCALARS: Record<string, string> = {
   bytes: "string",
   uid: "integer",
+  key: "integer|string",
   text: "string",
   message: "table|string",
   data: "any",
@@ -77,12 +78,22 @@ export function writeLuaDefinitions(services: DeclaredService[]): string {
     return owners.get(name)!;
   }
 
-  function add({ lua, doc, role, effect, parameters = [], results = [], isTypedByProtocol }: Call): void {
+  function add(call: Call): void {
+    const { lua, doc, role, effect, raises, parameters = [], results = [], isTypedByProtocol } = call;
     const { owner, separator, member } = splitName(lua);
     const { head, functions } = ownerNamed(owner);
     if (role === "set") return;
     if (role !== undefined) return void head.push(`---@field ${named([member, results[0][1], doc], false)}`);
     const own = parameters.filter(([name]) => name !== "self");
+    // lua-language-server fills in a class's type parameter only in the types of its fields.
+    const generic = /^---@class (.*>)$/m.exec(head.join("\n"))?.[1];
+    if (generic !== undefined) {
+      const inputs = own.map(([name, type]) => `, ${named([name, type], true, ": ")}`).join("");
+      const outputs = results
+        .map(([name, type]) => (name === "..." ? name : describe(type, false)))
+        .join(", ");
+      return void head.push(`---${doc}`, `---@field ${member} fun(self: ${generic}${inputs}): ${outputs}`);
+    }
     const lines = [
       `---${doc}`,
       ...own.map((parameter) => `---@param ${named(parameter, true)}`),
@@ -90,7 +101,7 @@ export function writeLuaDefinitions(services: DeclaredService[]): string {
         const { type, isOptional } = unwrap(declared);
         return `---@return ${describe(type, false)}${isOptional ? "?" : ""} ${name} ${about}`.trimEnd();
       }),
-      ...(effect === "waits" && results.length === 1 ? ["---@return string? problem"] : []),
+      ...(effect === "waits" && results.length === 1 && !raises ? ["---@return string? problem"] : []),
       `function ${owner.replaceAll(".", "_")}${separator}${member}(${own.map(([name]) => name).join(", ")}) end`,
     ];
     // A room and a client may declare the same global.
@@ -98,8 +109,9 @@ export function writeLuaDefinitions(services: DeclaredService[]): string {
   }
 
   for (const { declaration } of services) {
-    for (const [name, { doc, isOpen }] of Object.entries(declaration.classes ?? {})) {
+    for (const [name, { doc, isOpen, generic }] of Object.entries(declaration.classes ?? {})) {
       const { head } = ownerNamed(name, true);
+      if (generic !== undefined) head[0] += `<${generic}>`;
       head.unshift(`---${doc}`);
       if (isOpen) head.push("---@field [string] any");
     }

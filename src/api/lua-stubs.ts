@@ -84,8 +84,10 @@ function writeStub(service: string, key: string, call: InternalCall & Partial<Ca
   const after: string[] = [];
 
   const own = [...(takesOwner ? ["self"] : []), ...names].join(", ");
+  const title = quote(call.role === "set" ? `Assigning ${lua}` : (lua ?? key));
+  if (effect !== undefined && effect !== "reads" && !waits)
+    body.push(`if effects.transaction then effects.refuseInTransaction(${title}) end`);
   if (effect === "acts") {
-    const title = quote(call.role === "set" ? `Assigning ${lua}` : lua);
     body.push(
       `if effects.loading and effects.mustAsk() then return effects.ask(${title}, stub${own && `, ${own}`}) end`,
     );
@@ -93,7 +95,10 @@ function writeStub(service: string, key: string, call: InternalCall & Partial<Ca
   // With a dot in place of the colon, such a call would lose its first argument without any error.
   if (takesOwner && names.length > 0 && parameters.every(([, type]) => unwrap(type).isOptional))
     body.push(`types.expectColon(self, ${quote(member)}, ${quote(lua)})`);
-  if (waits) body.push(`local thread = tasks.current(${quote(lua)})`);
+  // The public call that leads to an internal one has found out whether its caller may wait.
+  if (waits && lua === undefined) body.push("local thread = tasks.running()");
+  else if (waits)
+    body.push(`local thread = tasks.current(${title}${call.isPartOfTransaction ? ", true" : ""})`);
 
   const args = parameters.map(([name, type], index) => {
     const slot = slotOf(type);
@@ -136,6 +141,7 @@ function writeStub(service: string, key: string, call: InternalCall & Partial<Ca
     if (waits) {
       body.push("local handle = handles.next()", `call(${[...args, "handle"].join(", ")})`);
       result = "handles.wait(handle, thread)";
+      if (call.raises) result = `types.orRaise(${result})`;
     }
     if (after.length > 0) body.push(result, ...after);
     else body.push(`return ${convert ? `convert(${result})` : result}`);
@@ -190,4 +196,31 @@ export function writeLuaStubs(service: DeclaredService): string {
   );
   const requires = modules.map((module) => `local ${module} = require("tidewire.runtime.${module}")\n`);
   return `${requires.join("")}return function(bind, globals, events)\n${body}\nend\n`;
+}
+
+/** Stands in for the module of a lazy service. `module` is what `writeLuaStubs` has written. */
+export function writeLazyStubs({ declaration }: DeclaredService, module: string): string {
+  const entries = Object.values(declaration.calls ?? {}).flatMap(({ lua }) => {
+    const { owner, member } = splitName(lua);
+    return declaration.classes?.[owner] === undefined ? `forward(${quote(owner)}, ${quote(member)})` : [];
+  });
+  return `local types = require("tidewire.runtime.types")
+return function(bind, globals)
+local loaded
+local function forward(owner, member)
+  local stub
+  types.tableAt(globals, owner)[member] = function(...)
+    if not stub then
+      if not loaded then
+        loaded = {}
+        require("${module}")(bind, loaded)
+      end
+      stub = types.tableAt(loaded, owner)[member]
+    end
+    return stub(...)
+  end
+end
+${entries.join("\n")}
+end
+`;
 }

@@ -39,6 +39,15 @@ export type Callbacks<Events> = {
   ]?: (...args: Extract<Deserialized<EventArguments<Events[Key]>>, unknown[]>) => unknown;
 };
 
+/** Set while a transaction's function runs. That function cannot wait, so no other code runs meanwhile. */
+export const transactionFunction = { isRunning: false };
+
+/** For a call that acts or waits. */
+export function refuseInTransaction(name: string): void {
+  if (transactionFunction.isRunning)
+    throw new Error(`${name} is not allowed in a transaction, whose function may run more than once`);
+}
+
 export function deserializeData(bytes: unknown): unknown {
   return bytes === undefined ? undefined : deserialize(bytes as Uint8Array);
 }
@@ -74,7 +83,9 @@ export function methodsOf<D extends Declaration & { calls: object }, Impl, const
           else resolve(results.length === 1 ? mapData(results[0][1], result, deserializeData) : result);
         });
       });
-    members[key] = call.role === "field" ? body() : call.effect === "waits" ? wait : body;
+    const method = call.effect === "waits" ? wait : body;
+    const guarded = (...args: unknown[]): unknown => (refuseInTransaction(key), method(...args));
+    members[key] = call.role === "field" ? body() : call.effect === "reads" ? body : guarded;
   }
   return members as Methods<D, Impl, Owner>;
 }

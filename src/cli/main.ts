@@ -6,11 +6,13 @@ import { addDevelopment } from "./flags/development.js";
 import { program } from "./flags/program.js";
 import { addPublishing } from "./flags/publishing.js";
 import { addServing, withHopCounts } from "./flags/serving.js";
+import { addStore } from "./flags/store.js";
 
 addDevelopment();
 addServing();
 addBot();
 addPublishing();
+addStore();
 
 // A reader such as `head` may close its end early, which is no reason to stop a game.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);

@@ -9,6 +9,7 @@ import { CAN_RELOAD_ON_HANG_UP, onStopSignal } from "./signals.js";
 
 export interface ServeFlags extends Omit<PortOptions, "tls">, CertificateFlags {
   settings?: string;
+  store?: string;
 }
 
 interface ProductionFlags extends ServeFlags, ClusterOptions {

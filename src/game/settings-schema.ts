@@ -226,6 +226,12 @@ export const settingsSchema = z.strictObject({
     .default(0)
     .describe("The number of the oldest release or package whose players the server admits."),
   seatTimeout: seconds.default(30).describe("Seconds that a created or moved room waits for its players."),
+  storeTimeout: seconds
+    .min(0.1)
+    .max(600)
+    .default(5)
+    .describe("Seconds after which a call of the store raises an error."),
+  storeOnceDays: z.number().positive().max(36_500).default(30).describe("Days that a Once key is kept."),
   rooms: rooms.prefault({}).describe("The kinds of room, by name. The kind main is always there."),
   limits: limits.prefault({}),
   world: world.prefault({}),

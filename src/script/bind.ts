@@ -19,7 +19,7 @@ export interface Caller {
   hold(fn: () => void): number;
   /** Ends the running host function with an error at the game's line. */
   raise(text: string): never;
-  readonly onCall?: (name: string, args: unknown[], result: unknown) => void;
+  readonly onCall?: (name: string, args: unknown[], result: unknown, problem?: string) => void;
 }
 
 type Point = { x: number; y: number; z: number };
@@ -140,8 +140,9 @@ export function bindCall(
     try {
       result = (body ??= find())(...args);
     } catch (error) {
-      if (error instanceof InputError) caller.raise(error.message);
-      throw error;
+      if (!(error instanceof InputError)) throw error;
+      caller.onCall?.(name, args, undefined, error.message);
+      caller.raise(error.message);
     }
     caller.onCall?.(name, args, result);
     return write(caller, result as never);

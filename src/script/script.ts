@@ -1,5 +1,6 @@
 import type { OnEnded } from "../api/implementation.js";
 import { type Clock, serverClock } from "../core/clock/clock.js";
+import type { Codec } from "../core/codec/codec.js";
 import { type Log, type LogLevel, warnOnce } from "../core/log.js";
 import type { Environment } from "../core/rpc/calls.js";
 import { NetError } from "../core/rpc/net-error.js";
@@ -17,7 +18,7 @@ import { bindCall, type Caller } from "./bind.js";
 import { versionOf } from "./modules.js";
 import { PendingWork } from "./pending-work.js";
 import type { Snapshot } from "./snapshot.js";
-import { stackCodec } from "./stack-codec.js";
+import { type Adapt, stackCodec } from "./stack-codec.js";
 
 /** Lua in WebAssembly, and a room's or a client's part of `lua/`. */
 export interface Runtime {
@@ -25,6 +26,8 @@ export interface Runtime {
   library: Uint8Array;
   /** The modules that only a reload needs. */
   reload: Uint8Array;
+  /** The modules of a lazy service. */
+  service?: (name: string) => Uint8Array;
 }
 
 /** Where a script's text goes. The bytes are good only during the call. */
@@ -134,14 +137,23 @@ export class Script implements Caller {
       return 1;
     };
     this.withStartBudget(() => {
-      const { library, reload } = this.options.runtime;
-      vm.load(library, LIBRARY_NAME);
-      vm.pushFunction(() => (vm.load(reload, LIBRARY_NAME), 1));
+      const { runtime } = this.options;
+      vm.load(runtime.library, LIBRARY_NAME);
+      vm.pushFunction(() => {
+        const part = vm.textAt(1);
+        vm.load(part === "reload" ? runtime.reload : runtime.service!(part), LIBRARY_NAME);
+        return 1;
+      });
       vm.call(1, 1);
       vm.pushFunctions({ ...this.hostFunctions(), bind, ...more });
       vm.call(1, 1);
     }, BOOT_SECONDS);
     this.entries = new FunctionTable(vm);
+  }
+
+  /** A codec like the one for messages, to which an unknown key is always an error. */
+  createStrictCodec(adapt: Adapt): Codec<number, Uint8Array> {
+    return stackCodec(this.vm, this.halt.bind(this), "error", this.options.output.log, adapt);
   }
 
   /** Runs the id tables and the game's entry script, and returns the report if one of them fails. */

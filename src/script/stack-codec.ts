@@ -1,4 +1,4 @@
-import { type Codec, createCodec } from "../core/codec/codec.js";
+import { type Adapter, type Codec, createCodec } from "../core/codec/codec.js";
 import { Fault } from "../core/codec/fault.js";
 import { ByteReader } from "../core/js/byte-reader.js";
 import { byteTools } from "../core/js/bytes.js";
@@ -7,6 +7,8 @@ import type { MessagingSettings } from "../core/settings.js";
 import type { Halt, Vm } from "../vm/vm.js";
 import { stackSink } from "./stack-sink.js";
 import { stackSource } from "./stack-source.js";
+
+export type Adapt = (adapter: Adapter<number, Uint8Array>) => Adapter<number, Uint8Array>;
 
 const sharedReader = new ByteReader();
 
@@ -19,10 +21,11 @@ export function stackCodec(
   onHalt: (halt: Halt) => void,
   unknownKeys: MessagingSettings["unknownKeys"],
   log: Log,
+  adapt: Adapt = (adapter) => adapter,
   reader = sharedReader,
 ): Codec<number, Uint8Array> {
   const sink = stackSink(vm, reader);
-  const codec = createCodec({ tools: byteTools, source: stackSource(vm), sink }, unknownKeys, log);
+  const codec = createCodec(adapt({ tools: byteTools, source: stackSource(vm), sink }), unknownKeys, log);
   let fault: Fault | undefined;
   let isDecoding = false;
   /** Making a table can run a finalizer, and that can assign an entity's state, which is decoded too. */
@@ -34,7 +37,7 @@ export function stackCodec(
     // of memory, and that halts the script anyway.
     decode(type, bytes, limits, copiesDefaults) {
       if (isDecoding) {
-        forFinalizers ??= stackCodec(vm, onHalt, unknownKeys, log, new ByteReader());
+        forFinalizers ??= stackCodec(vm, onHalt, unknownKeys, log, adapt, new ByteReader());
         const message = forFinalizers.decode(type, bytes, limits, copiesDefaults);
         fault = forFinalizers.decodeFault();
         return message;

@@ -2,6 +2,7 @@ import type { Log } from "../core/log.js";
 import type { FairQueue } from "../core/time/fair-queue.js";
 import type { Scheduler } from "../core/time/scheduler.js";
 import type { Game } from "../game/game.js";
+import type { Store } from "../services/store/store.js";
 import type { Directory } from "./cluster/directory.js";
 
 /** What the gateway and the services can use of their process. */
@@ -14,6 +15,7 @@ export interface ServerContext {
   /** Under `dev` and in tests. */
   readonly isDev: boolean;
   readonly directory: Directory;
+  readonly store: Store;
   /** An unguessable integer from 0 to 2^31-1. */
   readonly random: () => number;
   /** Text for names and keys, with at least this many unguessable bits. */

@@ -6,6 +6,17 @@ export type { NetworkProfile, ProfileName } from "../core/sim/profiles.js";
 export type { Authenticate, Identity, Refusal, SignIn } from "../api/host/sign-in.js";
 export type { MoveResult, Obstacle, OffMeshLink, Path, Point } from "../services/world/navigation/types.js";
 export type { ListedRoom, RoomTerms } from "../services/rooms/lobby.js";
+export type { Key } from "../services/store/document.js";
+export type { LeaderboardOptions, Standing } from "../services/store/leaderboard.js";
+export type { ListOptions } from "../services/store/reads.js";
+export { StoreError } from "../services/store/store-error.js";
+export type {
+  Collection,
+  CollectionOptions,
+  Leaderboard,
+  RoomStore,
+  Transaction,
+} from "../services/store/typed-store.js";
 export type { ReloadResult } from "./reload/reloader.js";
 export { serve, type ServeOptions, type Server } from "./serve.js";
 export type { GameRoom, RoomCallbacks, RoomWorld, SetUpRoom } from "./runtimes/typescript.js";

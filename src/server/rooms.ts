@@ -9,6 +9,7 @@ import { FairQueue, Share } from "../core/time/fair-queue.js";
 import type { Scheduler, Timer } from "../core/time/scheduler.js";
 import type { Game } from "../game/game.js";
 import { clientSettings } from "../game/settings.js";
+import { Store } from "../services/store/store.js";
 import { Directory } from "./cluster/directory.js";
 import { MemoryStore } from "./cluster/memory-store.js";
 import type { Cluster } from "./cluster/options.js";
@@ -45,6 +46,8 @@ export interface RoomsOptions {
   /** Whether clients are asked for their scripts' errors, which then go to the log. */
   logsClientErrors?: boolean;
   cluster?: Cluster;
+  /** By default an empty one in memory, as for a test. */
+  store?: Store;
 }
 
 /** A proxy takes a moment to notice that a process is no longer ready. */
@@ -64,6 +67,7 @@ export class Rooms implements JoinServer {
   readonly randomText: (bits: number) => string;
   readonly settings: ClientSettings;
   readonly directory: Directory;
+  readonly store: Store;
   readonly clientReloads: ClientReloads;
   readonly clientErrors: ClientErrors;
   readonly startShare: Share;
@@ -106,6 +110,7 @@ export class Rooms implements JoinServer {
       log,
       randomText: this.randomText,
     });
+    this.store = options.store ?? Store.inMemory(scheduler, game.settings, log);
     this.restartBackoff = new RestartBackoff(scheduler, log);
     this.handoffs = new PendingHandoffs(this.directory, scheduler, this.logIn.bind(this), cluster?.backup);
     this.clientReloads = new ClientReloads(game, context.writer, isDev, log);

@@ -28,6 +28,8 @@ import type { Certificate, PortOptions } from "./http/port-options.js";
 import { Ports } from "./http/ports.js";
 import { Reloader, type ReloadResult } from "./reload/reloader.js";
 import { Rooms } from "./rooms.js";
+import { MAIN } from "./kinds.js";
+import { checkStoreAtReload, checkStoreAtStart, createStore } from "./store-setup.js";
 import { Site } from "./http/site.js";
 import { type SetUpRoom, typescriptRuntime } from "./runtimes/typescript.js";
 
@@ -38,6 +40,8 @@ export interface ServeOptions<P extends MessageTypes<P>> extends PortOptions, Cl
   room?: SetUpRoom<P>;
   /** In place of the one in `server/host.ts`. Without either, everyone is a guest. */
   authenticate?: Authenticate;
+  /** The path of an SQLite file, or `postgres://…`. By default `.store/game.db` in the game's folder. */
+  store?: string;
   /**
    * Lets a reload change the protocol in any way and reach bots. Rooms' errors show in the pages, and clients' in
    * the log.
@@ -143,6 +147,8 @@ export async function serveObserved<P extends MessageTypes<P>>(
   );
   const scheduler = nodePlatform.createScheduler();
   const network = options.network && new SimulatedNetwork(scheduler, byteTools, options.network);
+  const store = createStore(folder, options, { scheduler, settings: game.settings, log });
+  const luaRooms = options.room === undefined ? createRuntime : undefined;
   const cluster = await joinCluster(options, folder, log);
 
   async function close(drainSeconds = 0): Promise<void> {
@@ -152,6 +158,7 @@ export async function serveObserved<P extends MessageTypes<P>>(
       rooms === undefined ? resolve() : rooms.close(SERVER_STOPPING, resolve, drainSeconds),
     );
     cluster?.store.close();
+    await store.close();
     await (portsClosed ?? ports.close());
   }
 
@@ -164,6 +171,7 @@ export async function serveObserved<P extends MessageTypes<P>>(
     const answer: RequestListener = (request, response) =>
       (answerMetrics ?? (() => response.destroy()))(request, response);
     if (metricsPort !== undefined) await ports.listenForMetrics(metricsPort, withHealth(isReady, answer));
+    await checkStoreAtStart(store, game, luaRooms, cluster === undefined ? [MAIN] : []);
     rooms = new Rooms({
       game,
       scheduler,
@@ -176,6 +184,7 @@ export async function serveObserved<P extends MessageTypes<P>>(
       isDev,
       logsClientErrors: isDev,
       cluster,
+      store,
     });
     answerMetrics = metrics?.serve(rooms);
   } catch (error) {
@@ -188,7 +197,15 @@ export async function serveObserved<P extends MessageTypes<P>>(
       network?.wrapAccepted(socket, (slowed) => accept(slowed, ...origin)) ?? accept(socket, ...origin),
   );
 
-  const reloader = new Reloader(folder, rooms, site, isDev, log, check);
+  const reloader = new Reloader(folder, rooms, site, isDev, log, async (edited) => {
+    check(edited);
+    await checkStoreAtReload(
+      store,
+      edited,
+      luaRooms,
+      rooms.all().map(({ lease }) => lease.kind),
+    );
+  });
   let closed: Promise<void> | undefined;
   return {
     url: ports.url,

@@ -4,4 +4,5 @@ export { messaging } from "./messaging/room.js";
 export { players } from "./players/room.js";
 export { prediction } from "./prediction/room.js";
 export { rooms } from "./rooms/room.js";
+export { store } from "./store/room.js";
 export { world } from "./world/room.js";

@@ -112,6 +112,24 @@ export class Guard implements Supervisor {
     }
   }
 
+  /**
+   * For a host function whose work grows with its data: gives `body` more seconds. If `isExcused` holds for its result,
+   * the time that it took is not counted against the script.
+   */
+  extend<Result>(seconds: number, body: () => Result, isExcused: (result: Result) => boolean): Result {
+    const { stopwatch } = this;
+    const before = stopwatch.ms;
+    let { startMs } = this;
+    this.startMs += seconds * 1000;
+    try {
+      const result = body();
+      if (isExcused(result)) startMs += stopwatch.read() - before;
+      return result;
+    } finally {
+      this.startMs = startMs;
+    }
+  }
+
   /** The budget of a running coroutine, if one has its own. */
   runningBudget(): Budget | undefined {
     const thread = this.threads.findLast((running) => this.budgets.has(running));

@@ -12,7 +12,7 @@ function numberParser(form: RegExp, what: string, least: number, most: number): 
 }
 
 export function integerFrom(least: number, most: number): (text: string) => number {
-  return numberParser(/^\d+$/, "a whole number", least, most);
+  return numberParser(/^-?\d+$/, "a whole number", least, most);
 }
 
 export function secondsFrom(least: number, most: number): (text: string) => number {

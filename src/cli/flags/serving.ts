@@ -21,7 +21,7 @@ export function withHopCounts(args: string[]): string[] {
 }
 
 /** Each option can also be set in the environment: `--tcp-port` as TIDEWIRE_TCP_PORT. */
-function addFromEnvironment(command: Command, options: Option[]): void {
+export function addFromEnvironment(command: Command, options: Option[]): void {
   for (const option of options) {
     const name = `TIDEWIRE_${option.name().toUpperCase().replaceAll("-", "_")}`;
     // A deployment's template often sets a variable to nothing, and commander would turn a switch on even for "false".
@@ -29,6 +29,13 @@ function addFromEnvironment(command: Command, options: Option[]): void {
     if (isOff.test(process.env[name] ?? "")) Reflect.deleteProperty(process.env, name);
     command.addOption(option.env(name));
   }
+}
+
+export function storeOption(): Option {
+  return new Option(
+    "--store <file or url>",
+    "an SQLite file, or postgres://... (default: .store/game.db in the game's folder)",
+  ).argParser((text) => (text.includes("://") ? text : filePath(text)));
 }
 
 function commonOptions(): Option[] {
@@ -49,6 +56,7 @@ function commonOptions(): Option[] {
       "--trust-proxy [hops]",
       "take clients' addresses from X-Forwarded-For, of which your proxies write this many entries (default: 1)",
     ).argParser(hops),
+    storeOption(),
     new Option("--settings <json>", "settings that take the place of those in tidewire.json"),
   ];
 }

@@ -35,6 +35,7 @@ class Bridge {
       check: () => this.calls.checkById(),
       finish: () => (this.callbacks.finish(), 0),
       collect: () => (this.objects.collect(), 0),
+      intercept: () => ((this.calls.isIntercepted = vm.booleanAt(1)), 0),
       isValid: () => script.returnValues(this.objects.at(1)?.cell.object !== undefined),
     }));
     this.objects = new Objects(vm, hostModule, resolved, (kind) => this.pushMetatable(kind));

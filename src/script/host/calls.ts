@@ -40,6 +40,8 @@ function describeArgument({ name, role }: Call, position: number): string {
 export class Calls {
   /** How many host calls are running, one inside another. */
   depth = 0;
+  /** Set while a transaction's function runs, which may make only pure calls. */
+  isIntercepted = false;
   private readonly vm: Vm;
   private readonly api: LuaApi;
   private readonly byId: Call[] = [];
@@ -66,7 +68,8 @@ export class Calls {
     const { script } = this;
     const id = this.byId.push(call) - 1;
     if (call.role === "getter") return this.vm.pushFunction(() => this.get(call));
-    const run = (): number => (script.isLoading ? this.atTopLevel(id) : this.perform(call));
+    const run = (): number =>
+      script.isLoading || this.isIntercepted ? this.atTopLevel(id) : this.perform(call);
     this.vm.pushFunction(call.role === "constructor" ? () => this.dropClass(call) ?? run() : run);
   }
 

@@ -27,8 +27,8 @@ export class Reloader {
     private readonly site: Site,
     private readonly isDev: boolean,
     private readonly log: Log,
-    /** Throws if the rooms' logic cannot run this game. */
-    private readonly check: (game: Game) => void,
+    /** Rejects if the rooms' logic cannot run this game. */
+    private readonly check: (game: Game) => Promise<void>,
   ) {
     this.lastTried = rooms.game.files;
     this.schemas = new Set([rooms.game.protocol.schema]);
@@ -57,7 +57,7 @@ export class Reloader {
     const edited = createGame(files, rooms.game);
     checkSyntax(edited, changed);
     warnOfMissedCallbacks(files, changed, log);
-    this.check(edited);
+    await this.check(edited);
     if (!this.isDev && edited.protocol !== rooms.game.protocol) checkCompatibility(edited, this.schemas);
     const game = await withLevels(edited, this.folder, log, rooms.game);
     const publish = await this.site.prepare(game, changed);

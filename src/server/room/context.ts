@@ -27,6 +27,8 @@ export interface RoomHooks {
   readonly beforeTick: ((seconds: number) => void)[];
   /** The players have been told what the tick has done to the world. */
   readonly afterTick: (() => void)[];
+  /** `OnStop` has ended. The room closes once each of these has called `done`. */
+  readonly beforeClose: ((done: () => void) => void)[];
   readonly onClosed: (() => void)[];
 }
 

@@ -5,8 +5,8 @@ import type { RoomEvent } from "./events.js";
 export interface RoomObserver {
   /** Comes before the room handles the event. */
   onEvent?: (event: RoomEvent) => void;
-  /** A Lua room has made a declared call, named as in `world.teleport`. */
-  onCall?: (name: string, args: unknown[], result: unknown) => void;
+  /** A Lua room has made a declared call, named as in `world.teleport`. With a `problem`, the call raises that. */
+  onCall?: (name: string, args: unknown[], result: unknown, problem?: string) => void;
   /** The runtime has its globals, and none of the game's code has run yet. */
   onRuntime?: () => void;
   /** A handler or an event's callback has run until its end or its first wait. Only a handler has a `place`. */

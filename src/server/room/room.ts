@@ -87,6 +87,7 @@ export class Room implements RoomContext {
     onInput: [],
     beforeTick: [],
     afterTick: [],
+    beforeClose: [],
     onClosed: [],
   };
   readonly wake: () => void;
@@ -441,9 +442,15 @@ export class Room implements RoomContext {
     this.ticker.stop();
     const onEnded: OnEnded = (_, saved) => {
       if (this.handoff !== undefined) this.handoff.saved = saved;
-      this.scheduler.soon(() => this.finish());
+      this.scheduler.soon(() => this.finishAfterHooks());
     };
     this.callbacks.emitAwaited("onStop", onEnded, this.stopEvent!.reason);
+  }
+
+  private finishAfterHooks(): void {
+    const hook = this.hooks.beforeClose.shift();
+    if (hook === undefined) this.finish();
+    else hook(() => this.finishAfterHooks());
   }
 
   /** Enters a state, with the deadline for what it waits for. `closing` and `stopping` share theirs. */

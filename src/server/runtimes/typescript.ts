@@ -1,5 +1,5 @@
 import { serialize } from "node:v8";
-import type { Event } from "../../api/declare.js";
+import type { Declaration, Event } from "../../api/declare.js";
 import type { OnEnded } from "../../api/implementation.js";
 import { type Callbacks, deserializeData, mapData } from "../../api/typescript-methods.js";
 import type { Clock } from "../../core/clock/clock.js";
@@ -24,6 +24,7 @@ type Intersection<Union> = (Union extends unknown ? (each: Union) => void : neve
 ) => void
   ? All
   : never;
+type EventsOf<D> = D extends { events: infer Events } ? Events : never;
 type ServiceMembers = Intersection<ReturnType<Service["typescript"]>>;
 
 /** One room, as its TypeScript logic sees it. */
@@ -40,7 +41,7 @@ export interface GameRoom<P extends MessageTypes<P> = Untyped>
 export type RoomWorld = GameRoom["world"];
 
 /** The room waits for the promise of its start, of a join, of a leave and of its stop. It ticks only with `update`. */
-export type RoomCallbacks = Callbacks<Intersection<Service["declaration"]["events"]>>;
+export type RoomCallbacks = Callbacks<Intersection<EventsOf<Service["declaration"]>>>;
 
 /** Runs once in each room, as `server/main.lua` would. */
 export type SetUpRoom<P extends MessageTypes<P>> = (room: GameRoom<P>) => RoomCallbacks | void;
@@ -48,7 +49,7 @@ export type SetUpRoom<P extends MessageTypes<P>> = (room: GameRoom<P>) => RoomCa
 /** The events that call the game. */
 const EVENTS = new Map(
   Object.values(services)
-    .flatMap(({ declaration }) => Object.entries<Event>(declaration.events))
+    .flatMap(({ declaration }) => Object.entries<Event>((declaration as Declaration).events ?? {}))
     .filter(([, { lua }]) => lua !== undefined),
 );
 

@@ -1,3 +1,4 @@
+import { refuseInTransaction } from "../../api/typescript-methods.js";
 import type { Route } from "../../core/codec/protocol.js";
 import {
   checkOutcome,
@@ -93,15 +94,16 @@ class Context implements RequestContext {
 export function typedMessaging(room: RoomContext): Messaging {
   const { manager } = room.runtime;
   const handlers = new Handlers(room);
+  const routeOf = (name: string): Route => (refuseInTransaction("Sending a message"), handlers.route(name));
   return {
     handle: (name, handler, options = {}) => handlers.add(name, handler, options),
     unhandle: (name) => handlers.remove(name),
     send: (uid, name, message, options) =>
-      checkOutcome(manager.send(uid, handlers.route(name), message, options?.unreliable === true)),
+      checkOutcome(manager.send(uid, routeOf(name), message, options?.unreliable === true)),
     broadcast: (name, message, options) =>
-      checkOutcome(manager.broadcast(handlers.route(name), message, options?.unreliable === true)),
+      checkOutcome(manager.broadcast(routeOf(name), message, options?.unreliable === true)),
     multicast: (uids, name, message, options) =>
-      checkOutcome(manager.multicast(uids, handlers.route(name), message, options?.unreliable === true)),
+      checkOutcome(manager.multicast(uids, routeOf(name), message, options?.unreliable === true)),
   };
 }
 

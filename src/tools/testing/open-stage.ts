@@ -4,7 +4,9 @@ import { VirtualTime } from "../../core/time/virtual-time.js";
 import { loadProject } from "./project.js";
 import { Stage, type StageOptions } from "./stage.js";
 
-export type OpenStageOptions = Partial<Omit<StageOptions, "createRuntime" | "observe" | "time" | "pause">>;
+export type OpenStageOptions = Partial<
+  Omit<StageOptions, "createRuntime" | "observe" | "time" | "store" | "pause">
+>;
 
 /** The game in a folder, with its level and a fresh run of its host, in virtual time. */
 export async function openStage(folder: string, options: OpenStageOptions = {}): Promise<Stage> {

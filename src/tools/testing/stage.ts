@@ -15,6 +15,7 @@ import { Snapshot } from "../../script/snapshot.js";
 import { nodeRuntime } from "../../script/node-runtime.js";
 import type { Output } from "../../script/script.js";
 import { ResolvedHost } from "../../api/host/resolved-host.js";
+import type { Store } from "../../services/store/store.js";
 import type { CreateRuntime } from "../../server/room/context.js";
 import type { Observe } from "../../server/room/room.js";
 import { luaRuntime } from "../../server/runtimes/lua.js";
@@ -45,6 +46,8 @@ export interface StageOptions {
   observe?: Observe;
   /** Lets several stages share one clock. */
   time?: VirtualTime;
+  /** Lets several stages share one store. By default each has an empty one, in memory. */
+  store?: Store;
   /** Awaited before each step. By default it lets promises settle, as they would between turns. */
   pause?: () => Promise<void>;
 }
@@ -95,6 +98,7 @@ export class Stage {
       authenticate: options.authenticate ?? serverHost?.authenticate,
       answerOffer: channels && (this.network?.wrapChannels(channels.answerOffer) ?? channels.answerOffer),
       isDev: true,
+      store: options.store,
     });
     const accept = (socket: Socket<Uint8Array>) => this.rooms.accept(socket);
     this.dial = this.network?.memoryDial(delay, accept) ?? memoryDial(scheduler, delay, accept);

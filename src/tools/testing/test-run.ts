@@ -6,6 +6,7 @@ import type { Game } from "../../game/game.js";
 import type { Host } from "../../api/host/index.js";
 import type { SignIn, Verdict } from "../../api/host/sign-in.js";
 import type { Output, Script } from "../../script/script.js";
+import { Store } from "../../services/store/store.js";
 import { luaSource } from "../../vm/source.js";
 import { readValue } from "../../vm/values.js";
 import type { HostFunction } from "../../vm/vm.js";
@@ -76,6 +77,8 @@ export class TestRun {
   private readonly host: VirtualTimeHost;
   private readonly endpoints: RpcEndpoints;
   private readonly server: TestServer;
+  /** The test shares it with its server, so that it can prepare and check documents. */
+  private readonly store: Store;
   private readonly signIns: ((verdict: Verdict) => void)[] = [];
   private readonly usageAtStart = process.cpuUsage();
   private declared: Declared[] = [];
@@ -92,7 +95,8 @@ export class TestRun {
     this.endpoints = new RpcEndpoints(this.host.names());
     const { time, endpoints, testFailures } = this;
     const output = { ...options.output, log: testFailures.log };
-    this.server = new TestServer({ ...options, project, time, endpoints, output, host: this.host });
+    const store = (this.store = Store.inMemory(time.scheduler, project.game.settings, testFailures.log));
+    this.server = new TestServer({ ...options, project, time, store, endpoints, output, host: this.host });
   }
 
   /** Runs one of the tests that the file has declared. Without one it only lists the file's tests. */
@@ -161,6 +165,7 @@ export class TestRun {
       new Proxy(room, { get: (_, key) => (key in own ? own[key as keyof typeof own] : bound(room, key)) });
     void new Stage(idleGame(project.game, timeout), {
       time,
+      store: this.store,
       seed,
       output: { ...output, log },
       createRuntime: (room) => createRuntime(asOwnRoom(room)),

@@ -4,6 +4,7 @@ import type { NetworkProfile } from "../../core/sim/profiles.js";
 import type { VirtualTime } from "../../core/time/virtual-time.js";
 import type { Authenticate } from "../../api/host/index.js";
 import type { Output } from "../../script/script.js";
+import type { Store } from "../../services/store/store.js";
 import { ClientNetwork } from "./client-network.js";
 import type { VirtualTimeHost } from "./virtual-time-host.js";
 import { readProfile } from "./lua-profile.js";
@@ -18,6 +19,7 @@ const DRAIN_SECONDS = 1;
 export interface TestServerOptions {
   project: Project;
   time: VirtualTime;
+  store: Store;
   host: VirtualTimeHost;
   endpoints: RpcEndpoints;
   output: Output;
@@ -91,12 +93,13 @@ export class TestServer {
   }
 
   private started(): Stage {
-    const { project, time, host, endpoints, output, seed } = this.options;
+    const { project, time, store, host, endpoints, output, seed } = this.options;
     // The game is copied, since the server remembers failed starts by the game object.
     return (this.stage ??= new Stage(
       { ...project.game },
       {
         time,
+        store,
         output,
         seed,
         authenticate: this.authenticate && ((attempt) => this.authenticate!(attempt)),

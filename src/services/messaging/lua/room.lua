@@ -134,6 +134,9 @@ return function(host)
     local handler, reply = handlers[id], replyToNobody
     if replyId ~= 0 then
       function reply(errorCode, replyMessageId, body)
+        if effects.transaction then
+          effects.refuseInTransaction("reply")
+        end
         local outcome = sendReply(uid, replyId, ticket, errorCode, replyMessageId, body)
         if outcome == 0 then
           return true

@@ -1,0 +1,70 @@
+// What an operator does to a store from outside the game. None of it needs the game's scripts or protocol.
+
+import { randomInt } from "node:crypto";
+import { InputError } from "../../core/js/input-error.js";
+import { didYouMean } from "../../core/nearest.js";
+import { type DocumentRow, storedOf } from "./cache.js";
+import type { CollectionEntry } from "./collection.js";
+import type { Database, Sql } from "./database/database.js";
+import type { TableSet } from "./database/table-set.js";
+import { addressOf, type Key, SCORES, type Stored, textOfKey } from "./document.js";
+import { readCatalog } from "./own-tables.js";
+import { TABLE_SETS } from "./table-sets.js";
+import { Format } from "./values/format.js";
+
+/** Undefined if there is no such document. */
+export async function readDocument(sql: Sql, collection: string, key: Key): Promise<Stored | undefined> {
+  const rows = await sql.query<DocumentRow>(
+    "SELECT * FROM tidewire_documents WHERE collection = $1 AND key = $2",
+    [collection, textOfKey(key)],
+  );
+  if (rows.length > 0) return storedOf(rows[0]);
+  const names = [...(await readCatalog(sql)).keys()].filter((name) => !name.startsWith(SCORES));
+  if (names.includes(collection) || collection.startsWith("$")) return undefined;
+  throw new InputError(
+    `Nothing has been written to a collection named ${collection}${didYouMean(collection, names)}`,
+  );
+}
+
+/** Replaces the value of a document that still has this version, and returns whether it had. The JSON must fit its message. */
+export async function editDocument(
+  database: Database,
+  collection: string,
+  key: Key,
+  version: number,
+  json: string,
+): Promise<boolean> {
+  const stored = await readDocument(database, collection, key);
+  if (stored?.version !== version) return false;
+  const { shapes } = JSON.parse(
+    (await readCatalog(database)).get(collection) ?? "{}",
+  ) as Partial<CollectionEntry>;
+  const shape = shapes?.[stored.migration];
+  if (shape === undefined) throw new InputError(`${collection} is no collection of the game's`);
+  const format = new Format(shape);
+  const next = { ...stored, version: randomInt(1, 2 ** 48), json: format.toJson(format.fromJson(json)).json };
+  const changes = [{ address: addressOf(collection, textOfKey(key)), expected: version, next }];
+  return (await database.commit([{ changes, startedAt: 0, claimMs: 0 }])).length === 0;
+}
+
+/** All that the store holds about a player, by the name of each set of tables. */
+export function exportPlayer(
+  database: Database,
+  uid: number,
+  sets: readonly TableSet[] = TABLE_SETS,
+): Promise<Record<string, object[]>> {
+  return database.transaction("snapshot", async (sql) => {
+    const data: Record<string, object[]> = {};
+    for (const set of sets) data[set.name] = await set.exportPlayer(sql, uid);
+    return data;
+  });
+}
+
+/** Later sets go first, so that an account is gone, and can write nothing more, before its documents go. */
+export async function erasePlayer(
+  database: Database,
+  uid: number,
+  sets: readonly TableSet[] = TABLE_SETS,
+): Promise<void> {
+  for (const set of sets.toReversed()) await set.erasePlayer(database, uid);
+}

@@ -1,0 +1,27 @@
+/**
+ * transient: nothing has changed, and another try may succeed. permanent: nothing has changed.
+ * unknown: a change may or may not have been saved.
+ */
+export type FailureKind = "transient" | "permanent" | "unknown";
+
+/** A failure of the database, as opposed to a mistake of the caller's. */
+export class StoreError extends Error {
+  override name = "StoreError";
+
+  constructor(
+    readonly kind: FailureKind,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** What the caller of a write is told. */
+export function describeFailedWrite({ kind, message }: StoreError): StoreError {
+  const outcome = kind === "unknown" ? "the change may or may not have been saved" : "nothing was saved";
+  return new StoreError(kind, `the store has failed, and ${outcome}: ${message}`);
+}
+
+export function asStoreError(error: unknown): StoreError {
+  return error instanceof StoreError ? error : new StoreError("permanent", (error as Error).message);
+}
