@@ -1,4 +1,4 @@
-import type { Reader, Writer } from "../codec/adapter.js";
+import type { Reader } from "../codec/adapter.js";
 import { type Pose, STEPS_PER_TURN, turnBetween } from "./format.js";
 
 /** An entity that has been in no keyframe for this long has stopped, so its speed is no longer applied. */
@@ -16,7 +16,7 @@ const HAS_HEADING = 8;
 export const FLAGS_END = 16;
 
 /** Where an entity was in one keyframe, and how fast it had come there from the one before. */
-class Anchor {
+export class Anchor {
   time = 0;
   private x = 0;
   private y = 0;
@@ -42,20 +42,16 @@ class Anchor {
     this.speedZ = speedOf(pose.z - before.z, span);
   }
 
-  /** Writes how a pose differs from what this predicts for its time. */
-  writeEntry<Bytes>(writer: Writer<Bytes>, skipped: number, time: number, pose: Pose): void {
+  /** Works out how a pose differs from what this predicts for its time, and returns the flags of that entry. */
+  compare(time: number, pose: Pose, difference: Pose): number {
     const age = this.ageAt(time);
-    const x = pose.x - predict(this.x, this.speedX, age);
-    const y = pose.y - predict(this.y, this.speedY, age);
-    const z = pose.z - predict(this.z, this.speedZ, age);
-    const turn = turnBetween(this.heading, pose.heading);
-    const flags =
-      (x !== 0 ? HAS_X : 0) + (y !== 0 ? HAS_Y : 0) + (z !== 0 ? HAS_Z : 0) + (turn !== 0 ? HAS_HEADING : 0);
-    writer.varint(0, skipped * FLAGS_END + flags);
-    if (x !== 0) writer.zigzag(0, x);
-    if (y !== 0) writer.zigzag(0, y);
-    if (z !== 0) writer.zigzag(0, z);
-    if (turn !== 0) writer.zigzag(0, turn);
+    const x = (difference.x = pose.x - predict(this.x, this.speedX, age));
+    const y = (difference.y = pose.y - predict(this.y, this.speedY, age));
+    const z = (difference.z = pose.z - predict(this.z, this.speedZ, age));
+    const turn = (difference.heading = turnBetween(this.heading, pose.heading));
+    return (
+      (x !== 0 ? HAS_X : 0) + (y !== 0 ? HAS_Y : 0) + (z !== 0 ? HAS_Z : 0) + (turn !== 0 ? HAS_HEADING : 0)
+    );
   }
 
   /** Turns a difference into the pose that it stands for, in place. */
@@ -88,7 +84,7 @@ function speedOf(steps: number, span: number): number {
   return Math.max(-FASTEST, Math.min(Math.floor((steps * SPEED_SPAN_MS) / span), FASTEST));
 }
 
-/** One entity's anchors, which both ends keep alike. Two are enough, since one keyframe at most is unacknowledged. */
+/** One entity's anchors, as a client keeps them. Two are enough, since one keyframe at most is unacknowledged. */
 export class Baseline {
   latest = new Anchor();
   private earlier = new Anchor();

@@ -142,6 +142,7 @@ export class Members {
     const link = this.sessions.linkOf(uid);
     const peer = this.room.observer.tap?.(uid, link) ?? link;
     this.connectedCount++;
+    this.room.world.replicator.expect(uid);
     // prettier-ignore
     this.byUid.set(uid, {
       uid, account, epoch, link, peer, phase: "waiting", isAway: false, isSuperseded: false, departure: undefined,

@@ -8,6 +8,7 @@ import type { Timer } from "../../core/time/scheduler.js";
 import type { Game } from "../../game/game.js";
 import type { room as lifecycle } from "../../services/rooms/declaration.js";
 import { levelOf } from "../../services/world/game-levels.js";
+import { describeMissingView } from "../../services/world/visibility.js";
 import { World } from "../../services/world/world.js";
 import type { Occupancy, RoomLease } from "../cluster/store.js";
 import type { ServerContext } from "../context.js";
@@ -142,6 +143,7 @@ export class Room implements RoomContext {
       level: () => levelOf(this.game, lease.kind),
       seed: this.seed,
       wake: this.wake,
+      onMissingView: (uid) => this.log("warn", describeMissingView(uid)),
     });
     this.members = new Members(this, options.sessions);
     this.seats = new Seats(lease.capacity, this.members, this.scheduler, () => this.onEmptier());

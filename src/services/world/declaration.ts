@@ -45,6 +45,11 @@ const SPAWN_OPTIONS = {
     ...LAUNCH_OPTIONS.fields,
     ["speed", "number?", "Only an entity with a speed walks."],
     ["owner", "uid?", "That player's view is centred on this entity."],
+    [
+      "ownerOnly",
+      { optional: { list: "string" } },
+      "Top-level fields of the state that only the owner is sent.",
+    ],
   ],
 } as const;
 
@@ -136,6 +141,17 @@ export const room = {
         ["kind", "string?"],
       ],
       results: [["entities", { list: ENTITY }]],
+    },
+    setView: {
+      doc: 'Centres a player\'s view on an entity or a point, or with nil on its own entities again. "All" lifts the range, and "None" shows only its own. Returns whether the player is in the room.',
+      lua: "DS.World:SetView",
+      effect: "acts",
+      isLua: true,
+      parameters: [
+        ["uid", "uid"],
+        ["target", { optional: { named: 'DS.Entity|Vector.Like|"All"|"None"' } }],
+      ],
+      results: [["isInRoom", "boolean"]],
     },
     findPath: {
       doc: "The shortest walk between two points. A partial path ends at the closest spot that can be reached.",
@@ -325,6 +341,12 @@ export const room = {
       parameters: [OWN_SELF, ["time", "number"]],
       results: [["position", "point"]],
     },
+    setVisibleTo: {
+      doc: "Only these players and the owner can see the entity. With nil, everyone in range can.",
+      lua: "DS.Entity:SetVisibleTo",
+      effect: "acts",
+      parameters: [LIVING_SELF, ["uids", { optional: { list: "uid" } }]],
+    },
     destroy: {
       doc: "Removes the entity from the room.",
       lua: "DS.Entity:Destroy",
@@ -369,6 +391,21 @@ export const room = {
       results: [["decoded", "message"], TYPE_ID, ["freeBytes", "number"]],
     },
     assignState: { parameters: [ID, ["state", "message"]] },
+    focusView: {
+      parameters: [
+        ["uid", "uid"],
+        ["name", "string?"],
+      ],
+      results: [["isInRoom", "boolean"]],
+    },
+    centreView: {
+      parameters: [
+        ["uid", "uid"],
+        ["target", "point"],
+        ["id", "integer?"],
+      ],
+      results: [["isInRoom", "boolean"]],
+    },
     describeType: { parameters: [TYPE_ID], results: [["type", "any"]] },
     checkField: {
       parameters: [

@@ -6,6 +6,7 @@ import type { MoveResult, Obstacle, OffMeshLink, Path, Point } from "./navigatio
 import { States } from "./states.js";
 import { StateTypes } from "./state-types.js";
 import { typedEntities } from "./typed-entities.js";
+import { setView, setVisibleTo } from "./visibility.js";
 
 /** Stands for any entity that has been destroyed. */
 const GONE = Object.assign(new Entity(0, "", undefined, undefined), { isGone: true });
@@ -31,6 +32,9 @@ export const world = defineRoomService(
       randomPoint: (point: Point, radius?: number) => own.randomPoint(point, radius),
       addObstacle: (obstacle: Obstacle) => own.navigation.addObstacle(obstacle),
       addLink: (link: OffMeshLink) => own.navigation.addLink(link),
+      setVisibleTo: (id, uids) => setVisibleTo(own, entity(id), uids),
+      focusView: (uid, name) => setView(own, uid, name),
+      centreView: (uid, target, id) => setView(own, uid, target, id),
       triangles: () => own.navigation.triangles(),
       setPosition: (id, position) => own.setPosition(entity(id), position),
       setHeading: (id, heading) => own.setHeading(entity(id), heading),
@@ -42,7 +46,7 @@ export const world = defineRoomService(
 
       addEntity: (options, launcher, message) =>
         own.spawn(
-          { ...options, state: states.create(options.stateType, message) },
+          { ...options, state: states.create(options.stateType, message, options.ownerOnly) },
           launcher === undefined ? undefined : entity(launcher),
         ).id,
       removeEntity: (id) => own.destroy(entity(id)),

@@ -4,6 +4,7 @@ import { InputError } from "../../core/js/input-error.js";
 import { findStateType } from "../../core/replica/state-type.js";
 import { downLimits } from "../../core/rpc/calls.js";
 import type { RoomContext } from "../../server/room/context.js";
+import { HiddenFields } from "./replication/hidden-fields.js";
 import { StateFields } from "./replication/state-fields.js";
 import { withOnlyField } from "./state-types.js";
 
@@ -15,12 +16,22 @@ export class States {
   constructor(private readonly room: RoomContext) {}
 
   /** Returns undefined for an entity that has no state. A mistake throws. */
-  create(typeName: string | undefined, message: unknown): StateFields | undefined {
+  create(
+    typeName: string | undefined,
+    message: unknown,
+    ownerOnly?: Iterable<string>,
+  ): StateFields | undefined {
     if (typeName === undefined) {
       if (message !== undefined) throw new InputError("a state needs a stateType: the name of its message");
+      if (ownerOnly !== undefined)
+        throw new InputError("only an entity with a state has fields to keep for its owner");
       return undefined;
     }
-    const state = new StateFields(this.typeNamed(typeName).name);
+    const type = this.typeNamed(typeName);
+    const state = new StateFields(
+      type.name,
+      ownerOnly === undefined ? undefined : new HiddenFields(type, ownerOnly),
+    );
     this.assign(state, message);
     return state;
   }
@@ -28,7 +39,7 @@ export class States {
   /** Replaces the whole state. A mistake throws, and changes nothing. */
   assign(state: StateFields, message: unknown): void {
     const { runtime, settings, world } = this.room;
-    const type = this.typeNamed(state.typeName);
+    const type = this.typeOf(state);
     const bytes = runtime.codec.encode(type, message, downLimits(settings.limits));
     if (bytes === undefined) throw new InputError(runtime.codec.encodeFault().describe(type.name));
     state.assign(bytes);
@@ -37,7 +48,7 @@ export class States {
 
   /** The state as clients read it, with its defaults, and its type in the room's present protocol. */
   read(state: StateFields): { decoded: unknown; type: MessageType } {
-    const type = this.typeNamed(state.typeName);
+    const type = this.typeOf(state);
     return { decoded: this.decode(type, state.bytes()), type };
   }
 
@@ -97,6 +108,12 @@ export class States {
       return `: the state would be larger than the limit of ${downBytes} bytes, or nested deeper than ${depth} levels`;
     fault.steps.length = Math.max(fault.steps.length - skippedSteps, 0);
     return fault.describe("");
+  }
+
+  private typeOf(state: StateFields): MessageType {
+    const type = this.typeNamed(state.typeName);
+    state.followType(type);
+    return type;
   }
 
   private typeNamed(name: string): MessageType {

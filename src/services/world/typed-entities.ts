@@ -1,3 +1,4 @@
+import { InputError } from "../../core/js/input-error.js";
 import type { AnyState } from "../../core/js/typed.js";
 import type { RoomContext } from "../../server/room/context.js";
 import type { Entity } from "./entity.js";
@@ -5,6 +6,7 @@ import type { LaunchOptions } from "./launch-options.js";
 import type { Point } from "./navigation/types.js";
 import { States } from "./states.js";
 import { RoomEntity } from "./typed-entity.js";
+import { setView } from "./visibility.js";
 import { type StateContext, WatchedState } from "./watched-state.js";
 
 export interface SpawnOptions<State = AnyState> extends LaunchOptions<State> {
@@ -12,6 +14,8 @@ export interface SpawnOptions<State = AnyState> extends LaunchOptions<State> {
   speed?: number;
   /** A UID. That player's view is centred on this entity. */
   owner?: number;
+  /** Top-level fields of the state that only the owner is sent. */
+  ownerOnly?: readonly string[];
 }
 
 export interface TraceOptions {
@@ -31,6 +35,11 @@ export interface TraceHit<State = AnyState> {
 export interface TypedEntities {
   spawn: <State = AnyState>(options: SpawnOptions<State>) => RoomEntity<State>;
   find: <State = AnyState>(id: number) => RoomEntity<State> | undefined;
+  /**
+   * Centres a player's view on an entity or a point, or with undefined on its own entities again. "All" lifts the range, and
+   * "None" shows only its own. Returns whether the player is in the room.
+   */
+  setView: (uid: number, target: RoomEntity<unknown> | Point | "All" | "None" | undefined) => boolean;
   /** In order of spawning. */
   entities: <State = AnyState>(kind?: string) => RoomEntity<State>[];
   /** Nearest first. */
@@ -55,7 +64,7 @@ export function typedEntities(room: RoomContext): TypedEntities {
 
   function spawn(options: SpawnOptions<unknown>, launcher?: Entity): RoomEntity {
     const { stateType, state } = options;
-    const fields = context.states.create(stateType, state);
+    const fields = context.states.create(stateType, state, options.ownerOnly);
     const entity = world.spawn({ ...options, state: fields }, launcher);
     const { id } = entity;
     const watched = fields && new WatchedState(context, fields, state);
@@ -84,6 +93,12 @@ export function typedEntities(room: RoomContext): TypedEntities {
       return hit && { ...hit, entity: hit.entity && byId.get(hit.entity.id) };
     },
     entities,
+    setView(uid, target) {
+      if (!(target instanceof RoomEntity)) return setView(world, uid, target);
+      if (target.isValid && byId.get(target.id) !== target)
+        throw new InputError("that entity is of another room");
+      return setView(world, uid, target.position, target.isValid ? target.id : 0);
+    },
     find: (id) => byId.get(id),
     findWithin: (point, radius, kind) => world.within(point, radius, kind).map(({ id }) => byId.get(id)!),
   };

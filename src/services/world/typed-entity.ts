@@ -3,6 +3,7 @@ import type { AnyState } from "../../core/js/typed.js";
 import type { Entity } from "./entity.js";
 import type { LaunchOptions } from "./launch-options.js";
 import type { MoveResult, Point } from "./navigation/types.js";
+import { setVisibleTo } from "./visibility.js";
 import { checkAlive, describe, type World } from "./world.js";
 import type { WatchedState } from "./watched-state.js";
 
@@ -139,6 +140,11 @@ export class RoomEntity<State = AnyState> {
   /** Where clients showed it at this render time. It must have a radius, or be predicted. */
   positionAt(time: number): Point {
     return this.#world.tracer.positionAt(this.#entity, time);
+  }
+
+  /** Only these players and the owner can see the entity. With undefined, everyone in range can. */
+  setVisibleTo(uids: Iterable<number> | undefined): void {
+    setVisibleTo(this.#world, this.#entity, uids);
   }
 
   destroy(): void {

@@ -25,6 +25,8 @@ export interface WorldOptions {
   readonly seed: () => number;
   /** Something has changed, so `tick` is needed again. */
   readonly wake?: () => void;
+  /** Hears of the room's first player who sees nothing for want of an entity or a view. */
+  readonly onMissingView?: (uid: number) => void;
 }
 
 export interface Spawn {
@@ -62,7 +64,7 @@ export class World {
 
   constructor(private readonly options: WorldOptions) {
     this.scene = new Scene(options.viewRange, this.markChanged);
-    this.replicator = new Replicator(this.scene);
+    this.replicator = new Replicator(this.scene, options.onMissingView);
   }
 
   /** Opened on first use. */

@@ -255,6 +255,18 @@ return function(host, globals)
   end
 
   ---@param uid integer
+  ---@param target? table|string An entity, a point, "All" or "None".
+  ---@return boolean isInRoom
+  function world.setView(uid, target)
+    if target == nil or type(target) == "string" then
+      return host.focusView(uid, target)
+    elseif records[target] then
+      return host.centreView(uid, world.position(target), records[target].Id)
+    end
+    return host.centreView(uid, target)
+  end
+
+  ---@param uid integer
   function world.destroyOwned(uid)
     for _, entity in ipairs(list:list()) do
       if records[entity].Owner == uid then

@@ -1,4 +1,5 @@
 import { STEPS_PER_METRE, STEPS_PER_TURN, TURN, zeroPose } from "../../../core/replica/format.js";
+import type { SharedAnchor } from "./anchors.js";
 import type { StateFields } from "./state-fields.js";
 
 /** An entity, as replication knows it. */
@@ -15,6 +16,12 @@ export class Body {
   movedAt = 0;
   /** How often it has teleported. */
   jumps = 0;
+  /** The UIDs that may see it, besides its owner's. Undefined for everyone. */
+  audience: ReadonlySet<number> | undefined = undefined;
+  /** The time of the last tick in which it spawned, teleported or got another audience. */
+  announcedAt = 0;
+  /** The last anchor that a view has asked for. */
+  anchor: SharedAnchor | undefined = undefined;
   /** Whether it has been placed since the last tick. */
   hasChanged = false;
   /** While this is set its pose is sent even if it stands, so that clients show it moving on in the very tick in which it does. */

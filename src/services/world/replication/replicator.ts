@@ -1,8 +1,10 @@
 import { ByteReader } from "../../../core/js/byte-reader.js";
 import { MOST_TICKS_BEHIND } from "../../../core/time/ticker.js";
+import { entryWriter } from "./entry-writer.js";
 import type { Scene } from "./scene.js";
-import { View, type Viewer } from "./view.js";
+import { type Tick, View, type Viewer } from "./view.js";
 
+const KEYFRAME_INTERVAL_MS = 200;
 const reader = new ByteReader();
 
 /** The server's half of replication, for one room. */
@@ -13,15 +15,26 @@ export class Replicator {
   private dueAt = -Infinity;
   private epoch: number | undefined;
   private time = 0;
+  private keyframesDueAt = -Infinity;
 
-  constructor(private readonly scene: Scene) {}
+  constructor(
+    private readonly scene: Scene,
+    /** Hears of the room's first player who sees nothing for want of a centre. */
+    private onMissingView?: (uid: number) => void,
+  ) {}
+
+  /** A player has a seat, so the game can choose its view. Nothing is sent before `join`. */
+  expect(uid: number): void {
+    this.scene.addInterest(uid);
+  }
 
   join(uid: number, viewer: Viewer): void {
-    this.views.set(uid, new View(this.scene, uid, viewer));
+    this.views.set(uid, new View(this.scene, this.scene.addInterest(uid), viewer));
   }
 
   leave(uid: number): void {
     this.views.delete(uid);
+    this.scene.interests.delete(uid);
   }
 
   /** Takes the body of a message with `KEYFRAME_ACK_ID`. Malformed bytes do no harm. */
@@ -36,12 +49,17 @@ export class Replicator {
     const isOnSchedule = now - this.dueAt <= (MOST_TICKS_BEHIND + 2) * period;
     this.dueAt = isOnSchedule ? Math.min(this.dueAt + period, now) : now;
     const epoch = (this.epoch ??= Math.floor(now) - 1);
+    const previousTime = this.time;
     this.time = Math.max(Math.round(this.dueAt - epoch), this.time + 1);
     this.period = period;
-    const tick = { epoch, time: this.time, period: Math.ceil(period) };
-    this.scene.endTick(this.time);
+    const tick = this.startTick(epoch, previousTime, period);
     let isUpToDate = true;
-    for (const view of this.views.values()) isUpToDate = view.send(tick) && isUpToDate;
+    for (const view of this.views.values()) {
+      isUpToDate = view.send(tick) && isUpToDate;
+      if (!view.interest.lacksView) continue;
+      this.onMissingView?.(view.interest.uid);
+      this.onMissingView = undefined;
+    }
     return isUpToDate;
   }
 
@@ -59,5 +77,13 @@ export class Replicator {
   /** Call this when ticks pause, so that the first tick after the pause does not count as late. */
   rest(): void {
     this.dueAt = -Infinity;
+  }
+
+  private startTick(epoch: number, previousTime: number, period: number): Tick {
+    const { time } = this;
+    if (time - this.keyframesDueAt >= KEYFRAME_INTERVAL_MS) this.keyframesDueAt = time;
+    this.scene.endTick(time);
+    entryWriter.startTick(time);
+    return { epoch, time, previousTime, period: Math.ceil(period), keyframesDueAt: this.keyframesDueAt };
   }
 }

@@ -2,16 +2,23 @@ import { wrapHeading } from "../../../core/replica/format.js";
 import type { Point } from "../navigation/types.js";
 import type { Body } from "./body.js";
 import { Grid } from "./grid.js";
+import { type Focus, Interest } from "./interest.js";
 
 const NOTHING: readonly never[] = [];
+/** Stands for the time of a tick that has yet to run. */
+const NEXT_TICK = -1;
 
-/** A room's bodies: by id, by owner and by place. */
+/** A room's bodies: by id, by owner and by place; and who may see which. */
 export class Scene<Item extends Body = Body> {
   /** In order of spawning. */
   readonly bodies = new Map<number, Item>();
   readonly grid: Grid<Item>;
-  /** Counts the events after which views must check visibility at once: a spawn, a teleport, or the removal of an owned body. */
-  structureChanges = 0;
+  /** By UID, for each player in the room. */
+  readonly interests = new Map<number, Interest>();
+  /** The bodies that any view may have to add at once in this tick: those that have spawned, teleported or got another audience. */
+  announced: readonly Item[] = NOTHING;
+  private toAnnounce: Item[] = [];
+  private hasOwners = false;
   private readonly owned = new Map<number, Item[]>();
   private changed: Item[] = [];
 
@@ -25,8 +32,9 @@ export class Scene<Item extends Body = Body> {
   /** The caller must then call `place`. */
   add(body: Item): void {
     this.bodies.set(body.id, body);
-    this.structureChanges++;
+    this.announce(body);
     if (body.owner === undefined) return;
+    this.hasOwners = true;
     const owned = this.owned.get(body.owner) ?? [];
     this.owned.set(body.owner, owned);
     body.indexAmongOwned = owned.push(body) - 1;
@@ -38,7 +46,7 @@ export class Scene<Item extends Body = Body> {
     this.bodies.delete(body.id);
     this.grid.remove(body);
     if (body.owner === undefined) return;
-    this.structureChanges++;
+    this.interests.get(body.owner)?.lose(body);
     const owned = this.owned.get(body.owner)!;
     const last = owned.pop()!;
     if (last !== body) owned[(last.indexAmongOwned = body.indexAmongOwned)] = last;
@@ -59,7 +67,27 @@ export class Scene<Item extends Body = Body> {
   /** Makes clients show the body at its new place at once, without interpolating. */
   markJump(body: Item): void {
     body.jumps++;
-    this.structureChanges++;
+    this.announce(body);
+  }
+
+  setAudience(body: Item, audience: ReadonlySet<number> | undefined): void {
+    if (areEqual(body.audience, audience)) return;
+    body.audience = audience;
+    this.announce(body);
+    this.onChange();
+  }
+
+  /** Starts to keep what a player may see, unless that has begun. Deleting from `interests` ends it. */
+  addInterest(uid: number): Interest {
+    if (!this.interests.has(uid)) this.interests.set(uid, new Interest(uid, this.viewRange));
+    return this.interests.get(uid)!;
+  }
+
+  /** Returns whether the player is in the room. */
+  setFocus(uid: number, focus: Focus | undefined): boolean {
+    this.interests.get(uid)?.setFocus(focus);
+    this.onChange();
+    return this.interests.has(uid);
   }
 
   /** The result is in no particular order. */
@@ -75,9 +103,23 @@ export class Scene<Item extends Body = Body> {
       .toSorted((a, b) => a.squaredDistanceTo(point) - b.squaredDistanceTo(point) || a.id - b.id);
   }
 
-  /** Fixes the poses of this tick. */
+  /** Fixes the poses of this tick, and where each player looks. */
   endTick(time: number): void {
     for (const body of this.changed) body.endTick(time);
     this.changed = [];
+    this.announced = this.toAnnounce;
+    this.toAnnounce = [];
+    for (const body of this.announced) body.announcedAt = time;
+    for (const interest of this.interests.values()) interest.update(time, this.ownedBy(interest.uid), this.hasOwners);
   }
+
+  private announce(body: Item): void {
+    if (body.announcedAt !== NEXT_TICK) this.toAnnounce.push(body);
+    body.announcedAt = NEXT_TICK;
+  }
+}
+
+function areEqual(a: ReadonlySet<number> | undefined, b: ReadonlySet<number> | undefined): boolean {
+  if (a === undefined || b === undefined) return a === b;
+  return a.size === b.size && [...a].every((uid) => b.has(uid));
 }

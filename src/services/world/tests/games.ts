@@ -39,3 +39,19 @@ export async function worldStage(files: Files, options: Partial<StageOptions> = 
   }
   return { stage, server, addBot };
 }
+
+/** Collects all that reaches the sockets of the clients that are added from now on. */
+export function tapSockets(stage: Stage): Uint8Array[] {
+  const received: Uint8Array[] = [];
+  const { dial } = stage;
+  stage.dial = (listener) =>
+    dial({
+      opened: () => listener.opened(),
+      closed: (reason) => listener.closed(reason),
+      receive(bytes) {
+        received.push(bytes.slice());
+        listener.receive(bytes);
+      },
+    });
+  return received;
+}

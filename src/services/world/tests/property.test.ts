@@ -1,40 +1,15 @@
 import fc from "fast-check";
 import { afterEach, expect, it, vi } from "vitest";
-import { ServerLink } from "../../../core/link/server-link.js";
-import { CHANGES_ID, POSES_ID } from "../../../core/replica/format.js";
 import { InterpolationBuffer } from "../../../core/replica/interpolation-buffer.js";
-import type { Scheduler } from "../../../core/time/scheduler.js";
 import type { GameRoom, Point, RoomWorld } from "../../../server/index.js";
 import { Scene } from "../replication/scene.js";
 import { useWires } from "../../../../test/support/wires.js";
+import { disturbPushes, type Random, seeded } from "./disturbance.js";
 import { worldStage } from "./games.js";
 
 const RANGE = 10;
 
 afterEach(() => void vi.restoreAllMocks());
-
-function seeded(seed: number) {
-  let state = seed;
-  return (most = 1) => ((state = (state * 48_271) % 2_147_483_647) / 2_147_483_647) * most;
-}
-
-type Random = ReturnType<typeof seeded>;
-
-/** Poses are lost, repeated and late, and changes stall in order, so that each kind overtakes the other. */
-function disturbPushes(scheduler: Scheduler, random: Random, loss: number) {
-  const push = Reflect.get(ServerLink.prototype, "push");
-  const stalledUntil = new Map<unknown, number>();
-  vi.spyOn(ServerLink.prototype, "push").mockImplementation(function (this: ServerLink<unknown>, ...args) {
-    const send = () => push.apply(this, args);
-    if (args[0] === POSES_ID) {
-      for (const chance of [1 - loss, 0.05]) if (random() < chance) scheduler.after(random() ** 4, send);
-    } else if (args[0] === CHANGES_ID) {
-      const arrival = scheduler.now() + (random() < loss / 3 ? random(900) : 0);
-      stalledUntil.set(this, Math.max(arrival, (stalledUntil.get(this) ?? 0) + 0.001));
-      scheduler.at(stalledUntil.get(this)!, send);
-    } else send();
-  });
-}
 
 /** Returns the poses that a client has decoded, and that no entity had at that time. */
 function watchForFalsePoses(now: () => number): string[] {
@@ -90,12 +65,13 @@ async function play(seed: number, loss: number): Promise<void> {
         onPlayerJoin(owner) {
           if ((room = given).players().length > 1)
             room.world.spawn({ kind: "hero", owner, stateType: "Hero" });
+          else room.world.setView(owner, "All");
         },
         update: () => isStirring && stir(given.world, random),
       }),
     },
   );
-  disturbPushes(stage.time.scheduler, random, loss);
+  disturbPushes(stage.time.scheduler, seed, loss);
   const falsehoods = watchForFalsePoses(() => room.clock.now());
   const players = [];
   for (let round = 0; round < 8; round++) {

@@ -11,7 +11,7 @@ export interface Push {
 }
 
 /** A world and one replica, with nothing between them: the test delivers each push, or does not. */
-export function rig() {
+export function rig({ seesAll = false } = {}) {
   let now = 1_800_000_000_000;
   const clock = { ...serverClock(new VirtualTime().scheduler), now: () => now };
   const world = new World({ clock, viewRange: 50, level: () => undefined, seed: () => 1 });
@@ -22,6 +22,7 @@ export function rig() {
     isKeepingUp: () => link.isKeepingUp,
     close: (reason) => void link.closed.push(reason),
   });
+  world.scene.setFocus(1, seesAll ? "All" : undefined);
   const replica = new Replica(byteTools, clock, {
     request(_id, _replyId, bytes) {
       link.acks.push(bytes);

@@ -123,7 +123,7 @@ it("hides what has left the range from a client that withholds its acknowledgeme
 
 describe.skipIf(!programs.lua)("the client's half on stock Lua 5.4", () => {
   it("shows what JavaScript shows, at every tick of a lossy run", () => {
-    const { world, replica, link, clock, tick, deliver } = rig();
+    const { world, replica, link, clock, tick, deliver } = rig({ seesAll: true });
     const script: string[] = [];
     const expected: string[] = [];
     let late: Push[] = [];
