@@ -38,6 +38,7 @@ export class RoomPrediction {
   private readonly controls = new Map<Entity, Control>();
   private readonly owners = new WeakMap<Readonly<Member>, Owner<Control>>();
   private upcoming: Iterator<Control, undefined> = [].values();
+  private readonly launches: { owner: Owner<Control>; control: number; input: number; entity: Entity }[] = [];
   private hasNewDefinitions = false;
   private reloadedAt = -Infinity;
   private now = 0;
@@ -63,6 +64,7 @@ export class RoomPrediction {
       this.reportedDrifts.clear();
     });
     world.onSpawned = (entity, launcher) => this.onSpawned(entity, launcher);
+    world.onSending = () => this.sendLaunches();
     world.tracer.claimOf = (uid) => this.claimOf(uid);
   }
 
@@ -144,12 +146,20 @@ export class RoomPrediction {
     const { current } = this;
     this.adopt(entity);
     if (current === undefined || launcher !== current.entity || current.viewAge === undefined) return;
-    current.owner?.send(ControlMessage.Launched, (writer) => {
-      const kind = byteTools.fromText(entity.kind);
-      for (const number of [current.number, current.buffer.stepped, entity.id, kind.length])
-        writer.varint(0, number);
-      writer.raw(kind);
-    });
+    const { owner, number, buffer } = current;
+    if (owner !== undefined) this.launches.push({ owner, control: number, input: buffer.stepped, entity });
+  }
+
+  /** This waits for the end of the tick, since until then the game may hide a projectile from the player who launched it. */
+  private sendLaunches(): void {
+    for (const { owner, control, input, entity } of this.launches.splice(0)) {
+      if (this.room.world.scene.interests.get(owner.member.uid)?.admits(entity) !== true) continue;
+      owner.send(ControlMessage.Launched, (writer) => {
+        const kind = byteTools.fromText(entity.kind);
+        for (const number of [control, input, entity.id, kind.length]) writer.varint(0, number);
+        writer.raw(kind);
+      });
+    }
   }
 
   /** Outside a player's own step, its latest input stands for what it sees. */

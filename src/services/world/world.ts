@@ -25,7 +25,7 @@ export interface WorldOptions {
   readonly seed: () => number;
   /** Something has changed, so `tick` is needed again. */
   readonly wake?: () => void;
-  /** Hears of the room's first player who sees nothing for want of an entity or a view. */
+  /** Hears of the room's first player who sees nothing because it has neither an entity nor a view. */
   readonly onMissingView?: (uid: number) => void;
 }
 
@@ -52,6 +52,8 @@ export class World {
   readonly replicator: Replicator;
   /** Prediction sets this, to hear of each new entity, and of the entity that has launched it. */
   onSpawned: ((entity: Entity, launcher: Entity | undefined) => void) | undefined;
+  /** Prediction sets this, to send what must arrive ahead of a tick's changes. */
+  onSending: (() => void) | undefined;
   private tracerIfUsed: Tracer | undefined;
   private readonly velocities = new Map<Entity, Point>();
   private readonly walkers = new Map<Agent, Entity>();
@@ -248,6 +250,7 @@ export class World {
     if (this.opened !== undefined) this.onPresentLevel(this.opened).step(seconds, this.follow);
     for (const [entity, velocity] of this.velocities) this.fly(entity, velocity, seconds);
     this.encodeStates();
+    this.onSending?.();
     const isTold = this.lastId === 0 || this.replicator.send(this.options.clock.now(), seconds * 1000);
     this.tracerIfUsed?.rewind.endTick(this.replicator.tickTime, seconds * 1000);
     if (!isTold || this.opened?.navigation.isBusy() === true) this.calmSeconds = 0;

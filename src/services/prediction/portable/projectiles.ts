@@ -3,7 +3,7 @@ import type { EntityEvents } from "../../../core/replica/replica.js";
 import { SeenEntity } from "../../../core/replica/seen-entity.js";
 import { type Launch, Projectile } from "./projectile.js";
 
-/** The server's entity follows its Launched at once, unless it has been destroyed already or is hidden. */
+/** The server's entity follows its Launched at once, unless the changes to this client's view are held back. */
 const ADD_TIMEOUT_MS = 100;
 
 /** The projectiles that this client has launched, and whose place no entity of the server's has taken yet. */

@@ -16,7 +16,7 @@ export class HiddenFields {
   constructor(type: MessageType, names: Iterable<string>) {
     if (!Array.isArray(names) || names.some((name) => typeof name !== "string"))
       throw new InputError("the owner's fields must be a list of names");
-    this.names = new Set(names);
+    this.names = new Set<string>(names);
     for (const name of this.names) {
       if (type.isKey[name] !== true) {
         const advice = /[.[]/.test(name)

@@ -13,7 +13,7 @@ const NO_CENTRES: readonly Centre[] = [];
 
 /** A player's area of interest: the rules for what it may see. `View` keeps track of what the player has been sent. */
 export class Interest {
-  /** As of the last `update`, like the next three. */
+  /** This and the next three fields are as the last `update` left them. */
   centres = NO_CENTRES;
   /** Whether distance does not count. */
   isUnlimited = false;

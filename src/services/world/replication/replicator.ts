@@ -1,5 +1,6 @@
 import { ByteReader } from "../../../core/js/byte-reader.js";
 import { MOST_TICKS_BEHIND } from "../../../core/time/ticker.js";
+import type { Body } from "./body.js";
 import { entryWriter } from "./entry-writer.js";
 import type { Scene } from "./scene.js";
 import { type Tick, View, type Viewer } from "./view.js";
@@ -19,7 +20,7 @@ export class Replicator {
 
   constructor(
     private readonly scene: Scene,
-    /** Hears of the room's first player who sees nothing for want of a centre. */
+    /** Hears of the room's first player who sees nothing because its view has no centre. */
     private onMissingView?: (uid: number) => void,
   ) {}
 
@@ -72,6 +73,16 @@ export class Replicator {
   slowestRoundTrip(uid: number): number | undefined {
     const view = this.views.get(uid);
     return view && view.slowestAnswer + this.period;
+  }
+
+  /**
+   * The moment of a body's past that a player's screen shows at a render time. A client has no poses from before the body
+   * came into its view, so it holds the first one until the render time gets there.
+   */
+  shownTime(uid: number, body: Body, renderTime: number): number {
+    const epoch = this.epoch ?? 0;
+    const enteredAt = this.views.get(uid)?.enteredAfter(body, renderTime - epoch);
+    return enteredAt === undefined ? renderTime : epoch + enteredAt;
   }
 
   /** Call this when ticks pause, so that the first tick after the pause does not count as late. */

@@ -110,7 +110,8 @@ export class Scene<Item extends Body = Body> {
     this.announced = this.toAnnounce;
     this.toAnnounce = [];
     for (const body of this.announced) body.announcedAt = time;
-    for (const interest of this.interests.values()) interest.update(time, this.ownedBy(interest.uid), this.hasOwners);
+    for (const interest of this.interests.values())
+      interest.update(time, this.ownedBy(interest.uid), this.hasOwners);
   }
 
   private announce(body: Item): void {

@@ -65,9 +65,11 @@ class ViewEntry {
   constructor(
     readonly body: Body,
     readonly handle: number,
-    time: number,
+    readonly createdAt: number,
+    /** When the body came into view. A jump makes a new entry, which keeps this time. */
+    readonly enteredAt: number,
   ) {
-    this.latest = this.earlier = anchorOf(body, time);
+    this.latest = this.earlier = anchorOf(body, createdAt);
     this.jumps = body.jumps;
     this.stateVersion = body.state?.version ?? 0;
   }
@@ -96,6 +98,16 @@ export class View {
   /** A client can only ever confirm the keyframe that is on its way. */
   acknowledge(keyframe: number): void {
     if (keyframe === this.sentKeyframe) this.acknowledgedKeyframe = keyframe;
+  }
+
+  /** When a body came into view, if it is in view and that was after `time`. */
+  enteredAfter(body: Body, time: number): number | undefined {
+    const { entries } = this;
+    for (let index = entries.length - 1; index >= 0 && entries[index].createdAt > time; index--) {
+      const { body: other, enteredAt } = entries[index];
+      if (other === body) return enteredAt > time ? enteredAt : undefined;
+    }
+    return undefined;
   }
 
   /** Returns true if there is nothing more to send, or if nothing can be sent until the client acknowledges. */
@@ -153,7 +165,7 @@ export class View {
     for (const viewEntry of jumped) {
       writeHead(Change.Jump, viewEntry);
       writePose(writer, viewEntry.body.pose);
-      this.addEntry(viewEntry.body, time);
+      this.addEntry(viewEntry.body, time, viewEntry.enteredAt);
     }
   }
 
@@ -219,8 +231,8 @@ export class View {
     }
   }
 
-  private addEntry(body: Body, time: number): void {
-    this.entries.push(new ViewEntry(body, ++this.lastHandle, time));
+  private addEntry(body: Body, time: number, enteredAt = time): void {
+    this.entries.push(new ViewEntry(body, ++this.lastHandle, time, enteredAt));
   }
 
   private isKeyframeDue({ keyframesDueAt }: Tick): boolean {

@@ -101,6 +101,8 @@ function disguise({ world }: GameRoom, rules: Rules, secret: string, tick: numbe
 
 async function play(seed: number, loss: number, secretSeed: number) {
   vi.restoreAllMocks();
+  // A client waits a random time before it connects again.
+  vi.spyOn(Math, "random").mockReturnValue(0.5);
   const [random, secrets] = [seeded(seed), seeded(secretSeed)];
   let [version, tick] = [0, 0];
   let room!: GameRoom;
@@ -116,10 +118,10 @@ async function play(seed: number, loss: number, secretSeed: number) {
   await stage.advance(0.5);
   // A Welcome has a random key.
   spy.received.length = rival.received.length = 0;
-  const rules = new Rules(spy.client.uid!);
+  const rules = new Rules(spy.client.uid);
   room.world.spawn({ kind: "unit", owner: rival.client.uid, stateType: "Unit", ownerOnly: ["ammo"] });
   onTick = () => {
-    stir(room, rules, rival.client.uid!, SECRETS[version][0], random);
+    stir(room, rules, rival.client.uid, SECRETS[version][0], random);
     rules.endTick(room.world.entities());
     disguise(room, rules, SECRETS[version][0], ++tick, secrets);
   };
@@ -142,7 +144,7 @@ async function play(seed: number, loss: number, secretSeed: number) {
       true,
     );
   expect([...seen]).toEqual([]);
-  return [spy, rival].map(({ received }) => Buffer.concat(received).toString("hex"));
+  return [spy, rival].map(({ received }) => received.map((bytes) => Buffer.from(bytes).toString("hex")));
 }
 
 it("sends a player the same bytes whatever its secrets are, through loss, resumes and reloads", async () => {
@@ -153,8 +155,8 @@ it("sends a player the same bytes whatever its secrets are, through loss, resume
       async (seed, loss) => {
         const [spy, rival] = await play(seed, loss, 1);
         const [spyAgain, rivalAgain] = await play(seed, loss, 2);
-        expect(spyAgain).toBe(spy);
-        expect(rivalAgain).not.toBe(rival);
+        expect(spyAgain).toEqual(spy);
+        expect(rivalAgain).not.toEqual(rival);
       },
     ),
     { seed: 1, numRuns: 25, endOnFailure: true },

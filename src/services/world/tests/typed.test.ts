@@ -133,20 +133,20 @@ it("gives a late joiner the present of its own view, whole before its first even
   ]);
 });
 
-it("lets an entity leave a view further out than it enters, and shows all to a player without one", async () => {
+it("lets an entity leave a view further out than it enters, and keeps the view of a player who has lost its own", async () => {
   const { stage, world } = await typedStage({ "tidewire.json": '{ "viewRange": 10 }' });
   const client = stage.addClient();
   await stage.advance(0.5);
   const hero = world.spawn({ kind: "hero", owner: client.uid });
   const npc = world.spawn({ kind: "npc", position: at(20) });
   const isSeen: boolean[] = [];
-  for (const x of [10.5, 9.9, 10.9, 11.1, 10.5, undefined]) {
+  for (const x of [10.5, 9.9, 10.9, 11.1, 10.5, undefined, 9.9]) {
     if (x === undefined) hero.destroy();
     else npc.position = at(x);
     await stage.advance(0.3);
     isSeen.push(client.world.find(npc.id) !== undefined);
   }
-  expect(isSeen).toEqual([false, true, true, false, false, true]);
+  expect(isSeen).toEqual([false, true, true, false, false, false, true]);
 });
 
 it("shows a steady walk evenly, at frames far faster and then far slower than the ticks", async () => {

@@ -153,7 +153,8 @@ describe("OwnerOnly", () => {
     await run('hero.State = { health = 6, weapon = { name = "secret4" } }');
     expect(a.text().match(/secret\d/g)).toEqual(["secret1", "secret2", "secret3", "secret4"]);
     expect(b.text()).not.toContain("secret");
-    expect(b.client.world.entities("hero")[0].state).toMatchObject({ health: 6, weapon: undefined });
+    const { health, weapon } = b.client.world.entities("hero")[0].state!;
+    expect([health, weapon]).toEqual([6, undefined]);
   });
 
   it("keeps a field hidden when reloads renumber it, rename it, and add to its oneof", async () => {
@@ -215,8 +216,8 @@ it("has the same calls in TypeScript", async () => {
     state: { health: 5, friend: 7 },
     ownerOnly: ["friend"],
   });
-  world.spawn({ kind: "trap", position: at(200) }).setVisibleTo(new Set([a.uid!]));
-  expect([world.setView(b.uid!, hero), world.setView(5, "All")]).toEqual([true, false]);
+  world.spawn({ kind: "trap", position: at(200) }).setVisibleTo(new Set([a.uid]));
+  expect([world.setView(b.uid, hero), world.setView(5, "All")]).toEqual([true, false]);
   await stage.advance(0.1);
   const seenBy = ({ world: seen }: typeof a) =>
     seen.entities().map(({ kind, state }) => [kind, state?.friend]);

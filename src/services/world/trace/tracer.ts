@@ -66,9 +66,7 @@ export class Tracer {
     let distance = this.context.navigation()?.trace(origin, unit, most) ?? Infinity;
     let entity: Entity | undefined;
     for (const target of this.targets) {
-      // A player sees the entities that it predicts in the present.
-      const position =
-        target.isPredicted && target.owner === viewer ? target : this.rewind.positionAt(target, time);
+      const position = viewer === undefined ? target : this.positionSeenBy(viewer, target, time);
       const reach = distanceToRound(origin, unit, position, target.radius!, target.height);
       if (reach >= distance || ignored.includes(target.id)) continue;
       distance = reach;
@@ -94,6 +92,12 @@ export class Tracer {
       ? entity
       : rewind.positionAt(entity, Math.max(time, this.context.now() - rewind.longestMs));
     return { x, y, z };
+  }
+
+  private positionSeenBy(uid: number, target: Entity, renderTime: number): Point {
+    // A player sees the entities that it predicts in the present.
+    if (target.isPredicted && target.owner === uid) return target;
+    return this.rewind.positionAt(target, this.context.replicator.shownTime(uid, target, renderTime));
   }
 
   /** How many milliseconds ago the world was as this player sees it. A client's word counts only as far as is plausible. */
