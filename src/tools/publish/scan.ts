@@ -30,7 +30,7 @@ export interface SourceFile {
   read: () => Uint8Array;
 }
 
-/** A game that is fit to publish. It holds its files' hashes, and reads their bytes again on requirement. */
+/** A game that is fit to publish. It holds its files' hashes, and reads their bytes again when they are needed. */
 export interface ScannedGame extends Omit<Game, "files"> {
   /** The files that a manifest lists, in its order. */
   released: SourceFile[];

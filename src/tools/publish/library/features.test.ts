@@ -90,6 +90,23 @@ describe("a script", () => {
   });
 });
 
+it.each([
+  ['require("./lib/a")', true],
+  ["require 'lib//a'", true],
+  ['require("./lib/" .. name)', true],
+  ['package.path = package.path .. ";lib/?.lua" require("a")', true],
+  ['require("lib/a") require("lib." .. name) -- require("./lib/a")', false],
+  ['package.path = "lib/?.lua" require("lib.a") if jit then require("ffi") end', false],
+])("tells whether %j needs today's require", (code, isNew) => {
+  const scripts = new Map([
+    ["client/main.lua", `\n${code}`],
+    ["shared/lib/a.lua", ""],
+  ]);
+  expect([...usedFeatures({ scripts, hostSources: [], schema: SAMPLE_SCHEMA }, libraryFeatures())]).toEqual(
+    isNew ? [["require:paths", "client/main.lua:2"]] : [],
+  );
+});
+
 it("finds a new part of the protocol's data", () => {
   const schema = { ...SAMPLE_SCHEMA, messages: [{ name: "A", fields: [], extensions: [] }] };
   expect(used("", { schema })).toEqual(["protocol:extensions"]);

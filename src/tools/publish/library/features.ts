@@ -7,6 +7,7 @@ import { builtFile } from "../../../vm/node.js";
 import { findMentions, type Mention } from "./mentions.js";
 import { PROTOCOL_FEATURES, protocolParts } from "./protocol-parts.js";
 import { RELEASED_NAMES } from "./released-names.js";
+import { findRequireOfPath, REQUIRE_PATHS } from "./require-paths.js";
 
 /** What of a game can use a feature. */
 export interface GameCode {
@@ -25,7 +26,7 @@ export function libraryNames(): string[] {
 }
 
 export function libraryFeatures(): string[] {
-  return [...libraryNames().filter((name) => !RELEASED_NAMES.has(name)), ...PROTOCOL_FEATURES];
+  return [...libraryNames().filter((name) => !RELEASED_NAMES.has(name)), ...PROTOCOL_FEATURES, REQUIRE_PATHS];
 }
 
 /** Splits `Client.World.Find` into `Client.World`, `World` and `Find`, and `Client.Join(Room)` into `Client.Join`, `Join` and `Room`. */
@@ -120,6 +121,8 @@ export function usedFeatures(game: GameCode, features: string[]): Map<string, st
   const used = new Map(
     features.filter((feature) => parts.has(feature)).map((feature) => [feature, "proto/"]),
   );
+  const requirePlace = features.includes(REQUIRE_PATHS) ? findRequireOfPath(game.scripts) : undefined;
+  if (requirePlace !== undefined) used.set(REQUIRE_PATHS, requirePlace);
   const texts = [...game.scripts.values()];
   const mentioned = features.filter(
     (feature) => !feature.includes(":") && texts.some((text) => text.includes(split(feature).word)),

@@ -31,7 +31,7 @@ const isName = (text = ""): boolean => /^[A-Za-z_]/.test(text) && !KEYWORDS.has(
 const isDot = (text = ""): boolean => text === "." || text === ":";
 
 /** Drops comments, and spells `["name"]` as `.name`. */
-function tokenize(code: string): { texts: string[]; lines: number[] } {
+export function tokenize(code: string): { texts: string[]; lines: number[] } {
   const texts: string[] = [];
   const lines: number[] = [];
   let line = 1;
