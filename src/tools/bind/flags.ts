@@ -1,6 +1,6 @@
 /** The flags that clang parses the headers with: the config's own, and those from a `compile_commands.json`. */
 
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, resolve, win32 } from "node:path";
 import { z } from "zod";
 import { BindError } from "./bind-error.js";
@@ -79,6 +79,29 @@ function fromMsvc(word: string): string {
   return known ? word.replace(...known) : word.replace(/^-F/, "/F");
 }
 
+/** Replaces each `@file` with the file's words. Such a file may name others, as Unreal's do. */
+function withResponseFiles(
+  words: string[],
+  directory: string,
+  split: (text: string) => string[],
+  outer: string[] = [],
+): string[] {
+  return words.flatMap((word) => {
+    // CMake writes a module map only during the build, and it has no flag that matters to a header.
+    if (!word.startsWith("@") || /^@(rpath|\w+_path)\b|\.modmap$/.test(word)) return word;
+    const path = resolvePath(directory, word.slice(1));
+    if (outer.includes(path)) throw new BindError(`The response file ${path} includes itself`);
+    if (!existsSync(path))
+      throw new BindError(
+        `The compile command reads ${path}, which is missing. Configure the project again.`,
+      );
+    const bytes = readFileSync(path);
+    // MSBuild writes these files in UTF-16.
+    const text = new TextDecoder(bytes[0] === 0xff ? "utf-16le" : "utf-8").decode(bytes);
+    return withResponseFiles(split(text), directory, split, [...outer, path]);
+  });
+}
+
 /** An entry's command as clang's words, with its `@file` arguments read in. */
 function commandWords(entry: Entry, directory: string): string[] {
   const given = entry.arguments ?? splitWindows(entry.command);
@@ -87,10 +110,7 @@ function commandWords(entry: Entry, directory: string): string[] {
   const isMsvc = start.some((word) => MSVC_DRIVER.test(word));
   const isWindows = isMsvc || WINDOWS_ROOT.test(directory) || start.some((word) => /\.exe$/i.test(word));
   const split = isWindows ? splitWindows : splitPosix;
-  const words = (entry.arguments ?? split(entry.command))
-    .flatMap((word) =>
-      /^@.*\.rsp$/.test(word) ? split(readFileSync(resolvePath(directory, word.slice(1)), "utf8")) : [word],
-    )
+  const words = withResponseFiles(entry.arguments ?? split(entry.command), directory, split)
     // CMake writes a precompiled header as `-Xclang -include -Xclang path`.
     .filter((word) => word !== "-Xclang" && word !== entry.file);
   return isMsvc ? words.map(fromMsvc) : words;

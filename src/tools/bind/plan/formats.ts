@@ -8,6 +8,7 @@ const PRINTS = /print|log|text|format|trace|debug|info|warn|error|fatal/i;
 /** These take a format too, and it is not printf's. */
 const READS = /scan|pack|parse|build_?value/i;
 const NUMBER_FORMAT = /^"[^%]*%[-+ #\d.hl]*([a-zA-Z])[^%]*"$/;
+const FLOAT_FORMAT_NAME = /^(float|double)_?(fmt|format)$/i;
 const CONVERSIONS = ["diouxX", "aAeEfFgG"];
 
 /** Whether a variadic function's last named parameter is a printf format, which can be given as `"%s", text`. */
@@ -32,9 +33,10 @@ export function stringCondition({ parameters }: Callable, index: number): Argume
     return (reader) => `(${reader}.size == 0 || ${reader}.bytes.back() == 0)`;
   if (!/fmt|format/i.test(name)) return undefined;
   // With `format = "%.3f"`, C++ passes one number to whatever format it is given.
-  const conversion = parameters
+  const ofDefault = parameters
     .map(({ defaultText }) => NUMBER_FORMAT.exec(defaultText ?? "")?.[1])
     .find(Boolean);
+  const conversion = ofDefault ?? (FLOAT_FORMAT_NAME.test(name) ? "f" : undefined);
   const allowed = CONVERSIONS.find((each) => conversion !== undefined && each.includes(conversion));
   return allowed === undefined ? undefined : (reader) => `tw::isNumberFormat(${reader}.bytes, "${allowed}")`;
 }

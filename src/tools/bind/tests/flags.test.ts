@@ -46,4 +46,15 @@ describe("a compile_commands.json from Windows", () => {
       "-DA",
     ]);
   });
+
+  it("reads response files under any name, inside one another and in MSBuild's encodings", () => {
+    const entry = { directory: ".", command: 'cl.exe @"a.cpp.obj.response" @a.cpp.obj.modmap' };
+    const files = {
+      "a.cpp.obj.response": '\ufeff/DA\r\n@"Shared flags.rsp"\r\n',
+      "Shared flags.rsp": Buffer.from("\ufeff/DB /std:c++20", "utf16le"),
+    };
+    expect(flagsOf(entry, files)).toEqual(["-DA", "-DB", "-std=c++20"]);
+    expect(() => flagsOf(entry)).toThrow(/a\.cpp\.obj\.response, which is missing/);
+    expect(() => flagsOf(entry, { "a.cpp.obj.response": "@a.cpp.obj.response" })).toThrow("includes itself");
+  });
 });

@@ -26,6 +26,8 @@ local function frame()
   corners.name = ImGui.GetItemRectMin()
   _, state.level = ImGui.Combo("Level", state.level, { "easy", "hard" }, 2)
   _, state.colour = ImGui.ColorEdit3("Colour", state.colour)
+  ImGui.Value("Volume", state.volume, "%.1f")
+  assert(not pcall(ImGui.Value, "Volume", state.volume, "%s"), "a format of text was taken for a number")
   ImGui.End()
   ImGui.Render()
 end
