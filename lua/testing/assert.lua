@@ -1,4 +1,4 @@
--- `assert` as luassert's users write it: Lua's customCheck function, and chains such as `assert.is_not.same`.
+-- `assert` as luassert's users write it: Lua's own function, and chains such as `assert.is_not.same`.
 
 local errors = require("tidewire.runtime.errors")
 local checks = require("tidewire.testing.checks")
@@ -47,7 +47,7 @@ local function apply(state, name, check, ...)
   return table.unpack(results, 1, results.n)
 end
 
----Behaves as Lua's customCheck `assert`, with the test's file and line in front of the message.
+---Behaves as Lua's own `assert`, with the test's file and line in front of the message.
 ---@return any ...
 local function plainAssert(_, value, ...)
   if value then

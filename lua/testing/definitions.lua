@@ -96,6 +96,7 @@ match = {}
 ---@class Test.Spy
 ---@field calls { vals: any[], refs: any[] }[]
 ---@field returnvals { vals: any[], refs: any[] }[]
+---@field called fun(self, times?: integer): boolean, integer
 ---@field clear fun(self): Test.Spy
 ---@field revert fun(self): any
 ---@overload fun(...: any): any

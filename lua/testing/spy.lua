@@ -4,7 +4,8 @@ local errors = require("tidewire.runtime.errors")
 local compare = require("tidewire.testing.compare")
 local dump = require("tidewire.std.dump")
 
-local getRawMetatable = debug.getmetatable
+-- A test may spy on these, and its spy must not then call itself.
+local getRawMetatable, pack, unpack = debug.getmetatable, table.pack, table.unpack
 
 ---The arguments or the results of one call.
 ---@class tidewire.Values
@@ -51,7 +52,7 @@ end
 ---@param list tidewire.Values[]
 ---@return any ...
 local function record(list, ...)
-  local refs = table.pack(...)
+  local refs = pack(...)
   list[#list + 1] = { refs = refs, vals = copyOf(refs, {}) }
   return ...
 end
@@ -68,6 +69,13 @@ end
 function Spy:clear()
   self.calls, self.returnvals = {}, {}
   return self
+end
+
+---@param times? integer
+---@return boolean isCalled That many times, or else at least once.
+---@return integer count
+function Spy:called(times)
+  return #self.calls == times or times == nil and #self.calls > 0, #self.calls
 end
 
 ---Restores the function that the spy has replaced.
@@ -179,15 +187,15 @@ local function newStub(owner, key, ...)
       return stub
     end
     function target.returns(...)
-      local results = table.pack(...)
+      local results = pack(...)
       return target.invokes(function()
-        return table.unpack(results, 1, results.n)
+        return unpack(results, 1, results.n)
       end)
     end
     return target
   end
   stub = newSpy(function(...)
-    local given = table.pack(...)
+    local given = pack(...)
     for _, case in ipairs(cases) do
       if case.implementation and matchesValues(case.arguments, { vals = given, refs = given }) then
         return case.implementation(...)
@@ -198,7 +206,7 @@ local function newStub(owner, key, ...)
   addSetters(default, stub)[select("#", ...) == 1 and isCallable((...)) and "invokes" or "returns"](...)
   stub.by_default = addSetters(default, {})
   function stub.on_call_with(...)
-    cases[#cases + 1] = { arguments = copyOf(table.pack(...), {}) }
+    cases[#cases + 1] = { arguments = copyOf(pack(...), {}) }
     return addSetters(cases[#cases], {})
   end
   if owner == nil and key == nil then
@@ -246,12 +254,10 @@ end
 ---@return table owner
 local function newMock(owner, withStubs, implementation)
   if type(owner) == "function" then
-    return withStubs and newStub(nil, nil, table.unpack({ implementation })) or newSpy(owner)
+    return withStubs and newStub(nil, nil, unpack({ implementation })) or newSpy(owner)
   end
   return eachFunction(owner, function(inner, key, value)
-    return isSpy(value)
-      or withStubs and newStub(inner, key, table.unpack({ implementation }))
-      or spyOn(inner, key)
+    return isSpy(value) or withStubs and newStub(inner, key, unpack({ implementation })) or spyOn(inner, key)
   end)
 end
 
@@ -306,7 +312,7 @@ for name, field in pairs({ called_with = "calls", returned_with = "returnvals" }
     minArguments = 1,
     maxArguments = math.maxinteger - 1,
     test = function(spy, ...)
-      local expected, list, isFound = table.pack(...), spy[field], false
+      local expected, list, isFound = pack(...), spy[field], false
       for _, values in ipairs(list) do
         isFound = isFound or matchesValues(expected, values)
       end

@@ -15,8 +15,8 @@ return function(port)
     if value ~= nil then
       return value, true
     end
-    local use, found = findLocal(debug, name)
-    return found, use ~= nil
+    local variable = findLocal(debug, name)
+    return variable and variable.get(), variable ~= nil
   end
 
   local env = setmetatable({}, {
@@ -28,9 +28,9 @@ return function(port)
       return value
     end,
     __newindex = function(_, name, value)
-      local use = rawget(_G, name) == nil and findLocal(debug, name)
-      if use then
-        debug.setupvalue(use.fn, use.index, value)
+      local variable = rawget(_G, name) == nil and findLocal(debug, name)
+      if variable then
+        variable.set(value)
       else
         _G[name] = value
       end

@@ -7,6 +7,11 @@ local errors = require("tidewire.runtime.errors")
 ---@field index integer Of the upvalue.
 ---@field file string
 
+---A local of the game. Each function raises an error if the name does not tell which of several is meant.
+---@class tidewire.Variable
+---@field get fun(): any
+---@field set fun(value: any)
+
 ---@param debug debuglib The whole library, which scripts do not have.
 ---@param name string
 ---@return tidewire.Local[] uses
@@ -40,19 +45,37 @@ end
 
 ---@param debug debuglib
 ---@param name string
----@return tidewire.Local? use One of the variable with this name. Several are an error, unless they hold one value.
----@return any value
+---@return tidewire.Variable? variable Nil if no function of the game uses a local with this name.
 return function(debug, name)
   local uses = findUses(debug, name)
+  local first = uses[1]
+  if not first then
+    return nil
+  end
   local function valueOf(use)
     return (select(2, debug.getupvalue(use.fn, use.index)))
   end
-  for _, use in ipairs(uses) do
-    if not rawequal(valueOf(use), valueOf(uses[1])) then
-      local text =
-        "the game has several locals named %s, in %s and %s; reach the one you mean through its module"
-      errors.raise(text:format(name, uses[1].file, use.file))
+  ---@param mayShareValue boolean Whether several variables count as one while they hold the same value.
+  local function expectOne(mayShareValue)
+    local id = debug.upvalueid(first.fn, first.index)
+    for _, use in ipairs(uses) do
+      local isSame = debug.upvalueid(use.fn, use.index) == id
+        or mayShareValue and rawequal(valueOf(use), valueOf(first))
+      if not isSame then
+        local files = use.file == first.file and use.file or first.file .. " and " .. use.file
+        local text = "the game has several locals named %s, in %s; reach the one you mean through its module"
+        errors.raise(text:format(name, files))
+      end
     end
   end
-  return uses[1], uses[1] and valueOf(uses[1])
+  return {
+    get = function()
+      expectOne(true)
+      return valueOf(first)
+    end,
+    set = function(value)
+      expectOne(false)
+      debug.setupvalue(first.fn, first.index, value)
+    end,
+  }
 end

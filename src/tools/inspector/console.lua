@@ -53,7 +53,7 @@ return function(host, dump, async)
   ---@return table
   local function createGlobals()
     ---Each search walks the whole heap, so an entry searches once for each name.
-    ---@type table<string, tidewire.Local|false>
+    ---@type table<string, tidewire.Variable|false>
     local locals = {}
     local function localNamed(name)
       if rawget(_G, name) ~= nil then
@@ -65,16 +65,16 @@ return function(host, dump, async)
     end
     return setmetatable({ print = print, Async = rawget(_G, "Async") == async and trackedAsync or nil }, {
       __index = function(_, name)
-        local use = localNamed(name)
-        if use then
-          return (select(2, debug.getupvalue(use.fn, use.index)))
+        local variable = localNamed(name)
+        if variable then
+          return variable.get()
         end
         return _G[name]
       end,
       __newindex = function(_, name, value)
-        local use = localNamed(name)
-        if use then
-          debug.setupvalue(use.fn, use.index, value)
+        local variable = localNamed(name)
+        if variable then
+          variable.set(value)
         else
           _G[name] = value
         end

@@ -22,6 +22,26 @@ it("shows values, prints, waits, and changes the room", async () => {
   expect(await run("Twice() + Extra")).toBe("result: 17");
 });
 
+it("assigns a local only if one variable has its name, also after reloads", async () => {
+  const main = `require("other")
+    local count, ratio, Game = 0, 0 / 0, { joins = 0 }
+    function Join() Game.joins = Game.joins + 1 end
+    function Read() return count, ratio, Game.joins end`;
+  const { run, server, folder } = await inspect({
+    "server/main.lua": main,
+    "server/other.lua": "local count = 0 function ReadOther() return count end",
+  });
+  expect(await run("count, ratio ~= ratio")).toBe("result: 0\ttrue");
+  expect(await run("count = 5")).toMatch(/^error: console:1: the game has several locals named count/);
+  expect(await run("Read() + ReadOther()")).toBe("result: 0");
+  for (const text of [`${main} function Leave() Game = {} end`, "", main]) {
+    await run("if Join then Join() end");
+    writeFiles(folder, { "server/main.lua": text });
+    expect(await server.reload()).toEqual({ status: "reloaded" });
+  }
+  expect(await run("Game = { joins = Game.joins + 10 } return select(3, Read())")).toBe("result: 12");
+});
+
 it("wakes an idle room, whose ticks are timed and whose prints are logged", async () => {
   const { run, poll } = await inspect();
   // After its first tick the room rests.

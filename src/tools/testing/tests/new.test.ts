@@ -83,7 +83,7 @@ it("prints a command in which any name is one word", async () => {
     [join(ROOT, "bin/tidewire.js"), "new", "--", `-${AWKWARD}`],
     tempFolder(),
   );
-  const [, word] = await making.waitFor(/tidewire dev (.*)\n/);
+  const [, word] = await making.waitFor(/tidewire(?:\.js)? dev (.*)\n/);
   expect(execFileSync("sh", ["-c", `printf '[%s]' ${word}`], { encoding: "utf8" })).toBe(`[./-${AWKWARD}]`);
 });
 
