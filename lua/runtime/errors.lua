@@ -127,6 +127,10 @@ end
 ---@param problem any
 ---@return string
 local function describe(problem)
+  -- Near the limit of nested calls even `tostring` fails, and a string does not need it.
+  if type(problem) == "string" then
+    return problem
+  end
   local printable, text = pcall(tostring, problem)
   return printable and text or "an error that cannot be shown"
 end

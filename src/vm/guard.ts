@@ -34,6 +34,8 @@ const SHORT_CALL_MS = 10;
 const HALT_GRACE_MS = 20;
 /** How long the library gets to finish what it is doing when its caller is interrupted. */
 const INTERRUPT_GRACE_MS = 1000;
+/** How long a function in C gets to finish, since a `table.insert` that is cut short leaves an item in two places. */
+const C_GRACE_MS = 100;
 /** One call into Lua may run several callbacks, and so many of them may run away. */
 const MOST_RUNAWAYS_IN_A_CALL = 5;
 
@@ -75,6 +77,8 @@ export class Guard implements Supervisor {
   /** On the stopwatch: when the running callback began, and when an interruption that has not ended becomes a halt. */
   private startMs = 0;
   private haltMs = 0;
+  /** On the stopwatch: from when a function in C is interrupted too. */
+  private interruptCMs = 0;
   private runaways = 0;
   private hasDeepStack = false;
   private hostCallsBetweenChecks = 1;
@@ -185,6 +189,8 @@ export class Guard implements Supervisor {
 
   onLongJump(): void {
     if (this.verdict !== undefined) this.carryOut(this.verdict);
+    // An error takes much time and little fuel, as a host function does.
+    this.afterHostCall();
   }
 
   allowMemory(bytes: number): number {
@@ -236,21 +242,23 @@ export class Guard implements Supervisor {
     const detail = `more than ${Number(seconds.toFixed(2))} s without waiting`;
     const offence = { summary: "has run for too long", detail };
     if (this.onInterrupted === undefined || ++this.runaways > MOST_RUNAWAYS_IN_A_CALL) this.verdict = offence;
-    else this.beginInterruption(offence);
+    else this.beginInterruption(offence, C_GRACE_MS);
   }
 
   private isStackDeep(): boolean {
     return stackBytesOf(this.api, this.threads.at(-1)!) > DEEP_STACK_BYTES;
   }
 
-  private beginInterruption(offence: Offence): void {
+  private beginInterruption(offence: Offence, graceMs = 0): void {
     if (this.interrupter.isActive) return;
     this.haltMs = this.stopwatch.ms + INTERRUPT_GRACE_MS;
+    this.interruptCMs = this.stopwatch.ms + graceMs;
     this.interrupter.begin(offence);
+    this.pressInterruption(this.stopwatch.ms);
   }
 
   private pressInterruption(ms: number): void {
-    if (ms <= this.haltMs) return this.interrupter.hookThreads();
+    if (ms <= this.haltMs) return this.interrupter.hookThreads(ms >= this.interruptCMs);
     this.interrupter.end();
     this.verdict = { summary: "has run for too long", detail: "it could not be interrupted" };
   }

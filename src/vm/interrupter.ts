@@ -1,6 +1,6 @@
 import { addHook } from "./wasmoon/instance.js";
 import { HookEvent, HookMask, type LuaApi, type Pointer, type State } from "./wasmoon/lua-api.js";
-import { forceHook, hookEventOf, skipErrorHandler } from "./wasmoon/state-layout.js";
+import { forceHook, hookEventOf, skipCatches, skipErrorHandler } from "./wasmoon/state-layout.js";
 import { type FrameReader, MOST_LEVELS, withTraceback } from "./wasmoon/traceback.js";
 
 /** What a script has done wrong. */
@@ -47,14 +47,13 @@ export class Interrupter {
   begin(offence: Offence): void {
     this.offence = offence;
     this.isReported = false;
-    this.hookThreads();
   }
 
   /** Call this often while it is active, since other coroutines and finalizers may have started to run. */
-  hookThreads(): void {
+  hookThreads(interruptsC: boolean): void {
     const { api } = this;
     this.hook ??= addHook(api, (thread, record) => this.onHook(thread, record));
-    api.wants_safe_point.value = 1;
+    api.wants_safe_point.value = interruptsC ? 1 : 0;
     for (const thread of this.threads) forceHook(api, thread, this.hook, CALLS_AND_RETURNS | HookMask.count);
   }
 
@@ -120,6 +119,7 @@ export class Interrupter {
     api.lua_pushlstring(thread, text, text === 0 ? 0 : bytes.length);
     api.free(text);
     skipErrorHandler(api, thread);
+    skipCatches(api, thread, (call) => this.frames.isGames(thread, call));
     return api.lua_error(thread);
   }
 }

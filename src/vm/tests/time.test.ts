@@ -28,6 +28,8 @@ describe("an endless loop costs its own callback, and the report says where", ()
     ...conditions.map((test) => `local x, y, z, f, s, no = 1, 2, 1, 0.5, "b", false repeat until ${test}`),
     "while true do pcall(function() while true do end end) end",
     "while true do pcall(error) end",
+    "local function f() if not pcall(f) then f() end end f()",
+    "local function f() pcall(f) xpcall(f, type) pcall(pcall, f) end f()",
     "coroutine.wrap(function() while true do end end)()",
     "local step = coroutine.wrap(function() while true do coroutine.yield() end end) while true do step() end",
     "while true do Async(type, 1) end",
@@ -71,6 +73,21 @@ describe("an endless loop costs its own callback, and the report says where", ()
       ),
     ]);
     expect(answer).toMatchObject({ n: 7 });
+  });
+
+  it("lets `table.insert` and `table.remove` finish, so that no item is doubled", async () => {
+    const { printed } = await runBeside(
+      `local list = {}
+      for n = 1, 50000 do list[n] = n end
+      Timer.After(0, function()
+        local sum = 0
+        for _, n in ipairs(list) do sum = sum + n end
+        print(sum)
+      end)
+      while true do table.insert(list, 1, 0) table.remove(list, 1) end`,
+      BRIEF,
+    );
+    expect(printed).toEqual([String((50_000 * 50_001) / 2)]);
   });
 
   it("gives the line of the loop, its callers, and those of the coroutine that resumed it", () => {

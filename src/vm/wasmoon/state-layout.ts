@@ -11,6 +11,9 @@ const StateField = {
   hook: 88,
   errorHandler: 92,
 };
+const CallField = { previous: 8, status: 34 };
+/** Bits of a call's status: its function is in C; it is a `pcall` inside a coroutine. */
+const CallStatus = { c: 2, yieldablePcall: 16 };
 const GlobalField = { totalBytes: 8, debt: 12 };
 
 const VALUE_BYTES = 16;
@@ -51,6 +54,24 @@ export function forceHook(api: LuaApi, thread: State, hook: number, mask: number
 /** The next error skips the message handler of the innermost `xpcall`. Lua restores the outer one when it catches that. */
 export function skipErrorHandler({ memory }: LuaApi, thread: State): void {
   new DataView(memory.buffer).setInt32(thread + StateField.errorHandler, 0, true);
+}
+
+/**
+ * Makes the next error pass the innermost `pcall`s of a coroutine, for as long as `mayPass` accepts the Lua function
+ * that has called each. Lua takes time for the whole stack at each catch, and a recursion may have nested thousands.
+ */
+export function skipCatches({ memory }: LuaApi, thread: State, mayPass: (call: Pointer) => boolean): void {
+  const view = new DataView(memory.buffer);
+  const statusOf = (call: Pointer): number => view.getUint16(call + CallField.status, true);
+  const catches: Pointer[] = [];
+  let call = view.getUint32(thread + StateField.call, true);
+  for (; call !== 0; call = view.getUint32(call + CallField.previous, true)) {
+    if ((statusOf(call) & CallStatus.yieldablePcall) !== 0) catches.push(call);
+    if ((statusOf(call) & CallStatus.c) !== 0 || catches.length === 0) continue;
+    if (!mayPass(call)) return;
+    for (const passed of catches.splice(0))
+      view.setUint16(passed + CallField.status, statusOf(passed) & ~CallStatus.yieldablePcall, true);
+  }
 }
 
 /** The size of a thread's stack, which an error or a collection shrinks to about twice what is in use. */

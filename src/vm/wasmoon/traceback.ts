@@ -7,6 +7,8 @@ export const LIBRARY_NAME = `=${LIBRARY_SOURCE}`;
 
 /** Of `lua_Debug`. */
 const RECORD_BYTES = 108;
+/** Of its last field, where `lua_getstack` puts the address of the call. */
+const CALL_OFFSET = 104;
 /** The `short_src` of frames that are not the game's. */
 const HIDDEN_SOURCES = new Set(["[C]", LIBRARY_SOURCE]);
 
@@ -56,6 +58,13 @@ export class FrameReader {
     const source = this.source();
     if (source === LIBRARY_SOURCE) return this.field(DebugField.lineDefined);
     return HIDDEN_SOURCES.has(source) ? "C" : "game";
+  }
+
+  /** Whether the call at this address runs a function of the game's. Unlike a level, an address takes no search. */
+  isGames(thread: State, call: Pointer): boolean {
+    new DataView(this.api.memory.buffer).setUint32(this.record + CALL_OFFSET, call, true);
+    this.api.lua_getinfo(thread, this.shortRequest, this.record);
+    return !HIDDEN_SOURCES.has(this.source());
   }
 
   /** Fills the record, if there is such a level. */
