@@ -22,7 +22,7 @@ import { Display } from "./load/display.js";
 import { helloByNumber, type IdentityFlags } from "./load/identities.js";
 import { Stats } from "./load/stats.js";
 import { Summary } from "./load/summary.js";
-import { onStopSignal } from "./signals.js";
+import { onStopSignal } from "../server/signals.js";
 
 /** How long stopped bots get to send their last messages. */
 const LAST_MESSAGES_MS = 10_000;

@@ -4,7 +4,7 @@ import { watchCertificate } from "./certificate.js";
 import { watchGame } from "./watcher.js";
 import { standardLog } from "../script/node-output.js";
 import { runUntilSignal, portOptions, type ServeFlags } from "./serve.js";
-import { STOP_SIGNALS } from "./signals.js";
+import { STOP_SIGNALS } from "../server/signals.js";
 
 interface DevFlags extends ServeFlags {
   network?: ProfileName;

@@ -5,7 +5,7 @@ import type { PortOptions } from "../server/http/port-options.js";
 import { type Server, serveObserved } from "../server/serve.js";
 import { type CertificateFlags, readCertificate, watchCertificate } from "./certificate.js";
 import { jsonOutput } from "./json-output.js";
-import { CAN_RELOAD_ON_HANG_UP, onStopSignal } from "./signals.js";
+import { CAN_RELOAD_ON_HANG_UP, onStopSignal } from "../server/signals.js";
 
 export interface ServeFlags extends Omit<PortOptions, "tls">, CertificateFlags {
   settings?: string;
@@ -42,7 +42,7 @@ export function runUntilSignal(
   drainSeconds = 0,
 ): void {
   // The game's host may keep connections of its own open, which must not keep the process.
-  const exit = (): void => exitAfterOutput(server.undeliveredHandoffs === 0 ? 0 : 1);
+  const exit = (): void => exitAfterOutput(server.unsavedRooms === 0 ? 0 : 1);
   onStopSignal((signal) => void server.close(signal === "SIGTERM" ? drainSeconds : 0).then(exit), signals);
   const lines = [
     `Listening on ${[server.url, server.tcpUrl ?? []].flat().join(" and ")} for players`,

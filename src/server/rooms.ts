@@ -73,8 +73,8 @@ export class Rooms implements JoinServer {
   readonly startShare: Share;
   readonly counters = new Counters();
   readonly roomsByAddress = new AddressCounts();
-  /** Once the process has closed: how many results of `OnStop` have not reached the directory. */
-  undeliveredHandoffs = 0;
+  /** Once the process has closed: how many rooms did not finish saving, or give the directory what `OnStop` returned. */
+  unsavedRooms = 0;
   private readonly handoffs: PendingHandoffs;
   private savesWithoutLease = false;
   private leaseCheck: Timer | undefined;
@@ -272,7 +272,7 @@ export class Rooms implements JoinServer {
       if (!directory.isShared) return finish();
       const lastRedirectAt = scheduler.now() + LAST_REDIRECTS_SECONDS * 1000;
       this.handoffs.close((undelivered) => {
-        this.undeliveredHandoffs = undelivered;
+        this.unsavedRooms += undelivered;
         scheduler.at(lastRedirectAt, finish);
       });
     };
@@ -304,7 +304,7 @@ export class Rooms implements JoinServer {
     if (level === "error" && this.options.isDev) this.clientReloads.showRoomError(room, text, this.players());
   }
 
-  private onClosed(lease: RoomLease, { handoff, failure, error }: RoomEnd): void {
+  private onClosed(lease: RoomLease, { handoff, failure, error, isUnsaved }: RoomEnd): void {
     const { name } = lease;
     if (error !== undefined && this.boot !== undefined) return void (this.boot.error = error);
     if (error !== undefined) this.logIn(name, "error", `The room could not start: ${error.message}`);
@@ -313,6 +313,7 @@ export class Rooms implements JoinServer {
     if (failure !== undefined && failure !== "interruption") this.counters.crashes++;
     // A failed load pauses no other room, and one room's bad save must not keep the others from opening.
     if (failure !== undefined && failure !== "load") this.restartBackoff.noteFailure();
+    if (isUnsaved === true && this.stopping !== undefined) this.unsavedRooms++;
     if (handoff === undefined) this.directory.notify("releaseRoom", { name });
     else this.handoffs.add({ ...lease, handoff });
     this.forget(name);

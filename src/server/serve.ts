@@ -30,6 +30,7 @@ import { Reloader, type ReloadResult } from "./reload/reloader.js";
 import { Rooms } from "./rooms.js";
 import { MAIN } from "./kinds.js";
 import { checkStoreAtReload, checkStoreAtStart, createStore } from "./store-setup.js";
+import { closeOnStopSignal } from "./signals.js";
 import { Site } from "./http/site.js";
 import { type SetUpRoom, typescriptRuntime } from "./runtimes/typescript.js";
 
@@ -72,13 +73,23 @@ export interface Server {
    * Resolves once they have stopped and the ports are free.
    */
   close(drainSeconds?: number): Promise<void>;
-  /** After `close`: how many rooms could not give Redis what `onStop` returned. The log names each one's file. */
-  readonly undeliveredHandoffs: number;
+  /** After `close`: how many rooms did not finish saving, or give Redis what `onStop` returned. The log names them. */
+  readonly unsavedRooms: number;
 }
 
-/** Runs a game's rooms, and serves its page from the same port. */
-export function serve<P extends MessageTypes<P> = Untyped>(options: ServeOptions<P> = {}): Promise<Server> {
-  return serveObserved(options);
+/**
+ * Runs a game's rooms, and serves its page from the same port. Unless the program listens for SIGINT and SIGTERM
+ * itself, those close the server and then end the process.
+ */
+export async function serve<P extends MessageTypes<P> = Untyped>(
+  options: ServeOptions<P> = {},
+): Promise<Server> {
+  const server = await serveObserved(options);
+  const close = server.close.bind(server);
+  const stopListening = closeOnStopSignal(() => close().then(() => server.unsavedRooms === 0));
+  return Object.assign(server, {
+    close: (drainSeconds?: number) => close(drainSeconds).finally(stopListening),
+  });
 }
 
 interface ToolOptions {
@@ -215,8 +226,8 @@ export async function serveObserved<P extends MessageTypes<P>>(
     reload: () => reloader.reload(),
     setCertificate: (certificate) => ports.setCertificate(certificate),
     close: (drainSeconds) => (closed ??= close(drainSeconds)),
-    get undeliveredHandoffs() {
-      return rooms.undeliveredHandoffs;
+    get unsavedRooms() {
+      return rooms.unsavedRooms;
     },
   };
 }

@@ -335,7 +335,10 @@ export class Members {
     for (const hook of this.room.hooks.onPlayerDropped) hook(uid);
     this.game.emit("onPlayerDropped", uid);
     if (hasJoinEnded) this.remove(member);
-    else this.setTimer(member, ABANDON_SECONDS, () => this.remove(member));
+    else {
+      this.room.log("warn", `The next session of player ${uid} waits until its onPlayerJoin has settled`);
+      this.setTimer(member, ABANDON_SECONDS, () => this.remove(member));
+    }
   }
 
   /** A dropped player's join has ended after all, and may have spawned entities since. */

@@ -76,12 +76,21 @@ describe("a room", () => {
   });
 
   it.each([
-    [
-      "OnPlayerLeave",
-      /closing for 10 s, and waits no longer for OnPlayerLeave\(\d+\)/,
-      ["OnPlayerLeave", "OnStop"],
-    ],
-    ["OnStop", /closing for 10 s, and waits no longer for OnStop/, ["OnStop"]],
+    ["a join", slow("OnPlayerJoin", 99), ["OnPlayerJoin", "OnStop", "/OnStop"]],
+    ["a leave", slow("OnPlayerLeave", 15), ["OnPlayerLeave", "OnStop", "/OnStop", "/OnPlayerLeave"]],
+  ])("finishes its saves after %s has used up its 10 s", async (_, callback, printed) => {
+    const { stage, server } = stageOf({ "server/main.lua": slow("OnStop", 2) + callback });
+    stage.addClient();
+    await stage.advance(1);
+    let isClosed = false;
+    stage.rooms.close("bye", () => (isClosed = true));
+    await stage.advance(16);
+    expect([isClosed, server.printed, stage.rooms.unsavedRooms]).toEqual([true, printed, 0]);
+  });
+
+  it.each([
+    ["OnPlayerLeave", /closes without the end of OnPlayerLeave\(\d+\), OnStop/, ["OnPlayerLeave", "OnStop"]],
+    ["OnStop", /closes without the end of OnStop, after 10 s/, ["OnStop"]],
   ])("waits 10 s at most for %s, and says so", async (name, text, printed) => {
     const { stage, server } = stageOf({ "server/main.lua": slow("OnStop", 99) + slow(name, 99) });
     stage.addClient();
@@ -90,8 +99,9 @@ describe("a room", () => {
     stage.rooms.close("bye", () => (isClosed = true));
     await stage.advance(9.8);
     expect(isClosed).toBe(false);
-    await stage.advance(200);
-    expect([isClosed, server.printed, server.logs[0]]).toEqual([true, printed, expect.stringMatching(text)]);
+    await stage.advance(10.5);
+    expect([isClosed, server.printed, stage.rooms.unsavedRooms]).toEqual([true, printed, 1]);
+    expect(server.logs.at(-1)).toMatch(text);
   });
 
   it("skips the leave of a player whose join never ends", async () => {

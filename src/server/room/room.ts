@@ -36,6 +36,8 @@ export interface RoomEnd {
   failure: "load" | "start" | "crash" | "interruption" | undefined;
   /** What its top level threw, or what halted it as it loaded. This has not been logged. */
   error?: Error;
+  /** It has closed while `OnPlayerLeave` or `OnStop` was still running. */
+  isUnsaved?: boolean;
 }
 
 export interface RoomOptions {
@@ -60,8 +62,6 @@ export interface RoomOptions {
  */
 export type RoomState = "new" | "loading" | "open" | "cancelling" | "closing" | "stopping" | "closed";
 
-/** For `OnStop`, when a player's leave has used up all the time. */
-const LAST_CHANCE_SECONDS = 0.5;
 const SLOW_START_SECONDS = 5;
 /** An `OnStart` that has called `Wait` may be a loop that runs as long as the room, so `OnStop` gives it only this long to end. */
 const START_GRACE_SECONDS = 3;
@@ -109,6 +109,9 @@ export class Room implements RoomContext {
   private awaitsOnStart = true;
   private loadedAt: number | undefined;
   private isOnStopSkipped = false;
+  private hasOnStopEnded = false;
+  /** Every callback has ended, and the room waits only for its `beforeClose` hooks. */
+  private isFinishing = false;
   private deferredSaves: (() => void)[] = [];
   private guardFailure: RoomEnd["failure"];
   private stopEvent: StopEvent | undefined;
@@ -270,6 +273,7 @@ export class Room implements RoomContext {
   }
 
   onMemberRemoved(): void {
+    if (this.hasOnStopEnded) return this.finishIfSaved();
     this.checkSoon();
   }
 
@@ -440,13 +444,31 @@ export class Room implements RoomContext {
   private runOnStop(): void {
     if (this.state !== "closing") return;
     if (this.isOnStopSkipped) return this.finish();
-    this.state = "stopping";
+    this.setState("stopping");
     this.ticker.stop();
     const onEnded: OnEnded = (_, saved) => {
       if (this.handoff !== undefined) this.handoff.saved = saved;
-      this.scheduler.soon(() => this.finishAfterHooks());
+      this.hasOnStopEnded = true;
+      this.finishIfSaved();
     };
     this.callbacks.emitAwaited("onStop", onEnded, this.stopEvent!.reason);
+  }
+
+  /** Leaves that were too slow for `OnStop` to wait for get its time too. */
+  private finishIfSaved(): void {
+    if (this.runningSaves().length > 0 || this.isFinishing) return;
+    this.isFinishing = true;
+    this.scheduler.soon(() => this.finishAfterHooks());
+  }
+
+  private runningSaves(): string[] {
+    const leaving = this.members.all().filter(({ phase }) => phase === "leaving");
+    const isInOnStop = this.state === "stopping" && !this.hasOnStopEnded;
+    return [...leaving.map(({ uid }) => `OnPlayerLeave(${uid})`), ...(isInOnStop ? ["OnStop"] : [])];
+  }
+
+  private describeWaits(): string {
+    return this.isFinishing ? "its calls to the store" : this.runningSaves().join(", ");
   }
 
   private finishAfterHooks(): void {
@@ -455,7 +477,7 @@ export class Room implements RoomContext {
     else hook(() => this.finishAfterHooks());
   }
 
-  /** Enters a state, with the deadline for what it waits for. `closing` and `stopping` share theirs. */
+  /** Enters a state, with the deadline for what it waits for. */
   private setState(state: RoomState): void {
     const { scheduler } = this;
     this.state = state;
@@ -472,7 +494,7 @@ export class Room implements RoomContext {
 
   private describeSlowness(seconds: number): string {
     return this.state === "stopping"
-      ? `The room has been closing for ${seconds} s, and still waits for OnStop`
+      ? `The room has been closing for ${seconds} s, and still waits for ${this.describeWaits()}`
       : `OnStart has not returned or called Wait after ${seconds} s, and joins wait for that. Put a loop inside Async.`;
   }
 
@@ -480,18 +502,18 @@ export class Room implements RoomContext {
     if (this.hasDeferredSaves) return;
     if (this.state === "loading" || this.state === "cancelling")
       return this.failToLoad(`OnStart has not returned or called Wait after ${seconds} s`);
-    const unfinished = this.members.all().map(({ uid }) => `OnPlayerLeave(${uid})`);
-    const what = unfinished.length === 0 ? "OnStop" : unfinished.join(", ");
-    this.log("error", `The room has been closing for ${seconds} s, and waits no longer for ${what}`);
-    if (this.state === "stopping") return this.finish();
-    this.whenMaySave(() => {
-      this.deadline = this.scheduler.after(LAST_CHANCE_SECONDS, () => this.finish());
-      this.runOnStop();
-    });
+    if (this.state === "stopping") {
+      this.log("error", `The room closes without the end of ${this.describeWaits()}, after ${seconds} s`);
+      return this.finish();
+    }
+    const uids = this.members.all().map(({ uid }) => uid);
+    this.log("error", `OnStop waits no longer for these players, after ${seconds} s: ${uids.join(", ")}`);
+    this.whenMaySave(() => this.runOnStop());
   }
 
   private finish(failure = this.guardFailure, error?: Error): void {
     if (this.state === "closed") return;
+    const isUnsaved = this.runningSaves().length > 0;
     const handoff = this.finalHandoff();
     if (handoff === undefined) this.discardStoredHandoff();
     this.state = "closed";
@@ -504,7 +526,7 @@ export class Room implements RoomContext {
     this.world.dispose();
     for (const hook of this.hooks.onClosed) hook();
     this.observer.onClosed?.();
-    this.options.onClosed({ handoff: handoff && writeHandoff(handoff), failure, error });
+    this.options.onClosed({ handoff: handoff && writeHandoff(handoff), failure, error, isUnsaved });
   }
 
   /** What the room was given to start from is passed on again until `OnStart` has surely read it. */

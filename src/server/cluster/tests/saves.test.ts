@@ -157,7 +157,7 @@ describe("what OnStop returned", () => {
       await rig.advance(seconds);
       rig.loseData();
       await rig.advance(20);
-      expect([starts, owner.hasExited, owner.rooms.undeliveredHandoffs, files()]).toEqual([
+      expect([starts, owner.hasExited, owner.rooms.unsavedRooms, files()]).toEqual([
         [undefined, "gold"],
         true,
         0,
@@ -175,7 +175,7 @@ describe("what OnStop returned", () => {
     rig.loseData();
     setReachable(true);
     await rig.advance(20);
-    expect([starts, owner.rooms.undeliveredHandoffs, files()]).toEqual([[undefined, "gold"], 0, []]);
+    expect([starts, owner.rooms.unsavedRooms, files()]).toEqual([[undefined, "gold"], 0, []]);
   });
 
   it("arrives from its file if the store returns only after the process has gone", async () => {
@@ -183,7 +183,7 @@ describe("what OnStop returned", () => {
     setReachable(false);
     owner.terminate(0);
     await rig.advance(20);
-    expect([owner.hasExited, owner.rooms.undeliveredHandoffs]).toEqual([true, 1]);
+    expect([owner.hasExited, owner.rooms.unsavedRooms]).toEqual([true, 1]);
     expect(rig.output.logs.at(-1)).toMatch(new RegExp(`^\\[r\\] .*OnStop returned stays in .*${files()[0]}`));
     rig.loseData();
     setReachable(true);
@@ -198,7 +198,7 @@ describe("what OnStop returned", () => {
     rig.loseData();
     rig.processes.push(rig.startProcess("ws://d"));
     await rig.advance(20);
-    expect([starts, owner.rooms.undeliveredHandoffs]).toEqual([[undefined, "gold"], 0]);
+    expect([starts, owner.rooms.unsavedRooms]).toEqual([[undefined, "gold"], 0]);
   });
 
   it("never replaces a later owner's room, and is kept for people then", async () => {
