@@ -112,7 +112,7 @@ export class Rooms implements JoinServer {
     });
     this.store = options.store ?? Store.inMemory(scheduler, game.settings, log);
     this.restartBackoff = new RestartBackoff(scheduler, log);
-    this.handoffs = new PendingHandoffs(this.directory, scheduler, this.logIn.bind(this), cluster?.backup);
+    this.handoffs = new PendingHandoffs(this.directory, scheduler, this.logIn.bind(this), cluster);
     this.clientReloads = new ClientReloads(game, context.writer, isDev, log);
     this.clientErrors = new ClientErrors(options.logsClientErrors === true, () => scheduler.now(), log);
     this.gateway = new Gateway({ ...options, server: this, context });
@@ -222,7 +222,10 @@ export class Rooms implements JoinServer {
       observers: this.options.observers ?? [],
       maySave: () => this.savesWithoutLease || this.directory.hasLease(),
       onChanged: (changed, uid) => this.directory.notify("updateRoom", { name, uid, ...changed.occupancy() }),
-      onLoaded: () => void (name === MAIN && (this.mainFailure = undefined)),
+      onLoaded: () => {
+        if (name === MAIN) this.mainFailure = undefined;
+        this.handoffs.noteLoaded(lease);
+      },
       onClosed: (end) => this.onClosed(lease, end),
     });
     this.rooms.set(name, room);

@@ -28,6 +28,7 @@ import type { Certificate, PortOptions } from "./http/port-options.js";
 import { Ports } from "./http/ports.js";
 import { Reloader, type ReloadResult } from "./reload/reloader.js";
 import { Rooms } from "./rooms.js";
+import { StoredHandoffs } from "./cluster/stored-handoffs.js";
 import { MAIN } from "./kinds.js";
 import { checkStoreAtReload, checkStoreAtStart, createStore } from "./store-setup.js";
 import { closeOnStopSignal } from "./signals.js";
@@ -183,6 +184,7 @@ export async function serveObserved<P extends MessageTypes<P>>(
       (answerMetrics ?? (() => response.destroy()))(request, response);
     if (metricsPort !== undefined) await ports.listenForMetrics(metricsPort, withHealth(isReady, answer));
     await checkStoreAtStart(store, game, luaRooms, cluster === undefined ? [MAIN] : []);
+    if (cluster !== undefined) cluster.sharedBackup = await StoredHandoffs.open(store);
     rooms = new Rooms({
       game,
       scheduler,

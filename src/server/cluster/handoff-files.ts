@@ -23,6 +23,21 @@ const fileSchema = z.object({
   expiresAt: z.number().optional(),
 });
 
+export function serializeHandoffRecord({ room, expiresAt }: HandoffRecord): string {
+  return JSON.stringify({ version: VERSION, room, expiresAt });
+}
+
+/** Returns the problem's text if this version cannot read the record. */
+export function parseHandoffRecord(text: string): HandoffRecord | string {
+  try {
+    const record = fileSchema.parse(JSON.parse(text));
+    JSON.parse(record.room.handoff);
+    return record;
+  } catch (error) {
+    return error instanceof z.ZodError ? z.prettifyError(error) : (error as Error).message;
+  }
+}
+
 /** A folder in the game's own. A container's game is often read-only, and then it is one in the user's home. */
 export function defaultHandoffFolder(game: string): string {
   try {
@@ -46,15 +61,12 @@ export class HandoffFiles implements HandoffBackup {
     return (names ?? []).filter((name) => /^\d+\.json$/.test(name)).flatMap((name) => this.read(name) ?? []);
   }
 
-  write({ room, expiresAt }: HandoffRecord, isUnused = false): string | undefined {
-    const path = this.pathOf(room.epoch) + (isUnused ? ".unused" : "");
+  write(record: HandoffRecord, isUnused = false): string | undefined {
+    const path = this.pathOf(record.room.epoch) + (isUnused ? ".unused" : "");
     return this.attempt("write", () => {
       const temporary = `${path}.${process.pid}.tmp`;
       fs.mkdirSync(this.folder, { recursive: true });
-      fs.writeFileSync(temporary, JSON.stringify({ version: VERSION, room, expiresAt }), {
-        mode: 0o600,
-        flush: true,
-      });
+      fs.writeFileSync(temporary, serializeHandoffRecord(record), { mode: 0o600, flush: true });
       fs.renameSync(temporary, path);
       return path;
     });
@@ -67,13 +79,13 @@ export class HandoffFiles implements HandoffBackup {
   private read(name: string): HandoffRecord | undefined {
     const path = join(this.folder, name);
     try {
-      const record = fileSchema.parse(JSON.parse(fs.readFileSync(path, "utf8")));
-      JSON.parse(record.room.handoff);
+      const record = parseHandoffRecord(fs.readFileSync(path, "utf8"));
+      if (typeof record === "string") throw new Error(record);
       return record;
     } catch (error) {
       // Another process may have delivered the handoff since the folder was listed.
       if (!fs.existsSync(path)) return undefined;
-      const problem = error instanceof z.ZodError ? z.prettifyError(error) : (error as Error).message;
+      const problem = (error as Error).message;
       this.log("error", `${path} is no handoff that this version can read, and is left alone: ${problem}`);
       return undefined;
     }

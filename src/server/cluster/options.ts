@@ -1,7 +1,7 @@
 import { InputError } from "../../core/js/input-error.js";
 import type { Log } from "../../core/log.js";
 import { defaultHandoffFolder, HandoffFiles } from "./handoff-files.js";
-import type { HandoffBackup } from "./pending-handoffs.js";
+import type { HandoffBackups } from "./pending-handoffs.js";
 import type { Address, DirectoryStore } from "./store.js";
 
 export interface ClusterOptions {
@@ -16,10 +16,9 @@ export interface ClusterOptions {
 }
 
 /** What makes a process one among several. */
-export interface Cluster {
+export interface Cluster extends HandoffBackups {
   store: DirectoryStore;
   address: Address;
-  backup?: HandoffBackup;
 }
 
 const DEFAULT_LEASE_SECONDS = 5;

@@ -1,10 +1,11 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { type Running, tempFolder, tidewire, toBytes } from "../../../../test/support/games.js";
 import { programs } from "../../../../test/support/programs.js";
 import { hasReleased, useReleased } from "../../../../test/support/released.js";
 import { PROTO } from "../../../../test/support/stage.js";
+import { runSql, usePostgres } from "../../../services/store/tests/rig.js";
 import { connect } from "../../../client/node.js";
 import { loadSchema } from "../../../protocol/index.js";
 import { startProxy } from "./proxy.js";
@@ -32,7 +33,7 @@ const GAME = {
 };
 
 /** A real Redis, and a proxy that sends each client to the process that has started last. */
-async function startCluster() {
+async function startCluster(moreFlags: Record<string, string> = {}) {
   const redis = await startRedis();
   onTestFinished(() => redis.stop());
   const game = tempFolder(GAME);
@@ -49,6 +50,7 @@ async function startCluster() {
       "lease-seconds": LEASE,
       "drain-seconds": 0,
       "udp-port": "off",
+      ...moreFlags,
     };
     const process = run("serve", game, ...Object.entries(flags).map(([name, value]) => `--${name}=${value}`));
     await process.waitFor(/Listening/);
@@ -118,6 +120,29 @@ describe.skipIf(!programs.redis)("real processes and a Redis", { timeout: 120_00
     await startProcess();
     expect(await client.count()).toBe(2);
     await vi.waitUntil(() => !existsSync(path), SOON);
+  });
+
+  describe.skipIf(!programs.postgres)("and a PostgreSQL", () => {
+    const { create } = usePostgres("fsync=off");
+
+    it("keep a handoff in the game's store, where it outlasts its process and Redis's data", async () => {
+      const [store, folder] = [await create(), tempFolder()];
+      const handoffs = () =>
+        runSql(store, "SELECT key FROM tidewire_documents WHERE collection = '$handoffs'");
+      expect(await handoffs()).toEqual([]);
+      const { redis, startProcess, join } = await startCluster({ store, "handoff-dir": folder });
+      const first = await startProcess();
+      const client = join(1, "r");
+      await client.count();
+      await redis.kill();
+      first.child.kill("SIGTERM");
+      expect([await first.exited, readdirSync(folder)]).toEqual([0, []]);
+      expect(await handoffs()).not.toEqual([]);
+      await redis.restart();
+      await startProcess();
+      expect(await client.count()).toBe(2);
+      await vi.waitUntil(async () => (await handoffs()).length === 0, SOON);
+    });
   });
 
   describe.skipIf(!hasReleased)("with the released version", () => {
