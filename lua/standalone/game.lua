@@ -27,6 +27,7 @@ end
 ---@field chosen tidewire.NativeOptions
 ---@field serverUrl string
 ---@field streams table
+---@field credentials table The core's `CredentialStore`.
 ---@field releases table The core's `Releases`.
 ---@field notices tidewire.Notices
 
@@ -62,6 +63,7 @@ local function clientOptions(script, options)
       token = chosen.Token or "",
       follows = chosen.Dev and UNKNOWN_VERSION or "",
     },
+    credentials = options.credentials,
     onJoined = show,
     onAway = function(isAway)
       show(isAway and not script:defines("OnAway") and "The connection was lost. Reconnecting…" or nil)

@@ -5,6 +5,7 @@ local clientCore = require("tidewire.client.portable.native")
 local core = require("tidewire.core.native")
 local createGame = require("tidewire.standalone.game")
 local createStreams = require("tidewire.standalone.streams")
+local openCredentials = require("tidewire.standalone.credentials")
 local openPackage = require("tidewire.standalone.package")
 local watchAssets = require("tidewire.standalone.dev_assets")
 
@@ -185,9 +186,19 @@ return function(primitives, options)
     if not version then
       return log("error", ("The game's own files in %s are missing or damaged."):format(options.Package))
     end
+    local serverUrl = options.Server or package.info.serverUrl or ""
+    -- Games without an id share their folder, and one's token must not go to another's server.
+    local isByServer = options.Dev or not package.info.keys[1]
+    local accountFile = isByServer and "account-" .. serverUrl:gsub("%W", "_") or "account"
     game = createGame({
       chosen = options,
-      serverUrl = options.Server or package.info.serverUrl or "",
+      serverUrl = serverUrl,
+      credentials = openCredentials(
+        primitives,
+        streams,
+        ("%s/%s.txt"):format(package.folder, accountFile),
+        log
+      ),
       snapshot = clientCore.createSnapshot(version),
       settings = version.settings,
       scheduler = scheduler,

@@ -123,5 +123,11 @@ return function(primitives, scheduler, streams, options)
     }
   end
 
-  return { info = info, manifest = described[core.MANIFEST_PATH], host = host, open = open }
+  return {
+    info = info,
+    manifest = described[core.MANIFEST_PATH],
+    folder = storeFolder,
+    host = host,
+    open = open,
+  }
 end

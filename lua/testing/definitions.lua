@@ -141,6 +141,7 @@ mock = {}
 ---@field Room? string
 ---@field Kind? string
 ---@field Token? string
+---@field Device? string Clients with the same name here share the credential of an account.
 ---@field Network? Test.Network
 ---@field [string] "no such option"
 
@@ -167,6 +168,9 @@ mock = {}
 ---@field Received fun(self, id: integer): any[] Every push with this id so far.
 ---@field GetEntities fun(self, kind?: string): any[]
 ---@field Join fun(self, options?: Client.JoinOptions): integer, string?
+---@field SignIn fun(self, options: Client.SignInOptions): integer, string?
+---@field LinkAccount fun(self, options: Client.LinkOptions): integer, string?
+---@field SignOut fun(self, options?: Client.SignOutOptions): integer, string?
 ---@field Leave fun(self)
 ---@field Cut fun(self, seconds?: number) Breaks its connection, for this long or until Restore.
 ---@field Restore fun(self)
@@ -175,12 +179,12 @@ mock = {}
 
 ---@class Test
 ---@field Join fun(options?: Test.JoinOptions): Test.Client A bare client that has joined.
----@field Client fun(options?: { Network?: Test.Network }): Test.Client A bare client that has yet to join.
+---@field Client fun(options?: { Network?: Test.Network, Device?: string }): Test.Client A bare client that has yet to join.
 ---@field Play fun(options?: Test.PlayOptions): Test.Client A client that runs client/main.lua.
 ---@field Room fun(name?: string): Test.Room
 ---@field Rooms fun(): string[]
 ---@field WaitUntil fun(condition: (fun(): any), seconds?: number): any
 ---@field SetNetwork fun(network: Test.Network)
----@field SetAuthenticate fun(fn: fun(attempt: { Token: string, Room: string, Kind?: string, Address: string }): { UID?: integer, Account?: any, Refused?: string }?)
+---@field SetAuthenticate fun(fn: fun(attempt: { Token: string, Room: string, Kind?: string, Address: string, Login: boolean }): { UID?: integer, Id?: string, Account?: any, Refused?: string }?)
 ---@field ExpectError fun(text: string) From now on a script must log an error with this text.
 Test = {}

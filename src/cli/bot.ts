@@ -19,7 +19,7 @@ import { InputError } from "../core/js/input-error.js";
 import { type Launch, runFolder } from "./bot-folder.js";
 import { botLogs } from "./load/bot-logs.js";
 import { Display } from "./load/display.js";
-import { helloByNumber, type IdentityFlags } from "./load/identities.js";
+import { credentialsOfBot, helloByNumber, type IdentityFlags } from "./load/identities.js";
 import { Stats } from "./load/stats.js";
 import { Summary } from "./load/summary.js";
 import { onStopSignal } from "../server/signals.js";
@@ -75,6 +75,7 @@ export async function run(folder: string, flags: BotFlags): Promise<void> {
     own: (index: number) => ({
       number: first + index,
       hello: helloOf(first + index),
+      credentials: credentialsOfBot(data ?? join(folder, ".store"), url, first + index),
       log: logOf(first + index),
     }),
     watcher: display && stats,

@@ -8,6 +8,7 @@ import type { ClientUpdates } from "./client-updates.js";
 import { exposeNoOpHost } from "../script/host/no-op.js";
 import type { ScriptOptions } from "../script/script.js";
 import { loadPrediction } from "../services/prediction/portable/built-in.js";
+import type { CredentialStore } from "../services/accounts/portable/client-account.js";
 
 export interface Failure {
   status: number;
@@ -32,6 +33,7 @@ export interface BotOptions extends Omit<ScriptOptions, "onHalt"> {
   updates?: ClientUpdates;
   dialOptions: DialOptions<Uint8Array>;
   hello: Pick<Hello, "room" | "kind" | "token">;
+  credentials?: CredentialStore;
   /** What the bot's script reads as `Client.Bot`. */
   number?: number;
   watcher?: BotWatcher;

@@ -16,7 +16,7 @@ export interface BotsOptions extends Omit<BotOptions, "dialOptions" | "number" |
   dial: Dial<Uint8Array>;
   openChannel?: OpenChannel<Uint8Array>;
   /** The options that differ from bot to bot. `index` counts from 0. */
-  own?: (index: number) => Partial<Pick<BotOptions, "number" | "hello">> & { log?: Log };
+  own?: (index: number) => Partial<Pick<BotOptions, "number" | "hello" | "credentials">> & { log?: Log };
   /** The bots start evenly over this many seconds. */
   ramp?: number;
   /** Called when the last bot has started. It returns the scheduler's time at which the remaining bots are ended. */

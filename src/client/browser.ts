@@ -1,4 +1,5 @@
 import type { MessageTypes, Untyped } from "../core/js/typed.js";
+import { browserCredentials } from "../services/accounts/devices/browser.js";
 import { createBrowserPlatform } from "../transport/browser.js";
 import { connectOn, type ConnectOptions } from "./connect.js";
 import type { Client } from "./typed-client.js";
@@ -10,5 +11,6 @@ export function connect<P extends MessageTypes<P> = Untyped>(
   address: string,
   options: ConnectOptions,
 ): Client<P> {
-  return connectOn(createBrowserPlatform(), address, { rejoinAfterRestart: true, ...options });
+  const credentials = browserCredentials(address);
+  return connectOn(createBrowserPlatform(), address, { rejoinAfterRestart: true, credentials, ...options });
 }

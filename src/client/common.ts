@@ -5,6 +5,11 @@ export type { Log, LogLevel } from "../core/log.js";
 export { NetError } from "../core/rpc/net-error.js";
 export { type ConnectOptions, fetchSchema } from "./connect.js";
 export type { Client, JoinOptions, RequestOptions } from "./typed-client.js";
+export type {
+  CredentialStore,
+  LinkOptions,
+  SignInOptions,
+} from "../services/accounts/portable/client-account.js";
 export type { ClientEntity, ClientWorld } from "../services/world/typed-client-world.js";
 export type { LaunchOptions } from "../services/world/launch-options.js";
 export type { Prediction, SteppedEntity } from "../services/prediction/types.js";

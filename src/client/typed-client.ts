@@ -26,6 +26,13 @@ import { type ClientSettings, DEFAULT_SETTINGS, INT32_MAX, MOST_DEPTH } from "..
 import type { Scheduler } from "../core/time/scheduler.js";
 import { TypedPrediction } from "../services/prediction/typed-client.js";
 import type { Prediction } from "../services/prediction/types.js";
+import {
+  ClientAccount,
+  type CredentialStore,
+  type LinkOptions,
+  type OnAnswer,
+  type SignInOptions,
+} from "../services/accounts/portable/client-account.js";
 import { type ClientWorld, type EntityCallbacks, TypedWorld } from "../services/world/typed-client-world.js";
 
 export interface JoinOptions {
@@ -53,6 +60,8 @@ export interface ClientOptions
   rejoinAfterRestart?: boolean;
   /** `clock` has become usable. Once in each session. */
   onClockReady?: () => unknown;
+  /** Where an account's credential is kept. By default `localStorage` in a browser, and memory in Node. */
+  credentials?: CredentialStore;
   /** By default the console. */
   log?: Log;
 }
@@ -98,6 +107,8 @@ export class Client<P extends MessageTypes<P> = Untyped> {
   private readonly manager: ClientManager<unknown, Uint8Array, Pending>;
   private readonly session: ClientSession<unknown, Uint8Array, Pending>;
   private readonly prediction: TypedPrediction;
+  private readonly accounts: ClientAccount<Uint8Array>;
+  private choice: JoinOptions = {};
   private readonly route: (name: string) => Route;
   /** Each list is replaced and never edited, since a listener may add or remove one while a push is being delivered. */
   private readonly listeners = new Map<number, { listener: Listener | undefined }[]>();
@@ -149,7 +160,12 @@ export class Client<P extends MessageTypes<P> = Untyped> {
     this.prediction = new TypedPrediction(this.manager, protocol, world);
     this.manager.onEntities = (events) => world.apply(events);
     const context = new LinkContext(scheduler, byteTools);
-    this.session = new ClientSession({ context, dial, openChannel, connectTimeout, random }, this.manager, {
+    const dialOptions = { context, dial, openChannel, connectTimeout, random };
+    this.accounts = new ClientAccount(dialOptions, this.manager, options.credentials, () => ({
+      token: textOf(this.token),
+      pass: this.session.pass,
+    }));
+    this.session = new ClientSession(dialOptions, this.manager, {
       rejoinSeconds: Infinity,
       awaitsServer: options.rejoinAfterRestart,
     });
@@ -160,6 +176,7 @@ export class Client<P extends MessageTypes<P> = Untyped> {
   join({ room = "", kind, token = this.token }: JoinOptions = {}): Promise<void> {
     const { options, log, manager } = this;
     this.token = token;
+    this.choice = { room, kind };
     let isJoining = true;
     // Only the code that follows this call knows of the next room. What else sends before the welcome means the old one.
     manager.refusesSends = false;
@@ -167,7 +184,14 @@ export class Client<P extends MessageTypes<P> = Untyped> {
     if (this.onClosed === undefined) this.closed = new Promise((resolve) => (this.onClosed = resolve));
     const joined = new Promise<void>((resolve, reject) => {
       this.session.join({
-        hello: () => ({ room, kind, token: typeof token === "string" ? token : token(), follows: "" }),
+        hello: () => ({
+          room,
+          kind,
+          token: textOf(token),
+          follows: "",
+          account: this.accounts.request("join"),
+        }),
+        onAccount: (state) => this.accounts.keep(state),
         onJoined: (welcome) => {
           manager.refusesSends = isJoining = false;
           this.hasRoom = true;
@@ -191,6 +215,29 @@ export class Client<P extends MessageTypes<P> = Untyped> {
     // A program may await only `closed`, and must not get an unhandled rejection from `joined`.
     joined.catch(() => undefined);
     return (this.joined = joined);
+  }
+
+  /** The account that this device is signed in to, also outside a room. */
+  getAccount(): { uid: number; name?: string } | undefined {
+    return this.accounts.current();
+  }
+
+  /** Signs in, and then repeats the latest join as that account. After a refusal the client stays as it was. */
+  async signIn(options: SignInOptions): Promise<void> {
+    await untilAnswered((done) => this.accounts.signIn(options, done));
+    return this.join({ ...this.choice, token: "" });
+  }
+
+  /** Gives the present account a name and a password, or changes them. Its UID stays. */
+  linkAccount(options: LinkOptions): Promise<void> {
+    return untilAnswered((done) => this.accounts.link(options, done));
+  }
+
+  /** Leaves the room and forgets the account. Resolves when the server has revoked the token. */
+  signOut({ everywhere = false }: { everywhere?: boolean } = {}): Promise<void> {
+    this.token = "";
+    this.session.leave();
+    return untilAnswered((done) => this.accounts.signOut(everywhere, done));
   }
 
   /** Sends a message that wants no answer. Returns 0, or a `NetError` code if it cannot go. */
@@ -272,6 +319,16 @@ export class Client<P extends MessageTypes<P> = Untyped> {
       if (listener !== undefined) void guarded(this.log, listener, message);
     }
   }
+}
+
+function textOf(token: NonNullable<JoinOptions["token"]>): string {
+  return typeof token === "string" ? token : token();
+}
+
+function untilAnswered(ask: (done: OnAnswer) => void): Promise<void> {
+  return new Promise((resolve, reject) => {
+    ask((code, reason) => (code === SUCCESS ? resolve() : reject(new RequestError(code, undefined, reason))));
+  });
 }
 
 function onReply(pending: Pending, code: number, route: Route | undefined, message: unknown): void {

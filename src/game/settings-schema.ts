@@ -129,6 +129,26 @@ const rooms = z
   })
   .overwrite((kinds) => ({ main: roomKind.parse({}), ...kinds }));
 
+const accounts = z.strictObject({
+  device: z.boolean().default(true).describe("Whether a device gets an account at its first join."),
+  passwords: z.boolean().default(true).describe("Whether an account can have a name and a password."),
+  guests: z.boolean().default(true).describe("Whether a client without an account may join."),
+  sessionDays: z
+    .number()
+    .positive()
+    .max(36_500)
+    .default(90)
+    .describe("Days without a join after which a device must give its password again."),
+  newPerHour: count
+    .default(100)
+    .describe("Accounts that one IP address other than loopback may make in an hour."),
+  wrongPasswordsPerHour: count
+    .default(20)
+    .describe(
+      "Wrong passwords that one IP address may try in an hour. One account takes five times as many.",
+    ),
+});
+
 export const addressSettings = {
   serverUrl: z
     .string()
@@ -232,6 +252,11 @@ export const settingsSchema = z.strictObject({
     .default(5)
     .describe("Seconds after which a call of the store raises an error."),
   storeOnceDays: z.number().positive().max(36_500).default(30).describe("Days that a Once key is kept."),
+  accounts: z
+    .union([z.boolean(), accounts], "Expected true, false or an object")
+    .default(false)
+    .transform((given) => (given === true ? accounts.parse({}) : given))
+    .describe("Gives players lasting UIDs, by device or by name and password."),
   rooms: rooms.prefault({}).describe("The kinds of room, by name. The kind main is always there."),
   limits: limits.prefault({}),
   world: world.prefault({}),
@@ -239,8 +264,13 @@ export const settingsSchema = z.strictObject({
 
 export function describeIssue(issue: z.core.$ZodIssue): string {
   const path = issue.path.join(".");
+  // Of a union's choices, the one that has found fault inside an object says more than the union does.
+  const inner = issue.code === "invalid_union" ? issue.errors.flat() : [];
+  const nested = inner.filter((each) => each.path.length > 0 || each.code === "unrecognized_keys");
+  if (nested.length > 0)
+    return nested.map((each) => describeIssue({ ...each, path: [...issue.path, ...each.path] })).join(" ");
   if (issue.code !== "unrecognized_keys") return path === "" ? issue.message : `"${path}": ${issue.message}`;
-  const groups: Record<string, z.ZodObject> = { limits, world, "world.bounds": bounds };
+  const groups: Record<string, z.ZodObject> = { accounts, limits, world, "world.bounds": bounds };
   const known = Object.keys((groups[path] ?? (issue.path[0] === "rooms" ? roomKind : settingsSchema)).shape);
   const prefix = path === "" ? "" : `${path}.`;
   return issue.keys.map((key) => `there is no setting "${prefix}${key}"${didYouMean(key, known)}`).join(" ");

@@ -3,7 +3,7 @@ export { type Named, RequestError } from "../core/js/typed.js";
 export type { Log, LogLevel } from "../core/log.js";
 export { NetError } from "../core/rpc/net-error.js";
 export type { NetworkProfile, ProfileName } from "../core/sim/profiles.js";
-export type { Authenticate, Identity, Refusal, SignIn } from "../api/host/sign-in.js";
+export type { Authenticate, Identity, Refusal, ServiceIdentity, SignIn } from "../api/host/sign-in.js";
 export type { MoveResult, Obstacle, OffMeshLink, Path, Point } from "../services/world/navigation/types.js";
 export type { ListedRoom, RoomTerms } from "../services/rooms/lobby.js";
 export type { Key } from "../services/store/document.js";

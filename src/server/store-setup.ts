@@ -108,6 +108,9 @@ function checkOtherKinds(
 export async function checkStoreAtStart(
   ...[store, ...rest]: Parameters<typeof checkOtherKinds>
 ): Promise<void> {
+  const [game] = rest;
+  if (game.settings.accounts !== false && store.options.refusal !== undefined)
+    throw new InputError(`The game has accounts, and ${store.options.refusal}.`);
   await store.loadCatalog().catch((error: Error) => {
     throw new InputError(`Cannot open the store ${store.options.location.name}: ${error.message}`);
   });

@@ -76,6 +76,17 @@ describe.skipIf(!hasReleased)("the released version", { timeout: 120_000 }, () =
     expect(await printedBy(bot)).toBe("main\t0\t-1\t100000\twelcome\t3.0\t7\ttrue\nresumed\t8\n");
   });
 
+  it("joins a game that has accounts, as a guest", async () => {
+    const files = {
+      "proto/game.proto": PROTO,
+      "client/main.lua": "function OnJoin() print(Client.UID) os.exit(0) end",
+    };
+    const { url } = await serveGame(
+      tempFolder({ ...files, "server/main.lua": "", "tidewire.json": '{ "accounts": true }' }),
+    );
+    expect(await printedBy(released.tidewire("bot", tempFolder(files), "--url", url))).toMatch(/^\d{10}\n$/);
+  });
+
   it("joins today's server with a TypeScript client, and reads the protocol that it serves", async () => {
     const { url } = await serveGame(tempFolder({ "proto/game.proto": PROTO, "server/main.lua": SERVER }));
     const library = pathToFileURL(join(released.root, "dist/client/node.js")).href;

@@ -108,7 +108,7 @@ describe("the server, to a client written from the wire format's page", () => {
 
   it("passes over what a newer client appends to its hello", async () => {
     const client = await rawClient((await startServer()).url);
-    client.send([...HELLO, new Uint8Array([0, 0, 0, 1, 2, 3])]);
+    client.send([...HELLO, new Uint8Array([...Array<number>(10).fill(0), 1, 2, 3])]);
     expect((await client.frames(1))[0][0]).toBe("welcome");
   });
 

@@ -37,18 +37,20 @@ local function checkOptions(options, names)
   return options
 end
 
----@param options? { Network?: string|table }
+---@param options? { Network?: string|table, Device?: string }
 ---@return tidewire.TestClient
 function Test.Client(options)
-  options = checkOptions(options, { "Network" })
-  return (handles.client("tidewire.bare", { isBare = true, network = options.Network }, {}))
+  options = checkOptions(options, { "Network", "Device" })
+  return (
+    handles.client("tidewire.bare", { isBare = true, network = options.Network, device = options.Device }, {})
+  )
 end
 
 ---@param options? table
 ---@return tidewire.TestClient
 function Test.Join(options)
-  options = checkOptions(options, { "Room", "Kind", "Token", "Network" })
-  local client = Test.Client({ Network = options.Network })
+  options = checkOptions(options, { "Room", "Kind", "Token", "Network", "Device" })
+  local client = Test.Client({ Network = options.Network, Device = options.Device })
   local errorCode, reason = client:Join({ Room = options.Room, Kind = options.Kind, Token = options.Token })
   if errorCode ~= 0 then
     errors.raise("the client could not join: " .. reason)
@@ -59,7 +61,7 @@ end
 ---@param options? table
 ---@return tidewire.TestClient
 function Test.Play(options)
-  options = checkOptions(options, { "Room", "Kind", "Token", "Network", "Host", "Headless" })
+  options = checkOptions(options, { "Room", "Kind", "Token", "Network", "Device", "Host", "Headless" })
   local client, isJoining = handles.client("main", {
     isBare = false,
     isHeadless = options.Headless,
@@ -67,6 +69,7 @@ function Test.Play(options)
     room = options.Room,
     kind = options.Kind,
     token = options.Token,
+    device = options.Device,
   }, options.Host or {})
   rpc.waitUntil(function()
     return not isJoining or client.UID or client.Reason

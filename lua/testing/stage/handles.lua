@@ -114,18 +114,20 @@ for method, service in pairs({ Send = "send", Request = "request", Leave = "leav
   end
 end
 
----@param options? table
----@return integer errorCode
----@return string? reason
-function TestClient:Join(options)
-  local outcome
-  rpc.call(self.address, "join", options, function(...)
-    outcome = { ... }
-  end)
-  rpc.waitUntil(function()
-    return outcome
-  end, math.huge)
-  return outcome[1], outcome[2]
+for _, method in ipairs({ "Join", "SignIn", "LinkAccount", "SignOut" }) do
+  ---@param options? table
+  ---@return integer errorCode
+  ---@return string? reason
+  TestClient[method] = function(self, options)
+    local outcome
+    rpc.call(self.address, "begin", method, options, function(...)
+      outcome = { ... }
+    end)
+    rpc.waitUntil(function()
+      return outcome
+    end, math.huge)
+    return outcome[1], outcome[2]
+  end
 end
 
 ---@param client tidewire.TestClient

@@ -32,8 +32,8 @@ return function(port)
     return Client.Network:Request(id, message)
   end
 
-  function services.join(options, onEnd)
-    Client:Join(options, onEnd)
+  function services.begin(method, options, onEnd)
+    Client[method](Client, options, onEnd)
   end
 
   function services.leave()

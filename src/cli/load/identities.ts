@@ -1,6 +1,10 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import type { BotOptions } from "../../client/bot.js";
+import { socketUrl } from "../../client/connect.js";
 import { InputError } from "../../core/js/input-error.js";
+import { fileCredentials } from "../../services/accounts/devices/node.js";
+import type { CredentialStore } from "../../services/accounts/portable/client-account.js";
 
 export interface IdentityFlags {
   room?: string;
@@ -27,5 +31,19 @@ export function helloByNumber(flags: IdentityFlags, count: number): (number: num
   return (number) => {
     const numbered = (text: string): string => text.replaceAll("{n}", String(number));
     return { room: numbered(room), kind, token: tokens?.[number - 1] ?? numbered(token) };
+  };
+}
+
+/** A bot has an account of its own at each server, by its number. */
+export function credentialsOfBot(folder: string, url: string, number: number): CredentialStore {
+  const server = new URL(socketUrl(url)).host.replace(/[^\w.-]/g, "_");
+  const file = fileCredentials(join(folder, "bots", server, `${number}.txt`));
+  const ignoreFile = join(folder, "bots", ".gitignore");
+  return {
+    read: () => file.read(),
+    write(text) {
+      file.write(text);
+      if (!existsSync(ignoreFile)) writeFileSync(ignoreFile, "*\n");
+    },
   };
 }

@@ -23,6 +23,7 @@ export interface Installed {
   pack: GamePack;
   updates: Updates;
   serverUrl: string | undefined;
+  gameId: string;
 }
 
 /** `page.js` passes these to this bundle, so that the two share one banner. */
@@ -105,5 +106,10 @@ export async function startInstalled(packed: GamePack, page: PageTools): Promise
   });
   const pack = await updates.start();
   findAssetsWith((path) => updates.files?.urlOf(path));
-  return { pack: { ...pack, hasHost: packed.hasHost }, updates, serverUrl: info.serverUrl };
+  return {
+    pack: { ...pack, hasHost: packed.hasHost },
+    updates,
+    serverUrl: info.serverUrl,
+    gameId: info.game,
+  };
 }

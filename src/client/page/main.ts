@@ -12,6 +12,7 @@ import { randomInt31 } from "../../script/random.js";
 import type { Output } from "../../script/script.js";
 import { Snapshot } from "../../script/snapshot.js";
 import type { createStepper } from "../../services/prediction/portable/stepper.js";
+import { browserCredentials } from "../../services/accounts/devices/browser.js";
 import { assetError } from "../../services/updates/devices/asset-error.js";
 import { createBrowserPlatform } from "../../transport/browser.js";
 import { dialAfter } from "../../transport/deferred-dial.js";
@@ -181,6 +182,8 @@ async function boot(): Promise<void> {
       follows: pack.version,
       pass: takePass(url),
     },
+    // A package may move to another folder or server, and its players must keep their accounts.
+    credentials: browserCredentials(installed?.gameId || new URL("..", import.meta.url).pathname),
     output,
     random: randomInt31,
     isHeadless: false,
@@ -207,7 +210,9 @@ async function boot(): Promise<void> {
       mayHaveRestarted = reason !== "left";
       const isShown = reason !== "left" && !client.script.defines("OnDisconnect");
       if (reason !== "left" && (!willRejoin || showsRoomError)) void restartAfterEdit(needsEdit);
-      const next = willRejoin ? "Trying again…" : "Reload the page to try again.";
+      let next = willRejoin ? "Trying again…" : "Reload the page to try again.";
+      if (isDev && reason.endsWith("somewhere else"))
+        next = "For a second player, add ?player=2 to the address.";
       showStatus(
         isShown ? `${hadJoined ? "Disconnected" : "Could not join"}: ${reason}. ${next}` : undefined,
       );

@@ -4,6 +4,12 @@ import {
   type LoadPrediction,
   ScriptPrediction,
 } from "../../services/prediction/portable/script-prediction.js";
+import {
+  ClientAccount,
+  type CredentialStore,
+  type OnAnswer,
+  type SignInOptions,
+} from "../../services/accounts/portable/client-account.js";
 import type { client as sessionEvents } from "../../services/rooms/declaration.js";
 import type { JoinChoice, OnJoinEnded } from "../../services/rooms/portable/client.js";
 import type { client as updateEvents } from "../../services/updates/declaration.js";
@@ -38,6 +44,8 @@ export interface GameClientOptions<Bytes> extends RejoinPolicy {
   isAutoJoinSilent?: boolean;
   /** The defaults for a join: its room, kind and token, whose edits to take, and a guest's pass from an earlier run. */
   hello: Omit<Hello, "lostKey">;
+  /** Without it, an account lasts as long as this client. */
+  credentials?: CredentialStore;
   onJoined?: () => void;
   /** This client has taken an edit from the server. With a `problem`, the client or the server has refused the edit. */
   onReload?: (problem: string | undefined) => void;
@@ -78,6 +86,7 @@ export class GameClient<Value, Bytes> {
   readonly updates: ScriptUpdates<Value, Bytes>;
   readonly world: ScriptWorld<Value, Bytes>;
   readonly prediction: ScriptPrediction<Value, Bytes>;
+  readonly account: ClientAccount<Bytes>;
   hasCalledJoin = false;
   /** Whose edits the client takes: see `Hello`. */
   follows: string;
@@ -104,16 +113,21 @@ export class GameClient<Value, Bytes> {
     this.updates = new ScriptUpdates(script, releases, () => manager.rereadStates());
     this.session = new ClientSession(options.dialOptions, manager, options);
     this.session.pass = options.hello.pass ?? "";
+    this.account = new ClientAccount(options.dialOptions, manager, options.credentials, () => ({
+      token: this.token,
+      pass: this.session.pass,
+    }));
     this.world = new ScriptWorld(script, (id, state) => script.setEntityState(id, state));
     this.prediction = new ScriptPrediction(script, manager, options.loadPrediction);
     manager.onEntities = (events) => this.world.apply(events);
   }
 
-  /** Runs `OnStart`, and then joins, unless the script has joined or left by itself. */
+  /** Runs `OnStart`, and then joins, unless the script has joined, left or begun to sign in by itself. */
   start(): void {
     const { script, options } = this;
     script.emitAwaited("onStart", (hasFailed) => this.updates.endStart(hasFailed), {});
-    if (!script.isRunning || !options.settings.autoJoin || this.choices > 0) return;
+    if (!script.isRunning || !options.settings.autoJoin || this.choices > 0 || this.account.pending > 0)
+      return;
     const awaitsServer = options.awaitsServer === true;
     this.open({ choice: {}, callback: undefined, awaitsServer, isSilent: options.isAutoJoinSilent === true });
   }
@@ -137,12 +151,39 @@ export class GameClient<Value, Bytes> {
     this.session.leave();
   }
 
+  /** Then joins as the new account: where the client was, or with `autoJoin`. The callback may choose otherwise. */
+  signIn(options: SignInOptions, callback: OnAnswer): void {
+    this.hasCalledJoin = true;
+    this.account.signIn(options, (code, reason) => {
+      if (code !== SUCCESS) return callback(code, reason);
+      const wasIn = this.session.isActive() || this.retry !== undefined;
+      const choice = wasIn ? this.latestJoin!.choice : {};
+      this.token = "";
+      if (wasIn) this.leaveForAccount();
+      const { choices } = this;
+      callback(code);
+      if (this.script.isRunning && choices === this.choices && (wasIn || this.options.settings.autoJoin))
+        this.join({ room: choice.room, kind: choice.kind }, undefined);
+    });
+  }
+
+  signOut(isEverywhere: boolean, callback: OnAnswer): void {
+    this.token = "";
+    this.leaveForAccount();
+    this.account.signOut(isEverywhere, callback);
+  }
+
   /** True when only a script's own timer could still make something happen. */
   isIdle(): boolean {
     const { script } = this;
     if (this.session.isActive() || this.retry !== undefined || script.environment.scheduler.hasTasks())
       return false;
-    return this.updates.pending === 0 && !script.defines("Update");
+    return this.updates.pending + this.account.pending === 0 && !script.defines("Update");
+  }
+
+  private leaveForAccount(): void {
+    this.script.emit("clearRoom");
+    this.leave();
   }
 
   private choose(): void {
@@ -168,8 +209,10 @@ export class GameClient<Value, Bytes> {
         token,
         follows: this.follows,
         wantsErrors: options.onRoomError !== undefined,
+        account: this.account.request("join"),
         ...this.updates.hello(),
       }),
+      onAccount: (state) => this.account.keep(state),
       onReload: (pack) => this.reload(pack),
       onReloadFailed: (problem) => options.onReload?.(problem),
       onRoomError: options.onRoomError,

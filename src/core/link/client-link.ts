@@ -6,7 +6,7 @@ import { Connection } from "./connection.js";
 import type { LinkContext } from "./context.js";
 import { ClientDatagrams } from "./client-datagrams.js";
 import type { FrameReader } from "./frame-reader.js";
-import { FrameType, type Hello, type Welcome } from "./frames.js";
+import { type AccountState, FrameType, type Hello, type Welcome } from "./frames.js";
 import { Link } from "./link.js";
 import { CONNECTION_LOST, type Dial } from "./socket.js";
 
@@ -24,6 +24,7 @@ export interface DialOptions<Bytes> {
 
 /** @noSelf */
 export interface ClientLinkEvents<Bytes> {
+  onAccount: (state: AccountState) => void;
   onWelcome: (welcome: Welcome) => void;
   onAway: () => void;
   onBack: () => void;
@@ -204,6 +205,7 @@ export class ClientLink<Bytes> extends Link<Bytes> implements ToDs<Bytes> {
 
   private readAnswer(type: FrameType, reader: FrameReader<Bytes>): boolean {
     if (type === FrameType.Redirect) return this.readRedirect(reader);
+    if (type === FrameType.Account) return this.readAccount(reader);
     if (type !== (this.welcome === undefined ? FrameType.Welcome : FrameType.Resumed)) return false;
     const welcome = type === FrameType.Welcome ? reader.welcome() : undefined;
     const peerReceived = welcome === undefined ? reader.unsigned() : 0;
@@ -221,6 +223,17 @@ export class ClientLink<Bytes> extends Link<Bytes> implements ToDs<Bytes> {
       this.unsentLimit = welcome.limits.unsentBytes;
       this.events.onWelcome(welcome);
     }
+    return true;
+  }
+
+  private readAccount(reader: FrameReader<Bytes>): boolean {
+    const { account } = this.hello;
+    if (account === undefined) return false;
+    const state = reader.account();
+    if (!reader.isIntact()) return true;
+    // A redirect may follow, and the next process must find the same account.
+    this.hello = { ...this.hello, account: { ...account, session: state.session, device: state.device } };
+    this.events.onAccount(state);
     return true;
   }
 

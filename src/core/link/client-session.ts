@@ -3,7 +3,7 @@ import { NetError } from "../rpc/net-error.js";
 import type { Timer } from "../time/scheduler.js";
 import { ClientLink, type DialOptions, retryDelay } from "./client-link.js";
 import { ErrorReporter } from "./error-reporter.js";
-import { type Hello, LONGEST_REPORT, SERVER_STOPPING, type Welcome } from "./frames.js";
+import { type AccountState, type Hello, LONGEST_REPORT, SERVER_STOPPING, type Welcome } from "./frames.js";
 
 /**
  * The events of one join. None of them is called from inside `join`, `leave` or a send.
@@ -12,6 +12,8 @@ import { type Hello, LONGEST_REPORT, SERVER_STOPPING, type Welcome } from "./fra
 export interface JoinEvents<Bytes> {
   /** Called for each try, since a token or a version may have changed. */
   hello: () => Omit<Hello, "lostKey" | "pass">;
+  /** The server has said which account the Hello stands for. */
+  onAccount?: (state: AccountState) => void;
   /** Called again each time that the client has rejoined after a lost session. */
   onJoined: (welcome: Welcome) => void;
   onAway: () => void;
@@ -86,6 +88,7 @@ export class ClientSession<Value, Bytes, Callback> {
       { ...hello, room: rejoin?.lost.room ?? hello.room, lostKey: rejoin?.lost.key ?? "", pass: this.pass },
       manager,
       {
+        onAccount: (state) => events.onAccount?.(state),
         onWelcome: (welcome) => {
           this.pass = welcome.pass;
           manager.adopt(welcome.limits, welcome.requestTimeout);

@@ -1,6 +1,13 @@
 import type { ByteTools, Reader } from "../codec/adapter.js";
 import { INT32_MAX, type Limits } from "../settings.js";
-import { type FrameType, type Hello, type Welcome, WELCOME_LIMITS } from "./frames.js";
+import {
+  type AccountRequest,
+  type AccountState,
+  type FrameType,
+  type Hello,
+  type Welcome,
+  WELCOME_LIMITS,
+} from "./frames.js";
 
 /** What `nextSize` returns when the bytes end inside the frame's length, and when that is no length. */
 export const UNKNOWN_SIZE = 0;
@@ -95,9 +102,21 @@ export class FrameReader<Bytes> {
     const kind = this.lastText();
     const hello: Hello = { room, kind, token, follows, lostKey, pass: this.lastText() };
     if (this.lastText() === "1") hello.wantsErrors = true;
+    const action = this.lastText() as AccountRequest["action"] | "";
+    if (action !== "") {
+      const [session, device, name, password, oldPassword] = [1, 2, 3, 4, 5].map(() => this.lastText());
+      hello.account = { action, session, device, name, password, oldPassword };
+    }
     if (releases === "") return hello;
     const orders = releases.split(" ").map((word) => (Number(word) > 0 ? Number(word) : 0));
     return { ...hello, release: orders[0], rolledBack: orders[1] ?? 0 };
+  }
+
+  account(): AccountState {
+    const uid = this.signed();
+    const name = this.text();
+    const session = this.text();
+    return { uid, name, session, device: this.text() };
   }
 
   welcome(): Welcome {

@@ -1,6 +1,13 @@
 import type { ByteTools, Writer } from "../codec/adapter.js";
 import { INT32_MAX } from "../settings.js";
-import { FrameType, type Hello, type Welcome, WELCOME_LIMITS, WIRE_VERSION } from "./frames.js";
+import {
+  type AccountState,
+  FrameType,
+  type Hello,
+  type Welcome,
+  WELCOME_LIMITS,
+  WIRE_VERSION,
+} from "./frames.js";
 
 /** Makes frames, for all of a host's links. */
 export class FrameWriter<Bytes> {
@@ -16,7 +23,19 @@ export class FrameWriter<Bytes> {
     this.writer.varint(0, WIRE_VERSION);
     for (const text of [hello.room, hello.token, hello.follows, hello.lostKey]) this.text(text);
     const releases = hello.release === undefined ? "" : `${hello.release} ${hello.rolledBack ?? 0}`;
-    this.lastTexts([releases, hello.kind ?? "", hello.pass ?? "", hello.wantsErrors === true ? "1" : ""]);
+    const texts = [releases, hello.kind ?? "", hello.pass ?? "", hello.wantsErrors === true ? "1" : ""];
+    if (hello.account !== undefined) {
+      const { action, session, device, name = "", password = "", oldPassword = "" } = hello.account;
+      texts.push(action, session, device, name, password, oldPassword);
+    }
+    this.lastTexts(texts);
+    return this.finish(mark);
+  }
+
+  account({ uid, name, session, device }: AccountState): Bytes {
+    const mark = this.begin(FrameType.Account);
+    this.writer.zigzag(0, uid);
+    for (const text of [name, session, device]) this.text(text);
     return this.finish(mark);
   }
 

@@ -13,7 +13,15 @@ export const SERVER_STOPPING = "the server is stopping";
 export const FOLLOWS_DEV = "dev";
 
 /** Why a session has ended, for the code on the same end. The peer gets only the reason's text. */
-export type CloseCode = "closed" | "left" | "lost" | "limit" | "redirected" | "resumed" | "join failed";
+export type CloseCode =
+  | "closed"
+  | "left"
+  | "lost"
+  | "limit"
+  | "redirected"
+  | "resumed"
+  | "join failed"
+  | "answered";
 
 export const enum FrameType {
   Hello = 1,
@@ -34,6 +42,7 @@ export const enum FrameType {
   ErrorReport = 16,
   UnreliableRequest = 17,
   Input = 18,
+  Account = 19,
 }
 
 /** Each end counts the bytes of the reliable frames that it sends and receives, modulo this. */
@@ -56,6 +65,26 @@ export interface Hello {
   rolledBack?: number;
   /** Asks for the errors of the client's room, which only `dev` gives. */
   wantsErrors?: boolean;
+  /** A client without this is never sent an Account frame. */
+  account?: AccountRequest;
+}
+
+/** What a client keeps of its account. Either token may be empty. */
+export interface AccountState {
+  /** 0 if it is signed out. */
+  uid: number;
+  name: string;
+  /** The token that a name and a password have earned. It is used in preference to the device's. */
+  session: string;
+  device: string;
+}
+
+export interface AccountRequest extends Pick<AccountState, "session" | "device"> {
+  /** Only `join` leads to a room. `name` makes an account for a free name, and `existing` does not. */
+  action: "join" | "device" | "name" | "existing" | "link" | "out" | "out everywhere";
+  name?: string;
+  password?: string;
+  oldPassword?: string;
 }
 
 /** What a server tells a client that it admits. Durations are in seconds. */
@@ -67,7 +96,7 @@ export interface Welcome {
   gracePeriod: number;
   requestTimeout: number;
   limits: Limits;
-  /** Empty unless the player is a guest. */
+  /** For the client's next Hello. It may be empty. */
   pass: string;
   /** The address of this process among several; or empty. */
   home: string;

@@ -6,7 +6,15 @@ import { Connection } from "./connection.js";
 import type { LinkContext } from "./context.js";
 import { ServerDatagrams } from "./server-datagrams.js";
 import type { FrameReader } from "./frame-reader.js";
-import { type CloseCode, FOLLOWS_DEV, FrameType, type Hello, type Welcome, WIRE_VERSION } from "./frames.js";
+import {
+  type AccountState,
+  type CloseCode,
+  FOLLOWS_DEV,
+  FrameType,
+  type Hello,
+  type Welcome,
+  WIRE_VERSION,
+} from "./frames.js";
 import { Link } from "./link.js";
 import { Meter, type Rates } from "./meter.js";
 import type { Socket, SocketListener } from "./socket.js";
@@ -95,6 +103,11 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
     this.seat = seat;
     this.context.startBeating(this);
     this.sendAtOnce(this.context.writer.welcome(welcome));
+  }
+
+  /** Comes before the handshake's answer. */
+  sendAccount(state: AccountState): void {
+    this.sendAtOnce(this.context.writer.account(state));
   }
 
   /** In place of a welcome: sends the client to another process, or with no address back to where it began. `problem` is for one that gets no further. */

@@ -172,7 +172,8 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
     this.silent.remove(link);
 
     if (code === "redirected") counters.redirects++;
-    else if (session?.room === undefined && code !== "resumed") counters.failedHandshakes++;
+    else if (session?.room === undefined && code !== "resumed" && code !== "answered")
+      counters.failedHandshakes++;
     if (session === undefined) return;
     this.spentBursts.noteDeparture(key, link.meter!);
     this.sessionCount--;

@@ -1,8 +1,5 @@
 // A join, from the client's Hello to its seat. Each step that fails closes or redirects the link, and the job ends.
 
-import { inspect } from "node:util";
-import type { Authenticate, Identity, Refusal } from "../../api/host/sign-in.js";
-import { logThrown } from "../../core/js/typed.js";
 import { type Job, waitFor } from "../../core/update/job.js";
 import type { ClientSettings } from "../../core/settings.js";
 import type { Share } from "../../core/time/fair-queue.js";
@@ -14,9 +11,9 @@ import type { ClientErrors } from "../client-errors.js";
 import type { ClientReloads } from "../reload/client-reloads.js";
 import type { Room } from "../room/room.js";
 import type { AddressCounts } from "./addresses.js";
-import { guestPassFor, uidOnPass } from "./passes.js";
+import { Identifier, type IdentifyContext } from "./identify.js";
 import { type Session, sessionIdOf } from "./session.js";
-import { evictsOf, REPLACED, type UserClaims } from "./user-claims.js";
+import { evictsOf, REPLACED } from "./user-claims.js";
 
 /** What a join needs of its process. */
 export interface JoinServer extends ServerContext {
@@ -36,11 +33,8 @@ export interface JoinServer extends ServerContext {
   open(lease: RoomLease, addressKey: string): Room | undefined;
 }
 
-export interface JoinContext {
+export interface JoinContext extends IdentifyContext {
   readonly server: JoinServer;
-  readonly userClaims: UserClaims;
-  readonly authenticate: Authenticate | undefined;
-  readonly warnOnce: (text: string) => void;
   /** Gives the session the key with which its client can resume. */
   register(session: Session): void;
 }
@@ -54,7 +48,6 @@ export interface Origin {
   readonly isTcp: boolean;
 }
 
-const REFUSED = "sign-in was refused";
 const TOO_MANY_ROOMS = "this address has opened its share of the server's rooms (limits.rooms)";
 const ROOM_NAME = /^\P{Cc}{1,128}$/u;
 
@@ -68,6 +61,7 @@ export class Join {
   /** Whether the client takes any room of its kind. */
   private isMatch: boolean;
   private retries = 0;
+  private pass = "";
 
   constructor(
     private readonly context: JoinContext,
@@ -83,16 +77,13 @@ export class Join {
     const { context, session } = this;
     const { link } = session;
 
-    const identity =
-      context.authenticate === undefined ? this.identifyGuest() : yield* this.signIn(context.authenticate);
-    if (identity === undefined || !link.isOpen) return;
-    session.uid = identity.uid;
-    session.account = identity.account;
-    context.register(session);
-
-    // The UID's last session must have been saved, in this process and then in any other.
-    yield* waitFor<void>((done) => context.userClaims.acquire(session, done));
-    while (link.isOpen && !(yield* this.claimUser())) yield* this.pause();
+    const identifier = new Identifier(context, session, this.origin.address);
+    if (!identifier.isJoin) return yield* this.changeAccount(identifier);
+    const player = yield* identifier.identify();
+    if (player === undefined || !link.isOpen) return;
+    session.account = player.account;
+    this.pass = player.pass;
+    yield* this.takeUid(player.uid);
 
     this.retries = 0;
     while (link.isOpen) {
@@ -102,41 +93,21 @@ export class Join {
     }
   }
 
-  private identifyGuest(): Identity {
-    const { server, session } = this;
-    let uid = uidOnPass(session.hello.pass ?? "", server.directory.secret);
-    session.isNewGuest = uid === undefined;
-    while (uid === undefined || (session.isNewGuest && (uid === 0 || this.context.userClaims.has(uid))))
-      uid = server.random();
-    return { uid };
+  /** A Close without a reason tells the client that its request is done. */
+  private *changeAccount(identifier: Identifier): Job<void> {
+    const { link } = this.session;
+    const change = yield* identifier.changeAccount();
+    if (change?.evicts !== undefined && link.isOpen) yield* this.takeUid(change.evicts);
+    if (link.isOpen) link.close("", false, "answered");
   }
 
-  private *signIn(authenticate: Authenticate): Job<Identity | undefined> {
-    const { link, hello } = this.session;
-    const { token, kind, release, rolledBack } = hello;
-    const room = hello.room || (kind ? "" : MAIN);
-    const attempt = {
-      token,
-      room,
-      kind: kind || undefined,
-      address: this.origin.address,
-      release,
-      rolledBack,
-    };
-    const identify = async (): Promise<Identity | undefined> => {
-      const verdict = await authenticate(attempt);
-      if (!verdict) return void link.close(token === "" ? `${REFUSED}: no token was given` : REFUSED);
-      const { uid, account, refused } = verdict as Identity & Partial<Refusal>;
-      if (refused !== undefined) return void link.close(`${REFUSED}: ${refused}`);
-      if (typeof uid !== "number" || uid !== (uid | 0))
-        throw new TypeError(`authenticate must give a uid that is an int32 number, not ${inspect(uid)}`);
-      return { uid, account };
-    };
-    const fail = (error: unknown): void => {
-      logThrown(this.server.log, error);
-      link.close("sign-in has failed", true);
-    };
-    return yield* waitFor<Identity | undefined>((resume) => void identify().then(resume, fail));
+  /** Ends the UID's last session, and waits until that has been saved, in this process and then in any other. */
+  private *takeUid(uid: number): Job<void> {
+    const { context, session } = this;
+    session.uid = uid;
+    context.register(session);
+    yield* waitFor<void>((done) => context.userClaims.acquire(session, done));
+    while (session.link.isOpen && !(yield* this.claimUser())) yield* this.pause();
   }
 
   /** Returns whether the directory has given the UID to this session. */
@@ -227,7 +198,7 @@ export class Join {
     const { link } = this.session;
     const url = this.urlOf(address);
     if (url === undefined) link.close("the room's process has no public address for native clients");
-    else if (address.url !== this.server.directory.address?.url) link.redirect(url, this.pass());
+    else if (address.url !== this.server.directory.address?.url) link.redirect(url, this.pass);
     else {
       this.context.warnOnce(
         `Joins are waiting for another process with the public address ${url}. Unless it has just died, give each its own.`,
@@ -263,7 +234,7 @@ export class Join {
         gracePeriod,
         requestTimeout,
         limits,
-        pass: this.pass(),
+        pass: this.pass,
         home,
         reportsPerMinute,
       },
@@ -292,12 +263,6 @@ export class Join {
     request: Request<Name>,
   ): Job<Answer<Name>> {
     return waitFor((done) => this.server.directory.request(name, request, done));
-  }
-
-  private pass(): string {
-    return this.context.authenticate === undefined
-      ? guestPassFor(this.session.uid, this.server.directory.secret)
-      : "";
   }
 
   private urlOf(address: Address | undefined): string | undefined {

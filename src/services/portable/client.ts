@@ -1,5 +1,6 @@
 // The services of a client. They run as Lua too, in a native host.
 
+export { accounts } from "../accounts/portable/client.js";
 export { messaging } from "../messaging/portable/client.js";
 export { prediction } from "../prediction/portable/client.js";
 export { rooms } from "../rooms/portable/client.js";

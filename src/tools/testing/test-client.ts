@@ -10,6 +10,7 @@ import { nodeRuntime } from "../../script/node-runtime.js";
 import type { Output } from "../../script/script.js";
 import { Snapshot } from "../../script/snapshot.js";
 import { loadPrediction } from "../../services/prediction/portable/built-in.js";
+import type { CredentialStore } from "../../services/accounts/portable/client-account.js";
 import type { ClientNetwork } from "./client-network.js";
 import type { RpcEndpoint, RpcEndpoints } from "./rpc-endpoints.js";
 import type { Project } from "./project.js";
@@ -23,6 +24,8 @@ export interface TestClientOptions {
   room?: string;
   kind?: string;
   token?: string;
+  /** Clients with the same name here share a credential, as runs of the game on one device do. */
+  device?: string;
 }
 
 interface TestClientContext {
@@ -31,6 +34,7 @@ interface TestClientContext {
   network: ClientNetwork;
   endpoints: RpcEndpoints;
   label: string;
+  credentials: CredentialStore | undefined;
   output: Output;
   random: () => number;
 }
@@ -46,7 +50,7 @@ export class TestClient {
 
   constructor(
     options: TestClientOptions,
-    { project, time, network, endpoints, label, output, random }: TestClientContext,
+    { project, time, network, endpoints, label, credentials, output, random }: TestClientContext,
   ) {
     const { isBare, isHeadless = isBare, room = "", kind, token = "" } = options;
     const { scheduler, unixTime } = time;
@@ -67,6 +71,7 @@ export class TestClient {
       },
       rejoinSeconds: Infinity,
       hello: { room, kind, token, follows: "" },
+      credentials,
       isHeadless,
       loadPrediction,
       scheduler,

@@ -187,13 +187,14 @@ export class TestRun {
     this.isPending = isPending;
   }
 
-  private signIn({ token, room, kind, address }: SignIn): Promise<Verdict> {
+  private signIn({ token, room, kind, address, isLogin }: SignIn): Promise<Verdict> {
     return new Promise((resolve) => {
       this.endpoints.all[0].call("signIn", this.signIns.push(resolve), {
         Token: token,
         Room: room,
         Kind: kind,
         Address: address,
+        Login: isLogin,
       });
     });
   }
@@ -209,13 +210,15 @@ export class TestRun {
       expectError: () => this.testFailures.expectError(vm.textAt(1), vm.textAt(2)),
       useSignIn: () => server.setSignIn((attempt) => this.signIn(attempt)),
       signedIn: () => {
-        const given = readValue(vm, 2) as { UID: number; Account?: unknown; Refused?: string } | undefined;
-        if (given !== undefined && (given.UID ?? given.Refused) === undefined)
+        const given = readValue(vm, 2) as
+          | { UID: number; Id?: string; Account?: unknown; Refused?: string }
+          | undefined;
+        if (given !== undefined && (given.UID ?? given.Id ?? given.Refused) === undefined)
           throw new InputError(
             "a sign-in returns { UID = ..., Account = ... }, { Refused = ... } or nothing",
           );
         this.signIns[vm.numberAt(1)! - 1](
-          given && { uid: given.UID, account: given.Account, refused: given.Refused },
+          given && { uid: given.UID, id: given.Id, account: given.Account, refused: given.Refused },
         );
       },
       findRoom: () => server.openRooms().get(vm.textAt(1))?.address,

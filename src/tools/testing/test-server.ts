@@ -36,6 +36,8 @@ export class TestServer {
   /** The key is the address of the client's endpoint. */
   readonly clients = new Map<number, TestClient>();
   private readonly rooms = new Map<string, RpcEndpoint>();
+  /** The credential of each device that a test has named. */
+  private readonly devices = new Map<string, string>();
   private stage: Stage | undefined;
   private authenticate: Authenticate | undefined;
   private network: NetworkProfile;
@@ -71,12 +73,17 @@ export class TestServer {
     const profile = options.network === undefined ? this.network : readProfile(options.network);
     const { rooms, random } = this.started();
     const label = `client ${this.clients.size + 1}`;
+    const { device } = options;
     const client = new TestClient(options, {
       project,
       time,
       network: new ClientNetwork(scheduler, profile, random(), (socket) => rooms.accept(socket)),
       endpoints,
       label,
+      credentials:
+        device === undefined
+          ? undefined
+          : { read: () => this.devices.get(device), write: (text) => void this.devices.set(device, text) },
       output: { ...output, log: labelled(output.log, label) },
       random,
     });

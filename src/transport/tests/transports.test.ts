@@ -106,7 +106,7 @@ it.each([
     });
     socket.on("open", () => socket.send(writeBatch(HELLO)));
     await once(socket, "close");
-    expect(authenticate).toHaveBeenCalledWith({ token: "", room: "main", address: expected });
+    expect(authenticate).toHaveBeenCalledWith({ token: "", room: "main", address: expected, isLogin: true });
   },
 );
 

@@ -64,6 +64,26 @@ describe.skipIf(!canBuild)("the native host, under AddressSanitizer", { timeout:
     expect(server.stderr).not.toMatch(/differs|not stepped/);
   });
 
+  it("keeps an account from run to run, links it to a name, and signs out", async () => {
+    const { game, flags, relay } = await install({
+      "tidewire.json": '{ "accounts": true }',
+      "server/main.lua": "",
+      "client/main.lua": `function OnJoin()
+        local name = Client:GetAccount().Name
+        print(Client.UID, name)
+        if name then return Client:SignOut(nil, function(code) print(code, Client:GetAccount()) os.exit(0) end) end
+        Client:LinkAccount({ Name = "Zoë", Password = "zoë's secret" }, function(code, reason) print(code, reason) os.exit(0) end)
+      end`,
+    });
+    relay.leadTo((await serve("serve", game)).tcpUrl);
+    const [uid, ...rest] = (await printedBy(headless(...flags))).split(/\s/);
+    expect([uid, ...rest]).toEqual([expect.stringMatching(/^\d{9}$/), "nil", "0", "nil", ""]);
+    expect(await printedBy(headless(...flags))).toBe(`${uid}\tZoë\n0\tnil\n`);
+    expect(await printedBy(headless(...flags))).toMatch(
+      new RegExp(`^(?!${uid})\\d{9}\tnil\n\\S+\tthat name is taken`),
+    );
+  });
+
   it("gives scripts what a bot's get", async () => {
     const { game, flags, relay } = await install({
       "server/main.lua": `${ECHO}

@@ -61,6 +61,7 @@ describeDatabases((create) => {
     for (const each of [database, copy]) {
       expect(await exportPlayer(each, 7, newer)).toEqual({
         store: [],
+        accounts: [],
         mail: [{ uid: 7, body: "hello", size: 5 }],
       });
       await erasePlayer(each, 7, newer);
