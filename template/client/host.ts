@@ -8,6 +8,7 @@ const MARGIN_METRES = 1.5;
 
 const canvas = document.querySelector("canvas")!;
 const board = document.querySelector("ol")!;
+const best = document.querySelector("output")!;
 const pen = canvas.getContext("2d")!;
 let ripples: { x: number; z: number; color: string; at: number }[] = [];
 let shownScores = "";
@@ -108,6 +109,11 @@ const View = {
         return row;
       }),
     );
+  }),
+
+  ShowBest: fn(["integer"], (score) => {
+    const text = `Your best: ★ ${score}`;
+    if (best.value !== text) best.value = text;
   }),
 
   OnClick: fn([callback(["number", "number"])], (onClick) => {

@@ -43,6 +43,9 @@ function Update()
       local name = entity.Owner == Client.UID and "You" or state.name
       View.DrawPlayer(at.X, at.Z, state.color, name)
       table.insert(scores, { name = name, color = state.color, score = state.score })
+      if entity.Owner == Client.UID then
+        View.ShowBest(state.best)
+      end
     end
   end
   View.ShowScores(scores)

@@ -11,6 +11,9 @@ local LOOKS = {
   { name = "Lime", color = "#bfe85a" },
 }
 
+-- With "accounts" in tidewire.json a player's UID lasts, so the store can keep its best score.
+local BestScores = DS.Store:Leaderboard("best", { Keep = "Best" })
+
 local Game = { players = {}, stars = {}, joins = 0 }
 
 local function randomPoint()
@@ -30,8 +33,16 @@ function Game:OnMove(uid, move, reply)
 end
 
 function Game:Catch(player, star)
-  player.State.score = player.State.score + 1
-  local caught = { uid = player.Owner, x = star.Position.X, z = star.Position.Z }
+  local uid, score = player.Owner, player.State.score + 1
+  player.State.score = score
+  if score > player.State.best then
+    player.State.best = score
+    -- Saving waits, and the game must go on meanwhile.
+    Async(function()
+      BestScores:Submit(uid, score)
+    end)
+  end
+  local caught = { uid = uid, x = star.Position.X, z = star.Position.Z }
   DS.Network:BroadcastMessage(MessageEnum.E_CAUGHT, caught)
   star:Teleport(randomPoint())
 end
@@ -40,6 +51,7 @@ end
 DS.Network:RegisterMessage(MessageEnum.E_MOVE, Game, Game.OnMove)
 
 function OnPlayerJoin(uid)
+  local _, best = BestScores:Rank(uid)
   local look = LOOKS[Game.joins % #LOOKS + 1]
   Game.joins = Game.joins + 1
   Game.players[uid] = DS.World:Spawn({
@@ -48,7 +60,7 @@ function OnPlayerJoin(uid)
     Position = randomPoint(),
     Speed = Rules.SPEED,
     StateType = "Player",
-    State = look,
+    State = { name = look.name, color = look.color, best = best },
   })
 end
 

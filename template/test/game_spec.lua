@@ -22,6 +22,20 @@ describe("a player", function()
     assert.is_true(Test.Room():Get("Game").players[ann.UID].State.score >= 1)
   end)
 
+  it("has its best score when it comes back", function()
+    local ann = Test.Join({ Device = "phone" })
+    Wait(1)
+    local star = Test.Room():Get("Game").stars[1].Position
+    ann:Request(MessageEnum.E_MOVE, { x = star.X, z = star.Z })
+    ann:Await(MessageEnum.E_CAUGHT)
+    Wait(1)
+    ann:Leave()
+
+    local again = Test.Join({ Device = "phone" })
+    Wait(1)
+    assert.is_true(Test.Room():Get("Game").players[again.UID].State.best >= 1)
+  end)
+
   it("cannot walk off the field", function()
     local errorCode = Test.Join():Request(MessageEnum.E_MOVE, { x = 1000, z = 0 })
     assert.are.equal(MessageError.E_OFF_THE_FIELD, errorCode)

@@ -48,6 +48,10 @@ describe.skipIf(!programs.chromium)("the template in Chromium", () => {
     const [late, elsewhere] = await Promise.all([openTab(`${url}/?room=attic`), openTab(url)]);
     await expectText(late.page, "ol", "Coral ★ 1");
     await expectText(elsewhere.page, "ol", /^You ★ 0$/);
+
+    await early.page.reload();
+    await expectText(early.page, "ol", "You ★ 0");
+    await expectText(early.page, "output", "Your best: ★ 1");
   });
 });
 

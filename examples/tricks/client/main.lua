@@ -3,43 +3,74 @@
 
 local Rules = require("rules")
 
+local RETRY_SECONDS = 2
+
 local Game = {}
 
-function Game.Enter(room, token)
-  Client:Join({ Room = room, Token = token or Game.session })
+function Game.SignIn(name, password)
+  View.Show("sign-in", "Signing in…")
+  Client:SignIn({ Name = name, Password = password }, function(errorCode, reason)
+    if errorCode ~= 0 then
+      View.Show("sign-in", "Could not sign in: " .. reason)
+    end
+  end)
+end
+
+function Game.AskToSignIn(status)
+  View.Show("sign-in", status)
+  if Client.Headless then
+    Client:SignIn({ Name = "Robot " .. math.random(10000, 99999), Password = tostring(math.random(0)) })
+  end
+end
+
+function Game.SignOut()
+  Client:SignOut()
+  Game.AskToSignIn("You have signed out.")
+end
+
+function Game.Return()
+  Client:Join({ Room = "main" })
 end
 
 function Game.Seek()
   Client.Network:SendMessage(MessageEnum.E_SEEK)
+  View.Show("lobby seeking", "Looking for a rival…")
+end
+
+function Game.StopSeeking()
+  Client.Network:SendMessage(MessageEnum.E_STOP_SEEKING)
+  View.Show("lobby", "")
 end
 
 function Game.Play(index)
   Client.Network:SendMessage(MessageEnum.E_PLAY, { index = index })
 end
 
-function Game.Return()
-  Game.Enter("main")
-end
-
----@param lobby Lobby
-function Game:OnLobby(lobby)
-  Game.session = lobby.session
-  View.KeepSession(lobby.session)
-  View.ShowLobby(lobby.name, lobby.standings)
-  if Client.Headless then
-    self.Seek()
+---The lobby may name a match that is over, if the server has crashed or has yet to save the result.
+---@param invite Invite
+function Game:OnInvite(invite)
+  if invite.room == self.endedMatch then
+    return
   end
+  Client:Join({ Room = invite.room }, function(errorCode)
+    if errorCode == NetError.E_REFUSED then
+      self.endedMatch = invite.room
+    end
+    if errorCode ~= 0 and Client:GetAccount() then
+      self.Return()
+    elseif errorCode ~= 0 then
+      self.AskToSignIn("")
+    end
+  end)
 end
 
 ---@param seat Seat
 function Game:OnSeat(seat)
-  local playable = {}
-  for index in ipairs(seat.hand) do
-    if seat.your_turn and Rules.CanPlay(seat.hand, index, seat.rival.played) then
-      table.insert(playable, index)
-    end
-  end
+  local playable = seat.your_turn and Rules.Playable(seat.hand, seat.rival.played) or {}
   View.ShowSeat(seat, playable)
+  if seat.won ~= nil then
+    self.endedMatch = Client.Room
+  end
   if Client.Headless and seat.won ~= nil then
     print(seat.you.name .. (seat.won and " beat " or " lost to ") .. seat.rival.name)
     self.Return()
@@ -48,29 +79,51 @@ function Game:OnSeat(seat)
   end
 end
 
--- A join that is refused comes here too.
+function OnJoin(room)
+  if Game.retry then
+    Game.retry:Cancel()
+  end
+  if room == "main" then
+    View.Show("lobby", ("Welcome, %s."):format(Client:GetAccount().Name))
+  end
+  if room == "main" and Client.Headless then
+    Game.Seek()
+  end
+end
+
+-- A join that is refused comes here too. The lobby sends a player on to a match that is still going.
 function OnDisconnect(reason)
-  View.ShowSignIn(reason)
+  if Game.retry then
+    Game.retry:Cancel()
+  end
+  if reason == "left" then
+    return
+  elseif not Client:GetAccount() then
+    Game.AskToSignIn("Please sign in again.")
+  elseif reason:find("somewhere else") then
+    View.Show("replaced", "You are playing in another tab, or on another device.")
+  else
+    View.Show("offline", ("Disconnected: %s. Returning to the lobby…"):format(reason))
+    Game.retry = Timer.After(RETRY_SECONDS, Game.Return)
+  end
 end
 
 function OnStart()
-  Client.Network:RegisterMessage(MessageEnum.E_LOBBY, Game, Game.OnLobby)
+  Client.Network:RegisterMessage(MessageEnum.E_INVITE, Game, Game.OnInvite)
   Client.Network:RegisterMessage(MessageEnum.E_SEAT, Game, Game.OnSeat)
-  Client.Network:RegisterMessage(MessageEnum.E_INVITE, Game, function(self, invite)
-    self.Enter(invite.room)
+  Client.Network:RegisterMessage(MessageEnum.E_STANDINGS, Game, function(_, standings)
+    View.ShowStandings(standings)
   end)
-  View.OnSignIn(function(name, password)
-    Game.Enter("main", name .. ":" .. password)
-  end)
-  View.OnSeek(Game.Seek)
+  View.OnSignIn(Game.SignIn)
   View.OnPlay(Game.Play)
-  View.OnReturn(Game.Return)
+  View.OnClick("seek", Game.Seek)
+  View.OnClick("stop", Game.StopSeeking)
+  View.OnClick("return", Game.Return)
+  View.OnClick("resume", Game.Return)
+  View.OnClick("sign-out", Game.SignOut)
 
-  Game.session = View.Session()
-  if Game.session then
-    Game.Return()
-  elseif not Client.Headless then
+  if not Client:GetAccount() then
     Client:Leave()
-    View.ShowSignIn("")
+    Game.AskToSignIn("")
   end
 end

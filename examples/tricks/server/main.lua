@@ -1,44 +1,84 @@
--- The lobby: it pairs those who seek a match.
--- luacheck: read globals Matches Results
+-- The lobby: it shows the standings, and pairs those who seek a match.
 
-local Lobby = {}
+local Records = require("records")
+local Rules = require("rules")
+
+local Lobby = { seekers = {} }
 
 local function Invite(uid, room)
   DS.Network:SendMessage(uid, MessageEnum.E_INVITE, { room = room })
 end
 
-function OnPlayerJoin(uid)
-  local account, match = DS:GetPlayer(uid).Account, Matches.Find(uid)
-  DS.Network:SendMessage(uid, MessageEnum.E_LOBBY, {
-    name = account.name,
-    session = account.session,
-    standings = Results.Standings(),
-  })
-  if match then
-    Invite(uid, match)
+local function SendStandings(uids)
+  local top = Records.Top()
+  for _, uid in ipairs(uids) do
+    local own = Records.StandingOf(uid)
+    if DS:GetPlayer(uid) then
+      DS.Network:SendMessage(uid, MessageEnum.E_STANDINGS, { top = top, own = own })
+    end
   end
+end
+
+function Lobby:StopSeeking(uid)
+  for index, seeker in ipairs(self.seekers) do
+    if seeker == uid then
+      return table.remove(self.seekers, index)
+    end
+  end
+end
+
+---One whose connection is down keeps its place in the queue, and is passed over until it is back.
+function Lobby:Pair()
+  local pair = {}
+  for _, uid in ipairs(self.seekers) do
+    local player = DS:GetPlayer(uid)
+    if not player.Away and #pair < 2 then
+      table.insert(pair, { uid = uid, name = player.Account.name })
+    end
+  end
+  if #pair < 2 then
+    return
+  end
+  local first, second = self:StopSeeking(pair[1].uid), self:StopSeeking(pair[2].uid)
+  local room = assert(DS:CreateRoom("match", pair, { Seats = { first, second } }))
+  Invite(first, room)
+  Invite(second, room)
+  Records.EnterMatch(first, room)
+  Records.EnterMatch(second, room)
+end
+
+function Lobby:OnSeek(uid)
+  self:StopSeeking(uid)
+  table.insert(self.seekers, uid)
+  self:Pair()
+end
+
+DS.Network:RegisterMessage(MessageEnum.E_SEEK, Lobby, Lobby.OnSeek)
+DS.Network:RegisterMessage(MessageEnum.E_STOP_SEEKING, Lobby, Lobby.StopSeeking)
+
+-- A player can seek a match even while the store fails, so the join does not wait for it.
+function OnPlayerJoin(uid)
+  Async(function()
+    local match = Records.MatchOf(uid)
+    if match and DS:GetPlayer(uid) then
+      Invite(uid, match)
+    end
+    SendStandings({ uid })
+  end)
+end
+
+function OnPlayerBack()
+  Lobby:Pair()
 end
 
 function OnPlayerLeave(uid)
-  if Lobby.waiting == uid then
-    Lobby.waiting = nil
-  end
+  Lobby:StopSeeking(uid)
 end
 
-DS.Network:RegisterMessage(MessageEnum.E_SEEK, Lobby, function(self, uid)
-  local rival = self.waiting
-  if Matches.Find(uid) then
-    return
-  elseif not rival or rival == uid then
-    self.waiting = uid
-    return
+OnPlayerDropped = OnPlayerLeave
+
+Timer.Every(Rules.STANDINGS_SECONDS, function()
+  if DS:GetPlayers()[1] then
+    SendStandings(DS:GetPlayers())
   end
-  self.waiting = nil
-  local pair = {
-    { uid = rival, name = DS:GetPlayer(rival).Account.name },
-    { uid = uid, name = DS:GetPlayer(uid).Account.name },
-  }
-  local room = assert(DS:CreateRoom("match", pair, { Seats = { rival, uid } }))
-  Invite(rival, room)
-  Invite(uid, room)
 end)

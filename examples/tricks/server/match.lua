@@ -1,7 +1,9 @@
 -- One match. The hands stay here: each player is told its own, and the size of the other.
--- luacheck: read globals Matches Results
 
+local Records = require("records")
 local Rules = require("rules")
+
+local SECONDS_BETWEEN_SAVES = 2
 
 local Match = { players = {} }
 
@@ -35,39 +37,45 @@ function Match.Tell()
       rival = Visible(player.rival),
       hand = player.hand,
       your_turn = Match.turn == player,
+      seconds_left = Match.turn and (Match.turnEndsAt - Clock:Now()) / 1000,
+      has_begun = Match.hasBegun,
       won = Match.winner and Match.winner == player,
     })
   end
 end
 
+---When the time is up, a card is played for the player. Its turns are then short, until it plays one itself.
 function Match:GiveTurn(player)
   self.turn = player
-  if self.clock then
-    self.clock:Cancel()
+  self.clock:Cancel()
+  if player then
+    local seconds = player.isIdle and Rules.IDLE_TURN_SECONDS or Rules.TURN_SECONDS
+    self.turnEndsAt = Clock:Now() + seconds * 1000
+    self.clock = Timer.After(seconds, function()
+      player.isIdle = true
+      self:Play(player, Rules.Playable(player.hand, player.rival.played)[1])
+    end)
   end
-  self.clock = player and Timer.After(Rules.TURN_SECONDS, function()
-    self:End(player.rival)
-  end)
   self.Tell()
 end
 
+---The players hear the result first, and may leave while a store that has failed is tried again.
 function Match:End(winner)
   self.winner = winner
-  Results.Save(winner.uid, winner.rival.uid)
-  Matches.End(DS.Room)
-  self:GiveTurn(nil)
+  self.Tell()
+  while true do
+    local isSaved, problem = pcall(Records.SaveResult, DS.Room, winner.uid, winner.rival.uid)
+    if isSaved then
+      return
+    end
+    Log.Warn("The result is not saved yet: " .. problem)
+    Wait(SECONDS_BETWEEN_SAVES)
+  end
 end
 
-function Match:OnPlay(uid, play, reply)
-  local player = self.players[uid]
+function Match:Play(player, index)
   local lead = player.rival.played
-  if self.turn ~= player then
-    return reply(MessageError.E_NOT_YOUR_TURN)
-  elseif not Rules.CanPlay(player.hand, play.index, lead) then
-    return reply(MessageError.E_NOT_PLAYABLE)
-  end
-  reply(MessageError.E_SUCCESS)
-  player.played = table.remove(player.hand, play.index)
+  player.played = table.remove(player.hand, index)
   if not lead then
     return self:GiveTurn(player.rival)
   end
@@ -84,6 +92,18 @@ function Match:OnPlay(uid, play, reply)
   end
 end
 
+function Match:OnPlay(uid, play, reply)
+  local player = self.players[uid]
+  if self.turn ~= player then
+    return reply(MessageError.E_NOT_YOUR_TURN)
+  elseif not Rules.CanPlay(player.hand, play.index, player.rival.played) then
+    return reply(MessageError.E_NOT_PLAYABLE)
+  end
+  reply(MessageError.E_SUCCESS)
+  player.isIdle = false
+  self:Play(player, play.index)
+end
+
 function OnStart(pair)
   local deck = Deck()
   for i, player in ipairs(pair) do
@@ -93,16 +113,29 @@ function OnStart(pair)
       return a.suit < b.suit or a.suit == b.suit and a.rank < b.rank
     end)
     Match.players[player.uid] = player
-    Matches.Enter(player.uid, DS.Room)
   end
   DS:LockRoom() -- Only the two get in, also after reloading a page.
-  Match:GiveTurn(pair[1])
+  Match.leader = pair[1]
+  -- A player's connection may have died just before it was paired. It must not lose a match that it never saw.
+  Match.clock = Timer.After(Rules.ARRIVAL_SECONDS, function()
+    DS:CloseRoom("your rival did not come")
+  end)
 end
+
+function OnPlayerJoin()
+  if not Match.hasBegun and #DS:GetPlayers() == 2 then
+    Match.hasBegun = true
+    return Match:GiveTurn(Match.leader)
+  end
+  Match.Tell()
+end
+
+OnPlayerLeave, OnPlayerAway, OnPlayerBack = Match.Tell, Match.Tell, Match.Tell
 
 function OnStop()
-  Matches.End(DS.Room)
+  for uid in pairs(Match.players) do
+    Records.LeaveMatch(uid, DS.Room)
+  end
 end
-
-OnPlayerJoin, OnPlayerLeave, OnPlayerAway, OnPlayerBack = Match.Tell, Match.Tell, Match.Tell, Match.Tell
 
 DS.Network:RegisterMessage(MessageEnum.E_PLAY, Match, Match.OnPlay)

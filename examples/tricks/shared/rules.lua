@@ -1,4 +1,11 @@
-local Rules = { HAND = 7, TURN_SECONDS = 30, PAUSE_SECONDS = 1 }
+local Rules = {
+  HAND = 7,
+  TURN_SECONDS = 30,
+  IDLE_TURN_SECONDS = 8,
+  PAUSE_SECONDS = 1,
+  ARRIVAL_SECONDS = 20,
+  STANDINGS_SECONDS = 3,
+}
 
 ---A player must follow the suit that was led, if it can.
 ---@param hand Card[]
@@ -15,6 +22,19 @@ function Rules.CanPlay(hand, index, lead)
     end
   end
   return true
+end
+
+---@param hand Card[]
+---@param lead Card?
+---@return integer[] indices
+function Rules.Playable(hand, lead)
+  local indices = {}
+  for index in ipairs(hand) do
+    if Rules.CanPlay(hand, index, lead) then
+      table.insert(indices, index)
+    end
+  end
+  return indices
 end
 
 ---@param card Card

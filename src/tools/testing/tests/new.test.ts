@@ -44,7 +44,7 @@ it("writes a game whose tests pass, with those of the manual, here and under vit
   const testing = tidewire("test", game);
   expect([await testing.exited, testing.stdout]).toEqual([
     0,
-    expect.stringMatching(/\n11 passed, 0 failed\n$/),
+    expect.stringMatching(/\n12 passed, 0 failed\n$/),
   ]);
 
   writeFiles(game, {
@@ -59,7 +59,7 @@ it("writes a game whose tests pass, with those of the manual, here and under vit
     [join(ROOT, "node_modules/vitest/vitest.mjs"), "run", "--reporter=json"],
     game,
   );
-  expect([await vitest.exited, vitest.stdout]).toEqual([0, expect.stringContaining('"numPassedTests":12,')]);
+  expect([await vitest.exited, vitest.stdout]).toEqual([0, expect.stringContaining('"numPassedTests":13,')]);
 }, 180_000);
 
 it("writes into a folder that has other files, and never over one", async () => {
