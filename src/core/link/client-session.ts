@@ -113,6 +113,7 @@ export class ClientSession<Value, Bytes, Callback> {
         onEnded: (reason, byServer, mayRejoin) => {
           const code = byServer && link.welcome === undefined ? NetError.E_REFUSED : NetError.E_DISCONNECTED;
           this.link = undefined;
+          this.errors.disconnect();
           manager.disconnect();
           const isStopping = byServer && link.welcome !== undefined && reason === SERVER_STOPPING;
           const rejoins = isStopping ? this.policy.awaitsServer === true : mayRejoin;

@@ -36,6 +36,10 @@ export class ErrorReporter {
     for (const report of waiting) this.add(report);
   }
 
+  disconnect(): void {
+    this.link = undefined;
+  }
+
   add(text: string): void {
     const { link } = this;
     const report = text.slice(0, LONGEST_REPORT);
