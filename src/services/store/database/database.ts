@@ -38,7 +38,9 @@ export interface Change {
  * Changes that are made together or not at all.
  *
  * A group that keeps failing claims its documents for `claimMs`, and other processes' younger groups then fail
- * instead. So the oldest always gets through. A claim only decides who goes first: versions alone keep the data right.
+ * instead. So the oldest always gets through. Of two that began in the same millisecond, their processes' ids decide.
+ * A group that succeeds gives up all its claims, also those on documents that its last run has not needed.
+ * A claim only decides who goes first: versions alone keep the data right.
  */
 export interface Group {
   readonly changes: Change[];

@@ -22,7 +22,7 @@ const FIND_FAILED = `
   WHERE c.value ->> 3 <> coalesce(
       (SELECT version FROM tidewire_documents WHERE collection = c.value ->> 1 AND key = c.value ->> 2), 0)
     OR EXISTS (SELECT 1 FROM tidewire_claims WHERE collection = c.value ->> 1 AND key = c.value ->> 2
-      AND writer <> $2 AND started_at <= c.value ->> 4 AND expires_at > $3)`;
+      AND writer <> $2 AND (started_at, writer) < (c.value ->> 4, $2) AND expires_at > $3)`;
 
 const WRITE = `
   INSERT INTO tidewire_documents (collection, key, version, migration, integer_key, expires_at, sort_key, value)
@@ -31,8 +31,8 @@ const WRITE = `
 
 const DELETE = "DELETE FROM tidewire_documents WHERE collection = $1 AND key = $2";
 const CLAIM = `INSERT INTO tidewire_claims VALUES ($1, $2, $3, $4, $5) ${onClaimConflict("$6")}`;
-const RELEASE =
-  "DELETE FROM tidewire_claims WHERE collection = $1 AND key = $2 AND writer = $3 AND started_at >= $4";
+const RELEASE = `DELETE FROM tidewire_claims
+  WHERE writer = $3 AND (started_at = $4 OR (collection = $1 AND key = $2 AND started_at > $4))`;
 
 export type Request =
   | { method: "query"; sql: string; parameters: readonly SqlValue[] }

@@ -44,8 +44,8 @@ function renewVersion(newVersion: string): string {
 export function onClaimConflict(now: string): string {
   return `ON CONFLICT (collection, key) DO UPDATE
     SET writer = excluded.writer, started_at = excluded.started_at, expires_at = excluded.expires_at
-    WHERE tidewire_claims.expires_at <= ${now} OR excluded.started_at < tidewire_claims.started_at
-      OR (excluded.started_at = tidewire_claims.started_at AND excluded.writer = tidewire_claims.writer)`;
+    WHERE tidewire_claims.expires_at <= ${now}
+      OR (excluded.started_at, excluded.writer) <= (tidewire_claims.started_at, tidewire_claims.writer)`;
 }
 
 const SQLITE_VERSION = "(random() & 4503599627370495) + 1";
@@ -101,7 +101,7 @@ BEGIN
 
   failed := ARRAY(
     SELECT c.grp FROM tidewire_claims d JOIN unnest(changes) c ON ${IS_CHANGED_ROW}
-    WHERE d.writer <> me AND d.started_at <= c.started_at AND d.expires_at > now_ms);
+    WHERE d.writer <> me AND (d.started_at, d.writer) < (c.started_at, me) AND d.expires_at > now_ms);
 
   -- A missing row cannot be locked, so it is inserted: with its value, or as a placeholder that is deleted below.
   INSERT INTO tidewire_documents (collection, key, version, migration, integer_key, expires_at, sort_key, value)
@@ -139,8 +139,9 @@ BEGIN
     ${onClaimConflict("now_ms")};
   END IF;
   DELETE FROM tidewire_claims WHERE (collection, key) IN (
-    SELECT d.collection, d.key FROM tidewire_claims d JOIN unnest(changes) c ON ${IS_CHANGED_ROW}
-    WHERE d.writer = me AND d.started_at >= c.started_at AND c.claim_ms > 0 AND c.grp <> ALL (failed)
+    SELECT d.collection, d.key FROM tidewire_claims d JOIN unnest(changes) c
+      ON d.started_at = c.started_at OR (${IS_CHANGED_ROW} AND d.started_at > c.started_at)
+    WHERE d.writer = me AND c.claim_ms > 0 AND c.grp <> ALL (failed)
     FOR UPDATE OF d SKIP LOCKED);
   RETURN failed;
 END $$;`;

@@ -2,6 +2,7 @@ import { expect, it, onTestFinished } from "vitest";
 import { exportStore, importStore } from "../backup.js";
 import { locate } from "../database/location.js";
 import { migrate, type TableSet } from "../database/table-set.js";
+import { addressOf } from "../document.js";
 import { editDocument, erasePlayer, exportPlayer, readDocument } from "../operator.js";
 import { TABLE_SETS } from "../table-sets.js";
 import { describeDatabases, luaProcess } from "./rig.js";
@@ -78,6 +79,23 @@ describeDatabases((create) => {
     });
     await expect(twice).rejects.toMatchObject({ kind: "permanent" });
     expect(await database.query("SELECT uid FROM mail")).toEqual([]);
+  });
+
+  it("lets one of two equally old groups through, and frees all that it has claimed", async () => {
+    const location = await create();
+    const sides = [await open(location), await open(location)];
+    await migrate(sides[0], TABLE_SETS);
+    async function passes(side: number, keys: string[], expected: number, startedAt = 5) {
+      const changes = keys.map((key) => ({ address: addressOf("a", key), expected, next: undefined }));
+      return (await sides[side].commit([{ changes, startedAt, claimMs: 3_600_000 }])).length === 0;
+    }
+    // A wrong version fails each group, which then claims its document.
+    expect([await passes(0, ["x"], 1), await passes(1, ["y"], 1)]).toEqual([false, false]);
+    expect([await passes(0, ["x", "y"], 0), await passes(1, ["x", "y"], 0)]).toContain(true);
+
+    await passes(0, ["p", "q"], 1, 6);
+    expect(await passes(1, ["q"], 0, 7)).toBe(false);
+    expect([await passes(0, ["p"], 0, 6), await passes(1, ["q"], 0, 7)]).toEqual([true, true]);
   });
 
   it("lets an operator edit a document under its version, as its message allows", async () => {
