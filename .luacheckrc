@@ -43,6 +43,10 @@ for _, name in ipairs({ "MessageEnum", "MessageName", "MessageError" }) do
   files["**/shared/" .. name .. ".lua"] = { globals = { name } }
 end
 
+files["examples/arena"] = { read_globals = { "View" } }
+-- A function that a test runs inside a room or a client sees that script's locals.
+files["examples/arena/test"] = { globals = { "Game" } }
+
 -- What the native host gives a game.
 files["examples/heist/client"] = { read_globals = { "engine", "Window", "Fonts" } }
 

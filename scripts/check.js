@@ -4,7 +4,10 @@ import { spawnSync } from "node:child_process";
 import { root } from "./tree.js";
 
 const CHECKS = new Map([
-  ["tsc", "tsc --noEmit && tsc -p scripts && tsc -p examples/heist && tsc -p examples/tricks"],
+  [
+    "tsc",
+    "tsc --noEmit && tsc -p scripts && tsc -p examples/heist && tsc -p examples/tricks && tsc -p examples/arena",
+  ],
   ["oxlint", "oxlint"],
   ["luacheck", "luacheck --quiet --no-color ."],
   ["oxfmt", "oxfmt --check"],

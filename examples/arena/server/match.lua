@@ -1,0 +1,172 @@
+-- A match: four seats, round after round. A bot plays each seat that no player has.
+
+local Bot = require("bot")
+local Combat = require("combat")
+local Hero = require("hero")
+local Map = require("map")
+local Pickups = require("pickups")
+local Profiles = require("profiles")
+local Rules = require("rules")
+
+local Game = {
+  ---The state of the entity that shows everyone the seats and the score.
+  ---@type Match
+  match = nil,
+  ---By seat. A dead hero stays here until the next one is spawned.
+  ---@type DS.Entity[]
+  heroes = {},
+}
+
+local BOT_NAMES = { "Bolt", "Rivet", "Cog", "Sprocket" }
+local ANIMALS =
+  { "Otter", "Lynx", "Heron", "Gecko", "Badger", "Koala", "Puffin", "Bison", "Marten", "Ibex", "Newt" }
+
+---@param index integer
+function Game.Spawn(index)
+  local seat, start = Game.match.seats[index], Map.starts[index]
+  if Game.heroes[index] then
+    Game.heroes[index]:Destroy()
+  end
+  if Game.match.over then
+    return
+  end
+  local hero = DS.World:Spawn({
+    Kind = "hero",
+    Owner = seat.uid,
+    Position = Vector(start.x, 0, start.z),
+    Heading = math.atan(-start.x, 0),
+    Radius = Rules.RADIUS,
+    Height = 1.6,
+    StateType = "Hero",
+    State = {
+      seat = index,
+      team = seat.team,
+      health = Rules.HEALTH,
+      shielded = true,
+      ammo = Rules.AMMO,
+      rockets = 1,
+    },
+    OwnerOnly = { "ammo", "rockets", "cooldown", "reload", "dash" },
+  })
+  hero.exposed, hero.shield = 0, Rules.SHIELD_SECONDS
+  hero.bot = not seat.uid and Bot:New(hero)
+  Game.heroes[index] = hero
+end
+
+---@param index integer
+---@param uid? integer Nil gives the seat to a bot.
+---@param hat? string
+function Game.Seat(index, uid, hat)
+  local name = uid and ("%s %d"):format(ANIMALS[uid % #ANIMALS + 1], uid % 100)
+    or BOT_NAMES[index] .. " (bot)"
+  Game.match.seats[index] = { name = name, team = 2 - index % 2, uid = uid, hat = hat }
+  Game.Spawn(index)
+end
+
+---@param seat Seat
+---@param gains table<string, integer> What to add to the fields of the profile.
+function Game.Reward(seat, gains)
+  seat.coins = seat.coins + gains.coins
+  if seat.uid then
+    Async(Profiles.Update, Profiles, seat.uid, function(profile)
+      for field, gain in pairs(gains) do
+        profile[field] = profile[field] + gain
+      end
+    end)
+  end
+end
+
+function Game.StartRound()
+  local match = Game.match
+  match.scores, match.seconds, match.over = { 0, 0 }, Rules.ROUND_SECONDS, false
+  for index, seat in ipairs(match.seats) do
+    seat.kills, seat.deaths, seat.coins = 0, 0, 0
+    Game.Spawn(index)
+  end
+end
+
+function Game.EndRound()
+  local match = Game.match
+  match.seconds, match.over = Rules.BREAK_SECONDS, true
+  for index, seat in ipairs(match.seats) do
+    local hasWon = match.scores[seat.team] > match.scores[3 - seat.team]
+    Game.Reward(seat, hasWon and { coins = Rules.WIN_COINS, wins = 1 } or { coins = Rules.ROUND_COINS })
+    Game.heroes[index]:Destroy()
+  end
+end
+
+function Game.CountDown()
+  local match = Game.match
+  match.seconds = match.seconds - 1
+  if match.seconds == 0 then
+    (match.over and Game.StartRound or Game.EndRound)()
+  end
+end
+
+function Combat.OnKill(killer, victim)
+  local match, hero = Game.match, Game.heroes[victim]
+  local winner, loser, at = match.seats[killer], match.seats[victim], hero.Position
+  hero:Destroy()
+  winner.kills, loser.deaths = winner.kills + 1, loser.deaths + 1
+  match.scores[winner.team] = match.scores[winner.team] + 1
+  Game.Reward(winner, { coins = Rules.KILL_COINS, kills = 1 })
+  DS.Network:BroadcastMessage(MessageEnum.E_KILL, { killer = killer, victim = victim, x = at.X, z = at.Z })
+  if match.scores[winner.team] >= Rules.WINNING_SCORE then
+    return Game.EndRound()
+  end
+  Timer.After(Rules.RESPAWN_SECONDS, function()
+    -- The seat has a new hero already if it has changed hands.
+    if Game.heroes[victim] == hero then
+      Game.Spawn(victim)
+    end
+  end)
+end
+
+---@param uid? integer Nil finds a bot's seat.
+---@return integer?
+local function seatOf(uid)
+  for index, seat in ipairs(Game.match.seats) do
+    if seat.uid == uid then
+      return index
+    end
+  end
+end
+
+function OnStart()
+  for _, wall in ipairs(Map.walls) do
+    DS.World:AddObstacle({ Position = Vector(wall.x, 0, wall.z), Size = Vector(wall.width, 2, wall.depth) })
+  end
+  Game.match = DS.World:Spawn({ Kind = "match", StateType = "Match" }).State
+  for index in ipairs(Map.starts) do
+    Game.Seat(index)
+  end
+  Pickups.Start()
+  Game.StartRound()
+  Timer.Every(1, Game.CountDown)
+end
+
+function OnPlayerJoin(uid)
+  local hat = Profiles:Get(uid).hat
+  -- A player who joins between two rounds has no hero yet, and must still see the score.
+  DS.World:SetView(uid, "All")
+  Game.Seat(seatOf(nil), uid, hat)
+end
+
+function OnPlayerLeave(uid)
+  Game.Seat(seatOf(uid))
+end
+
+function Update(dt)
+  local uidsByTeam = { {}, {} }
+  for index, seat in ipairs(Game.match.seats) do
+    local hero = Game.heroes[index]
+    uidsByTeam[seat.team][#uidsByTeam[seat.team] + 1] = seat.uid
+    if hero:IsValid() then
+      Pickups.Collect(hero)
+      if hero.bot then
+        Hero.Step(hero, hero.bot:Input(dt), dt)
+      end
+    end
+  end
+  Combat.Update(dt, uidsByTeam)
+end

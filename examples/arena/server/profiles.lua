@@ -1,0 +1,2 @@
+---@type DS.Collection<Profile>
+return DS.Store:Collection("profiles", { Type = "Profile", Default = { coins = 50 } })
