@@ -137,15 +137,19 @@ it("has bots that fight, pays for a round, and starts the next", function()
   assert.equal(4, #ann:GetEntities("hero"))
 end)
 
-it("sells a hat once, refuses what is too dear or unknown, and shows the hat in a match", function()
-  local ann = Test.Join()
-  assert.equal(MessageError.E_TOO_FEW_COINS, (ann:Request(MessageEnum.E_WEAR, { hat = "crown" })))
-  assert.equal(MessageError.E_NO_SUCH_HAT, (ann:Request(MessageEnum.E_WEAR, { hat = "boot" })))
-  for _ = 1, 2 do
-    local _, profile = ann:Request(MessageEnum.E_WEAR, { hat = "cap" })
-    assert.same({ 10, { "cap" } }, { profile.coins, profile.hats })
+it(
+  "sells a hat once, refuses what is too dear or unknown, and keeps the hat for the device's next match",
+  function()
+    local ann = Test.Join({ Device = "phone" })
+    assert.equal(MessageError.E_TOO_FEW_COINS, (ann:Request(MessageEnum.E_WEAR, { hat = "crown" })))
+    assert.equal(MessageError.E_NO_SUCH_HAT, (ann:Request(MessageEnum.E_WEAR, { hat = "boot" })))
+    for _ = 1, 2 do
+      local _, profile = ann:Request(MessageEnum.E_WEAR, { hat = "cap" })
+      assert.same({ 10, { "cap" } }, { profile.coins, profile.hats })
+    end
+    ann:Leave()
+    ann = Test.Join({ Device = "phone", Kind = "match" })
+    Wait(0.3)
+    assert.equal("cap", ann:GetEntities("match")[1].State.seats[1].hat)
   end
-  ann:Join({ Kind = "match" })
-  Wait(0.3)
-  assert.equal("cap", ann:GetEntities("match")[1].State.seats[1].hat)
-end)
+)
