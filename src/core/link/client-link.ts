@@ -96,7 +96,9 @@ export class ClientLink<Bytes> extends Link<Bytes> implements ToDs<Bytes> {
   /** On the stream an input builds on the one before, so pressure does not drop it. */
   sendInput(bytes: Bytes): void {
     const frame = this.context.writer.withBody(FrameType.Input, bytes);
-    if (this.datagrams?.take(frame) !== true) this.sendUnreliably(frame);
+    if (this.datagrams?.take(frame) === true) return;
+    this.isStreamingInputs = true;
+    this.sendUnreliably(frame);
   }
 
   hasDatagrams(): boolean {

@@ -32,7 +32,11 @@ export abstract class Link<Bytes> implements FrameHandler<Bytes>, Beating {
   protected unsentLimit = Infinity;
   /** Its channel lasts no longer than a connection. */
   protected abstract readonly datagrams: (Beating & { stop(): void }) | undefined;
+  /** Whether a packet of inputs has gone on the stream since the last beat. Another is then about to follow. */
+  protected isStreamingInputs = false;
   private unacknowledged = 0;
+  /** The last beat has left its Ack to the next batch. */
+  private isAckDue = false;
   /** Made with the first reliable frame. */
   private backlog: Backlog<Bytes> | undefined = undefined;
   private batch: Bytes[] | undefined = undefined;
@@ -82,8 +86,10 @@ export abstract class Link<Bytes> implements FrameHandler<Bytes>, Beating {
     if (!connection.isPaused) connection.silentBeats++;
     connection.quietBeats++;
     const isSilent = connection.silentBeats > IDLE_BEATS;
+    this.isAckDue = this.isStreamingInputs && !this.isAckDue && this.unacknowledged > 0;
+    this.isStreamingInputs = false;
     if (connection.silentBeats >= DEAD_BEATS) this.onLost("the connection has gone silent");
-    else if (isSilent || connection.quietBeats >= IDLE_BEATS || this.unacknowledged > 0)
+    else if (isSilent || connection.quietBeats >= IDLE_BEATS || (this.unacknowledged > 0 && !this.isAckDue))
       this.acknowledge(isSilent);
   }
 
@@ -177,6 +183,7 @@ export abstract class Link<Bytes> implements FrameHandler<Bytes>, Beating {
 
   private acknowledge(wantsAnswer: boolean): void {
     this.unacknowledged = 0;
+    this.isAckDue = false;
     this.sendUnreliably(this.context.writer.ack(this.received, wantsAnswer));
   }
 
@@ -196,10 +203,11 @@ export abstract class Link<Bytes> implements FrameHandler<Bytes>, Beating {
     this.batch = undefined;
     this.reliable = undefined;
     if (batch === undefined) return;
-    const takesAck = this.unacknowledged >= ACK_ALONG_BYTES && !isLast;
+    const takesAck = (this.isAckDue || this.unacknowledged >= ACK_ALONG_BYTES) && !isLast;
     if (takesAck) {
       batch.push(context.writer.ack(this.received, false));
       this.unacknowledged = 0;
+      this.isAckDue = false;
     }
     const bytes = context.writer.join(batch);
     if (reliable === undefined || reliable.length > 0) {

@@ -9,6 +9,11 @@ const JITTER_SMOOTHING = 0.05;
 const LONGEST_KEPT_MS = 1500;
 /** While the delay changes, the world runs this much faster or slower. */
 export const SLEW = 0.1;
+/** A snapshot that comes in time takes this much off the delay, and a late one puts this much back. So about 1 in 100 is late. */
+const TRIM_PER_SNAPSHOT_MS = 0.125;
+const TRIM_LOST_MS = 12.5;
+/** After this long without a snapshot, nothing shows any more that a shorter delay is enough. */
+const TRIM_LIFETIME_MS = 1000;
 
 /** Chooses the moment that a client shows: far enough behind the shared clock to have a pose on either side. */
 export class Playback {
@@ -20,6 +25,9 @@ export class Playback {
   keptTime: number | undefined = undefined;
   private delay: number | undefined = undefined;
   private jitter = 0;
+  /** How much of the second tick's delay this link can do without. */
+  private trim = 0;
+  private lastSnapshot = -Infinity;
   private newest = 0;
   private shown = 0;
   private delayUpdatedAt = 0;
@@ -29,14 +37,24 @@ export class Playback {
   /** Call this for each packet, with the time at which the server sent it. */
   onPacket(time: number): void {
     const clock = this.clock;
-    this.noteTick(time);
+    this.newest = Math.max(this.newest, time);
+    if (time - this.lastSnapshot > TRIM_LIFETIME_MS) this.trim = 0;
     if (!clock.isReady()) return;
     const lateness = clock.now() - time - clock.oneWayDelay() * 1000;
     this.jitter += (Math.max(0, Math.min(lateness, MOST_JITTER_MS)) - this.jitter) * JITTER_SMOOTHING;
   }
 
-  noteTick(time: number): void {
+  /** Unlike poses, a predicted entity's snapshots come in every tick. So they tell how short a delay the link allows. */
+  onSnapshot(time: number): void {
+    const before = this.lastSnapshot;
     this.newest = Math.max(this.newest, time);
+    this.lastSnapshot = Math.max(before, time);
+    if (time <= before || !this.clock.isReady()) return;
+    const isLate = this.clock.now() - this.wantedDelay() > before;
+    this.trim = Math.max(
+      0,
+      Math.min(this.trim + (isLate ? -TRIM_LOST_MS : TRIM_PER_SNAPSHOT_MS), this.period),
+    );
   }
 
   /** The moment that is really on show: while packets are held up, entities stand where the newest tick left them. */
@@ -57,9 +75,13 @@ export class Playback {
     return this.shown;
   }
 
+  private wantedDelay(): number {
+    return this.clock.oneWayDelay() * 1000 + BUFFERED_TICKS * this.period + 2 * this.jitter - this.trim;
+  }
+
   private delayedNow(): number {
     const now = this.clock.now();
-    const wanted = this.clock.oneWayDelay() * 1000 + BUFFERED_TICKS * this.period + 2 * this.jitter;
+    const wanted = this.wantedDelay();
     const delay = this.delay ?? wanted;
     const most = (now - this.delayUpdatedAt) * SLEW;
     this.delay = delay + Math.max(-most, Math.min(wanted - delay, most));

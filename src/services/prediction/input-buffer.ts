@@ -15,12 +15,12 @@ export interface Input {
 export const FILLER: Input = { bytes: new Uint8Array(0), viewOffset: undefined };
 
 /** The buffer is deep enough for this share of the packets of the last seconds. */
-const SHARE_IN_TIME = 0.95;
+const SHARE_IN_TIME = 0.9;
 const HISTORY_SECONDS = 2;
-/** A packet that is later than this was stalled, and a deeper buffer would not help the next. */
-const DEEPEST_MS = 100;
+/** A packet that is later than this was held up. Waiting as long for every packet would delay all of a player's actions. */
+const DEEPEST_MS = 30;
 /** The buffer gives up an input only if it is this much of one deeper than that needs, so that it does not flicker. */
-const HYSTERESIS = 0.25;
+const HYSTERESIS = 0.1;
 /** Inputs are waited for this long, which outlasts a retransmission. Then fillers are stepped. */
 const PATIENCE_SECONDS = 0.5;
 /** After this long without an input, those that still come are too old to be stepped. */

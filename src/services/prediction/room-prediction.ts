@@ -251,10 +251,7 @@ export class RoomPrediction {
     const end = reader.open(bytes);
     const takes = (prefix: Prefix): boolean => reader.takeTag(prefix, end);
     if (takes(Prefix.Report)) return this.readReport(owner, end);
-    if (takes(Prefix.Keyframe)) {
-      this.room.world.acknowledge(uid, bytes.subarray(reader.position()));
-      reader.varint(true);
-    }
+    if (takes(Prefix.Keyframe)) this.room.world.acknowledge(uid);
     const isDatagram = takes(Prefix.Datagram);
     const packet = isDatagram ? { control: 0, last: 0, count: 0 } : owner.streamed;
     if (isDatagram || takes(Prefix.Stream)) {

@@ -279,7 +279,8 @@ export class World {
     if (this.lastId > 0) this.markChanged();
   }
 
-  acknowledge(uid: number, bytes: Uint8Array): void {
+  /** `bytes` has the number of a keyframe. Without it, the player has the one that was on its way. */
+  acknowledge(uid: number, bytes?: Uint8Array): void {
     this.replicator.acknowledge(uid, bytes);
     this.markChanged();
   }

@@ -3,6 +3,7 @@ import { createGame } from "../../../game/game.js";
 import { Stage } from "../../../tools/testing/stage.js";
 import { serveGame, tempFolder, tidewire, toBytes } from "../../../../test/support/games.js";
 import { ECHO, PROTO, recorder } from "../../../../test/support/stage.js";
+import { profileNamed } from "../../sim/profiles.js";
 
 const GAME = {
   "proto/game.proto": PROTO,
@@ -41,11 +42,19 @@ it("slows a bot by --network", async () => {
   expect([await bot.exited, bot.stdout, bot.stderr]).toEqual([0, "true\n", ""]);
 });
 
-it("slows every player by dev's --network", async () => {
+it.each(["mobile", "120ms"])("slows every player by dev's --network %s", async (network) => {
   const game = tempFolder(GAME);
-  const [url] = await tidewire("dev", game, "--port", "0", "--network", "mobile").waitFor(/ws:\S+/);
+  const [url] = await tidewire("dev", game, "--port", "0", "--network", network).waitFor(/ws:\S+/);
   const bot = tidewire("bot", game, "--url", url);
   expect([await bot.exited, bot.stdout, bot.stderr]).toEqual([0, "true\n", ""]);
+});
+
+it.each([
+  ["120ms", { delay: 0.06 }],
+  ["0ms", { delay: 0 }],
+  ...["ms", "120", "-1ms", "5001ms", "1s"].map((name) => [name, undefined] as const),
+])("reads the round trip %s", (name, profile) => {
+  expect(profileNamed(name)).toEqual(profile);
 });
 
 it.each(["dev", "bot"])("lists the profiles when %s is given an unknown one", async (command) => {

@@ -15,6 +15,7 @@ export const enum ControlMessage {
  */
 export const enum Prefix {
   Report = 0,
+  /** The client has read the keyframe that was on its way. */
   Keyframe = 1,
   /** It names its control and its last input, and repeats all that the server has not acknowledged. */
   Datagram = 2,

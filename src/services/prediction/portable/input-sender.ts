@@ -57,18 +57,15 @@ export class InputSender<Bytes> {
 
   /**
    * Returns nothing until a tick's inputs are complete. `followsOwn` says that the stream's last packet was this
-   * sender's. The packet takes along the acknowledgement of a `keyframe`.
+   * sender's.
    */
-  nextPacket(isDatagram: boolean, followsOwn: boolean, keyframe: Bytes | undefined): Bytes | undefined {
+  nextPacket(isDatagram: boolean, followsOwn: boolean, hasReadKeyframe: boolean): Bytes | undefined {
     const { writer, due, inputsPerTick } = this;
     const ticks = Math.ceil((this.newest + 1 - due) / inputsPerTick) - 1;
     const last = Math.min(Math.floor(due + ticks * inputsPerTick), this.newest);
     const before = isDatagram ? this.received : Math.max(this.received, this.streamed);
     if (last <= this.sent || last <= before) return undefined;
-    if (keyframe !== undefined) {
-      writer.varint(0, Prefix.Keyframe);
-      writer.raw(keyframe);
-    }
+    if (hasReadKeyframe) writer.varint(0, Prefix.Keyframe);
     const follows = !isDatagram && followsOwn && before === this.streamed && before > 0;
     if (!follows) {
       writer.varint(0, isDatagram ? Prefix.Datagram : Prefix.Stream);

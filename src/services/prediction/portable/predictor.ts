@@ -251,7 +251,7 @@ export class Predictor<Value, Bytes> implements PredictionHooks<Bytes>, Predicte
     if (predicted === undefined) return;
     predicted.read(this.reader, isBaseline, this.messages);
     const { snapshot, control } = predicted;
-    this.manager.replica?.playback.noteTick(control.epoch + snapshot!.time);
+    this.manager.replica?.playback.onSnapshot(control.epoch + snapshot!.time);
     if (snapshot!.messages <= this.messages)
       this.projectiles.reject(control.number, snapshot!.stepped, this.events);
   }
@@ -304,7 +304,7 @@ export class Predictor<Value, Bytes> implements PredictionHooks<Bytes>, Predicte
     const packet = sender.nextPacket(
       isDatagram,
       this.streaming === sender,
-      isDatagram ? undefined : this.heldAcknowledgement,
+      !isDatagram && this.heldAcknowledgement !== undefined,
     );
     if (packet === undefined) return;
     peer.sendInput!(packet);

@@ -110,6 +110,18 @@ describe.each(LINKS)("on $network, with datagrams: $datagrams", (link) => {
   );
 });
 
+it("shows the others sooner on a steady link, and as late as ever when packets are lost", async () => {
+  const { stage, time, room, addPlayer } = await play({ network: "100ms", datagrams: true });
+  const player = addPlayer(() => ({ x: 1 }));
+  const behind = () => room.clock.now() - player.client.world.renderTime();
+  time.advance(20);
+  expect(behind()).toBeGreaterThan(99);
+  expect(behind()).toBeLessThan(130);
+  stage.network!.profile = { delay: 0.05, loss: 0.2 };
+  time.advance(5);
+  expect(behind()).toBeGreaterThan(145);
+});
+
 it.each([
   { hasMouse: false, most: 85 },
   { hasMouse: true, most: 190 },
@@ -127,7 +139,7 @@ it.each([
     time.advance(3);
     sent = [];
     time.advance(30);
-    expect(sent.length / 30).toBeLessThan(23);
+    expect(sent.length / 30).toBeLessThan(21.5);
     expect(sent.reduce((sum, size) => sum + size) / 30).toBeLessThan(most);
   },
 );

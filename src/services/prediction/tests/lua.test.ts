@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import type { Files } from "../../../../test/support/games.js";
+import { type Files, printedBy, tempFolder, tidewire } from "../../../../test/support/games.js";
 import { blocks } from "../../../../test/support/manual.js";
 import { recorder } from "../../../../test/support/stage.js";
 import { defineHost, fn } from "../../../api/host/index.js";
@@ -37,6 +37,27 @@ it.each([false, true])("predicts a Lua game in a bot, with datagrams: %s", async
   const { stage, server, bot } = await start(LUA_GAME, { network: "wifi", datagrams });
   stage.time.advance(4);
   expect([...bot.printed, ...bot.logs, ...server.logs]).toEqual([LUA_GAME_PRINTS]);
+});
+
+it("predicts under `tidewire test`, across a cut", { timeout: 60_000 }, async () => {
+  const game = tempFolder({
+    ...withHero(walking(6)),
+    "proto/game.proto": PROTO,
+    "test/hero_spec.lua": `it("is ahead of the server", function()
+      local ann, room = Test.Play(), Test.Room()
+      local function lead()
+        local own = ann:Run(function() return Client.World:GetEntities()[1].Position.X end)
+        return own - room:Run(function() return DS.World:GetEntities()[1].Position.X end)
+      end
+      Wait(2)
+      assert.is_true(lead() > 0.3 and lead() < 1)
+      assert.are.equal(0, ann:Get("Again"))
+      ann:Cut(2)
+      Wait(6)
+      assert.is_true(lead() > 0.3 and lead() < 1)
+    end)`,
+  });
+  expect(await printedBy(tidewire("test", game, "--network", "120ms"))).toContain("1 passed, 0 failed");
 });
 
 it("takes an edit of Step, of the rate and of the input, and the removal of Predict", async () => {

@@ -63,14 +63,14 @@ it("gives the server each input as it decodes, through datagrams that are lost, 
           sender.add(format.layout.split(bytes, 0));
           expected.push(codec.decode(type, bytes, NO_LIMITS));
         }
-        const packet = sender.nextPacket(true, false, undefined);
+        const packet = sender.nextPacket(true, false, false);
         if (packet === undefined || fate === "lost") continue;
         late.push(packet);
         if (fate !== "late") [packet, ...late.splice(0)].forEach(deliver);
         if (fate === "acknowledged") sender.acknowledge(buffer.received, 1);
       }
       sender.repeat(false);
-      [sender.nextPacket(true, false, undefined) ?? [], late].flat().forEach(deliver);
+      [sender.nextPacket(true, false, false) ?? [], late].flat().forEach(deliver);
       const stepped: unknown[] = [];
       for (let tick = 0; stepped.length < buffer.received; tick++) {
         buffer.beginTick(tick * 50, 0.05);
@@ -126,7 +126,7 @@ it("writes the packets of the wire format's example", async () => {
     { x: 7, fire: true },
   ].flatMap((input) => {
     sender.add(layout.split(codec.encode(type, input, NO_LIMITS)!, 0));
-    const packet = sender.nextPacket(false, true, undefined);
+    const packet = sender.nextPacket(false, true, false);
     return packet === undefined ? [] : Buffer.from(packet).toString("hex");
   });
   expect(packets).toEqual(["030101", "04030a0211", "0e020406", ""]);

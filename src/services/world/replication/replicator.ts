@@ -39,9 +39,9 @@ export class Replicator {
   }
 
   /** Takes the body of a message with `KEYFRAME_ACK_ID`. Malformed bytes do no harm. */
-  acknowledge(uid: number, bytes: Uint8Array): void {
-    reader.open(bytes);
-    this.views.get(uid)?.acknowledge(reader.varint(true));
+  acknowledge(uid: number, bytes: Uint8Array | undefined): void {
+    if (bytes !== undefined) reader.open(bytes);
+    this.views.get(uid)?.acknowledge(bytes && reader.varint(true));
   }
 
   /** Sends one tick. `now` is the shared clock's time, and `period` the tick's length, both in milliseconds. Returns whether every client is up to date. */

@@ -96,7 +96,7 @@ export class View {
   ) {}
 
   /** A client can only ever confirm the keyframe that is on its way. */
-  acknowledge(keyframe: number): void {
+  acknowledge(keyframe = this.sentKeyframe): void {
     if (keyframe === this.sentKeyframe) this.acknowledgedKeyframe = keyframe;
   }
 
