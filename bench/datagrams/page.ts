@@ -12,7 +12,7 @@ export interface Arrivals {
 }
 
 let arrivals: Arrivals = { transits: [], byChannel: 0 };
-let reliable: ClientChannel;
+let reliable: ClientChannel<Uint8Array>;
 
 function arrive(sentAt: number): void {
   arrivals.transits.push(now() - sentAt);
