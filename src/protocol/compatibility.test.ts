@@ -66,3 +66,58 @@ it.each([
     expect.stringContaining(problem),
   ]);
 });
+
+const changesOf = (syntax: string, ...bodies: string[]) => {
+  const [before, after] = bodies.map((body) =>
+    load(`syntax = "${syntax}"; message A { ${body} } message Packet { oneof payload { A a = 1; } }`),
+  );
+  return breakingChanges(before, after);
+};
+
+it.each([
+  ["optional int32 a = 1; optional int32 b = 2;", "oneof x { int32 a = 1; int32 b = 2; }"],
+  ["oneof x { int32 a = 1; } optional int32 b = 2;", "oneof x { int32 a = 1; int32 b = 2; }"],
+  ["oneof x { int32 a = 1; } oneof y { int32 b = 2; }", "oneof x { int32 a = 1; int32 b = 2; }"],
+])("refuses %s becoming %s, and the reverse", (apart, together) => {
+  const problems = ["A.a and b are in the same oneof in one version only"];
+  expect(changesOf("proto2", apart, together)).toEqual(problems);
+  expect(changesOf("proto2", together, apart)).toEqual(problems);
+});
+
+it("allows a oneof to be renamed, to grow, and to form around one field that has no default", () => {
+  const grown = "oneof y { int32 a = 1; int32 b = 2; int32 c = 3; }";
+  expect(changesOf("proto3", "oneof x { int32 a = 1; int32 b = 2; }", grown)).toEqual([]);
+  expect(changesOf("proto3", "optional int32 a = 1;", grown)).toEqual([]);
+  expect(changesOf("proto3", "int32 a = 1;", grown)).toEqual([
+    "A.a has moved into a oneof, where it has no default",
+  ]);
+  expect(changesOf("proto2", grown, "optional int32 a = 1 [default = 4];")).toEqual([
+    "A.a has moved out of a oneof, where it has no default",
+  ]);
+});
+
+it("refuses a closed enum that loses a value, or gains one for a required field", () => {
+  const [small, large] = ["", "Y = 1;"].map(
+    (more) => (label: string) => `enum E { X = 0; ${more} } ${label} E e = 1;`,
+  );
+  expect(changesOf("proto2", small("required"), large("required"))).toEqual([
+    "A.e is required, so an older client refuses a message with the new value Y",
+  ]);
+  for (const label of ["required", "optional", "repeated"]) {
+    expect(changesOf("proto2", large(label), small(label))).toEqual([
+      "A.E.Y is removed from a closed enum, so it is dropped when it arrives",
+    ]);
+  }
+  expect(changesOf("proto3", large(""), small(""))).toEqual([]);
+});
+
+it("takes a float's default for unchanged when an older release has it unrounded", () => {
+  const withDefault = (value: number) =>
+    load(PROTO.replace("int32 a = 1", `float a = 1 [default = ${value}]`));
+  const released = JSON.parse(JSON.stringify(withDefault(0.1)).replace(String(Math.fround(0.1)), "0.1"));
+  expect(released).not.toEqual(withDefault(0.1));
+  expect(breakingChanges(released, withDefault(0.1))).toEqual([]);
+  expect(breakingChanges(released, withDefault(0.2))).toEqual([
+    "the default of Unused.a has changed from 0.1 to 0.2",
+  ]);
+});

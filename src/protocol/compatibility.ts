@@ -25,18 +25,60 @@ function shapeOf({ label, key, type }: FieldSchema): string {
   return label === "list" ? `repeated ${type}` : type;
 }
 
+/** Older releases have a float's default as it was written, and newer ones have it rounded to 32 bits. */
+function floatText(value: number): string {
+  const rounded = Math.fround(value);
+  const short = Number(rounded.toPrecision(7));
+  return String(Math.fround(short) === rounded ? short : rounded);
+}
+
 /** What protobuf takes an absent field for, as text. It is undefined for a field that never reads as a default. */
 function defaultOf(schema: Schema, field: FieldSchema): string | undefined {
   const { label, type, ref } = field;
   if ((label !== "implicit" && label !== "optional") || field.oneof !== undefined) return undefined;
   if (type === "enum") return String(field.default ?? schema.enums[ref!].values[0].number);
   if (type === "string" || type === "bytes") return JSON.stringify(field.default ?? "");
+  if (type === "float" && typeof field.default === "number") return floatText(field.default);
   return String(field.default ?? (type === "bool" ? false : 0));
+}
+
+/** The values of one version of an enum that the other lacks, by name and by number. */
+function valuesOnlyIn({ values }: EnumSchema, other: EnumSchema): string[] {
+  const known = new Set(other.values.flatMap(({ name, number }) => [name, number]));
+  return values.filter(({ name, number }) => !known.has(name) && !known.has(number)).map(({ name }) => name);
+}
+
+/**
+ * A reader keeps only the last field of a oneof, so it loses data if the writer may set two of them. `kept` has the
+ * two versions of each field that both have.
+ */
+function oneofChanges(owner: string, kept: [FieldSchema, FieldSchema][]): string[] {
+  const problems = [0, 1].flatMap((side) => {
+    const firstMembers = new Map<string, [FieldSchema, FieldSchema]>();
+    return kept.flatMap((field) => {
+      const { oneof } = field[side];
+      if (oneof === undefined) return [];
+      const first = firstMembers.get(oneof);
+      if (first === undefined) return (firstMembers.set(oneof, field), []);
+      const otherOneof = field[1 - side].oneof;
+      if (otherOneof !== undefined && otherOneof === first[1 - side].oneof) return [];
+      return `${owner}.${first[1].name} and ${field[1].name} are in the same oneof in one version only`;
+    });
+  });
+  if (problems.length > 0) return problems;
+  // A sender may leave out a field that has its default, and a oneof then reads as not set.
+  const readsAsDefault = (field: FieldSchema): boolean =>
+    field.oneof === undefined && (field.label === "implicit" || field.default !== undefined);
+  return kept.flatMap(([was, now]) =>
+    (was.oneof ?? now.oneof) !== undefined && (readsAsDefault(was) || readsAsDefault(now))
+      ? `${owner}.${now.name} has moved ${now.oneof === undefined ? "out of" : "into"} a oneof, where it has no default`
+      : [],
+  );
 }
 
 /**
  * Each change that would have a peer with the old protocol misread the new one, or be misread.
- * `stateTypes` comes from `stateTypesIn`, for the scripts that go with the new protocol.
+ * `stateTypes` comes from `stateTypesIn`, for the scripts that go with either protocol.
  */
 export function breakingChanges(before: Schema, after: Schema, stateTypes: readonly string[] = []): string[] {
   const asNumbered = (schema: Schema): Numbered[] =>
@@ -47,12 +89,15 @@ export function breakingChanges(before: Schema, after: Schema, stateTypes: reado
 
   function compareEnums(old: EnumSchema, fresh: EnumSchema): void {
     problems.push(...renumberings(`${fresh.name}.`, "value", old.values, fresh.values));
+    for (const name of fresh.closed === true ? valuesOnlyIn(old, fresh) : [])
+      problems.push(`${fresh.name}.${name} is removed from a closed enum, so it is dropped when it arrives`);
   }
 
   function compareMessages(old: MessageSchema, fresh: MessageSchema): void {
     problems.push(...renumberings(`${fresh.name}.`, "field number", old.fields, fresh.fields));
     const oldFields = new Map(old.fields.map((field) => [field.number, field]));
     const freshFields = new Map(fresh.fields.map((field) => [field.number, field]));
+    const kept: [FieldSchema, FieldSchema][] = [];
     for (const number of new Set([...oldFields.keys(), ...freshFields.keys()])) {
       const [was, now] = [oldFields.get(number), freshFields.get(number)];
       const name = `${fresh.name}.${(now ?? was)!.name}`;
@@ -63,12 +108,20 @@ export function breakingChanges(before: Schema, after: Schema, stateTypes: reado
         problems.push(`${name} has changed from ${shapeOf(was)} to ${shapeOf(now)}`);
         continue;
       }
+      kept.push([was, now]);
+      if (was.type === "enum" && was.label === "required" && before.enums[was.ref!].closed === true) {
+        for (const value of valuesOnlyIn(after.enums[now.ref!], before.enums[was.ref!]))
+          problems.push(
+            `${name} is required, so an older client refuses a message with the new value ${value}`,
+          );
+      }
       const [oldDefault, freshDefault] = [defaultOf(before, was), defaultOf(after, now)];
       if (oldDefault !== undefined && freshDefault !== undefined && oldDefault !== freshDefault)
         problems.push(`the default of ${name} has changed from ${oldDefault} to ${freshDefault}`);
       if (was.ref !== undefined)
         pairs.add(`${was.type === "enum" ? "enum" : "message"} ${was.ref} ${now.ref}`);
     }
+    problems.push(...oneofChanges(fresh.name, kept));
   }
 
   const freshIds = new Map(after.ids.map((entry) => [entry.id, entry]));

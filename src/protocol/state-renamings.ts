@@ -43,11 +43,12 @@ function missingFrom(other: Schema, schema: Schema): MessageSchema[] {
  */
 export function stateRenamings(before: Schema, after: Schema, stateTypes: readonly string[]): string[] {
   const standalone = standaloneMessages(after);
-  const addedStates = missingFrom(before, after).filter(
-    (message) => standalone.has(message) || stateTypes.some((name) => isNamed(message, name)),
-  );
+  const isState = (message: MessageSchema): boolean =>
+    standalone.has(message) || stateTypes.some((name) => isNamed(message, name));
+  const added = missingFrom(before, after);
+  const addedStates = added.filter(isState);
   return missingFrom(after, before).flatMap((old) => {
-    const fresh = addedStates.find((message) => resembles(old, message));
+    const fresh = (isState(old) ? added : addedStates).find((message) => resembles(old, message));
     if (fresh === undefined) return [];
     return `${old.name} seems to be renamed to ${fresh.name}, but a client finds an entity's state by its message's name`;
   });

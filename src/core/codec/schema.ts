@@ -83,7 +83,7 @@ export interface FieldSchema {
   oneof?: string;
   /**
    * The declared default. A 64-bit integer is decimal text, bytes are hexadecimal text, an enum is
-   * its number, and the floats that JSON lacks are "inf", "-inf", "nan" and "-0".
+   * its number, a `float` is rounded to 32 bits, and the floats that JSON lacks are "inf", "-inf", "nan" and "-0".
    */
   default?: number | boolean | string;
 }

@@ -35,8 +35,10 @@ export function defaultOf(value: Constant, type: ScalarName | Enum): Default {
   }
 }
 
-function portableFloat(value: number, type: "float" | "double"): Default {
+function portableFloat(written: number, type: "float" | "double"): Default {
+  // An absent float must read as the same number as one that was sent with that value.
+  const value = type === "float" ? Math.fround(written) : written;
   if (Number.isNaN(value)) return "nan";
-  if (!Number.isFinite(type === "float" ? Math.fround(value) : value)) return value > 0 ? "inf" : "-inf";
+  if (!Number.isFinite(value)) return value > 0 ? "inf" : "-inf";
   return Object.is(value, -0) ? "-0" : value;
 }

@@ -17,6 +17,8 @@ export interface PastRelease extends Release {
   isPruned: boolean;
   /** Equal for releases that have the same files. The first released publisher did not record it. */
   filesHash?: string;
+  /** The messages that its scripts name as states, if any. The server's scripts are not among its files. */
+  stateTypes?: string[];
 }
 
 /** All that the publisher remembers. The pointer is made from it. */

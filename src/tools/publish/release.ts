@@ -55,11 +55,12 @@ function readSchema({ objects }: ReleaseFolder, { protocol }: PastRelease): Sche
   return JSON.parse(new TextDecoder().decode(objects.read(protocol))) as Schema;
 }
 
-function checkProtocol(folder: ReleaseFolder, { schema, stateTypes }: ReleaseSource): void {
+function checkProtocol(folder: ReleaseFolder, { schema, stateTypes = [] }: ReleaseSource): void {
   const oldestFirst = allowedReleases(folder.history).toReversed();
   const problems = new Map<string, number>();
   for (const release of new Map(oldestFirst.map((past) => [past.protocol.hash, past])).values()) {
-    for (const problem of breakingChanges(readSchema(folder, release), schema, stateTypes))
+    const states = [...stateTypes, ...(release.stateTypes ?? [])];
+    for (const problem of breakingChanges(readSchema(folder, release), schema, states))
       problems.set(problem, release.order);
   }
   if (problems.size === 0) return;
@@ -122,6 +123,7 @@ function addRelease(folder: ReleaseFolder, source: ReleaseSource, audience: Audi
     ),
     isPruned: false,
     filesHash: hashOfFiles(files),
+    stateTypes: source.stateTypes,
     features: audience.anyLibrary === true ? undefined : source.features,
   };
   history.releases.unshift(release);
@@ -151,7 +153,7 @@ export function publish(folder: ReleaseFolder, game: ScannedGame, audience: Audi
   history.packageOnly = packageOnlyHashes(game);
   const source = {
     schema: game.protocol.schema,
-    stateTypes: game.stateTypes,
+    stateTypes: game.stateTypes.length === 0 ? undefined : [...new Set(game.stateTypes)],
     leastHost: game.settings.hostVersion,
     features: features.size === 0 ? undefined : [...features.keys()],
     store,
@@ -198,8 +200,8 @@ export function rollBack(folder: ReleaseFolder, name: string, audience: Audience
   const { files } = folder.objects.readManifest(old.manifest);
   // No device could finish a release that lacks a file.
   for (const file of files) folder.objects.read(file);
-  const { leastHost, features } = old;
-  const source = { schema: readSchema(folder, old), leastHost, features, store: () => files };
+  const { leastHost, features, stateTypes } = old;
+  const source = { schema: readSchema(folder, old), stateTypes, leastHost, features, store: () => files };
   return `${addRelease(folder, source, audience)}\nIt has the files of release ${dated(old)}.`;
 }
 

@@ -33,7 +33,7 @@ onEachHost((host) => {
       unsigned: 2 ** 32 - 1,
       least: -(2n ** 63n),
       most: 2n ** 64n - 1n,
-      tenth: 0.1,
+      tenth: Math.fround(0.1),
       whole: 3,
       minus_zero: -0,
       low: -Infinity,

@@ -140,6 +140,18 @@ describe("refuses", () => {
     expect(open().pointer.required).toBe(required);
   });
 
+  it("a rollback to another name of a state that also has an id", async () => {
+    const naming = (name: string) => ({
+      "proto/game.proto": proto().replaceAll("Buy", name),
+      "server/main.lua": `function OnStart() DS.World:Spawn({ StateType = "${name}" }) end`,
+    });
+    const { edit, release, refusal } = await openProject(naming("Buy"));
+    await release("--first");
+    edit(naming("Order"));
+    await release("--required");
+    expect(await refusal("--rollback", "previous")).toContain("Order seems to be renamed to Buy");
+  });
+
   it("to sign over what another command has published meanwhile", async () => {
     const { game, key, out, release } = await openProject();
     await release("--first");
