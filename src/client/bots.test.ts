@@ -77,12 +77,33 @@ it("fails a bot whose server has not answered by the end", async () => {
   expect(events).toEqual(["2000 status 1"]);
 });
 
+it.each([
+  ["error()", true, 0],
+  ["Client:Join() error()", true, 0],
+  ["Timer.After(0.1, function() Client:Join() end) error()", true, 0],
+  ["error()", false, 1],
+])("with an OnStart of `%s` and a rollback being %s, joins %i times", async (body, isRolledBack, joins) => {
+  const updates = {
+    release: 2,
+    rolledBack: 0,
+    onStartEnded: () => isRolledBack,
+    updateTo: async () => undefined,
+    check: async () => undefined,
+  };
+  const { stage, events } = crowd(`function OnStart() ${body} end function OnJoin() print("joined") end`, {
+    count: 1,
+    updates,
+  });
+  await stage.advance(3);
+  expect(events.filter((event) => event.endsWith("joined"))).toHaveLength(joins);
+});
+
 it("offers a release to each bot of a device until that bot has taken it", async () => {
   const offer = { release: 2, pack: {} as GamePack, onTaken: () => void (device.release = 2) };
   const device = {
     release: 1,
     rolledBack: 0,
-    onStartEnded() {},
+    onStartEnded: () => false,
     updateTo: async () => undefined,
     check: async (): Promise<typeof offer | undefined> => (device.release < 2 ? offer : undefined),
   };

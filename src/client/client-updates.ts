@@ -1,4 +1,8 @@
-import type { Offer as AnyOffer, Releases } from "../services/updates/portable/script-updates.js";
+import type {
+  Offer as AnyOffer,
+  Releases,
+  UpdateFailure,
+} from "../services/updates/portable/script-updates.js";
 
 export type Offer = AnyOffer<Uint8Array>;
 
@@ -6,9 +10,9 @@ export type Offer = AnyOffer<Uint8Array>;
 export interface ClientUpdates {
   readonly release: number;
   readonly rolledBack: number;
-  onStartEnded(hasFailed: boolean): void;
+  onStartEnded(hasFailed: boolean): boolean;
   check(): Promise<Offer | string | undefined>;
-  updateTo(leastRelease: number): Promise<string | undefined>;
+  updateTo(leastRelease: number): Promise<UpdateFailure | undefined>;
 }
 
 export function withCallbacks(updates: ClientUpdates): Releases<Uint8Array> {

@@ -11,6 +11,7 @@ import type { ClientSettings } from "../core/settings.js";
 import { CLIENT_SETTINGS_PATH, PROTOCOL_PATH } from "../core/update/format.js";
 import type { RunStatus } from "../core/update/host.js";
 import type { Version } from "../core/update/version.js";
+import type { UpdateFailure } from "../services/updates/portable/script-updates.js";
 import type { ClientUpdates, Offer } from "./client-updates.js";
 import type { Device } from "../services/updates/devices/device.js";
 import { createUpdateHost } from "../services/updates/devices/host.js";
@@ -63,15 +64,15 @@ export class Updates implements ClientUpdates {
     return pack;
   }
 
-  onStartEnded(hasFailed: boolean): void {
-    this.installation.onStartEnded(hasFailed);
+  onStartEnded(hasFailed: boolean): boolean {
+    return this.installation.onStartEnded(hasFailed);
   }
 
   check(): Promise<Offer | string | undefined> {
     return new Promise((resolve) => this.installation.check(resolve));
   }
 
-  updateTo(leastRelease: number): Promise<string | undefined> {
+  updateTo(leastRelease: number): Promise<UpdateFailure | undefined> {
     return new Promise((resolve) => this.installation.updateTo(leastRelease, resolve));
   }
 

@@ -98,10 +98,8 @@ export async function startInstalled(packed: GamePack, page: PageTools): Promise
     restartState: swapRestartState(undefined),
     log: page.log,
     hasPlayer: true,
-    show(text, progress) {
-      page.showBanner(text, progress);
-      if (text !== undefined && progress === undefined) void reloadIfReplaced();
-    },
+    show: page.showBanner,
+    onWaiting: () => void reloadIfReplaced(),
     onRestart: (restartState) => void restart(restartState),
   });
   const pack = await updates.start();

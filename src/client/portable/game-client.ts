@@ -125,7 +125,7 @@ export class GameClient<Value, Bytes> {
   /** Runs `OnStart`, and then joins, unless the script has joined, left or begun to sign in by itself. */
   start(): void {
     const { script, options } = this;
-    script.emitAwaited("onStart", (hasFailed) => this.updates.endStart(hasFailed), {});
+    script.emitAwaited("onStart", (hasFailed) => this.endStart(hasFailed), {});
     if (!script.isRunning || !options.settings.autoJoin || this.choices > 0 || this.account.pending > 0)
       return;
     const awaitsServer = options.awaitsServer === true;
@@ -186,6 +186,12 @@ export class GameClient<Value, Bytes> {
     this.leave();
   }
 
+  /** A release that is being rolled back has no place in a room. */
+  private endStart(hasFailed: boolean): void {
+    this.updates.endStart(hasFailed);
+    if (this.updates.isAbandoned && this.latestJoin !== undefined) this.leave();
+  }
+
   private choose(): void {
     this.choices++;
     this.script.environment.scheduler.cancel(this.retry);
@@ -193,6 +199,7 @@ export class GameClient<Value, Bytes> {
   }
 
   private open(call: JoinCall): void {
+    if (this.updates.isAbandoned) return;
     const { script, options, choices, token } = this;
     const { room, kind } = call.choice;
     this.latestJoin = call;
@@ -228,12 +235,12 @@ export class GameClient<Value, Bytes> {
       },
       onEnded: (code, given, willRejoin) => {
         const awaits = call.awaitsServer && (code === NetError.E_DISCONNECTED || given === SERVER_STOPPING);
-        this.updates.unlessUpdating(given, (reason) => {
+        this.updates.unlessUpdating(given, (reason, willUpdate) => {
           if (!awaits || !call.isSilent || choices !== this.choices) this.reportEnd(call, code, reason);
           // `OnDisconnect` may just have joined or left.
           const retries = awaits && choices === this.choices;
           if (retries) this.retryLater(call);
-          if (script.isRunning) options.onEnded?.(reason, hasJoined, willRejoin || retries);
+          if (script.isRunning) options.onEnded?.(reason, hasJoined, willRejoin || retries || willUpdate);
           hasJoined = false;
         });
       },

@@ -98,6 +98,7 @@ export class Download<Bytes> {
     const path = objectPath(content.hash);
     const request = { path: avoidsCaches ? transfers.uncached(path) : path, from: this.received };
     this.problem = yield* transfers.get(request, () => STALL_TIMEOUT_SECONDS, {
+      failure: "the download has failed",
       onRestart: () => this.rewind(),
       onBytes: (bytes) => {
         this.parts.push(bytes);

@@ -50,6 +50,7 @@ export function* fetchPointer<Bytes>(
     const parts: Bytes[] = [];
     let size = 0;
     const problem = yield* transfers.get({ path: transfers.uncached(POINTER_PATH), from: 0 }, secondsLeft, {
+      failure: "the update server cannot be reached",
       onRestart: () => undefined,
       onBytes: (bytes) => {
         parts.push(bytes);

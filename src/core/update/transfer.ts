@@ -6,6 +6,8 @@ export const STOPPED = "the game has stopped";
 
 /** @noSelf */
 export interface Receiver<Bytes> {
+  /** What to tell the player if the connection fails. The cause is added. */
+  failure: string;
   /** The server has ignored the range, and sends from the start. */
   onRestart: () => void;
   /** A problem ends the transfer. */
@@ -53,8 +55,7 @@ export class Transfers<Bytes> {
           const problem = receiver.onBytes(bytes);
           if (problem !== undefined) end(problem);
         },
-        onEnd: (problem) =>
-          end(problem === undefined ? undefined : `the update server cannot be reached (${problem})`),
+        onEnd: (problem) => end(problem === undefined ? undefined : `${receiver.failure} (${problem})`),
       });
       return () => {
         cancelTimer();

@@ -4,7 +4,7 @@ import { formatBytes } from "../../../core/update/size.js";
 import { type Outcome, Updater, type UpdaterOptions } from "../../../core/update/updater.js";
 import type { Version } from "../../../core/update/version.js";
 import type { Edit } from "../../../core/client/snapshot.js";
-import type { Offer, Releases } from "./script-updates.js";
+import type { Offer, Releases, UpdateFailure } from "./script-updates.js";
 
 const FIRST_RETRY_SECONDS = 2;
 const LONGEST_RETRY_SECONDS = 30;
@@ -34,6 +34,8 @@ export interface InstallationOptions<Bytes, Pack> extends Pick<UpdaterOptions, "
   onTaken: (pack: Pack) => void;
   /** Shows a text to the player, or removes it. During a download, `progress` goes from 0 to 1. */
   show?: (text: string | undefined, progress?: number) => void;
+  /** The game has begun to wait for another try. */
+  onWaiting?: () => void;
   /** The host must stop the game, `close` this, and start afresh. It may be called while Lua runs. */
   onRestart: (restartState: RestartState) => void;
 }
@@ -106,20 +108,29 @@ export class Installation<Bytes, Pack extends Edit<Bytes>> implements Releases<B
     this.hasAssetFailed = true;
   }
 
-  onStartEnded(hasFailed: boolean): void {
-    if (this.isEnding) return;
-    if (!hasFailed) return this.updater.started(() => undefined);
+  onStartEnded(hasFailed: boolean): boolean {
+    if (this.isEnding) return hasFailed;
+    if (hasFailed) return this.restartAfterFailure();
+    this.updater.started(() => undefined);
+    return false;
+  }
+
+  /** Returns false if there is nothing better to start. */
+  private restartAfterFailure(): boolean {
     const { options, restartState } = this;
     if (this.hasAssetFailed && restartState.assetRestarts < MOST_ASSET_RESTARTS) {
       restartState.assetRestarts++;
-      if (!options.hasPlayer) return this.restart();
-      options.show?.("A file of the game could not be loaded. Trying again…");
-      return this.retryLater(() => this.restart());
+      if (options.hasPlayer) {
+        options.show?.("A file of the game could not be loaded. Trying again…");
+        this.retryLater(() => this.restart());
+      } else this.restart();
+      return true;
     }
     const release = this.running();
-    if (!this.updater.failed()) return;
+    if (!this.updater.failed()) return false;
     options.log("warn", `Release ${release} did not start, and is rolled back`);
     this.restart();
+    return true;
   }
 
   check(done: Done<Offer<Bytes> | string | undefined>): void {
@@ -136,17 +147,20 @@ export class Installation<Bytes, Pack extends Edit<Bytes>> implements Releases<B
     this.updater.check(0, this.afterDownload(offer));
   }
 
-  updateTo(leastRelease: number, done: Done<string | undefined>): void {
-    if (leastRelease <= this.running()) return done("the game has that release already");
+  updateTo(leastRelease: number, done: Done<UpdateFailure | undefined>): void {
+    if (leastRelease <= this.running())
+      return done({ problem: "the game has that release already", willRetry: false });
     const { restartState } = this;
     // A release may have failed because the server was down. The server answers now, so the release gets one more try.
     if (restartState.restartedFor < leastRelease) this.updater.failedReleases = [];
     const restart = ({ version, problem }: Outcome<Bytes>): void => {
       if (version === undefined) {
-        if (this.options.hasPlayer) this.retryLater(() => this.updateTo(leastRelease, () => undefined));
-        return done(problem ?? "no such release is on offer");
+        const willRetry = this.options.hasPlayer;
+        if (willRetry) this.retryLater(() => this.updateTo(leastRelease, () => undefined));
+        return done({ problem: problem ?? "no such release is on offer", willRetry });
       }
-      if (version.order <= restartState.restartedFor) return done("the update did not stay on this device");
+      if (version.order <= restartState.restartedFor)
+        return done({ problem: "the update did not stay on this device", willRetry: false });
       restartState.restartedFor = version.order;
       this.restart();
       done(undefined);
@@ -172,6 +186,7 @@ export class Installation<Bytes, Pack extends Edit<Bytes>> implements Releases<B
     this.restartState.retries++;
     this.cancelRetry?.();
     this.cancelRetry = this.host.after(longest * (0.5 + (this.host.random() % 500) / 1000), retry);
+    this.options.onWaiting?.();
   }
 
   private restart(): void {

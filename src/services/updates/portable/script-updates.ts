@@ -14,15 +14,23 @@ export interface Offer<Bytes> {
   onTaken: (this: void) => void;
 }
 
+/** Why the game cannot restart on a release that a server admits. */
+export interface UpdateFailure {
+  problem: string;
+  /** Whether the game keeps trying, and restarts once it can. */
+  willRetry: boolean;
+}
+
 /** What an installed game's client is given. */
 export interface Releases<Bytes> {
   running(): number;
   rolledBack(): number;
-  onStartEnded(hasFailed: boolean): void;
+  /** Returns whether the game starts afresh because of the failure. */
+  onStartEnded(hasFailed: boolean): boolean;
   /** Answers with an offer, a problem or nothing. */
   check(done: Done<Offer<Bytes> | string | undefined>): void;
   /** Restarts the game on a release that a server admits, or answers with why it cannot. */
-  updateTo(leastRelease: number, done: Done<string | undefined>): void;
+  updateTo(leastRelease: number, done: Done<UpdateFailure | undefined>): void;
 }
 
 const POLL_SECONDS = 300;
@@ -35,6 +43,8 @@ export class ScriptUpdates<Value, Bytes> {
   /** Answers that are still to come. */
   pending = 0;
   release: number | undefined;
+  /** The start has failed, and these scripts run only until the game starts afresh. */
+  isAbandoned = false;
   private offer: Offer<Bytes> | undefined = undefined;
   private isStarting = true;
   private timer: Timer | undefined = undefined;
@@ -58,18 +68,18 @@ export class ScriptUpdates<Value, Bytes> {
 
   /** Only the first call counts. */
   endStart(hasFailed: boolean): void {
-    if (this.isStarting) this.releases?.onStartEnded(hasFailed);
+    if (this.isStarting) this.isAbandoned = this.releases?.onStartEnded(hasFailed) === true;
     this.isStarting = false;
   }
 
   /** Passes a join's end on, unless the server wants a newer release and the game can restart on one. */
-  unlessUpdating(reason: string, end: (this: void, reason: string) => void): void {
+  unlessUpdating(reason: string, end: (this: void, reason: string, willRetry: boolean) => void): void {
     const leastRelease = readLeastRelease(reason);
-    if (leastRelease === undefined || this.releases === undefined) return end(reason);
+    if (leastRelease === undefined || this.releases === undefined) return end(reason, false);
     this.releases.updateTo(
       leastRelease,
-      this.later((problem) => {
-        if (problem !== undefined) end(`${reason}, but ${problem}`);
+      this.later((failure) => {
+        if (failure !== undefined) end(`${reason}, but ${failure.problem}`, failure.willRetry);
       }),
     );
   }

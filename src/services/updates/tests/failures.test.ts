@@ -154,7 +154,7 @@ describe.skipIf(!programs.chromium)("a shipped game", { timeout: 120_000 }, () =
     await release({ ...saying("new"), ...BREAKING }, "--required");
     web.intercept = (response, _, path) => path.includes("/objects/") && fail(response);
     const page = await open();
-    await expectText(page, BANNER, /needs an update .* cannot be reached.* Trying again/);
+    await expectText(page, BANNER, /needs an update .* the download has failed .* Trying again/);
     expect(await page.textContent(OUTPUT)).toBe("");
     web.intercept = () => false;
     await expectOutput(page, "new\n");
@@ -168,6 +168,16 @@ describe.skipIf(!programs.chromium)("a shipped game", { timeout: 120_000 }, () =
     expect(await page.textContent(OUTPUT)).toBe("");
     await build();
     await expectOutput(page, "new\n");
+  });
+
+  it("says that it keeps trying while the release that the server needs fails to come", async () => {
+    const { web, relay, release, open } = await ship(saying("old"));
+    relay.leadTo((await serveGame(serverRequiring(await release(saying("new")), ECHO))).url);
+    web.intercept = (response, _, path) => path.includes("/objects/") && fail(response);
+    const page = await open();
+    await expectText(page, "#tidewire-notices", /but the download has failed \(.*\)\. Trying again…$/);
+    web.intercept = () => false;
+    await expectOutput(page, "new\njoined\n");
   });
 
   it("keeps a release whose OnStart has failed because the server was down, at its first start or a later one", async () => {

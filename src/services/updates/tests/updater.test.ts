@@ -264,7 +264,10 @@ describe("ordinary failures", () => {
 
   it("ends with a server that ignores Range and is always cut off", () => {
     const { device } = withBig(() => cut({ status: 200, body: BIG }, 300_000));
-    expect(device.play()).toMatchObject({ order: 1, problem: expect.stringMatching(/cannot be reached/) });
+    expect(device.play()).toMatchObject({
+      order: 1,
+      problem: expect.stringMatching(/^the download has failed \(/),
+    });
   });
 
   it("starts over with a server that refuses the range", () => {
