@@ -13,6 +13,7 @@ local registrations = require("tidewire.reload.registrations")
 local graph = require("tidewire.reload.graph")
 local merge = require("tidewire.reload.merge")
 local onClose = require("tidewire.runtime.on_close")
+local recordSkipped = require("tidewire.reload.skipped")
 local report = require("tidewire.reload.report")
 local retained = require("tidewire.reload.retained")
 local scan = require("tidewire.reload.scan")
@@ -236,7 +237,9 @@ local function planMerge(dryRun, oldRun, newRun, editedSources)
     local notApplied = {}
     for _, change in ipairs(changes.conflicts) do
       if not (change.isInGame and change.target) then
-        notApplied[nameOf(change.parent, change.slot)] = true
+        local name = nameOf(change.parent, change.slot)
+        local isList = change.slot == nil and not new.isUpvalue[change.parent]
+        notApplied[name] = not recordSkipped(name, change, isList) or notApplied[name]
       end
     end
     report.warn("The game has changed these values, so their edits were not taken", notApplied)

@@ -326,6 +326,26 @@ describeOnEachHost((host) => {
       }
     }
 
+    it.each([
+      ["Gold = 0", "", "Gold = 6"],
+      ["Gold = 0", "Gold = 1", "Gold = 6"],
+      ["Game = { round = 0 }", "Game = {}", "Game.round = 6"],
+      ["local kills = 0", "local kills = 1", "kills = 6"],
+      ["List = { 1, 2 }", "List = { 1, 3 }", "List[1] = 6"],
+    ])("and undoing `%s` becoming `%s` draws no warning", async (original, slip, play) => {
+      const [game, slipped] = [original, slip].map((text) => `${text} function Play() ${play} end`);
+      const lines = await host({ game }, [
+        "Play()",
+        { game: slipped },
+        "print('undo')",
+        { game },
+        "print('again')",
+        { game: slipped },
+      ]);
+      const warning = expect.stringContaining("were not taken");
+      expect(lines).toEqual([warning, "undo", "again", warning]);
+    });
+
     it("for a table that only a handler's scope holds", async () => {
       const game = `local Shop = { sold = 0 } function Shop:OnAsk(_, _, reply) self.sold = self.sold + 1 reply(self.sold) end
         DS.Network:RegisterMessage(MessageEnum.E_ASK, Shop, Shop.OnAsk)`;
