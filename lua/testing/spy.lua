@@ -160,10 +160,14 @@ end
 ---@param values tidewire.Values
 ---@return boolean
 local function matchesValues(expected, values)
-  for index = 1, math.max(expected.n, values.refs.n) do
+  -- As in busted, a nil at the end counts as an argument.
+  if expected.n ~= values.refs.n then
+    return false
+  end
+  for index = 1, expected.n do
     local wanted, copy, original = expected[index], values.vals[index], values.refs[index]
     if compare.isMatcher(wanted) then
-      if not wanted.accepts(copy, original) or wanted == compare.ANYTHING and index > values.refs.n then
+      if not wanted.accepts(copy, original) then
         return false
       end
     elseif not compare.isSame({ wanted }, { copy }) then
