@@ -3,7 +3,8 @@
 local close, getinfo, traceback = coroutine.close, debug.getinfo, debug.traceback
 
 local library = getinfo(1, "S")
-local LIBRARY_LINE = "\n\t" .. library.short_src:gsub("%p", "%%%0") .. ":[^\n]*"
+local LIBRARY_PLACE = library.short_src:gsub("%p", "%%%0") .. ":"
+local TAIL_CALLS = "\n\t(...tail calls...)"
 
 local errors = {
   ---The `source` of every function of the library, whose chunks share one name.
@@ -135,12 +136,37 @@ local function describe(problem)
   return printable and text or "an error that cannot be shown"
 end
 
+---Lua's traceback, without the frames of the library and of C, and without the tail calls that led to those.
+---@param thread thread
+---@return string
+local function gameTraceback(thread)
+  local isShown = false
+  return (
+    traceback(thread)
+      -- Lua names a file's top level after the field in which the library holds it.
+      :gsub(
+        "in field 'chunk'(\n\t" .. LIBRARY_PLACE .. ")",
+        "in main chunk%1"
+      )
+      :gsub("\n\t[^\n]*", function(line)
+        if line ~= TAIL_CALLS then
+          isShown = not (line:find("^\n\t" .. LIBRARY_PLACE) or line:find("^\n\t%[C%]: in "))
+        end
+        return isShown and line or ""
+      end)
+  )
+end
+
 ---@param thread thread
 ---@param problem any
 ---@return string
 function errors.report(thread, problem)
-  local trace = traceback(thread):gsub(LIBRARY_LINE, ""):gsub("\n\t%[C%]: in [^\n]*", "")
-  return describe(problem) .. "\n" .. trace
+  local text, trace = describe(problem), gameTraceback(thread)
+  -- Where the library passes a script's arguments on to one of Lua's functions, Lua blames the library's line.
+  local mistake = text:match("^" .. LIBRARY_PLACE .. "%d+: (bad argument .*)")
+    or text:match("^" .. LIBRARY_PLACE .. "%d+: (invalid value .*)")
+  local place = mistake and trace:match("\n\t([^\n]-:%d+: )")
+  return (place and place .. mistake or text) .. "\n" .. trace
 end
 
 ---Closes the variables of a coroutine that has failed, which Lua leaves open for the traceback.

@@ -119,6 +119,12 @@ local function createDebug()
   }
 end
 
+---@param path string
+---@return boolean
+local function isInit(path)
+  return path:lower():find("/init%.lua$") ~= nil
+end
+
 ---Makes `require` also try the patterns of `package.path`. They start from the folder of the script's side, from
 ---`shared/`, or from the game's folder.
 ---@param host tidewire.Host
@@ -126,6 +132,42 @@ local function followPackagePath(host)
   local findModule, compileModule, package = host.findModule, host.compileModule, package
   -- The host's own patterns name folders that a game does not have.
   package.path = "./?.lua;./?/init.lua"
+
+  ---@param pattern string A pattern of `package.path`, without its `.lua`.
+  ---@param name string
+  ---@return string? name Under which the host has the module, if it does.
+  local function findByPattern(pattern, name)
+    local path = ("/" .. pattern):gsub("/[^/.]+/%.%./", "/"):gsub("%?", { ["?"] = name })
+    local folder, rest = path:match("^[./]*(%l+)/(.*)")
+    if findModule(path, true) then
+      return path
+    elseif (folder == "server" or folder == "client" or folder == "shared") and findModule(rest, true) then
+      return rest
+    end
+  end
+
+  -- It finds only the game's scripts, as `require` does.
+  function package.searchpath(name, path, separator, replacement)
+    errors.expect(name, "string", "the module's name")
+    errors.expect(path, "string", "the path")
+    if separator ~= "" then
+      name = name:gsub((separator or "."):gsub("%p", "%%%0"), function()
+        return replacement or "/"
+      end)
+    end
+    local tried = {}
+    for pattern in path:gmatch("[^;]+") do
+      local file = pattern:gsub("%?", { ["?"] = name })
+      local stem = pattern:match("^(.*)%.lua$")
+      local found = stem and findByPattern(stem, name)
+      -- The host also answers to `a` with `a/init.lua`, which is another file than `a.lua`.
+      if found and isInit(select(2, findModule(found, true))) == isInit(file) then
+        return file
+      end
+      tried[#tried + 1] = ("no file '%s'"):format(file)
+    end
+    return nil, table.concat(tried, "\n\t")
+  end
 
   ---@param name string
   ---@return string name Under which the host has the module.
@@ -135,12 +177,9 @@ local function followPackagePath(host)
     end
     local edited = effects.dryRun and effects.dryRun:copyOf(package).path
     for pattern in ("%s;%s"):format(edited, package.path):gmatch("([^;]*%?[^;]*)%.lua") do
-      local path = ("/" .. pattern):gsub("/[^/.]+/%.%./", "/"):gsub("%?", { ["?"] = name })
-      local folder, rest = path:match("^[./]*(%l+)/(.*)")
-      if findModule(path, true) then
-        return path
-      elseif (folder == "server" or folder == "client" or folder == "shared") and findModule(rest, true) then
-        return rest
+      local found = findByPattern(pattern, name)
+      if found then
+        return found
       end
     end
     return name
@@ -220,6 +259,9 @@ return function(host)
   local load = load
   -- Lua does not check bytecode, so a bad chunk could corrupt the VM.
   function _G.load(chunk, name, _, ...)
+    if type(chunk) ~= "string" and type(chunk) ~= "number" and type(chunk) ~= "function" then
+      errors.raise(("bad argument #1 to 'load' (function expected, got %s)"):format(type(chunk)))
+    end
     return load(chunk, name, "t", ...)
   end
   -- The host uses a finished coroutine again, which only a script that has seen it could tell.
@@ -245,7 +287,7 @@ return function(host)
   }
 
   package.loaded.io, package.loaded.os, package.loaded.debug = io, os, _G.debug
-  package.loadlib, package.searchpath = nil, nil
+  package.loadlib = nil
   package.searchers = { package.searchers[1] }
 
   -- Lua seeds itself from the second and an address, which rooms and bots that start together share.

@@ -5,7 +5,7 @@ local effects = require("tidewire.runtime.effects")
 local logError = require("tidewire.runtime.error_log")
 
 local create, resume, status = coroutine.create, coroutine.resume, coroutine.status
-local getinfo, getupvalue = debug.getinfo, debug.getupvalue
+local getinfo, getupvalue, traceback = debug.getinfo, debug.getupvalue, debug.traceback
 
 ---@class tidewire.Suspended
 ---@field fn? function
@@ -56,7 +56,7 @@ local function fail(thread, problem, fn, onError)
   if
     fn
     and not errors.isOurs(fn)
-    and (text:find("(...tail calls...)", 1, true) or text:find("traceback:$"))
+    and (traceback(thread):find("(...tail calls...)", 1, true) or text:find("traceback:$"))
   then
     text = text .. "\n\t" .. errors.definition(fn) .. ": in the function defined here"
   end

@@ -1,11 +1,22 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { type Files, serveGame, tempFolder, tidewire } from "../../test/support/games.js";
+import { type Files, serveGame, tempFolder, tidewire, writeFiles } from "../../test/support/games.js";
 import { ECHO, PROTO } from "../../test/support/stage.js";
 
 const gameWith = (files: Files) =>
   tempFolder({ "proto/game.proto": PROTO, "server/main.lua": ECHO, ...files });
+
+it("keeps `dev` waiting until a game that does not start is mended", async () => {
+  const game = gameWith({ "server/main.lua": '\nerror("boom")' });
+  const dev = tidewire("dev", game, "--port", "0");
+  await dev.waitFor(/when the fix is saved/);
+  expect(dev.stderr).toMatch(/boom\s+stack traceback:\s+server\/main\.lua:2: in main chunk\s+info: /);
+  writeFiles(game, { "server/main.lua": "if" });
+  await dev.waitFor(/main\.lua:1: /);
+  writeFiles(game, { "server/main.lua": ECHO });
+  await dev.waitFor(/Inspect at/);
+});
 
 describe("serve", () => {
   it("prints its address, and on SIGTERM tells the players and the script", async () => {

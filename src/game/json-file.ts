@@ -2,6 +2,19 @@ import { type JSONVisitor, parse, printParseErrorCode, visit } from "jsonc-parse
 
 const DIALECT = { allowTrailingComma: true, allowEmptyContent: true };
 
+/** By the parser's name for a mistake, the words that come before the text at which it was found. */
+const MISTAKES: Record<string, string | undefined> = {
+  CommaExpected: "a comma is missing before",
+  ColonExpected: "a colon is missing before",
+  ValueExpected: "a value is missing before",
+  PropertyNameExpected: "a name in double quotes is missing before",
+  CloseBraceExpected: "a } is missing before",
+  CloseBracketExpected: "a ] is missing before",
+  UnexpectedEndOfString: "the closing quote is missing after",
+  UnexpectedEndOfComment: "the closing */ is missing after",
+  InvalidEscapeCharacter: "a backslash must be doubled in",
+};
+
 /**
  * Reads JSON that a person has written, with comments and trailing commas. An empty file is an empty object.
  * `refuse` is called for the first syntax error, or for a duplicate key, whose first value would silently be lost.
@@ -10,9 +23,14 @@ export function parseJsonFile(text: string, refuse: (line: number, problem: stri
   const seen = new Set<string>();
   const visitor: JSONVisitor = {
     onError(error, offset, length, line) {
-      const found =
-        length === 0 ? "the end" : JSON.stringify(text.slice(offset, offset + Math.min(length, 20)));
-      refuse(line + 1, `this is not JSON in UTF-8 (${printParseErrorCode(error)} at ${found})`);
+      // UTF-16 has a zero byte in each ASCII character.
+      if (text.includes("\0")) refuse(line + 1, "this is not JSON in UTF-8. Save it in that encoding.");
+      const token = text.slice(offset, offset + Math.min(length, 20));
+      const found = length === 0 ? "the end" : JSON.stringify(token.replace(/^"(.*)"$/, "$1"));
+      refuse(
+        line + 1,
+        `this is not JSON: ${MISTAKES[printParseErrorCode(error)] ?? "there is a mistake at"} ${found}`,
+      );
     },
     onObjectProperty(key, _offset, _length, line, _column, pathOf) {
       const path = [...pathOf(), key];

@@ -19,8 +19,12 @@ describe("tidewire.json", () => {
   });
 
   it.each([
-    ['{\n"tickRate": 5\n"autoJoin": true}', "tidewire.json:3: this is not JSON"],
-    ['{ "tickRate"：5 }', 'tidewire.json:1: this is not JSON in UTF-8 (InvalidSymbol at "：5")'],
+    [
+      '{\n"tickRate": 5\n"autoJoin": true}',
+      'tidewire.json:3: this is not JSON: a comma is missing before "autoJoin"',
+    ],
+    ['{ "tickRate"：5 }', 'tidewire.json:1: this is not JSON: there is a mistake at "：5"'],
+    ["{\0}\0", "this is not JSON in UTF-8"],
     ['{ "limits": { "depth": 5 },\n"limits": {} }', 'tidewire.json:2: "limits" is set twice'],
     ['{ "limits": { "depth": 5, "depth": 6 } }', '"limits.depth" is set twice'],
     ['{ "tickrate": 5 }', 'there is no setting "tickrate"; did you mean "tickRate"?'],

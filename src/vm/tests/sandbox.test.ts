@@ -144,3 +144,26 @@ it("finds a module by any path that stock Lua would, also after an edit", async 
   expect(server.printed[0]).toContain("no file 'server/none.lua'");
   expect(server.printed.at(-1)).toBe("11124");
 });
+
+it("finds the game's scripts with package.searchpath", () => {
+  const { printed } = stageOf({
+    "server/main.lua": `print(package.searchpath("a.b", package.path))
+      print(package.searchpath("a_b", "?.so;shared/?/init.lua", "_"))
+      print(package.searchpath("none", "?.lua;x/?.lua"))`,
+    "shared/a/b/init.lua": "",
+  }).server;
+  expect(printed).toEqual([
+    "./a/b/init.lua",
+    "shared/a/b/init.lua",
+    "nil\tno file 'none.lua'\n\tno file 'x/none.lua'",
+  ]);
+});
+
+it.each(["load(nil)", "load('', {})", "debug.getinfo(1, 'X')", "io.write({})"])(
+  "blames the script's line for %s",
+  (call) => {
+    expect(run(`Async(function()\n${call} end)`).logs[0]).toMatch(
+      /^\[main] server\/main\.lua:2: (bad argument|invalid value)/,
+    );
+  },
+);
