@@ -5,10 +5,21 @@
 #include <array>
 #include <optional>
 
+#include "scalars.hpp"
 #include "scratch.hpp"
 #include "table_errors.hpp"
 
 namespace tidewire::bind {
+
+// Whether the array argument at `index`, which has `size` items, has as many as C++ will be told.
+inline bool hasItems(Call& call, int index, lua_Integer count, std::size_t size) {
+  if (fits(count, size)) return true;
+  if (call.reasons && count > 0 && lua_istable(call.L, index)) {
+    lua_pushfstring(call.L, " has only %I of %I items", static_cast<lua_Integer>(size), count);
+    recordReason(call, index, false);
+  }
+  return false;
+}
 
 // Pushes a part of `Whole`, moving it out only if the whole is a temporary.
 template <class Codec, class Whole, class Part>

@@ -63,7 +63,10 @@ function build(
   const offset = Number(hasSelf);
   const own = args.map((each) => ({
     ...each,
-    length: typeof each.length === "object" ? { argument: each.length.argument + offset } : each.length,
+    length:
+      typeof each.length === "object"
+        ? { ...each.length, argument: each.length.argument + offset }
+        : each.length,
   }));
   for (const each of own) {
     // When the count is left to its default, a string ends at its zero byte. No other array has a known end.

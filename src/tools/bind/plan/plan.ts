@@ -116,12 +116,12 @@ export interface Argument {
   followsInMemory?: boolean;
   /** Whether an out parameter is null when Lua passes nil. Its mapping is then an `optional`. */
   isNullable?: boolean;
-  /** A C++ condition on the codec that has read it. */
-  condition?: (reader: string) => string;
+  /** A C++ condition on the codec that has read it, and what an error says that it must be. */
+  condition?: { test: (reader: string) => string; wanted: string };
   /** The type that C++ takes. */
   type: Type;
   /** How many items C++ will read or write: a number, or the position of the argument that says so. */
-  length?: number | { argument: number };
+  length?: number | { argument: number; isGuessed?: boolean };
   effects: Effect[];
   /** Whether it is plain data whose address C++ probably stores. */
   isStored?: boolean;

@@ -108,6 +108,12 @@ export function lengthOf(
       `${planning.config.file}: "arrays": ${callable.qualified} has no integer parameter "${configured}", and no end pointer of that name comes next`,
     );
   }
+  const guess = countBeside(parameters, index, item);
+  return guess === undefined ? undefined : { argument: guess, isGuessed: true };
+}
+
+/** The position of the parameter whose name suggests that it counts the items behind a pointer. */
+function countBeside(parameters: Parameter[], index: number, item: Type): number | undefined {
   const [before, pointer, after] = [parameters[index - 1], parameters[index], parameters[index + 1]];
   const isCount = (parameter: Parameter | undefined, names = COUNT): boolean =>
     parameter?.type.kind === "integer" && names.test(parameter.name);
@@ -115,22 +121,21 @@ export function lengthOf(
   if (!isText && !isPlainData(item) && item.kind !== "pointer" && !isNamedAsList(pointer, item))
     return undefined;
   // A `void*` that C++ may write to is often the caller's context, and the count beside it is of something else.
-  if (item.kind === "void" && !item.isConst)
-    return isCount(after, BYTE_COUNT) ? { argument: index + 1 } : undefined;
+  if (item.kind === "void" && !item.isConst) return isCount(after, BYTE_COUNT) ? index + 1 : undefined;
   if (isCount(after) && !(isCharacter(item) && item.isConst && !measuresString(pointer, after)))
-    return { argument: index + 1 };
+    return index + 1;
   // Nothing else says how much C++ may write to a `char*`.
-  if (isText && !item.isConst && isCount(after, /^max/)) return { argument: index + 1 };
+  if (isText && !item.isConst && isCount(after, /^max/)) return index + 1;
   // In `(positions, radii, count)` both arrays have that count.
   if (isNamedAsList(pointer, item) && after?.type.kind === "pointer" && isCount(parameters[index + 2]))
-    return { argument: index + 2 };
+    return index + 2;
   if (!isCount(before)) return undefined;
   // In `(text, length, other)` the length is the first string's.
   const isTaken = parameters[index - 2]?.type.kind === "pointer";
   const isMeasured = isText
     ? !isTaken && (!item.isConst || hasWord(pointer.name, DATA) || /^len(gth)?$/.test(before.name))
     : /s$|Array$|Base$/.test(pointer.name);
-  return isMeasured ? { argument: index - 1 } : undefined;
+  return isMeasured ? index - 1 : undefined;
 }
 
 /**

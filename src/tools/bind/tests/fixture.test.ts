@@ -71,6 +71,7 @@ describe.skipIf(!canBind)("the bindings of the fixture", { timeout: BUILD_TIMEOU
   it("come with the reason for each member that is left out", () => {
     const report = readFileSync(join(out, "fixture_report.txt"), "utf8");
     expect(report).toMatch(/kit::printAll.*\n +it takes a variable number/);
+    expect(report).toMatch(/taken for an array[^]*raw::getPoints.*\n +xyz has count items/);
     expect(report).toMatch(/kit::neverDefined.*\n +the config excludes it/);
     expect(report).toMatch(/kit::which\(float\)\n +Lua cannot tell it from .*which\(double\)/);
     expect(report).toMatch(/Shy::hidden\(\)\n +it does not compile: 'Hidden' is a private member/);

@@ -42,6 +42,7 @@ function lengthCondition(local: Local, locals: Local[]): string {
   const isAllocatable = `tw::fits(${length}, std::u32string().max_size())`;
   if (!isInput) return isAllocatable;
   // An edit buffer holds the string and its zero, while any other argument holds as many items as its count.
+  if (mapping.kind === "buffer") return `tw::hasItems(call, ${local.slot}, ${length}, ${reader}.size)`;
   return mapping.kind === "text"
     ? `${isAllocatable} && !tw::fits(${length}, ${reader}.size)`
     : `tw::fits(${length}, ${reader}.size)`;
@@ -51,7 +52,7 @@ export function conditions(overload: Overload, locals: Local[]): string[] {
   return [
     ...locals.filter(({ isInput }) => isInput).map(({ reader, slot }) => `${reader}.match(call, ${slot})`),
     ...locals.filter(({ length }) => length !== undefined).map((local) => lengthCondition(local, locals)),
-    ...locals.flatMap(({ condition, reader }) => condition?.(reader) ?? []),
+    ...locals.flatMap(({ condition, reader }) => condition?.test(reader) ?? []),
     ...(overload.condition ? [overload.condition(locals.map(({ reader }) => `${reader}.get(call)`))] : []),
   ];
 }

@@ -24,6 +24,12 @@ export function report(plan: Plan): string {
       overload.arguments.some(({ passing }) => passing === "scratch" || passing === "scratchCopy"),
     )
     .map(({ signature }) => signature);
+  const guessedArrays = plan.scopes.flatMap(overloadsOf).flatMap(({ signature, arguments: args }) => {
+    const pairs = args.flatMap(({ name, length }) =>
+      typeof length === "object" && length.isGuessed ? `${name} has ${args[length.argument].name} items` : [],
+    );
+    return pairs.length === 0 ? [] : `${signature}\n    ${pairs.join("; ")}`;
+  });
   const lines = [
     summary(plan),
     ...section("Left out", leftOut),
@@ -45,6 +51,10 @@ export function report(plan: Plan): string {
     ...section(
       'A pointer is taken for one item, and writing more is an error; if it is an array, give its length under "arrays"',
       [...new Set(guesses)],
+    ),
+    ...section(
+      'A pointer is taken for an array, and an integer for its count; if it is one item, give false under "arrays"',
+      [...new Set(guessedArrays)],
     ),
     ...section("Bound with an opaque handle, which Lua can pass on and not look into", handles),
   ];

@@ -1,7 +1,7 @@
 /** The C++ for one class, namespace or enum: its wrappers, and the table that describes it. */
 
 import { spell } from "../model.js";
-import type { BoundClass, Contents, Member, Overload, Override, Scope } from "../plan/plan.js";
+import type { Argument, BoundClass, Contents, Member, Overload, Override, Scope } from "../plan/plan.js";
 import { storedResult } from "../plan/overrides.js";
 import { toIdentifier, unique } from "../plan/scopes.js";
 import {
@@ -24,12 +24,30 @@ const SPECIAL_NAMES: Record<string, string | undefined> = {
   "[]=": "assign_item",
 };
 
+/** What Lua must give for an argument, where the C++ signature does not show that. */
+function wantedFor(argument: Argument, args: Argument[]): string | undefined {
+  const { name, mapping, length, condition } = argument;
+  if (!argument.isInput) return undefined;
+  if (condition !== undefined) return condition.wanted;
+  if (mapping.kind === "object" && !mapping.isConst && /^out(?![a-z])|^result$/.test(name))
+    return "an object to fill";
+  if (length === undefined) return undefined;
+  const count = typeof length === "number" ? length : args[length.argument].name;
+  if (mapping.kind === "buffer") return `a table of at least ${count} items`;
+  if (mapping.kind === "text") return `a string that is shorter than ${count}`;
+  return mapping.kind === "cstring" ? `a string of at least ${count} characters` : `at least ${count} bytes`;
+}
+
 /** An overload as an error message lists it. */
 function expectedText({ signature, arguments: args }: Overload): string {
   const ranges = args.flatMap(({ endsRange, passing, name }, index) =>
     endsRange && passing === "direct" ? [`, with one value for ${args[index - 1].name} and ${name}`] : [],
   );
-  return signature + ranges.join("");
+  const wanted = args.flatMap((argument) => {
+    const text = wantedFor(argument, args);
+    return text === undefined ? [] : `, with ${text} for ${argument.name || "the pointer"}`;
+  });
+  return [signature, ...ranges, ...wanted].join("");
 }
 
 /** The values that Lua gets. A string that comes with its length or its end need not have a zero after it. */

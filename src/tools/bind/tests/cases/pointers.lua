@@ -26,6 +26,9 @@ case("the same holds for a pointer to a struct of numbers", function()
 end)
 
 case("a size is checked against what it measures", function()
+  fails("with a table of at least count items for xyz", raw.getPoints, 5, 2)
+  fails("(table that has only 3 of 4 items, integer 4)", raw.getPoints, { 3, 1, 9 }, 4)
+  fails("with an object to fill for out", raw.getCorners, 1)
   raw.wipe(Vec(), 8)
   fails("kit.raw.wipe", raw.wipe, Vec(), 9)
   equal(raw.lastOf("abc", 3), 99)
@@ -75,6 +78,10 @@ case("text is never a format", function()
   equal({ raw.show(1), raw.show(1, "%5.2f%%"), raw.show(1, "none") }, { "1.0", " 1.00%", "none" })
   for _, format in ipairs({ "%s", "%n", "%f %f", "%*f", "%d", "%" }) do
     fails("kit.raw.show", raw.show, 1, format)
+  end
+  equal({ raw.showScalar(), raw.showScalar(nil), raw.showScalar("%02x") }, { "7", "7", "07" })
+  for _, format in ipairs({ "%s", "%n", "%d %d" }) do
+    fails("with a format of one number for format", raw.showScalar, format)
   end
 end)
 
