@@ -51,6 +51,8 @@ export class InputFormat {
   readonly layout: InputLayout<Uint8Array>;
   /** For each slot, the bits of a float's exponent, or 0. */
   private readonly exponents: number[] = [];
+  /** A packet of a few bytes can repeat one `rest` in hundreds of inputs, so each is decoded only once. */
+  private readonly isRestFinite = new WeakMap<Uint8Array, boolean>();
 
   static of(type: MessageType): InputFormat {
     const format = this.byType.get(type) ?? new InputFormat(type);
@@ -88,9 +90,13 @@ export class InputFormat {
     for (let slot = 0; slot < exponents.length; slot++)
       if (exponents[slot] !== 0 && (values.slots[slot] & exponents[slot]) === exponents[slot])
         return undefined;
-    const bytes = this.layout.join(values);
-    return values.rest.length === 0 || isFiniteThroughout(codec.decode(this.type, bytes, NO_LIMITS))
-      ? bytes
-      : undefined;
+    return this.checkRest(values.rest) ? this.layout.join(values) : undefined;
+  }
+
+  private checkRest(rest: Uint8Array): boolean {
+    if (rest.length === 0) return true;
+    if (!this.isRestFinite.has(rest))
+      this.isRestFinite.set(rest, isFiniteThroughout(codec.decode(this.type, rest, NO_LIMITS)));
+    return this.isRestFinite.get(rest)!;
   }
 }
