@@ -22,6 +22,8 @@ export interface SetUp {
 const LARGEST_SNAPSHOT_BYTES = 200;
 /** A snapshot's time is a `uint` of milliseconds, so a control starts again before that runs out. */
 const LONGEST_CONTROL_MS = 2 ** 30;
+/** A control starts again if its first tick finds more than this many seconds of inputs, since all later ones would wait behind them. */
+const LONGEST_FIRST_BURST_SECONDS = 0.5;
 
 const scratch = new ByteWriter();
 
@@ -54,7 +56,10 @@ export class Control {
   }
 
   needsStart(owner: Owner<Control>, time: number): boolean {
-    return owner !== this.owner || this.buffer.hasFallenSilent || time - this.epoch > LONGEST_CONTROL_MS;
+    const { ticks, received, hasFallenSilent } = this.buffer;
+    const hasBegunLate =
+      ticks === 1 && received / this.setUp.rate > LONGEST_FIRST_BURST_SECONDS + 1 / this.tickRate;
+    return owner !== this.owner || hasFallenSilent || hasBegunLate || time - this.epoch > LONGEST_CONTROL_MS;
   }
 
   /** Begins a new run of inputs, and forgets those that wait. */

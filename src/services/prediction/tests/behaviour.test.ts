@@ -134,6 +134,22 @@ it.each([
   expect(gap(player.truth().position, player.hero()!.position)).toBeLessThan(1e-6);
 });
 
+it("keeps no queue of inputs after the first ones were held up", async () => {
+  const { time, addPlayer } = await play({ network: "120ms" });
+  const player = addPlayer(() => ({ x: 1 }));
+  while (player.hero() === undefined) time.advance(0.005);
+  const { peer } = player.client.manager;
+  const held: Uint8Array[] = [];
+  peer.sendInput = (bytes) => held.push(bytes.slice());
+  time.advance(1.8);
+  delete peer.sendInput;
+  for (const bytes of held) peer.sendInput(bytes);
+  time.advance(1);
+  const { x } = player.truth().position;
+  expect(x).toBeGreaterThan(3);
+  expect(player.hero()!.position.x - x).toBeLessThan(1.5);
+});
+
 it("predicts the hero of a new session, and of a respawn", async () => {
   const { time, room, addPlayer } = await play({ network: "120ms" });
   const player = addPlayer(() => ({ z: 1 }), { hasFrames: false });
