@@ -50,7 +50,7 @@ BEGIN
 
   failed := ARRAY(
     SELECT c.grp FROM tidewire_claims d JOIN unnest(changes) c ON d.collection = c.collection AND d.key = c.key
-    WHERE d.writer <> me AND d.started_at <= c.started_at AND d.expires_at > now_ms);
+    WHERE d.writer <> me AND (d.started_at, d.writer) < (c.started_at, me) AND d.expires_at > now_ms);
 
   -- A missing row cannot be locked, so it is inserted: with its value, or as a placeholder that is deleted below.
   INSERT INTO tidewire_documents (collection, key, version, migration, integer_key, expires_at, sort_key, value)
@@ -108,12 +108,13 @@ INSERT INTO tidewire_ranges (collection, start, size)
     WHERE claim_ms > 0 AND grp = ANY (failed) ORDER BY collection COLLATE "C", key COLLATE "C"
     ON CONFLICT (collection, key) DO UPDATE
     SET writer = excluded.writer, started_at = excluded.started_at, expires_at = excluded.expires_at
-    WHERE tidewire_claims.expires_at <= now_ms OR excluded.started_at < tidewire_claims.started_at
-      OR (excluded.started_at = tidewire_claims.started_at AND excluded.writer = tidewire_claims.writer);
+    WHERE tidewire_claims.expires_at <= now_ms
+      OR (excluded.started_at, excluded.writer) <= (tidewire_claims.started_at, tidewire_claims.writer);
   END IF;
   DELETE FROM tidewire_claims WHERE (collection, key) IN (
-    SELECT d.collection, d.key FROM tidewire_claims d JOIN unnest(changes) c ON d.collection = c.collection AND d.key = c.key
-    WHERE d.writer = me AND d.started_at >= c.started_at AND c.claim_ms > 0 AND c.grp <> ALL (failed)
+    SELECT d.collection, d.key FROM tidewire_claims d JOIN unnest(changes) c
+      ON d.started_at = c.started_at OR (d.collection = c.collection AND d.key = c.key AND d.started_at > c.started_at)
+    WHERE d.writer = me AND c.claim_ms > 0 AND c.grp <> ALL (failed)
     FOR UPDATE OF d SKIP LOCKED);
   RETURN failed;
 END $$;
