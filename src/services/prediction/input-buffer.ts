@@ -25,6 +25,8 @@ const HYSTERESIS = 0.1;
 const PATIENCE_SECONDS = 0.5;
 /** After this long without an input, those that still come are too old to be stepped. */
 const SILENCE_SECONDS = 1.25;
+/** A client that sends less than this share of its inputs gets fillers between them, so that it cannot hover in slow motion. */
+const SLOWEST_PACE = 0.5;
 const ROUNDING = 1e-6;
 
 const isRun = (head: number): boolean => head % MASK_UNIT >= RUN;
@@ -55,6 +57,8 @@ export class InputBuffer {
   private hasNewDelays = false;
   private ready = 0;
   private fillers = 0;
+  /** How many seconds the steps are behind the slowest pace. */
+  private shortfall = 0;
   private readonly period: number;
 
   /** `credit` is how many steps the time that has passed still allows. */
@@ -139,7 +143,9 @@ export class InputBuffer {
     const patience = PATIENCE_SECONDS + 1 / rate;
     this.credit = Math.min(this.credit + perTick, patience * rate + perTick);
     this.silentSeconds = queue.length > 0 ? 0 : this.silentSeconds + seconds;
-    this.fillers = this.silentSeconds > patience ? (this.fillers % 1) + perTick : 0;
+    this.shortfall = Math.max(this.shortfall, 0) + seconds;
+    const isTooSlow = this.shortfall - queue.length / (rate * SLOWEST_PACE) > patience + seconds;
+    this.fillers = this.silentSeconds > patience || isTooSlow ? (this.fillers % 1) + perTick : 0;
     if (this.received === 0) return;
     this.moveDue(now, perTick);
     const wanted = Math.floor(this.due + ROUNDING) - this.stepped;
@@ -152,14 +158,19 @@ export class InputBuffer {
   take(): Input | undefined {
     if (this.ready > 0) {
       this.ready--;
-      this.credit--;
+      this.countStep();
       this.stepped++;
       return this.queue.shift();
     }
     if (this.fillers < 1) return undefined;
     this.fillers--;
-    this.credit--;
+    this.countStep();
     return FILLER;
+  }
+
+  private countStep(): void {
+    this.credit--;
+    this.shortfall -= 1 / (this.rate * SLOWEST_PACE);
   }
 
   private noteArrival(last: number, now: number): void {

@@ -11,7 +11,7 @@ import { levelPathOf } from "../world/game-levels.js";
 import type { ViewClaim } from "../world/trace/tracer.js";
 import { Control, type SetUp } from "./control.js";
 import { floatFieldsOf } from "./float-fields.js";
-import { FILLER } from "./input-buffer.js";
+import { FILLER, type Input } from "./input-buffer.js";
 import { InputFormat } from "./input-format.js";
 import { Owner } from "./owner.js";
 import { DEFAULT_RATE, findInputType } from "./portable/definition.js";
@@ -90,11 +90,12 @@ export class RoomPrediction {
         control = this.upcoming.next().value;
         continue;
       }
-      this.input = input.bytes && this.room.runtime.codec.decode(setUp.format.type, input.bytes, this.limits);
+      this.input = this.decode(setUp, input);
       if (input === FILLER || this.input === undefined) control.disturbances++;
       if (this.input === undefined) {
         this.complain(control.owner, "it cannot be decoded, or has a number that is not finite");
-        continue;
+        // Skipping the step would let a client stop its entity's time, in the air for example.
+        this.input = this.decode(setUp, FILLER);
       }
       const nominalTime = control.epoch + (buffer.stepped * 1000) / setUp.rate;
       control.viewAge =
@@ -107,6 +108,10 @@ export class RoomPrediction {
     }
     this.current = undefined;
     return false;
+  }
+
+  private decode({ format }: SetUp, { bytes }: Input): unknown {
+    return bytes && this.room.runtime.codec.decode(format.type, bytes, this.limits);
   }
 
   private setUpOf({ kind, owner, state }: Entity): SetUp | undefined {

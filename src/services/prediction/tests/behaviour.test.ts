@@ -68,6 +68,20 @@ it("moves a client that sends twice as many inputs no faster", async () => {
   expect(player.truth().position.x - x).toBeLessThan(61);
 });
 
+it.each([0.05, 0.4])("steps a client that sends one input every %s s at half the rate", async (interval) => {
+  let stepped = 0;
+  const { time, addPlayer } = await play({ network: "lan", step: () => void stepped++ });
+  const player = addPlayer(() => ({ x: 1 }), { ownStep() {} });
+  time.advance(1);
+  player.isHidden = true;
+  for (let delay = 0; delay < 11; delay += interval)
+    time.scheduler.after(delay, () => sendRaw(player, [Prefix.Count, 1]));
+  time.advance(2);
+  stepped = 0;
+  time.advance(8);
+  expect(Math.abs(stepped / 8 - 30)).toBeLessThan(2);
+});
+
 it.each([0.97, 1.03])(
   "loses no input of a client whose clock runs at %s of the server's, and builds no queue",
   async (pace) => {
@@ -180,7 +194,7 @@ it("lets a bad input fail alone", async () => {
   const inputs = [1, NaN, 2, Infinity, 3, 4, "five", 6];
   const player = addPlayer(() => ({ x: inputs.shift() ?? 7 }), { ownStep() {} });
   time.advance(1);
-  expect(seen.slice(0, 6)).toEqual([1, 2, 3, 0, 6, 7]);
+  expect(seen.slice(0, 8)).toEqual([1, 0, 2, 0, 3, 0, 6, 7]);
   expect(server.logs.map((text) => text.split("\n")[0]).toSorted()).toEqual([
     expect.stringMatching(/HeroInput.x: expected a number/),
     expect.stringMatching(/was not stepped: it cannot be decoded, or has a number that is not finite/),
