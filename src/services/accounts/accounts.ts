@@ -143,7 +143,11 @@ export class Accounts {
     const { session, device } = caller.request;
     const token = session || device;
     const account = await this.bySession({ ...caller, request: { ...caller.request, session: token } });
-    if (account === undefined) return undefined;
+    if (account === undefined) {
+      // The player would take a success to mean that the other devices are out.
+      if (isEverywhere) throw new Refused("sign in with the password, to sign the other devices out");
+      return undefined;
+    }
     await this.server.store.write(async (sql) => {
       await tables.lockAccount(sql, account.uid);
       if (isEverywhere) await tables.removeKinds(sql, account.uid, ["session"]);

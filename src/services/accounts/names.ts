@@ -1,8 +1,11 @@
 import { Refused } from "./refusal.js";
 
 const MOST_CHARACTERS = 32;
-/** Persian and several scripts of India need the two joiners for their spelling. */
-const JOINERS = /\u200c|\u200d/g;
+/**
+ * Persian and several scripts of India need the two joiners for their spelling. One that followed a space would hide
+ * that space from trimming, and so make a second name that looks the same.
+ */
+const JOINERS = /(?<=[\p{L}\p{M}])(?:\u200c|\u200d)/gu;
 const NAME = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_ .'·・་-]*$/u;
 const INVISIBLE_OR_STACKED = /\p{Default_Ignorable_Code_Point}|\p{M}{5}/u;
 /** These have letters that look alike, with which one player could pass for another. */

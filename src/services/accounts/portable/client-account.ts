@@ -92,10 +92,13 @@ export class ClientAccount<Bytes> {
 
   /** The device forgets its session at once, even if the server cannot be reached. */
   signOut(isEverywhere: boolean, done: OnAnswer): void {
-    const request = this.request(isEverywhere ? "out everywhere" : "out");
+    const { uid, name } = this.state();
+    // An account without a name has no session on any other device.
+    const isUnnamed = uid !== 0 && name === "";
+    const request = this.request(isEverywhere && !isUnnamed ? "out everywhere" : "out");
     this.ask(request, done);
     this.latest = undefined;
-    if (this.state().uid !== 0) this.keep({ uid: 0, name: "", session: "", device: request.device });
+    if (uid !== 0) this.keep({ uid: 0, name: "", session: "", device: request.device });
   }
 
   private ask(account: AccountRequest, done: OnAnswer): void {

@@ -73,6 +73,18 @@ it("signs other devices out when asked to, even one that is playing, and after a
   expect([await server.ask(phone.signIn({ ...BOB, create: false })), phone.uid]).toEqual(["ok", laptop.uid]);
 });
 
+it("does not report other devices as signed out to one that could not sign them out", async () => {
+  const server = virtualServer(true);
+  const [phone, laptop] = [await server.join(), await server.join()];
+  expect(await server.ask(phone.signOut({ everywhere: true }))).toBe("ok");
+  for (const client of [phone, laptop]) await server.ask(client.signIn(ANN));
+  await server.ask(laptop.linkAccount({ ...BOB, oldPassword: ANN.password }));
+  // The phone's token has been revoked at the first try, and at the second it has none.
+  for (let tries = 0; tries < 2; tries++)
+    expect(await server.ask(phone.signOut({ everywhere: true }))).toMatch("sign in with the password");
+  expect([await server.ask(phone.signOut()), await server.ask(laptop.join())]).toEqual(["ok", "ok"]);
+});
+
 it("keeps a device signed in if the answer to its link was lost, and lets it link again", async () => {
   const server = virtualServer(true);
   const phone = newDevice();
@@ -251,6 +263,8 @@ describe("a name", () => {
     "a\u202eb",
     "\u3164",
     "a\u200bb",
+    "Ann \u200d",
+    "a \u200c b",
     "Аnn",
     `a${"\u0316".repeat(9)}`,
   ])("may not be %j", (name) => {
