@@ -135,7 +135,7 @@ export const room = {
       results: [["leaderboard", BOARD]],
     },
     transact: {
-      doc: "Runs a function as one transaction, again after each conflict. Any code but nil or 0 writes nothing.",
+      doc: "Runs a function as one transaction, again after each conflict. If it returns a code other than 0, nothing is written.",
       lua: "DS.Store:Transact",
       ...WAITS,
       isLua: true,
@@ -155,7 +155,7 @@ export const room = {
       results: [["document", DOCUMENT]],
     },
     update: {
-      doc: "A transaction whose function changes one document. Any code but nil or 0 writes nothing.",
+      doc: "A transaction whose function changes one document. If it returns a code other than 0, nothing is written.",
       lua: "DS.Collection:Update",
       ...WAITS,
       isLua: true,

@@ -198,12 +198,20 @@ return function(host)
   ---@param tx tidewire.Transaction
   ---@param hasOnce boolean
   ---@return integer code, any ...
-  local function conclude(tx, hasOnce, code, ...)
-    if code ~= nil and math.type(code) ~= "integer" then
+  local function conclude(tx, hasOnce, ...)
+    local code = ...
+    if select("#", ...) == 0 then
+      return conclude(tx, hasOnce, 0)
+    elseif code == nil then
+      -- A misspelt code is nil, and `return nil, problem` is Lua's usual way to fail. Neither must commit.
+      errors.raise(
+        "a transaction's function has returned nil. To save, return nothing or 0; to refuse, return a code that exists"
+      )
+    elseif math.type(code) ~= "integer" then
       local given = type(code) == "number" and code or type(code)
-      errors.raise(("a transaction's first result must be nil or an integer code, not %s"):format(given))
-    elseif code and code ~= 0 then
-      return code, ...
+      errors.raise(("a transaction's first result must be an integer code, not %s"):format(given))
+    elseif code ~= 0 then
+      return ...
     end
     for slot = 0, tx.slots - 1 do
       local document, id = tx.documents[slot], tx.owners[slot]
@@ -212,13 +220,13 @@ return function(host)
       end
     end
     if hasOnce then
-      local bytes, problem = serializer.serialize(pack(0, ...), "results")
+      local bytes, problem = serializer.serialize(pack(...), "results")
       if problem then
         errors.raise(problem:match("^.-, which") .. " cannot be kept under a Once key")
       end
       host.keepResults(tx.id, bytes)
     end
-    return 0, ...
+    return ...
   end
 
   ---@param body fun(tx: tidewire.Transaction): ...
