@@ -145,8 +145,11 @@ export class Store implements TransactionHost {
     return (this.lastMoment = Math.max(this.lastMoment + 1, this.now() * 1000));
   }
 
-  describeSlowness(): string {
-    return this.lastFailure ?? `the database has not answered in ${this.timeoutMs / 1000} s`;
+  /** Why a call has run out of time. A failure of the database comes first, since conflicts may have preceded it. */
+  describeSlowness(isContended = false): string {
+    if (this.lastFailure !== undefined) return this.lastFailure;
+    if (isContended) return "its documents were locked, or in conflict with other processes";
+    return `the database has not answered in ${this.timeoutMs / 1000} s`;
   }
 
   watch(transaction: Transaction): number {

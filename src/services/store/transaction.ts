@@ -37,7 +37,7 @@ export interface TransactionHost {
   onceExpiry(): number;
   nextVersion(): number;
   nextMoment(): number;
-  describeSlowness(): string;
+  describeSlowness(isContended: boolean): string;
   /** Returns the deadline at which `onTimeout` is called. */
   watch(transaction: Transaction): number;
   forget(transaction: Transaction, outcome: Outcome): void;
@@ -261,11 +261,7 @@ export class Transaction implements Committable {
   onTimeout(): void {
     const { host, state } = this;
     const isContended = this.conflicts > 1 && state !== "sent";
-    const reason =
-      this.error?.message ??
-      (isContended
-        ? "its documents were locked, or in conflict with other processes"
-        : host.describeSlowness());
+    const reason = this.error?.message ?? host.describeSlowness(isContended);
     if (state !== "running") host.commits.discard(this);
     this.onFailed(new StoreError(state === "sent" ? "unknown" : "transient", reason));
   }

@@ -115,29 +115,39 @@ export class Postgres implements Database {
     );
   }
 
-  transaction<Result>(
+  async transaction<Result>(
     mode: TransactionMode,
     body: (sql: SqlTransaction) => Promise<Result>,
   ): Promise<Result> {
-    return this.withClient(async (client) => {
-      const timeoutMs = mode === "write" ? this.timeoutMs : 0;
-      const query = <Row>(sql: string, parameters?: readonly SqlValue[]): Promise<Row[]> =>
-        this.send<Row>(client, sql, parameters, timeoutMs).catch((error: unknown) =>
-          Promise.reject(failureOf(error)),
-        );
-      await query(BEGIN[mode]);
-      const result = await body({
-        dialect: "postgres",
-        query,
-        script: async (sql) => void (await query(sql)),
-      });
-      // After a failed statement COMMIT rolls back without an error, but this SELECT fails.
-      await this.send(client, "SELECT 1; COMMIT", undefined, timeoutMs).catch((error: unknown) => {
-        const failure = failureOf(error);
-        throw isRollback(error) || mode === "snapshot" ? failure : new StoreError("unknown", failure.message);
-      });
-      return result;
-    });
+    const outcome = await this.withClient(
+      async (client): Promise<{ result: Result } | { error: unknown }> => {
+        const timeoutMs = mode === "write" ? this.timeoutMs : 0;
+        const query = <Row>(sql: string, parameters?: readonly SqlValue[]): Promise<Row[]> =>
+          this.send<Row>(client, sql, parameters, timeoutMs).catch((error: unknown) =>
+            Promise.reject(failureOf(error)),
+          );
+        await query(BEGIN[mode]);
+        let result: Result;
+        try {
+          result = await body({ dialect: "postgres", query, script: async (sql) => void (await query(sql)) });
+        } catch (error) {
+          if (error instanceof StoreError) throw error;
+          // The connection is sound. If it were closed, each refused sign-in would cost PostgreSQL a new process.
+          await query("ROLLBACK");
+          return { error };
+        }
+        // After a failed statement COMMIT rolls back without an error, but this SELECT fails.
+        await this.send(client, "SELECT 1; COMMIT", undefined, timeoutMs).catch((error: unknown) => {
+          const failure = failureOf(error);
+          throw isRollback(error) || mode === "snapshot"
+            ? failure
+            : new StoreError("unknown", failure.message);
+        });
+        return { result };
+      },
+    );
+    if ("error" in outcome) throw outcome.error;
+    return outcome.result;
   }
 
   connect(): Promise<void> {

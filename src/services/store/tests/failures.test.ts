@@ -5,7 +5,7 @@ import pg from "pg";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { programs } from "../../../../test/support/programs.js";
 import { GRACE_MS } from "../store.js";
-import { luaProcess, newSqlite, PROFILES, runSql, usePostgres } from "./rig.js";
+import { luaProcess, newSqlite, openStore, PROFILES, runSql, usePostgres } from "./rig.js";
 
 const add = (key: number, options = "nil") =>
   `print(Profiles:Update(${key}, function(own) own.gold = own.gold + 1 return 0, own.gold end, ${options}))`;
@@ -98,6 +98,18 @@ describe.skipIf(!programs.postgres)("PostgreSQL", () => {
     expect(await runSql(await postgres.create(), "SHOW synchronous_commit")).toEqual([
       { synchronous_commit: "on" },
     ]);
+  });
+
+  it("undoes a transaction whose function throws, and keeps its connection", async () => {
+    const store = openStore(await postgres.create());
+    const state = "SELECT pg_backend_pid(), count(*) FROM tidewire_accounts";
+    const before = await store.read((sql) => sql.query(state));
+    const refused = store.write(async (sql) => {
+      await sql.query("INSERT INTO tidewire_accounts VALUES (1, 1)");
+      throw new Error("refused");
+    });
+    await expect(refused).rejects.toThrow(/^refused$/);
+    expect(await store.read((sql) => sql.query(state))).toEqual(before);
   });
 
   it.each<Fault>(["answer lost", "request lost", "request late"])(
