@@ -1,4 +1,4 @@
-import { open, rename, rm } from "node:fs/promises";
+import { type FileHandle, open, rename, rm } from "node:fs/promises";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { InputError } from "../core/js/input-error.js";
@@ -96,12 +96,15 @@ export async function exportTo(game: string, flags: Flags & { out: string; playe
   console.log(`Exported ${count} rows to ${out}`);
 }
 
+/** Latin-1 keeps each byte as it is. Read as UTF-8, the letters of another encoding would silently become U+FFFD. */
+async function* readLines(file: FileHandle): AsyncGenerator<Buffer> {
+  for await (const line of file.readLines({ encoding: "latin1" })) yield Buffer.from(line, "latin1");
+}
+
 export async function importFrom(game: string, flags: Flags, path: string): Promise<void> {
   const file = await open(path);
-  // The file's lines start to flow when they are asked for, so that must wait until they are read.
-  const lines = { [Symbol.asyncIterator]: () => file.readLines()[Symbol.asyncIterator]() };
   const count = await withDatabase(game, flags, true, (database) =>
-    importStore(database, TABLE_SETS, path, lines),
+    importStore(database, TABLE_SETS, path, readLines(file)),
   );
   console.log(`Imported ${count} rows`);
 }

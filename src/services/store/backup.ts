@@ -1,5 +1,6 @@
 // An export is JSON Lines: a header with the version of each set of tables, a line for each row, and the rows' count.
 
+import { isUtf8 } from "node:buffer";
 import { z } from "zod";
 import { InputError } from "../../core/js/input-error.js";
 import type { Database, Row, Sql, SqlTransaction, SqlValue } from "./database/database.js";
@@ -7,6 +8,7 @@ import { applyMigrations, readVersions, type Table, type TableSet } from "./data
 import { StoreError } from "./store-error.js";
 
 const FORMAT = "tidewire store";
+const NO_EXPORT = "this is not what `tidewire store export` writes for a whole store";
 const PAGE = { rows: 1000, bytes: 16 * 2 ** 20 };
 const ROWS_IN_AN_INSERT = 200;
 
@@ -123,8 +125,7 @@ async function prepareTables(
   firstLine: unknown,
 ): Promise<TableSet[]> {
   const { data: header } = headerSchema.safeParse(firstLine);
-  if (header === undefined)
-    throw new InputError("this is not what `tidewire store export` writes for a whole store");
+  if (header === undefined) throw new InputError(NO_EXPORT);
   const known = (name: string): number => sets.find((set) => set.name === name)?.migrations.length ?? -1;
   if (header.version !== 1 || Object.entries(header.sets).some(([name, version]) => version > known(name)))
     throw new InputError("a later tidewire has written this export. Upgrade tidewire");
@@ -151,7 +152,7 @@ export function importStore(
   database: Database,
   sets: readonly TableSet[],
   name: string,
-  lines: AsyncIterable<string>,
+  lines: AsyncIterable<Buffer | string>,
 ): Promise<number> {
   return database.transaction("maintenance", async (sql) => {
     const inserter = new Inserter(
@@ -163,8 +164,10 @@ export function importStore(
     try {
       for await (const line of lines) {
         number++;
+        if (typeof line !== "string" && !isUtf8(line))
+          throw new InputError("this line is not UTF-8. Save the file as UTF-8");
         // This also removes a byte order mark.
-        const text = line.trim();
+        const text = line.toString().trim();
         if (text === "") continue;
         const item = (JSON.parse(text) ?? {}) as { table?: unknown; row?: unknown; rows?: unknown };
         if (exported === undefined) exported = await prepareTables(sql, sets, item);
@@ -176,8 +179,10 @@ export function importStore(
     } catch (error) {
       if (error instanceof StoreError)
         throw new InputError(`${name}, at or before line ${number}: ${error.message}`);
-      if (error instanceof SyntaxError)
-        throw new InputError(`${name}:${number}: this line is no JSON in UTF-8: ${error.message}`);
+      if (error instanceof SyntaxError) {
+        const problem = exported === undefined ? NO_EXPORT : `this line is not JSON: ${error.message}`;
+        throw new InputError(`${name}:${number}: ${problem}`);
+      }
       throw error instanceof InputError ? new InputError(`${name}:${number}: ${error.message}`) : error;
     }
     if (total === undefined)

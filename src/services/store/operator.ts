@@ -1,16 +1,13 @@
 // What an operator does to a store from outside the game. None of it needs the game's scripts or protocol.
 
-import { randomInt } from "node:crypto";
 import { InputError } from "../../core/js/input-error.js";
 import { didYouMean } from "../../core/nearest.js";
 import { type DocumentRow, storedOf } from "./cache.js";
-import type { CollectionEntry } from "./collection.js";
 import type { Database, Sql } from "./database/database.js";
 import type { TableSet } from "./database/table-set.js";
-import { addressOf, type Key, SCORES, type Stored, textOfKey } from "./document.js";
+import { type Key, SCORES, type Stored, textOfKey } from "./document.js";
 import { readCatalog } from "./own-tables.js";
 import { TABLE_SETS } from "./table-sets.js";
-import { Format } from "./values/format.js";
 
 /** Undefined if there is no such document. */
 export async function readDocument(sql: Sql, collection: string, key: Key): Promise<Stored | undefined> {
@@ -26,27 +23,6 @@ export async function readDocument(sql: Sql, collection: string, key: Key): Prom
   );
 }
 
-/** Replaces the value of a document that still has this version, and returns whether it had. The JSON must fit its message. */
-export async function editDocument(
-  database: Database,
-  collection: string,
-  key: Key,
-  version: number,
-  json: string,
-): Promise<boolean> {
-  const stored = await readDocument(database, collection, key);
-  if (stored?.version !== version) return false;
-  const { shapes } = JSON.parse(
-    (await readCatalog(database)).get(collection) ?? "{}",
-  ) as Partial<CollectionEntry>;
-  const shape = shapes?.[stored.migration];
-  if (shape === undefined) throw new InputError(`${collection} is no collection of the game's`);
-  const format = new Format(shape);
-  const next = { ...stored, version: randomInt(1, 2 ** 48), json: format.toJson(format.fromJson(json)).json };
-  const changes = [{ address: addressOf(collection, textOfKey(key)), expected: version, next }];
-  return (await database.commit([{ changes, startedAt: 0, claimMs: 0 }])).length === 0;
-}
-
 /** All that the store holds about a player, by the name of each set of tables. */
 export function exportPlayer(
   database: Database,
@@ -60,7 +36,7 @@ export function exportPlayer(
   });
 }
 
-/** Later sets go first, so that an account is gone, and can write nothing more, before its documents go. */
+/** Later sets go first, so that the player cannot join again while the documents are being deleted. */
 export async function erasePlayer(
   database: Database,
   uid: number,

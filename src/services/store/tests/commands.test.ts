@@ -134,7 +134,7 @@ describe.skipIf(!programs.postgres)("export and import", () => {
     const source = await luaProcess(first, DECLARATIONS);
     await source.run(`${FILL} for round = 0, 14 do
       DS.Store:Transact(function(tx) for key = 1, 100 do tx:Submit(Wins, "bot" .. round * 100 + key, 0) end end)
-    end`);
+    end Guilds:Update(7, function(guild) guild.name = "Å李\u2028😀" end)`);
     const folder = tempFolder();
     const [file, damaged, again] = ["export", "damaged", "again"].map((name) =>
       join(folder, `${name}.jsonl`),
@@ -146,6 +146,8 @@ describe.skipIf(!programs.postgres)("export and import", () => {
 
     writeFileSync(damaged, text.slice(0, text.lastIndexOf('{"table"')));
     expect((await run("store", "import", damaged, "--store", second)).output).toContain("is cut short");
+    writeFileSync(damaged, text.replace('"name":""', '"name":"Zoë"'), "latin1");
+    expect((await run("store", "import", damaged, "--store", second)).output).toMatch(/:\d+: .* not UTF-8/);
     writeFileSync(damaged, `\ufeff${text.replaceAll("\n", "\r\n")}\r\n`);
     expect(await run("store", "import", damaged, "--store", second)).toEqual({
       status: 0,

@@ -3,9 +3,9 @@ import { exportStore, importStore } from "../backup.js";
 import { locate } from "../database/location.js";
 import { migrate, type TableSet } from "../database/table-set.js";
 import { addressOf } from "../document.js";
-import { editDocument, erasePlayer, exportPlayer, readDocument } from "../operator.js";
+import { erasePlayer, exportPlayer } from "../operator.js";
 import { TABLE_SETS } from "../table-sets.js";
-import { describeDatabases, luaProcess } from "./rig.js";
+import { describeDatabases } from "./rig.js";
 
 const both = (sql: string) => ({ sqlite: sql, postgres: sql });
 
@@ -96,20 +96,5 @@ describeDatabases((create) => {
     await passes(0, ["p", "q"], 1, 6);
     expect(await passes(1, ["q"], 0, 7)).toBe(false);
     expect([await passes(0, ["p"], 0, 6), await passes(1, ["q"], 0, 7)]).toEqual([true, true]);
-  });
-
-  it("lets an operator edit a document under its version, as its message allows", async () => {
-    const location = await create();
-    const { run } = await luaProcess(location);
-    const add = "print(Profiles:Update(1, function(own) own.gold = own.gold + 1 return 0, own.gold end))";
-    await run(add);
-    const database = await open(location);
-    const { version } = (await readDocument(database, "profiles", 1))!;
-    await expect(editDocument(database, "profiles", 1, version, '{"gold":1.5}')).rejects.toThrow(
-      "Profile.gold: expected",
-    );
-    expect(await editDocument(database, "profiles", 1, version, '{"gold":5}')).toBe(true);
-    expect(await editDocument(database, "profiles", 1, version, '{"gold":9}')).toBe(false);
-    expect(await run(add)).toEqual(["0\t6"]);
   });
 });
