@@ -24,9 +24,25 @@ local COLLECTION = { __name = "Collection", __index = Collection }
 local LEADERBOARD = { __name = "Leaderboard", __index = Leaderboard }
 local TRANSACTION = { __name = "Transaction", __index = Transaction }
 
+---A misspelt code would be nil, which commits. So while a transaction's function runs, reading one is an error.
+local STRICT_CODES = {
+  __index = function(_, name)
+    errors.raise(("there is no MessageError.%s"):format(name))
+  end,
+}
+---@type table?
+local strictCodes
+
 ---@param thread? thread The coroutine that runs a transaction's function from now on.
 local function setRunning(thread)
   effects.transaction = thread
+  local codes = thread and rawget(_G, "MessageError")
+  if type(codes) == "table" and getmetatable(codes) == nil then
+    strictCodes = setmetatable(codes, STRICT_CODES)
+  elseif strictCodes and not thread then
+    setmetatable(strictCodes, nil)
+    strictCodes = nil
+  end
   if effects.onTransaction then
     effects.onTransaction(thread ~= nil)
   end
@@ -198,20 +214,17 @@ return function(host)
   ---@param tx tidewire.Transaction
   ---@param hasOnce boolean
   ---@return integer code, any ...
-  local function conclude(tx, hasOnce, ...)
-    local code = ...
-    if select("#", ...) == 0 then
-      return conclude(tx, hasOnce, 0)
-    elseif code == nil then
-      -- A misspelt code is nil, and `return nil, problem` is Lua's usual way to fail. Neither must commit.
+  local function conclude(tx, hasOnce, code, ...)
+    if code == nil and type((...)) == "string" then
+      -- That is Lua's usual way to fail, so it must not commit.
       errors.raise(
-        "a transaction's function has returned nil. To save, return nothing or 0; to refuse, return a code that exists"
+        "a transaction's function has returned nil and a string; return a code to refuse, or 0 to save"
       )
-    elseif math.type(code) ~= "integer" then
+    elseif code ~= nil and math.type(code) ~= "integer" then
       local given = type(code) == "number" and code or type(code)
-      errors.raise(("a transaction's first result must be an integer code, not %s"):format(given))
-    elseif code ~= 0 then
-      return ...
+      errors.raise(("a transaction's first result must be nil or an integer code, not %s"):format(given))
+    elseif code and code ~= 0 then
+      return code, ...
     end
     for slot = 0, tx.slots - 1 do
       local document, id = tx.documents[slot], tx.owners[slot]
@@ -220,13 +233,13 @@ return function(host)
       end
     end
     if hasOnce then
-      local bytes, problem = serializer.serialize(pack(...), "results")
+      local bytes, problem = serializer.serialize(pack(0, ...), "results")
       if problem then
         errors.raise(problem:match("^.-, which") .. " cannot be kept under a Once key")
       end
       host.keepResults(tx.id, bytes)
     end
-    return ...
+    return 0, ...
   end
 
   ---@param body fun(tx: tidewire.Transaction): ...

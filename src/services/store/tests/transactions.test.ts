@@ -9,7 +9,7 @@ describeDatabases((create, dialect) => {
     const buy = `Profiles:Update(7, function(profile)
       if profile.gold < 60 then profile.gold = 0 return 3, "poor" end
       profile.gold = profile.gold - 60
-      return 0, profile.gold
+      return nil, profile.gold
     end)`;
     expect(await run(`print(Profiles:Get(7).gold) print(${buy}) print(${buy})`)).toEqual([
       "100",
