@@ -65,7 +65,6 @@ export const listen: Listen = async (location) => {
   const table = location.startsWith("postgres:") ? await openPostgres(location) : openSqlite(location);
   class Shop extends Room {
     override onCreate(): void {
-      /* oxlint-disable typescript/no-misused-promises -- Colyseus answers a request with the promise's result. */
       this.onMessage("buy", (_client: unknown, buy: Buy) => purchase(table, buy));
       this.onMessage(
         "audit",
