@@ -218,7 +218,7 @@ describe.skipIf(!programs.chromium)("under dev", () => {
   });
 
   it.each([
-    ['{\n  "tickRate": 20\n  "autoJoin": true\n}', /tidewire\.json:3: .*CommaExpected/],
+    ['{\n  "tickRate": 20\n  "autoJoin": true\n}', /tidewire\.json:3: .*a comma is missing/],
     ['{ "tickRat": 20 }', /tidewire\.json: .*tickRate/],
   ])("shows the mistake in the settings %j", async (settings, problem) => {
     const { server, save, terminal } = await develop({ "client/main.lua": ASKING });
