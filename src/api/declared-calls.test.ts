@@ -89,6 +89,8 @@ function statement(call: Call, values = parametersOf(call).map(rightValue)): str
 
 const isChecked = (type: Type) => !["any", "text"].includes(unwrap(type).type as string);
 
+const baked = await withLevels(gameOf(FLOOR), undefined, () => undefined);
+
 /** Runs `code` as the second line of a side's main.lua, with a player in the room. */
 async function play(side: "server" | "client", code: string) {
   const filesWith = (line: string): Files => ({
@@ -98,7 +100,7 @@ async function play(side: "server" | "client", code: string) {
     "client/main.lua": "",
     [`${side}/main.lua`]: `require("subjects")\n${line}`,
   });
-  const { stage, server, addBot } = await worldStage(filesWith(code));
+  const { stage, server, addBot } = await worldStage(filesWith(code), {}, baked);
   const bot = addBot();
   await stage.advance(0.3);
   async function edit(line: string) {

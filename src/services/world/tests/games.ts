@@ -1,4 +1,4 @@
-import { createGame } from "../../../game/game.js";
+import { createGame, type Game } from "../../../game/game.js";
 import { withLevels } from "../game-levels.js";
 import { Stage, type StageOptions } from "../../../tools/testing/stage.js";
 import { type Files, toBytes } from "../../../../test/support/games.js";
@@ -29,9 +29,9 @@ export function gameOf(files: Files) {
 }
 
 /** A game with `PROTO` and its level, served in virtual time over a link of 0.02 s each way. */
-export async function worldStage(files: Files, options: Partial<StageOptions> = {}) {
+export async function worldStage(files: Files, options: Partial<StageOptions> = {}, baked?: Game) {
   const server = recorder();
-  const game = await withLevels(gameOf(files), undefined, () => undefined);
+  const game = await withLevels(gameOf(files), undefined, () => undefined, baked);
   const stage = new Stage(game, { output: server, delay: 0.02, ...options });
   function addBot() {
     const output = recorder();
