@@ -6,8 +6,8 @@ import { builtFile } from "../../vm/node.js";
 
 const gzipped = (name: string): number => gzipSync(readFileSync(builtFile(name))).length;
 
-it("costs a player under 230 KB beside the game's own files, 36 KB more with updates, and 13 KB with prediction", () => {
-  expect(PAGE_RUNTIME.reduce((sum, name) => sum + gzipped(name), 0)).toBeLessThan(230_000);
+it("costs a player under 220 KB beside the game's own files, 36 KB more with updates, and 13 KB with prediction", () => {
+  expect(PAGE_RUNTIME.reduce((sum, name) => sum + gzipped(name), 0)).toBeLessThan(220_000);
   expect(gzipped("updater.js")).toBeLessThan(36_000);
   expect(gzipped("prediction.js")).toBeLessThan(13_000);
 });
