@@ -9,7 +9,7 @@ export function fileCredentials(path: string): CredentialStore {
     write(text) {
       const temporary = `${path}.${process.pid}.tmp`;
       mkdirSync(dirname(path), { recursive: true });
-      writeFileSync(temporary, text, { mode: 0o600 });
+      writeFileSync(temporary, text, { mode: 0o600, flush: true });
       renameSync(temporary, path);
     },
   };
