@@ -4,6 +4,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { z } from "zod";
 import type { Log } from "../../core/log.js";
+import { replaceFile } from "../../services/updates/devices/replace-file.js";
 import type { HandoffBackup, HandoffRecord } from "./pending-handoffs.js";
 
 const VERSION = 1;
@@ -64,10 +65,7 @@ export class HandoffFiles implements HandoffBackup {
   write(record: HandoffRecord, isUnused = false): string | undefined {
     const path = this.pathOf(record.room.epoch) + (isUnused ? ".unused" : "");
     return this.attempt("write", () => {
-      const temporary = `${path}.${process.pid}.tmp`;
-      fs.mkdirSync(this.folder, { recursive: true });
-      fs.writeFileSync(temporary, serializeHandoffRecord(record), { mode: 0o600, flush: true });
-      fs.renameSync(temporary, path);
+      replaceFile(path, serializeHandoffRecord(record), { mode: 0o600, flush: true });
       return path;
     });
   }

@@ -4,7 +4,7 @@ import { InputError } from "../../core/js/input-error.js";
 import { type Content, type Manifest, objectPath, readManifest } from "../../core/update/format.js";
 import { pack, type Packed, sha256, unpack } from "./content.js";
 import { beforeConversion } from "./line-ends.js";
-import { replaceFile } from "./replace-file.js";
+import { replaceFile } from "../../services/updates/devices/replace-file.js";
 
 /** Matches an object, and the temporary file of an interrupted write. */
 const OBJECT_NAME = /^[0-9a-f]{64}(\.\d+\.partial)?$/;

@@ -11,7 +11,7 @@ import { publicKeyOf, readPrivateKey, signersOf, signText } from "./keys.js";
 import { isProtectedFromGit, protectFromGit } from "./line-ends.js";
 import { Objects } from "./objects.js";
 import { checkOutFolder } from "./paths.js";
-import { replaceFile } from "./replace-file.js";
+import { replaceFile } from "../../services/updates/devices/replace-file.js";
 import { readSettings } from "./settings-file.js";
 
 const HISTORY_PATH = "history.txt";

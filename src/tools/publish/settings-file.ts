@@ -4,7 +4,7 @@ import { findNodeAtLocation, type Node, parseTree } from "jsonc-parser";
 import { expectGameFolder } from "../../game/folder.js";
 import { spellingIn } from "../../game/saved-files.js";
 import { parseSettings, type Settings, SETTINGS_FILE } from "../../game/settings.js";
-import { replaceFile } from "./replace-file.js";
+import { replaceFile } from "../../services/updates/devices/replace-file.js";
 
 export function readSettings(game: string): Settings {
   expectGameFolder(game);

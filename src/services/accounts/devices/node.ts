@@ -1,16 +1,11 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
+import { replaceFile } from "../../updates/devices/replace-file.js";
 import type { CredentialStore } from "../portable/client-account.js";
 
 /** Keeps a credential in a file that only its owner can read. The file is made at the first sign-in. */
 export function fileCredentials(path: string): CredentialStore {
   return {
     read: () => (existsSync(path) ? readFileSync(path, "utf8") : undefined),
-    write(text) {
-      const temporary = `${path}.${process.pid}.tmp`;
-      mkdirSync(dirname(path), { recursive: true });
-      writeFileSync(temporary, text, { mode: 0o600, flush: true });
-      renameSync(temporary, path);
-    },
+    write: (text) => replaceFile(path, text, { mode: 0o600, flush: true }),
   };
 }

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, vi } from "vitest";
 import { tempFolder } from "../../../../test/support/games.js";
-import { replaceFile } from "../../../tools/publish/replace-file.js";
+import { replaceFile } from "../devices/replace-file.js";
 import { FolderStore } from "../devices/folder-store.js";
 
 /** The codes with which the next renames fail. */

@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync, type WriteFileOptions, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { renameWithRetriesSync } from "../../services/updates/devices/rename.js";
+import { renameWithRetriesSync } from "./rename.js";
 
 /** Whenever the process dies, the file is wholly the old one or wholly the new. */
 export function replaceFile(path: string, data: string | Uint8Array, options?: WriteFileOptions): void {
