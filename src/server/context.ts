@@ -3,6 +3,7 @@ import type { FairQueue } from "../core/time/fair-queue.js";
 import type { Scheduler } from "../core/time/scheduler.js";
 import type { Game } from "../game/game.js";
 import type { Store } from "../services/store/store.js";
+import type { Bus } from "./cluster/bus.js";
 import type { Directory } from "./cluster/directory.js";
 
 /** What the gateway and the services can use of their process. */
@@ -15,6 +16,7 @@ export interface ServerContext {
   /** Under `dev` and in tests. */
   readonly isDev: boolean;
   readonly directory: Directory;
+  readonly bus: Bus;
   readonly store: Store;
   /** An unguessable integer from 0 to 2^31-1. */
   readonly random: () => number;

@@ -10,6 +10,7 @@ import type { Scheduler, Timer } from "../core/time/scheduler.js";
 import type { Game } from "../game/game.js";
 import { clientSettings } from "../game/settings.js";
 import { Store } from "../services/store/store.js";
+import { Bus } from "./cluster/bus.js";
 import { Directory } from "./cluster/directory.js";
 import { MemoryStore } from "./cluster/memory-store.js";
 import type { Cluster } from "./cluster/options.js";
@@ -67,6 +68,7 @@ export class Rooms implements JoinServer {
   readonly randomText: (bits: number) => string;
   readonly settings: ClientSettings;
   readonly directory: Directory;
+  readonly bus: Bus;
   readonly store: Store;
   readonly clientReloads: ClientReloads;
   readonly clientErrors: ClientErrors;
@@ -110,6 +112,7 @@ export class Rooms implements JoinServer {
       log,
       randomText: this.randomText,
     });
+    this.bus = new Bus({ directory: this.directory, scheduler, log, transport: cluster?.transport });
     this.store = options.store ?? Store.inMemory(scheduler, game.settings, log);
     this.restartBackoff = new RestartBackoff(scheduler, log);
     this.handoffs = new PendingHandoffs(this.directory, scheduler, this.logIn.bind(this), cluster);
@@ -221,7 +224,13 @@ export class Rooms implements JoinServer {
       createRuntime: this.options.createRuntime,
       observers: this.options.observers ?? [],
       maySave: () => this.savesWithoutLease || this.directory.hasLease(),
-      onChanged: (changed, uid) => this.directory.notify("updateRoom", { name, uid, ...changed.occupancy() }),
+      onChanged: (changed, uid) =>
+        this.directory.notify("updateRoom", {
+          name,
+          uid,
+          isSeated: uid !== undefined,
+          ...changed.occupancy(),
+        }),
       onLoaded: () => {
         if (name === MAIN) this.mainFailure = undefined;
         this.handoffs.noteLoaded(lease);
@@ -271,7 +280,11 @@ export class Rooms implements JoinServer {
     const onAllClosed = (): void => {
       scheduler.cancel(deadline);
       scheduler.cancel(this.leaseCheck);
-      const finish = (): void => (this.gateway.closeAll(reason), directory.releaseLease(done));
+      const finish = (): void => (
+        this.gateway.closeAll(reason),
+        this.bus.close(),
+        directory.releaseLease(done)
+      );
       if (!directory.isShared) return finish();
       const lastRedirectAt = scheduler.now() + LAST_REDIRECTS_SECONDS * 1000;
       this.handoffs.close((undelivered) => {

@@ -170,6 +170,7 @@ export async function serveObserved<P extends MessageTypes<P>>(
       rooms === undefined ? resolve() : rooms.close(SERVER_STOPPING, resolve, drainSeconds),
     );
     cluster?.store.close();
+    cluster?.transport.close();
     await store.close();
     await (portsClosed ?? ports.close());
   }

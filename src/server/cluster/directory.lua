@@ -10,7 +10,7 @@
 -- ROOMS               A hash from a room's name to a DirectoryEntry. OPTIONS and HANDOFFS hold each room's large values.
 -- UNOWNED             A sorted set of the rooms without an owner, by when they are removed.
 -- RESERVATIONS        A hash from a UID to the room where its seat is reserved. RESERVATION_ENDS sorts those UIDs by expiry.
--- USERS               A hash from a UID to JSON: `owner` (a process), `visit` (the session's id), `evicts` and `epoch`.
+-- USERS               A hash from a UID to JSON: `owner` (a process), `visit` (the session's id), `evicts`, `epoch` and `room`.
 -- ENDED_SESSIONS      A sorted set of UIDs, by the epoch of the last session that has ended.
 -- The rest are sorted sets in text order, which are searched by their members' first word:
 -- VACANT              "<kind> <time> <room>" for each room with a free seat.
@@ -410,6 +410,41 @@ function operations.listOwned()
   return { rooms = rooms, users = users }
 end
 
+function operations.listProcesses()
+  local ids, list = run("HKEYS", PROCESSES), {}
+  table.sort(ids)
+  for _, id in ipairs(ids) do
+    local process = liveProcess(id)
+    list[#list + 1] = process and { id = id, address = process.address, takesRooms = process.takesRooms }
+      or nil
+  end
+  return { processes = list, isComplete = not isRecovering() }
+end
+
+function operations.findRoom(request)
+  local entry = read(ROOMS, request.name)
+  if entry and liveProcess(entry.owner) then
+    return { status = "running", process = entry.owner, kind = entry.plan.kind, epoch = entry.epoch }
+  elseif isRecovering() then
+    return { status = "wait" }
+  elseif not (entry and entry.plan) then
+    return { status = "none" }
+  end
+  local hasHandoff = run("HEXISTS", HANDOFFS, entry.name) == 1
+  return { status = "unowned", kind = entry.plan.kind, epoch = entry.epoch, hasHandoff = hasHandoff }
+end
+
+function operations.findUsers(request)
+  local users = {}
+  for _, uid in ipairs(request.uids) do
+    local user = read(USERS, uid)
+    if user and user.room and liveProcess(user.owner) then
+      users[#users + 1] = { uid = uid, process = user.owner, room = user.room }
+    end
+  end
+  return { users = users, isComplete = not isRecovering() }
+end
+
 ---@param isNewName? boolean
 function operations.claimRoom(request, isNewName)
   local name = request.name
@@ -487,6 +522,11 @@ end
 function operations.updateRoom(request)
   if request.uid then
     cancelReservation(request.uid)
+  end
+  local user = request.isSeated and read(USERS, request.uid)
+  if user and user.owner == me then
+    user.room = request.name
+    run("HSET", USERS, request.uid, cjson.encode(user))
   end
   local entry = read(ROOMS, request.name)
   if entry and entry.owner == me then
@@ -601,7 +641,7 @@ function operations.reclaimUser(request)
     endLease(user.owner)
   end
   raiseEpoch(epoch, 0)
-  putUser(uid, { owner = me, visit = request.sessionId, evicts = "", epoch = epoch })
+  putUser(uid, { owner = me, visit = request.sessionId, evicts = "", epoch = epoch, room = request.room })
   return true
 end
 

@@ -4,6 +4,7 @@ import {
   type Caller,
   type Heartbeat,
   type RoomLease,
+  type RoomLocation,
   EPOCHS_PER_MS,
   type Listing,
   mayEvict,
@@ -41,6 +42,7 @@ interface User {
   sessionId: string;
   evicts: string;
   epoch: number;
+  room?: string;
 }
 
 const EMPTY: Occupancy = { players: 0, taken: 0, isLocked: false };
@@ -115,6 +117,33 @@ export class MemoryStore implements DirectoryStore, Operations {
     };
   }
 
+  listProcesses(): ReturnType<Operations["listProcesses"]> {
+    const live = [...this.processes.keys()].sort().flatMap((id) => this.liveProcess(id) ?? []);
+    const processes = live.map(({ id, address, takesRooms }) => ({ id, address, takesRooms }));
+    return { processes, isComplete: this.now() >= this.recoveryEndsAt };
+  }
+
+  findRoom(_: Caller, { name }: Request<"findRoom">): RoomLocation {
+    const entry = this.rooms.get(name);
+    const owner = this.liveProcess(entry?.owner);
+    if (owner === undefined && this.now() < this.recoveryEndsAt) return { status: "wait" };
+    if (entry?.plan === undefined) return { status: "none" };
+    const room = { kind: entry.plan.kind, epoch: entry.epoch };
+    return owner === undefined
+      ? { status: "unowned", ...room, hasHandoff: entry.handoff !== undefined }
+      : { status: "running", process: owner.id, ...room };
+  }
+
+  findUsers(_: Caller, { uids }: Request<"findUsers">): ReturnType<Operations["findUsers"]> {
+    const users = uids.flatMap((uid) => {
+      const { owner, room } = this.users.get(uid) ?? {};
+      return room === undefined || this.liveProcess(owner) === undefined
+        ? []
+        : { uid, process: owner!, room };
+    });
+    return { users, isComplete: this.now() >= this.recoveryEndsAt };
+  }
+
   claimRoom(caller: Caller, request: Request<"claimRoom">): Placement {
     // After a loss of data, any name may have an owner that has not reconnected yet.
     return this.place(
@@ -187,6 +216,8 @@ export class MemoryStore implements DirectoryStore, Operations {
     const handoff = keepsHandoff === true ? entry?.handoff : undefined;
     if (entry?.owner === id) Object.assign(entry, { players, taken, isLocked, recoveryHandoff, handoff });
     if (uid !== undefined) this.cancelReservation(uid);
+    const user = request.isSeated === true ? this.users.get(uid!) : undefined;
+    if (user?.owner === id) user.room = name;
     if (entry !== undefined) this.updateVacancy(entry);
     return true;
   }
@@ -244,12 +275,12 @@ export class MemoryStore implements DirectoryStore, Operations {
     return { status: "granted", epoch };
   }
 
-  reclaimUser({ id }: Caller, { uid, sessionId, epoch }: Request<"reclaimUser">): boolean {
+  reclaimUser({ id }: Caller, { uid, sessionId, epoch, room }: Request<"reclaimUser">): boolean {
     const user = this.users.get(uid);
     if (Math.max(user?.epoch ?? 0, this.endedSessions.get(uid) ?? 0) > epoch) return false;
     this.displace(user?.owner, id);
     this.epoch = Math.max(this.epoch, epoch);
-    this.putUser(uid, { owner: id, sessionId, evicts: "", epoch });
+    this.putUser(uid, { owner: id, sessionId, evicts: "", epoch, room });
     return true;
   }
 

@@ -1,5 +1,6 @@
 import { InputError } from "../../core/js/input-error.js";
 import type { Log } from "../../core/log.js";
+import type { BusTransport } from "./bus-transport.js";
 import { defaultHandoffFolder, HandoffFiles } from "./handoff-files.js";
 import type { HandoffBackups } from "./pending-handoffs.js";
 import type { Address, DirectoryStore } from "./store.js";
@@ -18,6 +19,7 @@ export interface ClusterOptions {
 /** What makes a process one among several. */
 export interface Cluster extends HandoffBackups {
   store: DirectoryStore;
+  transport: BusTransport;
   address: Address;
 }
 
@@ -56,5 +58,7 @@ export async function joinCluster(
   const address = addressOf(publicUrl);
   const { RedisStore } = await import("./redis-store.js");
   const backup = new HandoffFiles(handoffDir ?? defaultHandoffFolder(gameFolder), log);
-  return { address, backup, store: await RedisStore.connect(redis, leaseSeconds, log) };
+  const { RedisTransport } = await import("./redis-bus.js");
+  const store = await RedisStore.connect(redis, leaseSeconds, log);
+  return { address, backup, store, transport: await RedisTransport.connect(redis, leaseSeconds, log) };
 }

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
-import { isIP } from "node:net";
 import { createClient } from "@redis/client";
 import { InputError } from "../../core/js/input-error.js";
 import type { Log } from "../../core/log.js";
 import { builtFile } from "../../vm/node.js";
+import { clientOptions, TIMEOUT_IN_LEASES } from "./redis-connection.js";
 import {
   type Answer,
   type Caller,
@@ -23,9 +23,6 @@ const KEYS =
 /** A script that fails on a replica, and for a user who may not do what the directory does. */
 const PROBE = 'redis.call("INFO", "server") redis.call("HDEL", KEYS[1], "") return redis.call("TIME")[1]';
 
-/** A connection that is silent for this share of the lease is replaced, which leaves time to renew the lease over a new connection. */
-const TIMEOUT_IN_LEASES = 0.4;
-
 interface Connection {
   readonly client: Pick<ReturnType<typeof createClient>, "sendCommand" | "destroy" | "isOpen">;
   /** The script's hash, once it is loaded. */
@@ -37,7 +34,7 @@ interface Connection {
 
 /** Redis's JSON encoder writes an empty list as an empty object. */
 function reviveLists(key: string, value: unknown): unknown {
-  const isList = ["evictions", "rooms", "users", "listings"].includes(key);
+  const isList = ["evictions", "rooms", "users", "listings", "processes"].includes(key);
   return isList && !Array.isArray(value) ? [] : value;
 }
 
@@ -120,16 +117,7 @@ export class RedisStore implements DirectoryStore {
   }
 
   private open(): Connection {
-    const { protocol, hostname } = new URL(this.url);
-    // Node sends no SNI name unless it is given one, and some hosted services route by that name.
-    const isNamed = protocol === "rediss:" && isIP(hostname.replace(/^\[|\]$/g, "")) === 0;
-    const client = createClient({
-      url: this.url,
-      name: "tidewire",
-      // This feature of Redis Enterprise replaces connections unseen, and looks up an IPv6 address as a name.
-      maintNotifications: "disabled",
-      socket: { reconnectStrategy: false, ...(isNamed && { tls: true, servername: hostname }) },
-    });
+    const client = createClient(clientOptions(this.url));
     const loaded = client.connect().then(() => client.sendCommand<string>(["SCRIPT", "LOAD", this.script]));
     const connection: Connection = { client, ready: loaded, lastActivityAt: 0, waiting: 0 };
     client.on("error", (error: Error) => this.drop(connection, error.message || String(error)));

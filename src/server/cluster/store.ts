@@ -68,6 +68,28 @@ export interface ClaimedSession {
   uid: number;
   sessionId: string;
   epoch: number;
+  /** Undefined until the session has a seat. */
+  room?: string;
+}
+
+export type RoomLocation =
+  | { status: "running"; process: string; kind: string; epoch: number }
+  /** The room waits for its first owner, whose epoch is 0, or for its next one. */
+  | { status: "unowned"; kind: string; epoch: number; hasHandoff: boolean }
+  /** The store has lost its data, and owners have yet to reclaim their rooms. */
+  | { status: "wait" }
+  | { status: "none" };
+
+export interface UserLocation {
+  uid: number;
+  process: string;
+  room: string;
+}
+
+export interface LiveProcess {
+  id: string;
+  address: Address;
+  takesRooms: boolean;
 }
 
 export interface Listing extends RoomPlan, Omit<Occupancy, "recoveryHandoff" | "keepsHandoff"> {
@@ -100,6 +122,12 @@ export interface Operations {
   releaseLease(caller: Caller, request: object): true;
   isAlive(caller: Caller, request: { id: string }): boolean;
   listOwned(caller: Caller, request: object): { rooms: string[]; users: number[] };
+  /** Lists the processes that have a lease, by id. For one lease after a loss of data, the list is not complete. */
+  listProcesses(caller: Caller, request: object): { processes: LiveProcess[]; isComplete: boolean };
+  /** Finds a room, and does not claim it. */
+  findRoom(caller: Caller, request: { name: string }): RoomLocation;
+  /** Finds those of the UIDs that have a seat in a room. `isComplete` is as for `listProcesses`. */
+  findUsers(caller: Caller, request: { uids: number[] }): { users: UserLocation[]; isComplete: boolean };
 
   /**
    * Finds a room's owner, or makes the caller its owner. An unknown room is made from `plan`. If `mayOwn` is false, the
@@ -119,8 +147,11 @@ export interface Operations {
     caller: Caller,
     request: { name: string; plan: RoomPlan; taken: number; handoff: string; seconds: number },
   ): boolean;
-  /** Stores a running room's occupancy. Frees the seat that was reserved for `uid`, and deletes a handoff that the room has read. */
-  updateRoom(caller: Caller, request: { name: string; uid?: number } & Occupancy): true;
+  /**
+   * Stores a running room's occupancy, and deletes a handoff that the room has read. Frees the seat that was reserved for
+   * `uid`, and records the room as that player's if it `isSeated`.
+   */
+  updateRoom(caller: Caller, request: { name: string; uid?: number; isSeated?: boolean } & Occupancy): true;
   /** Gives up a room. If the store still has a handoff for it, the room waits for its next owner. Otherwise it ends. */
   releaseRoom(caller: Caller, request: { name: string }): true;
   /**

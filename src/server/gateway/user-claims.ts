@@ -79,8 +79,8 @@ export class UserClaims implements Sessions {
   }
 
   sessions(): ClaimedSession[] {
-    return this.all().flatMap(({ uid, key, epoch }) =>
-      epoch === 0 ? [] : [{ uid, sessionId: sessionIdOf(key), epoch }],
+    return this.all().flatMap(({ uid, key, epoch, roomName }) =>
+      epoch === 0 ? [] : [{ uid, sessionId: sessionIdOf(key), epoch, room: roomName || undefined }],
     );
   }
 

@@ -6,6 +6,7 @@ import { VirtualTime } from "../../../core/time/virtual-time.js";
 import { createGame } from "../../../game/game.js";
 import type { Authenticate } from "../../../api/host/sign-in.js";
 import type { HandoffBackup } from "../pending-handoffs.js";
+import { MemoryBroker } from "../memory-bus.js";
 import { MemoryStore } from "../memory-store.js";
 import type { DirectoryStore } from "../store.js";
 import type { SetUpRoom } from "../../runtimes/typescript.js";
@@ -32,6 +33,7 @@ export function virtualCluster(files: Files, { room, authenticate, seed = 1, bac
   const random = () => (seed = (seed * 48_271) % 2_147_483_647);
   const newStore = () => new MemoryStore(() => 1e12 + scheduler.now(), LEASE);
   let store = newStore();
+  const broker = new MemoryBroker(scheduler);
   const output = recorder();
   let turn = 0;
 
@@ -39,7 +41,21 @@ export function virtualCluster(files: Files, { room, authenticate, seed = 1, bac
     const sockets = new Set<Socket<Uint8Array>>();
     // Each process is at its own distance from the store.
     const delay = (1 + (random() % 20)) / 1000;
-    const state = { url, delay, isCutOff: false, isDead: false, hasExited: false };
+    const transport = broker.connect(delay);
+    let isCutOff = false;
+    const state = {
+      url,
+      delay,
+      isDead: false,
+      hasExited: false,
+      get isCutOff() {
+        return isCutOff;
+      },
+      set isCutOff(value) {
+        isCutOff = value;
+        if (!state.isDead) transport.setCutOff(value);
+      },
+    };
     const distant: DirectoryStore = {
       leaseSeconds: LEASE,
       execute: (name, caller, request, done) =>
@@ -59,10 +75,11 @@ export function virtualCluster(files: Files, { room, authenticate, seed = 1, bac
       authenticate,
       isDev: false,
       createRuntime: room === undefined ? luaRuntime({ output }) : typescriptRuntime(room),
-      cluster: { store: distant, address: { url }, backup },
+      cluster: { store: distant, transport, address: { url }, backup },
     });
     function kill() {
       state.isDead = true;
+      transport.close();
       for (const socket of sockets) socket.abort();
     }
     const accept = (socket: Socket<Uint8Array>) => {

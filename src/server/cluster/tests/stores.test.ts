@@ -123,6 +123,24 @@ describe.for(RIGS.slice(0, programs.redis ? 2 : 1))("a store in %s", ([, rig]) =
     });
   });
 
+  it("finds rooms, players and processes without claiming them", async () => {
+    const { ask, claim, signIn, die } = await cluster();
+    const { epoch } = (await claim("a", "x")).roomLease;
+    const find = (name: string) => ask("b", "findRoom", { name });
+    const users = async () => (await ask("b", "findUsers", { uids: [-7, 8, 9] })).users;
+    const ids = async () => (await ask("b", "listProcesses")).processes.map(({ id }: { id: string }) => id);
+    await signIn("a", -7);
+    await signIn("a", 8);
+    await ask("a", "updateRoom", { name: "x", uid: -7, isSeated: true, ...EMPTY });
+    await ask("a", "updateRoom", { name: "x", uid: 8, ...EMPTY });
+    expect(await find("x")).toEqual({ status: "running", process: "a", kind: "duel", epoch });
+    expect(await find("y")).toEqual({ status: "none" });
+    expect([await users(), await ids()]).toEqual([[{ uid: -7, process: "a", room: "x" }], ["a", "b", "c"]]);
+    await die("bc");
+    expect(await find("x")).toEqual({ status: "unowned", kind: "duel", epoch, hasHandoff: false });
+    expect([await users(), await ids()]).toEqual([[], ["b", "c"]]);
+  });
+
   it("lets a dead process's entries expire, and keeps a living one's", async () => {
     const { ask, claim, claimUser, match, die, list } = await cluster();
     const first = await claim("a", "dying", { plan: { ...PLAN, options: "AQ==" } });
