@@ -8,6 +8,7 @@ export default defineConfig({
     env: {
       // The servers that tests start write to pipes, and would otherwise log in JSON.
       TIDEWIRE_LOG_FORMAT: "text",
+      TIDEWIRE_QUIET: "true",
       // Up to GCC 13, the leak check now and then crashes on a library's thread-local storage (google/sanitizers#1322).
       ASAN_OPTIONS: "intercept_tls_get_addr=0",
     },

@@ -52,7 +52,9 @@ local function admit(repeatTable, key)
 end
 
 ---@param report string An error and its traceback.
-return function(report)
+---@param uid? integer
+---@param messageId? integer
+return function(report, uid, messageId)
   local traceback = report:match("\nstack traceback:.*") or ""
   -- The same error but for its numbers; or, with a higher limit, any error from the same place.
   local text = report:sub(1, math.min(#report - #traceback, 200)):gsub("0x%x+", ""):gsub("%d+", "")
@@ -62,7 +64,9 @@ return function(report)
     local skipped = alike + nearby
     port.log(
       "error",
-      skipped > 0 and ("%s\n(and %d more like it, not logged)"):format(report, skipped) or report
+      skipped > 0 and ("%s\n(and %d more like it, not logged)"):format(report, skipped) or report,
+      uid,
+      messageId
     )
   end
 end

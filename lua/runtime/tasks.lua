@@ -14,6 +14,10 @@ local getinfo, getupvalue, traceback = debug.getinfo, debug.getupvalue, debug.tr
 ---@type table<thread, tidewire.Suspended>
 local suspended = setmetatable({}, { __mode = "k" })
 
+---The player whom each task serves, and the id of the message that it handles, for the log.
+---@type table<thread, integer>, table<thread, integer>
+local uids, messageIds = setmetatable({}, { __mode = "k" }), setmetatable({}, { __mode = "k" })
+
 ---The coroutines that the game has made, each with the name of the function that made it.
 ---@type table<thread, "create"|"wrap">
 local madeByGame = setmetatable({}, { __mode = "k" })
@@ -60,7 +64,7 @@ local function fail(thread, problem, fn, onError)
   then
     text = text .. "\n\t" .. errors.definition(fn) .. ": in the function defined here"
   end
-  logError(text)
+  logError(text, uids[thread], messageIds[thread])
   local later = errors.close(thread, problem)
   if later then
     logError(later)
@@ -68,6 +72,13 @@ local function fail(thread, problem, fn, onError)
   if onError then
     onError()
   end
+end
+
+---@param thread thread
+---@param uid integer
+---@param messageId? integer
+function tasks.setOrigin(thread, uid, messageId)
+  uids[thread], messageIds[thread] = uid, messageId
 end
 
 ---Takes charge of a coroutine whose first run has not ended well: it has failed, or it is waiting.

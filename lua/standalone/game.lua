@@ -144,7 +144,7 @@ return function(options)
     if problem and script.isRunning then
       options.log("error", problem)
       halt()
-      return updates:endStart(true)
+      return updates:endStart(true, problem)
     end
     client:start()
   end

@@ -236,6 +236,10 @@ return function(primitives, options)
         end
       end,
       onRestart = function(restartState)
+        -- An error may hold any bytes, and JSON only UTF-8.
+        for _, problem in ipairs(restartState.problems or {}) do
+          problem.text = utf8.len(problem.text) and problem.text or problem.text:gsub("[\128-\255]", "?")
+        end
         finish(Json.Encode(restartState), "the game is starting afresh")
       end,
     })

@@ -1,5 +1,5 @@
 import { InputError } from "../core/js/input-error.js";
-import { exitAfterOutput, standardOutput } from "../script/node-output.js";
+import { escapedOutput, exitAfterOutput, standardOutput } from "../script/node-output.js";
 import type { ClusterOptions } from "../server/cluster/options.js";
 import type { PortOptions } from "../server/http/port-options.js";
 import { type Server, serveObserved } from "../server/serve.js";
@@ -10,6 +10,7 @@ import { CAN_RELOAD_ON_HANG_UP, onStopSignal } from "../server/signals.js";
 export interface ServeFlags extends Omit<PortOptions, "tls">, CertificateFlags {
   settings?: string;
   store?: string;
+  quiet?: boolean;
 }
 
 interface ProductionFlags extends ServeFlags, ClusterOptions {
@@ -30,8 +31,9 @@ function readOverrides(json = "{}"): object {
   }
 }
 
-export function portOptions(flags: ServeFlags): PortOptions & { settings: object } {
-  return { ...flags, settings: readOverrides(flags.settings), tls: readCertificate(flags) };
+export function portOptions(flags: ServeFlags): PortOptions & { settings: object; logActivity: boolean } {
+  const logActivity = flags.quiet !== true;
+  return { ...flags, settings: readOverrides(flags.settings), tls: readCertificate(flags), logActivity };
 }
 
 /** Prints the addresses, and has the server stop in good order on a signal. */
@@ -55,7 +57,7 @@ export function runUntilSignal(
 export async function run(game: string, flags: ProductionFlags): Promise<void> {
   const { logFormat = process.stderr.isTTY ? "text" : "json" } = flags;
   const { drainSeconds = flags.redis === undefined ? 0 : DEFAULT_DRAIN_SECONDS } = flags;
-  const output = logFormat === "json" ? jsonOutput : standardOutput;
+  const output = logFormat === "json" ? jsonOutput : escapedOutput;
   const options = portOptions(flags);
   const server = await serveObserved({ game, ...options }, { output });
   watchCertificate(server, flags, options.tls, output.log);

@@ -50,7 +50,7 @@ export class ClientScript {
         if (!(halt instanceof Exit)) this.client.session.errors.add(halt.message);
         this.client.leave();
         if (!(halt instanceof Exit) || halt.status === 0)
-          this.client.updates.endStart(!(halt instanceof Exit));
+          this.client.updates.endStart(!(halt instanceof Exit), halt.message);
         options.onHalt(halt);
       },
     }));
@@ -76,7 +76,7 @@ export class ClientScript {
     if (problem !== undefined) {
       script.dispose();
       client.leave();
-      client.updates.endStart(true);
+      client.updates.endStart(true, problem);
       throw new InputError(problem);
     }
     script.withStartBudget(() => client.start());

@@ -10,7 +10,8 @@ export type Offer = AnyOffer<Uint8Array>;
 export interface ClientUpdates {
   readonly release: number;
   readonly rolledBack: number;
-  onStartEnded(hasFailed: boolean): boolean;
+  readonly rollbackReason?: string;
+  onStartEnded(hasFailed: boolean, problem?: string): boolean;
   check(): Promise<Offer | string | undefined>;
   updateTo(leastRelease: number): Promise<UpdateFailure | undefined>;
 }
@@ -19,7 +20,8 @@ export function withCallbacks(updates: ClientUpdates): Releases<Uint8Array> {
   return {
     running: () => updates.release,
     rolledBack: () => updates.rolledBack,
-    onStartEnded: (hasFailed) => updates.onStartEnded(hasFailed),
+    rollbackReason: () => updates.rollbackReason,
+    onStartEnded: (hasFailed, problem) => updates.onStartEnded(hasFailed, problem),
     check: (answer) => void updates.check().then(answer),
     updateTo: (leastRelease, answer) => void updates.updateTo(leastRelease).then(answer),
   };

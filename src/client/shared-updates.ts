@@ -21,7 +21,8 @@ export function shareUpdates(device: ClientUpdates): () => ClientUpdates {
       get rolledBack() {
         return device.rolledBack;
       },
-      onStartEnded: (hasFailed: boolean) => device.onStartEnded(hasFailed),
+      rollbackReason: device.rollbackReason,
+      onStartEnded: (hasFailed: boolean, problem?: string) => device.onStartEnded(hasFailed, problem),
       updateTo: (leastRelease: number) => device.updateTo(leastRelease),
       async check() {
         const found = await checkTogether();

@@ -52,6 +52,10 @@ export class Updates implements ClientUpdates {
     return this.installation.rolledBack();
   }
 
+  get rollbackReason(): string | undefined {
+    return this.installation.rollbackReason();
+  }
+
   /** Takes an update if there is one, and resolves with what to run. */
   async start(): Promise<GamePack> {
     const version = await new Promise<Version<Uint8Array> | string | undefined>((resolve) =>
@@ -64,8 +68,8 @@ export class Updates implements ClientUpdates {
     return pack;
   }
 
-  onStartEnded(hasFailed: boolean): boolean {
-    return this.installation.onStartEnded(hasFailed);
+  onStartEnded(hasFailed: boolean, problem?: string): boolean {
+    return this.installation.onStartEnded(hasFailed, problem);
   }
 
   check(): Promise<Offer | string | undefined> {

@@ -1,7 +1,19 @@
 export type LogLevel = "info" | "warn" | "error";
 
+/** What a line is about, for a program that reads the log. */
+export interface LogFields {
+  /** Names a kind of line, such as `join`. Such a line's text has its other fields in it too. */
+  event?: string;
+  uid?: number;
+  /** The name of the message whose handler has failed. */
+  message?: string;
+  reason?: string;
+  address?: string;
+  release?: number;
+}
+
 /** The text of a room's line starts with that `room` in brackets. */
-export type Log = (this: void, level: LogLevel, text: string, room?: string) => void;
+export type Log = (this: void, level: LogLevel, text: string, room?: string, fields?: LogFields) => void;
 
 /** Peers choose some of what is logged once, so the memory of it has to be bounded. */
 const MOST_REMEMBERED = 1000;

@@ -1,11 +1,22 @@
-import type { Log } from "../core/log.js";
+import type { Log, LogFields } from "../core/log.js";
 import type { Output } from "./script.js";
+
+function escapeControls(text: string): string {
+  return text.replace(
+    /[^\P{Cc}\t\n]/gu,
+    (found) => `\\x${found.charCodeAt(0).toString(16).padStart(2, "0")}`,
+  );
+}
 
 /** Players' text ends up in logs, where it must not drive the terminal or pass for a line of ours. */
 export function asLogText(text: string): string {
-  return text
-    .replace(/[^\P{Cc}\t\n]/gu, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, "0")}`)
-    .replaceAll("\n", "\n    ");
+  return escapeControls(text).replaceAll("\n", "\n    ");
+}
+
+/** Adds the player and the message that a script's error came from, for a log that has only text. */
+export function withOrigin(text: string, { event, uid, message }: LogFields = {}): string {
+  if (event !== undefined || uid === undefined) return text;
+  return `${text}\n(${message === undefined ? "for" : `in ${message} from`} player ${uid})`;
 }
 
 /** What may wait in memory for a slow reader of one stream. */
@@ -43,7 +54,8 @@ export function exitAfterOutput(status: number): void {
   process.stdout.write("", () => process.stderr.write("", exit));
 }
 
-export const standardLog: Log = (level, text) => writeError(`${level}: ${asLogText(text)}\n`);
+export const standardLog: Log = (level, text, _, fields) =>
+  writeError(`${level}: ${asLogText(withOrigin(text, fields))}\n`);
 
 const writeOutput = boundedWriter("stdout", standardLog);
 const writeError = boundedWriter("stderr", standardLog);
@@ -52,5 +64,12 @@ const writeError = boundedWriter("stderr", standardLog);
 export const standardOutput: Output = {
   print: (bytes) => writeOutput(Buffer.from(bytes)),
   printError: (bytes) => writeError(Buffer.from(bytes)),
+  log: standardLog,
+};
+
+/** For a server in production, whose scripts may print what players have written. */
+export const escapedOutput: Output = {
+  print: (bytes) => writeOutput(escapeControls(Buffer.from(bytes).toString())),
+  printError: (bytes) => writeError(escapeControls(Buffer.from(bytes).toString())),
   log: standardLog,
 };

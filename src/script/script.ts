@@ -32,8 +32,8 @@ export interface Runtime {
 
 /** Where a script's text goes. The bytes are good only during the call. */
 export interface Output {
-  print: (bytes: Uint8Array) => void;
-  printError: (bytes: Uint8Array) => void;
+  print: (bytes: Uint8Array, room?: string) => void;
+  printError: (bytes: Uint8Array, room?: string) => void;
   log: Log;
 }
 
@@ -376,9 +376,12 @@ export class Script implements Caller {
   }
 
   /** An interruption has been reported already, with a better traceback than its error has. */
-  private logFromLua(level: LogLevel, text: string): void {
+  private logFromLua(level: LogLevel, text: string, uid?: number, id?: number): void {
     const { error } = this.vm.guard.interrupter;
-    if (error === undefined || !text.includes(error)) this.options.output.log(level, text);
+    if (error !== undefined && text.includes(error)) return;
+    if (uid === undefined) return this.options.output.log(level, text);
+    const message = id === undefined ? undefined : this.snapshot.protocol.route(id)?.constant;
+    this.options.output.log(level, text, undefined, { uid, message });
   }
 
   private halt(halt: Halt): void {
@@ -392,7 +395,7 @@ export class Script implements Caller {
     const { vm, options } = this;
     const { output } = options;
     return {
-      log: () => (this.logFromLua(vm.textAt(1) as LogLevel, vm.textAt(2)), 0),
+      log: () => (this.logFromLua(vm.textAt(1) as LogLevel, vm.textAt(2), vm.numberAt(3), vm.numberAt(4)), 0),
       now: () => (vm.api.lua_pushnumber(vm.L, this.scheduler.now()), 1),
       invoke: () => {
         const handle = vm.numberAt(1)!;

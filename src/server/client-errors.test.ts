@@ -2,7 +2,7 @@ import { expect, it, onTestFinished } from "vitest";
 import { WebSocket } from "ws";
 import { ErrorReporter } from "../core/link/error-reporter.js";
 import { tempFolder } from "../../test/support/games.js";
-import { PROTO } from "../../test/support/stage.js";
+import { PROTO, stageOf } from "../../test/support/stage.js";
 import { type Frame, HELLO, messageReader, writeBatch } from "../../test/support/wire.js";
 import { ClientErrors } from "./client-errors.js";
 import { serve } from "./serve.js";
@@ -80,5 +80,48 @@ it.each([
   socket.send(writeBatch(["errorReport", "mine", 0], ["request", 1, 1, new Uint8Array()]));
   await expect.poll(() => frames.at(-1)![0]).toBe("reply");
   expect(frames.some((frame) => String(frame).includes("secret"))).toBe(gets);
-  expect(logs.some((line) => line.endsWith("reports: mine"))).toBe(dev);
+  expect(logs.some((line) => line.endsWith("reports: mine"))).toBe(true);
+});
+
+it("groups errors by place and release, and logs each group once a minute in production", () => {
+  const lines: string[] = [];
+  const errors = new ClientErrors(
+    false,
+    () => 5,
+    (level, text) => void lines.push(`${level} ${text}`),
+  );
+  for (let uid = 1; uid <= 30; uid++) {
+    const source = { uid, roomName: "a", hello: { release: uid % 2, rolledBack: 9 } };
+    errors.receive(
+      source,
+      `client/hud.lua:7: no item ${uid}\nstack traceback:\n\tclient/main.lua:${uid}:`,
+      0,
+    );
+    errors.receive(source, "release 9 was rolled back: client/main.lua:1: broken", 0);
+  }
+  expect(errors.groups.all()).toMatchObject([
+    { source: "client", release: 1, place: "client/hud.lua:7", count: 15 },
+    { source: "client", release: 0, place: "client/hud.lua:7", count: 15 },
+    { source: "rollback", release: 9, text: "client/main.lua:1: broken", count: 30 },
+  ]);
+  expect(lines).toEqual(Array(3).fill(expect.stringMatching(/^warn /)));
+
+  for (let n = 0; n < 500; n++) errors.receive(undefined, `made${n}.lua:1: up`, 0);
+  expect(errors.groups.all().filter(({ uids }) => uids.length > 0)).toHaveLength(3);
+  expect(errors.groups.all()).toHaveLength(200);
+});
+
+it("calls OnClientError once the player's join has ended", async () => {
+  const { stage, server, addBot } = stageOf({
+    "server/main.lua": `function OnPlayerJoin() Wait(1) print("joined") end
+      function OnClientError(uid, report) print(uid == DS:GetPlayers()[1], report.Place, report.Release, report.Rollback) end`,
+    "client/main.lua": 'function OnStart() error("early") end\nTimer.After(2, function() error("late") end)',
+  });
+  addBot();
+  await stage.advance(3);
+  expect(server.printed).toEqual([
+    "joined",
+    "true\tclient/main.lua:1\tnil\tfalse",
+    "true\tclient/main.lua:2\tnil\tfalse",
+  ]);
 });

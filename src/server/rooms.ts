@@ -3,7 +3,7 @@ import { byteTools } from "../core/js/bytes.js";
 import type { AnswerOffer } from "../core/link/channel.js";
 import { LinkContext } from "../core/link/context.js";
 import type { Socket, SocketListener } from "../core/link/socket.js";
-import type { Log, LogLevel } from "../core/log.js";
+import type { Log, LogFields, LogLevel } from "../core/log.js";
 import type { ClientSettings } from "../core/settings.js";
 import { FairQueue, Share } from "../core/time/fair-queue.js";
 import type { Scheduler, Timer } from "../core/time/scheduler.js";
@@ -11,6 +11,7 @@ import type { Game } from "../game/game.js";
 import { clientSettings } from "../game/settings.js";
 import { Store } from "../services/store/store.js";
 import { Bus } from "./cluster/bus.js";
+import { ActivityLog } from "./activity-log.js";
 import { Directory } from "./cluster/directory.js";
 import { MemoryStore } from "./cluster/memory-store.js";
 import type { Cluster } from "./cluster/options.js";
@@ -18,6 +19,7 @@ import { PendingHandoffs } from "./cluster/pending-handoffs.js";
 import type { RoomLease } from "./cluster/store.js";
 import type { ServerContext } from "./context.js";
 import { Counters } from "./counters.js";
+import { ErrorGroups } from "./error-groups.js";
 import { AddressCounts } from "./gateway/addresses.js";
 import { Gateway } from "./gateway/gateway.js";
 import type { JoinServer } from "./gateway/join.js";
@@ -44,8 +46,10 @@ export interface RoomsOptions {
   /** An unguessable integer from 0 to 2^31-1. */
   random: () => number;
   isDev: boolean;
-  /** Whether clients are asked for their scripts' errors, which then go to the log. */
+  /** Off in a test, whose clients log their errors themselves. */
   logsClientErrors?: boolean;
+  /** Whether joins, leaves, refusals, rooms that open and close, and the stop go to the log. */
+  logActivity?: boolean;
   cluster?: Cluster;
   /** By default an empty one in memory, as for a test. */
   store?: Store;
@@ -72,6 +76,8 @@ export class Rooms implements JoinServer {
   readonly store: Store;
   readonly clientReloads: ClientReloads;
   readonly clientErrors: ClientErrors;
+  readonly roomErrors = new ErrorGroups();
+  readonly activity: ActivityLog | undefined;
   readonly startShare: Share;
   readonly counters = new Counters();
   readonly roomsByAddress = new AddressCounts();
@@ -117,7 +123,9 @@ export class Rooms implements JoinServer {
     this.restartBackoff = new RestartBackoff(scheduler, log);
     this.handoffs = new PendingHandoffs(this.directory, scheduler, this.logIn.bind(this), cluster);
     this.clientReloads = new ClientReloads(game, context.writer, isDev, log);
-    this.clientErrors = new ClientErrors(options.logsClientErrors === true, () => scheduler.now(), log);
+    const now = (): number => this.store.now();
+    this.clientErrors = new ClientErrors(isDev, now, options.logsClientErrors === true ? log : undefined);
+    this.activity = options.logActivity === true ? new ActivityLog(log, now) : undefined;
     this.gateway = new Gateway({ ...options, server: this, context });
 
     const lost: StopEvent = {
@@ -219,7 +227,7 @@ export class Rooms implements JoinServer {
       server: this,
       lease,
       settings: this.settings,
-      log: (level, text) => this.logIn(name, level, text),
+      log: (level, text, _, fields) => this.logIn(name, level, text, fields),
       sessions: this.gateway.userClaims,
       createRuntime: this.options.createRuntime,
       observers: this.options.observers ?? [],
@@ -238,6 +246,7 @@ export class Rooms implements JoinServer {
       onClosed: (end) => this.onClosed(lease, end),
     });
     this.rooms.set(name, room);
+    this.activity?.opened(lease);
     this.restartBackoff.noteOpening();
     this.roomsByAddress.add(addressKey, 1);
     room.hooks.onClosed.push(() => this.roomsByAddress.add(addressKey, -1));
@@ -278,6 +287,7 @@ export class Rooms implements JoinServer {
     const deadline = scheduler.after(drainSeconds, () => this.all().forEach((room) => room.receive(stop)));
     this.leaseCheck = scheduler.after(drainSeconds, () => this.checkLeaseWhileStopping());
     const onAllClosed = (): void => {
+      this.activity?.stopped();
       scheduler.cancel(deadline);
       scheduler.cancel(this.leaseCheck);
       const finish = (): void => (
@@ -293,6 +303,7 @@ export class Rooms implements JoinServer {
       });
     };
     this.stopping = { reason, onAllClosed };
+    this.activity?.stopping(this.rooms.size, this.players().length, drainSeconds);
     scheduler.cancel(this.mainRestart);
     directory.heartbeat();
     if (this.rooms.size === 0) return onAllClosed();
@@ -314,16 +325,20 @@ export class Rooms implements JoinServer {
     for (const room of this.rooms.values()) if (room.hasDeferredSaves) room.receive({ type: "resumeSaves" });
   }
 
-  private logIn(room: string, level: LogLevel, text: string): void {
-    if (level === "error") this.counters.errors++;
-    this.log(level, `[${room}] ${text}`, room);
+  private logIn(room: string, level: LogLevel, text: string, fields?: LogFields): void {
+    if (level === "error") {
+      this.counters.errors++;
+      this.roomErrors.add({ source: "room", text, room, uid: fields?.uid }, this.store.now());
+    }
+    this.log(level, `[${room}] ${text}`, room, fields);
     if (level === "error" && this.options.isDev) this.clientReloads.showRoomError(room, text, this.players());
   }
 
-  private onClosed(lease: RoomLease, { handoff, failure, error, isUnsaved }: RoomEnd): void {
+  private onClosed(lease: RoomLease, { handoff, failure, error, isUnsaved, reason }: RoomEnd): void {
     const { name } = lease;
     if (error !== undefined && this.boot !== undefined) return void (this.boot.error = error);
     if (error !== undefined) this.logIn(name, "error", `The room could not start: ${error.message}`);
+    if (this.rooms.has(name)) this.activity?.closed(lease, reason ?? "it has failed");
     if (name === MAIN && (failure === "start" || failure === "load"))
       this.mainFailure = error === undefined ? "load" : "top level";
     if (failure !== undefined && failure !== "interruption") this.counters.crashes++;

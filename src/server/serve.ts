@@ -45,8 +45,7 @@ export interface ServeOptions<P extends MessageTypes<P>> extends PortOptions, Cl
   /** The path of an SQLite file, or `postgres://…`. By default `.store/game.db` in the game's folder. */
   store?: string;
   /**
-   * Lets a reload change the protocol in any way and reach bots. Rooms' errors show in the pages, and clients' in
-   * the log.
+   * Lets a reload change the protocol in any way and reach bots. Rooms' errors show in the pages.
    */
   dev?: boolean;
   /** Puts a simulated network in front of every player. */
@@ -55,6 +54,8 @@ export interface ServeOptions<P extends MessageTypes<P>> extends PortOptions, Cl
   settings?: object;
   /** By default, lines on standard error. */
   log?: Log;
+  /** Also logs joins, leaves, refusals, rooms that open and close, and the stop, as the commands do. */
+  logActivity?: boolean;
 }
 
 export interface Server {
@@ -196,7 +197,8 @@ export async function serveObserved<P extends MessageTypes<P>>(
       authenticate,
       answerOffer: ports.udp && (network?.wrapChannels(ports.udp.answerOffer) ?? ports.udp.answerOffer),
       isDev,
-      logsClientErrors: isDev,
+      logsClientErrors: true,
+      logActivity: options.logActivity,
       cluster,
       store,
     });

@@ -58,6 +58,7 @@ function commonOptions(): Option[] {
     ).argParser(hops),
     storeOption(),
     new Option("--settings <json>", "settings that take the place of those in tidewire.json"),
+    new Option("--quiet", "log no joins, leaves, refusals, or rooms that open and close"),
   ];
 }
 

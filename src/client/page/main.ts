@@ -89,11 +89,12 @@ function reportFatal(text: string): void {
 
 const OWN_SERVER = new URL("..", import.meta.url).href.replace(/^http/, "ws");
 
-/** The game has failed before it could join, so under `dev` no session can carry its error, or bring it the fix. */
+/** The game has failed before it could join, so no session can carry its error, or under `dev` bring it the fix. */
 function reportFailedStart(error: unknown): void {
   const text = error instanceof Error ? error.message : String(error);
   reportFatal(text);
-  if (!isDev) return;
+  // A package comes from a file server, and tells the game's server of a rollback at its next join.
+  if (isPackage) return;
   const platform = createBrowserPlatform(() => false);
   reportWithoutSession(
     new LinkContext(platform.createScheduler(), byteTools),

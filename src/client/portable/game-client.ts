@@ -22,6 +22,7 @@ import type { ClientManager } from "../../core/rpc/client-manager.js";
 import { NetError, SUCCESS } from "../../core/rpc/net-error.js";
 import type { ClientSettings } from "../../core/settings.js";
 import type { Timer } from "../../core/time/scheduler.js";
+import { rollbackPrefix } from "../../core/update/rollback-report.js";
 import type { ClientLua, UpdatableSnapshot } from "../../core/client/lua.js";
 import type { Edit } from "../../core/client/snapshot.js";
 import { type Releases, ScriptUpdates } from "../../services/updates/portable/script-updates.js";
@@ -113,6 +114,8 @@ export class GameClient<Value, Bytes> {
     this.updates = new ScriptUpdates(script, releases, () => manager.rereadStates());
     this.session = new ClientSession(options.dialOptions, manager, options);
     this.session.pass = options.hello.pass ?? "";
+    const reason = releases?.rollbackReason();
+    if (reason !== undefined) this.session.errors.add(rollbackPrefix(releases!.rolledBack()) + reason);
     this.account = new ClientAccount(options.dialOptions, manager, options.credentials, () => ({
       token: this.token,
       pass: this.session.pass,
@@ -188,7 +191,7 @@ export class GameClient<Value, Bytes> {
 
   /** A release that is being rolled back has no place in a room. */
   private endStart(hasFailed: boolean): void {
-    this.updates.endStart(hasFailed);
+    this.updates.endStart(hasFailed, this.session.errors.latest);
     if (this.updates.isAbandoned && this.latestJoin !== undefined) this.leave();
   }
 

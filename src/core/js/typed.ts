@@ -1,6 +1,6 @@
 import { type Codec, createCodec } from "../codec/codec.js";
 import type { Protocol, Route } from "../codec/protocol.js";
-import type { Log } from "../log.js";
+import type { Log, LogFields } from "../log.js";
 import { didYouMean } from "../nearest.js";
 import type { Outcome } from "../rpc/calls.js";
 import type { MessagingSettings } from "../settings.js";
@@ -88,8 +88,8 @@ export function guarded<Args extends unknown[]>(
   return undefined;
 }
 
-export function logThrown(log: Log, error: unknown): void {
-  log("error", error instanceof Error ? (error.stack ?? error.message) : String(error));
+export function logThrown(log: Log, error: unknown, fields?: LogFields): void {
+  log("error", error instanceof Error ? (error.stack ?? error.message) : String(error), undefined, fields);
 }
 
 export function isThenable(value: unknown): value is PromiseLike<unknown> {

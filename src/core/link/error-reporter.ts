@@ -17,6 +17,7 @@ export interface ReportLink {
 
 /** Sends the errors of a client's script to a server that has asked for them, at the rate that it allows. */
 export class ErrorReporter {
+  latest: string | undefined = undefined;
   private link: ReportLink | undefined = undefined;
   private perMinute = 0;
   private minuteEndsAt = -Infinity;
@@ -43,6 +44,7 @@ export class ErrorReporter {
   add(text: string): void {
     const { link } = this;
     const report = text.slice(0, LONGEST_REPORT);
+    this.latest = report;
     if (link === undefined || !link.isOpen) {
       if (this.waiting.length < MOST_WAITING) this.waiting.push(report);
       else this.skipped++;

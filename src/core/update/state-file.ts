@@ -4,7 +4,7 @@ import { waitFor, forEachConcurrently, type Job } from "./job.js";
 import { emptyState, keepInstalled, readState, rollBack, type Run, type State, writeState } from "./state.js";
 
 const COHORTS = 100;
-const MOST_UNFINISHED_STARTS = 3;
+export const MOST_UNFINISHED_STARTS = 3;
 const MOST_SWAPS = 100;
 /** Runs are checked concurrently, since a host may need a second to tell that a run is still alive. */
 const RUNS_AT_ONCE = 8;
@@ -13,6 +13,8 @@ const RUNS_AT_ONCE = 8;
 export class StateFile<Bytes> {
   /** The state after the last change, even if that change could not be stored. */
   state: State;
+  /** The release that this run has rolled back because earlier runs ended while it started, or 0. */
+  crashedRelease = 0;
 
   constructor(
     private readonly host: UpdateHost<Bytes>,
@@ -62,7 +64,9 @@ export class StateFile<Bytes> {
       const release = state.installed.find(({ order }) => order === ended.starting);
       if (release === undefined || status === "closed") return;
       release.unfinishedStarts++;
-      if (release.unfinishedStarts >= MOST_UNFINISHED_STARTS) rollBack(state, release.order, this.host.now());
+      if (release.unfinishedStarts < MOST_UNFINISHED_STARTS) return;
+      rollBack(state, release.order, this.host.now());
+      this.crashedRelease = release.order;
     });
   }
 

@@ -3,7 +3,7 @@ import type { Manifest, PackageInfo, Pointer, Release } from "./format.js";
 import { BatchDownload, type OnProgress } from "./batch-download.js";
 import type { Done, RunStatus, UpdateHost } from "./host.js";
 import { type Job, run } from "./job.js";
-import { StateFile } from "./state-file.js";
+import { MOST_UNFINISHED_STARTS, StateFile } from "./state-file.js";
 import { chooseRelease, releaseToStart } from "./choice.js";
 import { fetchPointer } from "./pointer.js";
 import { BlobStore } from "./blob-store.js";
@@ -71,6 +71,13 @@ export class Updater<Bytes> {
     for (const order of stored.concat(this.failedReleases))
       if (order > this.order && order > newest) newest = order;
     return newest;
+  }
+
+  /** For a release that was rolled back without any error of its script. */
+  rollbackReason(): string | undefined {
+    const { crashedRelease } = this.stateFile;
+    if (crashedRelease === 0 || crashedRelease !== this.rolledBack()) return undefined;
+    return `the game has ended ${MOST_UNFINISHED_STARTS} times in a row before OnStart had returned`;
   }
 
   /**

@@ -28,6 +28,7 @@ export interface GatewayOptions {
 /** An open link. It has a session once its Hello has been let through. */
 interface Connection extends Origin {
   session: Session | undefined;
+  hasSentHello?: true;
 }
 
 /** What is remembered of a session that the server ended, for when its client comes back. */
@@ -100,6 +101,7 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
   admit(link: SessionLink, hello: Hello): void {
     const { scheduler, clientReloads } = this.server;
     const connection = this.connections.get(link)!;
+    connection.hasSentHello = true;
     this.silent.remove(link);
     const removal = this.removals.get(hello.lostKey);
     if (removal !== undefined && removal.retryAt === undefined) return link.close(removal.reason);
@@ -166,14 +168,16 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
   }
 
   forget(link: SessionLink, reason: string, mayRejoin: boolean, code: CloseCode): void {
-    const { counters, log, scheduler } = this.server;
-    const { addressKey: key, session } = this.connections.get(link)!;
+    const { counters, log, scheduler, activity } = this.server;
+    const { address, addressKey: key, session, hasSentHello } = this.connections.get(link)!;
     this.connections.delete(link);
     this.silent.remove(link);
 
     if (code === "redirected") counters.redirects++;
-    else if (session?.room === undefined && code !== "resumed" && code !== "answered")
+    else if (session?.room === undefined && code !== "resumed" && code !== "answered") {
       counters.failedHandshakes++;
+      if (hasSentHello) activity?.refused(session?.uid || undefined, address, reason);
+    }
     if (session === undefined) return;
     this.spentBursts.noteDeparture(key, link.meter!);
     this.sessionCount--;
@@ -181,6 +185,7 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
     this.linksByKey.delete(session.key);
     if (session.room === undefined) return this.userClaims.withdraw(session);
 
+    activity?.left(session, reason);
     if (code === "limit") log("warn", `Player ${session.uid} was disconnected: ${reason}`);
     const retryAt = code === "join failed" ? scheduler.now() + FAILED_JOIN_RETRY_SECONDS * 1000 : undefined;
     if (retryAt === undefined && (mayRejoin || code === "left")) return;

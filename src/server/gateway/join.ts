@@ -7,7 +7,8 @@ import type { Address, Answer, Operations, Placement, Request, RoomLease } from 
 import type { ServerContext } from "../context.js";
 import type { Counters } from "../counters.js";
 import { explainUnknownKind, findKind, MADE_UP, MAIN, makeUpName, planOf } from "../kinds.js";
-import type { ClientErrors } from "../client-errors.js";
+import type { ActivityLog } from "../activity-log.js";
+import { type ClientErrors, REPORTS_A_MINUTE } from "../client-errors.js";
 import type { ClientReloads } from "../reload/client-reloads.js";
 import type { Room } from "../room/room.js";
 import type { AddressCounts } from "./addresses.js";
@@ -21,6 +22,7 @@ export interface JoinServer extends ServerContext {
   readonly counters: Counters;
   readonly clientReloads: ClientReloads;
   readonly clientErrors: ClientErrors;
+  readonly activity: ActivityLog | undefined;
   /** The rooms that each address's joins have opened or are asking for. */
   readonly roomsByAddress: AddressCounts;
   /** The time that rooms take to start. */
@@ -224,7 +226,6 @@ export class Join {
     const { requestTimeout, limits } = server.settings;
     const { gracePeriod } = server.game.settings;
     const home = this.urlOf(server.directory.address) ?? "";
-    const { reportsPerMinute } = server.clientErrors;
     session.roomName = room.lease.name;
     link.welcome(
       {
@@ -236,7 +237,7 @@ export class Join {
         limits,
         pass: this.pass,
         home,
-        reportsPerMinute,
+        reportsPerMinute: REPORTS_A_MINUTE,
       },
       session,
     );
@@ -244,6 +245,7 @@ export class Join {
     server.clientReloads.catchUp(session);
     if (!link.isOpen) return;
     session.room = room;
+    server.activity?.joined(session, this.origin.address);
     room.receive({ type: "join", uid, account, epoch: session.epoch });
   }
 

@@ -3,6 +3,7 @@ import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom
 import type { Observe } from "../room/room.js";
 import type { Rooms } from "../rooms.js";
 import { countRelease } from "../counters.js";
+import { addStoreMetrics } from "./store-metrics.js";
 
 const TICK_BUCKETS = [0.0001, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25];
 
@@ -77,6 +78,13 @@ function serveMetrics(rooms: Rooms, registry: Registry, messages: () => number):
     () => counters.rollbacks,
     "release",
   );
+  add(
+    Counter,
+    "client_errors_total",
+    "Errors that clients have reported.",
+    () => rooms.clientErrors.countsByRelease,
+    "release",
+  );
   add(Counter, "joins_total", "Players seated.", () => counters.joins);
   add(Counter, "redirects_total", "Clients sent to another process.", () => counters.redirects);
   add(
@@ -93,6 +101,7 @@ function serveMetrics(rooms: Rooms, registry: Registry, messages: () => number):
     "Rooms that a guard has stopped, or that could not start.",
     () => counters.crashes,
   );
+  addStoreMetrics(rooms.store, registry);
   collectDefaultMetrics({ register: registry });
 
   return (request, response) => {

@@ -22,6 +22,12 @@ export interface MessageEvent {
   bytes: Uint8Array | undefined;
 }
 
+export interface ClientErrorEvent {
+  type: "clientError";
+  uid: number;
+  report: { text: string; place: string; release: number | undefined; isRollback: boolean };
+}
+
 /** All that can reach a room, through `Room.receive`. */
 export type RoomEvent =
   /** The first event. The seeds are for `math.random` and the world's random points. */
@@ -34,6 +40,7 @@ export type RoomEvent =
   /** The process may save again, so the `OnPlayerLeave` and `OnStop` calls that were deferred can run. */
   | { type: "resumeSaves" }
   | MessageEvent
+  | ClientErrorEvent
   /** A packet of a player's inputs. The bytes are good only during the event. */
   | { type: "input"; uid: number; bytes: Uint8Array }
   | { type: "tick"; seconds: number }

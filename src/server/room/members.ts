@@ -12,7 +12,7 @@ import type { room as players } from "../../services/players/declaration.js";
 import type { Viewer } from "../../services/world/replication/view.js";
 import type { World } from "../../services/world/world.js";
 import type { RoomRuntime } from "../runtimes/runtime.js";
-import type { MessageEvent } from "./events.js";
+import type { ClientErrorEvent, MessageEvent } from "./events.js";
 import type { RoomObserver } from "./observer.js";
 
 /** A callback that loads or saves is logged as slow after this long. A process that is stopping waits no longer. */
@@ -78,7 +78,7 @@ export interface Member {
   /** Why the session has ended, once it has. */
   departure: string | undefined;
   /** The messages that wait for the join to end. */
-  queue: Queue<MessageEvent> | undefined;
+  queue: Queue<MessageEvent | ClientErrorEvent> | undefined;
   queuedBytes: number;
   timer: Timer | undefined;
   /** Set while `OnPlayerJoin` runs. */
@@ -175,6 +175,12 @@ export class Members {
         "too many messages waited for the join (limits.waitingMessages or limits.waitingBytes)",
         "limit",
       );
+  }
+
+  receiveClientError(event: ClientErrorEvent): void {
+    const member = this.byUid.get(event.uid)!;
+    if (member.phase === "playing") this.game.emit("onClientError", event.uid, event.report);
+    else (member.queue ??= new Queue()).push(event);
   }
 
   setAway(uid: number, isAway: boolean): void {
@@ -278,6 +284,7 @@ export class Members {
     if (message !== undefined) {
       // Each message has a task of its own, so that a long queue does not hold up other rooms.
       this.room.scheduler.soon(() => this.finishJoin(member));
+      if (message.type === "clientError") return this.game.emit("onClientError", member.uid, message.report);
       member.queuedBytes -= message.bytes?.length ?? 0;
       return this.deliver(message);
     }

@@ -38,6 +38,8 @@ export interface RoomEnd {
   error?: Error;
   /** It has closed while `OnPlayerLeave` or `OnStop` was still running. */
   isUnsaved?: boolean;
+  /** What its `OnStop` was given. A room that has failed before that has none. */
+  reason?: string;
 }
 
 export interface RoomOptions {
@@ -171,6 +173,7 @@ export class Room implements RoomContext {
       case "away":
       case "back": return void this.members.setAway(event.uid, event.type === "away");
       case "leave": return void this.leave(event.uid, event.reason);
+      case "clientError": return void this.members.receiveClientError(event);
       case "superseded": return void this.members.supersede(event.uid);
       case "resumeSaves": return void this.resumeSaves();
       case "start": return void this.start(event.seeds);
@@ -526,7 +529,8 @@ export class Room implements RoomContext {
     this.world.dispose();
     for (const hook of this.hooks.onClosed) hook();
     this.observer.onClosed?.();
-    this.options.onClosed({ handoff: handoff && writeHandoff(handoff), failure, error, isUnsaved });
+    const reason = this.stopEvent?.reason;
+    this.options.onClosed({ handoff: handoff && writeHandoff(handoff), failure, error, isUnsaved, reason });
   }
 
   /** What the room was given to start from is passed on again until `OnStart` has surely read it. */

@@ -68,7 +68,11 @@ class LuaRuntime implements RoomRuntime {
       snapshot: snapshotOf(game),
       settings: room.settings,
       scheduler: room.scheduler,
-      output: { ...options.output, log: room.log },
+      output: {
+        print: (bytes) => options.output.print(bytes, room.lease.name),
+        printError: (bytes) => options.output.printError(bytes, room.lease.name),
+        log: room.log,
+      },
       random: room.seed,
       unixTime: options.unixTime,
       wake: room.wake,

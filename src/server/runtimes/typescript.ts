@@ -92,7 +92,7 @@ class TypeScriptRuntime implements RoomRuntime {
 
   emitAwaited(name: string, onEnded: OnEnded, ...args: unknown[]): void {
     const fail = (error: unknown): void => {
-      logThrown(this.room.log, error);
+      logThrown(this.room.log, error, name.startsWith("onPlayer") ? { uid: args[0] as number } : undefined);
       onEnded(true);
     };
     const succeed = (result: unknown): void => {

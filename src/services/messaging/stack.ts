@@ -25,8 +25,8 @@ export function startHandler(script: Script): DsReceiver<unknown>["onRequest"] {
     if (!script.startWithMessage(4, message as number)) return;
     script.push("adoptRequest");
     vm.api.lua_rotate(vm.L, -3, 1);
-    for (const number of [uid, replyId, ticket]) vm.pushInteger(number);
-    script.enter(5);
+    for (const number of [uid, replyId, ticket, id]) vm.pushInteger(number);
+    script.enter(6);
   };
 }
 

@@ -211,7 +211,7 @@ class Handlers {
       const body = thrown.reply;
       this.answer(request, thrown.code, body && this.route(body.name), body?.message);
     } catch (error) {
-      logThrown(this.room.log, error);
+      logThrown(this.room.log, error, { uid: request.uid, message: request.route.constant });
       this.manager.fail(request.uid, request.replyId, request.ticket);
     }
   }

@@ -17,6 +17,16 @@ const PLAYER = {
   ],
 } as const;
 
+const CLIENT_ERROR = {
+  record: "DS.ClientError",
+  fields: [
+    ["text", "string", "The error and its traceback, as the client has sent them."],
+    ["place", "string", "The first file and line in the text."],
+    ["release", "integer?", "Nil unless the game is installed."],
+    ["isRollback", "boolean", "Whether the error kept that release from starting."],
+  ],
+} as const;
+
 export const room = {
   calls: {
     players: {
@@ -66,6 +76,7 @@ export const room = {
     onPlayerLeave: {
       doc: "After a player has gone. The player's next session waits until this has ended.",
       lua: "OnPlayerLeave",
+      isLua: true,
       isAwaited: true,
       parameters: [UID, ["reason", "string"]],
     },
@@ -73,6 +84,12 @@ export const room = {
       doc: "In place of OnPlayerLeave, when a player's data must not be saved. The player's entities are gone.",
       lua: "OnPlayerDropped",
       parameters: [UID],
+    },
+    onClientError: {
+      doc: "When a player's client reports an error of its script. The player can write anything in the report.",
+      lua: "OnClientError",
+      isLua: true,
+      parameters: [UID, ["report", CLIENT_ERROR]],
     },
     forgetPlayer: { isLua: true, parameters: [UID] },
   },

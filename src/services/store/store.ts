@@ -75,6 +75,10 @@ export class Store implements TransactionHost {
     return Math.floor(this.scheduler.origin + this.scheduler.now());
   }
 
+  get runningTransactions(): number {
+    return this.transactions.size;
+  }
+
   /** Whether the game has used its store, in this run or an earlier one. */
   exists(): boolean {
     return (

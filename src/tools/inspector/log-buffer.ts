@@ -1,4 +1,5 @@
 import { byteTools } from "../../core/js/bytes.js";
+import { withOrigin } from "../../script/node-output.js";
 import type { Output } from "../../script/script.js";
 import type { LogLine } from "./api.js";
 import { History, type HistoryItem } from "./history.js";
@@ -28,7 +29,10 @@ export class LogBuffer {
     return {
       print: (bytes) => (keep(bytes), output.print(bytes)),
       printError: (bytes) => (keep(bytes), output.printError(bytes)),
-      log: (level, text) => (this.add(level, text), output.log(level, text)),
+      log: (level, text, room, fields) => {
+        this.add(level, withOrigin(text, fields));
+        output.log(level, text, room, fields);
+      },
     };
   }
 

@@ -345,6 +345,19 @@ describe.skipIf(!canBuild)("the native host, under AddressSanitizer", { timeout:
     expect(await printedBy(headless(...flags))).toBe("packaged\nreleased\n");
   });
 
+  it("tells the server why a release was rolled back, whatever bytes the error has", async () => {
+    const { flags, release, relay } = await install({
+      "client/main.lua": "function OnJoin() Wait(0.05) os.exit(0) end",
+    });
+    const order = await release({ "client/main.lua": 'error("broken \\255")' });
+    const server = await serve("serve", serverRequiring(0));
+    relay.leadTo(server.tcpUrl);
+    expect(await headless(...flags).exited).toBe(0);
+    await server.waitFor(
+      new RegExp(`reports: release ${order} was rolled back: client/main.lua:1: broken \\?`),
+    );
+  });
+
   it("does not play without a required release, and fetches a damaged asset again in place of rolling back", async () => {
     const { flags, release, web, data } = await install({ "client/main.lua": 'print("packaged")' });
     const main = 'function OnStart() print(assert(Assets.Read("word.txt"))) Client:Leave() end';

@@ -158,9 +158,11 @@ return function(host)
   ---@param uid integer
   ---@param replyId integer
   ---@param ticket number
-  function messaging.adoptRequest(thread, problem, uid, replyId, ticket)
+  ---@param id integer
+  function messaging.adoptRequest(thread, problem, uid, replyId, ticket, id)
     local method = lastMethod
     lastMethod = nil
+    tasks.setOrigin(thread, uid, id)
     tasks.adopt(thread, problem, method, function()
       host.fail(uid, replyId, ticket)
     end)
@@ -179,7 +181,7 @@ return function(host)
     local thread = coroutine.create(messaging.handleRequest)
     local ok, problem = coroutine.resume(thread, id, uid, replyId, ticket, message)
     if not ok or coroutine.status(thread) ~= "dead" then
-      messaging.adoptRequest(thread, problem, uid, replyId, ticket)
+      messaging.adoptRequest(thread, problem, uid, replyId, ticket, id)
     end
   end
 

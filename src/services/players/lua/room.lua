@@ -1,5 +1,7 @@
 -- The tables that `DS:GetPlayer` returns. The room decides who is a member, and tells this of each change.
 
+local tasks = require("tidewire.runtime.tasks")
+
 ---@param host table<string, function> The internal calls of declaration.ts.
 ---@return table
 return function(host)
@@ -25,7 +27,26 @@ return function(host)
   ---@param epoch integer
   function players.onPlayerJoin(callback, uid, account, epoch)
     byUid[uid] = setmetatable({ UID = uid, Account = account, Epoch = epoch, Away = false }, PLAYER)
+    tasks.setOrigin(tasks.running(), uid)
     callback(uid)
+  end
+
+  ---@param callback function
+  ---@param uid integer
+  ---@param reason string
+  function players.onPlayerLeave(callback, uid, reason)
+    tasks.setOrigin(tasks.running(), uid)
+    callback(uid, reason)
+  end
+
+  ---@param callback function
+  ---@param uid integer
+  ---@param sent table
+  function players.onClientError(callback, uid, sent)
+    callback(
+      uid,
+      { Text = sent.text, Place = sent.place, Release = sent.release, Rollback = sent.isRollback }
+    )
   end
 
   ---@param callback function

@@ -1,3 +1,4 @@
+import { LONGEST_REPORT } from "../../../core/link/frames.js";
 import type { Log } from "../../../core/log.js";
 import type { Cancel, Done, RunStatus, UpdateHost } from "../../../core/update/host.js";
 import { formatBytes } from "../../../core/update/size.js";
@@ -20,6 +21,8 @@ export interface RestartState {
   /** How often the game has waited to try again, which makes each wait longer. */
   retries: number;
   assetRestarts: number;
+  /** The error of each release that has failed to start, for the server. */
+  problems?: { release: number; text: string }[];
 }
 
 /** @noSelf */
@@ -80,6 +83,12 @@ export class Installation<Bytes, Pack extends Edit<Bytes>> implements Releases<B
     return this.updater.rolledBack();
   }
 
+  rollbackReason(): string | undefined {
+    const release = this.rolledBack();
+    const known = this.restartState.problems?.find((problem) => problem.release === release);
+    return known?.text ?? this.updater.rollbackReason();
+  }
+
   /**
    * Takes an update if there is one, and answers with what to run: with nothing if the package is damaged. If a
    * required update fails, it keeps trying for a player, and otherwise answers with the reason.
@@ -108,15 +117,15 @@ export class Installation<Bytes, Pack extends Edit<Bytes>> implements Releases<B
     this.hasAssetFailed = true;
   }
 
-  onStartEnded(hasFailed: boolean): boolean {
+  onStartEnded(hasFailed: boolean, problem = "OnStart has failed"): boolean {
     if (this.isEnding) return hasFailed;
-    if (hasFailed) return this.restartAfterFailure();
+    if (hasFailed) return this.restartAfterFailure(problem);
     this.updater.started(() => undefined);
     return false;
   }
 
   /** Returns false if there is nothing better to start. */
-  private restartAfterFailure(): boolean {
+  private restartAfterFailure(problem: string): boolean {
     const { options, restartState } = this;
     if (this.hasAssetFailed && restartState.assetRestarts < MOST_ASSET_RESTARTS) {
       restartState.assetRestarts++;
@@ -129,6 +138,8 @@ export class Installation<Bytes, Pack extends Edit<Bytes>> implements Releases<B
     const release = this.running();
     if (!this.updater.failed()) return false;
     options.log("warn", `Release ${release} did not start, and is rolled back`);
+    const others = (restartState.problems ?? []).filter((other) => other.release !== release);
+    restartState.problems = [{ release, text: problem.slice(0, LONGEST_REPORT) }, ...others];
     this.restart();
     return true;
   }

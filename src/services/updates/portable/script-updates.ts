@@ -25,8 +25,10 @@ export interface UpdateFailure {
 export interface Releases<Bytes> {
   running(): number;
   rolledBack(): number;
+  /** Why that release was rolled back, if that has happened since the player opened the game. */
+  rollbackReason(): string | undefined;
   /** Returns whether the game starts afresh because of the failure. */
-  onStartEnded(hasFailed: boolean): boolean;
+  onStartEnded(hasFailed: boolean, problem?: string): boolean;
   /** Answers with an offer, a problem or nothing. */
   check(done: Done<Offer<Bytes> | string | undefined>): void;
   /** Restarts the game on a release that a server admits, or answers with why it cannot. */
@@ -67,8 +69,8 @@ export class ScriptUpdates<Value, Bytes> {
   }
 
   /** Only the first call counts. */
-  endStart(hasFailed: boolean): void {
-    if (this.isStarting) this.isAbandoned = this.releases?.onStartEnded(hasFailed) === true;
+  endStart(hasFailed: boolean, problem?: string): void {
+    if (this.isStarting) this.isAbandoned = this.releases?.onStartEnded(hasFailed, problem) === true;
     this.isStarting = false;
   }
 

@@ -73,6 +73,16 @@ it("rolls back at once after an error in main.lua, in OnStart or after its wait,
   expect(await play()).toEqual({ status: 0, stdout: "good\n", stderr: "" });
 });
 
+it("tells the server why a release was rolled back", async () => {
+  const { release, play } = await setUp({ "client/main.lua": "function OnJoin() Wait(0.05) os.exit(0) end" });
+  const server = await serveGame(serverRequiring(0));
+  for (const code of ['error("broken")', 'function OnStart() Wait(0) error("broken") end']) {
+    const order = await release({ "client/main.lua": code });
+    expect((await play("--url", server.url)).status).toBe(0);
+    await server.waitFor(new RegExp(`reports: release ${order} was rolled back: client/main.lua:1: broken`));
+  }
+});
+
 it("rolls back after three kills during the start, but not after Ctrl-C", async () => {
   const { release, bot, play } = await setUp({
     ...saying('"package"'),
