@@ -1,0 +1,32 @@
+import type { System } from "../system.js";
+
+export const SYSTEMS: System[] = [
+  {
+    name: "lua",
+    role: "ours",
+    server: async () => ({ listen: (await import("./tidewire-server.js")).listenInLua }),
+    client: () => import("./tidewire-client.js"),
+  },
+  {
+    name: "ts",
+    role: "ours",
+    server: async () => ({ listen: (await import("./tidewire-server.js")).listenInTypeScript }),
+    client: () => import("./tidewire-client.js"),
+  },
+  {
+    name: "colyseus",
+    role: "peer",
+    server: () => import("./colyseus-server.js"),
+    client: () => import("./colyseus-client.js"),
+  },
+  {
+    name: "node",
+    role: "reference",
+    server: () => import("./node-server.js"),
+    client: () => import("./node-client.js"),
+  },
+];
+
+export function systemNamed(name: string): System {
+  return SYSTEMS.find((system) => system.name === name)!;
+}
