@@ -36,6 +36,7 @@ const instancesOf = (owner: string) =>
 const BY_NAME: Record<string, string> = {
   id: "MessageEnum.E_NEWS",
   kind: '"main"',
+  secretName: '"SECRET"',
   uid: "-1",
   replyId: "0",
   errorCode: "0",
@@ -57,6 +58,7 @@ const BY_TYPE: Record<string, string> = {
   key: "1",
   string: '"a"',
   text: '"a"',
+  bytes: '"a"',
   point: "Vector(1, 0, 1)",
   function: "function() end",
 };
@@ -95,6 +97,7 @@ const baked = await withLevels(gameOf(FLOOR), undefined, () => undefined);
 async function play(side: "server" | "client", code: string) {
   const filesWith = (line: string): Files => ({
     ...FLOOR,
+    "tidewire.json": JSON.stringify({ ...JSON.parse(FLOOR["tidewire.json"]), http: { secrets: ["SECRET"] } }),
     "shared/subjects.lua": SUBJECTS,
     "server/main.lua": 'require("subjects")',
     "client/main.lua": "",

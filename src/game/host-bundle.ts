@@ -12,7 +12,7 @@ import { spellingIn } from "./saved-files.js";
 export const CLIENT_HOST = "client/host.ts";
 export const SERVER_HOST = "server/host.ts";
 
-const HOST_KEYS: string[] = ["expose", "authenticate"] satisfies (keyof Host)[];
+const HOST_KEYS: string[] = ["expose", "authenticate", "onStart", "onStop"] satisfies (keyof Host)[];
 
 /** The file that `tidewire/host` resolves to, so that a game need not install tidewire. */
 export const HOST_LIBRARY = new URL("../../dist/api/host/index.js", import.meta.url);
@@ -61,6 +61,8 @@ export function checkHost(path: string, host: unknown): Host {
   const unknown = Object.keys(host).find((key) => !HOST_KEYS.includes(key));
   if (unknown !== undefined)
     throw new InputError(`${path}: a host has no "${unknown}"${didYouMean(unknown, HOST_KEYS)}`);
+  if (path !== SERVER_HOST && ("onStart" in host || "onStop" in host))
+    throw new InputError(`${path}: only ${SERVER_HOST} has onStart and onStop`);
   try {
     void new ResolvedHost(host);
   } catch (error) {

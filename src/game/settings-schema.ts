@@ -4,6 +4,7 @@ import { posix } from "node:path";
 import { z } from "zod";
 import { didYouMean } from "../core/nearest.js";
 import { DEFAULT_SETTINGS, INT32_MAX, MOST_DEPTH } from "../core/settings.js";
+import { httpSettings, listedHost } from "../services/http/settings.js";
 
 const seconds = z.number().positive().max(2_000_000);
 const count = z.int().min(1).max(INT32_MAX);
@@ -258,6 +259,7 @@ export const settingsSchema = z.strictObject({
     .transform((given) => (given === true ? accounts.parse({}) : given))
     .describe("Gives players lasting UIDs, by device or by name and password."),
   rooms: rooms.prefault({}).describe("The kinds of room, by name. The kind main is always there."),
+  http: httpSettings.prefault({}),
   limits: limits.prefault({}),
   world: world.prefault({}),
 });
@@ -270,8 +272,17 @@ export function describeIssue(issue: z.core.$ZodIssue): string {
   if (nested.length > 0)
     return nested.map((each) => describeIssue({ ...each, path: [...issue.path, ...each.path] })).join(" ");
   if (issue.code !== "unrecognized_keys") return path === "" ? issue.message : `"${path}": ${issue.message}`;
-  const groups: Record<string, z.ZodObject> = { accounts, limits, world, "world.bounds": bounds };
-  const known = Object.keys((groups[path] ?? (issue.path[0] === "rooms" ? roomKind : settingsSchema)).shape);
+  const groups: Record<string, z.ZodObject> = {
+    accounts,
+    limits,
+    world,
+    "world.bounds": bounds,
+    http: httpSettings,
+    "http.hosts.0": listedHost,
+  };
+  const known = Object.keys(
+    (groups[path.replace(/\d+$/, "0")] ?? (issue.path[0] === "rooms" ? roomKind : settingsSchema)).shape,
+  );
   const prefix = path === "" ? "" : `${path}.`;
   return issue.keys.map((key) => `there is no setting "${prefix}${key}"${didYouMean(key, known)}`).join(" ");
 }

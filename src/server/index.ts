@@ -6,6 +6,8 @@ export type { NetworkProfile, ProfileName } from "../core/sim/profiles.js";
 export type { Authenticate, Identity, Refusal, ServiceIdentity, SignIn } from "../api/host/sign-in.js";
 export type { MoveResult, Obstacle, OffMeshLink, Path, Point } from "../services/world/navigation/types.js";
 export type { ListedRoom, RoomTerms } from "../services/rooms/lobby.js";
+export type { HttpResponse, RequestOptions } from "../services/http/client.js";
+export type { HmacOptions } from "../services/http/hmac.js";
 export type { Key } from "../services/store/document.js";
 export type { LeaderboardOptions, Standing } from "../services/store/leaderboard.js";
 export type { ListOptions } from "../services/store/reads.js";

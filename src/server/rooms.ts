@@ -9,6 +9,7 @@ import { FairQueue, Share } from "../core/time/fair-queue.js";
 import type { Scheduler, Timer } from "../core/time/scheduler.js";
 import type { Game } from "../game/game.js";
 import { clientSettings } from "../game/settings.js";
+import { type HttpAccess, REAL_ACCESS } from "../services/http/access.js";
 import { Store } from "../services/store/store.js";
 import { Bus } from "./cluster/bus.js";
 import { ActivityLog } from "./activity-log.js";
@@ -53,6 +54,8 @@ export interface RoomsOptions {
   cluster?: Cluster;
   /** By default an empty one in memory, as for a test. */
   store?: Store;
+  /** By default the real network and environment. */
+  httpAccess?: HttpAccess;
 }
 
 /** A proxy takes a moment to notice that a process is no longer ready. */
@@ -74,6 +77,7 @@ export class Rooms implements JoinServer {
   readonly directory: Directory;
   readonly bus: Bus;
   readonly store: Store;
+  readonly httpAccess: HttpAccess;
   readonly clientReloads: ClientReloads;
   readonly clientErrors: ClientErrors;
   readonly roomErrors = new ErrorGroups();
@@ -101,7 +105,9 @@ export class Rooms implements JoinServer {
   constructor(private readonly options: RoomsOptions) {
     const { game, scheduler, log, random, isDev, cluster } = options;
     const context = new LinkContext(scheduler, byteTools);
-    const store = cluster?.store ?? new MemoryStore(() => scheduler.origin + scheduler.now());
+    // A test may change the date, which must not make leases expire.
+    const { origin } = scheduler;
+    const store = cluster?.store ?? new MemoryStore(() => origin + scheduler.now());
     this.game = game;
     this.scheduler = scheduler;
     this.fairQueue = new FairQueue(scheduler);
@@ -120,6 +126,7 @@ export class Rooms implements JoinServer {
     });
     this.bus = new Bus({ directory: this.directory, scheduler, log, transport: cluster?.transport });
     this.store = options.store ?? Store.inMemory(scheduler, game.settings, log);
+    this.httpAccess = options.httpAccess ?? REAL_ACCESS;
     this.restartBackoff = new RestartBackoff(scheduler, log);
     this.handoffs = new PendingHandoffs(this.directory, scheduler, this.logIn.bind(this), cluster);
     this.clientReloads = new ClientReloads(game, context.writer, isDev, log);

@@ -10,8 +10,10 @@ import { checkSyntax } from "../game/edits.js";
 import { overrideSettings } from "../game/settings.js";
 import { type Game, loadGame } from "../game/game.js";
 import type { Authenticate } from "../api/host/sign-in.js";
+import type { Host } from "../api/host/index.js";
 import { ResolvedHost } from "../api/host/resolved-host.js";
 import { SERVER_HOST } from "../game/host-bundle.js";
+import { runHostHook } from "../game/host-hooks.js";
 import { loadServerHost } from "../game/host-server.js";
 import { standardOutput } from "../script/node-output.js";
 import { randomInt31 } from "../script/random.js";
@@ -105,6 +107,7 @@ interface Served {
   /** Throws if the rooms' logic cannot run this version of the game. */
   check: (game: Game) => void;
   authenticate: Authenticate | undefined;
+  serverHost: Host | undefined;
 }
 
 async function loadServed<P extends MessageTypes<P>>(
@@ -130,7 +133,13 @@ async function loadServed<P extends MessageTypes<P>>(
       game,
       [...game.files.keys()].filter((path) => !path.startsWith("client/")),
     );
-  return { game, createRuntime, check, authenticate: options.authenticate ?? serverHost?.authenticate };
+  return {
+    game,
+    createRuntime,
+    check,
+    serverHost,
+    authenticate: options.authenticate ?? serverHost?.authenticate,
+  };
 }
 
 /** As `serve`, for the commands, which also take what the scripts print. */
@@ -146,7 +155,10 @@ export async function serveObserved<P extends MessageTypes<P>>(
     metricsPort,
   } = options;
   const isDev = options.dev === true;
-  const { game, createRuntime, check, authenticate } = await loadServed(folder, options, { ...output, log });
+  const { game, createRuntime, check, authenticate, serverHost } = await loadServed(folder, options, {
+    ...output,
+    log,
+  });
 
   const site = new Site(folder, { isShared: options.redis !== undefined, isDev });
   (await site.prepare(game, []))();
@@ -164,12 +176,15 @@ export async function serveObserved<P extends MessageTypes<P>>(
   const luaRooms = options.room === undefined ? createRuntime : undefined;
   const cluster = await joinCluster(options, folder, log);
 
+  let startedHost: Host | undefined;
+
   async function close(drainSeconds = 0): Promise<void> {
     const isSudden = cluster === undefined && drainSeconds === 0;
     const portsClosed = isSudden ? ports.close() : undefined;
     await new Promise<void>((resolve) =>
       rooms === undefined ? resolve() : rooms.close(SERVER_STOPPING, resolve, drainSeconds),
     );
+    await runHostHook(startedHost, "onStop").catch((error: Error) => log("error", error.message));
     cluster?.store.close();
     cluster?.transport.close();
     await store.close();
@@ -185,6 +200,8 @@ export async function serveObserved<P extends MessageTypes<P>>(
     const answer: RequestListener = (request, response) =>
       (answerMetrics ?? (() => response.destroy()))(request, response);
     if (metricsPort !== undefined) await ports.listenForMetrics(metricsPort, withHealth(isReady, answer));
+    await runHostHook(serverHost, "onStart");
+    startedHost = serverHost;
     await checkStoreAtStart(store, game, luaRooms, cluster === undefined ? [MAIN] : []);
     if (cluster !== undefined) cluster.sharedBackup = await StoredHandoffs.open(store);
     rooms = new Rooms({

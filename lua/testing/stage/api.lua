@@ -6,11 +6,14 @@ local rpc = require("tidewire.testing.stage.rpc")
 local suite = require("tidewire.testing.suite")
 
 local ask = handles.ask
+local Json = rawget(_G, "Json")
 
 local Test = {}
 
 ---@type function?
 local signIn
+---@type function?
+local answerHttp
 
 local function expectRunning()
   if suite.isDeclaring() then
@@ -109,6 +112,31 @@ function Test.SetAuthenticate(fn)
   signIn = fn
 end
 
+---@param time string|number As in "2030-01-06T23:59:50Z", or as `os.time` gives it.
+function Test.SetTime(time)
+  expectRunning()
+  ask("setTime", time)
+end
+
+---@param fn fun(request: table): integer?, (string|table)?, table?
+function Test.SetHttp(fn)
+  expectRunning()
+  errors.expect(fn, "function", "the function that answers requests")
+  ask("useHttp")
+  answerHttp = fn
+end
+
+---@param secretName string
+---@param text string
+---@param options? { Scheme?: string, Hash?: string }
+---@return string signature
+function Test.SignHmac(secretName, text, options)
+  errors.expect(secretName, "string", "the secret's name")
+  errors.expect(text, "string", "the text")
+  options = checkOptions(options, { "Scheme", "Hash" })
+  return ask("signHmac", secretName, text, options.Scheme, options.Hash)
+end
+
 ---@param text string
 function Test.ExpectError(text)
   expectRunning()
@@ -132,5 +160,12 @@ return {
   ---@param attempt table
   signIn = function(ticket, attempt)
     ask("signedIn", ticket, signIn(attempt) or nil)
+  end,
+  ---@param number integer
+  ---@param request table
+  answerHttp = function(number, request)
+    local status, body, headers = answerHttp(request)
+    body = type(body) == "table" and Json.Encode(body) or body
+    ask("httpAnswered", number, status, body or "", headers or {})
   end,
 }

@@ -13,6 +13,10 @@ local rpc = require("tidewire.testing.stage.rpc")
 ---@field expectError fun(text: string, place: string)
 ---@field useSignIn fun()
 ---@field signedIn fun(ticket: integer, identity?: table)
+---@field setTime fun(time: any)
+---@field useHttp fun()
+---@field httpAnswered fun(number: integer, status?: integer, body: string, headers: table)
+---@field signHmac fun(secretName: string, text: string, scheme?: string, hash?: string): string
 ---@field findRoom fun(name: string): integer?
 ---@field roomNames fun(): string[]
 ---@field addClient fun(options: table): integer

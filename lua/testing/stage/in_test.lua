@@ -74,6 +74,9 @@ return function(port)
     signIn = function(...)
       Async(api.signIn, ...)
     end,
+    answerHttp = function(...)
+      Async(api.answerHttp, ...)
+    end,
     start = function(path, case)
       addModules(port)
       testing.install(_G)

@@ -42,6 +42,10 @@ export interface Host {
   expose?: Exposed;
   /** In `server/host.ts`: says who a client is. Without it everyone is a guest. */
   authenticate?: Authenticate;
+  /** In `server/host.ts`: runs before the first room starts, which waits for its promise. */
+  onStart?: () => unknown;
+  /** In `server/host.ts`: runs after the last room has closed. The server waits for its promise. */
+  onStop?: () => unknown;
 }
 
 /** A promise suspends the calling coroutine. */

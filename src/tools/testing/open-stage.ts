@@ -1,3 +1,4 @@
+import { runHostHook } from "../../game/host-hooks.js";
 import { standardOutput } from "../../script/node-output.js";
 import { VirtualTimeHost } from "./virtual-time-host.js";
 import { VirtualTime } from "../../core/time/virtual-time.js";
@@ -5,7 +6,7 @@ import { loadProject } from "./project.js";
 import { Stage, type StageOptions } from "./stage.js";
 
 export type OpenStageOptions = Partial<
-  Omit<StageOptions, "createRuntime" | "observe" | "time" | "store" | "pause">
+  Omit<StageOptions, "createRuntime" | "observe" | "time" | "store" | "pause" | "onClosed">
 >;
 
 /** The game in a folder, with its level and a fresh run of its host, in virtual time. */
@@ -16,13 +17,21 @@ export async function openStage(folder: string, options: OpenStageOptions = {}):
   const host = new VirtualTimeHost({ ...given, authenticate: authenticate ?? given.authenticate });
   const { pause } = host;
   const time = new VirtualTime();
-  return new Stage(game, {
-    clientHost,
-    ...rest,
-    output,
-    pause,
-    authenticate: host.authenticate,
-    time,
-    createRuntime: rest.room === undefined ? host.runtime(output, time) : undefined,
-  });
+  const onClosed = (): Promise<void> => runHostHook(given, "onStop");
+  await runHostHook(given, "onStart");
+  try {
+    return new Stage(game, {
+      clientHost,
+      ...rest,
+      output,
+      pause,
+      onClosed,
+      authenticate: host.authenticate,
+      time,
+      createRuntime: rest.room === undefined ? host.runtime(output, time) : undefined,
+    });
+  } catch (error) {
+    await onClosed();
+    throw error;
+  }
 }

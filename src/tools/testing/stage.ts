@@ -15,6 +15,7 @@ import { Snapshot } from "../../script/snapshot.js";
 import { nodeRuntime } from "../../script/node-runtime.js";
 import type { Output } from "../../script/script.js";
 import { ResolvedHost } from "../../api/host/resolved-host.js";
+import type { HttpAccess } from "../../services/http/access.js";
 import type { Store } from "../../services/store/store.js";
 import type { CreateRuntime } from "../../server/room/context.js";
 import type { Observe } from "../../server/room/room.js";
@@ -22,6 +23,7 @@ import { luaRuntime } from "../../server/runtimes/lua.js";
 import { type SetUpRoom, typescriptRuntime } from "../../server/runtimes/typescript.js";
 import { Rooms } from "../../server/rooms.js";
 import type { MessageTypes, Untyped } from "../../core/js/typed.js";
+import { fakeAccess } from "./fake-http.js";
 
 export interface StageOptions {
   output: Output;
@@ -48,6 +50,10 @@ export interface StageOptions {
   time?: VirtualTime;
   /** Lets several stages share one store. By default each has an empty one, in memory. */
   store?: Store;
+  /** Answers the rooms' HTTP requests, which never reach the network. */
+  fetch?: HttpAccess["fetch"];
+  /** Awaited by `close`, after the rooms have closed. */
+  onClosed?: () => Promise<void>;
   /** Awaited before each step. By default it lets promises settle, as they would between turns. */
   pause?: () => Promise<void>;
 }
@@ -68,6 +74,7 @@ export class Stage {
   openChannel: OpenChannel<Uint8Array> | undefined;
   private readonly clientHost: Host | undefined;
   private readonly pause: () => Promise<void>;
+  private onClosed: StageOptions["onClosed"];
   private seed: number;
 
   constructor(
@@ -77,6 +84,7 @@ export class Stage {
     const { output, delay = 0, network, seed, room, serverHost, observe } = options;
     const { scheduler } = (this.time = options.time ?? new VirtualTime());
     this.clientHost = options.clientHost;
+    this.onClosed = options.onClosed;
     this.pause = options.pause ?? (() => setImmediate());
     this.seed = Math.abs(seed ?? 1) % (LARGEST_SEED + 1) || 1;
     const random = this.random;
@@ -99,6 +107,7 @@ export class Stage {
       answerOffer: channels && (this.network?.wrapChannels(channels.answerOffer) ?? channels.answerOffer),
       isDev: true,
       store: options.store,
+      httpAccess: fakeAccess(options.fetch),
     });
     const accept = (socket: Socket<Uint8Array>) => this.rooms.accept(socket);
     this.dial = this.network?.memoryDial(delay, accept) ?? memoryDial(scheduler, delay, accept);
@@ -154,8 +163,14 @@ export class Stage {
   }
 
   /** Ends every room in good order. */
-  close(): Promise<void> {
-    return this.settle(new Promise((resolve) => this.rooms.close("the test has ended", resolve)));
+  async close(): Promise<void> {
+    const { onClosed } = this;
+    this.onClosed = undefined;
+    try {
+      await this.settle(new Promise<void>((resolve) => this.rooms.close("the test has ended", resolve)));
+    } finally {
+      await onClosed?.();
+    }
   }
 
   /** Park and Miller's generator. */

@@ -3,6 +3,7 @@ import { InputError } from "../../core/js/input-error.js";
 import type { NetworkProfile } from "../../core/sim/profiles.js";
 import { VirtualTime } from "../../core/time/virtual-time.js";
 import type { Game } from "../../game/game.js";
+import { runHostHook } from "../../game/host-hooks.js";
 import type { Host } from "../../api/host/index.js";
 import type { SignIn, Verdict } from "../../api/host/sign-in.js";
 import type { Output, Script } from "../../script/script.js";
@@ -10,6 +11,8 @@ import { Store } from "../../services/store/store.js";
 import { luaSource } from "../../vm/source.js";
 import { readValue } from "../../vm/values.js";
 import type { HostFunction } from "../../vm/vm.js";
+import { readTime, replaceDate, setDate } from "./calendar.js";
+import { TestHttp } from "./test-http.js";
 import { TestFailures } from "./test-failures.js";
 import { VirtualTimeHost } from "./virtual-time-host.js";
 import { readProfile } from "./lua-profile.js";
@@ -83,20 +86,35 @@ export class TestRun {
   private readonly usageAtStart = process.cpuUsage();
   private declared: Declared[] = [];
   private readonly loadedFiles = new Set<string>();
+  private readonly http: TestHttp;
+  /** The server that has the test's own room. */
+  private ownStage!: Stage;
+  /** Set once the test has set the time. */
+  private restoreDate: (() => void) | undefined;
   private hasEnded = false;
   private isPending = false;
 
   constructor(
     private readonly project: Project,
-    host: Host,
+    private readonly serverHost: Host,
     private readonly options: TestRunOptions,
   ) {
-    this.host = new VirtualTimeHost(host);
+    this.host = new VirtualTimeHost(serverHost);
     this.endpoints = new RpcEndpoints(this.host.names());
     const { time, endpoints, testFailures } = this;
     const output = { ...options.output, log: testFailures.log };
     const store = (this.store = Store.inMemory(time.scheduler, project.game.settings, testFailures.log));
-    this.server = new TestServer({ ...options, project, time, store, endpoints, output, host: this.host });
+    const { fetch } = (this.http = new TestHttp(endpoints, testFailures));
+    this.server = new TestServer({
+      ...options,
+      project,
+      time,
+      store,
+      endpoints,
+      output,
+      fetch,
+      host: this.host,
+    });
   }
 
   /** Runs one of the tests that the file has declared. Without one it only lists the file's tests. */
@@ -105,9 +123,15 @@ export class TestRun {
     const onUncaught = (reason: unknown): void =>
       testFailures.log("error", `The host has thrown, and nothing caught it: ${inspect(reason)}`);
     for (const event of UNCAUGHT_EVENTS) process.on(event, onUncaught);
+    const runHook = (name: "onStart" | "onStop"): Promise<boolean> =>
+      runHostHook(this.serverHost, name).then(
+        () => true,
+        (error: Error) => (testFailures.fail(error.message), false),
+      );
     try {
-      await this.play(path, test);
+      if (await runHook("onStart")) await this.play(path, test).finally(() => runHook("onStop"));
     } finally {
+      this.restoreDate?.();
       for (const event of UNCAUGHT_EVENTS) process.off(event, onUncaught);
       for (const { script } of this.endpoints.all) script.dispose();
     }
@@ -163,7 +187,8 @@ export class TestRun {
     const own = { log, crash: fail, noteInterruption: fail, close: () => undefined };
     const asOwnRoom = (room: RoomContext): RoomContext =>
       new Proxy(room, { get: (_, key) => (key in own ? own[key as keyof typeof own] : bound(room, key)) });
-    void new Stage(idleGame(project.game, timeout), {
+    this.ownStage = new Stage(idleGame(project.game, timeout), {
+      fetch: this.http.fetch,
       time,
       store: this.store,
       seed,
@@ -185,6 +210,17 @@ export class TestRun {
     for (const failure of failures) this.testFailures.fail(failure);
     this.hasEnded = true;
     this.isPending = isPending;
+  }
+
+  private setTime(unixTime: number): void {
+    const { time } = this;
+    const { stage } = this.server;
+    if (stage !== undefined && unixTime < time.unixTime())
+      throw new InputError(
+        `the time cannot go back from ${new Date(time.unixTime()).toISOString()} once the server has started`,
+      );
+    setDate(time, [this.ownStage.rooms, ...(stage ? [stage.rooms] : [])], unixTime);
+    this.restoreDate ??= replaceDate(time);
   }
 
   private signIn({ token, room, kind, address, isLogin }: SignIn): Promise<Verdict> {
@@ -221,6 +257,8 @@ export class TestRun {
           given && { uid: given.UID, id: given.Id, account: given.Account, refused: given.Refused },
         );
       },
+      setTime: () => this.setTime(readTime(readValue(vm, 1))),
+      ...this.http.port(script, this.store),
       findRoom: () => server.openRooms().get(vm.textAt(1))?.address,
       roomNames: () => [...server.openRooms().keys()],
       addClient: () => server.addClient(readValue(vm, 1) as TestClientOptions).endpoint.address,

@@ -10,7 +10,7 @@ import type { VirtualTimeHost } from "./virtual-time-host.js";
 import { readProfile } from "./lua-profile.js";
 import type { RpcEndpoint, RpcEndpoints } from "./rpc-endpoints.js";
 import type { Project } from "./project.js";
-import { Stage } from "./stage.js";
+import { Stage, type StageOptions } from "./stage.js";
 import { type TestClientOptions, TestClient } from "./test-client.js";
 
 /** The server closes this long after the clients, so that their last messages arrive. */
@@ -23,6 +23,7 @@ export interface TestServerOptions {
   host: VirtualTimeHost;
   endpoints: RpcEndpoints;
   output: Output;
+  fetch: StageOptions["fetch"];
   seed: number;
   network: NetworkProfile;
 }
@@ -35,10 +36,11 @@ export function labelled(log: Log, label: string): Log {
 export class TestServer {
   /** The key is the address of the client's endpoint. */
   readonly clients = new Map<number, TestClient>();
+  /** Undefined until the server has started. */
+  stage: Stage | undefined;
   private readonly rooms = new Map<string, RpcEndpoint>();
   /** The credential of each device that a test has named. */
   private readonly devices = new Map<string, string>();
-  private stage: Stage | undefined;
   private authenticate: Authenticate | undefined;
   private network: NetworkProfile;
 
@@ -100,7 +102,7 @@ export class TestServer {
   }
 
   private started(): Stage {
-    const { project, time, store, host, endpoints, output, seed } = this.options;
+    const { project, time, store, host, endpoints, output, seed, fetch } = this.options;
     // The game is copied, since the server remembers failed starts by the game object.
     return (this.stage ??= new Stage(
       { ...project.game },
@@ -109,6 +111,7 @@ export class TestServer {
         store,
         output,
         seed,
+        fetch,
         authenticate: this.authenticate && ((attempt) => this.authenticate!(attempt)),
         createRuntime: host.runtime(output, time),
         observe: (room) => ({
