@@ -11,7 +11,7 @@ import { noise } from "../../src/services/updates/tests/cdn.js";
 import { openProject } from "../../src/services/updates/tests/project.js";
 import { sha256 } from "../../src/tools/publish/content.js";
 import { expectText, useBrowser } from "../support/browser.js";
-import { printedBy, serveGame, start, tempFolder, tidewire } from "../support/games.js";
+import { printedBy, serveGame, start, tempFolder, tidewire, whenListening } from "../support/games.js";
 import { programs } from "../support/programs.js";
 import { openRelay } from "../support/relay.js";
 import { hasReleased, useReleased } from "../support/released.js";
@@ -51,6 +51,29 @@ describe.skipIf(!hasReleased)("the released version", { timeout: 120_000 }, () =
       "stepped\n",
       expect.not.stringMatching(/warn|unknown/i),
     ]);
+  });
+
+  it.each([
+    ["a released client at today's server", true, false, 2],
+    ["today's client at a released server", false, true, 2],
+    ["today's client at today's server", false, false, 1],
+  ])("changes rooms with %s", async (_, isOldClient, isOldServer, connections) => {
+    const game = tempFolder({
+      "proto/game.proto": PROTO,
+      "server/main.lua": ECHO,
+      "client/main.lua": `function OnJoin(room)
+        if room == "main" then return Client:Join({ Room = "attic" }) end
+        print(room, Client.Network:Request(MessageEnum.E_ASK, {}) == 0)
+        os.exit(0)
+      end`,
+    });
+    const [server, client] = [isOldServer, isOldClient].map((isOld) =>
+      isOld ? released.tidewire : tidewire,
+    );
+    const relay = await openRelay();
+    relay.leadTo((await whenListening(server("serve", game, "--port", "0"))).url);
+    const printed = await printedBy(client("bot", game, "--url", `ws://${relay.address}`));
+    expect([printed, relay.connections()]).toEqual(["attic\ttrue\n", connections]);
   });
 
   it("joins today's server with a Lua client, and resumes after a cut", async () => {

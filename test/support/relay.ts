@@ -28,6 +28,8 @@ export async function openRelay() {
   return {
     address: `127.0.0.1:${(server.address() as AddressInfo).port}`,
     cut,
+    /** How many connections it has passed on so far. */
+    connections: () => sockets.size / 2,
     leadTo: (url: string) => void (target = Number(new URL(url).port)),
   };
 }

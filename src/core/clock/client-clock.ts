@@ -72,11 +72,23 @@ export class ClientClock<Bytes> implements Clock {
       : Infinity;
   }
 
-  /** A session has begun, perhaps with another server. */
-  start(peer: ToDs<Bytes>): void {
-    this.stop();
+  /** A session has begun. Unless it is with the server of the last one, the estimate starts afresh. */
+  start(peer: ToDs<Bytes>, isSameServer = false): void {
+    if (!isSameServer) this.stop();
     this.peer = peer;
     this.prober.start();
+    if (!this.isReady()) return;
+    this.prober.isSteady = true;
+    // Each session has its event, and the game must first hear of the join.
+    this.scheduler.soon(() => {
+      if (this.peer === peer) this.onReady();
+    });
+  }
+
+  /** The client is changing rooms. The clock stays usable, and sends no probes until `start`. */
+  pause(): void {
+    this.prober.stop();
+    this.peer = undefined;
   }
 
   /** The link is back, perhaps over another network. */

@@ -52,6 +52,7 @@ export const enum Signal {
   None = "none",
   Up = "up",
   Down = "down",
+  Again = "again",
 }
 
 /** A text's first word, and what follows the space after it. */

@@ -10,7 +10,17 @@ const DOWN_BEATS = 3;
 const FIRST_RETRY_BEATS = 8;
 const LONGEST_RETRY_BEATS = 32;
 
-/** A client's end of a session's datagrams: asks for a channel, and tells the server whether it works. */
+/**
+ * What the datagrams need of the link that has them now.
+ * @noSelf
+ */
+export interface ClientDatagramsOwner<Bytes> {
+  openChannel: OpenChannel<Bytes>;
+  signal: (text: string) => void;
+  readPush: (reader: FrameReader<Bytes>) => void;
+}
+
+/** A client's end of a connection's datagrams: asks for a channel, and tells the server whether it works. */
 export class ClientDatagrams<Bytes> {
   /** Whether the channel works, so that unreliable frames take it. */
   isHeard = false;
@@ -22,9 +32,7 @@ export class ClientDatagrams<Bytes> {
 
   constructor(
     private readonly context: LinkContext<Bytes>,
-    private readonly openChannel: OpenChannel<Bytes>,
-    private readonly signal: (this: void, text: string) => void,
-    private readonly readPush: (this: void, reader: FrameReader<Bytes>) => void,
+    private owner: ClientDatagramsOwner<Bytes>,
   ) {
     this.batch = new DatagramBatch(context, (datagram) => this.channel!.send(datagram));
   }
@@ -40,10 +48,17 @@ export class ClientDatagrams<Bytes> {
     this.open();
   }
 
+  /** The client changes rooms, and the channel goes on for the next session's link. */
+  passTo(owner: ClientDatagramsOwner<Bytes>): void {
+    this.batch.noteChange();
+    this.owner = owner;
+  }
+
   readSignal(text: string): void {
     const [word, rest] = splitWord(text);
     const [serial, answer] = splitWord(rest);
     if (word === Signal.None) this.stop();
+    else if (word === Signal.Again) this.start();
     else if (word === Signal.Answer && serial === `${this.offers}`) this.channel?.accept(answer);
   }
 
@@ -52,7 +67,7 @@ export class ClientDatagrams<Bytes> {
     this.silentBeats++;
     if (this.isHeard && this.silentBeats > DOWN_BEATS) {
       this.isHeard = false;
-      this.signal(Signal.Down);
+      this.owner.signal(Signal.Down);
     } else if (this.silentBeats >= this.retryBeats) {
       this.retryBeats = Math.min(this.retryBeats * 2, LONGEST_RETRY_BEATS);
       this.open();
@@ -70,9 +85,11 @@ export class ClientDatagrams<Bytes> {
     this.stop();
     this.offers++;
     this.silentBeats = 0;
-    const channel: ClientChannel<Bytes> = this.openChannel({
+    const channel: ClientChannel<Bytes> = this.owner.openChannel({
       offered: (offer) => {
-        if (this.channel === channel) this.signal(`${Signal.Offer} ${this.offers} ${offer}`);
+        if (this.channel !== channel) return;
+        this.batch.changes = 0;
+        this.owner.signal(`${Signal.Offer} ${this.offers} ${offer}`);
       },
       receive: (datagram) => {
         if (this.channel === channel) this.receive(channel, datagram);
@@ -84,15 +101,19 @@ export class ClientDatagrams<Bytes> {
   private receive(channel: ClientChannel<Bytes>, datagram: Bytes): void {
     this.silentBeats = 0;
     this.retryBeats = FIRST_RETRY_BEATS;
-    if (!this.isHeard) this.signal(Signal.Up);
+    if (!this.isHeard) this.owner.signal(Signal.Up);
     this.isHeard = true;
     const reader = this.context.reader;
     reader.open(datagram);
+    let changes = 0;
     // A push's listener may end the session.
     while (this.channel === channel && reader.left() > 0) {
       const size = reader.nextSize();
       if (size <= 0 || size > reader.left()) return;
-      if (reader.enter() === FrameType.UnreliablePush) this.readPush(reader);
+      const type = reader.enter();
+      if (type === FrameType.Change) changes = reader.unsigned();
+      else if (type === FrameType.UnreliablePush && changes === this.batch.changes)
+        this.owner.readPush(reader);
     }
   }
 }

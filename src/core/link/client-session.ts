@@ -1,7 +1,7 @@
 import type { ClientManager } from "../rpc/client-manager.js";
 import { NetError } from "../rpc/net-error.js";
 import type { Timer } from "../time/scheduler.js";
-import { ClientLink, type DialOptions, retryDelay } from "./client-link.js";
+import { ClientLink, type DialOptions, type KeptConnection, retryDelay } from "./client-link.js";
 import { ErrorReporter } from "./error-reporter.js";
 import { type AccountState, type Hello, LONGEST_REPORT, SERVER_STOPPING, type Welcome } from "./frames.js";
 
@@ -49,6 +49,8 @@ export class ClientSession<Value, Bytes, Callback> {
   readonly errors: ErrorReporter;
   private link: ClientLink<Bytes> | undefined = undefined;
   private pending: { timer: Timer; events: JoinEvents<Bytes> } | undefined = undefined;
+  /** Set just before a link ends for a change of rooms. */
+  private isChanging = false;
 
   constructor(
     private readonly dialOptions: DialOptions<Bytes>,
@@ -63,9 +65,17 @@ export class ClientSession<Value, Bytes, Callback> {
     return this.link !== undefined || this.pending !== undefined;
   }
 
+  /** A client that is in a room keeps its connection, its channel and its clock, if the server allows that. */
   join(events: JoinEvents<Bytes>): void {
-    if (this.isActive()) this.leave();
-    this.open(events, undefined);
+    const { link } = this;
+    if (link?.mayKeepConnection() !== true) {
+      if (this.isActive()) this.leave();
+      return this.open(events, undefined);
+    }
+    // A game's own function for the token may throw, and then nothing would own the kept connection.
+    const hello = events.hello();
+    this.isChanging = true;
+    this.open(events, undefined, hello, link.keepConnection());
   }
 
   leave(): void {
@@ -79,20 +89,24 @@ export class ClientSession<Value, Bytes, Callback> {
     scheduler.soon(() => pending.events.onEnded(NetError.E_DISCONNECTED, "left", false));
   }
 
-  private open(events: JoinEvents<Bytes>, rejoin: Rejoin | undefined): void {
+  private open(
+    events: JoinEvents<Bytes>,
+    rejoin: Rejoin | undefined,
+    hello = events.hello(),
+    kept?: KeptConnection<Bytes>,
+  ): void {
     const manager = this.manager;
     manager.expectPeer();
-    const hello = events.hello();
     const link: ClientLink<Bytes> = new ClientLink(
       this.dialOptions,
       { ...hello, room: rejoin?.lost.room ?? hello.room, lostKey: rejoin?.lost.key ?? "", pass: this.pass },
       manager,
       {
         onAccount: (state) => events.onAccount?.(state),
-        onWelcome: (welcome) => {
+        onWelcome: (welcome, isSameServer) => {
           this.pass = welcome.pass;
           manager.adopt(welcome.limits, welcome.requestTimeout);
-          manager.connect(link);
+          manager.connect(link, isSameServer);
           this.errors.connect(link, welcome.reportsPerMinute ?? 0);
           events.onJoined(welcome);
         },
@@ -114,12 +128,15 @@ export class ClientSession<Value, Bytes, Callback> {
           const code = byServer && link.welcome === undefined ? NetError.E_REFUSED : NetError.E_DISCONNECTED;
           this.link = undefined;
           this.errors.disconnect();
-          manager.disconnect();
+          const keepsClock = this.isChanging;
+          this.isChanging = false;
+          manager.disconnect(keepsClock);
           const isStopping = byServer && link.welcome !== undefined && reason === SERVER_STOPPING;
           const rejoins = isStopping ? this.policy.awaitsServer === true : mayRejoin;
           this.onLinkEnded(events, link.welcome, rejoins ? rejoin : false, code, reason);
         },
       },
+      kept,
     );
     this.link = link;
   }

@@ -141,6 +141,7 @@ export class FrameReader<Bytes> {
     };
     const reports = Number(this.lastText());
     if (reports > 0) welcome.reportsPerMinute = reports;
+    if (this.lastText() === "1") welcome.takesChanges = true;
     return welcome;
   }
 

@@ -49,7 +49,8 @@ export class FrameWriter<Bytes> {
     }
     for (const name of WELCOME_LIMITS) this.writer.varint(0, welcome.limits[name]);
     const reports = welcome.reportsPerMinute ?? 0;
-    this.lastTexts([welcome.pass, welcome.home, reports > 0 ? `${reports}` : ""]);
+    const changes = welcome.takesChanges === true ? "1" : "";
+    this.lastTexts([welcome.pass, welcome.home, reports > 0 ? `${reports}` : "", changes]);
     return this.finish(mark);
   }
 
@@ -70,6 +71,13 @@ export class FrameWriter<Bytes> {
   resumed(received: number): Bytes {
     const mark = this.begin(FrameType.Resumed);
     this.writer.varint(0, received);
+    return this.finish(mark);
+  }
+
+  /** `number` matters only in a datagram. */
+  change(number = 0): Bytes {
+    const mark = this.begin(FrameType.Change);
+    this.writer.varint(0, number);
     return this.finish(mark);
   }
 

@@ -12,6 +12,9 @@ export const SERVER_STOPPING = "the server is stopping";
 /** A client with its own copy of the game asks for this in place of a version. It then gets edits under `tidewire dev` only. */
 export const FOLLOWS_DEV = "dev";
 
+/** A session's key with this ending stands for the session that has followed it on the same connection. */
+export const NEXT_SESSION = "+";
+
 /** Why a session has ended, for the code on the same end. The peer gets only the reason's text. */
 export type CloseCode =
   | "closed"
@@ -43,6 +46,7 @@ export const enum FrameType {
   UnreliableRequest = 17,
   Input = 18,
   Account = 19,
+  Change = 20,
 }
 
 /** Each end counts the bytes of the reliable frames that it sends and receives, modulo this. */
@@ -102,6 +106,8 @@ export interface Welcome {
   home: string;
   /** How many of its script's errors the client may report in a minute. Without this it reports none. */
   reportsPerMinute?: number;
+  /** Whether the server knows the Change frame, with which a client keeps its connection for its next room. */
+  takesChanges?: boolean;
 }
 
 export const WELCOME_LIMITS = [

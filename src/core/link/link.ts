@@ -31,14 +31,14 @@ export abstract class Link<Bytes> implements FrameHandler<Bytes>, Beating {
   protected received = 0;
   protected unsentLimit = Infinity;
   /** Its channel lasts no longer than a connection. */
-  protected abstract readonly datagrams: (Beating & { stop(): void }) | undefined;
+  protected abstract datagrams: (Beating & { stop(): void }) | undefined;
   /** Whether a packet of inputs has gone on the stream since the last beat. Another is then about to follow. */
   protected isStreamingInputs = false;
   private unacknowledged = 0;
   /** The last beat has left its Ack to the next batch. */
   private isAckDue = false;
   /** Made with the first reliable frame. */
-  private backlog: Backlog<Bytes> | undefined = undefined;
+  protected backlog: Backlog<Bytes> | undefined = undefined;
   private batch: Bytes[] | undefined = undefined;
   /** The reliable frames of the batch, once it has another kind too. */
   private reliable: Bytes[] | undefined = undefined;
@@ -122,9 +122,18 @@ export abstract class Link<Bytes> implements FrameHandler<Bytes>, Beating {
     this.flush(true);
   }
 
+  /** Sends what is queued and a Change, and gives up the connection, which stays open for the next session. */
+  protected releaseConnection(): Connection<Bytes> {
+    const connection = this.connection!;
+    this.sendUnreliably(this.context.writer.change());
+    this.flush(true);
+    this.connection = undefined;
+    return connection;
+  }
+
   /** Carries on over this connection, from the offset that the peer has reached. Returns false if the session has ended instead. */
-  protected attach(connection: Connection<Bytes>, peerReceived: number): boolean {
-    this.detach();
+  protected attach(connection: Connection<Bytes>, peerReceived: number, keepsChannel = false): boolean {
+    if (!keepsChannel) this.detach();
     connection.handler = this;
     this.connection = connection;
     this.unacknowledged = 0;

@@ -8,7 +8,16 @@ const LONGEST_SIGNAL = 1024;
 const OFFER_BURST = 4;
 const BEATS_PER_OFFER = 4;
 
-/** The server's end of a session's datagrams. It uses a channel only while the client says that it hears it. */
+/**
+ * What the datagrams need of the link that has them now.
+ * @noSelf
+ */
+export interface ServerDatagramsOwner<Bytes> {
+  signal: (text: string) => void;
+  receive: (datagram: Bytes) => void;
+}
+
+/** The server's end of a connection's datagrams. It uses a channel only while the client says that it hears it. */
 export class ServerDatagrams<Bytes> {
   private channel: ServerChannel<Bytes> | undefined = undefined;
   private isOpen = false;
@@ -20,8 +29,7 @@ export class ServerDatagrams<Bytes> {
   constructor(
     private readonly context: LinkContext<Bytes>,
     private readonly answerOffer: AnswerOffer<Bytes> | undefined,
-    private readonly signal: (this: void, text: string) => void,
-    private readonly receive: (this: void, datagram: Bytes) => void,
+    private owner: ServerDatagramsOwner<Bytes>,
   ) {
     this.batch = new DatagramBatch(context, (datagram) => {
       this.hasSentThisBeat = true;
@@ -32,6 +40,17 @@ export class ServerDatagrams<Bytes> {
   /** Returns false if the frame must take the stream. */
   take(frame: Bytes): boolean {
     return this.isHeard && this.batch.add(frame);
+  }
+
+  /** The client changes rooms, and the channel goes on for the next session's link. */
+  passTo(owner: ServerDatagramsOwner<Bytes>): void {
+    this.batch.noteChange();
+    this.owner = owner;
+  }
+
+  /** Whether a datagram with this count of changes is of the present session. */
+  isCurrent(changes: number): boolean {
+    return changes === this.batch.changes;
   }
 
   readSignal(text: string): void {
@@ -59,13 +78,14 @@ export class ServerDatagrams<Bytes> {
   private readOffer(text: string): void {
     const { answerOffer } = this;
     this.stop();
+    this.batch.changes = 0;
     if (this.offerCredit < BEATS_PER_OFFER) return;
     this.offerCredit -= BEATS_PER_OFFER;
-    if (answerOffer === undefined) return this.signal(Signal.None);
+    if (answerOffer === undefined) return this.owner.signal(Signal.None);
     const [serial, offer] = splitWord(text);
     const channel: ServerChannel<Bytes> = answerOffer(offer, {
       answered: (answer) => {
-        if (this.channel === channel) this.signal(`${Signal.Answer} ${serial} ${answer}`);
+        if (this.channel === channel) this.owner.signal(`${Signal.Answer} ${serial} ${answer}`);
       },
       opened: () => {
         if (this.channel !== channel) return;
@@ -73,12 +93,12 @@ export class ServerDatagrams<Bytes> {
         this.sendHeartbeat();
       },
       receive: (datagram) => {
-        if (this.channel === channel) this.receive(datagram);
+        if (this.channel === channel) this.owner.receive(datagram);
       },
       closed: (isUnable) => {
         if (this.channel !== channel) return;
         this.stop();
-        if (isUnable) this.signal(Signal.None);
+        if (isUnable) this.owner.signal(Signal.None);
       },
     });
     this.channel = channel;

@@ -4,7 +4,7 @@ import { type FairQueue, Share } from "../time/fair-queue.js";
 import type { AnswerOffer } from "./channel.js";
 import { Connection } from "./connection.js";
 import type { LinkContext } from "./context.js";
-import { ServerDatagrams } from "./server-datagrams.js";
+import { ServerDatagrams, type ServerDatagramsOwner } from "./server-datagrams.js";
 import type { FrameReader } from "./frame-reader.js";
 import {
   type AccountState,
@@ -12,6 +12,7 @@ import {
   FOLLOWS_DEV,
   FrameType,
   type Hello,
+  NEXT_SESSION,
   type Welcome,
   WIRE_VERSION,
 } from "./frames.js";
@@ -44,6 +45,8 @@ export interface Admission<Bytes> {
   readonly answerOffer?: AnswerOffer<Bytes>;
   /** Ends, now or later, in the link's `welcome`, `redirect` or `close`. */
   admit(link: ServerLink<Bytes>, hello: Hello): void;
+  /** A client changes rooms. The link `last` is about to end, and `next` takes over its connection. */
+  follow(last: ServerLink<Bytes>, next: ServerLink<Bytes>): void;
   /** The session with this key. If there is none, it ends the asking link, now or later. */
   find(key: string, asking: ServerLink<Bytes>): ServerLink<Bytes> | undefined;
   /** The milliseconds for which this link's next large frame must wait. It may end the link instead. */
@@ -76,6 +79,11 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
   private hasGreeted = false;
   private seat: Seat<Bytes> | undefined = undefined;
   private awaySince: number | undefined = undefined;
+  /** Set if the connection has come from the client's last session. A client that has missed the Welcome resumes with it. */
+  changeKey: string | undefined = undefined;
+  private key = "";
+  /** After a change of rooms, the Welcome until the client has shown that it has it. A resume repeats it. */
+  private unconfirmedWelcome: Welcome | undefined = undefined;
 
   constructor(
     context: LinkContext<Bytes>,
@@ -89,20 +97,24 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
 
   /** Starts the handshake on a new socket. If that resumes a session, this link ends and the other takes over. */
   accept(socket: Socket<Bytes>): SocketListener<Bytes> {
-    const seconds = this.admission.rules.connectTimeout;
-    this.connection = new Connection(this.context, this);
-    this.connection.socket = socket;
-    this.setTimer(seconds, () =>
-      this.close(`the handshake did not finish within ${seconds} s (connectTimeout)`, true),
-    );
-    return this.connection;
+    const connection = new Connection(this.context, this);
+    connection.socket = socket;
+    this.startHandshake(connection);
+    return connection;
   }
 
   welcome(welcome: Welcome, seat: Seat<Bytes>): void {
     this.setTimer(undefined);
     this.seat = seat;
+    this.key = welcome.key;
+    if (this.changeKey !== undefined) this.unconfirmedWelcome = welcome;
     this.context.startBeating(this);
     this.sendAtOnce(this.context.writer.welcome(welcome));
+  }
+
+  /** Whether a client that has changed rooms may have missed the Welcome. */
+  mayRepeatWelcome(): boolean {
+    return this.unconfirmedWelcome !== undefined;
   }
 
   /** Comes before the handshake's answer. */
@@ -152,6 +164,7 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
 
   readFrame(type: FrameType, reader: FrameReader<Bytes>, isWhole: boolean): boolean {
     const seat = this.seat;
+    this.unconfirmedWelcome = undefined;
     if (type === FrameType.Request && seat !== undefined) {
       const id = reader.signed();
       const replyId = reader.unsigned();
@@ -168,6 +181,7 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
     else if (type === FrameType.Ack) this.readAck(reader);
     else if (type === FrameType.Probe) seat.request(CLOCK_ID, 0, reader.rest());
     else if (type === FrameType.Signal) this.readSignal(reader.text());
+    else if (type === FrameType.Change) this.changeRooms();
     else if (type === FrameType.ReloadFailed) {
       this.count(reader);
       seat.reloadFailed(reader.text());
@@ -200,6 +214,32 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
     this.admission.forget(this, reason, mayRejoin, code);
   }
 
+  private startHandshake(connection: Connection<Bytes>): void {
+    const seconds = this.admission.rules.connectTimeout;
+    connection.handler = this;
+    this.connection = connection;
+    this.setTimer(seconds, () =>
+      this.close(`the handshake did not finish within ${seconds} s (connectTimeout)`, true),
+    );
+  }
+
+  /** Ends this session. A new link gets the connection, the channel and what is left of the client's burst. */
+  private changeRooms(): void {
+    const next = new ServerLink(this.context, this.admission);
+    next.changeKey = this.key + NEXT_SESSION;
+    next.meter = this.meter;
+    next.datagrams = this.datagrams;
+    next.datagrams?.passTo(next.asDatagramsOwner());
+    this.datagrams = undefined;
+    next.startHandshake(this.releaseConnection());
+    this.admission.follow(this, next);
+    this.end("left", false, "left");
+  }
+
+  private asDatagramsOwner(): ServerDatagramsOwner<Bytes> {
+    return { signal: (text) => this.signal(text), receive: (datagram) => this.receiveDatagram(datagram) };
+  }
+
   /** In place of a Hello, a report is all that the connection is for. */
   private readErrorReport(reader: FrameReader<Bytes>): void {
     const report = reader.text();
@@ -225,16 +265,12 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
   }
 
   private readSignal(text: string): void {
-    this.datagrams ??= new ServerDatagrams(
-      this.context,
-      this.admission.answerOffer,
-      (own) => this.signal(own),
-      (datagram) => this.receiveDatagram(datagram),
-    );
+    this.datagrams ??= new ServerDatagrams(this.context, this.admission.answerOffer, this.asDatagramsOwner());
     this.datagrams.readSignal(text);
   }
 
   private receiveDatagram(datagram: Bytes): void {
+    if (this.seat === undefined) return;
     if (!this.share.isSpent() && this.waitingDatagrams === 0) return this.readDatagram(datagram);
     if (this.waitingDatagrams >= MOST_WAITING_DATAGRAMS) return;
     this.waitingDatagrams++;
@@ -248,19 +284,27 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
   private readDatagram(datagram: Bytes): void {
     const { reader } = this.context;
     const now = this.share.start();
+    let changes = 0;
     reader.open(datagram);
     while (this.isOpen && reader.left() > 0) {
       const size = reader.nextSize();
       if (size <= 0 || size > reader.left()) return this.datagrams!.stop();
-      if (!this.meter!.take(size, now)) return;
+      const type = reader.enter();
+      if (type === FrameType.Change && changes === 0) {
+        changes = reader.unsigned();
+        if (changes !== 0) continue;
+      }
+      if (!this.datagrams!.isCurrent(changes) || !this.meter!.take(size, now)) return;
       if (size >= LARGE_MESSAGE_BYTES && this.delayOfLargeFrame() > 0) return;
-      if (this.isOpen) this.readUnreliable(reader.enter(), reader, true);
+      if (this.isOpen) this.readUnreliable(type, reader, true);
       this.share.charge();
     }
   }
 
   private readGreeting(type: FrameType, reader: FrameReader<Bytes>): boolean {
-    if ((type !== FrameType.Hello && type !== FrameType.Resume) || this.hasGreeted) return false;
+    const isGreeting =
+      type === FrameType.Hello || (type === FrameType.Resume && this.changeKey === undefined);
+    if (!isGreeting || this.hasGreeted) return false;
     this.hasGreeted = true;
     const version = reader.unsigned();
     if (reader.isIntact() && version !== WIRE_VERSION) {
@@ -284,18 +328,21 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
     const connection = this.connection!;
     this.connection = undefined;
     this.end("resumed", true, "resumed");
-    session.resume(connection, received);
+    // A client that was changing rooms gives its last session's key and offset, whichever session it finds.
+    const needsWelcome = key === session.changeKey;
+    session.resume(connection, needsWelcome ? 0 : received, needsWelcome);
   }
 
   /** The old connection may still look open. It is dropped, and nothing more from it counts. */
-  resume(connection: Connection<Bytes>, peerReceived: number): void {
+  resume(connection: Connection<Bytes>, peerReceived: number, needsWelcome = false): void {
     const { awaySince, context } = this;
     const now = context.scheduler.now();
     // The client may have been cut off for some time before we noticed.
     const silentSince = awaySince ?? now - this.connection!.silentBeats * 1000;
     this.meter!.credit((now - silentSince) / 1000);
     this.awaySince = undefined;
-    connection.send(context.writer.resumed(this.received));
+    const { writer } = context;
+    connection.send(needsWelcome ? writer.welcome(this.unconfirmedWelcome!) : writer.resumed(this.received));
     if (this.attach(connection, peerReceived) && awaySince !== undefined) this.seat!.back();
   }
 }

@@ -121,9 +121,9 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
     this.expectsPeer = true;
   }
 
-  connect(peer: ToDs<Bytes>): void {
+  connect(peer: ToDs<Bytes>, keepsClock = false): void {
     this.peer = peer;
-    this.clock.start(peer);
+    this.clock.start(peer, keepsClock);
     this.prediction?.onConnected();
     this.finishRefused();
     const early = this.unsent;
@@ -154,10 +154,11 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
   }
 
   /** Ends every waiting request. Nothing queued in this session is sent in a later one. */
-  disconnect(): void {
+  disconnect(keepsClock = false): void {
     this.peer = undefined;
     this.expectsPeer = false;
-    this.clock.stop();
+    if (keepsClock) this.clock.pause();
+    else this.clock.stop();
     this.prediction?.onDisconnected();
     this.removeEntities();
     for (const callback of [...this.inFlight.clear(), ...this.dropUnsent()]) {

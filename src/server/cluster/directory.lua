@@ -460,7 +460,7 @@ function operations.claimRoom(request, isNewName)
   if not roomLease then
     return { status = "none" }
   elseif not request.mayOwn then
-    local address = otherAddress()
+    local address = request.instead or otherAddress()
     return { status = address and "elsewhere" or "full", address = address }
   end
   roomLease.name, roomLease.epoch = name, raiseEpoch(now * call.epochsPerMs, 1)

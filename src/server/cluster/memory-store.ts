@@ -155,7 +155,7 @@ export class MemoryStore implements DirectoryStore, Operations {
 
   private place(
     caller: Caller,
-    { name, plan, mayOwn }: Request<"claimRoom">,
+    { name, plan, mayOwn, instead }: Request<"claimRoom">,
     mayHaveHadOwner: boolean,
   ): Placement {
     const old = this.rooms.get(name);
@@ -166,7 +166,7 @@ export class MemoryStore implements DirectoryStore, Operations {
     const chosen = old?.plan ?? plan;
     if (chosen === undefined) return { status: "none" };
     if (!mayOwn) {
-      const address = this.otherAddress(caller);
+      const address = instead ?? this.otherAddress(caller);
       return address === undefined ? { status: "full" } : { status: "elsewhere", address };
     }
     const epoch = this.nextEpoch();

@@ -44,6 +44,13 @@ export interface RoomLease extends RoomPlan {
   handoffEpoch: number;
 }
 
+export interface RoomClaim {
+  name: string;
+  plan?: RoomPlan;
+  mayOwn: boolean;
+  instead?: Address;
+}
+
 export type UserClaim =
   | { status: "granted"; epoch: number }
   /** The UID's process has been asked to end its session. */
@@ -131,17 +138,14 @@ export interface Operations {
 
   /**
    * Finds a room's owner, or makes the caller its owner. An unknown room is made from `plan`. If `mayOwn` is false, the
-   * answer names another process that can start the room.
+   * answer names `instead`, or else another process that can start the room.
    */
-  claimRoom(caller: Caller, request: { name: string; plan?: RoomPlan; mayOwn: boolean }): Placement;
+  claimRoom(caller: Caller, request: RoomClaim): Placement;
   /**
    * Reserves a seat for one lease period: in the room of the player's last reservation, or else in the room that has
    * had a free seat for longest, or else in a new room called `name`.
    */
-  matchRoom(
-    caller: Caller,
-    request: { uid: number; kind: string; name: string; plan?: RoomPlan; mayOwn: boolean },
-  ): Placement;
+  matchRoom(caller: Caller, request: RoomClaim & { uid: number; kind: string }): Placement;
   /** Adds a room without an owner. The room is removed unless a process claims it within `seconds`. A full store answers false. */
   createRoom(
     caller: Caller,

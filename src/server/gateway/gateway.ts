@@ -2,7 +2,7 @@ import type { Authenticate } from "../../api/host/sign-in.js";
 import { run } from "../../core/update/job.js";
 import type { AnswerOffer } from "../../core/link/channel.js";
 import type { LinkContext } from "../../core/link/context.js";
-import type { CloseCode, Hello } from "../../core/link/frames.js";
+import { type CloseCode, type Hello, NEXT_SESSION } from "../../core/link/frames.js";
 import { type Admission, ServerLink } from "../../core/link/server-link.js";
 import type { Socket, SocketListener } from "../../core/link/socket.js";
 import { warnOnce } from "../../core/log.js";
@@ -97,6 +97,14 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
     return link.accept(socket);
   }
 
+  follow(last: SessionLink, next: SessionLink): void {
+    const origin = this.connections.get(last)!;
+    this.connections.set(next, { ...origin, session: undefined });
+    this.linksByKey.set(next.changeKey!, next);
+    this.silent.add(next, origin.addressKey);
+    this.decodeThrottle.noteArrival(next, origin.addressKey);
+  }
+
   /** The limits on connections apply here and not to a resume, so that a full server still takes its own players back. */
   admit(link: SessionLink, hello: Hello): void {
     const { scheduler, clientReloads } = this.server;
@@ -124,7 +132,7 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
       return link.close("this address has joined too often (limits.connectionsPerAddress)", true);
     }
 
-    this.spentBursts.noteArrival(connection.addressKey, link.meter!);
+    if (link.changeKey === undefined) this.spentBursts.noteArrival(connection.addressKey, link.meter!);
     this.sessionCount++;
     this.sessionsByAddress.add(connection.addressKey, 1);
     const join = new Join(
@@ -150,7 +158,7 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
 
   find(key: string, asking: SessionLink): SessionLink | undefined {
     const { directory } = this.server;
-    const link = this.linksByKey.get(key);
+    const link = key.endsWith(NEXT_SESSION) ? this.findChanging(key) : this.linksByKey.get(key);
     if (link !== undefined) return link;
     const removal = this.removals.get(key);
     const [id] = key.split(".", 1);
@@ -171,6 +179,7 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
     const { counters, log, scheduler, activity } = this.server;
     const { address, addressKey: key, session, hasSentHello } = this.connections.get(link)!;
     this.connections.delete(link);
+    if (link.changeKey !== undefined) this.linksByKey.delete(link.changeKey);
     this.silent.remove(link);
 
     if (code === "redirected") counters.redirects++;
@@ -221,6 +230,16 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
       if (this.server.directory.isShared) link.redirect("", "");
       else link.close(reason, true);
     }
+  }
+
+  /** The session of a client whose link was cut as it changed rooms: the next one, or the last if the Change was lost. */
+  private findChanging(changeKey: string): SessionLink | undefined {
+    const next = this.linksByKey.get(changeKey);
+    if (next === undefined) return this.linksByKey.get(changeKey.slice(0, -NEXT_SESSION.length));
+    if (next.mayRepeatWelcome()) return next;
+    // The client joins afresh, and its first try must not take the seat after that.
+    if (this.connections.get(next)!.session?.room === undefined) next.close("left", false, "left");
+    return undefined;
   }
 
   private exceededLimit(key: string): string | undefined {

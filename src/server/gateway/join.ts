@@ -53,6 +53,9 @@ export interface Origin {
 const TOO_MANY_ROOMS = "this address has opened its share of the server's rooms (limits.rooms)";
 const ROOM_NAME = /^\P{Cc}{1,128}$/u;
 
+/** A Redirect without an address sends a client back to the one that it began with. */
+const FIRST_ADDRESS: Address = { url: "", tcpUrl: "" };
+
 const FIRST_RETRY_SECONDS = 0.01;
 const LONGEST_RETRY_SECONDS = 0.25;
 /** A process reconnects well within this, unless its directory is really gone. */
@@ -150,10 +153,13 @@ export class Join {
     // An address may open no more rooms than are left for the others, so one alone gets half of them.
     const hasOpenedShare =
       name !== MAIN && server.roomsByAddress.get(addressKey) >= Math.max(server.freeRooms(), 1);
+    // The proxy spreads new rooms. They would otherwise all open where the lobby is, whose players keep their connections.
+    const goesBack = link.changeKey !== undefined && server.directory.isShared;
     const request = {
       name,
       plan: mayCreate && !hasOpenedShare ? planOf(kindName, kind) : undefined,
-      mayOwn: server.mayOpen(name),
+      mayOwn: server.mayOpen(name) && !goesBack,
+      instead: goesBack ? FIRST_ADDRESS : undefined,
     };
     // The request counts as a room, or many joins at once would all pass the check.
     const mayOpen = request.plan !== undefined;
@@ -238,6 +244,7 @@ export class Join {
         pass: this.pass,
         home,
         reportsPerMinute: REPORTS_A_MINUTE,
+        takesChanges: true,
       },
       session,
     );

@@ -26,18 +26,21 @@ const GAME = {
     end`,
   "client/main.lua": `Client.Network:RegisterMessage(MessageEnum.E_ANSWER, {}, function(_, note) Seen("reliable", note.n) end)
     Client.Network:RegisterMessage(MessageEnum.E_NEWS, {}, function(_, note) Seen("unreliable", note.n) end)
-    Timer.Every(0.1, {}, function() if WantsFlood() then Client.Network:SendMessage(MessageEnum.E_NEWS, { n = 3000 }) end end)`,
+    Timer.Every(0.1, {}, function() if WantsFlood() then Client.Network:SendMessage(MessageEnum.E_NEWS, { n = 3000 }) end end)
+    Timer.Every(0.1, {}, function() if WantsRoom() then Client:Join({ Room = "room " .. math.random(1 << 30) }) end end)
+    function OnJoin() Seen("joins", 1) end`,
   "client/host.ts": `import { defineHost, fn } from "tidewire/host";
     export default defineHost({ expose: {
       Seen: fn(["string", "integer"], (kind, n) => globalThis.seen(kind, n)),
       WantsFlood: fn([], "boolean", () => globalThis.floods-- > 0),
+      WantsRoom: fn([], "boolean", () => globalThis.changes-- > 0),
     } });`,
 };
 
 /** Runs in the page before its own code. It notes whether each push came inside a data channel's event. */
 function spy() {
   const page = globalThis;
-  const pushes = (page.pushes = { reliable: [], unreliable: [], routes: [] });
+  const pushes = (page.pushes = { reliable: [], unreliable: [], routes: [], joins: [] });
   Object.assign(page, { connections: [], channels: [], sockets: [] });
   page.seen = (kind, n) => {
     pushes[kind].push(n);
@@ -128,6 +131,16 @@ describe.skipIf(!programs.chromium)("unreliable pushes in Chromium", () => {
     server.child.kill("SIGINT");
     expect(await server.exited).toBe(0);
     await bindUdp(portOf(server.url));
+  });
+
+  it("keeps its socket and its channel when it changes rooms", async () => {
+    const tab = await play((await serveGame(tempFolder(GAME))).url);
+    await tab.expectRoute("datagram");
+    const opened = await tab.page.evaluate("[sockets.length, channels.length]");
+    await tab.page.evaluate("changes = 1");
+    await tab.page.waitForFunction("pushes.joins.length === 2");
+    await tab.expectRoute("datagram");
+    expect(await tab.page.evaluate("[sockets.length, channels.length]")).toEqual(opened);
   });
 
   it("loses some and repeats none on a lossy path, while the reliable ones all arrive", async () => {

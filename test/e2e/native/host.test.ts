@@ -84,6 +84,21 @@ describe.skipIf(!canBuild)("the native host, under AddressSanitizer", { timeout:
     );
   });
 
+  it("keeps its connection and its clock when it changes rooms", async () => {
+    const { game, flags, relay } = await install({
+      "server/main.lua": ECHO,
+      "client/main.lua": `function OnClockReady()
+        if Client.Room == "attic" then return end
+        Client:Join({ Room = "attic" })
+        local code, reply = Client.Network:Request(MessageEnum.E_ASK, { n = 5 })
+        print(Client.Room, code, reply.n, Clock:IsReady())
+        os.exit(0)
+      end`,
+    });
+    relay.leadTo((await serve("serve", game)).tcpUrl);
+    expect([await printedBy(headless(...flags)), relay.connections()]).toEqual(["attic\t0\t5\ttrue\n", 1]);
+  });
+
   it("gives scripts what a bot's get", async () => {
     const { game, flags, relay } = await install({
       "server/main.lua": `${ECHO}
