@@ -46,6 +46,7 @@ for (const [path, code] of javaScript)
 const api = await generateApi();
 const modules = new Map([...luaModules(), ...api.modules]);
 modules.set("tidewire.inspector.console", read("src/tools/inspector/console.lua"));
+modules.set("tidewire.debugger.variables", read("src/tools/debugger/variables.lua"));
 const room = bundleInParts(modules, "tidewire.runtime.room", api.lazyModules);
 const client = bundleInParts(modules, "tidewire.runtime.client");
 const engineLibrary = bundle(modules, "tidewire.engine_rpc", ENGINE_ENTRY);
@@ -123,6 +124,7 @@ const runtime = [
   ["runtime/inspector/main.js", inspector.outputFiles[0].contents],
   ["runtime/inspector/index.html", read("src/tools/inspector/page/index.html")],
   ["runtime/inspector/style.css", read("src/tools/inspector/page/style.css")],
+  ["runtime/debugger/variables.lua", bundle(modules, "tidewire.debugger.variables")],
   ["runtime/inspector/console.lua", bundle(modules, "tidewire.inspector.console")],
 ];
 

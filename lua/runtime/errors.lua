@@ -1,5 +1,7 @@
 -- Points errors and tracebacks at the game's code, never at the library's.
 
+local port = require("tidewire.runtime.port")
+
 local close, getinfo, traceback = coroutine.close, debug.getinfo, debug.traceback
 
 local library = getinfo(1, "S")
@@ -183,7 +185,12 @@ end
 ---@param problem any
 ---@return string
 function errors.reportHere(problem)
-  return errors.report(coroutine.running(), problem)
+  local thread = coroutine.running()
+  local report = errors.report(thread, problem)
+  if port.onUncaughtError then
+    port.onUncaughtError(thread, report)
+  end
+  return report
 end
 
 return errors

@@ -36,6 +36,7 @@ local ID_TABLES = { "MessageEnum", "MessageName", "MessageError" }
 ---@return table<string, function> entries What the host calls: the functions below, and each declared event.
 return function(host, addServices)
   port.log, port.now, port.invoke, port.useBudget = host.log, host.now, host.invoke, host.useBudget
+  port.onUncaughtError = host.onUncaughtError
   graph.locate, graph.isFlat = host.locate or graph.locate, host.isFlat or graph.isFlat
   sandbox(host)
   tasks.watchGameCoroutines()
@@ -44,6 +45,7 @@ return function(host, addServices)
     openHost = openHost,
     raise = errors.raise,
     resume = handles.resume,
+    wake = tasks.wake,
     cancel = callbacks.cancel,
     callGame = callbacks.start,
     collectGarbage = collectgarbage,

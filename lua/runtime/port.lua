@@ -6,6 +6,7 @@
 ---@field now fun(): number In milliseconds, from any start.
 ---@field invoke fun(fn: any, ...) Calls a function that the host has given to Lua. Only the first call counts.
 ---@field useBudget? fun(callback?: string) Gives the running coroutine the time of the named callback, or the usual time again.
+---@field onUncaughtError? fun(thread: thread, report: string): boolean Returns true if a debugger has stopped there, and will wake the thread.
 local port = {}
 
 return port

@@ -3,6 +3,7 @@
 local errors = require("tidewire.runtime.errors")
 local effects = require("tidewire.runtime.effects")
 local logError = require("tidewire.runtime.error_log")
+local port = require("tidewire.runtime.port")
 
 local create, resume, status = coroutine.create, coroutine.resume, coroutine.status
 local getinfo, getupvalue, traceback = debug.getinfo, debug.getupvalue, debug.traceback
@@ -10,6 +11,7 @@ local getinfo, getupvalue, traceback = debug.getinfo, debug.getupvalue, debug.tr
 ---@class tidewire.Suspended
 ---@field fn? function
 ---@field onError? fun()
+---@field finishFailure? fun() Set while a debugger shows the stack of the coroutine, which has failed.
 
 ---@type table<thread, tidewire.Suspended>
 local suspended = setmetatable({}, { __mode = "k" })
@@ -65,12 +67,19 @@ local function fail(thread, problem, fn, onError)
     text = text .. "\n\t" .. errors.definition(fn) .. ": in the function defined here"
   end
   logError(text, uids[thread], messageIds[thread])
-  local later = errors.close(thread, problem)
-  if later then
-    logError(later)
+  local function finishFailure()
+    local later = errors.close(thread, problem)
+    if later then
+      logError(later)
+    end
+    if onError then
+      onError()
+    end
   end
-  if onError then
-    onError()
+  if port.onUncaughtError and port.onUncaughtError(thread, text) then
+    suspended[thread] = { finishFailure = finishFailure }
+  else
+    finishFailure()
   end
 end
 
@@ -120,7 +129,9 @@ end
 ---@param thread thread
 function tasks.wake(thread, ...)
   if status(thread) == "dead" then
-    return
+    local finishFailure = suspended[thread] and suspended[thread].finishFailure
+    suspended[thread] = nil
+    return finishFailure and finishFailure()
   end
   local ok, problem = resume(thread, ...)
   if not ok then

@@ -39,4 +39,10 @@ export class Queue<Item> {
     this.size--;
     return node.item;
   }
+
+  toArray(): Item[] {
+    const items: Item[] = [];
+    for (let node = this.head; node !== undefined; node = node.next) items.push(node.item);
+    return items;
+  }
 }

@@ -12,7 +12,7 @@ import type { Offence } from "../vm/interrupter.js";
 import { luaSource } from "../vm/source.js";
 import { pushValue } from "../vm/values.js";
 import { Halt, type HostFunction, LuaError, Vm } from "../vm/vm.js";
-import { LuaType } from "../vm/wasmoon/lua-api.js";
+import { LuaType, type State } from "../vm/wasmoon/lua-api.js";
 import { LIBRARY_NAME } from "../vm/wasmoon/traceback.js";
 import { bindCall, type Caller } from "./bind.js";
 import { versionOf } from "./modules.js";
@@ -91,6 +91,10 @@ export class Script implements Caller {
   isRunning = true;
   /** True while a file's top level runs, really or in a reload's dry run. */
   isLoading = false;
+  /** True from `prepareReload` until `finishReload`. */
+  isTryingEdit = false;
+  /** A debugger's. It sees each error that no script has caught, and answers whether the failed coroutine must stay as it is. */
+  onUncaughtError: ((thread: State, report: string) => boolean) | undefined;
   snapshot: Snapshot;
   /** A client puts its own here. */
   clock: Clock;
@@ -188,6 +192,7 @@ export class Script implements Caller {
   prepareReload(snapshot: Snapshot): string | undefined {
     this.standby = snapshot;
     this.lastInterruption = undefined;
+    this.isTryingEdit = true;
     const problem = this.withStartBudget(() => this.askForProblem("prepareReload"), DRY_RUN_SECONDS);
     // A dry run that was cut short would show an edit that nobody has made.
     return this.lastInterruption ?? problem;
@@ -196,6 +201,7 @@ export class Script implements Caller {
   finishReload(takesEdit: boolean): void {
     if (!takesEdit) this.snapshot = this.standby;
     this.standby = this.snapshot;
+    this.isTryingEdit = false;
     this.withStartBudget(() => this.ask("finishReload", [takesEdit]));
   }
 
@@ -416,6 +422,10 @@ export class Script implements Caller {
       ),
       print: () => (output.print(vm.bytesAt(1)), 0),
       printError: () => (output.printError(vm.bytesAt(1)), 0),
+      onUncaughtError: () => {
+        const isHeld = this.onUncaughtError?.(vm.api.lua_topointer(vm.L, 1), vm.textAt(2));
+        return this.returnValues(isHeld === true);
+      },
       retireCoroutine: () => (vm.retireCoroutine(), 0),
       seed: () => this.returnValues(options.random(), options.random()),
       findModule: () => {

@@ -1,5 +1,7 @@
 import { Halt } from "./halt.js";
 import { Interrupter, type Offence } from "./interrupter.js";
+import { HotSpots } from "./hot-spots.js";
+import type { Sampler } from "./sampler.js";
 import { Stopwatch } from "./stopwatch.js";
 import { addHook, instantiate, type Supervisor } from "./wasmoon/instance.js";
 import { HookMask, type LuaApi, type State } from "./wasmoon/lua-api.js";
@@ -65,7 +67,13 @@ export class Guard implements Supervisor {
   readonly budgets = new Map<State, Budget>();
   /** Once this is set, no more of the script runs. */
   halt: Halt | undefined = undefined;
-  private readonly frames: FrameReader;
+  readonly frames: FrameReader;
+  /** Where the long calls have spent their time. */
+  readonly hotSpots: HotSpots;
+  /** Set while the script is being profiled. */
+  sampler: Sampler | undefined = undefined;
+  /** Set while a debugger is attached. */
+  onProtectedCall: ((thread: State) => void) | undefined = undefined;
   private readonly stopwatch = new Stopwatch();
   private onInterrupted: ((offence: Offence, report: string) => void) | undefined = undefined;
   /** Why the script is about to be halted, and since when. */
@@ -91,6 +99,7 @@ export class Guard implements Supervisor {
   ) {
     this.api = instantiate(module, this, unixTime);
     this.frames = new FrameReader(this.api);
+    this.hotSpots = new HotSpots(this);
     this.interrupter = new Interrupter(this.api, this.threads, this.frames, {
       onInterrupted: (offence, report) => this.onInterrupted!(offence, report),
       onNextCallback: () => this.endInterruption(),
@@ -144,6 +153,7 @@ export class Guard implements Supervisor {
     if (this.halt !== undefined) throw this.halt;
     // A finalizer may have been interrupted while the host pushed this call's arguments.
     if (this.interrupter.isActive && this.threads.length === 0) this.rest();
+    this.sampler?.enterLua();
     this.threads.push(thread);
     if (this.verdict !== undefined) this.check();
   }
@@ -151,10 +161,12 @@ export class Guard implements Supervisor {
   leave(): void {
     if (this.verdict !== undefined) this.carryOut(this.verdict);
     this.threads.pop();
+    this.sampler?.leaveLua();
     if (this.threads.length === 0) this.rest();
   }
 
   afterHostCall(): void {
+    this.sampler?.leaveHost();
     // The host function may have called Lua, and caught the halt.
     if (this.halt !== undefined) throw this.halt;
     if (--this.hostCallsToCheck > 0) return;
@@ -168,7 +180,9 @@ export class Guard implements Supervisor {
   check(): void {
     if (this.threads.length === 0 || this.halt !== undefined) return;
     if (this.verdict === undefined) {
+      const before = this.stopwatch.ms;
       const ms = this.stopwatch.read();
+      this.hotSpots.add(ms - before);
       if (this.interrupter.isActive) this.pressInterruption(ms);
       else if (ms - this.startMs > SHORT_CALL_MS) this.checkLongCall(ms - this.startMs);
     }
@@ -176,6 +190,7 @@ export class Guard implements Supervisor {
   }
 
   onFuelSpent(): void {
+    this.sampler?.onFuelSpent();
     this.check();
   }
 

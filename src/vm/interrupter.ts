@@ -29,6 +29,8 @@ export class Interrupter {
   readonly interruptibleLines: [first: number, last: number][] = [];
   /** The text of the latest interruption's error. */
   error: string | undefined = undefined;
+  /** How many interruptions have begun. */
+  count = 0;
   private offence: Offence | undefined = undefined;
   private isReported = false;
   private hook: number | undefined = undefined;
@@ -46,6 +48,7 @@ export class Interrupter {
 
   begin(offence: Offence): void {
     this.offence = offence;
+    this.count++;
     this.isReported = false;
   }
 

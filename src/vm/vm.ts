@@ -337,6 +337,7 @@ export class Vm {
   private dispatch(L: State): number {
     const outer = this.L;
     this.L = L;
+    this.guard.sampler?.enterHost();
     try {
       const results = this.hostFunctions[this.api.lua_touserdata(L, FIRST_UPVALUE)]();
       this.guard.afterHostCall();

@@ -247,10 +247,27 @@ export class DsManager<Value, Bytes> {
     const request = player === undefined ? undefined : findRequest(player, replyId, 0);
     if (request === undefined) return;
     this.extendTimeout(
-      player!,
-      request,
+      player!.peer,
+      replyId,
       this.handlers[request.route.id]?.timeout ?? this.environment.settings.requestTimeout,
     );
+  }
+
+  /** The reply ids of a player's requests that are running or waiting here. */
+  unanswered(uid: number): number[] {
+    const player = this.players.get(uid);
+    if (player === undefined) return [];
+    const replyIds = player.held?.toArray().map((held) => held.replyId) ?? [];
+    if (player.blocker !== undefined) replyIds.push(player.blocker.replyId);
+    return player.concurrent === undefined ? replyIds : [...replyIds, ...player.concurrent.keys()];
+  }
+
+  /** Tells a client to wait this long for the answer to a request. */
+  extendTimeout(peer: ToClient<Bytes>, replyId: number, seconds: number): void {
+    const writer = this.writer;
+    writer.varint(0, replyId);
+    writer.varint(0, Math.min(Math.ceil(seconds * 1000), INT32_MAX));
+    peer.push(EXTEND_TIMEOUT_ID, writer.finish(), false);
   }
 
   /** Starts a player's next held request now, where it would otherwise start later in the turn. */
@@ -383,7 +400,7 @@ export class DsManager<Value, Bytes> {
     const timeout = handler.timeout ?? settings.requestTimeout;
     const warnAfter = Math.min(handler.warnAfter ?? settings.requestWarnAfter, timeout);
     const startedAt = scheduler.now();
-    if (timeout > settings.requestTimeout) this.extendTimeout(player, request, timeout);
+    if (timeout > settings.requestTimeout) this.extendTimeout(player.peer, request.replyId, timeout);
     request.timer = scheduler.at(startedAt + warnAfter * 1000, () => {
       const subject = `${request.route.constant} from player ${player.uid}`;
       const place = `its handler is at ${handler.place}`;
@@ -393,13 +410,6 @@ export class DsManager<Value, Bytes> {
         this.timeOut(player, request);
       });
     });
-  }
-
-  private extendTimeout(player: Player<Bytes>, request: Request, seconds: number): void {
-    const writer = this.writer;
-    writer.varint(0, request.replyId);
-    writer.varint(0, Math.min(Math.ceil(seconds * 1000), INT32_MAX));
-    player.peer.push(EXTEND_TIMEOUT_ID, writer.finish(), false);
   }
 
   private timeOut(player: Player<Bytes>, request: Request): void {

@@ -26,7 +26,7 @@ function runQueued(tasks: Queue<Task>): void {
  * `nextDeadline`, and `wake` tells it that this moment has come nearer. Times are in milliseconds.
  */
 export class Scheduler {
-  private readonly heap: Timer[] = [];
+  protected readonly heap: Timer[] = [];
   protected readonly soonTasks = new Queue<Task>();
   private readonly lastTasks = new Queue<Task>();
   protected timersSet = 0;

@@ -23,7 +23,7 @@ import { RoomScheduler } from "./scheduler.js";
 import { Seats } from "./seats.js";
 import { RoomTicker } from "./ticker.js";
 
-export type Observe = (room: RoomContext) => RoomObserver;
+export type Observe = (room: Room) => RoomObserver;
 
 /** How a room has ended. */
 export interface RoomEnd {
@@ -100,6 +100,8 @@ export class Room implements RoomContext {
   runtime!: RoomRuntime;
   state: RoomState = "new";
   failure: RoomEnd["failure"];
+  /** Set while a debugger has the room stopped. It answers whether it has taken the event, to pass it on later. */
+  hold: ((event: RoomEvent) => boolean) | undefined = undefined;
   private readonly ticker: RoomTicker;
   private seeds: number[] = [];
   /** Between `prepareReload` and `finishReload`. */
@@ -160,7 +162,7 @@ export class Room implements RoomContext {
 
   /** Only `prepareReload` has a result: the report, if the edit fails. */
   receive(event: RoomEvent): string | undefined {
-    if (this.state === "closed") return undefined;
+    if (this.state === "closed" || this.hold?.(event) === true) return undefined;
     this.observer.onEvent?.(event);
     // prettier-ignore
     switch (event.type) {

@@ -13,6 +13,7 @@ export class RoomScheduler extends Scheduler {
   /** Set while a turn is planned or running. That turn arms the timer when it ends. */
   private hasTurn = false;
   private isStopped = false;
+  private pausedAt: number | undefined;
   private tasksInARow = 0;
 
   constructor(
@@ -41,6 +42,23 @@ export class RoomScheduler extends Scheduler {
     this.parent.cancel(this.timer);
   }
 
+  /** Nothing runs until `resume`, and the time between does not count towards any deadline. */
+  pause(): void {
+    this.pausedAt = this.now();
+    this.parent.cancel(this.timer);
+  }
+
+  resume(): void {
+    const pausedMs = this.now() - this.pausedAt!;
+    for (const timer of this.heap) timer.deadline += pausedMs;
+    this.pausedAt = undefined;
+    this.arm(this.nextDeadline());
+  }
+
+  private get mayRun(): boolean {
+    return !this.isStopped && this.pausedAt === undefined;
+  }
+
   private readonly askForTurn = (): void => {
     this.hasTurn = true;
     this.share.run(this.takeTurn);
@@ -51,7 +69,7 @@ export class RoomScheduler extends Scheduler {
     const { share, timersSet } = this;
     const startedAt = share.start();
     try {
-      for (let tasks = 0; !this.isStopped && !share.isSpent() && tasks < MOST_TASKS_IN_A_ROW;) {
+      for (let tasks = 0; this.mayRun && !share.isSpent() && tasks < MOST_TASKS_IN_A_ROW;) {
         if (this.hasTasks()) tasks++;
         else if (!this.hasDueTimer(startedAt, timersSet)) break;
         this.onDue();
@@ -64,7 +82,7 @@ export class RoomScheduler extends Scheduler {
   };
 
   private arm(deadline: number): void {
-    if (this.isStopped || this.hasTurn) return;
+    if (!this.mayRun || this.hasTurn) return;
     if (deadline === Infinity) this.parent.cancel(this.timer);
     else if (deadline !== -Infinity) this.parent.move(this.timer, deadline);
     else {

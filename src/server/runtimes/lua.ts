@@ -12,6 +12,7 @@ import type { Offence } from "../../vm/interrupter.js";
 import type { CreateRuntime, RoomContext } from "../room/context.js";
 import { budgetsOf } from "./budgets.js";
 import { LuaManager } from "./manager.js";
+import { logOverruns } from "./overruns.js";
 import type { RoomRuntime } from "./runtime.js";
 
 export interface LuaRuntimeOptions {
@@ -96,6 +97,7 @@ class LuaRuntime implements RoomRuntime {
         : roomServices[name as keyof typeof roomServices].implement(room),
     );
     if (options.host !== undefined) exposeHost(script, options.host, options.output.log);
+    logOverruns(room, script);
     room.observer.onRuntime?.();
     script.vm.guard.allow(this.budgets().ofStart(room.lease.name), () => {
       const problem = script.load(room.game.settings.rooms[room.lease.kind].entry);

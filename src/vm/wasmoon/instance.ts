@@ -19,6 +19,8 @@ export interface Supervisor {
   /** While `wants_safe_point` is set, called from the loops in C that a Lua error may leave. */
   onSafePoint(): void;
   onStackExhausted(): void;
+  /** A coroutine is about to run, or has begun a protected call. */
+  readonly onProtectedCall: ((thread: State) => void) | undefined;
   /** An error or a yield is about to unwind Lua's stack. */
   onLongJump(): void;
   /** The size that the memory may have, now that it needs `bytes`. */
@@ -41,6 +43,7 @@ export function instantiate(
       const stackTop = api.stackSave();
       if (stackTop < stackFloor) supervisor.onStackExhausted();
       threads.push(L);
+      supervisor.onProtectedCall?.(L);
       try {
         (protectedFunctions[index] ??= api.__indirect_function_table.get(index))(L, data);
       } catch (thrown) {
@@ -122,7 +125,7 @@ export function addCFunction(api: LuaApi, body: (L: State) => number): number {
 }
 
 /** The same for a `lua_KFunction`, without which `lua_callk` cannot yield. */
-export function addContinuation(api: LuaApi, body: () => number): number {
+export function addContinuation(api: LuaApi, body: (L: State) => number): number {
   return addToTable(api, CONTINUATION, body);
 }
 

@@ -21,6 +21,7 @@ export interface LuaApi {
   luaL_newstate: () => State;
   luaL_openlibs: (L: State) => void;
   luaopen_debug: (L: State) => number;
+  luaopen_coroutine: (L: State) => number;
   luaL_loadbufferx: (L: State, code: Pointer, size: number, name: Pointer, mode: Pointer) => number;
   luaL_ref: (L: State, table: number) => number;
   luaL_unref: (L: State, table: number, reference: number) => void;
@@ -45,6 +46,7 @@ export interface LuaApi {
   lua_tolstring: (L: State, index: number, size: Pointer) => Pointer;
   lua_touserdata: (L: State, index: number) => Pointer;
   lua_topointer: (L: State, index: number) => Pointer;
+  lua_tocfunction: (L: State, index: number) => number;
   lua_rawlen: (L: State, index: number) => bigint;
 
   lua_pushnil: (L: State) => void;
@@ -85,12 +87,16 @@ export interface LuaApi {
   ) => number;
   lua_newthread: (L: State) => State;
   lua_resume: (thread: State, from: State, args: number, results: Pointer) => number;
+  lua_yieldk: (L: State, results: number, context: 0, continuation: number) => number;
+  lua_isyieldable: (L: State) => number;
+  lua_pushthread: (L: State) => number;
   lua_xmove: (from: State, to: State, count: number) => void;
   lua_dump: (L: State, writer: number, data: Pointer, strips: number) => number;
   lua_error: (L: State) => never;
 
   lua_setwarnf: (L: State, functionIndex: number, data: Pointer) => void;
   lua_sethook: (L: State, functionIndex: number, mask: number, count: number) => void;
+  lua_gethook: (L: State) => number;
   lua_getstack: (L: State, level: number, record: Pointer) => number;
   lua_getinfo: (L: State, what: Pointer, record: Pointer) => number;
 }
@@ -126,7 +132,7 @@ export const FIRST_UPVALUE = REGISTRY_INDEX - 1;
 export const GLOBALS_REFERENCE = 2;
 export const LUA_OK = 0;
 export const LUA_YIELD = 1;
-export const HookMask = { call: 1, return: 2, count: 8 };
+export const HookMask = { call: 1, return: 2, line: 4, count: 8 };
 export const HookEvent = { call: 0, return: 1, count: 3 };
 /** The free stack slots that Lua promises a C function. */
 export const MIN_STACK = 20;

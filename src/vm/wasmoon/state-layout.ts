@@ -1,7 +1,8 @@
 import type { LuaApi, Pointer, State } from "./lua-api.js";
 
 // Lua 5.4's `lua_State` and `global_State` in the pinned 32-bit build, for what its API does not offer.
-const StateField = {
+export const StateField = {
+  status: 6,
   allowsHook: 7,
   top: 12,
   global: 16,
@@ -11,14 +12,14 @@ const StateField = {
   hook: 88,
   errorHandler: 92,
 };
-const CallField = { previous: 8, status: 34 };
+export const CallField = { function: 0, previous: 8, programCounter: 16, status: 34 };
 /** Bits of a call's status: its function is in C; it is a `pcall` inside a coroutine. */
 const CallStatus = { c: 2, yieldablePcall: 16 };
-const GlobalField = { totalBytes: 8, debt: 12 };
+export const GlobalField = { totalBytes: 8, debt: 12, allObjects: 88 };
 
 const VALUE_BYTES = 16;
 const TAG_OFFSET = 8;
-export const Tag = { nil: 0, false: 1, integer: 3, float: 19 };
+export const Tag = { nil: 0, false: 1, integer: 3, float: 19, thread: 8 };
 /** The low bits of a tag are its type. */
 export const TYPE_MASK = 15;
 

@@ -21,6 +21,14 @@ interface Frame {
   what: string;
 }
 
+/** The function that one call runs. */
+export interface CalledFunction {
+  /** The path of the game's file that defines the function. The library, C and `load`ed text have none. */
+  path: string | undefined;
+  /** 0 for a file's top level. */
+  lineDefined: number;
+}
+
 /** Reads the game's frames off coroutines that were stopped anywhere. It allocates nothing in the VM. */
 export class FrameReader {
   private readonly record: Pointer;
@@ -62,9 +70,28 @@ export class FrameReader {
 
   /** Whether the call at this address runs a function of the game's. Unlike a level, an address takes no search. */
   isGames(thread: State, call: Pointer): boolean {
-    new DataView(this.api.memory.buffer).setUint32(this.record + CALL_OFFSET, call, true);
-    this.api.lua_getinfo(thread, this.shortRequest, this.record);
+    this.selectCall(thread, call, this.shortRequest);
     return !HIDDEN_SOURCES.has(this.source());
+  }
+
+  functionAt(thread: State, call: Pointer): CalledFunction {
+    this.selectCall(thread, call, this.shortRequest);
+    const source = readCString(this.api, this.field(DebugField.source));
+    return {
+      path: source.startsWith("@") ? source.slice(1) : undefined,
+      lineDefined: this.field(DebugField.lineDefined),
+    };
+  }
+
+  /** The line that a call has reached, and the name by which its caller has found its function. */
+  placeAt(thread: State, call: Pointer): { line: number; name: string | undefined } {
+    this.selectCall(thread, call, this.request);
+    return { line: this.field(DebugField.currentLine), name: this.name() };
+  }
+
+  private selectCall(thread: State, call: Pointer, request: Pointer): void {
+    new DataView(this.api.memory.buffer).setUint32(this.record + CALL_OFFSET, call, true);
+    this.api.lua_getinfo(thread, request, this.record);
   }
 
   /** Fills the record, if there is such a level. */
