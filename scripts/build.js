@@ -46,7 +46,8 @@ for (const [path, code] of javaScript)
 const api = await generateApi();
 const modules = new Map([...luaModules(), ...api.modules]);
 modules.set("tidewire.inspector.console", read("src/tools/inspector/console.lua"));
-modules.set("tidewire.debugger.variables", read("src/tools/debugger/variables.lua"));
+for (const name of ["describe", "variables"])
+  modules.set(`tidewire.debugger.${name}`, read(`src/tools/debugger/${name}.lua`));
 const room = bundleInParts(modules, "tidewire.runtime.room", api.lazyModules);
 const client = bundleInParts(modules, "tidewire.runtime.client");
 const engineLibrary = bundle(modules, "tidewire.engine_rpc", ENGINE_ENTRY);

@@ -17,6 +17,7 @@ import { randomInt31 } from "../script/random.js";
 import { nodePlatform } from "../transport/node.js";
 import { InputError } from "../core/js/input-error.js";
 import { type Launch, runFolder } from "./bot-folder.js";
+import { openDebugger } from "./debug.js";
 import { botLogs } from "./load/bot-logs.js";
 import { Display } from "./load/display.js";
 import { credentialsOfBot, helloByNumber, type IdentityFlags } from "./load/identities.js";
@@ -36,6 +37,7 @@ interface BotFlags extends IdentityFlags {
   network?: ProfileName;
   updates?: string;
   data?: string;
+  debugPort?: number;
 }
 
 function readScript(path: string): Promise<Uint8Array> {
@@ -55,6 +57,7 @@ export async function run(folder: string, flags: BotFlags): Promise<void> {
   const host = existsSync(join(folder, spellingIn(folder, CLIENT_HOST)))
     ? await readDeclarations(folder, CLIENT_HOST)
     : undefined;
+  const debug = await openDebugger(flags.debugPort, folder, { waitsForEditor: true });
   const scheduler = nodePlatform.createScheduler();
   const dial = nodePlatform.dial(socketUrl(url));
   const stats = new Stats();
@@ -79,6 +82,7 @@ export async function run(folder: string, flags: BotFlags): Promise<void> {
       log: logOf(first + index),
     }),
     watcher: display && stats,
+    onScript: debug?.addBot,
     output,
     random: randomInt31,
   };
@@ -104,6 +108,7 @@ export async function run(folder: string, flags: BotFlags): Promise<void> {
     }
   } finally {
     display?.stop();
+    await debug?.close();
   }
   display?.showFinal();
 }

@@ -2,6 +2,7 @@ import { InputError } from "../core/js/input-error.js";
 import type { ProfileName } from "../core/sim/profiles.js";
 import { serveInspected } from "../tools/inspector/serve.js";
 import { watchCertificate } from "./certificate.js";
+import { openDebugger } from "./debug.js";
 import { watchGame } from "./watcher.js";
 import { standardLog } from "../script/node-output.js";
 import { runUntilSignal, portOptions, type ServeFlags } from "./serve.js";
@@ -10,6 +11,7 @@ import { STOP_SIGNALS } from "../server/signals.js";
 interface DevFlags extends ServeFlags {
   network?: ProfileName;
   inspectorPort: number;
+  debugPort?: number;
 }
 
 /** An error that names a line in one of the game's files, which a save can mend. A port that is taken is not one. */
@@ -44,10 +46,14 @@ async function startWhenMended<Result>(game: string, start: () => Promise<Result
   }
 }
 
-export async function run(game: string, { network, inspectorPort, ...flags }: DevFlags): Promise<void> {
+export async function run(
+  game: string,
+  { network, inspectorPort, debugPort, ...flags }: DevFlags,
+): Promise<void> {
   const options = portOptions(flags);
+  const debug = await openDebugger(debugPort, game, { waitsForEditor: false });
   const server = await startWhenMended(game, () =>
-    serveInspected({ game, ...options, network }, inspectorPort),
+    serveInspected({ game, ...options, network }, inspectorPort, debug && [debug.observe]),
   );
   watchCertificate(server, flags, options.tls, standardLog);
   await watchGame(game, () => void server.reload(), logWatchError);

@@ -6,7 +6,7 @@ import type { Host } from "../api/host/index.js";
 import { ClientScript, Exit } from "./client-script.js";
 import type { ClientUpdates } from "./client-updates.js";
 import { exposeNoOpHost } from "../script/host/no-op.js";
-import type { ScriptOptions } from "../script/script.js";
+import type { Script, ScriptOptions } from "../script/script.js";
 import { loadPrediction } from "../services/prediction/portable/built-in.js";
 import type { CredentialStore } from "../services/accounts/portable/client-account.js";
 
@@ -37,6 +37,8 @@ export interface BotOptions extends Omit<ScriptOptions, "onHalt"> {
   /** What the bot's script reads as `Client.Bot`. */
   number?: number;
   watcher?: BotWatcher;
+  /** Gets the bot's script before any of the game's code has run. */
+  onScript?: (script: Script, number: number) => void;
   onEnd: () => void;
 }
 
@@ -101,8 +103,10 @@ export class Bot {
       },
     }));
     if (host !== undefined) exposeNoOpHost(client.script, host, settings.tickRate, log);
+    options.onScript?.(client.script, number ?? 1);
     this.watchTraffic();
     this.stopTicking = startTicker(scheduler, settings.tickRate, (seconds) => {
+      if (client.script.isPaused) return;
       if (this.isDisconnectedForGood || client.isIdle()) this.finish();
       else client.script.update(seconds);
     });

@@ -18,7 +18,14 @@ const LONGEST_LINE = 300;
 export function nameOfFunction({ files }: Snapshot, path: string, line: number): string {
   if (line === 0) return "(top level)";
   const file = files.get(path);
-  if (file !== undefined && !linesByFile.has(file)) linesByFile.set(file, decoder.decode(file).split(LINE_END));
-  const text = (file && linesByFile.get(file)!.at(line - 1)?.slice(0, LONGEST_LINE)) ?? "";
+  if (file !== undefined && !linesByFile.has(file))
+    linesByFile.set(file, decoder.decode(file).split(LINE_END));
+  const text =
+    (file &&
+      linesByFile
+        .get(file)!
+        .at(line - 1)
+        ?.slice(0, LONGEST_LINE)) ??
+    "";
   return (DEFINITION.exec(text) ?? MESSAGE.exec(text))?.slice(1).join("") ?? "(anonymous)";
 }

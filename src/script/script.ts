@@ -93,6 +93,10 @@ export class Script implements Caller {
   isLoading = false;
   /** True from `prepareReload` until `finishReload`. */
   isTryingEdit = false;
+  /** True while the host runs a function of the game's whose result it needs at once. */
+  isAskedForResult = false;
+  /** True while a debugger has a bot stopped. */
+  isPaused = false;
   /** A debugger's. It sees each error that no script has caught, and answers whether the failed coroutine must stay as it is. */
   onUncaughtError: ((thread: State, report: string) => boolean) | undefined;
   snapshot: Snapshot;

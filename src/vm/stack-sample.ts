@@ -26,7 +26,8 @@ export function sampleStack({ api, threads, frames }: RunningLua, most = Infinit
     for (const call of callsOf(words, thread, MOST_CALLS)) {
       const { path, lineDefined } = frames.functionAt(thread, call);
       if (path !== undefined) {
-        if (builtInCall !== undefined) stack.push({ builtIn: frames.placeAt(thread, builtInCall).name ?? "?" });
+        if (builtInCall !== undefined)
+          stack.push({ builtIn: frames.placeAt(thread, builtInCall).name ?? "?" });
         if (stack.push({ path, line: lineDefined }) >= most) return stack;
       }
       builtInCall = path === undefined ? call : undefined;

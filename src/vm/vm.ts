@@ -100,6 +100,11 @@ export class Vm {
     return this.byteView;
   }
 
+  words(): Uint32Array {
+    if (this.wordView.length === 0) this.wordView = new Uint32Array(this.api.memory.buffer);
+    return this.wordView;
+  }
+
   /** What the last C function that was given `outParameter` wrote there. */
   outValue(): number {
     return this.words()[this.outParameter >> 2];
@@ -314,11 +319,6 @@ export class Vm {
   private tagAt(index: number): number {
     const words = this.words();
     return tagOf(words, slotAt(words, this.L, index));
-  }
-
-  private words(): Uint32Array {
-    if (this.wordView.length === 0) this.wordView = new Uint32Array(this.api.memory.buffer);
-    return this.wordView;
   }
 
   private popError(): LuaError {

@@ -1,7 +1,7 @@
 import { Option } from "commander";
 import { DEFAULT_PORT } from "../../core/settings.js";
 import { filePath, folderPath } from "./paths.js";
-import { gameCommand, integerFrom, networkOption, secondsFrom } from "./program.js";
+import { debugPortOption, gameCommand, integerFrom, networkOption, secondsFrom } from "./program.js";
 
 const seconds = secondsFrom(0, 1_000_000_000);
 
@@ -24,5 +24,6 @@ export function addBot(): void {
     .option("--script <file>", "a Lua file to run in place of client/main.lua", filePath)
     .option("--updates <address>", "a folder of releases, to take them as a player would; needs --data")
     .option("--data <folder>", "where to keep the releases that it takes", folderPath)
-    .addOption(networkOption());
+    .addOption(networkOption())
+    .addOption(debugPortOption());
 }

@@ -19,6 +19,13 @@ export function secondsFrom(least: number, most: number): (text: string) => numb
   return numberParser(/^\d+(\.\d+)?$/, "seconds, such as 30 or 1.5,", least, most);
 }
 
+export function debugPortOption(): Option {
+  return new Option(
+    "--debug-port <number>",
+    "a port on loopback for an editor's debugger; 0 picks a free one",
+  ).argParser(integerFrom(0, 65535));
+}
+
 export function networkOption(): Option {
   return new Option("--network <profile>", `simulate a network: ${PROFILE_NAMES}`).argParser((name) => {
     if (profileNamed(name) !== undefined) return name;

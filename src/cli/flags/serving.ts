@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { DEFAULT_PORT } from "../../core/settings.js";
 import { filePath, folderPath } from "./paths.js";
-import { gameCommand, integerFrom, networkOption, secondsFrom } from "./program.js";
+import { debugPortOption, gameCommand, integerFrom, networkOption, secondsFrom } from "./program.js";
 
 const DAY_SECONDS = 86_400;
 
@@ -66,6 +66,7 @@ export function addServing(): void {
   const dev = gameCommand("dev", () => import("../dev.js"))
     .description("serve the game, and apply each saved edit while it runs")
     .addOption(networkOption())
+    .addOption(debugPortOption())
     .option("--inspector-port <number>", "the inspector's port, on loopback; 0 picks a free one", port, 0);
   addFromEnvironment(dev, commonOptions());
 

@@ -109,7 +109,10 @@ export class Callbacks {
       vm.pushInteger(handle);
       problem = this.pushArguments(signature, args);
       if (problem !== undefined) return;
+      const wasAsked = hostModule.script.isAskedForResult;
+      hostModule.script.isAskedForResult ||= result !== undefined;
       hostModule.call(vm.api.lua_gettop(vm.L) - 1, 2);
+      hostModule.script.isAskedForResult = wasAsked;
       const outcome = vm.numberAt(1);
       if (outcome === Outcome.Failed) problem = vm.textAt(2);
       else if (result === undefined) return;

@@ -28,7 +28,7 @@ export class HostModule {
   private pending: (() => void) | undefined;
 
   constructor(
-    private readonly script: Script,
+    readonly script: Script,
     native: Record<string, HostFunction>,
   ) {
     const vm = (this.vm = script.vm);

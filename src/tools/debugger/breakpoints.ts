@@ -36,7 +36,9 @@ function codeLines(file: Uint8Array): number[] | undefined {
     if (error instanceof LuaError) return undefined;
     throw error;
   }
-  return [...codeLinesOf(vm.memory(), vm.api.lua_topointer(vm.L, -1))].toSorted((first, second) => first - second);
+  return [...codeLinesOf(vm.memory(), vm.api.lua_topointer(vm.L, -1))].toSorted(
+    (first, second) => first - second,
+  );
 }
 
 /** An editor's breakpoints. They are places in files, and so hold for every room and through every reload. */
@@ -47,7 +49,11 @@ export class Breakpoints {
   private lastId = 0;
 
   /** Replaces a file's breakpoints. One on a line without code moves down to the next that has some. */
-  set(path: string, file: Uint8Array | undefined, wanted: DebugProtocol.SourceBreakpoint[]): DebugProtocol.Breakpoint[] {
+  set(
+    path: string,
+    file: Uint8Array | undefined,
+    wanted: DebugProtocol.SourceBreakpoint[],
+  ): DebugProtocol.Breakpoint[] {
     const isLua = file !== undefined && /\.lua$/i.test(path);
     const lines = isLua && wanted.length > 0 ? codeLines(file) : undefined;
     const kept: Breakpoint[] = [];

@@ -81,9 +81,10 @@ export abstract class Debuggee {
 
   resume(kind?: StepKind): void {
     const { threads, reason } = this.stop!;
-    this.variables.call("forget");
+    if (this.script.isRunning) this.variables.call("forget");
     // A coroutine that has failed has no next line.
-    this.step = kind === undefined || reason === "exception" ? undefined : new Step(this.script.vm, kind, threads);
+    this.step =
+      kind === undefined || reason === "exception" ? undefined : new Step(this.script.vm, kind, threads);
     this.stop = undefined;
     this.run();
   }
@@ -105,14 +106,22 @@ export abstract class Debuggee {
   /** The stack of each coroutine that waits in the game's code, oldest first. */
   waitingStacks(): Frame[][] {
     this.variables.call("collect");
-    const others = coroutinesOf(this.script.vm.words(), this.main).filter((thread) => !this.stop!.threads.includes(thread));
-    return others.map((thread) => this.framesOf([thread])).filter((stack) => stack.length > 0).toReversed();
+    const others = coroutinesOf(this.script.vm.words(), this.main).filter(
+      (thread) => !this.stop!.threads.includes(thread),
+    );
+    return others
+      .map((thread) => this.framesOf([thread]))
+      .filter((stack) => stack.length > 0)
+      .toReversed();
   }
 
   /** Where the editor has one of the game's files. A bot's `--script` is not in the game's folder. */
   fileOf(path: string): string {
     if (!this.realPaths.has(path))
-      this.realPaths.set(path, realPath(this.script.snapshot.files.has(path) ? join(this.folder, path) : path));
+      this.realPaths.set(
+        path,
+        realPath(this.script.snapshot.files.has(path) ? join(this.folder, path) : path),
+      );
     return this.realPaths.get(path)!;
   }
 
@@ -152,7 +161,10 @@ export abstract class Debuggee {
   protected causeAt(thread: State, path: string, line: number): Cause | undefined {
     const hits: number[] = [];
     let text: string | undefined;
-    for (const { id, condition = "", logMessage } of this.attachment!.breakpoints.at(this.fileOf(path), line)) {
+    for (const { id, condition = "", logMessage } of this.attachment!.breakpoints.at(
+      this.fileOf(path),
+      line,
+    )) {
       const at = { thread, level: 0 };
       try {
         if (condition.trim() !== "" && !this.variables.call("holds", at, condition)) continue;
@@ -206,6 +218,8 @@ export abstract class Debuggee {
   private onError(thread: State, report: string): boolean {
     if (!this.attachment!.stopsAtErrors || this.isBusy || this.stop !== undefined) return false;
     const threads = [...new Set([thread, ...this.runningThreads()])];
-    return this.framesOf(threads).length > 0 && this.stopAtError({ reason: "exception", text: report, threads });
+    return (
+      this.framesOf(threads).length > 0 && this.stopAtError({ reason: "exception", text: report, threads })
+    );
   }
 }

@@ -34,10 +34,18 @@ export class Debugger {
   /** Listens on loopback. `folder` is the game's. */
   static async listen(port: number, folder: string): Promise<Debugger> {
     const { port1: channel, port2 } = new MessageChannel();
-    const workerData: ListenerData = { port, channel: port2, signal: new Int32Array(new SharedArrayBuffer(4)) };
-    const worker = new Worker(builtFile("../tools/debugger/listener.js"), { workerData, transferList: [port2] });
+    const workerData: ListenerData = {
+      port,
+      channel: port2,
+      signal: new Int32Array(new SharedArrayBuffer(4)),
+    };
+    const worker = new Worker(builtFile("../tools/debugger/listener.js"), {
+      workerData,
+      transferList: [port2],
+    });
     const [first] = (await once(channel, "message")) as [FromListener & { type: "listening" | "failed" }];
-    if (first.type === "listening") return new Debugger(first.port, folder, worker, channel, workerData.signal);
+    if (first.type === "listening")
+      return new Debugger(first.port, folder, worker, channel, workerData.signal);
     await worker.terminate();
     throw new InputError(`The debugger cannot listen: ${first.reason}. Choose another --debug-port.`);
   }
@@ -53,9 +61,8 @@ export class Debugger {
     },
   });
 
-  addBot(name: string, script: Script): void {
-    this.add(new YieldingDebuggee(name, script, this.folder, botFeed(script)));
-  }
+  readonly addBot = (script: Script, number: number): void =>
+    this.add(new YieldingDebuggee(`bot ${number}`, script, this.folder, botFeed(script)));
 
   add(debuggee: Debuggee): void {
     this.debuggees.add(debuggee);
@@ -85,7 +92,8 @@ export class Debugger {
       this.editor.session.terminate();
       this.channel.ref();
       const timeout = AbortSignal.timeout(LAST_MESSAGES_MS);
-      while (this.isOpen() && !timeout.aborted) await once(this.channel, "message", { signal: timeout }).catch(() => undefined);
+      while (this.isOpen() && !timeout.aborted)
+        await once(this.channel, "message", { signal: timeout }).catch(() => undefined);
     }
     this.channel.close();
     await this.worker.terminate();
@@ -113,7 +121,10 @@ export class Debugger {
     const send = (message: ToListener): void => this.channel.postMessage(message);
     const input = new Readable({ read: () => undefined });
     const session = new Session(this.debuggees, () => send("close"));
-    session.start(input, new Writable({ write: (bytes: Buffer, _, done) => (send(new Uint8Array(bytes)), done()) }));
+    session.start(
+      input,
+      new Writable({ write: (bytes: Buffer, _, done) => (send(new Uint8Array(bytes)), done()) }),
+    );
     this.editor = { session, input };
   }
 }

@@ -98,7 +98,9 @@ function describe.key(key)
   if type(key) == "string" and key:find("^[%a_][%w_]*$") then
     return key
   end
-  return "[" .. (type(key) ~= "function" and ownText(key, LONGEST_TEXT) or ("%s: %p"):format(type(key), key)) .. "]"
+  return "["
+    .. (type(key) ~= "function" and ownText(key, LONGEST_TEXT) or ("%s: %p"):format(type(key), key))
+    .. "]"
 end
 
 ---@param value any

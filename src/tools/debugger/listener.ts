@@ -56,8 +56,12 @@ function accept(socket: Socket): void {
   });
 }
 
-channel.on("message", (message: ToListener) => (message === "close" ? editor?.end() : editor?.write(message)));
+channel.on("message", (message: ToListener) =>
+  message === "close" ? editor?.end() : editor?.write(message),
+);
 
 const server = createServer(accept);
 server.on("error", (error) => send({ type: "failed", reason: error.message }));
-server.listen(port, "127.0.0.1", () => send({ type: "listening", port: (server.address() as AddressInfo).port }));
+server.listen(port, "127.0.0.1", () =>
+  send({ type: "listening", port: (server.address() as AddressInfo).port }),
+);

@@ -17,6 +17,7 @@ export class References<Target extends object> {
   }
 
   forget(debuggee: Debuggee): void {
-    for (const [reference, target] of this.targets) if (target.debuggee === debuggee) this.targets.delete(reference);
+    for (const [reference, target] of this.targets)
+      if (target.debuggee === debuggee) this.targets.delete(reference);
   }
 }

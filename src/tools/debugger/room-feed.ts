@@ -58,7 +58,8 @@ export class RoomFeed implements Feed {
     const problem = room.receive(event);
     if (event.type !== "prepareReload") return;
     const finish = this.held.shift() as RoomEvent & { type: "finishReload" };
-    if (problem !== undefined) room.log("error", `The room has not taken the edit that was saved while it stood: ${problem}`);
+    if (problem !== undefined)
+      room.log("error", `The room has not taken the edit that was saved while it stood: ${problem}`);
     room.receive({ ...finish, takesEdit: finish.takesEdit && problem === undefined });
   }
 

@@ -74,11 +74,21 @@ export class Session extends DebugSession implements Attachment {
     const { reason, text, hitBreakpointIds } = debuggee.stop!;
     const threadId = this.threadIds.get(debuggee);
     if (text !== undefined) this.print(`[${debuggee.name}] ${text}`);
-    this.sendEvent(new Event("stopped", { reason, text: text?.split("\n")[0], hitBreakpointIds, threadId, allThreadsStopped: false }));
+    this.sendEvent(
+      new Event("stopped", {
+        reason,
+        text: text?.split("\n")[0],
+        hitBreakpointIds,
+        threadId,
+        allThreadsStopped: false,
+      }),
+    );
   }
 
   onContinued(debuggee: Debuggee): void {
-    this.sendEvent(new Event("continued", { threadId: this.threadIds.get(debuggee), allThreadsContinued: false }));
+    this.sendEvent(
+      new Event("continued", { threadId: this.threadIds.get(debuggee), allThreadsContinued: false }),
+    );
   }
 
   print(text: string): void {
@@ -88,7 +98,8 @@ export class Session extends DebugSession implements Attachment {
   protected override dispatchRequest(request: DebugProtocol.Request): void {
     const response: DebugProtocol.Response = new Response(request);
     try {
-      if (!Object.hasOwn(this.handlers, request.command)) throw new Error(`${request.command} is not supported`);
+      if (!Object.hasOwn(this.handlers, request.command))
+        throw new Error(`${request.command} is not supported`);
       response.body = this.handlers[request.command]((request.arguments ?? {}) as never);
     } catch (error) {
       Object.assign(response, { success: false, message: (error as Error).message });
@@ -101,7 +112,8 @@ export class Session extends DebugSession implements Attachment {
 
   private readonly handlers: Record<string, Handler> = {
     initialize: ({ linesStartAt1, pathFormat }: DebugProtocol.InitializeRequestArguments) => {
-      if (linesStartAt1 === false || pathFormat === "uri") throw new Error("Lines must count from 1, and paths cannot be URIs");
+      if (linesStartAt1 === false || pathFormat === "uri")
+        throw new Error("Lines must count from 1, and paths cannot be URIs");
       this.afterAnswer = () => this.sendEvent(new Event("initialized"));
       return CAPABILITIES;
     },
@@ -131,7 +143,10 @@ export class Session extends DebugSession implements Attachment {
     stepOut: (args: DebugProtocol.StepOutArguments) => this.resume(args, "out"),
     stackTrace: ({ threadId, startFrame = 0, levels = 0 }: DebugProtocol.StackTraceArguments) => {
       const frames = this.stacks.of(this.stopped(threadId));
-      return { stackFrames: frames.slice(startFrame, levels === 0 ? undefined : startFrame + levels), totalFrames: frames.length };
+      return {
+        stackFrames: frames.slice(startFrame, levels === 0 ? undefined : startFrame + levels),
+        totalFrames: frames.length,
+      };
     },
     source: ({ source, sourceReference }: DebugProtocol.SourceArguments) => {
       const sent = this.stacks.sourceOf(source?.sourceReference ?? sourceReference);
@@ -160,12 +175,18 @@ export class Session extends DebugSession implements Attachment {
     },
     setVariable: ({ variablesReference, name, value }: DebugProtocol.SetVariableArguments) => {
       const { debuggee, container, frameId } = this.containers.get(variablesReference);
-      return this.show(debuggee.variables.call("set", this.stacks.frame(frameId).at!, container, name, value), frameId);
+      return this.show(
+        debuggee.variables.call("set", this.stacks.frame(frameId).at!, container, name, value),
+        frameId,
+      );
     },
     evaluate: ({ frameId, expression }: DebugProtocol.EvaluateArguments) => {
       const frame = frameId === undefined ? undefined : this.stacks.frame(frameId);
       if (frame?.at === undefined) throw new Error("An expression needs a frame: stop at a line first");
-      const { value, ...rest } = this.show(frame.debuggee.variables.call("evaluate", frame.at, expression), frameId!);
+      const { value, ...rest } = this.show(
+        frame.debuggee.variables.call("evaluate", frame.at, expression),
+        frameId!,
+      );
       return { result: value, ...rest };
     },
   };
@@ -193,7 +214,10 @@ export class Session extends DebugSession implements Attachment {
     this.containers.forget(debuggee);
   }
 
-  private show({ value, type, container, length }: ShownValue, frameId: number): Omit<DebugProtocol.Variable, "name"> {
+  private show(
+    { value, type, container, length }: ShownValue,
+    frameId: number,
+  ): Omit<DebugProtocol.Variable, "name"> {
     const { debuggee } = this.stacks.frame(frameId);
     const variablesReference = container === 0 ? 0 : this.containers.add(debuggee, { container, frameId });
     return { value, type, variablesReference, indexedVariables: length };

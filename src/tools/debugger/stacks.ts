@@ -51,7 +51,12 @@ export class Stacks {
     const waiting = debuggee.waitingStacks();
     return [
       ...show(debuggee.framesOf(debuggee.stop!.threads)),
-      ...waiting.slice(0, MOST_WAITING).flatMap((stack, index) => [heading(`waiting coroutine ${index + 1} of ${waiting.length}`), ...show(stack)]),
+      ...waiting
+        .slice(0, MOST_WAITING)
+        .flatMap((stack, index) => [
+          heading(`waiting coroutine ${index + 1} of ${waiting.length}`),
+          ...show(stack),
+        ]),
     ];
   }
 
@@ -59,8 +64,13 @@ export class Stacks {
     const path = debuggee.fileOf(gamePath);
     const file = debuggee.script.snapshot.files.get(gamePath);
     const saved = readIfThere(path);
-    if (file === undefined || (saved !== undefined && Buffer.compare(file, saved) === 0)) return { name: basename(path), path };
+    if (file === undefined || (saved !== undefined && Buffer.compare(file, saved) === 0))
+      return { name: basename(path), path };
     const known = this.sent.findIndex((source) => source.file === file);
-    return { name: gamePath, sourceReference: known < 0 ? this.sent.push({ path, file }) : known + 1, origin: "as it runs" };
+    return {
+      name: gamePath,
+      sourceReference: known < 0 ? this.sent.push({ path, file }) : known + 1,
+      origin: "as it runs",
+    };
   }
 }

@@ -35,11 +35,14 @@ export class Step {
 
   /** A coroutine is about to run. One with an empty stack begins something new, though its address may be an old one's. */
   noteRun(thread: State): void {
-    if (callsOf(this.vm.words(), thread, 1).length === 0) this.stacks = this.stacks.filter((stack) => stack.thread !== thread);
+    if (callsOf(this.vm.words(), thread, 1).length === 0)
+      this.stacks = this.stacks.filter((stack) => stack.thread !== thread);
   }
 
   private functionsOf(thread: State): Pointer[] {
     const words = this.vm.words();
-    return callsOf(words, thread).map((call) => functionOf(words, call)).toReversed();
+    return callsOf(words, thread)
+      .map((call) => functionOf(words, call))
+      .toReversed();
   }
 }

@@ -121,7 +121,11 @@ return function(debug)
         local isRead, value = pcall(function()
           return owner[name]
         end)
-        slots[#slots + 1] = isRead and value ~= nil and rawget(owner, name) == nil and fieldOf(owner, name, value) or nil
+        slots[#slots + 1] = isRead
+            and value ~= nil
+            and rawget(owner, name) == nil
+            and fieldOf(owner, name, value)
+          or nil
       end
       local fields = fieldsOf(owner, function(key)
         return filter ~= "named" or math.type(key) ~= "integer" or key < 1 or key > length
@@ -136,7 +140,8 @@ return function(debug)
   ---@param name? string
   ---@return tidewire.ShownValue
   local function show(value, name)
-    local shown = { name = name, value = describe.value(value), type = math.type(value) or type(value), container = 0 }
+    local shown =
+      { name = name, value = describe.value(value), type = math.type(value) or type(value), container = 0 }
     if type(value) == "table" then
       local hasLength, length = pcall(function()
         return math.tointeger(#value)
@@ -205,7 +210,8 @@ return function(debug)
     end
     local function globals()
       return fieldsOf(_G, function(name, value)
-        return not rawequal(package.loaded[name], value) and (type(value) ~= "function" or describe.place(value) ~= nil)
+        return not rawequal(package.loaded[name], value)
+          and (type(value) ~= "function" or describe.place(value) ~= nil)
       end)
     end
     return {
@@ -236,7 +242,10 @@ return function(debug)
   ---@return tidewire.ShownValue
   function variables.set(thread, level, container, name, code)
     local index, found = math.tointeger(tonumber(name:match("^%[(%d+)%]$") or "")), nil
-    for _, slots in ipairs({ containers[container](nil, 0, 0), index and containers[container]("indexed", index - 1, 1) }) do
+    for _, slots in ipairs({
+      containers[container](nil, 0, 0),
+      index and containers[container]("indexed", index - 1, 1),
+    }) do
       for _, slot in ipairs(slots) do
         found = slot.name == name and slot.set and slot or found
       end

@@ -86,9 +86,9 @@ export class YieldingDebuggee extends Debuggee {
   protected run(): void {
     while (this.stop === undefined && this.suspended.length > 0 && this.script.isRunning) {
       const [next] = this.suspended;
-      const [thread] = next.threads;
-      const [{ path, line }] = this.framesOf(next.threads).concat({ path: "", line: 0 } as never);
-      const cause = next.isUnchecked && this.attachment !== undefined ? this.causeAt(thread, path, line) : undefined;
+      const frame =
+        next.isUnchecked && this.attachment !== undefined ? this.framesOf(next.threads)[0] : undefined;
+      const cause = frame && this.causeAt(frame.thread, frame.path, frame.line);
       next.isUnchecked = false;
       if (cause !== undefined) this.beginStop({ ...cause, threads: next.threads });
       else this.wake(this.suspended.shift()!);
@@ -96,11 +96,6 @@ export class YieldingDebuggee extends Debuggee {
     if (this.stop !== undefined || !this.isFeedPaused) return;
     this.isFeedPaused = false;
     this.feed.resume();
-  }
-
-  override framesOf(threads: State[]): ReturnType<Debuggee["framesOf"]> {
-    this.settle();
-    return super.framesOf(threads);
   }
 
   private get table(): WebAssembly.Table {
@@ -122,6 +117,7 @@ export class YieldingDebuggee extends Debuggee {
     if (!canYield || this.script.isAskedForResult || this.isGameOnMain()) return undefined;
     const suspended = this.retain(threads, true, isUnchecked);
     api.lua_yieldk(threads[0], 0, 0, 0);
+    moveProgramCounter(this.script.vm.words(), threads[0], 1);
     return suspended;
   }
 
@@ -170,13 +166,19 @@ export class YieldingDebuggee extends Debuggee {
     ];
   }
 
-  private makeYielding({ index, coroutineAt, kept }: Resumer): NonNullable<YieldingDebuggee["resumers"]>[number] {
+  private makeYielding({
+    index,
+    coroutineAt,
+    kept,
+  }: Resumer): NonNullable<YieldingDebuggee["resumers"]>[number] {
     const { api } = this.script.vm;
     const original = this.table.get(index) as (L: State) => number;
     const resume = (L: State): number => {
       const coroutine = api.lua_topointer(L, coroutineAt);
       const results = original(L);
-      const isTakenAlong = this.suspended.some(({ threads }) => threads.includes(coroutine) && threads.includes(L));
+      const isTakenAlong = this.suspended.some(
+        ({ threads }) => threads.includes(coroutine) && threads.includes(L),
+      );
       return isTakenAlong ? api.lua_yieldk(L, 0, 0, again) : results;
     };
     const again = addContinuation(api, (L) => (api.lua_settop(L, kept), resume(L)));

@@ -26,9 +26,14 @@ export function callsOf(words: Uint32Array, thread: State, most = Infinity): Poi
   const calls: Pointer[] = [];
   const [start, end] = [StateField.stack, StateField.stackEnd].map((field) => words[(thread + field) >> 2]);
   let call = words[(thread + StateField.call) >> 2];
-  for (let caller; calls.length < most && (caller = words[(call + CallField.previous) >> 2]) !== 0; call = caller) {
+  for (
+    let caller;
+    calls.length < most && (caller = words[(call + CallField.previous) >> 2]) !== 0;
+    call = caller
+  ) {
     const slot = words[(call + CallField.function) >> 2];
-    if (slot < start || slot >= end || (tagOf(words, slot) & TYPE_MASK) !== (LuaType.Function as number)) return [];
+    if (slot < start || slot >= end || (tagOf(words, slot) & TYPE_MASK) !== (LuaType.Function as number))
+      return [];
     calls.push(call);
   }
   return calls;
@@ -49,7 +54,8 @@ export function coroutinesOf(words: Uint32Array, main: State): State[] {
   const coroutines: State[] = [];
   let object = words[(words[(main + StateField.global) >> 2] + GlobalField.allObjects) >> 2];
   for (; object !== 0; object = words[(object + ObjectField.next) >> 2])
-    if ((words[(object + ObjectField.tag) >> 2] & 0xff) === Tag.thread && object !== main) coroutines.push(object);
+    if ((words[(object + ObjectField.tag) >> 2] & 0xff) === Tag.thread && object !== main)
+      coroutines.push(object);
   return coroutines;
 }
 
@@ -58,7 +64,8 @@ export function coroutinesOf(words: Uint32Array, main: State): State[] {
  * of the line before. Moving forward for the time of the stop, and back before the resume, mends that.
  */
 export function moveProgramCounter(words: Uint32Array, thread: State, instructions: number): void {
-  words[(words[(thread + StateField.call) >> 2] + CallField.programCounter) >> 2] += instructions * INSTRUCTION_BYTES;
+  words[(words[(thread + StateField.call) >> 2] + CallField.programCounter) >> 2] +=
+    instructions * INSTRUCTION_BYTES;
 }
 
 /** The lines at which a line hook can run, in a Lua function and in all that it defines. */
