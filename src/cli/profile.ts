@@ -11,7 +11,10 @@ export function saveProfile({ root }: Profile, file: string): void {
   const column = (ms: number): string => ms.toFixed(1).padStart(9);
   const rows = functionTimes(root)
     .slice(0, SHOWN_FUNCTIONS)
-    .map(({ name, place, selfMs, totalMs }) => `${column(selfMs)}${column(totalMs)}  ${asLogText(`${name} (${place})`)}`);
+    .map(
+      ({ name, place, selfMs, totalMs }) =>
+        `${column(selfMs)}${column(totalMs)}  ${asLogText(`${name} (${place})`)}`,
+    );
   console.error([`\n   own ms total ms  of ${root.totalMs.toFixed(1)} ms`, ...rows].join("\n"));
   try {
     writeFileSync(file, toCpuProfile(root));

@@ -27,7 +27,7 @@ export function sampleStack({ api, threads, frames }: RunningLua, most = Infinit
       const { path, lineDefined } = frames.functionAt(thread, call);
       if (path !== undefined) {
         if (builtInCall !== undefined)
-          stack.push({ builtIn: frames.placeAt(thread, builtInCall).name ?? "?" });
+          stack.push({ builtIn: frames.nameAt(thread, builtInCall) ?? "?" });
         if (stack.push({ path, line: lineDefined }) >= most) return stack;
       }
       builtInCall = path === undefined ? call : undefined;

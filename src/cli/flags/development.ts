@@ -1,5 +1,5 @@
 import { expandHome, folderPath } from "./paths.js";
-import { gameCommand, integerFrom, networkOption, program } from "./program.js";
+import { gameCommand, integerFrom, networkOption, profileOption, program } from "./program.js";
 
 export function addDevelopment(): void {
   program
@@ -16,7 +16,8 @@ export function addDevelopment(): void {
       integerFrom(1, 2 ** 31 - 2),
     )
     .option("--timeout <seconds>", "the work after which a test fails (default: 10)", integerFrom(1, 86_400))
-    .addOption(networkOption());
+    .addOption(networkOption())
+    .addOption(profileOption());
   gameCommand("gen", () => import("../gen.js"))
     .description("write the protocol's types for TypeScript and lua-language-server")
     .option("--out <folder>", "where to write them (default: generated/ in the game's folder)", folderPath);

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { PROFILE_NAMES, profileNamed } from "../../core/sim/profiles.js";
-import { expandHome } from "./paths.js";
+import { expandHome, filePath } from "./paths.js";
 
 function numberParser(form: RegExp, what: string, least: number, most: number): (text: string) => number {
   return (text) => {
@@ -24,6 +24,10 @@ export function debugPortOption(): Option {
     "--debug-port <number>",
     "a port on loopback for an editor's debugger; 0 picks a free one",
   ).argParser(integerFrom(0, 65535));
+}
+
+export function profileOption(): Option {
+  return new Option("--profile <file>", "sample the rooms' Lua, and write a .cpuprofile").argParser(filePath);
 }
 
 export function networkOption(): Option {

@@ -97,7 +97,7 @@ export abstract class Debuggee {
       callsOf(vm.words(), thread).flatMap((call, level) => {
         const { path, lineDefined } = frames.functionAt(thread, call);
         if (path === undefined) return [];
-        const { line } = frames.placeAt(thread, call);
+        const line = frames.lineAt(thread, call);
         return { thread, level, path, line, name: nameOfFunction(snapshot, path, lineDefined) };
       }),
     );

@@ -24,9 +24,11 @@ export class Profile {
   private nodes = 0;
 
   /** Samples a script until the returned function is called. A script can be in one profile at a time. */
-  watch(script: Script): () => void {
+  watch(script: Script, counts: (stack: SampledFunction[]) => boolean = () => true): () => void {
     const { guard } = script.vm;
-    guard.sampler = new Sampler(guard, (stack, ms) => this.add(script, stack.length === 0 ? [LIBRARY] : stack, ms));
+    guard.sampler = new Sampler(guard, (stack, ms) => {
+      if (counts(stack)) this.add(script, stack.length === 0 ? [LIBRARY] : stack, ms);
+    });
     return () => void (guard.sampler = undefined);
   }
 
@@ -56,7 +58,10 @@ export class Profile {
       const key = "builtIn" in fn ? fn.builtIn : `${fn.path}:${fn.line}`;
       if (!branch.children.has(key)) {
         if (++this.nodes > MOST_NODES) break;
-        const place = "builtIn" in fn ? { name: fn.builtIn } : { name: nameOfFunction(script.snapshot, fn.path, fn.line), ...fn };
+        const place =
+          "builtIn" in fn
+            ? { name: fn.builtIn }
+            : { name: nameOfFunction(script.snapshot, fn.path, fn.line), ...fn };
         const node = { ...place, selfMs: 0, totalMs: 0, children: [] };
         branch.children.set(key, { node, children: new Map() });
         branch.node.children.push(node);

@@ -55,8 +55,18 @@ export function toCpuProfile(root: ProfileNode): string {
     const { name, path, line = 0 } = node;
     const functionName = node === root ? "(root)" : path === undefined ? `${name} (built in)` : name;
     // The protocol counts lines from 0.
-    const callFrame = { functionName, scriptId: "0", url: path ?? "", lineNumber: path === undefined ? -1 : Math.max(line - 1, 0), columnNumber: path === undefined ? -1 : 0 };
-    const [id, hitCount, children] = [nodes.length + 1, Math.round((node.selfMs * 1000) / sampleMicroseconds), [] as number[]];
+    const callFrame = {
+      functionName,
+      scriptId: "0",
+      url: path ?? "",
+      lineNumber: path === undefined ? -1 : Math.max(line - 1, 0),
+      columnNumber: path === undefined ? -1 : 0,
+    };
+    const [id, hitCount, children] = [
+      nodes.length + 1,
+      Math.round((node.selfMs * 1000) / sampleMicroseconds),
+      [] as number[],
+    ];
     nodes.push({ id, callFrame, hitCount, children });
     for (let hit = 0; hit < hitCount; hit++) samples.push(id);
     for (const child of node.children) children.push(visit(child));
@@ -64,5 +74,11 @@ export function toCpuProfile(root: ProfileNode): string {
   }
   visit(root);
   const timeDeltas = samples.map(() => sampleMicroseconds);
-  return JSON.stringify({ nodes, startTime: 0, endTime: (samples.length + 1) * sampleMicroseconds, samples, timeDeltas });
+  return JSON.stringify({
+    nodes,
+    startTime: 0,
+    endTime: (samples.length + 1) * sampleMicroseconds,
+    samples,
+    timeDeltas,
+  });
 }

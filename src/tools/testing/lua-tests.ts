@@ -2,6 +2,7 @@ import { InputError } from "../../core/js/input-error.js";
 import { type NetworkProfile, type ProfileName, profileNamed } from "../../core/sim/profiles.js";
 import { locateTests } from "../../game/test-files.js";
 import { standardOutput } from "../../script/node-output.js";
+import type { Profile } from "../profiler/profile.js";
 import { loadProject } from "./project.js";
 import { type Declared, type Outcome, TestRun } from "./test-run.js";
 
@@ -36,7 +37,16 @@ function resultOf({ failure, isPending }: Pick<Outcome, "failure" | "isPending">
  * A game's Lua tests, in order. A file that does not load is one test, which fails. Finding none is an error.
  * @param path The game's folder, or a file or folder of its tests.
  */
-export async function findLuaTests(path: string, options: LuaTestOptions = {}): Promise<LuaTest[]> {
+export function findLuaTests(path: string, options: LuaTestOptions = {}): Promise<LuaTest[]> {
+  return findProfiledTests(path, options, undefined);
+}
+
+/** As `findLuaTests`. The tests' own Lua and their rooms' go into the profile. */
+export async function findProfiledTests(
+  path: string,
+  options: LuaTestOptions,
+  luaProfile: Profile | undefined,
+): Promise<LuaTest[]> {
   const { filter = "", seed = 1, network = "lan", timeout = 10 } = options;
   const { folder, only } = locateTests(path);
   const project = await loadProject(folder, standardOutput.log);
@@ -44,7 +54,7 @@ export async function findLuaTests(path: string, options: LuaTestOptions = {}): 
   const settings = { seed, network: profile, timeout, output: standardOutput };
   const play = (file: string, test?: Declared): Promise<Outcome> =>
     project.freshServerHost().then(
-      (host) => new TestRun(project, host, settings).run(file, test),
+      (host) => new TestRun(project, host, { ...settings, profile: test && luaProfile }).run(file, test),
       (error: Error) => ({ failure: error.message, isPending: false, declared: [], required: [] }),
     );
 

@@ -18,6 +18,7 @@ import { VirtualTimeHost } from "./virtual-time-host.js";
 import { readProfile } from "./lua-profile.js";
 import { type RpcEndpoint, RpcEndpoints } from "./rpc-endpoints.js";
 import type { RoomContext } from "../../server/room/context.js";
+import type { Profile } from "../profiler/profile.js";
 import type { Project } from "./project.js";
 import { Stage } from "./stage.js";
 import type { TestClientOptions, TestClient } from "./test-client.js";
@@ -34,6 +35,7 @@ export interface TestRunOptions {
   /** Seconds. */
   timeout: number;
   output: Omit<Output, "log">;
+  profile?: Profile;
 }
 
 export interface Declared {
@@ -197,8 +199,12 @@ export class TestRun {
       observe: (room) => ({
         onRuntime: () => {
           const script = room.runtime.script!;
-          if (this.endpoints.all.length === 0)
-            this.endpoints.add(script, "the test", "test", this.port(script));
+          if (this.endpoints.all.length > 0) return;
+          this.endpoints.add(script, "the test", "test", this.port(script));
+          // What a test does by itself is not the game's time, and it includes the time of the rooms that it drives.
+          this.options.profile?.watch(script, (stack) =>
+            stack.some((fn) => "path" in fn && !project.testFiles.has(fn.path)),
+          );
         },
       }),
     });

@@ -5,6 +5,7 @@ import type { VirtualTime } from "../../core/time/virtual-time.js";
 import type { Authenticate } from "../../api/host/index.js";
 import type { Output } from "../../script/script.js";
 import type { Store } from "../../services/store/store.js";
+import type { Profile } from "../profiler/profile.js";
 import { ClientNetwork } from "./client-network.js";
 import type { VirtualTimeHost } from "./virtual-time-host.js";
 import { readProfile } from "./lua-profile.js";
@@ -26,6 +27,7 @@ export interface TestServerOptions {
   fetch: StageOptions["fetch"];
   seed: number;
   network: NetworkProfile;
+  profile?: Profile;
 }
 
 export function labelled(log: Log, label: string): Log {
@@ -120,6 +122,7 @@ export class TestServer {
             const endpoint = endpoints.add(room.runtime.script!, `the room ${name}`, "room");
             this.rooms.set(name, endpoint);
             endpoint.call("followHost");
+            this.options.profile?.watchRoom(room);
           },
         }),
       },

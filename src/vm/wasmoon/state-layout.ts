@@ -13,8 +13,8 @@ export const StateField = {
   errorHandler: 92,
 };
 export const CallField = { function: 0, previous: 8, programCounter: 16, status: 34 };
-/** Bits of a call's status: its function is in C; it is a `pcall` inside a coroutine. */
-const CallStatus = { c: 2, yieldablePcall: 16 };
+/** Bits of a call's status: its function is in C; it is a `pcall` inside a coroutine; it is a tail call. */
+const CallStatus = { c: 2, yieldablePcall: 16, tail: 32 };
 export const GlobalField = { totalBytes: 8, debt: 12, allObjects: 88 };
 
 const VALUE_BYTES = 16;
@@ -73,6 +73,15 @@ export function skipCatches({ memory }: LuaApi, thread: State, mayPass: (call: P
     for (const passed of catches.splice(0))
       view.setUint16(passed + CallField.status, statusOf(passed) & ~CallStatus.yieldablePcall, true);
   }
+}
+
+/** Runs `body` while a call does not look like a tail call. */
+export function ignoringTailCall({ memory }: LuaApi, call: Pointer, body: () => void): void {
+  const view = new DataView(memory.buffer);
+  const status = view.getUint16(call + CallField.status, true);
+  view.setUint16(call + CallField.status, status & ~CallStatus.tail, true);
+  body();
+  view.setUint16(call + CallField.status, status, true);
 }
 
 /** The size of a thread's stack, which an error or a collection shrinks to about twice what is in use. */

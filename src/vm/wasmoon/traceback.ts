@@ -1,4 +1,5 @@
 import { DebugField, type LuaApi, type Pointer, readCString, type State } from "./lua-api.js";
+import { ignoringTailCall } from "./state-layout.js";
 
 /** The name of the chunks that are tidewire's own, which tracebacks leave out. */
 export const LIBRARY_SOURCE = "tidewire";
@@ -83,10 +84,15 @@ export class FrameReader {
     };
   }
 
-  /** The line that a call has reached, and the name by which its caller has found its function. */
-  placeAt(thread: State, call: Pointer): { line: number; name: string | undefined } {
+  lineAt(thread: State, call: Pointer): number {
     this.selectCall(thread, call, this.request);
-    return { line: this.field(DebugField.currentLine), name: this.name() };
+    return this.field(DebugField.currentLine);
+  }
+
+  /** The name that a call has in its caller's code. Lua's own answer has none after a tail call, which most stubs make. */
+  nameAt(thread: State, call: Pointer): string | undefined {
+    ignoringTailCall(this.api, call, () => this.selectCall(thread, call, this.request));
+    return this.name();
   }
 
   private selectCall(thread: State, call: Pointer, request: Pointer): void {
