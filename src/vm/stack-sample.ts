@@ -26,8 +26,7 @@ export function sampleStack({ api, threads, frames }: RunningLua, most = Infinit
     for (const call of callsOf(words, thread, MOST_CALLS)) {
       const { path, lineDefined } = frames.functionAt(thread, call);
       if (path !== undefined) {
-        if (builtInCall !== undefined)
-          stack.push({ builtIn: frames.nameAt(thread, builtInCall) ?? "?" });
+        if (builtInCall !== undefined) stack.push({ builtIn: frames.nameAt(thread, builtInCall) ?? "?" });
         if (stack.push({ path, line: lineDefined }) >= most) return stack;
       }
       builtInCall = path === undefined ? call : undefined;
