@@ -1,4 +1,5 @@
 import { readFileSync, realpathSync } from "node:fs";
+import type { Socket } from "node:net";
 import { join } from "node:path";
 import { DebugClient } from "@vscode/debugadapter-testsupport";
 import type { DebugProtocol } from "@vscode/debugprotocol";
@@ -14,7 +15,8 @@ export async function attachEditor(port: number, folder: string, filters: string
   client.on("stopped", (event) => stops.push(event.body));
   client.on("output", (event) => output.push(event.body.output.trim()));
   await client.start(port);
-  onTestFinished(() => void (client as any)._socket?.destroy());
+  const hangUp = () => void (client as unknown as { _socket?: Socket })._socket?.destroy();
+  onTestFinished(hangUp);
   await client.initializeRequest();
   await client.attachRequest({});
   await client.setExceptionBreakpointsRequest({ filters });
@@ -46,8 +48,8 @@ export async function attachEditor(port: number, folder: string, filters: string
     const event = stops.shift()!;
     const thread = { threadId: event.threadId! };
     const frames = (await client.stackTraceRequest(thread)).body.stackFrames;
-    const then = (request: (args: typeof thread) => Promise<unknown>) => () =>
-      request.call(client, thread).then(stopped);
+    const then = (request: "next" | "stepIn" | "stepOut" | "continue") => () =>
+      client[`${request}Request`](thread).then(stopped);
     const scope = async (name: string, frame = 0) =>
       (await client.scopesRequest({ frameId: frames[frame].id })).body.scopes.find(
         (each) => each.name === name,
@@ -67,13 +69,22 @@ export async function attachEditor(port: number, folder: string, filters: string
         Object.fromEntries((await list(await scope(name, frame))).map((each) => [each.name, each.value])),
       evaluate: async (expression: string, frame = 0) =>
         (await client.evaluateRequest({ expression, frameId: frames[frame].id })).body.result,
-      over: then(client.nextRequest),
-      into: then(client.stepInRequest),
-      out: then(client.stepOutRequest),
-      toNext: then(client.continueRequest),
+      over: then("next"),
+      into: then("stepIn"),
+      out: then("stepOut"),
+      toNext: then("continue"),
       run: () => client.continueRequest(thread),
     };
   }
 
-  return { client, stops, output, breakAt, list, stopped, begin: () => client.configurationDoneRequest() };
+  return {
+    client,
+    hangUp,
+    stops,
+    output,
+    breakAt,
+    list,
+    stopped,
+    begin: () => client.configurationDoneRequest(),
+  };
 }

@@ -1,5 +1,5 @@
 import { onTestFinished } from "vitest";
-import { type Files, tempFolder, writeFiles } from "../../../../test/support/games.js";
+import { tempFolder, writeFiles } from "../../../../test/support/games.js";
 import { PROTO, recorder } from "../../../../test/support/stage.js";
 import { connect, fetchSchema } from "../../../client/node.js";
 import { serveObserved } from "../../../server/serve.js";
@@ -15,9 +15,9 @@ end)`;
 /** Serves a game as `dev --debug-port` does, with an editor attached. */
 export async function debugGame(
   main: string,
-  { files = {} as Files, settings = {}, filters = [] as string[] } = {},
+  { settings = {}, filters = [] }: { settings?: object; filters?: string[] } = {},
 ) {
-  const folder = tempFolder({ "proto/game.proto": PROTO, "server/main.lua": main, ...files });
+  const folder = tempFolder({ "proto/game.proto": PROTO, "server/main.lua": main });
   const debug = await Debugger.listen(0, folder);
   const output = recorder();
   const server = await serveObserved(
@@ -32,7 +32,8 @@ export async function debugGame(
     const client = connect(server.url, { schema: await fetchSchema(server.url), room, log: output.log });
     onTestFinished(() => client.close());
     await client.joined;
-    const ask = (n = 0) => client.request("E_ASK", { n }).then((answer: any) => answer.message.n as number);
+    const ask = (n = 0) =>
+      client.request("E_ASK", { n }).then((answer) => (answer!.message as { n: number }).n);
     return Object.assign(client, { ask });
   }
 

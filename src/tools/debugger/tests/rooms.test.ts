@@ -275,7 +275,7 @@ function OnStart() Async(patrol, "north") Async(patrol, "south") end`,
   });
 
   it("pauses, and runs again when the editor goes away or the server stops", async () => {
-    const { client, stopped, join, debug, folder, server, printed } = await debugGame(
+    const { client, hangUp, stopped, join, debug, folder, server, printed } = await debugGame(
       `${SHOP}
 function Update()
   Ticks = 1 -- @tick
@@ -288,7 +288,7 @@ function OnStop() print("saved") end`,
     await client.pauseRequest({ threadId: thread.id });
     expect(await stopped()).toMatchObject({ reason: "pause", at: "tick" });
     const answer = player.ask(1);
-    (client as any)._socket.destroy();
+    hangUp();
     expect(await answer).toBe(4);
     const again = await attachEditor(debug.port, folder);
     await again.breakAt(["tick"]);
