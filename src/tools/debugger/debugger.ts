@@ -118,7 +118,7 @@ export class Debugger {
   }
 
   private open(): void {
-    const send = (message: ToListener): void => this.channel.postMessage(message);
+    const send = (message: ToListener): void => this.channel.postMessage(message, []);
     const input = new Readable({ read: () => undefined });
     const session = new Session(this.debuggees, () => send("close"));
     session.start(

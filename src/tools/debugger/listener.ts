@@ -27,7 +27,7 @@ const { port, channel, signal } = workerData as ListenerData;
 let editor: Socket | undefined;
 
 function send(message: FromListener): void {
-  channel.postMessage(message);
+  channel.postMessage(message, []);
   Atomics.add(signal, 0, 1);
   Atomics.notify(signal, 0);
 }
