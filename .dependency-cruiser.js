@@ -47,7 +47,7 @@ export default {
     ),
     forbid(
       "no-node-in-browsers",
-      { path: "^src/(client/(browser\\.ts$|page/)|tools/inspector/page/)", pathNot: TESTS },
+      { path: "^src/client/(browser\\.ts$|page/)", pathNot: TESTS },
       // Node's own modules are the ones that resolve to no file in either folder.
       { path: "^(?!src/|node_modules/)|^node_modules/ws/", reachable: true },
     ),

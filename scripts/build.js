@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { generateApi, withDocComments } from "./api.js";
@@ -104,6 +104,14 @@ const inspector = await build({
   format: "esm",
 });
 
+/** A tab may have a style sheet of its own, in a folder below the page's. */
+const inspectorStyles = [
+  "style.css",
+  ...readdirSync(join(root, "src/tools/inspector/page"), { recursive: true, encoding: "utf8" })
+    .filter((name) => name.endsWith(".css") && name !== "style.css")
+    .sort(),
+];
+
 /** @type {[string, string | Uint8Array][]} */
 const runtime = [
   ["runtime/lua.wasm", buildLuaWasm()],
@@ -124,7 +132,10 @@ const runtime = [
   ["runtime/RPCComponent.lua", read("lua/engine_rpc/RPCComponent.lua")],
   ["runtime/inspector/main.js", inspector.outputFiles[0].contents],
   ["runtime/inspector/index.html", read("src/tools/inspector/page/index.html")],
-  ["runtime/inspector/style.css", read("src/tools/inspector/page/style.css")],
+  [
+    "runtime/inspector/style.css",
+    inspectorStyles.map((name) => read(`src/tools/inspector/page/${name}`)).join(""),
+  ],
   ["runtime/debugger/variables.lua", bundle(modules, "tidewire.debugger.variables")],
   ["runtime/inspector/console.lua", bundle(modules, "tidewire.inspector.console")],
 ];

@@ -49,6 +49,7 @@ export function runUntilSignal(
   const lines = [
     `Listening on ${[server.url, server.tcpUrl ?? []].flat().join(" and ")} for players`,
     server.metricsUrl === undefined ? [] : `Metrics are at ${server.metricsUrl} for Prometheus`,
+    server.adminUrl === undefined ? [] : `The admin console is at ${server.adminUrl} for operators`,
     `Play at ${server.url.replace(/^ws/, "http")}/ in a browser`,
   ];
   for (const line of lines.flat()) print(Buffer.from(`${line}\n`));

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { InputError } from "../core/js/input-error.js";
 import { expectGameFolder } from "../game/folder.js";
 import { asLogText, standardLog } from "../script/node-output.js";
+import { POLL_SECONDS } from "../services/admin/access.js";
 import { exportStore, importStore } from "../services/store/backup.js";
 import type { Database } from "../services/store/database/database.js";
 import { expectPrivate, locate } from "../services/store/database/location.js";
@@ -114,6 +115,9 @@ export function erase(game: string, flags: Flags & { player: number; yes?: boole
   return withDatabase(game, flags, false, async (database) => {
     const rows = Object.values(await exportPlayer(database, uid)).flat();
     if (flags.yes === true) {
+      await retrying(() => erasePlayer(database, uid));
+      // A server ends the player's session at its next poll, and the session may write until then.
+      await sleep(2 * POLL_SECONDS * 1000);
       await retrying(() => erasePlayer(database, uid));
       return console.log(`Erased ${rows.length} rows of the player ${uid}`);
     }

@@ -17,7 +17,7 @@ export class ActivityLog {
     private readonly now: () => number,
   ) {}
 
-  joined({ uid, roomName, hello: { release } }: Session, address: string): void {
+  joined({ uid, roomName, address, hello: { release } }: Session): void {
     const text = `[${roomName}] Player ${uid} has joined from ${address}${release === undefined ? "" : ` with release ${release}`}`;
     this.log("info", text, roomName, { event: "join", uid, address, release });
   }

@@ -2,6 +2,7 @@ import type { Log } from "../core/log.js";
 import type { FairQueue } from "../core/time/fair-queue.js";
 import type { Scheduler } from "../core/time/scheduler.js";
 import type { Game } from "../game/game.js";
+import type { PlayerAccess } from "../services/admin/access.js";
 import type { HttpAccess } from "../services/http/access.js";
 import type { Store } from "../services/store/store.js";
 import type { Bus } from "./cluster/bus.js";
@@ -19,6 +20,7 @@ export interface ServerContext {
   readonly directory: Directory;
   readonly bus: Bus;
   readonly store: Store;
+  readonly access: PlayerAccess;
   readonly httpAccess: HttpAccess;
   /** An unguessable integer from 0 to 2^31-1. */
   readonly random: () => number;

@@ -9,6 +9,7 @@ import { FairQueue, Share } from "../core/time/fair-queue.js";
 import type { Scheduler, Timer } from "../core/time/scheduler.js";
 import type { Game } from "../game/game.js";
 import { clientSettings } from "../game/settings.js";
+import { PlayerAccess } from "../services/admin/access.js";
 import { type HttpAccess, REAL_ACCESS } from "../services/http/access.js";
 import { Store } from "../services/store/store.js";
 import { Bus } from "./cluster/bus.js";
@@ -77,6 +78,7 @@ export class Rooms implements JoinServer {
   readonly directory: Directory;
   readonly bus: Bus;
   readonly store: Store;
+  readonly access: PlayerAccess;
   readonly httpAccess: HttpAccess;
   readonly clientReloads: ClientReloads;
   readonly clientErrors: ClientErrors;
@@ -126,6 +128,7 @@ export class Rooms implements JoinServer {
     });
     this.bus = new Bus({ directory: this.directory, scheduler, log, transport: cluster?.transport });
     this.store = options.store ?? Store.inMemory(scheduler, game.settings, log);
+    this.access = new PlayerAccess(this.store, this.bus, (uid) => this.sessionOf(uid));
     this.httpAccess = options.httpAccess ?? REAL_ACCESS;
     this.restartBackoff = new RestartBackoff(scheduler, log);
     this.handoffs = new PendingHandoffs(this.directory, scheduler, this.logIn.bind(this), cluster);
@@ -171,6 +174,11 @@ export class Rooms implements JoinServer {
 
   players(): Session[] {
     return this.gateway.seated();
+  }
+
+  /** The session that has this UID here, which may be joining or leaving. */
+  sessionOf(uid: number): Session | undefined {
+    return this.gateway.userClaims.find(uid);
   }
 
   find(name: string): Room | undefined {
@@ -295,6 +303,7 @@ export class Rooms implements JoinServer {
     this.leaseCheck = scheduler.after(drainSeconds, () => this.checkLeaseWhileStopping());
     const onAllClosed = (): void => {
       this.activity?.stopped();
+      this.access.close();
       scheduler.cancel(deadline);
       scheduler.cancel(this.leaseCheck);
       const finish = (): void => (

@@ -19,6 +19,8 @@ import { standardOutput } from "../script/node-output.js";
 import { randomInt31 } from "../script/random.js";
 import type { Output } from "../script/script.js";
 import { nodePlatform } from "../transport/node.js";
+import type { AdminRoute } from "./admin/context.js";
+import { answerQuestions } from "./admin/questions.js";
 import { type ClusterOptions, joinCluster } from "./cluster/options.js";
 import { withHealth } from "./http/health.js";
 import { serveSite } from "./http/http.js";
@@ -68,6 +70,8 @@ export interface Server {
   readonly tcpUrl: string | undefined;
   /** Where Prometheus reads the metrics, if that port is open. */
   readonly metricsUrl: string | undefined;
+  /** Where the admin console is, if that port is open. */
+  readonly adminUrl: string | undefined;
   /** Reads the game's folder again, and applies what has changed to every room and page. */
   reload(): Promise<ReloadResult>;
   /** Gives new connections a renewed certificate. Throws if it cannot be used, and then the old one stays. */
@@ -99,6 +103,8 @@ export async function serve<P extends MessageTypes<P> = Untyped>(
 interface ToolOptions {
   observers?: Observe[];
   output?: Output;
+  /** What the inspector adds to the admin API. */
+  devRoutes?: Record<string, AdminRoute>;
 }
 
 interface Served {
@@ -145,7 +151,7 @@ async function loadServed<P extends MessageTypes<P>>(
 /** As `serve`, for the commands, which also take what the scripts print. */
 export async function serveObserved<P extends MessageTypes<P>>(
   options: ServeOptions<P>,
-  { observers = [], output = standardOutput }: ToolOptions = {},
+  { observers = [], output = standardOutput, devRoutes }: ToolOptions = {},
 ): Promise<Server> {
   const {
     game: folder = ".",
@@ -153,7 +159,13 @@ export async function serveObserved<P extends MessageTypes<P>>(
     host = "127.0.0.1",
     log = output.log,
     metricsPort,
+    adminPort,
+    adminToken: token = process.env.TIDEWIRE_ADMIN_TOKEN,
   } = options;
+  const admin =
+    adminPort === undefined
+      ? undefined
+      : new (await import("./admin/index.js")).Admin({ folder, token, log, devRoutes });
   const isDev = options.dev === true;
   const { game, createRuntime, check, authenticate, serverHost } = await loadServed(folder, options, {
     ...output,
@@ -200,6 +212,8 @@ export async function serveObserved<P extends MessageTypes<P>>(
     const answer: RequestListener = (request, response) =>
       (answerMetrics ?? (() => response.destroy()))(request, response);
     if (metricsPort !== undefined) await ports.listenForMetrics(metricsPort, withHealth(isReady, answer));
+    if (admin !== undefined)
+      await ports.listenForAdmin(adminPort!, admin.listener, devRoutes ? "--inspector-port" : "--admin-port");
     await runHostHook(serverHost, "onStart");
     startedHost = serverHost;
     await checkStoreAtStart(store, game, luaRooms, cluster === undefined ? [MAIN] : []);
@@ -220,6 +234,7 @@ export async function serveObserved<P extends MessageTypes<P>>(
       store,
     });
     answerMetrics = metrics?.serve(rooms);
+    await rooms.access.start();
   } catch (error) {
     await close();
     throw error;
@@ -239,12 +254,15 @@ export async function serveObserved<P extends MessageTypes<P>>(
       rooms.all().map(({ lease }) => lease.kind),
     );
   });
+  answerQuestions(rooms, () => reloader.reload());
+  admin?.open(rooms);
   let closed: Promise<void> | undefined;
   return {
     url: ports.url,
     port: ports.port,
     tcpUrl: ports.tcpUrl,
     metricsUrl: ports.metricsUrl,
+    adminUrl: ports.adminUrl,
     reload: () => reloader.reload(),
     setCertificate: (certificate) => ports.setCertificate(certificate),
     close: (drainSeconds) => (closed ??= close(drainSeconds)),

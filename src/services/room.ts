@@ -1,6 +1,7 @@
 // The services of a room. Each one's folder has its `declaration.ts`, which the build finds by itself.
 
 export { accounts } from "./accounts/room.js";
+export { admin } from "./admin/room.js";
 export { http } from "./http/room.js";
 export { messaging } from "./messaging/room.js";
 export { players } from "./players/room.js";

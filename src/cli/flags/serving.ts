@@ -96,6 +96,11 @@ export function addServing(): void {
       port,
     ),
     new Option("--metrics-host <address>", "the address that it listens on").default("127.0.0.1"),
+    new Option(
+      "--admin-port <number>",
+      "a port for the admin console; its token is in TIDEWIRE_ADMIN_TOKEN",
+    ).argParser(port),
+    new Option("--admin-host <address>", "the address that it listens on").default("127.0.0.1"),
     new Option("--log-format <format>", "(default: text on a terminal, else json)").choices(["text", "json"]),
   ]);
 }

@@ -8,7 +8,7 @@ import { INT32_MAX } from "../../core/settings.js";
 import { type Job, waitFor } from "../../core/update/job.js";
 import { Accounts, type Caller, SIGNED_OUT } from "../../services/accounts/accounts.js";
 import { Refused } from "../../services/accounts/refusal.js";
-import { ACCOUNT_UIDS } from "../../services/accounts/tables.js";
+import { ACCOUNT_UIDS, digest } from "../../services/accounts/tables.js";
 import { StoreError } from "../../services/store/store-error.js";
 import type { ServerContext } from "../context.js";
 import { MAIN } from "../kinds.js";
@@ -115,7 +115,10 @@ export class Identifier {
     const isForService = authenticate !== undefined && hello.token !== "";
     if (settings !== false && hello.account !== undefined && !isForService) {
       const state = await this.findAccount(isJoin);
-      if (state !== undefined) return { uid: state.uid, account: accountOf(state), pass: "", state };
+      if (state !== undefined) {
+        this.session.tokenDigest = digest(state.session || state.device);
+        return { uid: state.uid, account: accountOf(state), pass: "", state };
+      }
     }
     if (authenticate !== undefined) return this.askService(authenticate);
     if (!isJoin) return undefined;

@@ -86,6 +86,8 @@ export class Join {
     if (!identifier.isJoin) return yield* this.changeAccount(identifier);
     const player = yield* identifier.identify();
     if (player === undefined || !link.isOpen) return;
+    // A player who names a room may have a seat there, which maintenance does not take away.
+    if (this.isKeptOut(player.uid, session.hello.room !== "")) return;
     session.account = player.account;
     this.pass = player.pass;
     yield* this.takeUid(player.uid);
@@ -96,6 +98,15 @@ export class Join {
       if (room !== undefined && this.mayEnter(room)) return this.seat(room);
       yield* this.pause();
     }
+  }
+
+  /** Closes the link of a player who is banned, or whom maintenance keeps out. */
+  private isKeptOut(uid: number, hasSeat: boolean): boolean {
+    const { access } = this.server;
+    const ban = access.describeBan(uid);
+    const reason = ban ?? (hasSeat ? undefined : access.describeMaintenance(uid));
+    if (reason !== undefined) this.session.link.close(reason, ban === undefined);
+    return reason !== undefined;
   }
 
   /** A Close without a reason tells the client that its request is done. */
@@ -148,7 +159,11 @@ export class Join {
     const room = server.find(name);
     if (room !== undefined || !link.isOpen) return room;
 
-    const mayCreate = name === MAIN || (!kind.scriptsOnly && (isMatch || !name.includes(MADE_UP)));
+    const mayCreate =
+      name === MAIN ||
+      (!kind.scriptsOnly &&
+        (isMatch || !name.includes(MADE_UP)) &&
+        server.access.describeMaintenance(uid) === undefined);
     const { addressKey } = this.origin;
     // An address may open no more rooms than are left for the others, so one alone gets half of them.
     const hasOpenedShare =
@@ -168,6 +183,7 @@ export class Join {
       ? yield* this.requestDirectory("matchRoom", { ...request, uid, kind: kindName })
       : yield* this.requestDirectory("claimRoom", request);
     if (mayOpen) server.roomsByAddress.add(addressKey, -1);
+    if (placement?.status === "none" && this.isKeptOut(uid, false)) return undefined;
     if (placement?.status !== "none" || mayOpen || !mayCreate) return this.follow(placement);
     this.context.warnOnce(`Joins are being refused: ${TOO_MANY_ROOMS.replace("this", "an")}`);
     return void link.close(TOO_MANY_ROOMS, true);
@@ -218,6 +234,7 @@ export class Join {
   private mayEnter(room: Room): boolean {
     const { uid, link, hello } = this.session;
     const { name, kind } = room.lease;
+    if (room.isOpen()) this.isKeptOut(uid, room.seats.has(uid));
     const refusal =
       hello.kind && hello.kind !== kind ? `the room is of the kind "${kind}"` : room.seats.refusalOf(uid);
     if (link.isOpen && room.isOpen() && refusal === undefined) return true;
@@ -233,6 +250,8 @@ export class Join {
     const { gracePeriod } = server.game.settings;
     const home = this.urlOf(server.directory.address) ?? "";
     session.roomName = room.lease.name;
+    session.address = this.origin.address;
+    session.joinedAt = server.store.now();
     link.welcome(
       {
         uid,
@@ -252,7 +271,7 @@ export class Join {
     server.clientReloads.catchUp(session);
     if (!link.isOpen) return;
     session.room = room;
-    server.activity?.joined(session, this.origin.address);
+    server.activity?.joined(session);
     room.receive({ type: "join", uid, account, epoch: session.epoch });
   }
 

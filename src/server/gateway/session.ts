@@ -9,6 +9,12 @@ export type SessionLink = ServerLink<Uint8Array>;
 export class Session implements Seat<Uint8Array> {
   uid = 0;
   account: unknown = undefined;
+  /** The digest of the account's token with which it has joined, if it has joined with one. */
+  tokenDigest: string | undefined = undefined;
+  /** The client's IP address, once it has a seat. */
+  address = "";
+  /** In Unix milliseconds. */
+  joinedAt = 0;
   /** The process's id, the session's number there and a secret, with dots between them. Whoever has it can resume. */
   key = "";
   /** Its UID was drawn for this join. */

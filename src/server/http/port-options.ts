@@ -25,4 +25,10 @@ export interface PortOptions {
   metricsPort?: number;
   /** The metrics port's address. It is loopback by default, whatever `host` is. */
   metricsHost?: string;
+  /** Opens a port for the admin console and its API, which needs `adminToken`. 0 picks a free one. */
+  adminPort?: number;
+  /** The admin port's address. It is loopback by default, whatever `host` is. Any other speaks TLS if `tls` is given. */
+  adminHost?: string;
+  /** By default the variable `TIDEWIRE_ADMIN_TOKEN`. */
+  adminToken?: string;
 }

@@ -24,8 +24,10 @@ export class Ports {
   port = 0;
   tcpUrl: string | undefined;
   metricsUrl: string | undefined;
+  adminUrl: string | undefined;
   udp: WebRtcPort | undefined;
   private metrics: http.Server | undefined;
+  private admin: http.Server | undefined;
   /** Until this is set, connections are turned away. */
   private accept: Accept | undefined;
   private readonly web: http.Server;
@@ -93,6 +95,15 @@ export class Ports {
     this.metricsUrl = `http://${nameOf(metricsHost)}:${await this.bind(this.metrics, port, metricsHost)}/metrics`;
   }
 
+  /** `flag` is what chooses the port, for the error if it is taken. */
+  async listenForAdmin(port: number, answer: http.RequestListener, flag: string): Promise<void> {
+    const { adminHost = "127.0.0.1" } = this.options;
+    const secure = /^(127\.[\d.]+|::1|localhost)$/.test(adminHost) ? undefined : this.options.tls;
+    this.admin = secure ? https.createServer(secure, answer) : http.createServer(answer);
+    const bound = await this.bind(this.admin, port, adminHost, `Choose another ${flag}.`);
+    this.adminUrl = `${secure ? "https" : "http"}://${nameOf(adminHost)}:${bound}/`;
+  }
+
   open(accept: Accept): void {
     this.accept = accept;
   }
@@ -113,11 +124,12 @@ export class Ports {
       .map((server) => once(server.close(), "close"));
     this.web.closeAllConnections();
     this.metrics?.closeAllConnections();
+    this.admin?.closeAllConnections();
     await Promise.all([...closing, this.udp?.close()]);
   }
 
   private servers(): net.Server[] {
-    return [this.web, this.tcp, this.metrics].filter((server) => server !== undefined);
+    return [this.web, this.tcp, this.metrics, this.admin].filter((server) => server !== undefined);
   }
 
   private admit(
@@ -130,11 +142,14 @@ export class Ports {
     return { receive() {}, closed() {}, violated() {} };
   }
 
-  private async bind(server: net.Server, port: number, host = this.options.host): Promise<number> {
+  private async bind(
+    server: net.Server,
+    port: number,
+    host = this.options.host,
+    advice = "Choose another port or host.",
+  ): Promise<number> {
     await once(server.listen(port, host), "listening").catch((error: Error) => {
-      throw new InputError(
-        `Cannot listen on ${host}, port ${port}: ${error.message}. Choose another port or host.`,
-      );
+      throw new InputError(`Cannot listen on ${host}, port ${port}: ${error.message}. ${advice}`);
     });
     // An error here, such as running out of file descriptors, must not stop those who are connected.
     server.on("error", (error) => this.log("error", `Cannot accept a connection: ${error.message}`));

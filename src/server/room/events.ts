@@ -37,6 +37,10 @@ export type RoomEvent =
   | { type: "leave"; uid: number; reason: string }
   /** The player has had a later session in another process, so this one must not be saved. `leave` follows, unless it has come. */
   | { type: "superseded"; uid: number }
+  /** The player's data has been erased, and must not be saved again. `leave` follows, unless it has come. */
+  | { type: "erased"; uid: number }
+  /** An operator's text for the players. */
+  | { type: "announcement"; text: string }
   /** The process may save again, so the `OnPlayerLeave` and `OnStop` calls that were deferred can run. */
   | { type: "resumeSaves" }
   | MessageEvent

@@ -73,8 +73,8 @@ export interface Member {
   roundTrip: number | undefined;
   /** Its client has asked to predict entities. An older one would warn of the messages for that. */
   predicts: boolean;
-  /** The player has had a later session, which a save of this one would overwrite. */
-  isSuperseded: boolean;
+  /** Set if a save would overwrite that of a later session, or bring back what has been erased. */
+  whyUnsaved: string | undefined;
   /** Why the session has ended, once it has. */
   departure: string | undefined;
   /** The messages that wait for the join to end. */
@@ -145,7 +145,7 @@ export class Members {
     this.room.world.replicator.expect(uid);
     // prettier-ignore
     this.byUid.set(uid, {
-      uid, account, epoch, link, peer, phase: "waiting", isAway: false, isSuperseded: false, departure: undefined,
+      uid, account, epoch, link, peer, phase: "waiting", isAway: false, whyUnsaved: undefined, departure: undefined,
       predicts: false, roundTrip: undefined, queue: undefined, queuedBytes: 0, timer: undefined, onJoinEnded: undefined,
     });
   }
@@ -207,9 +207,9 @@ export class Members {
     });
   }
 
-  supersede(uid: number): void {
+  skipSave(uid: number, why: string): void {
     const member = this.byUid.get(uid)!;
-    member.isSuperseded = true;
+    member.whyUnsaved = why;
     member.queue = undefined;
   }
 
@@ -306,8 +306,8 @@ export class Members {
   private runOnLeave(member: Member): void {
     const { uid } = member;
     const { runtime, log } = this.room;
-    if (member.isSuperseded) {
-      log("warn", `Player ${uid} has had a later session in another process, so OnPlayerLeave is skipped`);
+    if (member.whyUnsaved !== undefined) {
+      log("warn", `Player ${uid} ${member.whyUnsaved}, so OnPlayerLeave is skipped`);
       return this.drop(member);
     }
     // The player's next session would load an old save, so it waits for as long as this one may still be written.

@@ -176,7 +176,9 @@ export class Room implements RoomContext {
       case "back": return void this.members.setAway(event.uid, event.type === "away");
       case "leave": return void this.leave(event.uid, event.reason);
       case "clientError": return void this.members.receiveClientError(event);
-      case "superseded": return void this.members.supersede(event.uid);
+      case "superseded": return void this.members.skipSave(event.uid, "has had a later session in another process");
+      case "erased": return void this.members.skipSave(event.uid, "has been erased");
+      case "announcement": return void this.runtime.emit("onAnnouncement", event.text);
       case "resumeSaves": return void this.resumeSaves();
       case "start": return void this.start(event.seeds);
       case "prepareReload": return this.prepareReload(event.game);

@@ -71,6 +71,11 @@ export class Seats {
     this.cancelEmptyTimeout();
   }
 
+  /** Whether a seat is kept for the player, or the player belongs to this locked room. */
+  has(uid: number): boolean {
+    return this.kept?.has(uid) === true || this.allowed?.has(uid) === true;
+  }
+
   refusalOf(uid: number): string | undefined {
     if (this.kept?.has(uid) === true) return undefined;
     if (this.allowed?.has(uid) === false) return "the room is locked";

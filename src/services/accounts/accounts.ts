@@ -2,6 +2,7 @@ import type { AccountRequest, AccountState } from "../../core/link/frames.js";
 import { warnOnce } from "../../core/log.js";
 import type { Settings } from "../../game/settings.js";
 import type { ServerContext } from "../../server/context.js";
+import { addChange } from "../admin/tables.js";
 import type { Sql } from "../store/database/database.js";
 import { readName } from "./names.js";
 import { checkNewPassword, Passwords } from "./passwords.js";
@@ -12,6 +13,7 @@ import { type Found, type NewCredential, tokenCredential } from "./tables.js";
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
 const TOKEN_BITS = 186;
+const PASSWORD_BITS = 80;
 const TOKEN = /^[\w-]{32}$/;
 /** An account takes more wrong passwords than an address may try, so that one stranger cannot lock its owner out. */
 const ADDRESSES_TO_LOCK_AN_ACCOUNT = 5;
@@ -127,12 +129,14 @@ export class Accounts {
       const asDevice = await this.find(tokenCredential("device", account.device));
       const isDevice = asDevice?.uid === uid;
       const session = isDevice ? account.device : randomText(TOKEN_BITS);
-      await store.write(async (sql) => {
+      await this.server.access.change(async (sql) => {
         await this.lockWithHash(sql, uid, before?.password_hash);
         await tables.removeKinds(sql, uid, ["name", "device", "session"]);
         if (!(await tables.addCredential(sql, uid, { kind: "name", key, name, passwordHash })))
           throw new Refused("that name is taken");
         await this.addSession(sql, uid, session);
+        const [from, to] = [account.session || account.device, session].map((token) => tables.digest(token));
+        if (before !== undefined) await addChange(sql, { type: "password", uid, from, to });
       });
       return { uid, name, session, device: isDevice ? "" : account.device };
     });
@@ -154,6 +158,35 @@ export class Accounts {
       else await tables.removeCredential(sql, tokenCredential("session", token));
     });
     return account.uid;
+  }
+
+  /** For an operator. It gives the account a password at random, and a name if it has none, and signs it out. */
+  async resetPassword(uid: number, newName: string | undefined): Promise<{ name: string; password: string }> {
+    if (!this.settings.passwords) throw new Refused("this game has no names and passwords");
+    const password = this.server.randomText(PASSWORD_BITS);
+    const passwordHash = await this.passwords.hash(password);
+    return this.server.access.change(async (sql) => {
+      await this.revokeTokens(sql, uid);
+      const given = newName ?? (await tables.findName(sql, uid))?.name;
+      if (given === undefined) throw new Refused("the account has no name yet, so give it one");
+      const { name, key } = readName(given);
+      await tables.removeKinds(sql, uid, ["name"]);
+      if (!(await tables.addCredential(sql, uid, { kind: "name", key, name, passwordHash })))
+        throw new Refused("that name is taken");
+      await tables.clearAttempts(sql, `account ${uid}`);
+      return { name, password };
+    });
+  }
+
+  /** For an operator. Every device is signed out, and the password stays. */
+  revoke(uid: number): Promise<void> {
+    return this.server.access.change((sql) => this.revokeTokens(sql, uid));
+  }
+
+  private async revokeTokens(sql: Sql, uid: number): Promise<void> {
+    if (!(await tables.lockAccount(sql, uid))) throw new Refused(`no account has the UID ${uid}`);
+    await tables.removeKinds(sql, uid, ["device", "session"]);
+    await addChange(sql, { type: "revoked", uid });
   }
 
   private find(credential: tables.Credential): Promise<Found | undefined> {

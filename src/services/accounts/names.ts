@@ -22,6 +22,10 @@ export function readName(given: string): { name: string; key: string } {
     );
   if (SIMILAR_SCRIPTS.filter((script) => script.test(name)).length > 1)
     throw new Refused("a name cannot mix Latin, Cyrillic and Greek letters");
-  // Going through both cases folds such letters as ß and the final sigma too.
-  return { name, key: visible.toLowerCase().toUpperCase().toLowerCase().normalize("NFKC") };
+  return { name, key: foldCase(visible) };
+}
+
+/** Going through both cases folds such letters as ß and the final sigma too. */
+export function foldCase(text: string): string {
+  return text.toLowerCase().toUpperCase().toLowerCase().normalize("NFKC");
 }

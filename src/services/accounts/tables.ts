@@ -184,6 +184,18 @@ export function uncountAttempt(sql: Sql, key: string): Promise<unknown> {
   ]);
 }
 
+export function clearAttempts(sql: Sql, key: string): Promise<unknown> {
+  return sql.query("DELETE FROM tidewire_attempts WHERE key = $1", [key]);
+}
+
+/** The accounts whose folded names start with this one. */
+export function searchNames(sql: Sql, key: string, most: number): Promise<{ uid: number; name: string }[]> {
+  return sql.query(
+    "SELECT uid, name FROM tidewire_credentials WHERE kind = 'name' AND key >= $1 AND key < $2 ORDER BY key LIMIT $3",
+    [key, `${key}\u{10ffff}`, most],
+  );
+}
+
 export async function deleteExpired(sql: Sql, now: number): Promise<void> {
   for (const table of ["tidewire_attempts", "tidewire_credentials"])
     await sql.query(`DELETE FROM ${table} WHERE expires_at <= $1`, [now]);

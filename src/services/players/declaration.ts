@@ -91,6 +91,11 @@ export const room = {
       isLua: true,
       parameters: [UID, ["report", CLIENT_ERROR]],
     },
+    onAnnouncement: {
+      doc: "When an operator has written something for the players. The game decides how to show it.",
+      lua: "OnAnnouncement",
+      parameters: [["text", "string"]],
+    },
     forgetPlayer: { isLua: true, parameters: [UID] },
   },
 } as const satisfies Declaration;

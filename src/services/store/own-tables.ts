@@ -51,7 +51,7 @@ export async function readCatalog(sql: Sql): Promise<Map<string, string>> {
 }
 
 /** A player's documents and scores have the UID as their key, or the UID and a `/` at its start. */
-async function findPlayer(sql: Sql, uid: number): Promise<(Found & { value: string })[]> {
+export async function findPlayer(sql: Sql, uid: number): Promise<(Found & { value: string })[]> {
   const owners = [...(await readCatalog(sql))].filter(
     ([, json]) => !(JSON.parse(json) as CollectionEntry).isShared,
   );

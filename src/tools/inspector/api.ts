@@ -5,7 +5,7 @@ export const MOST_ROWS = 500;
 /** How many ticks its chart shows. */
 export const RECENT_TICKS = 100;
 
-/** Each is a POST to `/api/<name>`, with JSON both ways. A refusal has status 400 and its reason as text. */
+/** The routes that `dev` adds to the admin API. */
 export interface Api {
   poll(query: PollQuery): Update;
   detail(query: { number: number }): Detail;

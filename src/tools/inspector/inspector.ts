@@ -1,4 +1,4 @@
-import type { Protocol } from "../../core/codec/protocol.js";
+import type { Protocol, Route } from "../../core/codec/protocol.js";
 import { InputError } from "../../core/js/input-error.js";
 import { routeFinder } from "../../core/js/typed.js";
 import { downLimits, upLimits } from "../../core/rpc/calls.js";
@@ -41,10 +41,10 @@ export class Inspector implements SharedRecords {
         hasHandler: room.context.runtime.manager.hasHandler(id),
       }));
     },
-    template: ({ room, name }) => templateOf(routeFinder(this.room(room).protocol())(name).type),
+    template: ({ room, name }) => templateOf(findRoute(this.room(room), name).type),
     send: ({ room: roomName, name, text, direction, uids }) => {
       const room = this.room(roomName);
-      const route = routeFinder(room.protocol())(name);
+      const route = findRoute(room, name);
       const limits = (direction.endsWith("push") ? downLimits : upLimits)(room.context.settings.limits);
       const number = this.traffic.revision + 1;
       room.inject(direction, uids, route.id, encode(route, text, limits));
@@ -123,6 +123,15 @@ export class Inspector implements SharedRecords {
   private versionOf(protocol: Protocol): number {
     if (!this.protocolVersions.has(protocol)) this.protocolVersions.set(protocol, ++this.lastProtocolVersion);
     return this.protocolVersions.get(protocol)!;
+  }
+}
+
+/** A reload may have removed a message that the form still offers. */
+function findRoute(room: ObservedRoom, name: string): Route {
+  try {
+    return routeFinder(room.protocol())(name);
+  } catch (error) {
+    throw new InputError((error as Error).message);
   }
 }
 

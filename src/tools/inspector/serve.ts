@@ -1,16 +1,19 @@
+import { randomBytes } from "node:crypto";
 import type { Untyped } from "../../core/js/typed.js";
 import { standardOutput } from "../../script/node-output.js";
+import type { AdminRoute } from "../../server/admin/context.js";
 import type { Observe } from "../../server/room/room.js";
 import { type ServeOptions, type Server, serveObserved } from "../../server/serve.js";
-import { listen } from "./http.js";
+import type { Api } from "./api.js";
 import { Inspector } from "./inspector.js";
+import { REQUESTS } from "./requests.js";
 
 export interface InspectedServer extends Server {
   /** The address includes the token. */
   readonly inspectorUrl: string;
 }
 
-/** As `serve` under `dev`, with the inspector on a port of its own. */
+/** As `serve` under `dev`. The admin console is on loopback, and has the inspector's tab and routes too. */
 export async function serveInspected(
   options: ServeOptions<Untyped>,
   port: number,
@@ -19,17 +22,16 @@ export async function serveInspected(
   const inspector = new Inspector();
   const { log = standardOutput.log, ...rest } = options;
   const output = inspector.logBuffer.tap({ ...standardOutput, log });
-  const listening = await listen(inspector.api, port);
-  try {
-    const server = await serveObserved(
-      { ...rest, dev: true },
-      { observers: [inspector.observe, ...observers], output },
-    );
-    const close: Server["close"] = (drainSeconds) =>
-      server.close(drainSeconds).finally(() => listening.close());
-    return { ...server, close, inspectorUrl: listening.url };
-  } catch (error) {
-    await listening.close();
-    throw error;
-  }
+  const adminToken = randomBytes(24).toString("base64url");
+  const devRoutes: Record<string, AdminRoute> = {};
+  for (const [name, input] of Object.entries(REQUESTS))
+    devRoutes[name] = { input, run: (query) => inspector.api[name as keyof Api](query as never) };
+  const server = await serveObserved(
+    { ...rest, dev: true, adminPort: port, adminHost: "127.0.0.1", adminToken },
+    { observers: [inspector.observe, ...observers], output, devRoutes },
+  );
+  return Object.assign(server, {
+    adminUrl: undefined,
+    inspectorUrl: `${server.adminUrl}?token=${adminToken}`,
+  });
 }

@@ -63,6 +63,7 @@ describeDatabases((create) => {
       expect(await exportPlayer(each, 7, newer)).toEqual({
         store: [],
         accounts: [],
+        admin: [],
         mail: [{ uid: 7, body: "hello", size: 5 }],
       });
       await erasePlayer(each, 7, newer);

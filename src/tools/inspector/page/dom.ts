@@ -14,19 +14,22 @@ export function make<Tag extends keyof HTMLElementTagNameMap>(
   return element;
 }
 
-export function button(label: string, onClick: () => void): HTMLButtonElement {
-  return Object.assign(make("button", "", label), { onclick: onClick });
+export function button(label: string, onClick: () => void, className = ""): HTMLButtonElement {
+  return Object.assign(make("button", className, label), { type: "button", onclick: onClick });
 }
 
-/** Changes only the children that differ, so that a click, the focus or a selection survives an update. */
-export function updateChildren(parent: Element, children: Element[]): void {
+/** Changes only the nodes that differ, so that a click, the focus or a selection survives an update. */
+export function updateChildren(parent: Node, children: Node[]): void {
   for (const [index, child] of children.entries()) {
-    const old = parent.children.item(index);
-    if (old === null) parent.append(child);
+    const old = parent.childNodes.item(index) as ChildNode | null;
+    if (old === null) parent.appendChild(child);
     else if (!old.cloneNode().isEqualNode(child.cloneNode())) old.replaceWith(child);
-    else if (!old.isEqualNode(child)) old.replaceChildren(...child.childNodes);
+    else {
+      if (old instanceof HTMLElement) old.onclick = (child as HTMLElement).onclick;
+      updateChildren(old, [...child.childNodes]);
+    }
   }
-  while (parent.children.length > children.length) parent.lastElementChild!.remove();
+  while (parent.childNodes.length > children.length) parent.lastChild!.remove();
 }
 
 export function isAtEnd({ scrollHeight, scrollTop, clientHeight }: Element): boolean {

@@ -5,6 +5,8 @@ const CLOCK = new Intl.DateTimeFormat("en-GB", {
   fractionalSecondDigits: 3,
 });
 
+const CALENDAR = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "medium" });
+
 export function timeOfDay(time: number): string {
   return CLOCK.format(time);
 }
@@ -20,6 +22,27 @@ export function size(bytes: number): string {
   return bytes < 1e6 ? `${Math.round(bytes / 1000)} k` : `${(bytes / 1e6).toFixed(1)} M`;
 }
 
-export function counted(count: number, noun: string): string {
-  return `${Math.round(count).toLocaleString("en")} ${noun}${Math.round(count) === 1 ? "" : "s"}`;
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${whole(count)} ${Math.round(count) === 1 ? noun : plural}`;
+}
+
+export function whole(count: number): string {
+  return Math.round(count).toLocaleString("en");
+}
+
+/** A long time, in its largest unit. */
+export function span(ms: number): string {
+  const seconds = Math.max(Math.floor(ms / 1000), 0);
+  if (seconds < 60) return `${seconds} s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)} min`;
+  return seconds < 172_800 ? `${Math.floor(seconds / 3600)} h` : `${Math.floor(seconds / 86_400)} days`;
+}
+
+export function ago(time: number): string {
+  return `${span(Date.now() - time)} ago`;
+}
+
+/** In the reader's time zone. */
+export function dateAndTime(time: number): string {
+  return CALENDAR.format(time);
 }

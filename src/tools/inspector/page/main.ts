@@ -1,81 +1,95 @@
-// The page asks for each update when it has drawn the last, so a slow or hidden tab makes nothing pile up anywhere.
+import { call, devToken, type Result, WrongToken } from "./call.js";
+import { ask } from "./dialog.js";
+import { byId, make, updateChildren } from "./dom.js";
+import { poll, refresh } from "./polling.js";
+import { updateStatus } from "./status.js";
+import type { View } from "./view.js";
+import { VIEWS } from "./views.js";
+import { link } from "./widgets.js";
 
-import { call } from "./call.js";
-import { ConsolePanel } from "./console.js";
-import { DetailPane } from "./detail.js";
-import { byId } from "./dom.js";
-import { LogPanel } from "./log.js";
-import { MessageList } from "./messages.js";
-import { SendForm } from "./send.js";
-import { Sidebar } from "./sidebar.js";
-import { setUpTabs } from "./tabs.js";
-import { setUpTimes, showTimes, timeOrder } from "./times.js";
-import { showTotals } from "./totals.js";
+const GAP_MS = 2000;
 
-const GAP_MS = 200;
-const RETRY_MS = 3000;
-
-let linesSince = 0;
-/** The developer has changed something since the last update was asked for. */
-let isStale = false;
-let endWait: (() => void) | undefined;
-
-function refresh(): void {
-  isStale = true;
-  endWait?.();
-}
-
-const sidebar = new Sidebar(() => {
-  form.choose(sidebar.scope.room, sidebar.scope.uid);
-  list.restart();
-});
-const list: MessageList = new MessageList((number) => void detail.open(number), refresh);
-const form: SendForm = new SendForm((number) => (list.choose(number), refresh()));
-const detail: DetailPane = new DetailPane((chosen) => {
-  if (chosen.row.room !== (sidebar.scope.room ?? form.room)) sidebar.choose({ room: chosen.row.room });
-  form.edit(chosen);
-});
-const log = new LogPanel();
-const consolePanel = new ConsolePanel(refresh);
-sidebar.search.oninput = refresh;
-setUpTabs();
-setUpTimes(refresh);
-
-async function update(): Promise<void> {
-  const { room, uid } = sidebar.scope;
-  const latest = await call("poll", {
-    room,
-    target: form.room,
-    timeOrder: timeOrder(),
-    search: sidebar.search.value,
-    messages: list.query(uid),
-    linesSince,
-  });
-  if (isStale) return;
-  linesSince = latest.lines.revision;
-  showTotals(latest);
-  sidebar.show(latest);
-  if (latest.messages !== undefined) list.show(latest.messages);
-  log.show(latest.lines);
-  consolePanel.show(latest);
-  showTimes(latest);
-  form.show(latest.target);
-  await detail.refresh();
-}
-
-for (;;) {
-  isStale = false;
-  const problem = await update().then(
-    () => "",
-    (error: Error) => error.message,
+function signIn(): Promise<Result<"about">> {
+  return new Promise((resolve) =>
+    ask({
+      title: "Sign in",
+      fields: [
+        {
+          name: "operator",
+          label: "Your name",
+          hint: "For the audit log",
+          value: localStorage.getItem("operator") ?? "",
+        },
+        { name: "token", label: "Token", hint: "The server's TIDEWIRE_ADMIN_TOKEN", type: "password" },
+      ],
+      confirm: "Sign in",
+      isRequired: true,
+      async submit({ operator, token }) {
+        localStorage.setItem("operator", operator);
+        sessionStorage.setItem("token", token.trim());
+        resolve(await call("about", {}));
+      },
+    }),
   );
-  byId("problem").textContent = problem;
-  document.body.classList.toggle("offline", problem !== "");
-  document.querySelector("nav")!.inert = problem !== "";
-  if (isStale) continue;
-  await new Promise<void>((resolve) => {
-    endWait = resolve;
-    // A hidden tab has no frames, and so stops asking.
-    requestAnimationFrame(() => setTimeout(resolve, problem === "" ? GAP_MS : RETRY_MS));
-  });
 }
+
+function signOut(): void {
+  sessionStorage.removeItem("token");
+  location.reload();
+}
+
+async function start(): Promise<() => Promise<number>> {
+  const hasToken = (devToken ?? sessionStorage.getItem("token")) !== null;
+  const { game, routes } = await (hasToken ? call("about", {}) : signIn());
+  const views = (await Promise.all(VIEWS))
+    .map(({ view }) => view)
+    .filter(({ route }) => routes.includes(route));
+  const tabs = views.filter((view) => views.find(({ title }) => title === view.title) === view);
+  byId("game").textContent = game;
+  Object.assign(byId("sign-out"), {
+    hidden: devToken !== null,
+    textContent: `Sign out (${localStorage.getItem("operator") ?? ""})`,
+    onclick: signOut,
+  });
+
+  let shown: { view: View; update: () => Promise<void> } | undefined;
+  function navigate(): void {
+    const [name, query] = location.hash.slice(1).split("?");
+    const view = views.find((each) => each.name === name) ?? views[0];
+    // An update that is under way draws into the old element, which nobody sees.
+    const page = Object.assign(make("div", "page"), { id: "page" });
+    byId("page").replaceWith(page);
+    shown?.view.close?.();
+    shown = { view, update: view.open(page, new URLSearchParams(query)) };
+    document.title = `${view.title} · ${game} · tidewire`;
+    updateChildren(
+      byId("tabs"),
+      tabs.map((tab) =>
+        Object.assign(link(tab.title, tab.name), { ariaCurrent: tab.title === view.title ? "page" : null }),
+      ),
+    );
+    refresh();
+  }
+  addEventListener("hashchange", navigate);
+  navigate();
+  return async () => {
+    // Players and bans can still be read while the cluster cannot be asked.
+    const problem = await updateStatus().then(
+      () => undefined,
+      (error: Error) => error,
+    );
+    await shown!.update();
+    if (problem !== undefined) throw problem;
+    return shown!.view.gapMs ?? GAP_MS;
+  };
+}
+
+let update: (() => Promise<number>) | undefined;
+await poll(async () => {
+  try {
+    return await (update ??= await start())();
+  } catch (error) {
+    if (error instanceof WrongToken) signOut();
+    throw error;
+  }
+});

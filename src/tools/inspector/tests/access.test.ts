@@ -49,7 +49,7 @@ it("is printed by dev, on a port of its own, and not by serve", async () => {
   const game = tempFolder({ "proto/game.proto": PROTO, "server/main.lua": ECHO });
   const dev = tidewire("dev", game, "--port", "0");
   const [, page, url] = await dev.waitFor(/Play at (\S+).*\nInspect at (http:\/\/127\.0\.0\.1:\S+) /);
-  expect(await (await fetch(url)).text()).toContain("<title>tidewire inspector");
+  expect(await (await fetch(url)).text()).toContain('id="inspect"');
   expect(await (await fetch(page + new URL(url).search)).text()).not.toContain("inspector");
 
   const second = tidewire("dev", game, "--port", "0", "--inspector-port", new URL(url).port);

@@ -21,7 +21,7 @@ export async function inspect(files: Files = {}, options: ServeOptions<never> = 
       headers: { Authorization: `Bearer ${address.searchParams.get("token")}` },
       body: JSON.stringify(query),
     });
-    if (!response.ok) throw new Error(await response.text());
+    if (!response.ok) throw new Error(((await response.json()) as { error: string }).error);
     return (await response.json()) as ReturnType<Api[Name]>;
   }
 

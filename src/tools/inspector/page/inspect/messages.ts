@@ -1,6 +1,6 @@
-import { type Body, type MessageUpdate, type MessageQuery, type MessageRow, MOST_ROWS } from "../api.js";
-import { byId, isAtEnd, keepLast, make, scrollToEnd } from "./dom.js";
-import { duration, size, timeOfDay } from "./format.js";
+import { type Body, type MessageUpdate, type MessageQuery, type MessageRow, MOST_ROWS } from "../../api.js";
+import { byId, isAtEnd, keepLast, make, scrollToEnd } from "../dom.js";
+import { duration, size, timeOfDay } from "../format.js";
 
 /** The notice of a flood stays this long after the last, so that it does not flicker. */
 const NOTICE_MS = 2000;

@@ -1,7 +1,7 @@
-import type { Detail, Part } from "../api.js";
-import { call } from "./call.js";
-import { button, byId, make } from "./dom.js";
-import { counted, duration, timeOfDay } from "./format.js";
+import type { Detail, Part } from "../../api.js";
+import { call } from "../call.js";
+import { button, byId, make } from "../dom.js";
+import { counted, duration, timeOfDay } from "../format.js";
 
 /** A longer text is not coloured, which takes an element for each string. */
 const LONGEST_COLOURED = 20_000;

@@ -1,5 +1,5 @@
-import type { LogLine } from "../api.js";
-import { isAtEnd, make, scrollToEnd } from "./dom.js";
+import type { LogLine } from "../../api.js";
+import { isAtEnd, make, scrollToEnd } from "../dom.js";
 
 const MOST_OF_ONE_KIND = 200;
 

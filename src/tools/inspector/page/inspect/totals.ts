@@ -1,6 +1,6 @@
-import type { Update } from "../api.js";
-import { byId } from "./dom.js";
-import { counted } from "./format.js";
+import type { Update } from "../../api.js";
+import { byId } from "../dom.js";
+import { counted } from "../format.js";
 
 const RATE_WINDOW_MS = 2000;
 

@@ -1,6 +1,6 @@
-import type { PredictionRow, Truncated, Update } from "../api.js";
-import { byId, make, updateChildren } from "./dom.js";
-import { counted, duration } from "./format.js";
+import type { PredictionRow, Truncated, Update } from "../../api.js";
+import { byId, make, updateChildren } from "../dom.js";
+import { counted, duration } from "../format.js";
 
 /** Round trips from here on are coloured. */
 const SLOW_MS = { warn: 100, error: 250 };
@@ -20,13 +20,15 @@ export class Sidebar {
   readonly search = byId<HTMLInputElement>("search");
 
   constructor(private readonly onChoice: () => void) {
-    document.querySelector("nav")!.addEventListener("click", ({ target }) => {
-      const chosen = (target as Element).closest("button");
-      if (chosen === null) return;
-      const { room, uid } = chosen.dataset;
-      const isPlayer = uid !== undefined && Number(uid) !== this.scope.uid;
-      this.choose({ room, uid: isPlayer ? Number(uid) : undefined });
-    });
+    byId("inspect")
+      .querySelector("nav")!
+      .addEventListener("click", ({ target }) => {
+        const chosen = (target as Element).closest("button");
+        if (chosen === null) return;
+        const { room, uid } = chosen.dataset;
+        const isPlayer = uid !== undefined && Number(uid) !== this.scope.uid;
+        this.choose({ room, uid: isPlayer ? Number(uid) : undefined });
+      });
   }
 
   choose(scope: Scope): void {

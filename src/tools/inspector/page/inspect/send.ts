@@ -1,6 +1,6 @@
-import type { Detail, Direction, Update } from "../api.js";
-import { call } from "./call.js";
-import { byId, make } from "./dom.js";
+import type { Detail, Direction, Update } from "../../api.js";
+import { call } from "../call.js";
+import { byId, make } from "../dom.js";
 
 const EVERYONE = "everyone";
 

@@ -1,7 +1,7 @@
-import { RECENT_TICKS, TIME_COLUMNS, type TimeOrder, type Update } from "../api.js";
-import { call } from "./call.js";
-import { byId, make, updateChildren } from "./dom.js";
-import { duration } from "./format.js";
+import { RECENT_TICKS, TIME_COLUMNS, type TimeOrder, type Update } from "../../api.js";
+import { call } from "../call.js";
+import { byId, make, updateChildren } from "../dom.js";
+import { duration } from "../format.js";
 
 let order: TimeOrder = { column: "total", isAscending: false };
 

@@ -1,6 +1,6 @@
-import type { LogLine, Update } from "../api.js";
-import { call } from "./call.js";
-import { byId, scrollToEnd } from "./dom.js";
+import type { LogLine, Update } from "../../api.js";
+import { call } from "../call.js";
+import { byId, scrollToEnd } from "../dom.js";
 import { appendLines } from "./lines.js";
 
 const MOST_INPUT_LINES = 8;

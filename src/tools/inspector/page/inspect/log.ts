@@ -1,6 +1,6 @@
-import type { Update } from "../api.js";
-import { byId } from "./dom.js";
-import { timeOfDay } from "./format.js";
+import type { Update } from "../../api.js";
+import { byId } from "../dom.js";
+import { timeOfDay } from "../format.js";
 import { appendLines } from "./lines.js";
 
 /** The server's log, and the count of errors since it was last cleared. */

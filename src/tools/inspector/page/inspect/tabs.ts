@@ -1,4 +1,4 @@
-import { byId, scrollToEnd } from "./dom.js";
+import { byId, scrollToEnd } from "../dom.js";
 
 export function setUpTabs(): void {
   const tabs = [...document.querySelectorAll<HTMLElement>('[role="tab"]')];
