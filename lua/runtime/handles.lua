@@ -15,6 +15,18 @@ function handles.next()
   return last
 end
 
+---@param receiver function
+---@return integer handle One that the host may give any number of results, until the caller removes it from `held`.
+function handles.keep(receiver)
+  local handle = handles.next()
+  local function receive(...)
+    held[handle] = receive
+    receiver(...)
+  end
+  held[handle] = receive
+  return handle
+end
+
 local function ignore() end
 
 ---@param handle integer

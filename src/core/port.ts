@@ -67,7 +67,7 @@ function unknownId(id: number | undefined): string {
     : `${id} is not the id of a message in the protocol`;
 }
 
-function checkId(protocol: Routes, id: number | undefined): string | undefined {
+export function checkId(protocol: Routes, id: number | undefined): string | undefined {
   return findRoute(protocol, id) === undefined ? unknownId(id) : undefined;
 }
 

@@ -113,6 +113,10 @@ const roomKind = z.strictObject({
   level: level.describe("Its level, in place of world.level."),
   capacity: count.optional().describe("Players in one such room; by default any number."),
   scriptsOnly: z.boolean().default(false).describe("Whether only DS:CreateRoom opens such a room."),
+  service: z
+    .boolean()
+    .default(false)
+    .describe("Whether it is one room of this name, which always runs and has no players."),
   emptyTimeout: z
     .number()
     .min(0)
@@ -127,6 +131,10 @@ const rooms = z
       code === "invalid_key"
         ? "a kind's name is a letter and at most 31 more letters, digits, _ or -"
         : undefined,
+  })
+  .refine((kinds) => !Object.hasOwn(kinds, "main") || !kinds.main.service, {
+    error: "players start in the room main, so it cannot be a service",
+    path: ["main", "service"],
   })
   .overwrite((kinds) => ({ main: roomKind.parse({}), ...kinds }));
 

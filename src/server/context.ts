@@ -7,6 +7,7 @@ import type { HttpAccess } from "../services/http/access.js";
 import type { Store } from "../services/store/store.js";
 import type { Bus } from "./cluster/bus.js";
 import type { Directory } from "./cluster/directory.js";
+import type { RoomRouter } from "./room-router.js";
 
 /** What the gateway and the services can use of their process. */
 export interface ServerContext {
@@ -19,6 +20,7 @@ export interface ServerContext {
   readonly isDev: boolean;
   readonly directory: Directory;
   readonly bus: Bus;
+  readonly router: RoomRouter;
   readonly store: Store;
   readonly access: PlayerAccess;
   readonly httpAccess: HttpAccess;

@@ -15,12 +15,30 @@ export function findKind({ rooms }: Settings, name: string): Kind | undefined {
   return Object.hasOwn(rooms, name) ? rooms[name] : undefined;
 }
 
+/** A service's one room has the name of its kind. */
+export function isService(settings: Settings, name: string): boolean {
+  return findKind(settings, name)?.service === true;
+}
+
+export function servicesOf(settings: Settings): string[] {
+  return Object.keys(settings.rooms).filter((name) => isService(settings, name));
+}
+
+/** Such a room needs no player to start it or to keep it open. */
+export function isAlwaysOpen(settings: Settings, name: string): boolean {
+  return name === MAIN || isService(settings, name);
+}
+
+export function explainService(name: string): string {
+  return `"${name}" is a service, which is one room and has no players`;
+}
+
 export function explainUnknownKind({ rooms }: Settings, name: string): string {
   return `there is no kind of room ${JSON.stringify(name.slice(0, 64))}${didYouMean(name.slice(0, 64), Object.keys(rooms))}`;
 }
 
-export function planOf(name: string, { capacity = INT32_MAX }: Kind): RoomPlan {
-  return { kind: name, capacity, isPrivate: false };
+export function planOf(name: string, { capacity = INT32_MAX, service }: Kind): RoomPlan {
+  return { kind: name, capacity, isPrivate: service };
 }
 
 /** A name that nobody can guess. */

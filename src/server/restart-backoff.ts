@@ -1,7 +1,7 @@
 import type { Log } from "../core/log.js";
 import type { Scheduler } from "../core/time/scheduler.js";
 
-/** The wait before `main` starts again doubles each time, and is forgotten once it has run this long. */
+/** The wait before `main` or a service starts again doubles each time, and is forgotten once it has run this long. */
 const FIRST_RESTART_SECONDS = 0.5;
 const LONGEST_RESTART_SECONDS = 30;
 
@@ -15,8 +15,8 @@ export class RestartBackoff {
   private forgottenAt = -Infinity;
   private openedAt = -Infinity;
   private hasWarned = false;
-  private restartSeconds = 0;
-  private mainRestartsAt = -Infinity;
+  /** For each room that is always open and has ended: its last wait, and when that is over. */
+  private readonly restarts = new Map<string, { seconds: number; at: number }>();
 
   constructor(
     private readonly scheduler: Scheduler,
@@ -27,9 +27,13 @@ export class RestartBackoff {
     return this.forgottenAt - this.scheduler.now() > FREE_FAILURES * MS_PER_FAILURE;
   }
 
-  allows(isMain: boolean): boolean {
-    const now = this.scheduler.now();
-    return isMain ? now >= this.mainRestartsAt : !this.isSlowing() || now - this.openedAt >= MS_PER_FAILURE;
+  allowsNewRoom(): boolean {
+    return !this.isSlowing() || this.scheduler.now() - this.openedAt >= MS_PER_FAILURE;
+  }
+
+  /** For a room that is always open. */
+  allowsRestart(name: string): boolean {
+    return this.scheduler.now() >= (this.restarts.get(name)?.at ?? -Infinity);
   }
 
   noteOpening(): void {
@@ -51,18 +55,19 @@ export class RestartBackoff {
     );
   }
 
-  /** Returns the seconds until `main` may start again. */
-  noteEndOfMain(): number {
+  /** Returns the seconds until a room that is always open may start again. */
+  noteEnd(name: string): number {
     const now = this.scheduler.now();
-    const wasHealthy = now - this.mainRestartsAt > LONGEST_RESTART_SECONDS * 1000;
-    const doubled = Math.max(wasHealthy ? 0 : this.restartSeconds * 2, FIRST_RESTART_SECONDS);
-    this.restartSeconds = Math.min(doubled, LONGEST_RESTART_SECONDS);
-    this.mainRestartsAt = now + this.restartSeconds * 1000;
-    return this.restartSeconds;
+    const last = this.restarts.get(name);
+    const wasHealthy = last === undefined || now - last.at > LONGEST_RESTART_SECONDS * 1000;
+    const seconds = wasHealthy ? FIRST_RESTART_SECONDS : Math.min(last.seconds * 2, LONGEST_RESTART_SECONDS);
+    this.restarts.set(name, { seconds, at: now + seconds * 1000 });
+    return seconds;
   }
 
   /** A new version of the game may have mended what failed. */
   clear(): void {
-    this.forgottenAt = this.mainRestartsAt = -Infinity;
+    this.forgottenAt = -Infinity;
+    this.restarts.clear();
   }
 }

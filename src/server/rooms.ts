@@ -26,12 +26,14 @@ import { AddressCounts } from "./gateway/addresses.js";
 import { Gateway } from "./gateway/gateway.js";
 import type { JoinServer } from "./gateway/join.js";
 import type { Session } from "./gateway/session.js";
-import { explainUnknownKind, findKind, MAIN, planOf } from "./kinds.js";
+import { explainUnknownKind, findKind, isAlwaysOpen, isService, MAIN, planOf, servicesOf } from "./kinds.js";
 import { randomTexts } from "./random-text.js";
 import { ClientErrors } from "./client-errors.js";
 import { ClientReloads } from "./reload/client-reloads.js";
 import { reloadRemaining, reloadFirstBatch } from "./reload/reload-rooms.js";
 import { RestartBackoff } from "./restart-backoff.js";
+import { RoomRouter } from "./room-router.js";
+import { announceClosing } from "./room-watcher.js";
 import type { CreateRuntime } from "./room/context.js";
 import { MOVING, type StopEvent } from "./room/events.js";
 import { type Observe, Room, type RoomEnd } from "./room/room.js";
@@ -64,6 +66,15 @@ const LAST_REDIRECTS_SECONDS = 1;
 /** A process that must stop saves without a lease once the directory has been unreachable for this long: later, nobody could. */
 const LEASE_WAIT_SECONDS = 2;
 const LEASE_CHECK_SECONDS = 0.25;
+/** A stopping process keeps its services this long after its last other room, so that they hear what that room has sent. */
+const LAST_MESSAGES_SECONDS = 0.05;
+
+const LOST: StopEvent = {
+  type: "stop",
+  reason: "the room has started in another process",
+  manner: "lost",
+  isUrgent: false,
+};
 
 /** All of a server but its sockets: opens, reloads and closes its rooms. */
 export class Rooms implements JoinServer {
@@ -77,6 +88,7 @@ export class Rooms implements JoinServer {
   readonly settings: ClientSettings;
   readonly directory: Directory;
   readonly bus: Bus;
+  readonly router: RoomRouter;
   readonly store: Store;
   readonly access: PlayerAccess;
   readonly httpAccess: HttpAccess;
@@ -98,12 +110,13 @@ export class Rooms implements JoinServer {
   private readonly instances = new Map<unknown, unknown>();
   /** Why `main` last failed to start here. A fault of its top level is this process's own, and a failed load may not be. */
   private mainFailure: "top level" | "load" | undefined;
-  private mainRestart: Timer | undefined;
-  private stopping: { reason: string; onAllClosed: () => void } | undefined;
-  /** Set while the constructor starts `main`. */
+  /** The timers after which `main` and the services start again. */
+  private readonly restarts = new Map<string, Timer>();
+  private stopping: { reason: string; stop: StopEvent; onAllClosed: () => void } | undefined;
+  /** Set while the constructor starts `main` and the services. */
   private boot: { error?: Error } | undefined;
 
-  /** A process that runs alone throws if the top level of the room `main` fails. */
+  /** A process that runs alone throws if the top level of `main` or of a service fails. */
   constructor(private readonly options: RoomsOptions) {
     const { game, scheduler, log, random, isDev, cluster } = options;
     const context = new LinkContext(scheduler, byteTools);
@@ -127,6 +140,7 @@ export class Rooms implements JoinServer {
       randomText: this.randomText,
     });
     this.bus = new Bus({ directory: this.directory, scheduler, log, transport: cluster?.transport });
+    this.router = new RoomRouter(this);
     this.store = options.store ?? Store.inMemory(scheduler, game.settings, log);
     this.access = new PlayerAccess(this.store, this.bus, (uid) => this.sessionOf(uid));
     this.httpAccess = options.httpAccess ?? REAL_ACCESS;
@@ -138,30 +152,27 @@ export class Rooms implements JoinServer {
     this.activity = options.logActivity === true ? new ActivityLog(log, now) : undefined;
     this.gateway = new Gateway({ ...options, server: this, context });
 
-    const lost: StopEvent = {
-      type: "stop",
-      reason: "the room has started in another process",
-      manner: "lost",
-      isUrgent: false,
-    };
     this.directory.start({
       takesRooms: () => this.whyNoRoomOpens() === undefined,
       rooms: () => this.all().map((room) => ({ ...room.lease, ...room.occupancy() })),
       sessions: () => this.gateway.userClaims.sessions(),
-      onRoomLost: (name) => this.find(name)?.receive(lost),
+      onRoomLost: (name) => this.find(name)?.receive(LOST),
       onReclaiming: () => this.handoffs.sendAll(),
       onSessionLost: (uid, sessionId) => this.gateway.userClaims.evict(uid, sessionId, true),
       onEvicted: (uid, sessionId) => this.gateway.userClaims.evict(uid, sessionId, false),
       onHeartbeat: () => {
         this.resumeSaves();
-        if (cluster !== undefined) this.claim(MAIN);
+        if (cluster !== undefined) this.claimAlwaysOpen();
       },
     });
     if (cluster !== undefined) return;
     const boot: NonNullable<Rooms["boot"]> = (this.boot = {});
-    this.claim(MAIN);
+    this.claimAlwaysOpen();
     this.boot = undefined;
-    if (boot.error !== undefined) throw boot.error;
+    if (boot.error === undefined) return;
+    // The rooms that have started would keep the process alive.
+    if (this.rooms.size > 0) this.close("the server could not start", () => undefined);
+    throw boot.error;
   }
 
   accept(socket: Socket<Uint8Array>, address = "", isTcp = false): SocketListener<Uint8Array> {
@@ -201,8 +212,9 @@ export class Rooms implements JoinServer {
   }
 
   mayOpen(name: string): boolean {
-    const hasSpace = name === MAIN ? this.stopping === undefined : this.whyNoRoomOpens() === undefined;
-    return hasSpace && this.restartBackoff.allows(name === MAIN);
+    return isAlwaysOpen(this.game.settings, name)
+      ? this.stopping === undefined && this.restartBackoff.allowsRestart(name)
+      : this.whyNoRoomOpens() === undefined && this.restartBackoff.allowsNewRoom();
   }
 
   freeRooms(): number {
@@ -219,7 +231,8 @@ export class Rooms implements JoinServer {
 
   claim(name: string, done?: () => void): void {
     if (this.rooms.has(name) || !this.mayOpen(name)) return done?.();
-    const plan = name === MAIN ? planOf(MAIN, this.game.settings.rooms[MAIN]) : undefined;
+    const { settings } = this.game;
+    const plan = isAlwaysOpen(settings, name) ? planOf(name, settings.rooms[name]) : undefined;
     this.directory.request("claimRoom", { name, plan, mayOwn: true }, (placement) => {
       if (placement?.status === "granted") this.open(placement.roomLease);
       if (placement?.status === "elsewhere" && name === MAIN && this.mainFailure === "load")
@@ -278,8 +291,8 @@ export class Rooms implements JoinServer {
     this.game = game;
     this.mainFailure = undefined;
     this.restartBackoff.clear();
-    this.scheduler.cancel(this.mainRestart);
-    this.claim(MAIN);
+    this.cancelRestarts();
+    this.claimAlwaysOpen();
     reloadRemaining(rest, game, this.scheduler, () => {
       this.clientReloads.update(game, this.players());
       done(undefined);
@@ -292,14 +305,15 @@ export class Rooms implements JoinServer {
 
   /**
    * Opens no more rooms, and gives those that run `drainSeconds` to end. The rest then close, or in a cluster
-   * move. `done` is called when all is over.
+   * move. Services go last, since the others may need them to the end. `done` is called when all is over.
    */
   close(reason: string, done: () => void, drainSeconds = 0): void {
     const { scheduler, directory } = this;
     const stop: StopEvent = directory.isShared
       ? { type: "stop", reason: MOVING, manner: "move", isUrgent: true }
       : { type: "stop", reason, manner: "close", isUrgent: true };
-    const deadline = scheduler.after(drainSeconds, () => this.all().forEach((room) => room.receive(stop)));
+    const others = (): Room[] => this.all().filter(({ lease }) => !isService(this.game.settings, lease.kind));
+    const deadline = scheduler.after(drainSeconds, () => others().forEach((room) => room.receive(stop)));
     this.leaseCheck = scheduler.after(drainSeconds, () => this.checkLeaseWhileStopping());
     const onAllClosed = (): void => {
       this.activity?.stopped();
@@ -308,6 +322,7 @@ export class Rooms implements JoinServer {
       scheduler.cancel(this.leaseCheck);
       const finish = (): void => (
         this.gateway.closeAll(reason),
+        this.router.close(),
         this.bus.close(),
         directory.releaseLease(done)
       );
@@ -318,12 +333,28 @@ export class Rooms implements JoinServer {
         scheduler.at(lastRedirectAt, finish);
       });
     };
-    this.stopping = { reason, onAllClosed };
+    this.stopping = { reason, stop, onAllClosed };
     this.activity?.stopping(this.rooms.size, this.players().length, drainSeconds);
-    scheduler.cancel(this.mainRestart);
+    this.cancelRestarts();
     directory.heartbeat();
     if (this.rooms.size === 0) return onAllClosed();
-    for (const room of this.all()) room.receive(drainSeconds === 0 ? stop : { type: "drain", stop });
+    for (const room of others()) room.receive(drainSeconds === 0 ? stop : { type: "drain", stop });
+    this.stopServicesIfLast(stop);
+  }
+
+  private stopServicesIfLast(stop: StopEvent): void {
+    const { settings } = this.game;
+    for (const { lease } of this.rooms.values()) if (!isService(settings, lease.kind)) return;
+    this.scheduler.after(LAST_MESSAGES_SECONDS, () => this.all().forEach((room) => room.receive(stop)));
+  }
+
+  private claimAlwaysOpen(): void {
+    for (const name of [MAIN, ...servicesOf(this.game.settings)])
+      if (this.boot?.error === undefined) this.claim(name);
+  }
+
+  private cancelRestarts(): void {
+    for (const timer of this.restarts.values()) this.scheduler.cancel(timer);
   }
 
   private checkLeaseWhileStopping(): void {
@@ -361,6 +392,11 @@ export class Rooms implements JoinServer {
     // A failed load pauses no other room, and one room's bad save must not keep the others from opening.
     if (failure !== undefined && failure !== "load") this.restartBackoff.noteFailure();
     if (isUnsaved === true && this.stopping !== undefined) this.unsavedRooms++;
+    if (reason !== LOST.reason) {
+      // A room that moves is over only if none of its players comes back.
+      const why = reason === MOVING ? "empty" : (reason ?? "the room has failed");
+      announceClosing(this.bus, name, { reason: why, isFinal: handoff === undefined || failure === "crash" });
+    }
     if (handoff === undefined) this.directory.notify("releaseRoom", { name });
     else this.handoffs.add({ ...lease, handoff });
     this.forget(name);
@@ -370,10 +406,14 @@ export class Rooms implements JoinServer {
     const wasOpen = this.rooms.delete(name);
     if (this.stopping !== undefined) {
       if (wasOpen && this.rooms.size === 0) this.stopping.onAllClosed();
-    } else if (name === MAIN) {
-      const seconds = this.restartBackoff.noteEndOfMain();
-      this.logIn(MAIN, "info", `The room starts again in ${seconds} s`);
-      this.mainRestart = this.scheduler.after(seconds, () => this.claim(MAIN));
+      else if (wasOpen) this.stopServicesIfLast(this.stopping.stop);
+    } else if (isAlwaysOpen(this.game.settings, name)) {
+      const seconds = this.restartBackoff.noteEnd(name);
+      this.logIn(name, "info", `The room starts again in ${seconds} s`);
+      this.restarts.set(
+        name,
+        this.scheduler.after(seconds, () => this.claim(name)),
+      );
     }
   }
 }

@@ -6,6 +6,8 @@ export { http } from "./http/room.js";
 export { messaging } from "./messaging/room.js";
 export { players } from "./players/room.js";
 export { prediction } from "./prediction/room.js";
+export { requests } from "./requests/room.js";
 export { rooms } from "./rooms/room.js";
 export { store } from "./store/room.js";
+export { topics } from "./topics/room.js";
 export { world } from "./world/room.js";

@@ -66,7 +66,7 @@ export function describeFault(route: Route, fault: Fault): string {
 
 /** The outcome of a message that could not be encoded. */
 export function encodeFailure<Value, Bytes>(
-  { codec, log }: Environment<Value, Bytes>,
+  { codec, log }: Pick<Environment<Value, Bytes>, "codec" | "log">,
   route: Route,
 ): Outcome {
   const fault = codec.encodeFault();

@@ -430,8 +430,15 @@ function operations.findRoom(request)
   elseif not (entry and entry.plan) then
     return { status = "none" }
   end
-  local hasHandoff = run("HEXISTS", HANDOFFS, entry.name) == 1
-  return { status = "unowned", kind = entry.plan.kind, epoch = entry.epoch, hasHandoff = hasHandoff }
+  return { status = "unowned", kind = entry.plan.kind, epoch = entry.epoch }
+end
+
+function operations.findRooms(request)
+  local rooms = {}
+  for index, name in ipairs(request.names) do
+    rooms[index] = operations.findRoom({ name = name })
+  end
+  return { rooms = rooms }
 end
 
 function operations.findUsers(request)

@@ -130,8 +130,12 @@ export class MemoryStore implements DirectoryStore, Operations {
     if (entry?.plan === undefined) return { status: "none" };
     const room = { kind: entry.plan.kind, epoch: entry.epoch };
     return owner === undefined
-      ? { status: "unowned", ...room, hasHandoff: entry.handoff !== undefined }
+      ? { status: "unowned", ...room }
       : { status: "running", process: owner.id, ...room };
+  }
+
+  findRooms(caller: Caller, { names }: Request<"findRooms">): { rooms: RoomLocation[] } {
+    return { rooms: names.map((name) => this.findRoom(caller, { name })) };
   }
 
   findUsers(_: Caller, { uids }: Request<"findUsers">): ReturnType<Operations["findUsers"]> {

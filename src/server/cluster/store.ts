@@ -82,7 +82,7 @@ export interface ClaimedSession {
 export type RoomLocation =
   | { status: "running"; process: string; kind: string; epoch: number }
   /** The room waits for its first owner, whose epoch is 0, or for its next one. */
-  | { status: "unowned"; kind: string; epoch: number; hasHandoff: boolean }
+  | { status: "unowned"; kind: string; epoch: number }
   /** The store has lost its data, and owners have yet to reclaim their rooms. */
   | { status: "wait" }
   | { status: "none" };
@@ -133,6 +133,8 @@ export interface Operations {
   listProcesses(caller: Caller, request: object): { processes: LiveProcess[]; isComplete: boolean };
   /** Finds a room, and does not claim it. */
   findRoom(caller: Caller, request: { name: string }): RoomLocation;
+  /** The same for many rooms, in the order of their names. */
+  findRooms(caller: Caller, request: { names: string[] }): { rooms: RoomLocation[] };
   /** Finds those of the UIDs that have a seat in a room. `isComplete` is as for `listProcesses`. */
   findUsers(caller: Caller, request: { uids: number[] }): { users: UserLocation[]; isComplete: boolean };
 

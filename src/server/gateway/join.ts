@@ -6,7 +6,16 @@ import type { Share } from "../../core/time/fair-queue.js";
 import type { Address, Answer, Operations, Placement, Request, RoomLease } from "../cluster/store.js";
 import type { ServerContext } from "../context.js";
 import type { Counters } from "../counters.js";
-import { explainUnknownKind, findKind, MADE_UP, MAIN, makeUpName, planOf } from "../kinds.js";
+import {
+  explainService,
+  explainUnknownKind,
+  findKind,
+  isService,
+  MADE_UP,
+  MAIN,
+  makeUpName,
+  planOf,
+} from "../kinds.js";
 import type { ActivityLog } from "../activity-log.js";
 import { type ClientErrors, REPORTS_A_MINUTE } from "../client-errors.js";
 import type { ClientReloads } from "../reload/client-reloads.js";
@@ -151,6 +160,8 @@ export class Join {
     const kindName = name === MAIN ? MAIN : hello.kind || MAIN;
     const kind = findKind(settings, kindName);
     if (kind === undefined) return void link.close(explainUnknownKind(settings, kindName));
+    const service = [name, kindName].find((each) => isService(settings, each));
+    if (service !== undefined) return void link.close(explainService(service));
     if (!ROOM_NAME.test(name))
       return void link.close("a room's name has at most 128 characters, and no control characters");
     // Rooms that are running get their turns between one start and the next.

@@ -11,8 +11,16 @@ import type { ServerContext } from "../context.js";
 import type { RoomRuntime } from "../runtimes/runtime.js";
 import type { RoomEvent } from "./events.js";
 import type { Handoff } from "./handoff.js";
+import type { Inbox } from "./inbox.js";
 import type { Members } from "./members.js";
 import type { RoomObserver } from "./observer.js";
+import type { Seats } from "./seats.js";
+
+/**
+ * new: before the `start` event, and while the top level runs; loading: until `OnStart` has returned or called `Wait`;
+ * open; cancelling: told to stop while it was loading; closing: waits for each `OnPlayerLeave`; stopping: `OnStop` runs.
+ */
+export type RoomState = "new" | "loading" | "open" | "cancelling" | "closing" | "stopping" | "closed";
 
 /** A service adds to these lists to hear of its room's life. */
 export interface RoomHooks {
@@ -36,6 +44,7 @@ export interface RoomHooks {
 export interface RoomContext {
   readonly server: ServerContext;
   readonly lease: RoomLease;
+  readonly state: RoomState;
   /** What the room's creator, or its last process, left for it. It is let go once `OnStart` has ended. */
   readonly inherited: Handoff | undefined;
   /** As of the last edit that this room took. */
@@ -46,6 +55,8 @@ export interface RoomContext {
   readonly log: Log;
   readonly world: World;
   readonly members: Members;
+  readonly seats: Pick<Seats, "isSpectator">;
+  readonly inbox: Inbox;
   readonly runtime: RoomRuntime;
   readonly observer: RoomObserver;
   readonly hooks: RoomHooks;

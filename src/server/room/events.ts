@@ -28,6 +28,14 @@ export interface ClientErrorEvent {
   report: { text: string; place: string; release: number | undefined; isRollback: boolean };
 }
 
+/** Seats are to be kept for these players, even if the room is locked. */
+export interface SeatsEvent {
+  type: "seats";
+  uids: number[];
+  /** A spectator's seat does not count against the room's capacity. */
+  areSpectators?: boolean;
+}
+
 /** All that can reach a room, through `Room.receive`. */
 export type RoomEvent =
   /** The first event. The seeds are for `math.random` and the world's random points. */
@@ -43,6 +51,9 @@ export type RoomEvent =
   | { type: "announcement"; text: string }
   /** The process may save again, so the `OnPlayerLeave` and `OnStop` calls that were deferred can run. */
   | { type: "resumeSaves" }
+  | SeatsEvent
+  /** A room that this one has created or watches has closed. */
+  | { type: "roomClosed"; name: string; reason: string }
   | MessageEvent
   | ClientErrorEvent
   /** A packet of a player's inputs. The bytes are good only during the event. */

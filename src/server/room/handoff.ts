@@ -4,6 +4,8 @@ export interface Handoff {
   seats: number[];
   /** Set if the room is locked: those who may still come in. */
   members?: number[];
+  /** Those whose seats do not count against the capacity. */
+  spectators?: number[];
   saved?: Uint8Array;
 }
 

@@ -12,11 +12,12 @@ import { describeMissingView } from "../../services/world/visibility.js";
 import { World } from "../../services/world/world.js";
 import type { Occupancy, RoomLease } from "../cluster/store.js";
 import type { ServerContext } from "../context.js";
-import { MADE_UP, MAIN } from "../kinds.js";
+import { explainService, isAlwaysOpen, isService, MADE_UP } from "../kinds.js";
 import type { RoomRuntime } from "../runtimes/runtime.js";
-import type { CreateRuntime, RoomContext, RoomHooks } from "./context.js";
-import { MOVING, type RoomEvent, type StopEvent } from "./events.js";
+import type { CreateRuntime, RoomContext, RoomHooks, RoomState } from "./context.js";
+import { MOVING, type RoomEvent, type SeatsEvent, type StopEvent } from "./events.js";
 import { type Handoff, readHandoff, writeHandoff } from "./handoff.js";
+import { Dispatcher, Inbox } from "./inbox.js";
 import { ABANDON_SECONDS, Members, type Sessions, SLOW_SECONDS } from "./members.js";
 import { combineObservers, type RoomObserver } from "./observer.js";
 import { RoomScheduler } from "./scheduler.js";
@@ -58,12 +59,6 @@ export interface RoomOptions {
   onClosed: (end: RoomEnd) => void;
 }
 
-/**
- * new: before the `start` event, and while the top level runs; loading: until `OnStart` has returned or called `Wait`;
- * open; cancelling: told to stop while it was loading; closing: waits for each `OnPlayerLeave`; stopping: `OnStop` runs.
- */
-export type RoomState = "new" | "loading" | "open" | "cancelling" | "closing" | "stopping" | "closed";
-
 const SLOW_START_SECONDS = 5;
 /** An `OnStart` that has called `Wait` may be a loop that runs as long as the room, so `OnStop` gives it only this long to end. */
 const START_GRACE_SECONDS = 3;
@@ -103,10 +98,11 @@ export class Room implements RoomContext {
   /** Set while a debugger has the room stopped. It answers whether it has taken the event, to pass it on later. */
   hold: ((event: RoomEvent) => boolean) | undefined = undefined;
   private readonly ticker: RoomTicker;
+  private ownInbox: Inbox | undefined;
   private seeds: number[] = [];
   /** Between `prepareReload` and `finishReload`. */
   private edit: Game | undefined;
-  /** What stops the room once it is empty. `main` has none until its process drains. */
+  /** What stops the room once it is empty. `main` and services have none until its process drains. */
   private stopWhenEmpty: StopEvent | undefined;
   private isDraining = false;
   /** Until `OnStart` has ended, or `OnStop` has waited long enough for that. */
@@ -155,12 +151,12 @@ export class Room implements RoomContext {
     this.members = new Members(this, options.sessions);
     this.seats = new Seats(lease.capacity, this.members, this.scheduler, () => this.onEmptier());
     if (this.inherited !== undefined) this.seats.inherit(this.inherited, this.game.settings.seatTimeout);
-    if (lease.name !== MAIN)
+    if (!isAlwaysOpen(this.game.settings, lease.name))
       this.stopWhenEmpty = { type: "stop", reason: "empty", manner: "close", isUrgent: false };
     this.observer = combineObservers(options.observers.map((observe) => observe(this)));
   }
 
-  /** Only `prepareReload` has a result: the report, if the edit fails. */
+  /** Only `prepareReload` and `seats` have a result: the problem, if there is one. */
   receive(event: RoomEvent): string | undefined {
     if (this.state === "closed" || this.hold?.(event) === true) return undefined;
     this.observer.onEvent?.(event);
@@ -179,6 +175,8 @@ export class Room implements RoomContext {
       case "superseded": return void this.members.skipSave(event.uid, "has had a later session in another process");
       case "erased": return void this.members.skipSave(event.uid, "has been erased");
       case "announcement": return void this.runtime.emit("onAnnouncement", event.text);
+      case "seats": return this.addSeats(event);
+      case "roomClosed": return void this.callbacks.emit("onRoomClosed", event.name, event.reason);
       case "resumeSaves": return void this.resumeSaves();
       case "start": return void this.start(event.seeds);
       case "prepareReload": return this.prepareReload(event.game);
@@ -186,6 +184,16 @@ export class Room implements RoomContext {
       case "drain": return void this.drain(event.stop);
       case "stop": return void this.stop(event);
     }
+  }
+
+  /** Most rooms never need one. */
+  get inbox(): Inbox {
+    return (this.ownInbox ??= new Inbox(this, this.server.shared(Dispatcher)));
+  }
+
+  /** Whether it is stopping here in order to run in another process. */
+  get isMoving(): boolean {
+    return this.stopEvent !== undefined && this.stopEvent.manner !== "close";
   }
 
   /** Whether players can be seated. */
@@ -248,6 +256,7 @@ export class Room implements RoomContext {
     else {
       this.setState("open");
       this.members.open();
+      this.ownInbox?.wake();
     }
     this.checkSoon();
   }
@@ -379,10 +388,19 @@ export class Room implements RoomContext {
 
   private leave(uid: number, reason: string): void {
     this.members.leave(uid, reason);
+    this.seats.leave(uid);
     if (!this.isOpen()) return;
     const seconds = this.game.settings.rooms[this.lease.kind].emptyTimeout;
     if (this.members.connectedCount === 0 && seconds > 0) this.seats.startEmptyTimeout(seconds);
     this.onEmptier();
+  }
+
+  private addSeats({ uids, areSpectators = false }: SeatsEvent): string | undefined {
+    const { settings } = this.game;
+    if (isService(settings, this.lease.kind)) return explainService(this.lease.kind);
+    const problem = this.seats.add(uids, areSpectators, settings.seatTimeout);
+    this.report();
+    return problem;
   }
 
   private prepareReload(game: Game): string | undefined {
@@ -528,6 +546,7 @@ export class Room implements RoomContext {
     this.ticker.stop();
     this.scheduler.stop();
     this.members.releaseAll();
+    this.ownInbox?.close();
     // A room whose runtime could not be made has none.
     (this.runtime as RoomRuntime | undefined)?.dispose();
     this.world.dispose();

@@ -40,6 +40,19 @@ const HANDLER_OPTIONS = {
 
 const CHECK_ID = { parameters: [["id", "number?"]], results: [["problem", "string?"]] } as const;
 
+/** The internal calls that `luaCodec` of encoded.ts implements, for other services. */
+export const LUA_CODEC = {
+  checkId: { isPure: true, parameters: [["id", "number?"]], results: [["problem", "string?"]] },
+  encode: {
+    isPure: true,
+    parameters: [
+      ["id", "integer"],
+      ["message", "message?"],
+    ],
+    results: [["bytes", "bytes?"]],
+  },
+} as const;
+
 export const room = {
   calls: {
     registerMessage: {

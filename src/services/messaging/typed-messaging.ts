@@ -38,7 +38,7 @@ export interface PushOptions {
   unreliable?: boolean;
 }
 
-type ReplyOf<P extends MessageTypes<P>, Reply> = Reply extends keyof P ? P[Reply]["write"] : unknown;
+export type ReplyOf<P extends MessageTypes<P>, Reply> = Reply extends keyof P ? P[Reply]["write"] : unknown;
 
 /** A TypeScript room's messages. A send returns 0, or a `NetError` code if it cannot go. */
 export interface Messaging<P extends MessageTypes<P> = Untyped> {

@@ -22,6 +22,11 @@ const LISTED_ROOM = {
   ],
 } as const;
 
+const SEAT_OPTIONS = {
+  record: "DS.SeatOptions",
+  fields: [["spectators", "boolean?", "The seats do not count against the room's capacity."]],
+} as const;
+
 const JOIN_OPTIONS = {
   record: "Client.JoinOptions",
   fields: [
@@ -85,6 +90,30 @@ export const room = {
       ],
       results: [["rooms", { list: LISTED_ROOM }]],
     },
+    addSeats: {
+      doc: "Keeps seats for these players in a room of whichever process, even a locked one: all of them or none.",
+      lua: "DS:AddSeats",
+      effect: "waits",
+      parameters: [
+        ["room", "string"],
+        ["uids", { list: "uid" }],
+        ["options", { optional: SEAT_OPTIONS }],
+      ],
+      results: [["added", "boolean?"]],
+    },
+    isSpectator: {
+      doc: "Whether a player's seat in this room is a spectator's.",
+      lua: "DS:IsSpectator",
+      effect: "reads",
+      parameters: [["uid", "uid"]],
+      results: [["isSpectator", "boolean"]],
+    },
+    watchRoom: {
+      doc: "Has OnRoomClosed called for a room that this one has not created.",
+      lua: "DS:WatchRoom",
+      effect: "acts",
+      parameters: [["room", "string"]],
+    },
   },
   internal: { markLoaded: {} },
   events: {
@@ -113,6 +142,14 @@ export const room = {
       isLua: true,
       isAwaited: true,
       parameters: [["reason", "string"]],
+    },
+    onRoomClosed: {
+      doc: "Once for each room that this one has created or watches, when that room has closed in whichever process.",
+      lua: "OnRoomClosed",
+      parameters: [
+        ["name", "string"],
+        ["reason", "string"],
+      ],
     },
     onReload: { doc: "After an edit has been taken.", lua: "OnReload", isFromLua: true },
   },

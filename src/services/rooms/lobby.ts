@@ -2,7 +2,15 @@ import type { Later } from "../../api/implementation.js";
 import { InputError } from "../../core/js/input-error.js";
 import { INT32_MAX } from "../../core/settings.js";
 import type { ServerContext } from "../../server/context.js";
-import { explainUnknownKind, findKind, type Kind, makeUpName, planOf } from "../../server/kinds.js";
+import {
+  explainService,
+  explainUnknownKind,
+  findKind,
+  type Kind,
+  makeUpName,
+  planOf,
+} from "../../server/kinds.js";
+import { ADD_SEATS, ROOM_PROBLEMS } from "../../server/room-router.js";
 import { writeHandoff } from "../../server/room/handoff.js";
 
 export interface RoomTerms {
@@ -10,6 +18,11 @@ export interface RoomTerms {
   seats?: Iterable<number>;
   /** Lists the room, and offers its other seats to anyone. */
   public?: boolean;
+}
+
+export interface SeatOptions {
+  /** The seats do not count against the room's capacity. */
+  spectators?: boolean;
 }
 
 export interface ListedRoom<Options = Uint8Array | undefined> {
@@ -31,19 +44,30 @@ const UNREACHABLE = "the server cannot reach its directory";
 /** A private room goes to the process that its first player reaches, which spreads the rooms; or after this long to its creator's. */
 const FIRST_PLAYER_SECONDS = 1;
 
-/** Creates and lists rooms for the rooms of one process. */
+function checkSeats(uids: Iterable<number> | undefined): number[] {
+  const seats = [...new Set(uids)];
+  if (seats.some((uid) => !Number.isInteger(uid) || (uid | 0) !== uid))
+    throw new InputError("the seats must be a list of UIDs");
+  return seats;
+}
+
+/** Creates and lists rooms, and adds seats to them, for the rooms of one process. */
 export class Lobby {
   constructor(private readonly server: ServerContext) {}
 
-  createRoom(kind: string, options: Uint8Array = new Uint8Array(), terms: RoomTerms = {}): Later<string> {
+  /** `onStored` gets the name before the room can start, and so before it can close. */
+  createRoom(
+    kind: string,
+    options: Uint8Array = new Uint8Array(),
+    terms: RoomTerms = {},
+    onStored?: (name: string) => void,
+  ): Later<string> {
     const { server } = this;
     const { directory, scheduler } = server;
     const plan = planOf(kind, this.kindNamed(kind));
-    const seats = [...new Set(terms.seats)];
+    const seats = checkSeats(terms.seats);
     const isPrivate = terms.public !== true;
     const sort = isPrivate ? "private" : "public";
-    if (seats.some((uid) => !Number.isInteger(uid) || (uid | 0) !== uid))
-      throw new InputError("the seats must be a list of UIDs");
     if (seats.length > plan.capacity)
       throw new InputError(`a room of the kind "${kind}" has ${plan.capacity} seats, not ${seats.length}`);
     if (options.length > MOST_OPTIONS_BYTES[sort])
@@ -66,6 +90,7 @@ export class Lobby {
         directory.requestWithRetries("createRoom", room, (isCreated) => {
           if (isCreated === undefined) return done(undefined, UNREACHABLE);
           if (!isCreated) return done(undefined, "the server's Redis has reached its maxmemory");
+          onStored?.(room.name);
           // A public room is offered only once it has an owner.
           if (!directory.isShared || !isPrivate) return server.claim(room.name, () => done(room.name));
           scheduler.after(FIRST_PLAYER_SECONDS, () => server.claim(room.name));
@@ -94,10 +119,21 @@ export class Lobby {
       });
   }
 
+  addSeats(room: string, uids: Iterable<number>, { spectators }: SeatOptions = {}): Later<boolean> {
+    if (typeof room !== "string") throw new InputError("expected a room's name first");
+    const seats = { uids: checkSeats(uids), areSpectators: spectators === true };
+    return (done) =>
+      this.server.router.request(room, ADD_SEATS, seats, (outcome) => {
+        const problem = outcome.failure === undefined ? outcome.answer : ROOM_PROBLEMS[outcome.failure];
+        done(problem === undefined ? true : undefined, problem);
+      });
+  }
+
   private kindNamed(name: string): Kind {
     const { settings } = this.server.game;
     const kind = findKind(settings, name);
     if (kind === undefined) throw new InputError(explainUnknownKind(settings, name));
+    if (kind.service) throw new InputError(explainService(name));
     return kind;
   }
 }

@@ -137,7 +137,10 @@ describe.for(RIGS.slice(0, programs.redis ? 2 : 1))("a store in %s", ([, rig]) =
     expect(await find("y")).toEqual({ status: "none" });
     expect([await users(), await ids()]).toEqual([[{ uid: -7, process: "a", room: "x" }], ["a", "b", "c"]]);
     await die("bc");
-    expect(await find("x")).toEqual({ status: "unowned", kind: "duel", epoch, hasHandoff: false });
+    expect(await find("x")).toEqual({ status: "unowned", kind: "duel", epoch });
+    expect(await ask("b", "findRooms", { names: ["y", "x"] })).toEqual({
+      rooms: [await find("y"), await find("x")],
+    });
     expect([await users(), await ids()]).toEqual([[], ["b", "c"]]);
   });
 
