@@ -200,6 +200,11 @@ export class Client<P extends MessageTypes<P> = Untyped> {
           resolve();
           void guarded(log, () => options.onJoin?.());
         },
+        onMove: (next) => {
+          void this.join({ room: next });
+          // No code of the program's follows this join, so all that it sends before the welcome means the old room.
+          manager.refusesSends = true;
+        },
         onAway: () => void guarded(log, () => options.onAway?.()),
         onBack: () => void guarded(log, () => options.onBack?.()),
         onEnded: (code, reason, willRejoin) => {

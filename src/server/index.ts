@@ -8,7 +8,7 @@ export type { MoveResult, Obstacle, OffMeshLink, Path, Point } from "../services
 export type { ListedRoom, RoomTerms, SeatOptions } from "../services/rooms/lobby.js";
 export type { HttpResponse, RequestOptions } from "../services/http/client.js";
 export type { HmacOptions } from "../services/http/hmac.js";
-export type { RoomRequests } from "../services/requests/typed-requests.js";
+export type { RoomRequestOptions, RoomRequests } from "../services/requests/typed-requests.js";
 export type { RoomTopics, SubscribeOptions } from "../services/topics/typed-topics.js";
 export type { Key } from "../services/store/document.js";
 export type { LeaderboardOptions, Standing } from "../services/store/leaderboard.js";

@@ -9,6 +9,8 @@ export const MAIN = "main";
 /** Marks the names that the server makes up. A client can join such a room, and never open one. */
 export const MADE_UP = "~";
 
+export const ROOM_NAME = /^\P{Cc}{1,128}$/u;
+
 export type Kind = Settings["rooms"][string];
 
 export function findKind({ rooms }: Settings, name: string): Kind | undefined {

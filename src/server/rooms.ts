@@ -27,6 +27,7 @@ import { Gateway } from "./gateway/gateway.js";
 import type { JoinServer } from "./gateway/join.js";
 import type { Session } from "./gateway/session.js";
 import { explainUnknownKind, findKind, isAlwaysOpen, isService, MAIN, planOf, servicesOf } from "./kinds.js";
+import { PlayerRouter } from "./player-router.js";
 import { randomTexts } from "./random-text.js";
 import { ClientErrors } from "./client-errors.js";
 import { ClientReloads } from "./reload/client-reloads.js";
@@ -89,6 +90,7 @@ export class Rooms implements JoinServer {
   readonly directory: Directory;
   readonly bus: Bus;
   readonly router: RoomRouter;
+  readonly playerRouter: PlayerRouter;
   readonly store: Store;
   readonly access: PlayerAccess;
   readonly httpAccess: HttpAccess;
@@ -151,6 +153,7 @@ export class Rooms implements JoinServer {
     this.clientErrors = new ClientErrors(isDev, now, options.logsClientErrors === true ? log : undefined);
     this.activity = options.logActivity === true ? new ActivityLog(log, now) : undefined;
     this.gateway = new Gateway({ ...options, server: this, context });
+    this.playerRouter = new PlayerRouter(this, this.gateway.userClaims);
 
     this.directory.start({
       takesRooms: () => this.whyNoRoomOpens() === undefined,
@@ -320,12 +323,11 @@ export class Rooms implements JoinServer {
       this.access.close();
       scheduler.cancel(deadline);
       scheduler.cancel(this.leaseCheck);
-      const finish = (): void => (
-        this.gateway.closeAll(reason),
-        this.router.close(),
-        this.bus.close(),
-        directory.releaseLease(done)
-      );
+      const finish = (): void => {
+        this.gateway.closeAll(reason);
+        for (const part of [this.playerRouter, this.router, this.bus]) part.close();
+        directory.releaseLease(done);
+      };
       if (!directory.isShared) return finish();
       const lastRedirectAt = scheduler.now() + LAST_REDIRECTS_SECONDS * 1000;
       this.handoffs.close((undelivered) => {

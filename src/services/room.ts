@@ -6,6 +6,7 @@ export { http } from "./http/room.js";
 export { messaging } from "./messaging/room.js";
 export { players } from "./players/room.js";
 export { prediction } from "./prediction/room.js";
+export { presence } from "./presence/room.js";
 export { requests } from "./requests/room.js";
 export { rooms } from "./rooms/room.js";
 export { store } from "./store/room.js";

@@ -226,6 +226,10 @@ export class GameClient<Value, Bytes> {
       onReload: (pack) => this.reload(pack),
       onReloadFailed: (problem) => options.onReload?.(problem),
       onRoomError: options.onRoomError,
+      onMove: (next) => {
+        script.emit("clearRoom");
+        this.join({ room: next }, undefined);
+      },
       onAway: () => setAway(true),
       onBack: () => setAway(false),
       onJoined: (welcome) => {

@@ -47,11 +47,21 @@ function describeCode(code: number): string {
 
 const idsByName = new WeakMap<Protocol, Map<string, number>>();
 
+function idsOf(protocol: Protocol): Map<string, number> {
+  if (!idsByName.has(protocol))
+    idsByName.set(protocol, new Map(protocol.schema.ids.map(({ constant, id }) => [constant, id])));
+  return idsByName.get(protocol)!;
+}
+
+/** Finds a message by its key in `MessageEnum`. */
+export function findRoute(protocol: Protocol, name: string): Route | undefined {
+  const id = idsOf(protocol).get(name);
+  return id === undefined ? undefined : protocol.route(id);
+}
+
 /** Returns the function that finds a message by its key in `MessageEnum`, and throws if there is none. */
 export function routeFinder(protocol: Protocol): (name: string) => Route {
-  const ids =
-    idsByName.get(protocol) ?? new Map(protocol.schema.ids.map(({ constant, id }) => [constant, id]));
-  idsByName.set(protocol, ids);
+  const ids = idsOf(protocol);
   return (name) => {
     const id = ids.get(name);
     if (id === undefined)

@@ -16,6 +16,8 @@ export interface JoinEvents<Bytes> {
   onAccount?: (state: AccountState) => void;
   /** Called again each time that the client has rejoined after a lost session. */
   onJoined: (welcome: Welcome) => void;
+  /** The server has told the client to join this room. */
+  onMove?: (room: string) => void;
   onAway: () => void;
   onBack: () => void;
   /** A session or a join has ended, and so have the requests that were waiting. This is the last event unless `willRejoin` is set. */
@@ -106,6 +108,11 @@ export class ClientSession<Value, Bytes, Callback> {
         onWelcome: (welcome, isSameServer) => {
           this.pass = welcome.pass;
           manager.adopt(welcome.limits, welcome.requestTimeout);
+          // The link is still reading, and what follows the push belongs to this session.
+          manager.onMove = (room) =>
+            this.dialOptions.context.scheduler.soon(() => {
+              if (this.link === link) events.onMove?.(room);
+            });
           manager.connect(link, isSameServer);
           this.errors.connect(link, welcome.reportsPerMinute ?? 0);
           events.onJoined(welcome);

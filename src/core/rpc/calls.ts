@@ -46,6 +46,9 @@ export const EXTEND_TIMEOUT_ID = -1;
 /** The library's own message, in both directions: a probe of the clock, and its answer. Links never queue it. */
 export const CLOCK_ID = -2;
 
+/** The library's own push: the name of the room that the client is to join, as UTF-8. */
+export const MOVE_ID = -9;
+
 /** A smaller message cannot take long to decode. */
 export const LARGE_MESSAGE_BYTES = 512;
 

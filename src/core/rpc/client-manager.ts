@@ -15,6 +15,7 @@ import {
   type Environment,
   type Outcome,
   EXTEND_TIMEOUT_ID,
+  MOVE_ID,
   type ToClient,
   type ToDs,
   upLimits,
@@ -76,6 +77,8 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
   onEntities: ((this: void, events: EntityEvents<Bytes>) => void) | undefined = undefined;
   watcher: TrafficWatcher<Callback> | undefined = undefined;
   prediction: PredictionHooks<Bytes> | undefined = undefined;
+  /** The server has told the client to join this room. */
+  onMove: ((this: void, room: string) => void) | undefined = undefined;
   peer: ToDs<Bytes> | undefined = undefined;
   /** Made when a session's first entity comes. */
   replica: Replica<Bytes> | undefined = undefined;
@@ -230,6 +233,7 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
       const replyId = this.reader.varint(false);
       this.inFlight.allow(replyId, this.reader.varint(false));
     } else if (id === CLOCK_ID) this.clock.receive(bytes);
+    else if (id === MOVE_ID) this.onMove?.(codec.tools.toText(bytes));
     else this.warnOnce(`Pushes with the unknown id ${id} are ignored; the server's protocol may be newer`);
   }
 

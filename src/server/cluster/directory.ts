@@ -78,6 +78,10 @@ export class Directory {
     return this.state === "connected";
   }
 
+  get isClosed(): boolean {
+    return this.state === "closed";
+  }
+
   /** While this is true, no other process can have been given any of this one's rooms or UIDs. */
   hasLease(): boolean {
     return this.options.scheduler.now() < this.leaseEndsAt;

@@ -15,6 +15,7 @@ import {
   MAIN,
   makeUpName,
   planOf,
+  ROOM_NAME,
 } from "../kinds.js";
 import type { ActivityLog } from "../activity-log.js";
 import { type ClientErrors, REPORTS_A_MINUTE } from "../client-errors.js";
@@ -60,7 +61,6 @@ export interface Origin {
 }
 
 const TOO_MANY_ROOMS = "this address has opened its share of the server's rooms (limits.rooms)";
-const ROOM_NAME = /^\P{Cc}{1,128}$/u;
 
 /** A Redirect without an address sends a client back to the one that it began with. */
 const FIRST_ADDRESS: Address = { url: "", tcpUrl: "" };

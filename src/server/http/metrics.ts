@@ -1,5 +1,6 @@
 import type { RequestListener } from "node:http";
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
+import { TopicCounts } from "../../services/topics/subscriptions.js";
 import type { Observe } from "../room/room.js";
 import type { Rooms } from "../rooms.js";
 import { countRelease } from "../counters.js";
@@ -100,6 +101,18 @@ function serveMetrics(rooms: Rooms, registry: Registry, messages: () => number):
     "room_crashes_total",
     "Rooms that a guard has stopped, or that could not start.",
     () => counters.crashes,
+  );
+  const topics = rooms.shared(TopicCounts);
+  add(Counter, "topic_published_total", "Values that rooms have published.", () => topics.published);
+  add(Counter, "topic_delivered_total", "Values that rooms have got.", () => topics.delivered);
+  add(Counter, "topic_missed_total", "Times that a room was told of missed values.", () => topics.missed);
+  add(Gauge, "topic_subscriptions", "Pairs of a room and a topic.", () => topics.subscriptions);
+  add(
+    Counter,
+    "bus_messages_total",
+    "Messages between rooms and between processes.",
+    () => Object.entries(rooms.bus.counts),
+    "outcome",
   );
   addStoreMetrics(rooms.store, registry);
   collectDefaultMetrics({ register: registry });

@@ -34,6 +34,8 @@ export interface SeatsEvent {
   uids: number[];
   /** A spectator's seat does not count against the room's capacity. */
   areSpectators?: boolean;
+  /** Whoever is a spectator of the room already stays one. Otherwise a plain seat makes a player of them. */
+  keepsRoles?: boolean;
 }
 
 /** All that can reach a room, through `Room.receive`. */

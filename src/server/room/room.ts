@@ -395,10 +395,11 @@ export class Room implements RoomContext {
     this.onEmptier();
   }
 
-  private addSeats({ uids, areSpectators = false }: SeatsEvent): string | undefined {
+  private addSeats({ uids, areSpectators = false, keepsRoles }: SeatsEvent): string | undefined {
     const { settings } = this.game;
     if (isService(settings, this.lease.kind)) return explainService(this.lease.kind);
-    const problem = this.seats.add(uids, areSpectators, settings.seatTimeout);
+    const staySpectators = keepsRoles === true && uids.every((uid) => this.seats.isSpectator(uid));
+    const problem = this.seats.add(uids, areSpectators || staySpectators, settings.seatTimeout);
     this.report();
     return problem;
   }

@@ -12,6 +12,7 @@ import {
   type Untyped,
 } from "../../core/js/typed.js";
 import type { Messaging } from "../../services/messaging/typed-messaging.js";
+import type { PlayerPushes } from "../../services/presence/room.js";
 import type { RoomRequests } from "../../services/requests/typed-requests.js";
 import * as services from "../../services/room.js";
 import type { CreateRuntime, RoomContext } from "../room/context.js";
@@ -30,7 +31,10 @@ type ServiceMembers = Intersection<ReturnType<Service["typescript"]>>;
 
 /** One room, as its TypeScript logic sees it. */
 export interface GameRoom<P extends MessageTypes<P> = Untyped>
-  extends Messaging<P>, Omit<ServiceMembers, keyof Messaging | "rooms"> {
+  extends
+    Messaging<P>,
+    PlayerPushes<P>,
+    Omit<ServiceMembers, keyof Messaging | keyof PlayerPushes | "rooms"> {
   /** Requests to and from other rooms. */
   readonly rooms: RoomRequests<P>;
   /** What `createRoom` was given, if that made this room. */

@@ -13,14 +13,6 @@ export interface Encoded {
   bytes: Uint8Array;
 }
 
-export function findRoute({ game }: RoomContext, name: string): Route | undefined {
-  try {
-    return routeFinder(game.protocol)(name);
-  } catch {
-    return undefined;
-  }
-}
-
 /** The message's bytes; or undefined if it is too large, which is logged; or the text of the caller's mistake. */
 function encode(room: RoomContext, route: Route, message: unknown): Uint8Array | string | undefined {
   const { codec } = room.runtime;

@@ -1,8 +1,9 @@
 import type { Implementation } from "../../api/implementation.js";
 import { InputError } from "../../core/js/input-error.js";
+import { findRoute } from "../../core/js/typed.js";
 import { NetError } from "../../core/rpc/net-error.js";
 import { defineRoomService, type RoomContext } from "../../server/room/context.js";
-import { decode, findRoute, luaCodec } from "../messaging/encoded.js";
+import { decode, luaCodec } from "../messaging/encoded.js";
 import { room as declaration } from "./declaration.js";
 import { handleRequests, LONGEST_TIMEOUT_SECONDS, type Reply, sendRequest } from "./exchange.js";
 import { RoomRequests } from "./typed-requests.js";
@@ -14,7 +15,7 @@ function implementForLua(room: RoomContext): Implementation<typeof declaration> 
 
   function withId({ code, name, bytes }: Reply): object {
     if (name === undefined) return { code };
-    const id = findRoute(room, name)?.id;
+    const id = findRoute(room.game.protocol, name)?.id;
     return id === undefined ? { code: NetError.E_BAD_REPLY } : { code, id, bytes };
   }
 
@@ -23,7 +24,7 @@ function implementForLua(room: RoomContext): Implementation<typeof declaration> 
     decode: (id, bytes) => decode(room, routeOf(id), bytes),
     listen: (handle) =>
       handleRequests(room, ({ from, name, bytes }, reply) => {
-        const id = findRoute(room, name)?.id;
+        const id = findRoute(room.game.protocol, name)?.id;
         if (id === undefined) return reply({ code: NetError.E_NO_HANDLER });
         const ticket = ++lastTicket;
         unanswered.set(ticket, reply);

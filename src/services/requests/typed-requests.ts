@@ -1,5 +1,6 @@
 import { refuseInTransaction } from "../../api/typescript-methods.js";
 import {
+  findRoute,
   isThenable,
   logThrown,
   type MessageTypes,
@@ -11,7 +12,7 @@ import {
 } from "../../core/js/typed.js";
 import { NetError, SUCCESS } from "../../core/rpc/net-error.js";
 import type { RoomContext } from "../../server/room/context.js";
-import { decode, encodeByName, findRoute } from "../messaging/encoded.js";
+import { decode, encodeByName } from "../messaging/encoded.js";
 import type { ReplyOf } from "../messaging/typed-messaging.js";
 import {
   handleRequests,
@@ -20,6 +21,11 @@ import {
   type Request,
   sendRequest,
 } from "./exchange.js";
+
+export interface RoomRequestOptions {
+  /** In seconds; by default the setting `requestTimeout`. */
+  timeout?: number;
+}
 
 interface Handler {
   readonly body: (message: never, context: { from: string }) => unknown;
@@ -60,13 +66,28 @@ export class RoomRequests<P extends MessageTypes<P> = Untyped> {
     this.#handlers?.delete(name);
   }
 
-  /** Asks a room or a service in whichever process. Rejects with a `RequestError` for any code but 0. `timeout` is in seconds. */
+  /** Asks a room or a service in whichever process. Resolves with the reply that is named, and rejects with a `RequestError` for any code but 0. */
+  request<Name extends NameOf<P>, Answer extends NameOf<P>>(
+    room: string,
+    name: Name,
+    message: P[Name]["write"],
+    options: RoomRequestOptions & { reply: Answer },
+  ): Promise<P[Answer]["read"]>;
+  /** Resolves with whichever reply comes, or with nothing if it has no body. */
   request<Name extends NameOf<P>>(
     room: string,
     name: Name,
     message: P[Name]["write"],
-    { timeout }: { timeout?: number } = {},
-  ): Promise<Named<P> | undefined> {
+    options?: RoomRequestOptions,
+  ): Promise<Named<P> | undefined>;
+  request(
+    room: string,
+    name: string,
+    message: unknown,
+    options: RoomRequestOptions & { reply?: string } = {},
+  ): Promise<unknown> {
+    const { timeout, reply: expected } = options;
+    if (expected !== undefined) routeFinder(this.#room.game.protocol)(expected);
     refuseInTransaction("A request to a room");
     if (typeof room !== "string") throw new TypeError("expected a room's name first");
     if (timeout !== undefined && !(timeout > 0 && timeout <= LONGEST_TIMEOUT_SECONDS))
@@ -77,14 +98,19 @@ export class RoomRequests<P extends MessageTypes<P> = Untyped> {
       sendRequest(this.#room, room, encoded, timeout, (reply) => {
         const body = reply.name === undefined ? undefined : this.#read(reply.name, reply.bytes!);
         if (reply.name !== undefined && body === undefined) reject(new RequestError(NetError.E_BAD_REPLY));
-        else if (reply.code === SUCCESS) resolve(body as Named<P> | undefined);
-        else reject(new RequestError(reply.code, body));
+        else if (reply.code !== SUCCESS) reject(new RequestError(reply.code, body));
+        else if (expected === undefined) resolve(body);
+        else if (body?.name === expected) resolve(body.message);
+        else {
+          const text = `expected the reply ${expected}, got ${body?.name ?? "one without a body"}`;
+          reject(new RequestError(NetError.E_BAD_REPLY, body, text));
+        }
       });
     });
   }
 
   #read(name: string, bytes: Uint8Array): { name: string; message: unknown } | undefined {
-    const route = findRoute(this.#room, name);
+    const route = findRoute(this.#room.game.protocol, name);
     const message = route && decode(this.#room, route, bytes);
     return message === undefined ? undefined : { name, message };
   }
