@@ -35,7 +35,6 @@ export class RoomTopics {
   }
 
   /** Calls the listener for each value that any room publishes, until the room closes or the returned function is called. */
-  // oxlint-disable-next-line typescript/no-unnecessary-type-parameters
   subscribe<Value = unknown>(
     topic: string,
     listener: (value: Value, topic: string) => unknown,

@@ -192,7 +192,10 @@ export async function startWorld(on: keyof typeof BACKENDS, files: Files, room?:
     });
     function kill() {
       state.isDead = true;
-      for (const each of rooms.all()) each.receive = () => undefined;
+      for (const each of rooms.all()) {
+        each.scheduler.stop();
+        each.receive = () => undefined;
+      }
       connection!.close();
       for (const socket of sockets) socket.abort();
     }

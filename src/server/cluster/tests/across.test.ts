@@ -130,7 +130,7 @@ describe.for(["one process", ...CLUSTERS] as const)("on %s", (on) => {
     }
     await run("y", 'DS.Topics:Unsubscribe("chat", Heard)');
     await run("x", 'DS.Topics:Publish("chat", { at = Vector(1, 2, 3), [5] = 0.5 })');
-    players[0].close();
+    void players[0].close();
     await advance(0.1);
     expect([
       await run("y", "return #Heard"),
@@ -209,7 +209,7 @@ describe.for(["one process", ...CLUSTERS] as const)("on %s", (on) => {
     expect(await run("main", `return DS.Players:Move(${third}, "${duel}")`)).toBe("true nil");
     await advance(1);
     // A spectator who comes back is still one, and leaves the free seat to others.
-    players[1].close();
+    void players[1].close();
     await settle(players[2].join({ room: duel }));
     expect(
       await run(duel, `return #DS:GetPlayers(), DS:IsSpectator(${first}), DS:IsSpectator(${third})`),
@@ -223,7 +223,7 @@ describe.for(["one process", ...CLUSTERS] as const)("on %s", (on) => {
     await run("x", 'DS:CreateRoom("duel") DS:WatchRoom("y") DS:WatchRoom("y") DS:WatchRoom("never")');
     expect(await run("z", `return Ask({ n = 3 }, "${duel}")`)).toBe("0 3 z");
     await run(duel, 'DS:CloseRoom("won")');
-    players[1].close();
+    void players[1].close();
     await advance(0.5);
     expect(printed().sort()).toEqual(["closed\tduel\twon", "closed\ty\tempty"]);
     await advance(70);

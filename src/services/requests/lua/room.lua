@@ -6,8 +6,6 @@ local handles = require("tidewire.runtime.handles")
 local port = require("tidewire.runtime.port")
 local tasks = require("tidewire.runtime.tasks")
 
-local create, resume, status = coroutine.create, coroutine.resume, coroutine.status
-
 local E_NO_HANDLER, E_BAD_MESSAGE, E_HANDLER_ERROR, E_TOO_LARGE = -1003, -1004, -1005, -1006
 local E_BAD_REPLY = -1009
 
@@ -62,14 +60,10 @@ return function(host)
       host.reply(ticket, handler and E_BAD_MESSAGE or E_NO_HANDLER)
       return
     end
-    local method = handler.method
-    local thread = create(method)
-    local ok, problem = resume(thread, handler.scope, from, message, newReply(ticket, from))
-    if not ok or status(thread) ~= "dead" then
-      tasks.adopt(thread, problem, method, function()
-        host.reply(ticket, E_HANDLER_ERROR)
-      end)
+    local function onError()
+      host.reply(ticket, E_HANDLER_ERROR)
     end
+    tasks.startOr(onError, handler.method, handler.scope, from, message, newReply(ticket, from))
   end
 
   ---@type tidewire.RegistrationKind
