@@ -20,7 +20,7 @@ exclude_files = {
 stds.game = {
   read_globals = {
     "Client", "DS", "MessageEnum", "MessageName", "MessageError", "NetError",
-    "Clock", "Class", "Typed", "Timer", "Async", "Wait", "Log", "Json", "Vector", "Assets", "Predict",
+    "Clock", "Class", "Typed", "Timer", "Async", "Wait", "Log", "Json", "Vector", "Assets", "Predict", "Tables",
   },
   globals = {
     "OnStart", "Update", "OnStop", "OnReload",

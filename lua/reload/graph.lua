@@ -14,8 +14,9 @@ local graph = {
   ---The types of value that a file makes anew each time it runs.
   IS_OBJECT = { table = true, ["function"] = true, thread = true },
   ---The objects that existed before the game loaded. Every run shares them, so a reload does not look inside them.
+  ---The rows of design tables are here too, for as long as they live.
   ---@type table<any, true>
-  foreign = {},
+  foreign = setmetatable({}, { __mode = "k" }),
   ---A game may remove this function before its first reload.
   dump = string.dump,
 }

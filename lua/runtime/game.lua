@@ -77,6 +77,7 @@ return function(host, addServices)
         for name, constants in pairs(host.constants()) do
           env[name] = constants
         end
+        entries.openTables(env)
         for _, name in ipairs(ID_TABLES) do
           local returned = host.findModule(name, true) and env.require(name)
           env[name] = type(returned) == "table" and returned or env[name]
@@ -111,6 +112,8 @@ return function(host, addServices)
     commit = nil
     if takesEdit and prepared then
       prepared()
+    else
+      entries.openTables()
     end
   end
 

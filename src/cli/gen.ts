@@ -1,13 +1,16 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { byteTools } from "../core/js/bytes.js";
 import { readDeclarations } from "../game/declarations/index.js";
 import { loadGame } from "../game/game.js";
 import { hostAnnotations } from "../game/host-annotations.js";
 import { CLIENT_HOST, HOST_LIBRARY, SERVER_HOST } from "../game/host-bundle.js";
 import { settingsJsonSchema } from "../game/settings.js";
 import { luaTestingAnnotations } from "../protocol/editor/lua-testing.js";
+import { tableType } from "../protocol/editor/tables.js";
 import { luaAnnotations, typescriptTypes } from "../protocol/index.js";
 import { standardLog } from "../script/node-output.js";
+import { openTable, tableNameOf } from "../services/tables/portable/compiled-table.js";
 import { TEST_FOLDERS } from "../game/test-files.js";
 
 const HOSTS = { "server-host.lua": SERVER_HOST, "client-host.lua": CLIENT_HOST };
@@ -26,9 +29,13 @@ function hostLibraryTypes(): [string, string][] {
 export async function writeTypes(folder: string, out: string): Promise<string[]> {
   const game = loadGame(folder, standardLog);
   const { schema } = game.protocol;
+  const tables = [...game.tables!].map(([path, bytes]) => {
+    const { type, keyField } = openTable(bytes, byteTools);
+    return tableType(schema, tableNameOf(path)!, type, keyField);
+  });
   const files: Record<string, string> = {
-    "protocol.d.ts": typescriptTypes(schema),
-    "protocol.lua": luaAnnotations(schema),
+    "protocol.d.ts": typescriptTypes(schema, tables),
+    "protocol.lua": luaAnnotations(schema, tables),
     "protocol.json": `${JSON.stringify(schema)}\n`,
     "tidewire.schema.json": `${JSON.stringify(settingsJsonSchema(), null, 2)}\n`,
   };

@@ -1,7 +1,8 @@
 import { once } from "node:events";
-import { relative, sep } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
 import { watch } from "chokidar";
-import { GAME_FOLDERS, isIgnored } from "../game/folder.js";
+import { GAME_FOLDERS, isIgnored, tableFilesOf } from "../game/folder.js";
 import { SETTINGS_FILE } from "../game/settings.js";
 
 /** An editor's save is a few events within milliseconds. Several files mean a checkout, which may pause for longer. */
@@ -15,6 +16,7 @@ export async function watchGame(
 ): Promise<() => Promise<void>> {
   const burst = new Set<string>();
   let timer: NodeJS.Timeout | undefined;
+  let tableFiles = tableFilesOf(folder);
 
   function onChange(path: string | null): void {
     const name = path?.split(sep).at(-1) ?? "";
@@ -25,11 +27,15 @@ export async function watchGame(
 
   function endBurst(): void {
     burst.clear();
+    const earlier = tableFiles;
+    tableFiles = existsSync(folder) ? tableFilesOf(folder) : earlier;
+    for (const path of tableFiles) if (!earlier.includes(path)) watcher.add(join(folder, dirname(path)));
     onChanged();
   }
 
   function ignored(path: string): boolean {
     const steps = relative(folder, path).split(sep);
+    if (tableFiles.some((file) => `${file}/`.startsWith(`${steps.join("/")}/`))) return false;
     return !["", SETTINGS_FILE, ...GAME_FOLDERS].includes(steps[0].toLowerCase()) || steps.some(isIgnored);
   }
 

@@ -3,6 +3,7 @@ import { join, relative, sep } from "node:path";
 import { InputError } from "../core/js/input-error.js";
 import type { Log } from "../core/log.js";
 import { checkEncoding, misspelling, OPTIONAL_FILES, spellingIn } from "./saved-files.js";
+import { SETTINGS_FILE, tableFiles } from "./settings.js";
 
 export const GAME_FOLDERS = ["proto", "shared", "server", "client", "assets"];
 
@@ -88,6 +89,12 @@ export function expectGameFolder(folder: string): void {
   }
 }
 
+/** The files that a game's design tables are read from, which may be in any of its folders. */
+export function tableFilesOf(folder: string): string[] {
+  const path = join(folder, spellingIn(folder, SETTINGS_FILE));
+  return statSync(path, { throwIfNoEntry: false })?.isFile() === true ? tableFiles(readFileSync(path)) : [];
+}
+
 /**
  * Calls `onFile` for each of a game's files, with a path that uses `/`. An unchanged file has the same bytes
  * object as in `earlier`.
@@ -101,6 +108,7 @@ export function walkGameFolder(
   expectGameFolder(folder);
   const root = realpathSync.native(folder);
   const usualNames = new Map(OPTIONAL_FILES.map((path) => [spellingIn(root, path), path]));
+  const unread = new Set(tableFilesOf(root));
 
   function read(path: string, ancestors: string[], isLinked: boolean): void {
     const full = join(root, path);
@@ -114,7 +122,7 @@ export function walkGameFolder(
         `${path} is left out: it is a link to a dotfile or into server/, which players must not get`,
       );
     } else if (stats.isFile()) {
-      if (isPrivate && !SERVER_SOURCE.test(path)) return;
+      if (!unread.delete(path) && isPrivate && !SERVER_SOURCE.test(path)) return;
       const bytes = readFile(full, stats, earlier?.get(path));
       checkEncoding(path, bytes);
       if (isPrivate || !isKeyFile(real, bytes)) onFile(usualNames.get(path) ?? path, bytes, full);
@@ -135,6 +143,8 @@ export function walkGameFolder(
     if (usualNames.has(entry.name) || GAME_FOLDERS.includes(entry.name))
       read(entry.name, [root], entry.isSymbolicLink());
   }
+  // What is left out of a folder that players get, such as a link into server/, stays left out.
+  for (const path of unread) if (!GAME_FOLDERS.includes(path.split("/")[0])) read(path, [root], false);
 }
 
 export function readGameFolder(

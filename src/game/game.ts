@@ -3,15 +3,18 @@ import { Protocol } from "../core/codec/protocol.js";
 import type { Log } from "../core/log.js";
 import { loadSchema } from "../protocol/index.js";
 import type { Level } from "../services/world/navigation/types.js";
+import { CLIENT_TABLES } from "../services/tables/portable/compiled-table.js";
 import { warnOfMissedCallbacks } from "./callback-names.js";
 import { readGameFolder } from "./folder.js";
 import { parseSettings, type Settings, SETTINGS_FILE } from "./settings.js";
+import { type CompiledTables, compileTables } from "./tables/index.js";
 
 /** A game as it was at one moment. Nothing that runs it looks at the disk again. */
 export interface Game {
   readonly files: ReadonlyMap<string, Uint8Array>;
   readonly settings: Settings;
   readonly protocol: Protocol;
+  readonly tables?: CompiledTables;
   /** The baked levels, by path. Only a server has them; it adds them with `withLevels`. */
   readonly levels?: ReadonlyMap<string, Level>;
 }
@@ -31,11 +34,20 @@ export function protocolSources(paths: string[]): RegExp {
   return hasTables ? /^(proto|shared)\// : /^(proto\/|shared\/Message)/;
 }
 
-/** With a `running` game, the result keeps its settings, and its protocol too unless that has changed. */
+/** With a `running` game, the result keeps its settings but for `tables`, and its protocol unless that has changed. */
 export function createGame(files: ReadonlyMap<string, Uint8Array>, running?: Game): Game {
-  const settings = running?.settings ?? parseSettings(files.get(SETTINGS_FILE));
+  const game = createGameWithoutTables(files, running);
+  return { ...game, tables: compileTables(game) };
+}
+
+export function createGameWithoutTables(files: ReadonlyMap<string, Uint8Array>, running?: Game): Game {
+  let settings = running?.settings ?? parseSettings(files.get(SETTINGS_FILE));
   const source = protocolSources([...files.keys()]);
   const changed = running === undefined ? [] : changedPaths(running.files, files);
+  if (changed.includes(SETTINGS_FILE)) {
+    const { tables } = parseSettings(files.get(SETTINGS_FILE));
+    if (!isDeepStrictEqual(tables, settings.tables)) settings = { ...settings, tables };
+  }
   if (running !== undefined && !changed.some((path) => source.test(path))) {
     return { files, settings, protocol: running.protocol };
   }
@@ -55,8 +67,9 @@ export function isScript(path: string): boolean {
   return /\.lua$/i.test(path);
 }
 
-/** The one list of what players get: the client's files, the shared scripts and the assets. */
+/** The one list of what players get: the client's files, the shared scripts, the assets and some tables. */
 export function isPlayerFile(path: string): boolean {
+  if (path.startsWith(CLIENT_TABLES)) return true;
   return /^(client|assets)\//.test(path) || (path.startsWith("shared/") && isScript(path));
 }
 
@@ -66,5 +79,5 @@ export function isHostFile(path: string): boolean {
 }
 
 export function playerFiles(game: Game): Map<string, Uint8Array> {
-  return new Map([...game.files].filter(([path]) => isPlayerFile(path)));
+  return new Map([...game.files, ...(game.tables ?? [])].filter(([path]) => isPlayerFile(path)));
 }

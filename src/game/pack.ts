@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { packGame, type GamePack } from "../core/js/game-pack.js";
+import { CLIENT_TABLES } from "../services/tables/portable/compiled-table.js";
 import { changedPaths, type Game, isScript, playerFiles } from "./game.js";
 import { CLIENT_HOST } from "./host-bundle.js";
 import { clientSettings } from "./settings.js";
@@ -15,7 +16,7 @@ const BYTE_ORDER_MARKS = [
 ];
 
 export function isPacked(path: string, bytes: Uint8Array): boolean {
-  if (!path.startsWith("assets/")) return isScript(path);
+  if (!path.startsWith("assets/")) return isScript(path) || path.startsWith(CLIENT_TABLES);
   // A page reads other assets with a synchronous request, which would decode these as text and lose bytes.
   if (BYTE_ORDER_MARKS.some((mark) => mark.every((byte, at) => bytes[at] === byte))) return true;
   return DATA_ASSET.test(path) && bytes.length <= LARGEST_PACKED_ASSET;

@@ -138,6 +138,32 @@ const rooms = z
   })
   .overwrite((kinds) => ({ main: roomKind.parse({}), ...kinds }));
 
+const table = z
+  .strictObject({
+    file: z
+      .string()
+      .overwrite((path) => posix.normalize(path.replaceAll("\\", "/")))
+      .regex(/\.(xls[xm]|[ct]sv|json|lua)$/i, "it must name a .xlsx, .csv, .tsv, .json or .lua file")
+      .refine((path) => !/^(\/|\.\.\/|\w:)/.test(path), "it must be a path inside the game's folder")
+      .refine((path) => !/^tidewire\//i.test(path), "the folder tidewire/ is the library's own")
+      .describe("The file that has the rows, from the game's folder."),
+    type: z.string().describe("The message that each row is."),
+    key: z.string().optional().describe("The field by which a row is found; by default its position."),
+    sheet: z.string().optional().describe("The workbook's sheet, or the file's member, that has the rows."),
+    clients: z.boolean().default(false).describe("Whether players get the table."),
+  })
+  .refine(
+    ({ file, clients }) => clients || !/^(client\/|assets\/|shared\/.*\.lua$)/i.test(file),
+    'players get every file in that folder. Move the file into design/, or set "clients" to true',
+  );
+
+const tables = z.record(z.string().regex(/^[a-z]\w{0,63}$/i), table, {
+  error: ({ code }) =>
+    code === "invalid_key"
+      ? "a table's name is a letter and at most 63 more letters, digits or _"
+      : undefined,
+});
+
 const accounts = z.strictObject({
   device: z.boolean().default(true).describe("Whether a device gets an account at its first join."),
   passwords: z.boolean().default(true).describe("Whether an account can have a name and a password."),
@@ -268,6 +294,7 @@ export const settingsSchema = z.strictObject({
     .describe("Gives players lasting UIDs, by device or by name and password."),
   rooms: rooms.prefault({}).describe("The kinds of room, by name. The kind main is always there."),
   http: httpSettings.prefault({}),
+  tables: tables.default({}).describe("The design tables, by the name that scripts read under Tables."),
   limits: limits.prefault({}),
   world: world.prefault({}),
 });
@@ -288,8 +315,9 @@ export function describeIssue(issue: z.core.$ZodIssue): string {
     http: httpSettings,
     "http.hosts.0": listedHost,
   };
+  const entries: Record<PropertyKey, z.ZodObject | undefined> = { rooms: roomKind, tables: table };
   const known = Object.keys(
-    (groups[path.replace(/\d+$/, "0")] ?? (issue.path[0] === "rooms" ? roomKind : settingsSchema)).shape,
+    (groups[path.replace(/\d+$/, "0")] ?? entries[issue.path[0]] ?? settingsSchema).shape,
   );
   const prefix = path === "" ? "" : `${path}.`;
   return issue.keys.map((key) => `there is no setting "${prefix}${key}"${didYouMean(key, known)}`).join(" ");

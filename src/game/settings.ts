@@ -26,6 +26,15 @@ export function parseSettings(file: Uint8Array | undefined): Settings {
   return checkSettings(input);
 }
 
+/** The files that design tables are read from. A mistake in the settings is left for `parseSettings` to report. */
+export function tableFiles(file: Uint8Array | undefined): string[] {
+  try {
+    return [...new Set(Object.values(parseSettings(file).tables).map((table) => table.file))];
+  } catch {
+    return [];
+  }
+}
+
 function merge(base: unknown, over: unknown): unknown {
   if (![base, over].every((value) => value?.constructor === Object)) return over;
   const kept = new Map(Object.entries(base as object));
@@ -36,6 +45,7 @@ function merge(base: unknown, over: unknown): unknown {
 /** Applies the overrides of `--settings` to the game's settings. */
 export function overrideSettings(settings: Settings, overrides: object): Settings {
   const result = checkSettings(merge(settings, overrides), "--settings");
+  if ("tables" in overrides) throw new InputError(`--settings: set "tables" in ${SETTINGS_FILE}`);
   if (result.package === settings.package) return result;
   throw new InputError(`--settings: "package" is part of the protocol, so set it in ${SETTINGS_FILE}`);
 }

@@ -21,6 +21,7 @@ export type {
   RoomStore,
   Transaction,
 } from "../services/store/typed-store.js";
+export type { Table, TablesOf } from "../services/tables/typed-tables.js";
 export type { ReloadResult } from "./reload/reloader.js";
 export { serve, type ServeOptions, type Server } from "./serve.js";
 export type { GameRoom, RoomCallbacks, RoomWorld, SetUpRoom } from "./runtimes/typescript.js";

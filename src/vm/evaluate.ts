@@ -8,8 +8,8 @@ const LIMITS = { runSeconds: 2, memoryBytes: 256 * 1024 * 1024 };
  * Runs a chunk in a fresh VM, which reaches no file or process, and returns the string that it returns.
  * Throws `Halt` for one that runs away.
  */
-export function evaluateLua(source: string, inputs: Uint8Array[]): string {
-  const vm = new Vm(luaModule(), LIMITS);
+export function evaluateLua(source: string, inputs: Uint8Array[], limits = LIMITS): string {
+  const vm = new Vm(luaModule(), limits);
   vm.load(new TextEncoder().encode(source), LIBRARY_NAME);
   vm.api.luaL_checkstack(vm.L, inputs.length, 0);
   for (const input of inputs) vm.pushBytes(input);

@@ -47,10 +47,19 @@ function keyFieldOf({ name, key }: TableSource, type: MessageType): Field | unde
 }
 
 /** Fills in the key of a row that its file has under that key. Returns the key as text. */
-function settleKey(row: WrittenRow, message: Record<string, unknown>, field: Field, values: ValueReader): string {
+function settleKey(
+  row: WrittenRow,
+  message: Record<string, unknown>,
+  field: Field,
+  values: ValueReader,
+): string {
   const own = Object.hasOwn(message, field.name) ? message[field.name] : undefined;
   const outer = row.key ?? (own === undefined ? row.defaultKey : undefined);
-  const key = (outer === undefined ? own : values.field(field, outer)) as string | number | bigint | undefined;
+  const key = (outer === undefined ? own : values.field(field, outer)) as
+    | string
+    | number
+    | bigint
+    | undefined;
   const refuse = (text: string): Mistake => new Mistake(text, `.${field.name}`);
   if (key === undefined || key === "") throw refuse("the key is missing");
   if (own !== undefined && own !== key) throw refuse(`this differs from the row's key, ${key}`);
@@ -88,7 +97,8 @@ export async function compileTable(source: TableSource, protocol: Protocol): Pro
       }
       byKey.set(key, row);
       writePart(key);
-    } else if (row.key !== undefined) throw new Mistake(`this row has a key, so set "tables.${source.name}.key"`);
+    } else if (row.key !== undefined)
+      throw new Mistake(`this row has a key, so set "tables.${source.name}.key"`);
     const bytes = codec.encode(rowType, message, NO_LIMITS);
     if (bytes !== undefined) return writePart(bytes);
     const { reason, steps } = codec.encodeFault();

@@ -23,7 +23,9 @@ for (const source of sources) {
   try {
     output.push(await compileTable(source, protocol));
   } catch (error) {
-    output.push(error instanceof InputError ? error.message : `${source.file} cannot be read: ${String(error)}`);
+    output.push(
+      error instanceof InputError ? error.message : `${source.file} cannot be read: ${String(error)}`,
+    );
   }
 }
 process.stdout.write(serialize(output));

@@ -69,7 +69,9 @@ function readHeader(cells: Written[], type: MessageType, place: string): [Column
     const path = fields.map(({ name }) => `.${name}`).join("");
     const isList = fields.at(-1)!.item !== undefined && fields.at(-1)!.key === undefined;
     const other = columns.find((each) =>
-      each.path === path ? !isList : `${each.path}.`.startsWith(`${path}.`) || path.startsWith(`${each.path}.`),
+      each.path === path
+        ? !isList
+        : `${each.path}.`.startsWith(`${path}.`) || path.startsWith(`${each.path}.`),
     );
     if (other !== undefined) problems.push(`${at}: column ${columnName(other.index)} has this field already`);
     columns.push({ index, fields, path });
@@ -99,7 +101,10 @@ function readRow(cells: Written[], columns: Column[], isNamed: (index: number) =
     const cell = cells[index] ?? null;
     if (cell === null) continue;
     if (cell === NOT_CALCULATED)
-      throw new Mistake("this formula has no stored value. Open the file in a spreadsheet, and save it", path);
+      throw new Mistake(
+        "this formula has no stored value. Open the file in a spreadsheet, and save it",
+        path,
+      );
     if (typeof cell === "string" && FORMULA_ERROR.test(cell))
       throw new Mistake(`this formula gives the error ${cell}`, path);
     let owner = row;
@@ -126,11 +131,18 @@ function decimalMark(rows: Grid, columns: Column[], usual: DecimalMark | undefin
 }
 
 /** `where` names the file in errors. */
-export function readGrid(grid: Grid, type: MessageType, where: string, usualMark?: DecimalMark): WrittenTable {
+export function readGrid(
+  grid: Grid,
+  type: MessageType,
+  where: string,
+  usualMark?: DecimalMark,
+): WrittenTable {
   const header = findHeader(grid, type).index;
   if (header < 0) {
     const names = type.fields.map(({ name }) => name).join(", ");
-    throw new InputError(`${where} has no header: a row that names fields of ${type.name}, which are ${names}.`);
+    throw new InputError(
+      `${where} has no header: a row that names fields of ${type.name}, which are ${names}.`,
+    );
   }
   const headings = grid[header];
   const [columns, notes] = readHeader(headings, type, `${where}, row ${header + 1}`);
@@ -140,10 +152,14 @@ export function readGrid(grid: Grid, type: MessageType, where: string, usualMark
   for (let at = header + 1; at < grid.length; at++) {
     const cells = grid[at];
     const isEmpty = cells.every((cell, index) => cell === null || notes.has(index));
-    const isHeaderAgain = columns.length > 1 && columns.every(({ index }) => cells[index] === headings[index]);
+    const isHeaderAgain =
+      columns.length > 1 && columns.every(({ index }) => cells[index] === headings[index]);
     if (isEmpty || isHeaderAgain || isComment(cells, columns)) continue;
     data.push(cells);
-    rows.push({ place: () => `row ${at + 1}`, read: () => readRow(cells, columns, (index) => named.has(index)) });
+    rows.push({
+      place: () => `row ${at + 1}`,
+      read: () => readRow(cells, columns, (index) => named.has(index)),
+    });
   }
   return {
     where,

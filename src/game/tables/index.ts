@@ -39,7 +39,11 @@ function plan({ files, settings, protocol }: Sources): Compilation {
     if (bytes === undefined)
       throw new InputError(`tidewire.json: "tables.${name}.file": there is no file ${setting.file}`);
     if (!results.has(bytes)) results.set(bytes, new Map());
-    return { source: { ...setting, name, bytes }, known: results.get(bytes)!, id: JSON.stringify([name, setting]) };
+    return {
+      source: { ...setting, name, bytes },
+      known: results.get(bytes)!,
+      id: JSON.stringify([name, setting]),
+    };
   });
   const stale = tables.filter(({ known, id }) => known.get(id)?.protocol !== protocol);
   const input: CompilerInput = { schema: protocol.schema, sources: stale.map(({ source }) => source) };

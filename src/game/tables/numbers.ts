@@ -11,7 +11,9 @@ const GROUPED = /^([+-]?[1-9]\d{0,2}([.,'’ ])\d{3}(?:\2\d{3})*)(?!\2)([.,]\d+)
 
 /** The decimal mark that a number's text shows beyond doubt. */
 export function markOf(text: string): DecimalMark | undefined {
-  return AMBIGUOUS.test(text) ? undefined : (/^[+-]?\d*([.,])\d+%?$/.exec(text)?.[1] as DecimalMark | undefined);
+  return AMBIGUOUS.test(text)
+    ? undefined
+    : (/^[+-]?\d*([.,])\d+%?$/.exec(text)?.[1] as DecimalMark | undefined);
 }
 
 /** Returns the number as JSON would have it. */
@@ -20,7 +22,9 @@ function plainText(written: string, mark: DecimalMark | undefined): string {
   const doubtful = AMBIGUOUS.exec(text)?.[1];
   if (doubtful !== undefined && mark === undefined) {
     const choices = `${text.replace(doubtful, "")} or ${text.replace(/(?=%?$)/, "0")}`;
-    throw new Mistake(`${quoteText(written)} could have a thousands separator or a decimal mark. Write ${choices}`);
+    throw new Mistake(
+      `${quoteText(written)} could have a thousands separator or a decimal mark. Write ${choices}`,
+    );
   }
   const [, digits, percent] = /^(.*?) ?(%?)$/s.exec(text)!;
   const grouped = doubtful !== undefined && doubtful === mark ? null : GROUPED.exec(digits);
@@ -30,7 +34,11 @@ function plainText(written: string, mark: DecimalMark | undefined): string {
   return joined.replace(",", ".") + (percent === "" ? "" : "e-2");
 }
 
-export function readNumber(field: Field, written: string | Numeral, mark: DecimalMark | undefined): number | bigint {
+export function readNumber(
+  field: Field,
+  written: string | Numeral,
+  mark: DecimalMark | undefined,
+): number | bigint {
   const text = written instanceof Numeral ? written.text : plainText(written, mark);
   const number = Number(text);
   if (field.kind === Kind.Float || field.kind === Kind.Double) {
@@ -39,7 +47,9 @@ export function readNumber(field: Field, written: string | Numeral, mark: Decima
   }
   if (written instanceof Numeral) written.expectAllDigits();
   else if (/\.\d+e\+/i.test(text))
-    throw new Mistake(`${text} has lost digits, as a spreadsheet shows a long number. Format the cell as text`);
+    throw new Mistake(
+      `${text} has lost digits, as a spreadsheet shows a long number. Format the cell as text`,
+    );
   const digits = /^\+?(-?\d+)(\.0*)?$/.exec(text)?.[1];
   if (digits === undefined && !Number.isSafeInteger(number))
     throw new Mistake(`expected a whole number (${field.typeName}), got ${number}`);

@@ -16,7 +16,9 @@ export function fold(name: string): string {
 }
 
 export function findField({ fields }: MessageType, name: string): Field | undefined {
-  return fields.find((field) => field.name === name) ?? fields.find((field) => fold(field.name) === fold(name));
+  return (
+    fields.find((field) => field.name === name) ?? fields.find((field) => fold(field.name) === fold(name))
+  );
 }
 
 export function noSuchField(type: MessageType, name: string): string {
@@ -32,7 +34,8 @@ const SEPARATORS = [/\n/, /\|/, /[;；]/, /[,，]/];
 
 function describe(value: Written): string {
   if (value instanceof Numeral) return value.text;
-  if (value instanceof Date) return "a date. If the spreadsheet made one of your text, format the cell as text";
+  if (value instanceof Date)
+    return "a date. If the spreadsheet made one of your text, format the cell as text";
   if (Array.isArray(value)) return "a list";
   if (value instanceof Map) return "named values";
   return typeof value === "string" ? quoteText(value) : String(value);
@@ -61,7 +64,10 @@ export class ValueReader {
 
   message(type: MessageType, written: Written): Record<string, unknown> {
     let value = openJson(written);
-    if (asText(value) !== undefined) value = asText(value)!.split(":").map((part) => part.trim());
+    if (asText(value) !== undefined)
+      value = asText(value)!
+        .split(":")
+        .map((part) => part.trim());
     if (Array.isArray(value)) {
       if (value.length > type.fields.length)
         expected(`at most ${type.fields.length} values for ${type.name}`, written);
@@ -73,7 +79,11 @@ export class ValueReader {
       const field = findField(type, name);
       if (field === undefined) throw new Mistake(noSuchField(type, name));
       if (entries.has(field.name)) throw new Mistake(`${field.name} is given twice`);
-      if (item !== null) entries.set(field.name, within(`.${field.name}`, () => this.field(field, item)));
+      if (item !== null)
+        entries.set(
+          field.name,
+          within(`.${field.name}`, () => this.field(field, item)),
+        );
     }
     return Object.fromEntries(entries);
   }
@@ -91,7 +101,8 @@ export class ValueReader {
   }
 
   private list(item: Field, value: Written): unknown[] {
-    const items = typeof value === "string" ? this.split(item, value) : Array.isArray(value) ? value : [value];
+    const items =
+      typeof value === "string" ? this.split(item, value) : Array.isArray(value) ? value : [value];
     return items.map((each, index) => within(`[${index + 1}]`, () => this.field(item, each)));
   }
 
@@ -102,7 +113,8 @@ export class ValueReader {
     else if (typeof value !== "string") expected("entries such as a: 1, b: 2", value);
     else {
       entries = this.split(item!, value).map((entry) => {
-        const [, name, rest] = /^([^:=]*)[:=](.*)$/s.exec(entry) ?? expected("a key, a colon and a value", entry);
+        const [, name, rest] =
+          /^([^:=]*)[:=](.*)$/s.exec(entry) ?? expected("a key, a colon and a value", entry);
         return [name.trim(), rest.trim()];
       });
     }

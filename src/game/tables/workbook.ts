@@ -37,7 +37,8 @@ function sheetTexts(parts: Record<string, Uint8Array | undefined>): string[] {
 function fillMergedCells(grid: Grid, xml: string): void {
   for (const [, letters, first, last] of xml.matchAll(/mergeCell ref="([A-Z]+)(\d+):[A-Z]+(\d+)"/g)) {
     const column = letters.split("").reduce((sum, letter) => sum * 26 + letter.charCodeAt(0) - 64, 0) - 1;
-    for (const cells of grid.slice(Number(first), Number(last))) cells[column] = grid[Number(first) - 1][column];
+    for (const cells of grid.slice(Number(first), Number(last)))
+      cells[column] = grid[Number(first) - 1][column];
   }
 }
 
@@ -46,7 +47,8 @@ async function readSheets(bytes: Uint8Array): Promise<Sheet[]> {
   const parts = unzipSync(bytes, {
     filter({ name, originalSize }) {
       const isNeeded = /\.(xml|rels)$/.test(name);
-      if (isNeeded && (size += originalSize) > MOST_UNPACKED_BYTES) throw new Error("it unpacks to over 400 MiB");
+      if (isNeeded && (size += originalSize) > MOST_UNPACKED_BYTES)
+        throw new Error("it unpacks to over 400 MiB");
       return isNeeded;
     },
   });

@@ -24,7 +24,9 @@ export class Numeral {
   /** For an integer or a string, where a rounded value is a wrong one. */
   expectAllDigits(): void {
     if (this.isFromSpreadsheet && Math.abs(Number(this.text)) >= 10 ** SPREADSHEET_DIGITS)
-      throw new Mistake("a spreadsheet keeps only 15 digits of a number. Format the cell as text, and type it again");
+      throw new Mistake(
+        "a spreadsheet keeps only 15 digits of a number. Format the cell as text, and type it again",
+      );
   }
 }
 

@@ -5,6 +5,7 @@ import { noOther } from "../../api/lua-definitions.js";
 import { builtFile } from "../../vm/node.js";
 import { declareManagers } from "./lua-managers.js";
 import { membersOf, unionOfNames } from "./members.js";
+import type { TableType } from "./tables.js";
 import { type Side, type TypeNames, typeNames } from "./type-names.js";
 
 const RESERVED = `
@@ -19,7 +20,7 @@ const RESERVED = `
 const VISIBILITIES = ["public", "protected", "private", "package"];
 
 /** The text of `generated/protocol.lua`, for lua-language-server. */
-export function luaAnnotations(schema: Schema): string {
+export function luaAnnotations(schema: Schema, tables: TableType[] = []): string {
   const names = typeNames(schema, RESERVED);
   const written = schema.messages.map((message, index) => writtenAs(message, index, names));
   const ids = schema.ids.map(({ constant, id }) => ({ name: constant, number: id }));
@@ -46,8 +47,17 @@ export function luaAnnotations(schema: Schema): string {
     ]),
     readFileSync(builtFile("definitions/api.lua"), "utf8"),
     declareManagers(carried),
+    ...(tables.length > 0 ? [declareTables(tables, names)] : []),
   ];
   return `${declarations.join("\n\n")}\n`;
+}
+
+function declareTables(tables: TableType[], names: TypeNames): string {
+  const fields = tables.map(({ name, message, key }) => {
+    const keyType = key === undefined ? "integer" : fieldType(key, names.enums, names.read);
+    return `---@field ${fieldName(name)} table<${keyType}, ${names.read[message]}>`;
+  });
+  return ["---@class tidewire.Tables", ...fields, "Tables = {}"].join("\n");
 }
 
 function declareConstants(table: string, constants: NamedNumber[]): string {

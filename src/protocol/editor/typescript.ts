@@ -1,9 +1,10 @@
 import type { FieldSchema, MessageSchema, Schema, TypeName } from "../../core/codec/schema.js";
 import { membersOf, unionOfNames } from "./members.js";
+import type { TableType } from "./tables.js";
 import { type Side, type TypeNames, typeNames } from "./type-names.js";
 
 const RESERVED = `
-  Protocol Map ReadonlyMap Record Object Uint8Array globalThis
+  Protocol Map Readonly ReadonlyMap Record Object Uint8Array globalThis
   any bigint boolean never number object string symbol undefined unknown
   abstract as asserts infer intrinsic keyof readonly unique
   await break case catch class const continue debugger default delete do else enum export extends false
@@ -14,14 +15,21 @@ const RESERVED = `
   .split(/\s+/);
 
 /** The text of `generated/protocol.d.ts`. */
-export function typescriptTypes(schema: Schema): string {
+export function typescriptTypes(schema: Schema, tables: TableType[] = []): string {
   const names = typeNames(schema, RESERVED);
   const entries = schema.ids.map(({ constant, message }) => {
     const type = (side: Side) => (message === undefined ? "Uint8Array" : names[side][message]);
     return `  ${JSON.stringify(constant)}: { read: ${type("read")}; write: ${type("write")} };\n`;
   });
+  const rows = tables.map(({ name, message, key }) => {
+    const keyType = key === undefined ? "number" : fieldType(key, "write", names);
+    return `${name}: [${keyType}, Readonly<${names.read[message]}>]`;
+  });
+  // Under a symbol, the tables are not taken for a message.
+  if (rows.length > 0) entries.push(`  [$tables]: { read: { ${rows.join("; ")} }; write: never };\n`);
   const declarations = [
     "// Written by `tidewire gen`. Change the .proto files, not this one.",
+    ...(rows.length > 0 ? ["declare const $tables: unique symbol;"] : []),
     `export interface Protocol {\n${entries.join("")}}`,
     ...schema.enums.map(
       ({ values }, i) => `export type ${names.enums[i]} = ${unionOfNames(values)} | number;`,

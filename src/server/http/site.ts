@@ -5,6 +5,7 @@ import { type Game, isScript, playerFiles } from "../../game/game.js";
 import { bundleClientHost } from "../../game/host-bundle.js";
 import { wholePack } from "../../game/pack.js";
 import { bootingPage, GAME_PACK, HOST_BUNDLE, isClientMain, PAGE_FILES } from "../../game/page.js";
+import { CLIENT_TABLES } from "../../services/tables/portable/compiled-table.js";
 import { builtFile } from "../../vm/node.js";
 
 function versionOf(files: Map<string, Uint8Array>): string {
@@ -41,6 +42,8 @@ export class Site {
       if (!isScript(path) || path.startsWith("assets/")) files.set(path.replace(/^client\//, ""), bytes);
     }
     files.set("tidewire/protocol.json", Buffer.from(JSON.stringify(game.protocol.schema)));
+    const tables = [...files.keys()].filter((path) => path.startsWith(CLIENT_TABLES));
+    files.set("tidewire/tables.json", Buffer.from(JSON.stringify(tables)));
 
     const pack = wholePack(game);
     let version = "";

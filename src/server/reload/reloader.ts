@@ -4,8 +4,9 @@ import type { Log } from "../../core/log.js";
 import { warnOfMissedCallbacks } from "../../game/callback-names.js";
 import { checkCompatibility, checkSyntax } from "../../game/edits.js";
 import { readGameFolder } from "../../game/folder.js";
-import { changedPaths, createGame, type Game } from "../../game/game.js";
-import { parseSettings, SETTINGS_FILE } from "../../game/settings.js";
+import { changedPaths, createGameWithoutTables, type Game } from "../../game/game.js";
+import { SETTINGS_FILE } from "../../game/settings.js";
+import { compileTablesInBackground } from "../../game/tables/index.js";
 import { withLevels } from "../../services/world/game-levels.js";
 import type { Rooms } from "../rooms.js";
 import type { Site } from "../http/site.js";
@@ -52,10 +53,13 @@ export class Reloader {
     this.lastTried = files;
 
     const changed = changedPaths(rooms.game.files, files);
-    // The running game keeps its settings, but a mistake in them should show now, and not at the next start.
-    if (changed.includes(SETTINGS_FILE)) parseSettings(files.get(SETTINGS_FILE));
-    const edited = createGame(files, rooms.game);
-    checkSyntax(edited, changed);
+    const code = createGameWithoutTables(files, rooms.game);
+    const tableFiles = new Set(Object.values(code.settings.tables).map(({ file }) => file));
+    checkSyntax(
+      code,
+      changed.filter((path) => !tableFiles.has(path)),
+    );
+    const edited = { ...code, tables: await compileTablesInBackground(code) };
     warnOfMissedCallbacks(files, changed, log);
     await this.check(edited);
     if (!this.isDev && edited.protocol !== rooms.game.protocol) checkCompatibility(edited, this.schemas);
@@ -72,7 +76,9 @@ export class Reloader {
         : changed.join(", ") || "the code that was running";
     log("info", `Reloaded ${named} in ${Math.round(performance.now() - startedAt)} ms`);
     for (const path of changed) {
-      if (path === SETTINGS_FILE || /^server\/.*\.[cm]?[jt]s$/.test(path))
+      if (path === SETTINGS_FILE && tableFiles.size > 0)
+        log("warn", `Apart from "tables", ${path} applies only when the server starts`);
+      else if (path === SETTINGS_FILE || /^server\/.*\.[cm]?[jt]s$/.test(path))
         log("warn", `${path} applies only when the server starts`);
       if (/^client\/.*\.([cm]?[jt]s|html|css)$/.test(path))
         log("info", `${path} applies when a page is loaded again`);

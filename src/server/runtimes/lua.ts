@@ -29,9 +29,12 @@ const INTERRUPTION_WINDOW_MS = 60_000;
 const snapshots = new WeakMap<Game, Snapshot>();
 
 function snapshotOf(game: Game): Snapshot {
-  const snapshot = snapshots.get(game) ?? new Snapshot(game.files, game.protocol, "server");
-  snapshots.set(game, snapshot);
-  return snapshot;
+  if (!snapshots.has(game))
+    snapshots.set(
+      game,
+      new Snapshot(new Map([...game.files, ...(game.tables ?? [])]), game.protocol, "server"),
+    );
+  return snapshots.get(game)!;
 }
 
 /** Throws unless each of these kinds of room has its script. */

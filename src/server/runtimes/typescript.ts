@@ -15,6 +15,8 @@ import type { Messaging } from "../../services/messaging/typed-messaging.js";
 import type { PlayerPushes } from "../../services/presence/room.js";
 import type { RoomRequests } from "../../services/requests/typed-requests.js";
 import * as services from "../../services/room.js";
+import { roomTables } from "../../services/tables/room.js";
+import type { TablesOf } from "../../services/tables/typed-tables.js";
 import type { CreateRuntime, RoomContext } from "../room/context.js";
 import { MOVING } from "../room/events.js";
 import { RoomManager } from "./manager.js";
@@ -43,6 +45,8 @@ export interface GameRoom<P extends MessageTypes<P> = Untyped>
   readonly saved: unknown;
   /** The time that the clients keep. */
   readonly clock: Clock;
+  /** The design tables. A reload replaces each one that has changed. */
+  readonly tables: TablesOf<P>;
 }
 
 export type RoomWorld = GameRoom["world"];
@@ -86,6 +90,7 @@ class TypeScriptRuntime implements RoomRuntime {
       options: deserializeData(options === undefined ? undefined : Buffer.from(options, "base64")),
       saved: deserializeData(room.inherited?.saved),
       clock: this.manager.clock,
+      tables: roomTables(room),
     };
     for (const service of Object.values(services)) Object.assign(members, service.typescript(room));
     room.observer.onRuntime?.();

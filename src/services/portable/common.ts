@@ -2,3 +2,4 @@
 
 export { assets } from "../assets/portable/common.js";
 export { clock } from "../clock/portable/common.js";
+export { tables } from "../tables/portable/common.js";

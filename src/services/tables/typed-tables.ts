@@ -98,12 +98,16 @@ class DecodedTable implements Table<unknown, Row> {
 const decoded = new WeakMap<Uint8Array, DecodedTable>();
 
 /** The compiled tables among these files, by name. */
-export function decodeTables(files: Iterable<[string, Uint8Array]>, protocol: Protocol): Record<string, Table> {
+export function decodeTables(
+  files: Iterable<[string, Uint8Array]>,
+  protocol: Protocol,
+): Record<string, Table> {
   const tables: [string, Table][] = [];
   for (const [path, bytes] of files) {
     const table = openTable(bytes, byteTools);
     const type = protocol.messageNamed(table.type);
-    if (type === undefined) throw new Error(`The protocol has no message ${table.type} for the rows of ${path}`);
+    if (type === undefined)
+      throw new Error(`The protocol has no message ${table.type} for the rows of ${path}`);
     if (decoded.get(bytes)?.type !== type) decoded.set(bytes, new DecodedTable(table, type));
     tables.push([tableNameOf(path)!, decoded.get(bytes) as Table]);
   }

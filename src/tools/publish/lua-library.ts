@@ -34,6 +34,8 @@ function engineSettings(game: Game): MessagingSettings {
  * ones, so that the engine's `require` finds what ours would; two sides each keep their folder.
  */
 export function luaLibrary(game: Game, sides: Sides): Map<string, Uint8Array> {
+  if (Object.values(game.settings.tables).some(({ clients }) => clients || sides !== "client"))
+    throw new InputError("The library for an engine's own RPCs has no design tables. Use --target native.");
   const data = toLua({ settings: engineSettings(game), schema: game.protocol.schema }, 3);
   const library = new Map<string, Uint8Array>([
     ["Tidewire.lua", readFileSync(builtFile("Tidewire.lua"))],

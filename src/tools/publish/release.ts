@@ -133,11 +133,13 @@ function addRelease(folder: ReleaseFolder, source: ReleaseSource, audience: Audi
   return `Published ${describeAudience(history)}\n${summary}${required ? requireOnServer(folder) : ""}`;
 }
 
-function featuresOf({ scripts, hostFiles, sharedHostFiles, protocol }: ScannedGame): Map<string, string> {
+function featuresOf(game: ScannedGame): Map<string, string> {
+  const { scripts, hostFiles, sharedHostFiles, protocol, settings } = game;
   const hostSources = [...hostFiles, ...sharedHostFiles]
     .filter(({ path }) => HOST_SOURCE.test(path))
     .map(({ read }) => new TextDecoder().decode(read()));
-  return usedFeatures({ scripts, hostSources, schema: protocol.schema }, libraryFeatures());
+  const hasTables = Object.values(settings.tables).some(({ clients }) => clients);
+  return usedFeatures({ scripts, hostSources, schema: protocol.schema, hasTables }, libraryFeatures());
 }
 
 export function publish(folder: ReleaseFolder, game: ScannedGame, audience: Audience): string {

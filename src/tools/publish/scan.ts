@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { InputError } from "../../core/js/input-error.js";
 import type { Log } from "../../core/log.js";
 import { CLIENT_SETTINGS_PATH, type Manifest, PROTOCOL_PATH } from "../../core/update/format.js";
-import { walkGameFolder } from "../../game/folder.js";
+import { tableFilesOf, walkGameFolder } from "../../game/folder.js";
 import {
   createGame,
   type Game,
@@ -53,7 +53,10 @@ function fileOnDisk(onDisk: string, path: string, hash: string, size: number): S
 }
 
 function jsonFile(path: string, value: unknown): SourceFile {
-  const bytes = Buffer.from(JSON.stringify(value));
+  return fileInMemory(path, Buffer.from(JSON.stringify(value)));
+}
+
+function fileInMemory(path: string, bytes: Uint8Array): SourceFile {
   return { path, hash: sha256(bytes), size: bytes.length, read: () => bytes };
 }
 
@@ -98,9 +101,13 @@ export function scanGame(folder: string, log: Log): ScannedGame {
   if (problems.length > 0) throw new InputError(`Nothing was written.\n${problems.join("\n")}`);
 
   const sources = protocolSources(files.map(({ path }) => path));
-  const { settings, protocol } = createGame(
-    readFiles(files.filter(({ path }) => path === SETTINGS_FILE || sources.test(path))),
+  const needed = [SETTINGS_FILE, ...tableFilesOf(folder)];
+  const { settings, protocol, tables } = createGame(
+    readFiles(files.filter(({ path }) => needed.includes(path) || sources.test(path))),
   );
+  const clientTables = [...tables!].filter(([path]) => isPlayerFile(path));
+  const clashes = nameProblems(clientTables.map(([path]) => path));
+  if (clashes.length > 0) throw new InputError(`Nothing was written.\n${clashes.join("\n")}`);
   const decomposedScripts = [...scripts.values()].filter((text) => text !== text.normalize());
   const released = forPlayers.flatMap((file) =>
     file.path.startsWith("assets/")
@@ -108,6 +115,7 @@ export function scanGame(folder: string, log: Log): ScannedGame {
       : [file],
   );
   released.push(
+    ...clientTables.map(([path, bytes]) => fileInMemory(path, bytes)),
     jsonFile(PROTOCOL_PATH, protocol.schema),
     jsonFile(CLIENT_SETTINGS_PATH, clientSettings(settings)),
   );

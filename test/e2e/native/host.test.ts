@@ -21,6 +21,7 @@ import { programs } from "../../support/programs.js";
 import { openRelay } from "../../support/relay.js";
 import { ECHO, PROTO } from "../../support/stage.js";
 import { LUA_GAME, LUA_GAME_PRINTS } from "../../../src/services/prediction/tests/lua-game.js";
+import { itemsCsv, shownAt, TABLES_CLIENT, TABLES_GAME } from "../../../src/services/tables/tests/game.js";
 import { noise } from "../../../src/services/updates/tests/cdn.js";
 import { serverRequiring } from "../../../src/services/updates/tests/project.js";
 import { expectCleanExit, install, openScreen, POLLING, quit, serve } from "./rig.js";
@@ -163,6 +164,15 @@ describe.skipIf(!canBuild)("the native host, under AddressSanitizer", { timeout:
     await latecomer.waitFor(/new\t4\tblue/);
     await Promise.all([quit(developer), quit(player), quit(latecomer)]);
     expect(player.stdout).toBe("joined\n");
+  });
+
+  it("reads its package's design table, and takes an edit of it", async () => {
+    const { game, flags, relay } = await install({ ...TABLES_GAME, "client/main.lua": TABLES_CLIENT });
+    relay.leadTo((await serve("dev", game)).tcpUrl);
+    const host = headless(...flags, "--dev", game);
+    await host.waitFor(new RegExp(shownAt(100)));
+    writeFiles(game, { "design/items.csv": itemsCsv(120) });
+    expect(await printedBy(host)).toContain(shownAt(120));
   });
 
   it("exchanges errors with `dev`", async () => {

@@ -42,7 +42,10 @@ function readOnly.wrap(data)
   end
   local result = data
   if HAS_PROXIES then
-    result = setmetatable({}, { __index = data, __newindex = readOnly.refuse, __pairs = iterate, __len = length })
+    result = setmetatable(
+      {},
+      { __index = data, __newindex = readOnly.refuse, __pairs = iterate, __len = length }
+    )
   end
   -- A reload must not take a row for something that the game's code has made.
   graph.foreign[result] = true

@@ -3,6 +3,7 @@
 
 import { readFileSync } from "node:fs";
 import type { Schema } from "../../../core/codec/schema.js";
+import { TABLE_FORMAT } from "../../../services/tables/portable/compiled-table.js";
 import { builtFile } from "../../../vm/node.js";
 import { findMentions, type Mention } from "./mentions.js";
 import { PROTOCOL_FEATURES, protocolParts } from "./protocol-parts.js";
@@ -16,6 +17,8 @@ export interface GameCode {
   /** The text of the host's source files. */
   hostSources: string[];
   schema: Schema;
+  /** Whether players get a design table. */
+  hasTables?: boolean;
 }
 
 type PlacedMention = Mention & { path: string };
@@ -25,8 +28,12 @@ export function libraryNames(): string[] {
   return JSON.parse(readFileSync(builtFile("library-names.json"), "utf8")) as string[];
 }
 
+/** Only a game that has design tables has the global `Tables`, so the library's names lack it. */
+const TABLES = `Tables:${TABLE_FORMAT}`;
+
 export function libraryFeatures(): string[] {
-  return [...libraryNames().filter((name) => !RELEASED_NAMES.has(name)), ...PROTOCOL_FEATURES, REQUIRE_PATHS];
+  const names = libraryNames().filter((name) => !RELEASED_NAMES.has(name));
+  return [...names, ...PROTOCOL_FEATURES, REQUIRE_PATHS, TABLES];
 }
 
 /** Splits `Client.World.Find` into `Client.World`, `World` and `Find`, and `Client.Join(Room)` into `Client.Join`, `Join` and `Room`. */
@@ -123,6 +130,7 @@ export function usedFeatures(game: GameCode, features: string[]): Map<string, st
   );
   const requirePlace = features.includes(REQUIRE_PATHS) ? findRequireOfPath(game.scripts) : undefined;
   if (requirePlace !== undefined) used.set(REQUIRE_PATHS, requirePlace);
+  if (game.hasTables === true) used.set(TABLES, "tidewire.json");
   const texts = [...game.scripts.values()];
   const mentioned = features.filter(
     (feature) => !feature.includes(":") && texts.some((text) => text.includes(split(feature).word)),
