@@ -21,7 +21,7 @@ export type TablesOf<P> = [keyof P & symbol] extends [never]
     ? { readonly [Name in keyof All]: All[Name] extends [infer Key, infer Row] ? Table<Key, Row> : never }
     : never;
 
-type Row = Record<string, unknown>;
+type Fields = Record<string, unknown>;
 
 function refuse(): never {
   throw new TypeError("A design table is read-only; copy the values that must change");
@@ -36,10 +36,10 @@ function freeze(value: unknown): void {
   Object.freeze(value);
 }
 
-class DecodedTable implements Table<unknown, Row> {
+class DecodedTable implements Table<unknown, Fields> {
   readonly size: number;
-  private readonly rows = new Map<unknown, Row>();
-  private readonly byPosition = new Map<number, Row>();
+  private readonly rows = new Map<unknown, Fields>();
+  private readonly byPosition = new Map<number, Fields>();
   private readonly codec = createCodec(objectAdapter, "error", () => undefined);
 
   constructor(
@@ -49,7 +49,7 @@ class DecodedTable implements Table<unknown, Row> {
     this.size = table.count;
   }
 
-  get(key: unknown): Row | undefined {
+  get(key: unknown): Fields | undefined {
     const known = this.rows.get(key);
     if (known !== undefined) return known;
     if (this.table.keyField === "") {
@@ -73,19 +73,19 @@ class DecodedTable implements Table<unknown, Row> {
     for (const [key] of this) yield key;
   }
 
-  *values(): IterableIterator<Row> {
+  *values(): IterableIterator<Fields> {
     for (const [, row] of this) yield row;
   }
 
-  *[Symbol.iterator](): IterableIterator<[unknown, Row]> {
+  *[Symbol.iterator](): IterableIterator<[unknown, Fields]> {
     for (let position = 1; position <= this.size; position++) yield this.entryAt(position);
   }
 
-  private entryAt(position: number): [unknown, Row] {
+  private entryAt(position: number): [unknown, Fields] {
     const { table } = this;
     let row = this.byPosition.get(position);
     if (row === undefined) {
-      row = this.codec.decode(this.type, table.rowAt(position), NO_LIMITS, true) as Row;
+      row = this.codec.decode(this.type, table.rowAt(position), NO_LIMITS, true) as Fields;
       freeze(row);
       this.byPosition.set(position, row);
     }
