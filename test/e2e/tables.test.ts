@@ -40,7 +40,7 @@ describe.skipIf(!programs.chromium)("under dev", { timeout: 90_000 }, () => {
     const server = await whenListening(tidewire("dev", game, "--port", "0", "--inspector-port", "0"));
     const { page } = await openTab("about:blank");
     const printed: string[] = [];
-    page.on("console", (message) => printed.push(message.text().trim()));
+    page.on("console", (message) => printed.push(message.text().replace("%s ", "").trim()));
     const waitForLine = (line: string) =>
       vi.waitFor(() => expect(printed).toContain(line), { timeout: 30_000 });
     const site = server.url.replace(/^ws/, "http").replace(/\/?$/, "/");

@@ -147,6 +147,11 @@ describe("a CSV file", () => {
     expect(await problemOf("a.csv", text)).toContain(problem);
   });
 
+  it("may have any other column once each field has one", async () => {
+    const rows = await rowsOf("a.csv", "item,Remarks,count\n1,ask,2", { type: "Drop", key: "item" });
+    expect(rows).toEqual([{ item: 1, count: 2 }]);
+  });
+
   it("gives back any rows, in their order, whatever its delimiter", async () => {
     const name = fc
       .string({ unit: fc.constantFrom(...'aé剑 ,;|"\n\t#'.split("")) })

@@ -54,18 +54,30 @@ export function findHeader(grid: Grid, type: MessageType): { index: number; coun
   return best;
 }
 
+function hasEveryField(type: MessageType, columns: Column[], prefix: string): boolean {
+  return type.fields.every(({ name, message }) => {
+    const path = `${prefix}.${name}`;
+    if (columns.some((column) => column.path === path)) return true;
+    const isSpread = columns.some((column) => column.path.startsWith(`${path}.`));
+    return isSpread && hasEveryField(message!, columns, path);
+  });
+}
+
 /** Returns the columns of fields, and the indexes of those that hold notes. */
 function readHeader(cells: Written[], type: MessageType, place: string): [Column[], Set<number>] {
   const columns: Column[] = [];
   const notes = new Set<number>();
   const problems: string[] = [];
+  const unknown: string[] = [];
   cells.forEach((cell, index) => {
     if (cell === null) return;
     if (typeof cell === "string" && COMMENT.test(cell)) return void notes.add(index);
     const at = `${place}, column ${columnName(index)}`;
     const fields = typeof cell === "string" ? fieldsNamed(type, cell) : "a heading must be a field's name";
-    if (typeof fields === "string")
-      return void problems.push(`${at}: ${fields} (start the heading with # if the column holds notes)`);
+    if (typeof fields === "string") {
+      unknown.push(`${at}: ${fields} (start the heading with # if the column holds notes)`);
+      return void notes.add(index);
+    }
     const path = fields.map(({ name }) => `.${name}`).join("");
     const isList = fields.at(-1)!.item !== undefined && fields.at(-1)!.key === undefined;
     const other = columns.find((each) =>
@@ -76,6 +88,8 @@ function readHeader(cells: Written[], type: MessageType, place: string): [Column
     if (other !== undefined) problems.push(`${at}: column ${columnName(other.index)} has this field already`);
     columns.push({ index, fields, path });
   });
+  // A heading can be a misspelt name only while some field has no column.
+  if (!hasEveryField(type, columns, "")) problems.push(...unknown);
   if (problems.length > 0) throw new InputError(problems.join("\n"));
   return [columns, notes];
 }
