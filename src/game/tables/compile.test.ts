@@ -101,6 +101,7 @@ describe("a CSV file", () => {
     ],
     ["id\tname\tBig ID\n1\t\t9007199254740993", [{ name: "", big_id: 9007199254740993n }]],
     ["Id,Name\nid,name\n#int,string\n1,a\n// 2,b\nid,name\n3,c", [{ id: 1 }, { id: 3 }]],
+    [",id,name\n,# Potions\n,1,a", [{ id: 1 }]],
     ["name,id\n#ff0000,1\n# colours\n#,2", [{ name: "#ff0000" }]],
     [
       "id,tags,tags,rarity\n1,a,,1\n2,b,c,rare",

@@ -95,10 +95,12 @@ function readHeader(cells: Written[], type: MessageType, place: string): [Column
 }
 
 /** In a column of text, `#ff0000` is a value. There a comment has a cell for its mark, or is alone in its row. */
-function isComment([first, ...rest]: Written[], columns: Column[]): boolean {
+function isComment(cells: Written[], columns: Column[]): boolean {
+  const start = cells.findIndex((cell) => cell !== null);
+  const [first, ...rest] = cells.slice(start);
   if (typeof first !== "string" || !COMMENT.test(first) || FORMULA_ERROR.test(first)) return false;
   if (first === NOT_CALCULATED) return false;
-  const field = columns[0].index === 0 ? columns[0].fields.at(-1)! : undefined;
+  const field = columns.find(({ index }) => index === start)?.fields.at(-1);
   const kind = (field?.item ?? field)?.kind;
   if (kind !== Kind.String && kind !== Kind.Bytes) return true;
   return /^(#+|\/\/)$/.test(first) || (/^(#+|\/\/)\s/.test(first) && rest.every((cell) => cell === null));
