@@ -24,7 +24,7 @@ local INT64_LIMIT = 2 ^ 63
 return function(host)
   ---@type table<string, tidewire.DesignTable>
   local known = {}
-  local kept, lastKept = {}, 0
+  local kept, lastKept = {}, 0 -- luacheck: ignore 241
   local gameNext
 
   ---@param row table
