@@ -88,6 +88,13 @@ return function(host, addServices)
     return scripts.start()
   end
 
+  ---For the console, since a game may put its own in the place of these globals.
+  ---@return fun(value: any): string dump
+  ---@return function async
+  function entries.originals()
+    return require("tidewire.std.dump"), globals.Async
+  end
+
   ---@param name string
   ---@return boolean
   function entries.defines(name)

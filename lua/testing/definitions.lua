@@ -183,6 +183,7 @@ mock = {}
 ---@field Play fun(options?: Test.PlayOptions): Test.Client A client that runs client/main.lua.
 ---@field Room fun(name?: string): Test.Room
 ---@field Rooms fun(): string[]
+---@field Replay fun(path: string, options?: { Seconds?: number }): Test.Room Plays a recording's players against the present scripts.
 ---@field WaitUntil fun(condition: (fun(): any), seconds?: number): any
 ---@field SetNetwork fun(network: Test.Network)
 ---@field SetAuthenticate fun(fn: fun(attempt: { Token: string, Room: string, Kind?: string, Address: string, Login: boolean }): { UID?: integer, Id?: string, Account?: any, Refused?: string }?)

@@ -63,6 +63,8 @@ export interface InternalCall {
   readonly raises?: true;
   /** It needs nothing but the game and the room's earlier pure calls, so a replay makes it again. */
   readonly isPure?: true;
+  /** It reads or changes only its own room, so a replay makes it again. Any other call's answer is recorded. */
+  readonly isLocal?: true;
 }
 
 export interface Call extends InternalCall {
@@ -119,6 +121,8 @@ export interface Declaration {
   >;
   /** A room loads the service's Lua at the first call, so a game without it pays nothing. It can have no fields or events. */
   readonly isLazy?: true;
+  /** Each of its calls `isLocal`, unless it waits. */
+  readonly isLocal?: true;
   /** Other services' classes, to which this one adds calls. Its Lua has their tables under `classes` too. */
   readonly extends?: readonly string[];
 }

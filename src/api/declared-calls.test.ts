@@ -4,6 +4,7 @@ import { describe, expect, it } from "vitest";
 import { type Files, ROOT } from "../../test/support/games.js";
 import { withLevels } from "../services/world/game-levels.js";
 import { FLOOR, gameOf, worldStage } from "../services/world/tests/games.js";
+import { memoryRecordings, replayOf } from "../tools/replay/tests/rig.js";
 import type { Call, Declaration, Field, Type } from "./declare.js";
 import { luaFieldName, splitName, unwrap } from "./read-declaration.js";
 
@@ -94,7 +95,11 @@ const isChecked = (type: Type) => !["any", "text"].includes(unwrap(type).type as
 const baked = await withLevels(gameOf(FLOOR), undefined, () => undefined);
 
 /** Runs `code` as the second line of a side's main.lua, with a player in the room. */
-async function play(side: "server" | "client", code: string) {
+async function play(
+  side: "server" | "client",
+  code: string,
+  recordings?: ReturnType<typeof memoryRecordings>,
+) {
   const filesWith = (line: string): Files => ({
     ...FLOOR,
     "tidewire.json": JSON.stringify({ ...JSON.parse(FLOOR["tidewire.json"]), http: { secrets: ["SECRET"] } }),
@@ -103,7 +108,7 @@ async function play(side: "server" | "client", code: string) {
     "client/main.lua": "",
     [`${side}/main.lua`]: `require("subjects")\n${line}`,
   });
-  const { stage, server, addBot } = await worldStage(filesWith(code), {}, baked);
+  const { stage, server, addBot } = await worldStage(filesWith(code), { record: recordings?.record }, baked);
   const bot = addBot();
   await stage.advance(0.3);
   async function edit(line: string) {
@@ -113,7 +118,7 @@ async function play(side: "server" | "client", code: string) {
     await stage.advance(0.3);
     return [problem ?? [], ...server.logs, ...bot.logs].flat().join("\n");
   }
-  return { edit, printed: side === "server" ? server.printed : bot.printed };
+  return { stage, edit, printed: side === "server" ? server.printed : bot.printed };
 }
 
 it("finds the declared calls", () => {
@@ -150,6 +155,30 @@ describe.each(declared)("$call.lua on the $side, which $call.effect", ({ side, c
     expect(printed).toEqual([expect.stringMatching(new RegExp(`^false\t${side}/main.lua:2: `))]);
   });
 });
+
+it("replays a room that makes every declared call, each with a copy of its results", async () => {
+  const calls = declared.flatMap(({ side, call }) => (side === "server" ? call : []));
+  // The calls that end what the others need come last.
+  const rank = ({ lua }: Call) => ["DS.Entity:Destroy", "DS:CloseRoom"].indexOf(lua);
+  const tasks = calls
+    .toSorted((first, second) => rank(first) - rank(second))
+    .map((call, index) => {
+      const code = statement(call).replace(
+        /(^|do )(local _ = )?([\w.:]+(\(.*\))?)( end)?$/,
+        "$1print(Log.Dump({ $3 }))$5",
+      );
+      return `Timer.After(${0.2 + index * 0.05}, function() print("${call.lua}", pcall(function() ${code} end)) print({}) end)`;
+    });
+  const recordings = memoryRecordings();
+  const { stage, printed } = await play("server", tasks.join("\n"), recordings);
+  await stage.advance(tasks.length * 0.05 + 2);
+  await stage.close();
+  expect(calls.filter(({ lua }) => !printed.some((line) => line.startsWith(`${lua}\t`)))).toEqual([]);
+  const replayed = await replayOf(recordings.bytesOf());
+  expect(replayed.ending).toMatch(/^The run equals the record/);
+  expect(replayed.printed).toEqual(printed.slice(0, replayed.printed.length));
+  expect(replayed.printed.length).toBeGreaterThan(2 * calls.length);
+}, 60_000);
 
 it("shows a dry run an empty room, so that a top level may loop over the players", async () => {
   const loop = "for _, uid in ipairs(DS:GetPlayers()) do local _ = DS:GetPlayer(uid).Account end";

@@ -14,6 +14,8 @@ interface DevFlags extends ServeFlags {
   debugPort?: number;
 }
 
+const RECORDING = { record: ["*"], recordMegabytes: 200 };
+
 /** An error that names a line in one of the game's files, which a save can mend. A port that is taken is not one. */
 const isMistakeInFile = (error: unknown): error is InputError =>
   error instanceof InputError && /\.(lua|proto|json):\d+:/.test(error.message);
@@ -53,7 +55,7 @@ export async function run(
   const options = portOptions(flags);
   const debug = await openDebugger(debugPort, game, { waitsForEditor: false });
   const server = await startWhenMended(game, () =>
-    serveInspected({ game, ...options, network }, inspectorPort, debug && [debug.observe]),
+    serveInspected({ game, ...RECORDING, ...options, network }, inspectorPort, debug && [debug.observe]),
   );
   watchCertificate(server, flags, options.tls, standardLog);
   await watchGame(game, () => void server.reload(), logWatchError);

@@ -2,12 +2,13 @@ import { InputError } from "../core/js/input-error.js";
 import { escapedOutput, exitAfterOutput, standardOutput } from "../script/node-output.js";
 import type { ClusterOptions } from "../server/cluster/options.js";
 import type { PortOptions } from "../server/http/port-options.js";
+import type { RecordOptions } from "../server/recording/options.js";
 import { type Server, serveObserved } from "../server/serve.js";
 import { type CertificateFlags, readCertificate, watchCertificate } from "./certificate.js";
 import { jsonOutput } from "./json-output.js";
 import { CAN_RELOAD_ON_HANG_UP, onStopSignal } from "../server/signals.js";
 
-export interface ServeFlags extends Omit<PortOptions, "tls">, CertificateFlags {
+export interface ServeFlags extends Omit<PortOptions, "tls">, CertificateFlags, RecordOptions {
   settings?: string;
   store?: string;
   quiet?: boolean;

@@ -12,7 +12,7 @@ import type { Offence } from "../vm/interrupter.js";
 import { luaSource } from "../vm/source.js";
 import { pushValue } from "../vm/values.js";
 import { Halt, type HostFunction, LuaError, Vm } from "../vm/vm.js";
-import { LuaType, type State } from "../vm/wasmoon/lua-api.js";
+import { GLOBALS_REFERENCE, LuaType, type State } from "../vm/wasmoon/lua-api.js";
 import { LIBRARY_NAME } from "../vm/wasmoon/traceback.js";
 import { bindCall, type Caller } from "./bind.js";
 import { versionOf } from "./modules.js";
@@ -49,6 +49,10 @@ export interface ScriptOptions {
   random: () => number;
   /** Unix milliseconds, for `os.time`, `os.clock` and the seed of Lua's hashes. By default the system's. */
   unixTime?: () => number;
+  /** In place of the scheduler's clock, for the script's own readings. */
+  readClock?: () => number;
+  /** Lua's memory must not depend on what the process has done before. */
+  isRepeatable?: boolean;
   /** The VM has crashed, or was halted by a host function, and will run nothing more. */
   onHalt: (halt: Halt) => void;
   /**
@@ -110,6 +114,7 @@ export class Script implements Caller {
   /** While `runTyped` runs, how many timers the script may have. */
   private mostTimersForTyped: number | undefined;
   private lastInterruption: string | undefined;
+  private readonly now: () => number;
   private readonly updateName: number;
   /** What lua/runtime/game.lua returns. */
   private entries: FunctionTable | undefined;
@@ -119,9 +124,11 @@ export class Script implements Caller {
     this.scheduler = scheduler;
     this.onCall = options.onCall;
     this.snapshot = this.standby = options.snapshot;
-    this.clock = serverClock(scheduler);
+    const now = (this.now = options.readClock ?? scheduler.now);
+    this.clock = { ...serverClock(scheduler), now: () => scheduler.origin + now() };
     const protocol = { route: (id: number) => this.snapshot.protocol.route(id) };
     this.vm = new Vm(runtime.module, settings.guards, options.unixTime);
+    if (options.isRepeatable === true) this.vm.compiler = runtime.module;
     this.pendingWork = new PendingWork(settings.guards);
     this.vm.onWarning(warnOnce((level, text) => this.logFromLua(level, text)));
     this.vm.pushText("Update");
@@ -275,6 +282,19 @@ export class Script implements Caller {
     return this.ask("defines", [name], () => this.vm.booleanAt(-1)) === true;
   }
 
+  /** As `defines`, for a caller outside an event. It runs no Lua and allocates nothing, so a recording stays whole. */
+  hasCallback(name: string): boolean {
+    const { vm } = this;
+    const { api, L } = vm;
+    const top = api.lua_gettop(L);
+    let isFound = false;
+    vm.pushRetained(GLOBALS_REFERENCE);
+    for (api.lua_pushnil(L); !isFound && api.lua_next(L, top + 1) !== 0; api.lua_settop(L, top + 2))
+      isFound = api.lua_type(L, top + 2) === LuaType.String && vm.textAt(top + 2) === name;
+    api.lua_settop(L, top);
+    return isFound;
+  }
+
   readAsset(path: string): { bytes?: Uint8Array; problem?: string } {
     try {
       return { bytes: this.snapshot.files.get(path) ?? this.options.fetchAsset?.(path) };
@@ -406,7 +426,7 @@ export class Script implements Caller {
     const { output } = options;
     return {
       log: () => (this.logFromLua(vm.textAt(1) as LogLevel, vm.textAt(2), vm.numberAt(3), vm.numberAt(4)), 0),
-      now: () => (vm.api.lua_pushnumber(vm.L, this.scheduler.now()), 1),
+      now: () => (vm.api.lua_pushnumber(vm.L, this.now()), 1),
       invoke: () => {
         const handle = vm.numberAt(1)!;
         const fn = this.held.get(handle);

@@ -37,7 +37,7 @@ import { RoomRouter } from "./room-router.js";
 import { announceClosing } from "./room-watcher.js";
 import type { CreateRuntime } from "./room/context.js";
 import { MOVING, type StopEvent } from "./room/events.js";
-import { type Observe, Room, type RoomEnd } from "./room/room.js";
+import { type Observe, Room, type RoomEnd, type RoomOptions } from "./room/room.js";
 
 export interface RoomsOptions {
   game: Game;
@@ -45,6 +45,8 @@ export interface RoomsOptions {
   log: Log;
   createRuntime: CreateRuntime;
   observers?: Observe[];
+  /** Gives a room that is to be recorded its recorder. */
+  record?: (options: RoomOptions) => RoomOptions;
   authenticate?: Authenticate;
   /** Makes the channels for unreliable pushes. */
   answerOffer?: AnswerOffer<Uint8Array>;
@@ -254,7 +256,7 @@ export class Rooms implements JoinServer {
       const error = new Error(explainUnknownKind(settings, kind));
       return void this.onClosed(lease, { handoff: lease.handoff, failure: "start", error });
     }
-    const room = new Room({
+    const options: RoomOptions = {
       server: this,
       lease,
       settings: this.settings,
@@ -275,7 +277,8 @@ export class Rooms implements JoinServer {
         this.handoffs.noteLoaded(lease);
       },
       onClosed: (end) => this.onClosed(lease, end),
-    });
+    };
+    const room = new Room(this.options.record?.(options) ?? options);
     this.rooms.set(name, room);
     this.activity?.opened(lease);
     this.restartBackoff.noteOpening();

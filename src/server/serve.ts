@@ -30,6 +30,7 @@ import type { Observe } from "./room/room.js";
 import { checkEntries, luaRuntime } from "./runtimes/lua.js";
 import type { Certificate, PortOptions } from "./http/port-options.js";
 import { Ports } from "./http/ports.js";
+import type { RecordOptions } from "./recording/options.js";
 import { Reloader, type ReloadResult } from "./reload/reloader.js";
 import { Rooms } from "./rooms.js";
 import { StoredHandoffs } from "./cluster/stored-handoffs.js";
@@ -39,7 +40,7 @@ import { closeOnStopSignal } from "./signals.js";
 import { Site } from "./http/site.js";
 import { type SetUpRoom, typescriptRuntime } from "./runtimes/typescript.js";
 
-export interface ServeOptions<P extends MessageTypes<P>> extends PortOptions, ClusterOptions {
+export interface ServeOptions<P extends MessageTypes<P>> extends PortOptions, ClusterOptions, RecordOptions {
   /** The game's folder, by default the current one. */
   game?: string;
   /** The rooms' logic in TypeScript. Without it they run `server/main.lua`. */
@@ -186,6 +187,10 @@ export async function serveObserved<P extends MessageTypes<P>>(
   const network = options.network && new SimulatedNetwork(scheduler, byteTools, options.network);
   const store = createStore(folder, options, { scheduler, settings: game.settings, log });
   const luaRooms = options.room === undefined ? createRuntime : undefined;
+  const recordings =
+    (options.record?.length ?? 0) === 0 || luaRooms === undefined
+      ? undefined
+      : new (await import("./recording/folder.js")).RecordingFolder(folder, game.settings, options, log);
   const cluster = await joinCluster(options, folder, log);
 
   let startedHost: Host | undefined;
@@ -199,7 +204,7 @@ export async function serveObserved<P extends MessageTypes<P>>(
     await runHostHook(startedHost, "onStop").catch((error: Error) => log("error", error.message));
     cluster?.store.close();
     cluster?.transport.close();
-    await store.close();
+    await Promise.all([store.close(), recordings?.close()]);
     await (portsClosed ?? ports.close());
   }
 
@@ -224,6 +229,7 @@ export async function serveObserved<P extends MessageTypes<P>>(
       log,
       createRuntime,
       observers: metrics === undefined ? observers : [...observers, metrics.observe],
+      record: recordings?.record,
       random: randomInt31,
       authenticate,
       answerOffer: ports.udp && (network?.wrapChannels(ports.udp.answerOffer) ?? ports.udp.answerOffer),

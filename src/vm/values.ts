@@ -6,7 +6,7 @@ const DEEPEST = 100;
 /** A table, a key, and room to make a value. */
 const SLOTS_PER_LEVEL = 6;
 
-function isPlain(object: object): boolean {
+export function isPlain(object: object): boolean {
   const prototype: unknown = Object.getPrototypeOf(object);
   return prototype === Object.prototype || prototype === Map.prototype || prototype === null;
 }

@@ -35,6 +35,8 @@ const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 /** Every room and bot loads the same code. What has been compiled twice is kept, and loads several times as fast. */
 const compiled = new WeakMap<Uint8Array, { name: string; bytecode?: Uint8Array }>();
 
+let spareCompiler: WeakRef<Vm> | undefined;
+
 const SCRATCH_BYTES = 4096;
 const LONG_STRING_BYTES = 65_536;
 /** Of UTF-8, for one unit of UTF-16. */
@@ -59,6 +61,11 @@ export class Vm {
   L: State;
   /** Where the C API writes a size or a flag for us. */
   readonly outParameter: Pointer;
+  /**
+   * With this, another VM compiles all code. The addresses of this one's tables, which decide the order of `pairs`,
+   * are then the same whether or not the process has compiled that code before.
+   */
+  compiler: WebAssembly.Module | undefined = undefined;
   private readonly scratch: Pointer;
   private readonly hostFunctions: HostFunction[] = [];
   private readonly dispatcher: number;
@@ -223,6 +230,7 @@ export class Vm {
   /** Compiles text, never bytecode, and pushes the function. `code` must not change afterwards. */
   load(code: Uint8Array, name: string): void {
     const { api, L } = this;
+    if (this.compiler !== undefined) Vm.compile(this.compiler, code, name);
     const known = compiled.get(code);
     const bytecode = known?.name === name ? known.bytecode : undefined;
     const chunk = bytecode ?? code;
@@ -240,6 +248,21 @@ export class Vm {
     }
     if (known?.name !== name) compiled.set(code, { name });
     else known.bytecode ??= (this.dump ??= createDump(api))(L);
+  }
+
+  /** Keeps the code's bytecode, unless it has a syntax error. */
+  private static compile(module: WebAssembly.Module, code: Uint8Array, name: string): void {
+    const known = compiled.get(code);
+    if (known?.name === name && known.bytecode !== undefined) return;
+    const vm = spareCompiler?.deref() ?? new Vm(module);
+    spareCompiler = new WeakRef(vm);
+    compiled.set(code, { name });
+    try {
+      vm.load(code, name);
+      vm.api.lua_settop(vm.L, 0);
+    } catch (error) {
+      if (!(error instanceof LuaError)) throw error;
+    }
   }
 
   /** Pops a value into the registry, and returns its key there. */

@@ -57,7 +57,7 @@ describe("the manual", () => {
 
   it("has every flag of every command, and gives no command a flag that it lacks", async () => {
     const text = PAGES.map(page).join("\n");
-    const commands = "new dev serve bot test gen keygen build release bind store".split(" ");
+    const commands = "new dev serve bot test replay gen keygen build release bind store".split(" ");
     for (const command of commands) {
       const help = tidewire(command, "--help");
       await help.exited;

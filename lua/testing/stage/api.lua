@@ -99,6 +99,16 @@ function Test.Room(name)
   return handles.room(name, address)
 end
 
+---@param path string From the game's folder.
+---@param options? { Seconds?: number }
+---@return table
+function Test.Replay(path, options)
+  errors.expect(path, "string", "the recording's path")
+  options = checkOptions(options, { "Seconds" })
+  local room = ask("replay", path, errors.optional(options.Seconds, "number", "the seconds to play"))
+  return handles.room(room.name, room.address)
+end
+
 ---@param profile string|table
 function Test.SetNetwork(profile)
   expectRunning()

@@ -17,6 +17,7 @@ local rpc = require("tidewire.testing.stage.rpc")
 ---@field useHttp fun()
 ---@field httpAnswered fun(number: integer, status?: integer, body: string, headers: table)
 ---@field signHmac fun(secretName: string, text: string, scheme?: string, hash?: string): string
+---@field replay fun(path: string, seconds?: number): { name: string, address: integer }
 ---@field findRoom fun(name: string): integer?
 ---@field roomNames fun(): string[]
 ---@field addClient fun(options: table): integer

@@ -1,6 +1,8 @@
 /** Scripts refer to an object through its cell, so `destroy` can invalidate every reference by emptying the cell. */
 export interface Cell {
   object: object | undefined;
+  /** The recorders of the rooms that have seen the object. */
+  watchers?: { onDestroyed: ((object: object) => void) | undefined }[];
 }
 
 // A page's host is bundled with its own copy of this module, so the two copies share the map through a global.
@@ -15,5 +17,7 @@ export function cellOf(object: object): Cell {
 
 /** Invalidates an object in every script that holds it. From then on, using it in Lua is an error. */
 export function destroy(object: object): void {
-  cellOf(object).object = undefined;
+  const cell = cellOf(object);
+  cell.object = undefined;
+  for (const watcher of cell.watchers?.splice(0) ?? []) watcher.onDestroyed?.(object);
 }

@@ -18,6 +18,15 @@ export function addDevelopment(): void {
     .option("--timeout <seconds>", "the work after which a test fails (default: 10)", integerFrom(1, 86_400))
     .addOption(networkOption())
     .addOption(profileOption());
+  program
+    .command("replay")
+    .description("run a recorded room again, and check that it does the same")
+    .argument("<file>", "a recording", expandHome)
+    .argument("[game]", "the game's folder, for assets that were too large to be recorded", expandHome, ".")
+    .option("--with <game>", "run the recorded players against this folder's scripts", folderPath)
+    .action(async (file: string, game: string, flags: object) =>
+      (await import("../replay.js")).run(file, game, flags),
+    );
   gameCommand("gen", () => import("../gen.js"))
     .description("write the protocol's types for TypeScript and lua-language-server")
     .option("--out <folder>", "where to write them (default: generated/ in the game's folder)", folderPath);

@@ -57,6 +57,21 @@ function commonOptions(): Option[] {
       "take clients' addresses from X-Forwarded-For, of which your proxies write this many entries (default: 1)",
     ).argParser(hops),
     storeOption(),
+    new Option(
+      "--record <kinds>",
+      "record the rooms of these kinds for `replay`, with commas between them; or * or off (default: * under dev)",
+    ).argParser((text) => (text === "off" ? [] : text.split(/\s*,\s*/))),
+    new Option(
+      "--record-dir <folder>",
+      "where recordings go (default: .tidewire/recordings in the game)",
+    ).argParser(folderPath),
+    new Option(
+      "--record-megabytes <number>",
+      "the most that they take together (default: 1000, and 200 under dev)",
+    ).argParser(integerFrom(1, 1e9)),
+    new Option("--record-days <number>", "how long they are kept (default: 7)").argParser(
+      integerFrom(1, 36_500),
+    ),
     new Option("--settings <json>", "settings that take the place of those in tidewire.json"),
     new Option("--quiet", "log no joins, leaves, refusals, or rooms that open and close"),
   ];

@@ -1,12 +1,13 @@
 import { InputError } from "../../core/js/input-error.js";
 import type { Log } from "../../core/log.js";
 import type { Entry, ResolvedHost } from "../../api/host/resolved-host.js";
-import type { Call, ResolvedClass, Field } from "../../api/host/shapes.js";
+import type { Call, ResolvedClass, Field, Shape } from "../../api/host/shapes.js";
 import { MIN_STACK } from "../../vm/wasmoon/lua-api.js";
 import type { Vm } from "../../vm/vm.js";
 import type { Script } from "../script.js";
 import { Callbacks } from "./callbacks.js";
 import { Calls } from "./calls.js";
+import type { HostEvent, HostReceiver, HostRoute } from "./events.js";
 import { HostModule } from "./host-module.js";
 import { Objects } from "./objects.js";
 import { Reader } from "./reader.js";
@@ -17,7 +18,7 @@ function allMembers(kind: ResolvedClass | undefined): Map<string, Call | Field> 
 }
 
 /** Connects one script to a host's functions and objects. */
-class Bridge {
+class Bridge implements HostReceiver {
   private readonly vm: Vm;
   private readonly hostModule: HostModule;
   private readonly objects: Objects;
@@ -28,6 +29,7 @@ class Bridge {
     private readonly script: Script,
     resolved: ResolvedHost,
     log: Log,
+    route: HostRoute = { send: (event) => this.receive(event) },
   ) {
     const vm = (this.vm = script.vm);
     const hostModule = (this.hostModule = new HostModule(script, {
@@ -41,13 +43,25 @@ class Bridge {
     this.objects = new Objects(vm, hostModule, resolved, (kind) => this.pushMetatable(kind));
     const reader = new Reader(vm, this.objects, (signature, index) => this.callbacks.read(signature, index));
     const writer = new Writer(vm, this.objects, (callback) => this.callbacks.push(callback));
-    this.callbacks = new Callbacks(vm, hostModule, reader, writer, () => this.calls.depth > 0);
-    this.calls = new Calls(script, hostModule, this.objects, reader, writer, log);
+    this.callbacks = new Callbacks(vm, hostModule, reader, writer, route, () => this.calls.depth > 0);
+    this.calls = new Calls(script, hostModule, this.objects, reader, writer, route, log);
     script.disposers.push(() => {
       this.calls.close();
       this.callbacks.close();
       this.objects.clear();
     });
+  }
+
+  receive(event: HostEvent): void {
+    if (event.type === "hostResult") this.calls.settle(event);
+    else if (event.type === "hostCallback") this.callbacks.run(event);
+    else if (event.type === "hostRelease") this.callbacks.release(event.handle);
+    else this.hostModule.logError(event.report);
+  }
+
+  shapesOf(event: HostEvent & { type: "hostResult" | "hostCallback" }): (Shape | undefined)[] | undefined {
+    if (event.type === "hostResult") return [this.calls.callOf(event.callId).result];
+    return this.callbacks.signatureOf(event.handle).parameters;
   }
 
   setGlobal(name: string, entry: Entry): void {
@@ -99,7 +113,13 @@ class Bridge {
 }
 
 /** Sets a global for each thing that a host exposes. Call it before the script loads. */
-export function exposeHost(script: Script, resolved: ResolvedHost, log: Log): void {
-  const bridge = new Bridge(script, resolved, log);
+export function exposeHost(
+  script: Script,
+  resolved: ResolvedHost,
+  log: Log,
+  route?: HostRoute,
+): HostReceiver {
+  const bridge = new Bridge(script, resolved, log, route);
   for (const [name, entry] of resolved.globals) bridge.setGlobal(name, entry);
+  return bridge;
 }

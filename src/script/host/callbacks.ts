@@ -3,6 +3,7 @@ import type { Shape, Signature } from "../../api/host/shapes.js";
 import { MIN_STACK } from "../../vm/wasmoon/lua-api.js";
 import type { Vm } from "../../vm/vm.js";
 import { TypeMismatch, reportOf, ScriptError } from "./errors.js";
+import type { HostEvent, HostRoute } from "./events.js";
 import type { HostModule } from "./host-module.js";
 import type { Reader } from "./reader.js";
 import type { Writer } from "./writer.js";
@@ -17,8 +18,8 @@ const enum Outcome {
   Returned,
 }
 
+/** The promise of an asynchronous callback. */
 interface PendingCall {
-  result: Shape | undefined;
   resolve: (value: unknown) => void;
   reject: (error: Error) => void;
 }
@@ -31,14 +32,20 @@ interface ScriptRef {
 const NOT_RUN = "the callback has ended its script, or met a stack overflow or a lack of memory";
 const CLOSED = "the callback's script has ended";
 
+const handles = new WeakMap<Function, { ref: ScriptRef; handle: number }>();
+
+/** Undefined for a function that came from no script. */
+export function handleOfCallback(callback: Function): number | undefined {
+  return handles.get(callback)?.handle;
+}
+
 /**
  * This is outside the class so that the closure does not capture `this`, which would keep an ended script in
  * memory.
  */
 function createCallback(ref: ScriptRef, handle: number, signature: Signature): Callback {
   if (signature.isAsync) {
-    return (...args) =>
-      ref.callbacks?.start(handle, signature, args) ?? Promise.reject(new ScriptError(CLOSED));
+    return (...args) => ref.callbacks?.start(handle, args) ?? Promise.reject(new ScriptError(CLOSED));
   }
   return (...args) =>
     ref.callbacks === undefined ? zeroValue(signature.result) : ref.callbacks.call(handle, signature, args);
@@ -47,23 +54,28 @@ function createCallback(ref: ScriptRef, handle: number, signature: Signature): C
 /** The Lua functions that the host holds. Lua keeps each until its JavaScript function has been collected. */
 export class Callbacks {
   private readonly byHandle = new Map<number, WeakRef<Callback>>();
-  private readonly handles = new WeakMap<Function, number>();
+  private readonly signatures = new Map<number, Signature>();
   /**
    * All scripts share one registry: V8 may stop running every finalizer once a registry with work pending is
    * itself collected.
    */
   private static readonly finalizer = new FinalizationRegistry<[ScriptRef, number]>(([ref, handle]) =>
-    ref.callbacks?.release(handle),
+    ref.callbacks?.onCollected(handle),
   );
   private readonly pending = new Map<number, PendingCall>();
   private readonly ref: ScriptRef = { callbacks: this };
+  /** The declared results of the asynchronous callbacks that are running, by call id. */
+  private readonly results = new Map<number, Shape | undefined>();
   private lastCallId = 0;
+  /** How the last synchronous callback has ended. */
+  private outcome: [value: unknown, problem?: string] | undefined;
 
   constructor(
     private readonly vm: Vm,
     private readonly hostModule: HostModule,
     private readonly reader: Reader,
     private readonly writer: Writer,
+    private readonly route: HostRoute,
     private readonly isCalledFromLua: () => boolean,
   ) {}
 
@@ -80,18 +92,19 @@ export class Callbacks {
     if (known !== undefined) return known;
     const callback = createCallback(ref, handle, signature);
     this.byHandle.set(handle, new WeakRef(callback));
-    this.handles.set(callback, handle);
+    this.signatures.set(handle, signature);
+    handles.set(callback, { ref, handle });
     Callbacks.finalizer.register(callback, [ref, handle]);
     return callback;
   }
 
   push(callback: Function): void {
     const { vm, hostModule } = this;
-    const handle = this.handles.get(callback);
-    if (handle === undefined)
+    const known = handles.get(callback);
+    if (known?.ref !== this.ref)
       throw new TypeMismatch("only a function that came from this script can go back to it");
     hostModule.push("functionOf");
-    vm.pushInteger(handle);
+    vm.pushInteger(known.handle);
     hostModule.call(1, 1);
   }
 
@@ -99,8 +112,68 @@ export class Callbacks {
    * Throws only if Lua is further down the stack to catch the error. Thrown from a timer or an event, it would
    * end the process.
    */
-  call(handle: number, signature: Signature, args: unknown[]): unknown {
+  call(handle: number, { result }: Signature, values: unknown[]): unknown {
+    this.route.send({ type: "hostCallback", handle, values });
+    const [value, problem] = this.outcome ?? [];
+    this.outcome = undefined;
+    if (problem !== undefined) {
+      const error = new ScriptError(problem);
+      if (this.isCalledFromLua()) throw error;
+      this.route.send({ type: "hostError", report: reportOf(error) });
+    }
+    return value ?? zeroValue(result);
+  }
+
+  start(handle: number, values: unknown[]): Promise<unknown> {
+    const callId = ++this.lastCallId;
+    const promise = new Promise((resolve, reject) => this.pending.set(callId, { resolve, reject }));
+    this.route.send({ type: "hostCallback", handle, values, callId });
+    return promise;
+  }
+
+  signatureOf(handle: number): Signature {
+    return this.signatures.get(handle)!;
+  }
+
+  run({ handle, values, callId }: HostEvent & { type: "hostCallback" }): void {
+    if (callId === undefined) this.outcome = this.runNow(handle, values);
+    else this.runAsTask(handle, values, callId);
+  }
+
+  /** Lua calls this with the id that `runAsTask` gave it, whether the callback succeeded, and its result or report. */
+  finish(): void {
+    const { vm } = this;
+    const callId = vm.numberAt(1)!;
+    const result = this.results.get(callId);
+    if (!vm.booleanAt(2)) return this.settle(callId, undefined, vm.textAt(3));
+    const [value, problem] = result === undefined ? [] : this.readResult(result, 3);
+    this.settle(callId, value, problem);
+  }
+
+  release(handle: number): void {
     const { vm, hostModule } = this;
+    this.byHandle.delete(handle);
+    this.signatures.delete(handle);
+    hostModule.enter(() => {
+      hostModule.push("release");
+      vm.pushInteger(handle);
+      hostModule.call(1, 0);
+    });
+  }
+
+  onCollected(handle: number): void {
+    // Lua may have passed the function again since its first callback was collected.
+    if (this.byHandle.get(handle)?.deref() === undefined) this.route.send({ type: "hostRelease", handle });
+  }
+
+  close(): void {
+    this.ref.callbacks = undefined;
+    for (const { reject } of this.pending.values()) reject(new ScriptError(CLOSED));
+  }
+
+  private runNow(handle: number, args: unknown[]): [value: unknown, problem?: string] {
+    const { vm, hostModule } = this;
+    const signature = this.signatureOf(handle);
     const { result } = signature;
     let value: unknown;
     let problem: string | undefined;
@@ -120,52 +193,31 @@ export class Callbacks {
       else if (outcome === Outcome.Waiting)
         problem = "the callback waits, but the host needs its result at once; asyncCallback can wait";
     });
-    if (!hasRun) problem = NOT_RUN;
-    if (problem !== undefined) {
-      const error = new ScriptError(problem);
-      if (this.isCalledFromLua()) throw error;
-      hostModule.logError(reportOf(error));
-    }
-    return value ?? zeroValue(result);
+    return [value, hasRun ? problem : NOT_RUN];
   }
 
-  start(handle: number, signature: Signature, args: unknown[]): Promise<unknown> {
+  private runAsTask(handle: number, args: unknown[], callId: number): void {
     const { vm, hostModule } = this;
-    const callId = ++this.lastCallId;
-    const promise = new Promise((resolve, reject) =>
-      this.pending.set(callId, { result: signature.result, resolve, reject }),
-    );
+    const signature = this.signatureOf(handle);
+    this.results.set(callId, signature.result);
     const hasRun = hostModule.enter(() => {
       hostModule.push("start");
       vm.pushInteger(handle);
       vm.pushInteger(callId);
       const problem = this.pushArguments(signature, args);
       if (problem === undefined) hostModule.call(vm.api.lua_gettop(vm.L) - 1, 0);
-      else this.take(callId).reject(new ScriptError(problem));
+      else this.settle(callId, undefined, problem);
     });
-    if (!hasRun && this.pending.has(callId)) this.take(callId).reject(new ScriptError(NOT_RUN));
-    return promise;
+    if (!hasRun) this.settle(callId, undefined, NOT_RUN);
   }
 
-  /** Lua calls this with the id that `start` gave it, whether the callback succeeded, and its result or report. */
-  finish(): void {
-    const { vm } = this;
-    const { result, resolve, reject } = this.take(vm.numberAt(1)!);
-    if (!vm.booleanAt(2)) return reject(new ScriptError(vm.textAt(3)));
-    const [value, problem] = result === undefined ? [] : this.readResult(result, 3);
-    if (problem === undefined) resolve(value);
-    else reject(new ScriptError(problem));
-  }
-
-  close(): void {
-    this.ref.callbacks = undefined;
-    for (const { reject } of this.pending.values()) reject(new ScriptError(CLOSED));
-  }
-
-  private take(callId: number): PendingCall {
-    const pending = this.pending.get(callId)!;
+  /** In a replay no host has the promise. */
+  private settle(callId: number, value: unknown, problem: string | undefined): void {
+    const pending = this.pending.get(callId);
     this.pending.delete(callId);
-    return pending;
+    this.results.delete(callId);
+    if (problem === undefined) pending?.resolve(value);
+    else pending?.reject(new ScriptError(problem));
   }
 
   private pushArguments({ parameters }: Signature, args: unknown[]): string | undefined {
@@ -191,17 +243,5 @@ export class Callbacks {
       if (!(thrown instanceof TypeMismatch)) throw thrown;
       return [undefined, thrown.about("bad result of a callback")];
     }
-  }
-
-  release(handle: number): void {
-    // Lua may have passed the function again since its first callback was collected.
-    if (this.byHandle.get(handle)?.deref() !== undefined) return;
-    this.byHandle.delete(handle);
-    const { vm, hostModule } = this;
-    hostModule.enter(() => {
-      hostModule.push("release");
-      vm.pushInteger(handle);
-      hostModule.call(1, 0);
-    });
   }
 }

@@ -6,6 +6,7 @@ import { type LuaApi, LuaType } from "../../vm/wasmoon/lua-api.js";
 import { Halt, passesThroughLua, type Vm } from "../../vm/vm.js";
 import type { Script } from "../script.js";
 import { TypeMismatch, reportOf } from "./errors.js";
+import type { HostEvent, HostRoute } from "./events.js";
 import type { HostModule } from "./host-module.js";
 import type { Objects } from "./objects.js";
 import type { Reader } from "./reader.js";
@@ -13,7 +14,7 @@ import type { Writer } from "./writer.js";
 
 /** A promise's only reference to its script. It is cleared when the script ends. */
 interface ScriptRef {
-  calls: Calls | undefined;
+  route: HostRoute | undefined;
   /** Gets a rejection that comes after the script has ended. */
   log: Log;
 }
@@ -21,11 +22,11 @@ interface ScriptRef {
 /** This is outside the class so that a promise that never settles does not keep an ended script in memory. */
 function resumeWhenSettled(ref: ScriptRef, call: Call, callId: number, promise: PromiseLike<unknown>): void {
   Promise.resolve(promise).then(
-    (value) => ref.calls?.resolve(call, callId, value),
+    (value) => ref.route?.send({ type: "hostResult", callId, values: [value] }),
     (reason: unknown) => {
       const report = `${call.name}: ${reportOf(reason)}`;
-      if (ref.calls === undefined) ref.log("error", `After its script had ended, ${report}`);
-      else ref.calls.reject(callId, report);
+      if (ref.route === undefined) ref.log("error", `After its script had ended, ${report}`);
+      else ref.route.send({ type: "hostResult", callId, values: [], problem: report });
     },
   );
 }
@@ -46,8 +47,8 @@ export class Calls {
   private readonly api: LuaApi;
   private readonly byId: Call[] = [];
   private readonly ref: ScriptRef;
-  /** For each call that a load or a save waits for, that callback's time. Pushing a large result counts as part of it. */
-  private readonly budgets = new Map<number, Budget>();
+  /** The calls whose promises are pending. One that a load or a save waits for has that callback's time, for pushing its result too. */
+  private readonly waiting = new Map<number, { call: Call; budget: Budget | undefined }>();
   private lastCallId = 0;
 
   constructor(
@@ -56,11 +57,12 @@ export class Calls {
     private readonly objects: Objects,
     private readonly reader: Reader,
     private readonly writer: Writer,
+    private readonly route: HostRoute,
     log: Log,
   ) {
     this.vm = script.vm;
     this.api = script.vm.api;
-    this.ref = { calls: this, log };
+    this.ref = { route, log };
   }
 
   /** Pushes the function that makes a call. */
@@ -90,32 +92,40 @@ export class Calls {
     }
   }
 
-  resolve(call: Call, callId: number, value: unknown): void {
-    const { hostModule } = this;
-    this.settle(callId, () => {
-      this.pushSettle(callId, true);
-      const problem = this.pushResult(call, value);
-      if (problem === undefined) hostModule.call(call.result === undefined ? 2 : 3, 0);
-      else hostModule.enter(() => this.resumeWithError(callId, problem));
-    });
+  callOf(callId: number): Call {
+    return this.waiting.get(callId)!.call;
   }
 
-  reject(callId: number, report: string): void {
-    this.settle(callId, () => this.resumeWithError(callId, report));
+  /** Resumes the coroutine that waits for a promise. */
+  settle({ callId, values, problem }: HostEvent & { type: "hostResult" }): void {
+    const { hostModule } = this;
+    const { call, budget } = this.waiting.get(callId)!;
+    const push = (): void => {
+      if (problem !== undefined) return this.resumeWithError(callId, problem);
+      this.pushSettle(callId, true);
+      const mismatch = this.pushResult(call, values[0]);
+      if (mismatch === undefined) hostModule.call(call.result === undefined ? 2 : 3, 0);
+      else hostModule.enter(() => this.resumeWithError(callId, mismatch));
+    };
+    const resume = (): void => this.script.pendingWork.endWait(-callId, () => hostModule.enter(push));
+    this.waiting.delete(callId);
+    if (budget === undefined) resume();
+    else this.vm.guard.allow(budget, resume);
   }
 
   close(): void {
-    this.ref.calls = undefined;
+    this.ref.route = undefined;
   }
 
   private perform(call: Call): number {
     const { body } = call;
+    const { route } = this;
     const args = this.readArguments(call);
     if (call.isAsync) this.expectToWait(call);
     let value: unknown;
     this.depth++;
     try {
-      value = body(...args);
+      value = route.call === undefined ? body(...args) : route.call(call, args);
     } catch (thrown) {
       return this.fail(call, thrown);
     }
@@ -129,7 +139,7 @@ export class Calls {
   private get(call: Call): number {
     const { body } = call;
     const object = this.objects.at(1)?.cell.object;
-    if (object === undefined) return this.perform(call);
+    if (object === undefined || this.route.call !== undefined) return this.perform(call);
     let value: unknown;
     this.depth++;
     try {
@@ -244,8 +254,7 @@ export class Calls {
 
   private wait(call: Call, promise: PromiseLike<unknown>): number {
     const callId = ++this.lastCallId;
-    const budget = this.vm.guard.budgets.get(this.vm.L);
-    if (budget !== undefined) this.budgets.set(callId, budget);
+    this.waiting.set(callId, { call, budget: this.vm.guard.budgets.get(this.vm.L) });
     this.script.pendingWork.addWait(-callId);
     resumeWhenSettled(this.ref, call, callId, promise);
     this.expectRunning();
@@ -253,14 +262,6 @@ export class Calls {
     this.vm.pushText(call.name);
     this.vm.pushInteger(callId);
     return this.hostModule.callYieldable(2);
-  }
-
-  private settle(callId: number, body: () => void): void {
-    const budget = this.budgets.get(callId);
-    const resume = (): void => this.script.pendingWork.endWait(-callId, () => this.hostModule.enter(body));
-    if (budget === undefined) return resume();
-    this.budgets.delete(callId);
-    this.vm.guard.allow(budget, resume);
   }
 
   private resumeWithError(callId: number, report: string): void {

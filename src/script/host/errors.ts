@@ -20,8 +20,8 @@ export class ScriptError extends Error {
   override name = "ScriptError";
 }
 
-/** Matches stack frames of these modules: their folder in Node, and their bundle in a page. */
-const OWN_FILES = /script\/host\/\w+\.[jt]s|tidewire\/page\.js/;
+/** Matches stack frames of these modules: their folder and the recorder's in Node, and their bundle in a page. */
+const OWN_FILES = /script\/host\/\w+\.[jt]s|recording\/[\w-]+\.[jt]s|tidewire\/page\.js/;
 /** Matches a stack frame in V8's format, or in that of Firefox and Safari. */
 const FRAME = /^\s+at |@.*:\d+:\d+$/;
 

@@ -178,7 +178,7 @@ function makeAnswers(rooms: Rooms, reload: () => Promise<ReloadResult>) {
     announce({ text }: { text: string }) {
       const told = { rooms: 0, players: 0 };
       for (const room of rooms.all()) {
-        if (room.state !== "open" || room.runtime.script?.defines("OnAnnouncement") === false) continue;
+        if (room.state !== "open" || room.runtime.script?.hasCallback("OnAnnouncement") === false) continue;
         told.rooms++;
         told.players += room.members.connectedCount;
         room.receive({ type: "announcement", text });

@@ -37,6 +37,11 @@ export class UserClaims implements Sessions {
     return this.holders.get(uid)!.link;
   }
 
+  credentialsOf(uid: number): (string | undefined)[] {
+    const { token, pass, account } = this.holders.get(uid)!.hello;
+    return [token, pass, account?.password, account?.session, account?.device];
+  }
+
   /** Calls `onAcquired` when the session has its UID. A session that may not have it is closed instead. */
   acquire(session: Session, onAcquired: () => void): void {
     const { uid } = session;

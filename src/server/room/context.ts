@@ -1,10 +1,12 @@
 import type { Declaration } from "../../api/declare.js";
+import type { ResolvedHost } from "../../api/host/resolved-host.js";
 import type { Implementation } from "../../api/implementation.js";
 import { type Methods, methodsOf } from "../../api/typescript-methods.js";
 import type { Log } from "../../core/log.js";
 import type { ClientSettings } from "../../core/settings.js";
 import type { Scheduler } from "../../core/time/scheduler.js";
 import type { Game } from "../../game/game.js";
+import type { HostRoute } from "../../script/host/events.js";
 import type { World } from "../../services/world/world.js";
 import type { RoomLease } from "../cluster/store.js";
 import type { ServerContext } from "../context.js";
@@ -31,6 +33,7 @@ export interface RoomHooks {
   /** A player is dropped. `OnPlayerDropped` follows. */
   readonly onPlayerDropped: ((uid: number) => void)[];
   readonly onInput: ((uid: number, bytes: Uint8Array) => void)[];
+  readonly onConsole: ((code: string | undefined) => void)[];
   /** A tick begins, before `Update`. */
   readonly beforeTick: ((seconds: number) => void)[];
   /** The players have been told what the tick has done to the world. */
@@ -38,6 +41,23 @@ export interface RoomHooks {
   /** `OnStop` has ended. The room closes once each of these has called `done`. */
   readonly beforeClose: ((done: () => void) => void)[];
   readonly onClosed: (() => void)[];
+}
+
+/** Stands between a Lua room and all outside it. A recorder writes down what crosses, and a replay supplies that again. */
+export interface RoomBoundary {
+  /** The room's clock, which stands still during an event. */
+  readonly now: () => number;
+  /** The same for the script's own readings, which may find it further on. */
+  readonly readClock: () => number;
+  unixTime(system: () => number): number;
+  /** Takes each event on its way to `handle`. */
+  receive(event: RoomEvent, handle: (event: RoomEvent) => string | undefined): string | undefined;
+  implement(name: string, service: RoomService<unknown>): object;
+  /** The host that the script gets, and what makes its calls. */
+  openHost(host: ResolvedHost | undefined): { host: ResolvedHost; call: HostRoute["call"] } | undefined;
+  notePrint(bytes: Uint8Array): void;
+  /** Ends a recording, for example because a tool is about to change the room's Lua without an event. */
+  stop(reason: string): void;
 }
 
 /** A room, as its runtime and its services see it. */
@@ -60,6 +80,8 @@ export interface RoomContext {
   readonly runtime: RoomRuntime;
   readonly observer: RoomObserver;
   readonly hooks: RoomHooks;
+  /** Only a room that is recorded or replayed has one. */
+  readonly boundary: RoomBoundary | undefined;
   /** Takes one of the `start` event's seeds. */
   readonly seed: () => number;
   /** The room may need its tick again. */

@@ -1,4 +1,5 @@
 import type { Game } from "../../game/game.js";
+import type { HostEvent } from "../../script/host/events.js";
 
 /** The reason that a room gets when it goes to another process. Only then is the result of its `OnStop` kept. */
 export const MOVING = "moving";
@@ -65,6 +66,9 @@ export type RoomEvent =
   | { type: "timer" }
   /** A call has its result, for the function or the coroutine that Lua keeps under the handle. */
   | { type: "result"; handle: number; values: unknown[] }
+  | HostEvent
+  /** A developer has typed Lua. Without `code`, what was typed before and is waiting ends. */
+  | { type: "console"; code: string | undefined }
   /** Tries an edit. `finishReload` follows in the same turn. */
   | { type: "prepareReload"; game: Game }
   | { type: "finishReload"; takesEdit: boolean }

@@ -35,6 +35,8 @@ export interface Sessions {
   linkOf(uid: number): PlayerLink;
   /** The room has finished with this player, whose next session may now begin. */
   release(uid: number): void;
+  /** What the player has signed in and joined with, which a recording must not hold. */
+  credentialsOf?(uid: number): (string | undefined)[];
 }
 
 /** What the members need of their room. */

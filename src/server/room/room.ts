@@ -14,7 +14,7 @@ import type { Occupancy, RoomLease } from "../cluster/store.js";
 import type { ServerContext } from "../context.js";
 import { explainService, isAlwaysOpen, isService, MADE_UP } from "../kinds.js";
 import type { RoomRuntime } from "../runtimes/runtime.js";
-import type { CreateRuntime, RoomContext, RoomHooks, RoomState } from "./context.js";
+import type { CreateRuntime, RoomBoundary, RoomContext, RoomHooks, RoomState } from "./context.js";
 import { MOVING, type RoomEvent, type SeatsEvent, type StopEvent } from "./events.js";
 import { type Handoff, readHandoff, writeHandoff } from "./handoff.js";
 import { Dispatcher, Inbox } from "./inbox.js";
@@ -51,6 +51,7 @@ export interface RoomOptions {
   sessions: Sessions;
   createRuntime: CreateRuntime;
   observers: Observe[];
+  boundary?: RoomBoundary;
   /** False while another process may have this room or one of its players. A `resumeSaves` event follows. */
   maySave: () => boolean;
   /** Its occupancy has changed, perhaps by seating this player. */
@@ -78,11 +79,13 @@ export class Room implements RoomContext {
   readonly members: Members;
   readonly seats: Seats;
   readonly observer: RoomObserver;
+  readonly boundary: RoomBoundary | undefined;
   readonly hooks: RoomHooks = {
     checkReload: [],
     onReload: [],
     onPlayerDropped: [],
     onInput: [],
+    onConsole: [],
     beforeTick: [],
     afterTick: [],
     beforeClose: [],
@@ -128,8 +131,12 @@ export class Room implements RoomContext {
     this.game = server.game;
     this.inherited = lease.handoff === undefined ? undefined : readHandoff(lease.handoff);
     this.lease = lease;
-    this.scheduler = new RoomScheduler(server.scheduler, new Share(server.fairQueue), () =>
-      this.receive({ type: "timer" }),
+    this.boundary = options.boundary;
+    this.scheduler = new RoomScheduler(
+      server.scheduler,
+      new Share(server.fairQueue),
+      () => this.receive({ type: "timer" }),
+      options.boundary?.now,
     );
     this.ticker = new RoomTicker(
       server.scheduler,
@@ -159,6 +166,18 @@ export class Room implements RoomContext {
   /** Only `prepareReload` and `seats` have a result: the problem, if there is one. */
   receive(event: RoomEvent): string | undefined {
     if (this.state === "closed" || this.hold?.(event) === true) return undefined;
+    const { boundary } = this;
+    return boundary === undefined ? this.handle(event) : boundary.receive(event, this.handleFromBoundary);
+  }
+
+  /** False while the room's tick rests. */
+  get isTicking(): boolean {
+    return this.ticker.isRunning;
+  }
+
+  private readonly handleFromBoundary = (event: RoomEvent): string | undefined => this.handle(event);
+
+  private handle(event: RoomEvent): string | undefined {
     this.observer.onEvent?.(event);
     // prettier-ignore
     switch (event.type) {
@@ -167,6 +186,11 @@ export class Room implements RoomContext {
       case "tick": return void this.tick(event.seconds);
       case "timer": return void this.scheduler.run();
       case "result": return void this.runtime.script?.resume(event.handle, event.values);
+      case "hostResult":
+      case "hostCallback":
+      case "hostError":
+      case "hostRelease": return void this.runtime.host?.receive(event);
+      case "console": return void this.hooks.onConsole.forEach((hook) => hook(event.code));
       case "join": return void this.join(event.uid, event.account, event.epoch);
       case "away":
       case "back": return void this.members.setAway(event.uid, event.type === "away");

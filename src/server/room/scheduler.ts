@@ -20,8 +20,9 @@ export class RoomScheduler extends Scheduler {
     private readonly parent: Scheduler,
     private readonly share: Share,
     private readonly onDue: () => void,
+    now = parent.now,
   ) {
-    super(parent.now, (deadline) => this.arm(deadline), parent.origin);
+    super(now, (deadline) => this.arm(deadline), parent.origin);
     this.timer = { deadline: Infinity, order: 0, task: this.askForTurn, position: -1 };
   }
 

@@ -17,6 +17,10 @@ export class RoomTicker {
     private readonly tick: (seconds: number) => void,
   ) {}
 
+  get isRunning(): boolean {
+    return this.stopTicker !== undefined;
+  }
+
   start(): void {
     this.startedAt = this.scheduler.now();
     this.isResting = true;

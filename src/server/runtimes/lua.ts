@@ -3,6 +3,7 @@ import type { OnEnded } from "../../api/implementation.js";
 import { InputError } from "../../core/js/input-error.js";
 import type { Game } from "../../game/game.js";
 import { exposeHost } from "../../script/host/bridge.js";
+import type { HostReceiver } from "../../script/host/events.js";
 import { nodeRuntime } from "../../script/node-runtime.js";
 import { type Output, Script, TOO_MANY_TIMERS } from "../../script/script.js";
 import { Snapshot } from "../../script/snapshot.js";
@@ -57,6 +58,7 @@ class LuaRuntime implements RoomRuntime {
   readonly script: Script;
   readonly manager: RoomRuntime["manager"];
   readonly codec: RoomRuntime["codec"];
+  host: HostReceiver | undefined;
   private interruptedAt: number[] = [];
   /** The guard has given up on the script, and the room is closing. */
   private hasGivenUp = false;
@@ -65,7 +67,8 @@ class LuaRuntime implements RoomRuntime {
     private readonly room: RoomContext,
     private readonly options: LuaRuntimeOptions,
   ) {
-    const { game, observer } = room;
+    const { game, observer, boundary } = room;
+    const { unixTime = Date.now } = options;
     checkEntries(game, [room.lease.kind]);
     this.script = new Script({
       runtime: nodeRuntime("room"),
@@ -73,12 +76,14 @@ class LuaRuntime implements RoomRuntime {
       settings: room.settings,
       scheduler: room.scheduler,
       output: {
-        print: (bytes) => options.output.print(bytes, room.lease.name),
+        print: (bytes) => (boundary?.notePrint(bytes), options.output.print(bytes, room.lease.name)),
         printError: (bytes) => options.output.printError(bytes, room.lease.name),
         log: room.log,
       },
       random: room.seed,
-      unixTime: options.unixTime,
+      unixTime: boundary === undefined ? unixTime : () => boundary.unixTime(unixTime),
+      readClock: boundary?.readClock,
+      isRepeatable: boundary !== undefined,
       wake: room.wake,
       measure: observer.onRun && room.measure,
       onCall: observer.onCall,
@@ -94,12 +99,17 @@ class LuaRuntime implements RoomRuntime {
 
   load(start: () => void): void {
     const { script, room, options } = this;
-    script.boot((name) =>
-      name in commonServices
-        ? commonServices[name as keyof typeof commonServices](script)
-        : roomServices[name as keyof typeof roomServices].implement(room),
-    );
-    if (options.host !== undefined) exposeHost(script, options.host, options.output.log);
+    script.boot((name) => {
+      if (name in commonServices) return commonServices[name as keyof typeof commonServices](script);
+      const service = roomServices[name as keyof typeof roomServices];
+      return room.boundary?.implement(name, service) ?? service.implement(room);
+    });
+    const { host, call } = room.boundary?.openHost(options.host) ?? { host: options.host };
+    if (host !== undefined)
+      this.host = exposeHost(script, host, options.output.log, {
+        send: (event) => room.receive(event),
+        call,
+      });
     logOverruns(room, script);
     room.observer.onRuntime?.();
     script.vm.guard.allow(this.budgets().ofStart(room.lease.name), () => {

@@ -2,6 +2,7 @@ import type { OnEnded } from "../../api/implementation.js";
 import type { Codec } from "../../core/codec/codec.js";
 import type { DsManager } from "../../core/rpc/ds-manager.js";
 import type { Game } from "../../game/game.js";
+import type { HostReceiver } from "../../script/host/events.js";
 import type { Script } from "../../script/script.js";
 
 /** Runs a room's logic, in Lua or in TypeScript. The room decides when each callback runs. Only `load` may throw. */
@@ -10,6 +11,8 @@ export interface RoomRuntime {
   readonly codec: Codec<unknown, Uint8Array>;
   /** Only a Lua room has one. */
   readonly script?: Script;
+  /** Only a Lua room whose game has a `server/host.ts` has one. */
+  readonly host?: HostReceiver;
   /** Runs the game's top level, and then calls `start`, which gets the same time from the guard. */
   load(start: () => void): void;
   emit(name: string, ...args: unknown[]): void;

@@ -54,6 +54,7 @@ export const LUA_CODEC = {
 } as const;
 
 export const room = {
+  isLocal: true,
   calls: {
     registerMessage: {
       doc: "Calls handler(scope, uid, message, reply, replyId) for each message with this id. False if the id has a handler already.",

@@ -32,6 +32,7 @@ export const room = {
     players: {
       doc: "The UIDs of the room's players, in order of joining.",
       lua: "DS:GetPlayers",
+      isLocal: true,
       effect: "reads",
       results: [["uids", { list: "uid" }]],
     },
@@ -46,12 +47,13 @@ export const room = {
     kick: {
       doc: "Ends a player's session. Returns whether the player was in the room.",
       lua: "DS:Kick",
+      isLocal: true,
       effect: "acts",
       parameters: [UID, ["reason", "text?", "What the player's OnDisconnect gets."]],
       results: [["wasInRoom", "boolean"]],
     },
   },
-  internal: { roundTrip: { parameters: [UID], results: [["seconds", "number"]] } },
+  internal: { roundTrip: { isLocal: true, parameters: [UID], results: [["seconds", "number"]] } },
   events: {
     onPlayerJoin: {
       doc: "When a player comes. The player's messages wait until this has ended, and the join fails if this does.",

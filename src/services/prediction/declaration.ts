@@ -38,6 +38,7 @@ const PREDICT = {
 const CHECK = { parameters: [INPUT, RATE], results: PROBLEM } as const;
 
 export const room = {
+  isLocal: true,
   calls: { predict: PREDICT },
   internal: {
     check: CHECK,

@@ -53,22 +53,24 @@ const JOIN_PARAMETERS = [
 
 export const room = {
   calls: {
-    name: { doc: "The room's name.", lua: "DS.Room", ...FIELD, results: [["name", "string"]] },
-    kind: { doc: "The room's kind.", lua: "DS.Kind", ...FIELD, results: [["kind", "string"]] },
+    name: { doc: "The room's name.", lua: "DS.Room", ...FIELD, isLocal: true, results: [["name", "string"]] },
+    kind: { doc: "The room's kind.", lua: "DS.Kind", ...FIELD, isLocal: true, results: [["kind", "string"]] },
     epoch: {
       doc: "Rises with each new owner of this room's name, so that a database can refuse a former owner's save.",
       lua: "DS.Epoch",
+      isLocal: true,
       ...FIELD,
       results: [["epoch", "integer"]],
     },
     close: {
       doc: "Ends every player's session, and then the room.",
       lua: "DS:CloseRoom",
+      isLocal: true,
       effect: "acts",
       parameters: [["reason", "text?", "What the players and OnStop get."]],
     },
-    lock: { doc: "Admits nobody new to this room.", lua: "DS:LockRoom", effect: "acts" },
-    unlock: { doc: "Admits new players again.", lua: "DS:UnlockRoom", effect: "acts" },
+    lock: { doc: "Admits nobody new to this room.", lua: "DS:LockRoom", effect: "acts", isLocal: true },
+    unlock: { doc: "Admits new players again.", lua: "DS:UnlockRoom", effect: "acts", isLocal: true },
     createRoom: {
       doc: "Creates a room, which is private unless the terms say otherwise, and gives its name.",
       lua: "DS:CreateRoom",
@@ -115,7 +117,7 @@ export const room = {
       parameters: [["room", "string"]],
     },
   },
-  internal: { markLoaded: {} },
+  internal: { markLoaded: { isLocal: true } },
   events: {
     onStart: {
       doc: "Once, after main.lua; never again on a reload. A room that has moved gets what its OnStop returned.",

@@ -100,6 +100,7 @@ const LINK = {
 } as const;
 
 export const room = {
+  isLocal: true,
   classes: {
     "DS.Entity": {
       doc: "A game can keep its own fields on an entity. Once destroyed, an entity keeps its last values and refuses changes.",

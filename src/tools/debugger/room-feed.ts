@@ -13,6 +13,10 @@ export class RoomFeed implements Feed {
     private readonly letGo: () => void,
   ) {}
 
+  onAttach(): void {
+    this.room.boundary?.stop("a debugger has attached");
+  }
+
   pause(): void {
     const { room } = this;
     room.hold = (event) => this.hold(event);

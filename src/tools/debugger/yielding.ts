@@ -10,6 +10,8 @@ export interface Feed {
   pause(): void;
   /** Passes on what has waited, until `pause` is called again. */
   resume(): void;
+  /** An editor attaches, and from now on changes the script's Lua without an event. */
+  onAttach?(): void;
 }
 
 /** Coroutines that the debugger has suspended together: one that has yielded in its hook or failed, and its resumers. */
@@ -50,6 +52,7 @@ export class YieldingDebuggee extends Debuggee {
   }
 
   override attach(attachment: Attachment): void {
+    this.feed.onAttach?.();
     super.attach(attachment);
     this.resumers ??= this.findResumers().map((resumer) => this.makeYielding(resumer));
     for (const { index, yielding } of this.resumers) this.table.set(index, yielding);

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import type { Script } from "../../script/script.js";
-import { GLOBALS_REFERENCE } from "../../vm/wasmoon/lua-api.js";
+import type { RoomContext } from "../../server/room/context.js";
 import { builtFile } from "../../vm/node.js";
 import { LIBRARY_NAME } from "../../vm/wasmoon/traceback.js";
 import type { LogLine } from "./api.js";
@@ -8,43 +8,39 @@ import type { LogLine } from "./api.js";
 /** For a typed line, until it first waits. */
 const LINE_SECONDS = 1;
 
-/** Runs typed Lua in a room. Until its first use it adds nothing to the room. */
+/** Runs typed Lua in a room. What is typed reaches the room as an event, and until then the room's Lua is untouched. */
 export class Console {
   /** How many typed entries, and tasks that they have started, are waiting. */
   running = 0;
-  private readonly dump: number;
-  private readonly async: number;
+  private readonly script: Script;
   private entries: { run: number; stop: number } | undefined;
 
-  /** Comes before the game's scripts, which may put a `Log` or an `Async` of their own in the place of ours. */
+  /** The room must be a Lua room. */
   constructor(
-    private readonly script: Script,
+    private readonly room: RoomContext,
     private readonly write: (kind: LogLine["kind"], text: string) => void,
   ) {
-    const { vm } = script;
-    vm.pushRetained(GLOBALS_REFERENCE);
-    vm.api.lua_getfield(vm.L, -1, vm.cString("Async"));
-    this.async = vm.retain();
-    for (const name of ["Log", "Dump"]) vm.api.lua_getfield(vm.L, -1, vm.cString(name));
-    this.dump = vm.retain();
-    vm.api.lua_settop(vm.L, -3);
+    this.script = room.runtime.script!;
+    room.hooks.onConsole.push((code) => this.carryOut(code));
   }
 
   /** The result is written when there is one, which for code that waits is later. */
   run(code: string): void {
-    const { script } = this;
-    this.entries ??= this.load();
-    this.write("input", code);
-    script.vm.pushRetained(this.entries.run);
-    script.vm.pushText(code);
-    this.enter(1);
+    this.room.receive({ type: "console", code });
   }
 
   /** Ends the typed code that is waiting. */
   stop(): void {
-    if (this.entries === undefined) return;
-    this.script.vm.pushRetained(this.entries.stop);
-    this.enter(0);
+    if (this.entries !== undefined) this.room.receive({ type: "console", code: undefined });
+  }
+
+  private carryOut(code: string | undefined): void {
+    const { vm } = this.script;
+    this.entries ??= this.load();
+    if (code !== undefined) this.write("input", code);
+    vm.pushRetained(code === undefined ? this.entries.stop : this.entries.run);
+    if (code !== undefined) vm.pushText(code);
+    this.enter(code === undefined ? 0 : 1);
   }
 
   private enter(args: number): void {
@@ -62,8 +58,8 @@ export class Console {
       setRunning: () => ((this.running = vm.numberAt(1)!), 0),
       openDebug: () => vm.api.luaopen_debug(vm.L),
     });
-    vm.pushRetained(this.dump);
-    vm.pushRetained(this.async);
+    this.script.push("originals");
+    vm.call(0, 2);
     vm.call(3, 2);
     const stop = vm.retain();
     return { run: vm.retain(), stop };

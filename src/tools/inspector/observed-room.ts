@@ -120,7 +120,7 @@ export class ObservedRoom implements TrafficSource, RoomObserver {
     const { runtime } = this.context;
     const write: ConstructorParameters<typeof Console>[1] = (kind, text) =>
       this.records.logBuffer.add(kind, text, this.name);
-    this.console = runtime.script && new Console(runtime.script, write);
+    this.console = runtime.script && new Console(this.context, write);
   };
 
   readonly onEvent = (event: RoomEvent): void => {

@@ -9,6 +9,7 @@ import { withLevels } from "../../services/world/game-levels.js";
 
 /** All that a game's tests need from the disk. */
 export interface Project {
+  folder: string;
   game: Game;
   testFiles: ReadonlyMap<string, Uint8Array>;
   clientHost: Host | undefined;
@@ -21,6 +22,7 @@ export async function loadProject(folder: string, log: Log): Promise<Project> {
   process.env.NODE_ENV = "test";
   const game = await withLevels(loadGame(folder, log), folder, log);
   return {
+    folder,
     game,
     testFiles: readTestFiles(folder),
     clientHost: game.files.has(CLIENT_HOST) ? await readDeclarations(folder, CLIENT_HOST) : undefined,

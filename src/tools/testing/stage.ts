@@ -21,7 +21,7 @@ import type { CreateRuntime } from "../../server/room/context.js";
 import type { Observe } from "../../server/room/room.js";
 import { luaRuntime } from "../../server/runtimes/lua.js";
 import { type SetUpRoom, typescriptRuntime } from "../../server/runtimes/typescript.js";
-import { Rooms } from "../../server/rooms.js";
+import { Rooms, type RoomsOptions } from "../../server/rooms.js";
 import type { MessageTypes, Untyped } from "../../core/js/typed.js";
 import { fakeAccess } from "./fake-http.js";
 
@@ -46,6 +46,7 @@ export interface StageOptions {
   /** Used in place of the runtime that `room` and `serverHost` would give. */
   createRuntime?: CreateRuntime;
   observe?: Observe;
+  record?: RoomsOptions["record"];
   /** Lets several stages share one clock. */
   time?: VirtualTime;
   /** Lets several stages share one store. By default each has an empty one, in memory. */
@@ -102,6 +103,7 @@ export class Stage {
       log: output.log,
       createRuntime,
       observers: observe && [observe],
+      record: options.record,
       random,
       authenticate: options.authenticate ?? serverHost?.authenticate,
       answerOffer: channels && (this.network?.wrapChannels(channels.answerOffer) ?? channels.answerOffer),

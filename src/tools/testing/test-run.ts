@@ -13,6 +13,7 @@ import { readValue } from "../../vm/values.js";
 import type { HostFunction } from "../../vm/vm.js";
 import { readTime, replaceDate, setDate } from "./calendar.js";
 import { TestHttp } from "./test-http.js";
+import { startReplay } from "./test-replay.js";
 import { TestFailures } from "./test-failures.js";
 import { VirtualTimeHost } from "./virtual-time-host.js";
 import { readProfile } from "./lua-profile.js";
@@ -265,6 +266,11 @@ export class TestRun {
       },
       setTime: () => this.setTime(readTime(readValue(vm, 1))),
       ...this.http.port(script, this.store),
+      replay: () => {
+        const output = { ...this.options.output, log: labelled(this.testFailures.log, "replay") };
+        const context = { project, endpoints: this.endpoints, scheduler: this.time.scheduler, output };
+        return startReplay(context, vm.textAt(1), vm.numberAt(2));
+      },
       findRoom: () => server.openRooms().get(vm.textAt(1))?.address,
       roomNames: () => [...server.openRooms().keys()],
       addClient: () => server.addClient(readValue(vm, 1) as TestClientOptions).endpoint.address,

@@ -101,7 +101,7 @@ it("keeps tests away from the manual's database, whatever the shell has set", as
   onTestFinished(() => void vi.unstubAllEnvs());
   const game = tempFolder({
     "proto/game.proto": PROTO,
-    "server/host.ts": blocks("docs/host.md", "ts")[2],
+    "server/host.ts": blocks("docs/host.md", "ts")[3],
     "server/main.lua": 'function OnStart() print("wins", AddWin(7)) end',
     "test/wins.lua": 'for n = 1, 2 do it("is empty " .. n, function() assert.equal(1, AddWin(7)) end) end',
   });

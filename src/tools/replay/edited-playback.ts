@@ -1,0 +1,140 @@
+import { InputError } from "../../core/js/input-error.js";
+import type { Answer, RecordedEvent, Step } from "../../server/recording/format.js";
+import { Playback } from "./playback.js";
+import type { Recording } from "./recording.js";
+
+/** A timer of the edited script waits this long for a recorded `timer` event, which keeps the recorded order. */
+const TIMER_WAIT_MS = 50;
+/** A recorded room that has had no tick for this long was resting. */
+const TICK_WAIT_MS = 250;
+/** A script that keeps setting tasks must not keep the time from passing. */
+const MOST_TASKS_AT_ONCE = 10_000;
+
+const keyOf = (name: string, args: number): string => `${name} ${args}`;
+
+/** For edited scripts. They get the recorded players, ticks and answers, and any timers and ticks that they need besides. */
+export class EditedPlayback extends Playback {
+  /** Set once the run has parted from the record. */
+  hasParted = false;
+  /** Every recorded answer, by its call. */
+  private readonly answers = new Map<string, { time: number; answer: Answer }[]>();
+  /** The events that have ended waits, by the name of their kind and their number. */
+  private readonly results = new Map<string, RecordedEvent>();
+  /** When the recorded ticks and timers come, the last one first. */
+  private readonly upcoming = { tick: [] as number[], timer: [] as number[] };
+  private lastTick: number;
+  private lastRecordedTick: number;
+
+  constructor(
+    recording: Recording,
+    private readonly isTicking: () => boolean,
+  ) {
+    super(recording);
+    this.lastTick = this.lastRecordedTick = this.time;
+    for (const { time, event, notes } of recording.steps()) {
+      if (event.type === "tick" || event.type === "timer") this.upcoming[event.type].push(time);
+      this.noteResult(event);
+      for (const note of notes) {
+        if (note[0] === "event") this.noteResult(note[1]);
+        if (note[0] !== "answer") continue;
+        const key = keyOf(note[1].name, note[1].args);
+        if (!this.answers.has(key)) this.answers.set(key, []);
+        this.answers.get(key)!.push({ time, answer: note[1] });
+      }
+    }
+    this.upcoming.tick.reverse();
+    this.upcoming.timer.reverse();
+  }
+
+  override begin(step: Step): void {
+    const { type } = step.event;
+    if (type !== "start") this.catchUp(step.time);
+    if (type === "tick" || type === "timer") this.upcoming[type].pop();
+    if (type === "tick") this.lastTick = this.lastRecordedTick = step.time;
+    super.begin(step);
+    // The record has only as many `timer` events as the recorded scripts needed.
+    if (type === "timer" && this.hasParted) this.runDueTasks();
+  }
+
+  /** Runs the timers and ticks before this time that the record does not have. */
+  catchUp(end: number): void {
+    const { room, upcoming } = this;
+    const seconds = 1 / room.settings.tickRate;
+    for (let tasks = 0; room.runtime.script!.isRunning;) {
+      const timerDue = Math.max(room.scheduler.nextDeadline(), this.time);
+      const tickDue = Math.max(this.lastTick + seconds * 1000, this.time);
+      const needsTimer = timerDue < end && (upcoming.timer.at(-1) ?? Infinity) > timerDue + TIMER_WAIT_MS;
+      const nextTick = upcoming.tick.at(-1) ?? Infinity;
+      const wasResting =
+        nextTick - this.lastRecordedTick > TICK_WAIT_MS && tickDue + seconds * 500 < nextTick;
+      const needsTick = tickDue < end && wasResting && this.isTicking();
+      if (needsTimer && tasks < MOST_TASKS_AT_ONCE && !(needsTick && tickDue < timerDue)) {
+        tasks = timerDue > this.time ? 0 : tasks + 1;
+        this.time = timerDue;
+        room.receive({ type: "timer" });
+      } else if (needsTick) {
+        tasks = 0;
+        this.time = this.lastTick = tickDue;
+        room.receive({ type: "tick", seconds });
+      } else return;
+    }
+  }
+
+  protected answer(name: string, args: number, hasResult: boolean): Answer {
+    this.deliverDuring(name);
+    const answers = this.pending.flatMap((note) =>
+      note[0] === "answer" && note[1].name === name ? [note] : [],
+    );
+    // A call that gives nothing back, such as a write, may have other arguments than it had.
+    const own = answers.find(([, answer]) => answer.args === args) ?? (hasResult ? undefined : answers.at(0));
+    if (own !== undefined) return (this.pending.splice(this.pending.indexOf(own), 1), own[1]);
+    const alike = this.answers.get(keyOf(name, args));
+    const other = (alike?.findLast(({ time }) => time <= this.time) ?? alike?.[0])?.answer;
+    if (other === undefined && !hasResult) return { name, args };
+    if (other === undefined)
+      throw new InputError(
+        `the recording has no answer to ${name} with these arguments, since its room made no such call`,
+      );
+    const result = this.results.get(`callback ${other.wait}`);
+    const promised = this.results.get(`hostResult ${other.wait}`);
+    // The result has come at another time, and must not wait for that.
+    const isFromHost = this.host?.hasCalled(name) === true;
+    if (isFromHost && promised !== undefined) this.room.scheduler.soon(() => this.deliver(promised));
+    return !isFromHost && result?.type === "callback" ? { ...other, early: result.values } : other;
+  }
+
+  protected override onClose(uid: number, reason: string): void {
+    const member = this.room.members.find(uid);
+    if (member !== undefined && member.departure === undefined)
+      this.room.receive({ type: "leave", uid, reason });
+  }
+
+  protected override deliver(event: RecordedEvent): void {
+    const { room } = this;
+    // The edited scripts take the place of every recorded version.
+    if (event.type === "prepareReload" || event.type === "finishReload") return;
+    if (event.type === "result") {
+      const handle = this.handles.get(event.handle);
+      return handle === undefined ? undefined : super.deliver({ ...event, handle });
+    }
+    if (event.type === "join") {
+      // The player's last `OnPlayerLeave` may take longer than it did.
+      if (room.members.find(event.uid) !== undefined) return;
+    } else if ("uid" in event) {
+      const member = room.members.find(event.uid);
+      if (member === undefined || (member.departure !== undefined && event.type !== "superseded")) return;
+    }
+    super.deliver(event);
+  }
+
+  private runDueTasks(): void {
+    const { room } = this;
+    for (let tasks = 0; tasks < MOST_TASKS_AT_ONCE && room.scheduler.nextDeadline() <= this.time; tasks++)
+      room.receive({ type: "timer" });
+  }
+
+  private noteResult(event: RecordedEvent): void {
+    if (event.type === "callback") this.results.set(`callback ${event.id}`, event);
+    if (event.type === "hostResult") this.results.set(`hostResult ${event.callId}`, event);
+  }
+}

@@ -1,0 +1,283 @@
+import { describe, expect, it, vi } from "vitest";
+import { ECHO, recorder } from "../../../../test/support/stage.js";
+import { VirtualTime } from "../../../core/time/virtual-time.js";
+import type { Room } from "../../../server/room/room.js";
+import { withLevels } from "../../../services/world/game-levels.js";
+import { FLOOR } from "../../../services/world/tests/games.js";
+import { Console } from "../../inspector/console.js";
+import { openRecording } from "../recording.js";
+import { Replay } from "../replay.js";
+import { fileWith, gameWith, recordedStage, replayOf } from "./rig.js";
+
+const EQUALS = /^The run equals the record: /;
+
+/** Plays for a while with one player, who asks three times. Then the replay must print and log the same. */
+async function expectRepeated(main: string, play?: (rig: ReturnType<typeof recordedStage>) => Promise<void>) {
+  const rig = recordedStage({ "server/main.lua": main });
+  const { stage, server } = rig;
+  const client = stage.addClient();
+  for (let n = 1; n <= 3; n++) await stage.settle(client.request("E_ASK", { n }).catch(() => undefined));
+  await play?.(rig);
+  await stage.advance(1);
+  await stage.close();
+  const replayed = await replayOf(rig.bytesOf());
+  expect(replayed.ending).toMatch(EQUALS);
+  expect(replayed.printed).toEqual(server.printed);
+  expect(replayed.replay.ending).toEqual({ kind: "closed" });
+  return { ...replayed, server };
+}
+
+describe("a replay repeats", () => {
+  it("chance, the clocks and addresses", async () => {
+    const { printed } = await expectRepeated(`${ECHO}
+      Timer.Every(0.3, function()
+        print(math.random(1 << 40), os.time(), os.clock(), os.date(), Clock:Now(), {}, print, coroutine.create(print))
+      end)`);
+    expect(new Set(printed).size).toBeGreaterThan(3);
+  });
+
+  it("the order of pairs, whatever the keys and however often the process has compiled the script", async () => {
+    const main = `${ECHO}
+      function OnPlayerJoin()
+        local set, order = {}, {}
+        for n = 1, 40 do set[{}], set["key" .. n], set[function() return n end] = n, -n, n * 100 end
+        for _, n in pairs(set) do order[#order + 1] = n end
+        print(table.concat(order, " "))
+      end`;
+    const { replay, printed } = await expectRepeated(main);
+    for (let run = 0; run < 2; run++) {
+      const output = recorder();
+      new Replay(replay.recording, { output }).runTo(Infinity);
+      expect(output.printed).toEqual(printed);
+    }
+  });
+
+  it("the collector's work on weak tables and finalizers", async () => {
+    const { printed } = await expectRepeated(`${ECHO}
+      local weak, finalized = setmetatable({}, { __mode = "k" }), 0
+      function Update()
+        for _ = 1, 300 do weak[setmetatable({}, { __gc = function() finalized = finalized + 1 end })] = true end
+        local left = 0
+        for _ in pairs(weak) do left = left + 1 end
+        print(left, finalized, collectgarbage("count"))
+      end`);
+    expect(Number(printed.at(-1)!.split("\t")[1])).toBeGreaterThan(0);
+  });
+
+  it("a clock that moves on while the script runs", async () => {
+    const time = new VirtualTime();
+    let isMoving = false;
+    vi.spyOn(time.scheduler, "now").mockImplementation(() => (isMoving ? (time.now += 0.3) : time.now));
+    const main = `Timer.After(1, function()
+      local start, turns = Clock:Now(), 0
+      while Clock:Now() - start < 20 do turns = turns + 1 end
+      print(turns, Clock:Now() - start)
+    end)`;
+    const { stage, server, bytesOf } = recordedStage({ "server/main.lua": main }, { time });
+    await stage.advance(0.9);
+    isMoving = true;
+    await stage.advance(0.5);
+    expect(server.printed).toHaveLength(1);
+    expect(await replayOf(bytesOf())).toMatchObject({
+      printed: server.printed,
+      ending: expect.stringMatching(EQUALS),
+    });
+  });
+
+  it("the store's answers, with no database", async () => {
+    const { printed } = await expectRepeated(`
+      local Notes = DS.Store:Collection("notes", { Type = "Note", Default = { n = 5 } })
+      local Board = DS.Store:Leaderboard("board")
+      DS.Network:RegisterMessage(MessageEnum.E_ASK, {}, function(_, uid, message, reply)
+        print(Notes:Update(uid, function(note) note.n = note.n + message.n return 0, note.n end))
+        print(Board:Submit(uid, message.n), Board:Rank(uid), #Board:Top(3), #Notes:List())
+        reply(0, MessageEnum.E_ANSWER, Notes:Get(uid))
+      end)
+      function OnStop()
+        Async(function() print(Notes:Update("last", function(note) note.text = "bye" end)) end)
+      end`);
+    expect([printed[4], printed.at(-1)]).toEqual(["0\t11", "0"]);
+  });
+
+  it("kicks, errors and other rooms' answers", async () => {
+    const { logs, server, replay } = await expectRepeated(`
+      DS.Network:RegisterMessage(MessageEnum.E_ASK, {}, function(_, uid, message, reply)
+        if message.n == 1 then error("the first fails") end
+        print(#DS:ListRooms("main"), pcall(DS.CreateRoom, DS, "none"))
+        if message.n == 3 then return print(DS:Kick(uid, "enough"), #DS:GetPlayers()) end
+        reply(0, MessageEnum.E_ANSWER, message)
+      end)
+      function OnPlayerLeave(_, reason) print(reason) end`);
+    expect(logs).toEqual([expect.stringContaining("the first fails")]);
+    expect(server.logs).toContain(`[main] ${logs[0]}`);
+    expect(replay.recording.marks.map(({ kind }) => kind)).toEqual(["join", "error", "leave"]);
+  });
+
+  it("reloads, also one that was refused", async () => {
+    const version = (n: number) =>
+      `${ECHO}\ncount = count or 0 function Update() count = count + ${n} print(count, {}) end`;
+    await expectRepeated(version(1), async ({ stage }) => {
+      const problems: unknown[] = [];
+      for (const main of [version(10), `${version(20)} error("no")`, version(100)]) {
+        stage.rooms.reload(gameWith({ "server/main.lua": main }, stage.rooms.game), (problem) =>
+          problems.push(problem),
+        );
+        await stage.advance(0.2);
+      }
+      expect(problems).toEqual([undefined, expect.stringContaining("no"), undefined]);
+    });
+  });
+
+  it("what was typed in the console", async () => {
+    const { printed } = await expectRepeated(
+      `${ECHO} score = 1 function Update() print(score, {}) end`,
+      async ({ stage }) => {
+        const typed = new Console(stage.rooms.find("main") as Room, () => undefined);
+        typed.run("while true do score = score + 1 Wait(0.1) end");
+        await stage.advance(0.45);
+        typed.stop();
+      },
+    );
+    expect(printed.at(-1)).toMatch(/^6\t/);
+  });
+
+  it("walks on a level, random points and states", async () => {
+    const main = `function OnStart()
+      for n = 1, 20 do
+        local walker = DS.World:Spawn({ Kind = "a", Speed = 5, StateType = "Note" })
+        local function go()
+          walker.State.n = walker.State.n + 1
+          walker:MoveTo(DS.World:RandomPoint(walker.Position, 6), go)
+        end
+        go()
+      end
+    end
+    function OnPlayerJoin(uid) DS.World:SetView(uid, "All") end`;
+    const game = await withLevels(
+      gameWith({ ...FLOOR, "server/main.lua": main }),
+      undefined,
+      () => undefined,
+    );
+    const { stage, server, bytesOf } = recordedStage({}, { network: "mobile" }, game);
+    await stage.settle(stage.addClient().join());
+    await stage.advance(4);
+    const { ending, replay } = await replayOf(bytesOf());
+    const posesOf = ({ world }: Room) => [...world.scene.bodies.values()].map(({ x, z }) => [x, z]);
+    expect([server.logs, ending]).toEqual([[], expect.stringMatching(EQUALS)]);
+    expect(posesOf(replay.room)).toEqual(posesOf(stage.rooms.find("main")!));
+  });
+});
+
+describe("a run that parts from the record", () => {
+  /** Replays a recording with other scripts than it has, as if the library had changed. */
+  async function partingOf(recorded: string, replayed: string, madeBy?: string) {
+    const around = (code: string) => ({
+      "server/main.lua": `local it = DS.World:Spawn({ Kind = "a", StateType = "Note" })
+        DS.Network:RegisterMessage(MessageEnum.E_ASK, {}, function(_, uid, message, reply) ${code} reply(0) end)`,
+    });
+    const { stage, bytesOf } = recordedStage(around(recorded));
+    await stage.settle(stage.addClient().request("E_ASK", {}));
+    await stage.advance(0.2);
+    const recording = await openRecording(fileWith(bytesOf()));
+    recording.games[0] = gameWith(around(replayed));
+    recording.header.madeBy = madeBy ?? recording.header.madeBy;
+    const replay = new Replay(recording, { output: recorder() });
+    replay.runTo(Infinity);
+    return (await import("../report.js")).describeEnding(replay);
+  }
+
+  const ASK = /^The run parts from the record at event \d+, at 0:00\.\d+ \(E_ASK from player \d+\): /.source;
+
+  it.each([
+    ["print(1)", "print(2)", `${ASK}the script has printed something else$`],
+    ["", "DS.Network:BroadcastMessage(MessageEnum.E_NEWS, {})", `${ASK}the room has sent other messages$`],
+    ["it.Position = Vector(1, 0, 0)", "it.Position = Vector(2, 0, 0)", "\\(tick\\): the entities differ$"],
+    ["it.State.n = 1", "it.State.n = 2", "\\(tick\\): the entities differ$"],
+    ["Async(DS.ListRooms, DS, 'main')", "", `${ASK}the record has a call of rooms.listRooms`],
+    ["", "DS:ListRooms('main')", `${ASK}server/main.lua:2: .*rooms.listRooms: the record has no call here`],
+    ["DS:ListRooms('main', 1)", "DS:ListRooms('main', 2)", "the record has other arguments"],
+  ])("says where, if `%s` has become `%s`", async (recorded, replayed, expected) => {
+    expect(await partingOf(recorded, replayed)).toMatch(new RegExp(expected));
+  });
+
+  it("names the version that made the recording", async () => {
+    expect(await partingOf("print(1)", "print(2)", "0.0.9+0123abcd")).toContain(
+      "recorded by tidewire 0.0.9+0123abcd",
+    );
+  });
+});
+
+it("ends where the guard has interrupted the room, and shows that place", async () => {
+  const { stage, bytesOf } = recordedStage({
+    "tidewire.json": '{ "limits": { "runSeconds": 0.05 } }',
+    "server/main.lua": `Timer.After(1, function()
+      print("before")
+      while true do end
+    end)
+    Timer.After(2, function() print("after") end)`,
+  });
+  await stage.advance(3);
+  const { ending, printed, logs } = await replayOf(bytesOf());
+  expect(ending).toMatch(
+    /up to event \d+, at 0:01.000 \(timer\), where the guard stepped in: server\/main.lua:3: /,
+  );
+  expect([printed, logs]).toEqual([["before"], []]);
+});
+
+describe("edited scripts", () => {
+  const shop = (check: string, more = "") => ({
+    "server/main.lua": `local Notes = DS.Store:Collection("notes", { Type = "Note", Default = { n = 5 } })
+      local prices = { 2, 3 }
+      DS.Network:RegisterMessage(MessageEnum.E_ASK, {}, function(_, uid, message, reply)
+        ${check}
+        print(Notes:Update(uid, function(note) note.n = note.n - prices[message.n] return 0, note.n end))
+        reply(0)
+      end)
+      ${more}`,
+  });
+
+  async function recordShop() {
+    const { stage, bytesOf } = recordedStage(shop(""));
+    const client = stage.addClient();
+    for (const n of [1, 7, 2]) await stage.settle(client.request("E_ASK", { n }).catch(() => undefined));
+    await stage.advance(2);
+    await stage.close();
+    return bytesOf();
+  }
+
+  it("fail as the recorded ones did, if nothing was edited", async () => {
+    const { replay, printed } = await replayOf(await recordShop(), gameWith(shop("")));
+    expect([replay.errors, replay.difference, printed]).toEqual([1, undefined, ["0\t3", "0\t0"]]);
+  });
+
+  it("show that a fix holds", async () => {
+    const { replay, printed } = await replayOf(
+      await recordShop(),
+      gameWith(shop("if not prices[message.n] then return reply(1) end")),
+    );
+    expect([replay.errors, printed]).toEqual([0, ["0\t3", "0\t0"]]);
+    expect(replay.difference?.what).toMatch(/^E_ASK/);
+  });
+
+  it("get the timers and ticks that the recorded ones did not need", async () => {
+    const more = `local ticks, timers = 0, 0
+      function Update() ticks = ticks + 1 end
+      Timer.Every(0.1, function() timers = timers + 1 end)
+      Timer.After(2.05, function() print(ticks >= 39 and ticks <= 42, timers) end)`;
+    const { printed } = await replayOf(await recordShop(), gameWith(shop("", more)));
+    expect(printed.at(-1)).toBe("true\t20");
+  });
+
+  it("get an earlier answer again, and an error for a call that the record lacks", async () => {
+    const more = `function OnPlayerJoin(uid) print(pcall(Notes.Get, Notes, "unseen")) end`;
+    const { printed } = await replayOf(await recordShop(), gameWith(shop("", more)));
+    expect(printed[0]).toMatch(/^false\t.*the recording has no answer to store.fetch/);
+    const asks = (times: number) => ({
+      "server/main.lua": `Timer.After(1, function() for _ = 1, ${times} do print(#DS:ListRooms("main")) end end)`,
+    });
+    const { stage, bytesOf, server } = recordedStage(asks(1));
+    await stage.advance(2);
+    await stage.close();
+    expect((await replayOf(bytesOf(), gameWith(asks(3)))).printed).toEqual(Array(3).fill(server.printed[0]));
+  });
+});
