@@ -1,17 +1,18 @@
 import { rowsByLanguage } from "../lib/contenders.js";
 import { type Figures, mediansOfRounds } from "../lib/rounds.js";
 import { progress, type Row, select, type SuiteOptions } from "../lib/suite.js";
+import { acrossRows } from "./across/index.js";
 import { measureCrowd, measureJoins, WAYS } from "./measure.js";
 import { redisRows } from "./redis.js";
 import { type Rig, withRig } from "./rig.js";
 import { SYSTEMS } from "./systems/index.js";
-import { CROWDS, FULL, JOINS, QUICK, REDIS } from "./workloads.js";
+import { ACROSS, CROWDS, FULL, JOINS, QUICK, REDIS } from "./workloads.js";
 
 const CROWD_UNITS = { fill: "CPU s", memory: "MiB", idle: "% of a core", busy: "% of a core" };
 
 export default async function scale(options: SuiteOptions): Promise<Row[]> {
   const systems = select(SYSTEMS, options.systems);
-  const workloads = select([JOINS, ...CROWDS, REDIS], options.workloads);
+  const workloads = select([JOINS, ...CROWDS, ACROSS, REDIS], options.workloads);
   const effort = options.quick ? QUICK : FULL;
   const { profileFolder } = options;
   const rows: Row[] = [];
@@ -33,5 +34,6 @@ export default async function scale(options: SuiteOptions): Promise<Row[]> {
     for (const [figure, unit] of Object.entries(CROWD_UNITS))
       rows.push(...rowsByLanguage(results, `${crowd.name}-${figure}`, unit, "lower"));
   }
+  if (workloads.includes(ACROSS)) rows.push(...(await acrossRows(systems, options)));
   return workloads.includes(REDIS) ? [...rows, ...(await redisRows(effort))] : rows;
 }

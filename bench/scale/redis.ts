@@ -22,7 +22,7 @@ async function findRedis(): Promise<string> {
   return redis;
 }
 
-async function withRedis(use: (url: string, command: Command) => Promise<Figures>): Promise<Figures> {
+export async function withRedis(use: (url: string, command: Command) => Promise<Figures>): Promise<Figures> {
   const port = await freePort();
   const url = `redis://${HOST}:${port}`;
   const redis = spawn(await findRedis(), ["--bind", HOST, "--port", String(port), "--save", ""], {

@@ -52,4 +52,6 @@ export const CROWDS: Crowd[] = [
 
 export const JOINS = { name: "joins" };
 
+export const ACROSS = { name: "across" };
+
 export const REDIS = { name: "redis" };

@@ -48,6 +48,8 @@ export class Subscriptions {
   }
 
   listen(topic: string, listener: TopicListener): void {
+    // A TypeScript room's promises can run on after its end.
+    if (this.room.state === "closed") return;
     (this.byTopic.get(topic) ?? this.add(topic)).listener = listener;
   }
 
