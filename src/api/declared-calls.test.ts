@@ -37,6 +37,7 @@ const instancesOf = (owner: string) =>
 const BY_NAME: Record<string, string> = {
   id: "MessageEnum.E_NEWS",
   kind: '"main"',
+  topic: '"chat"',
   secretName: '"SECRET"',
   uid: "-1",
   replyId: "0",

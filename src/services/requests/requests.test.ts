@@ -21,7 +21,7 @@ it("runs the guide's shop under a game's tests", async () => {
         return { code, bill and bill.price }
       end
       it("sells each ticket once", function()
-        local ann, bob = Test.Join({ Room = "a" }), Test.Join({ Room = "b" })
+        local ann, bob = Test.Play({ Room = "a" }), Test.Play({ Room = "b" })
         assert.same({ 0, 35 }, ann:Run(buy, 7))
         assert.same({ MessageError.E_SOLD_OUT }, bob:Run(buy, 7))
         assert.equal(3, bob:Run(function() return Left end))

@@ -106,6 +106,7 @@ export const room = {
     isSpectator: {
       doc: "Whether a player's seat in this room is a spectator's.",
       lua: "DS:IsSpectator",
+      isLocal: true,
       effect: "reads",
       parameters: [["uid", "uid"]],
       results: [["isSpectator", "boolean"]],
