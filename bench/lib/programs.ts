@@ -1,7 +1,9 @@
 import { pathToFileURL } from "node:url";
 import { benchPath } from "./paths.js";
 
-export async function findProgram(name: "lua" | "redis" | "chromium" | "postgres"): Promise<string> {
+export async function findProgram(
+  name: "lua" | "redis" | "chromium" | "postgres" | "openssl",
+): Promise<string> {
   const address = pathToFileURL(benchPath("../scripts/programs.js")).href;
   const { findPrograms } = (await import(address)) as typeof import("../../scripts/programs.js");
   const program = findPrograms()[name];

@@ -7,6 +7,7 @@ import { type Server, serveObserved } from "../server/serve.js";
 import { type CertificateFlags, readCertificate, watchCertificate } from "./certificate.js";
 import { jsonOutput } from "./json-output.js";
 import { CAN_RELOAD_ON_HANG_UP, onStopSignal } from "../server/signals.js";
+import { isWorker } from "../server/workers/role.js";
 
 export interface ServeFlags extends Omit<PortOptions, "tls">, CertificateFlags, RecordOptions {
   settings?: string;
@@ -16,6 +17,7 @@ export interface ServeFlags extends Omit<PortOptions, "tls">, CertificateFlags, 
 
 interface ProductionFlags extends ServeFlags, ClusterOptions {
   drainSeconds?: number;
+  workers?: number | "auto";
   logFormat?: "text" | "json";
 }
 
@@ -62,6 +64,8 @@ export async function run(game: string, flags: ProductionFlags): Promise<void> {
   const output = logFormat === "json" ? jsonOutput : escapedOutput;
   const options = portOptions(flags);
   const server = await serveObserved({ game, ...options }, { output });
+  // The primary has the signals, the certificate's files and the lines for people.
+  if (isWorker) return;
   watchCertificate(server, flags, options.tls, output.log);
   function reload(): void {
     void server

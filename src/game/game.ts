@@ -57,8 +57,7 @@ export function createGameWithoutTables(files: ReadonlyMap<string, Uint8Array>, 
   return { files, settings, protocol: isSame ? running.protocol : new Protocol(schema) };
 }
 
-export function loadGame(folder: string, log: Log): Game {
-  const files = readGameFolder(folder, log);
+export function loadGame(folder: string, log: Log, files: Game["files"] = readGameFolder(folder, log)): Game {
   warnOfMissedCallbacks(files, [...files.keys()], log);
   return createGame(files);
 }

@@ -34,6 +34,8 @@ export interface ServerContext {
   whyNoRoomOpens(): string | undefined;
   /** Opens a room that the directory has without an owner, if this process may. */
   claim(name: string, done?: () => void): void;
+  /** As `claim`, but in the least busy of the server's workers. */
+  place(name: string, done?: () => void): void;
   /** A large message of this player has taken so long to decode. */
   noteDecode(uid: number, milliseconds: number): void;
   /** The process's one instance of a service's class, which is made at its first use. */

@@ -12,7 +12,7 @@ import { clientSettings } from "../game/settings.js";
 import { PlayerAccess } from "../services/admin/access.js";
 import { type HttpAccess, REAL_ACCESS } from "../services/http/access.js";
 import { Store } from "../services/store/store.js";
-import { Bus } from "./cluster/bus.js";
+import { Bus, type Subject } from "./cluster/bus.js";
 import { ActivityLog } from "./activity-log.js";
 import { Directory } from "./cluster/directory.js";
 import { MemoryStore } from "./cluster/memory-store.js";
@@ -26,6 +26,7 @@ import { AddressCounts } from "./gateway/addresses.js";
 import { Gateway } from "./gateway/gateway.js";
 import type { JoinServer } from "./gateway/join.js";
 import type { Session } from "./gateway/session.js";
+import type { Siblings, Transfer } from "./gateway/siblings.js";
 import { explainUnknownKind, findKind, isAlwaysOpen, isService, MAIN, planOf, servicesOf } from "./kinds.js";
 import { PlayerRouter } from "./player-router.js";
 import { randomTexts } from "./random-text.js";
@@ -58,6 +59,7 @@ export interface RoomsOptions {
   /** Whether joins, leaves, refusals, rooms that open and close, and the stop go to the log. */
   logActivity?: boolean;
   cluster?: Cluster;
+  siblings?: Siblings;
   /** By default an empty one in memory, as for a test. */
   store?: Store;
   /** By default the real network and environment. */
@@ -79,6 +81,8 @@ const LOST: StopEvent = {
   isUrgent: false,
 };
 
+const CLAIM: Subject<string> = "rooms.claim";
+
 /** All of a server but its sockets: opens, reloads and closes its rooms. */
 export class Rooms implements JoinServer {
   game: Game;
@@ -93,6 +97,7 @@ export class Rooms implements JoinServer {
   readonly bus: Bus;
   readonly router: RoomRouter;
   readonly playerRouter: PlayerRouter;
+  readonly siblings: Siblings | undefined;
   readonly store: Store;
   readonly access: PlayerAccess;
   readonly httpAccess: HttpAccess;
@@ -117,8 +122,9 @@ export class Rooms implements JoinServer {
   /** The timers after which `main` and the services start again. */
   private readonly restarts = new Map<string, Timer>();
   private stopping: { reason: string; stop: StopEvent; onAllClosed: () => void } | undefined;
-  /** Set while the constructor starts `main` and the services. */
+  /** Set while `main` and the services start for the first time. */
   private boot: { error?: Error } | undefined;
+  private onStarted: (() => void) | undefined;
 
   /** A process that runs alone throws if the top level of `main` or of a service fails. */
   constructor(private readonly options: RoomsOptions) {
@@ -133,6 +139,7 @@ export class Rooms implements JoinServer {
     this.startShare = new Share(this.fairQueue);
     this.log = log;
     this.isDev = isDev;
+    this.siblings = options.siblings;
     this.random = random;
     this.randomText = randomTexts(random);
     this.settings = clientSettings(game.settings);
@@ -148,6 +155,7 @@ export class Rooms implements JoinServer {
     this.store = options.store ?? Store.inMemory(scheduler, game.settings, log);
     this.access = new PlayerAccess(this.store, this.bus, (uid) => this.sessionOf(uid));
     this.httpAccess = options.httpAccess ?? REAL_ACCESS;
+    this.bus.handle(CLAIM, (name, _, reply) => this.claim(name, reply));
     this.restartBackoff = new RestartBackoff(scheduler, log);
     this.handoffs = new PendingHandoffs(this.directory, scheduler, this.logIn.bind(this), cluster);
     this.clientReloads = new ClientReloads(game, context.writer, isDev, log);
@@ -167,7 +175,7 @@ export class Rooms implements JoinServer {
       onEvicted: (uid, sessionId) => this.gateway.userClaims.evict(uid, sessionId, false),
       onHeartbeat: () => {
         this.resumeSaves();
-        if (cluster !== undefined) this.claimAlwaysOpen();
+        if (cluster !== undefined) this.claimAlwaysOpen(this.onStarted);
       },
     });
     if (cluster !== undefined) return;
@@ -178,6 +186,24 @@ export class Rooms implements JoinServer {
     // The rooms that have started would keep the process alive.
     if (this.rooms.size > 0) this.close("the server could not start", () => undefined);
     throw boot.error;
+  }
+
+  /** For a worker: resolves once it has the directory. If it `isAlone`, this rejects as the constructor would throw. */
+  untilStarted(isAlone: boolean): Promise<void> {
+    this.boot = isAlone ? {} : undefined;
+    return new Promise((resolve, reject) => {
+      this.onStarted = () => {
+        const { boot } = this;
+        this.boot = this.onStarted = undefined;
+        if (boot?.error === undefined) resolve();
+        else reject(boot.error);
+      };
+    });
+  }
+
+  /** Takes a connection that another worker has passed on. The listener must get its greeting first. */
+  adopt(socket: Socket<Uint8Array>, transfer: Transfer): SocketListener<Uint8Array> {
+    return this.gateway.accept(socket, transfer.address, transfer.isTcp, transfer);
   }
 
   accept(socket: Socket<Uint8Array>, address = "", isTcp = false): SocketListener<Uint8Array> {
@@ -246,6 +272,14 @@ export class Rooms implements JoinServer {
     });
   }
 
+  place(name: string, done?: () => void): void {
+    const worker = this.rooms.has(name) ? undefined : this.siblings?.placement.choose();
+    if (worker === undefined) return this.claim(name, done);
+    this.bus.ask(worker, CLAIM, name, ({ failure }) =>
+      failure === undefined ? done?.() : this.claim(name, done),
+    );
+  }
+
   open(lease: RoomLease, addressKey = ""): Room | undefined {
     const { name, kind } = lease;
     const { settings } = this.game;
@@ -305,6 +339,12 @@ export class Rooms implements JoinServer {
     });
   }
 
+  /** Returns the report if `reload` would refuse the edit. No room takes it. */
+  tryReload(game: Game): string | undefined {
+    const rest = reloadFirstBatch(this.all(), game, true);
+    return typeof rest === "string" ? rest : undefined;
+  }
+
   reportFailedReload(problem: string): void {
     this.clientReloads.reportFailure(problem, this.players());
   }
@@ -315,7 +355,7 @@ export class Rooms implements JoinServer {
    */
   close(reason: string, done: () => void, drainSeconds = 0): void {
     const { scheduler, directory } = this;
-    const stop: StopEvent = directory.isShared
+    const stop: StopEvent = directory.hasOtherServers
       ? { type: "stop", reason: MOVING, manner: "move", isUrgent: true }
       : { type: "stop", reason, manner: "close", isUrgent: true };
     const others = (): Room[] => this.all().filter(({ lease }) => !isService(this.game.settings, lease.kind));
@@ -331,7 +371,7 @@ export class Rooms implements JoinServer {
         for (const part of [this.playerRouter, this.router, this.bus]) part.close();
         directory.releaseLease(done);
       };
-      if (!directory.isShared) return finish();
+      if (!directory.hasOtherServers) return finish();
       const lastRedirectAt = scheduler.now() + LAST_REDIRECTS_SECONDS * 1000;
       this.handoffs.close((undelivered) => {
         this.unsavedRooms += undelivered;
@@ -350,12 +390,19 @@ export class Rooms implements JoinServer {
   private stopServicesIfLast(stop: StopEvent): void {
     const { settings } = this.game;
     for (const { lease } of this.rooms.values()) if (!isService(settings, lease.kind)) return;
-    this.scheduler.after(LAST_MESSAGES_SECONDS, () => this.all().forEach((room) => room.receive(stop)));
+    const stopSoon = (): void =>
+      void this.scheduler.after(LAST_MESSAGES_SECONDS, () =>
+        this.all().forEach((room) => room.receive(stop)),
+      );
+    if (this.siblings === undefined) stopSoon();
+    else this.siblings.whenOnlyServicesRun(stopSoon);
   }
 
-  private claimAlwaysOpen(): void {
-    for (const name of [MAIN, ...servicesOf(this.game.settings)])
-      if (this.boot?.error === undefined) this.claim(name);
+  /** The directory answers in order, so `done` follows every claim. */
+  private claimAlwaysOpen(done?: () => void): void {
+    const names = [MAIN, ...servicesOf(this.game.settings)];
+    for (const name of names)
+      if (this.boot?.error === undefined) this.claim(name, name === names.at(-1) ? done : undefined);
   }
 
   private cancelRestarts(): void {

@@ -1,5 +1,6 @@
 import type { RequestListener } from "node:http";
 import { byteTools } from "../core/js/bytes.js";
+import { InputError } from "../core/js/input-error.js";
 import type { MessageTypes, Untyped } from "../core/js/typed.js";
 import { SERVER_STOPPING } from "../core/link/frames.js";
 import type { Log } from "../core/log.js";
@@ -22,23 +23,28 @@ import { nodePlatform } from "../transport/node.js";
 import type { AdminRoute } from "./admin/context.js";
 import { answerQuestions } from "./admin/questions.js";
 import { type ClusterOptions, joinCluster } from "./cluster/options.js";
+import type { Metrics } from "./http/metrics.js";
 import { withHealth } from "./http/health.js";
 import { serveSite } from "./http/http.js";
 import { withLevels } from "../services/world/game-levels.js";
 import type { CreateRuntime } from "./room/context.js";
 import type { Observe } from "./room/room.js";
 import { checkEntries, luaRuntime } from "./runtimes/lua.js";
-import type { Certificate, PortOptions } from "./http/port-options.js";
+import type { PortOptions } from "./http/port-options.js";
 import { Ports } from "./http/ports.js";
 import type { RecordOptions } from "./recording/options.js";
-import { Reloader, type ReloadResult } from "./reload/reloader.js";
+import { Reloader } from "./reload/reloader.js";
 import { Rooms } from "./rooms.js";
 import { StoredHandoffs } from "./cluster/stored-handoffs.js";
 import { MAIN } from "./kinds.js";
 import { checkStoreAtReload, checkStoreAtStart, createStore } from "./store-setup.js";
+import type { Server } from "./server.js";
 import { closeOnStopSignal } from "./signals.js";
 import { Site } from "./http/site.js";
 import { type SetUpRoom, typescriptRuntime } from "./runtimes/typescript.js";
+import { workersShare } from "./gateway/addresses.js";
+import { countWorkers, isWorker } from "./workers/role.js";
+import type { Worker } from "./workers/worker.js";
 
 export interface ServeOptions<P extends MessageTypes<P>> extends PortOptions, ClusterOptions, RecordOptions {
   /** The game's folder, by default the current one. */
@@ -57,34 +63,18 @@ export interface ServeOptions<P extends MessageTypes<P>> extends PortOptions, Cl
   network?: ProfileName | NetworkProfile;
   /** In place of those in `tidewire.json`, one by one. */
   settings?: object;
+  /**
+   * Runs the rooms in this many processes behind the one port, or with `auto` in one for each core. Each of them runs
+   * your whole program again, and its own call of `serve` makes it a worker.
+   */
+  workers?: number | "auto";
   /** By default, lines on standard error. */
   log?: Log;
   /** Also logs joins, leaves, refusals, rooms that open and close, and the stop, as the commands do. */
   logActivity?: boolean;
 }
 
-export interface Server {
-  /** `ws://host:port`; the page is at the same address over HTTP. */
-  readonly url: string;
-  readonly port: number;
-  /** `tcp://host:port`, if that port is open. */
-  readonly tcpUrl: string | undefined;
-  /** Where Prometheus reads the metrics, if that port is open. */
-  readonly metricsUrl: string | undefined;
-  /** Where the admin console is, if that port is open. */
-  readonly adminUrl: string | undefined;
-  /** Reads the game's folder again, and applies what has changed to every room and page. */
-  reload(): Promise<ReloadResult>;
-  /** Gives new connections a renewed certificate. Throws if it cannot be used, and then the old one stays. */
-  setCertificate(certificate: Certificate): void;
-  /**
-   * Gives the rooms `drainSeconds` to end by themselves; then closes them, or in a cluster moves them.
-   * Resolves once they have stopped and the ports are free.
-   */
-  close(drainSeconds?: number): Promise<void>;
-  /** After `close`: how many rooms did not finish saving, or give Redis what `onStop` returned. The log names them. */
-  readonly unsavedRooms: number;
-}
+export type { Server };
 
 /**
  * Runs a game's rooms, and serves its page from the same port. Unless the program listens for SIGINT and SIGTERM
@@ -94,6 +84,7 @@ export async function serve<P extends MessageTypes<P> = Untyped>(
   options: ServeOptions<P> = {},
 ): Promise<Server> {
   const server = await serveObserved(options);
+  if (isWorker) return server;
   const close = server.close.bind(server);
   const stopListening = closeOnStopSignal(() => close().then(() => server.unsavedRooms === 0));
   return Object.assign(server, {
@@ -121,10 +112,12 @@ async function loadServed<P extends MessageTypes<P>>(
   folder: string,
   options: ServeOptions<P>,
   output: Output,
+  worker: Worker | undefined,
 ): Promise<Served> {
-  const { log } = output;
-  const loaded = loadGame(folder, log);
-  const settings = overrideSettings(loaded.settings, options.settings ?? {});
+  const log = worker?.assignment.isFirst === false ? () => undefined : output.log;
+  const loaded = loadGame(folder, log, worker?.assignment.files);
+  const own = overrideSettings(loaded.settings, options.settings ?? {});
+  const settings = worker === undefined ? own : { ...worker.assignment.settings, tables: own.tables };
   const game = await withLevels({ ...loaded, settings }, folder, log);
   const serverHost = game.files.has(SERVER_HOST) ? await loadServerHost(folder, log) : undefined;
   const setUp = options.room as SetUpRoom<Untyped> | undefined;
@@ -152,7 +145,27 @@ async function loadServed<P extends MessageTypes<P>>(
 /** As `serve`, for the commands, which also take what the scripts print. */
 export async function serveObserved<P extends MessageTypes<P>>(
   options: ServeOptions<P>,
-  { observers = [], output = standardOutput, devRoutes }: ToolOptions = {},
+  tools: ToolOptions = {},
+): Promise<Server> {
+  const { game: folder = ".", port = DEFAULT_PORT, host = "127.0.0.1" } = options;
+  const log = options.log ?? (tools.output ?? standardOutput).log;
+  const workers = countWorkers(options.workers);
+  if (options.workers !== undefined && isWorker) {
+    const worker = await (await import("./workers/worker.js")).Worker.connect(log);
+    return serveHere({ ...options, ...worker.assignment.ports }, tools, worker).catch(worker.fail);
+  }
+  if (workers === 1) return serveHere(options, tools, undefined);
+  if (options.dev === true || options.network !== undefined)
+    throw new InputError("`workers` is for production, and cannot go with `dev` or `network`.");
+  const { Primary } = await import("./workers/primary.js");
+  return Primary.start({ ...options, folder, port, host, workers, log });
+}
+
+/** Runs rooms in this process. */
+async function serveHere<P extends MessageTypes<P>>(
+  options: ServeOptions<P>,
+  { observers = [], output = standardOutput, devRoutes }: ToolOptions,
+  worker: Worker | undefined,
 ): Promise<Server> {
   const {
     game: folder = ".",
@@ -168,18 +181,23 @@ export async function serveObserved<P extends MessageTypes<P>>(
       ? undefined
       : new (await import("./admin/index.js")).Admin({ folder, token, log, devRoutes });
   const isDev = options.dev === true;
-  const { game, createRuntime, check, authenticate, serverHost } = await loadServed(folder, options, {
-    ...output,
-    log,
-  });
+  const { game, createRuntime, check, authenticate, serverHost } = await loadServed(
+    folder,
+    options,
+    {
+      ...output,
+      log,
+    },
+    worker,
+  );
 
   const site = new Site(folder, { isShared: options.redis !== undefined, isDev });
   (await site.prepare(game, []))();
   let rooms: Rooms | undefined;
-  const isReady = (): boolean => rooms?.isReady() === true;
+  const isReady = (): boolean => worker?.isServerReady ?? rooms?.isReady() === true;
   const ports = new Ports(
-    { ...options, host, port },
-    game.settings,
+    { ...options, host, port, udpPort: worker === undefined ? options.udpPort : "off" },
+    { ...game.settings, limits: workersShare(game.settings.limits, worker?.siblings.count) },
     withHealth(isReady, serveSite(site)),
     log,
   );
@@ -191,12 +209,14 @@ export async function serveObserved<P extends MessageTypes<P>>(
     (options.record?.length ?? 0) === 0 || luaRooms === undefined
       ? undefined
       : new (await import("./recording/folder.js")).RecordingFolder(folder, game.settings, options, log);
-  const cluster = await joinCluster(options, folder, log);
+  const redisCluster = await joinCluster(options, folder, log);
+  const cluster = worker?.joinCluster(redisCluster) ?? redisCluster;
 
   let startedHost: Host | undefined;
+  let metrics: Metrics | undefined;
 
   async function close(drainSeconds = 0): Promise<void> {
-    const isSudden = cluster === undefined && drainSeconds === 0;
+    const isSudden = redisCluster === undefined && drainSeconds === 0;
     const portsClosed = isSudden ? ports.close() : undefined;
     await new Promise<void>((resolve) =>
       rooms === undefined ? resolve() : rooms.close(SERVER_STOPPING, resolve, drainSeconds),
@@ -208,22 +228,30 @@ export async function serveObserved<P extends MessageTypes<P>>(
     await (portsClosed ?? ports.close());
   }
 
+  async function listenForAdmin(): Promise<void> {
+    if (admin !== undefined)
+      await ports.listenForAdmin(adminPort!, admin.listener, devRoutes ? "--inspector-port" : "--admin-port");
+  }
+
   try {
     // The ports come first, so that a game does not start only to find its port taken.
-    await ports.listen();
-    const metrics = metricsPort === undefined ? undefined : new (await import("./http/metrics.js")).Metrics();
+    if (worker === undefined) await ports.listen();
+    metrics = metricsPort === undefined ? undefined : new (await import("./http/metrics.js")).Metrics();
     // The port answers health checks at once, and has metrics once there are rooms.
     let answerMetrics: RequestListener | undefined = undefined;
     const answer: RequestListener = (request, response) =>
       (answerMetrics ?? (() => response.destroy()))(request, response);
-    if (metricsPort !== undefined) await ports.listenForMetrics(metricsPort, withHealth(isReady, answer));
-    if (admin !== undefined)
-      await ports.listenForAdmin(adminPort!, admin.listener, devRoutes ? "--inspector-port" : "--admin-port");
+    if (metricsPort !== undefined && worker === undefined)
+      await ports.listenForMetrics(metricsPort, withHealth(isReady, answer));
+    if (worker === undefined) await listenForAdmin();
     await runHostHook(serverHost, "onStart");
     startedHost = serverHost;
-    await checkStoreAtStart(store, game, luaRooms, cluster === undefined ? [MAIN] : []);
-    if (cluster !== undefined) cluster.sharedBackup = await StoredHandoffs.open(store);
-    rooms = new Rooms({
+    await checkStoreAtStart(store, game, luaRooms, redisCluster === undefined ? [MAIN] : []);
+    if (cluster !== undefined && redisCluster !== undefined)
+      cluster.sharedBackup = await StoredHandoffs.open(store);
+    const answerOffer =
+      options.udpPort === "off" ? undefined : (worker?.channels() ?? ports.udp!.answerOffer);
+    const starting = new Rooms({
       game,
       scheduler,
       log,
@@ -232,13 +260,17 @@ export async function serveObserved<P extends MessageTypes<P>>(
       record: recordings?.record,
       random: randomInt31,
       authenticate,
-      answerOffer: ports.udp && (network?.wrapChannels(ports.udp.answerOffer) ?? ports.udp.answerOffer),
+      answerOffer: answerOffer && (network?.wrapChannels(answerOffer) ?? answerOffer),
       isDev,
       logsClientErrors: true,
       logActivity: options.logActivity,
       cluster,
+      siblings: worker?.siblings,
       store,
     });
+    if (worker !== undefined)
+      await starting.untilStarted(worker.assignment.isFirst && redisCluster === undefined);
+    rooms = starting;
     answerMetrics = metrics?.serve(rooms);
     await rooms.access.start();
   } catch (error) {
@@ -260,10 +292,12 @@ export async function serveObserved<P extends MessageTypes<P>>(
       rooms.all().map(({ lease }) => lease.kind),
     );
   });
-  answerQuestions(rooms, () => reloader.reload());
+  answerQuestions(rooms, () => worker?.reloadTogether() ?? reloader.reload());
   admin?.open(rooms);
+  // A worker listens last, since it is dealt its share of the connections from then on.
+  if (worker !== undefined) await Promise.all([ports.listen(), listenForAdmin()]);
   let closed: Promise<void> | undefined;
-  return {
+  const server: Server = {
     url: ports.url,
     port: ports.port,
     tcpUrl: ports.tcpUrl,
@@ -276,4 +310,5 @@ export async function serveObserved<P extends MessageTypes<P>>(
       return rooms.unsavedRooms;
     },
   };
+  return worker?.run({ server, rooms, reloader, metrics }) ?? server;
 }

@@ -43,6 +43,11 @@ export class StreamSocket implements Socket<Uint8Array> {
     this.stream.destroy(this.stream.writableLength > 0 ? ABORTED : undefined);
   }
 
+  /** Stops reading, and returns the stream for another process to go on with. This socket is then of no more use. */
+  release(): Duplex {
+    return this.stream.pause().removeAllListeners("data");
+  }
+
   protected write(bytes: Uint8Array, _isWaiting: boolean): void {
     if (this.stream.writable) this.stream.write(bytes);
   }

@@ -1,6 +1,6 @@
 import type { IncomingMessage, Server } from "node:http";
 import type { Socket as TcpSocket } from "node:net";
-import { type RawData, type WebSocket, WebSocketServer } from "ws";
+import { type RawData, WebSocket, WebSocketServer } from "ws";
 import { CONNECTION_LOST, type Socket, type SocketListener } from "../core/link/socket.js";
 import { CLOSE_TIMEOUT_MS, StreamSocket } from "./stream-socket.js";
 
@@ -10,6 +10,15 @@ const SHORT_PAYLOAD_BYTES = 125;
 
 /** `ws` holds a message until it is whole, before any limit of ours can see it. Frames may span messages. */
 const LARGEST_MESSAGE_BYTES = 1024 * 1024;
+
+const OPTIONS = {
+  noServer: true,
+  clientTracking: false,
+  autoPong: false,
+  maxPayload: LARGEST_MESSAGE_BYTES,
+  closeTimeout: CLOSE_TIMEOUT_MS,
+};
+const upgrader = new WebSocketServer(OPTIONS);
 
 const NOTHING = new Uint8Array(0);
 
@@ -85,23 +94,33 @@ export function acceptWebSockets(
     request: IncomingMessage,
   ) => SocketListener<Uint8Array>,
 ): void {
-  const options = {
-    noServer: true,
-    clientTracking: false,
-    autoPong: false,
-    maxPayload: LARGEST_MESSAGE_BYTES,
-    closeTimeout: CLOSE_TIMEOUT_MS,
-  };
-  const upgrader = new WebSocketServer(options);
   server.on("upgrade", (request, stream: TcpSocket, head) => {
-    upgrader.handleUpgrade(request, stream, head, (socket: GameWebSocket) => {
-      socket.listener = accept(new ServerSocket(socket, stream), stream, request);
-      socket
-        .on("message", onMessage)
-        .on("ping", onPing)
-        .on("pong", onPong)
-        .on("error", onError)
-        .on("close", onClose);
-    });
+    upgrader.handleUpgrade(request, stream, head, (socket) =>
+      listen(socket, accept(new ServerSocket(socket, stream), stream, request)),
+    );
   });
+}
+
+/** Takes a WebSocket that another process has upgraded, and has left between two messages. */
+export function adoptWebSocket(
+  stream: TcpSocket,
+  accept: (socket: Socket<Uint8Array>) => SocketListener<Uint8Array>,
+): void {
+  // These are the last two steps of `handleUpgrade`, which `ws` has no public call for.
+  const { options } = upgrader;
+  const socket = Reflect.construct(WebSocket, [null, undefined, options]) as WebSocket & {
+    setSocket(stream: TcpSocket, head: Uint8Array, options: object): void;
+  };
+  socket.setSocket(stream, NOTHING, options);
+  listen(socket, accept(new ServerSocket(socket, stream)));
+}
+
+function listen(socket: GameWebSocket, listener: SocketListener<Uint8Array>): void {
+  socket.listener = listener;
+  socket
+    .on("message", onMessage)
+    .on("ping", onPing)
+    .on("pong", onPong)
+    .on("error", onError)
+    .on("close", onClose);
 }

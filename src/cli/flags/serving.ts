@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { DEFAULT_PORT } from "../../core/settings.js";
+import { MOST_WORKERS } from "../../server/workers/role.js";
 import { filePath, folderPath } from "./paths.js";
 import { debugPortOption, gameCommand, integerFrom, networkOption, secondsFrom } from "./program.js";
 
@@ -90,6 +91,10 @@ export function addServing(): void {
   );
   addFromEnvironment(serve, [
     ...commonOptions(),
+    new Option(
+      "--workers <number>",
+      "run the rooms in this many processes, or auto for one on each core (default: 1)",
+    ).argParser((text) => (text === "auto" ? text : integerFrom(1, MOST_WORKERS)(text))),
     new Option("--redis <url>", "share rooms with the other processes that use this Redis"),
     new Option(
       "--public-url <url>",

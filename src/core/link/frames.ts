@@ -23,6 +23,7 @@ export type CloseCode =
   | "limit"
   | "redirected"
   | "resumed"
+  | "transferred"
   | "join failed"
   | "answered";
 

@@ -1,7 +1,7 @@
 import { CLOCK_ID, LARGE_MESSAGE_BYTES, type ToClient } from "../rpc/calls.js";
 import type { Limits } from "../settings.js";
 import { type FairQueue, Share } from "../time/fair-queue.js";
-import type { AnswerOffer } from "./channel.js";
+import { type AnswerOffer, Signal } from "./channel.js";
 import { Connection } from "./connection.js";
 import type { LinkContext } from "./context.js";
 import { ServerDatagrams, type ServerDatagramsOwner } from "./server-datagrams.js";
@@ -48,7 +48,7 @@ export interface Admission<Bytes> {
   /** A client changes rooms. The link `last` is about to end, and `next` takes over its connection. */
   follow(last: ServerLink<Bytes>, next: ServerLink<Bytes>): void;
   /** The session with this key. If there is none, it ends the asking link, now or later. */
-  find(key: string, asking: ServerLink<Bytes>): ServerLink<Bytes> | undefined;
+  find(key: string, asking: ServerLink<Bytes>, received: number): ServerLink<Bytes> | undefined;
   /** The milliseconds for which this link's next large frame must wait. It may end the link instead. */
   delayOfLargeFrame(link: ServerLink<Bytes>): number;
   /** Hears of what links send, and of the sockets that they close, in order to limit the memory that those hold. */
@@ -126,6 +126,16 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
   redirect(address: string, pass: string, problem = ""): void {
     this.sendAtOnce(this.context.writer.redirect(address, pass, problem));
     this.end("redirected", true, "redirected");
+  }
+
+  /** In place of an answer: ends this link, and returns its socket, on which another process is to answer. */
+  giveUpSocket(): Socket<Bytes> {
+    const connection = this.connection!;
+    const socket = connection.socket!;
+    if (this.datagrams !== undefined) this.signal(Signal.Again);
+    connection.socket = undefined;
+    this.end("transferred", true, "transferred");
+    return socket;
   }
 
   reply(id: number, replyId: number, error: number, bytes: Bytes | undefined): void {
@@ -323,7 +333,7 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
   }
 
   private handOver(key: string, received: number): void {
-    const session = this.admission.find(key, this);
+    const session = this.admission.find(key, this, received);
     if (session === undefined) return;
     const connection = this.connection!;
     this.connection = undefined;

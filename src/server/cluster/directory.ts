@@ -62,7 +62,7 @@ export class Directory {
   private leaseEndsAt = -Infinity;
 
   constructor(private readonly options: DirectoryOptions) {
-    this.id = options.randomText(48);
+    this.id = options.address?.worker ?? options.randomText(48);
     this.secret = options.randomText(128);
     this.address = options.address;
     this.caller = { id: this.id, term: 0 };
@@ -72,6 +72,11 @@ export class Directory {
   /** Whether other processes use the same store. */
   get isShared(): boolean {
     return this.address !== undefined;
+  }
+
+  /** Whether some of those may be other servers than this one, which go on when it stops. Its own workers do not. */
+  get hasOtherServers(): boolean {
+    return this.address !== undefined && this.address.url !== "";
   }
 
   get isConnected(): boolean {

@@ -45,9 +45,12 @@ interface User {
   room?: string;
 }
 
+/** Where leases never end, a seat is reserved for this long. Its player may have gone on the way to another worker. */
+const RESERVATION_SECONDS = 5;
+
 const EMPTY: Occupancy = { players: 0, taken: 0, isLocked: false };
 
-/** The store of a process that runs alone, whose lease never ends. Tests also share one among several processes. */
+/** The store of a server that runs alone, whose leases never end. Tests also share one among several processes. */
 export class MemoryStore implements DirectoryStore, Operations {
   private readonly processes = new Map<string, Process>();
   private readonly rooms = new Map<string, Entry>();
@@ -99,6 +102,11 @@ export class MemoryStore implements DirectoryStore, Operations {
       isFull: false,
       evictions: before?.evictions ?? [],
     };
+  }
+
+  /** Whether the process's next heartbeat will tell it to end a session. */
+  hasEvictions(id: string): boolean {
+    return (this.processes.get(id)?.evictions.length ?? 0) > 0;
   }
 
   releaseLease({ id }: Caller): true {
@@ -204,7 +212,8 @@ export class MemoryStore implements DirectoryStore, Operations {
     entry = this.rooms.get(name);
     if (entry === undefined) return placement;
     entry.reserved++;
-    this.reservations.set(uid, { entry, expiresAt: this.now() + this.leaseSeconds * 1000 });
+    const seconds = Number.isFinite(this.leaseSeconds) ? this.leaseSeconds : RESERVATION_SECONDS;
+    this.reservations.set(uid, { entry, expiresAt: this.now() + seconds * 1000 });
     this.updateVacancy(entry);
     return placement;
   }

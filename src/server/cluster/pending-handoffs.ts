@@ -168,7 +168,12 @@ export class PendingHandoffs {
       return this.updateBackup(pending);
     }
     if (answer === "superseded" && pending.hasSaved) this.reportUnused(pending);
-    if (answer === "taken" || answer === "superseded" || !this.directory.isShared || this.hasExpired(pending))
+    if (
+      answer === "taken" ||
+      answer === "superseded" ||
+      !this.directory.hasOtherServers ||
+      this.hasExpired(pending)
+    )
       return this.forget(pending);
     if (answer === "missing") {
       pending.storedAt = undefined;

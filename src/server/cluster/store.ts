@@ -2,8 +2,11 @@
 
 /** Where clients reach one process. */
 export interface Address {
+  /** Empty for the workers of a server that is in no cluster. */
   url: string;
   tcpUrl?: string;
+  /** The workers of one server share their URLs. This is the worker's id. */
+  worker?: string;
 }
 
 /** The process that makes a request. */

@@ -33,6 +33,14 @@ export class AddressCounts {
 /** A browser opens several sockets for a page's files, so an address with no more than these is not the one to blame. */
 export const FEW_SOCKETS = 64;
 
+/** New sockets are dealt out evenly to a server's workers, so each worker allows an address its part of the limit. */
+export function workersShare<Limits extends { connectionsPerAddress: number }>(
+  limits: Limits,
+  workers = 1,
+): Limits {
+  return { ...limits, connectionsPerAddress: Math.ceil(limits.connectionsPerAddress / workers) };
+}
+
 /**
  * The sockets that have not finished one step of their handshake. When there are too many, the oldest is dropped and
  * not the newest, so that silent sockets cannot keep out a client that speaks at once.

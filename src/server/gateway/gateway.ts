@@ -2,6 +2,7 @@ import type { Authenticate } from "../../api/host/sign-in.js";
 import { run } from "../../core/update/job.js";
 import type { AnswerOffer } from "../../core/link/channel.js";
 import type { LinkContext } from "../../core/link/context.js";
+import type { FrameWriter } from "../../core/link/frame-writer.js";
 import { type CloseCode, type Hello, NEXT_SESSION } from "../../core/link/frames.js";
 import { type Admission, ServerLink } from "../../core/link/server-link.js";
 import type { Socket, SocketListener } from "../../core/link/socket.js";
@@ -9,12 +10,13 @@ import { warnOnce } from "../../core/log.js";
 import type { FairQueue } from "../../core/time/fair-queue.js";
 import { writeLeastRelease } from "../../core/update/least-release.js";
 import type { Settings } from "../../game/settings.js";
-import { AddressCounts, addressKey, PendingSockets } from "./addresses.js";
+import { addressKey, PendingSockets, workersShare } from "./addresses.js";
 import { DecodeThrottle } from "./decode-throttle.js";
 import { Join, type JoinContext, type JoinServer, type Origin } from "./join.js";
-import { JoinRates } from "./join-rates.js";
 import { SendBudget } from "./send-budget.js";
 import { Session, type SessionLink } from "./session.js";
+import { SessionCounts, type SessionLimit, type SessionLimits } from "./session-limits.js";
+import { MOST_HOPS, type Transfer } from "./siblings.js";
 import { SpentBursts } from "./spent-bursts.js";
 import { UserClaims } from "./user-claims.js";
 
@@ -40,7 +42,10 @@ interface Removal {
 
 /** A removed client that was away learns of it when it returns, unless this many others have been removed since. */
 const MOST_REMOVALS_REMEMBERED = 10_000;
+/** A link that ends without a seat in one of these ways has not failed. */
+const HANDSHAKE_ENDS = new Set<CloseCode>(["resumed", "answered", "transferred"]);
 const LONGEST_REMEMBERED_REASON = 500;
+const PROCESS_GONE = "the room's process has gone";
 const KEY_BITS = 155;
 /** A client rejoins by itself at once, and would otherwise repeat a failing load many times a second. */
 const FAILED_JOIN_RETRY_SECONDS = 1;
@@ -53,18 +58,19 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
   readonly server: JoinServer;
   readonly authenticate: Authenticate | undefined;
   readonly userClaims: UserClaims;
+  readonly writer: FrameWriter<Uint8Array>;
   readonly sendBudget: SendBudget;
   readonly warnOnce: (text: string) => void;
   private readonly connections = new Map<SessionLink, Connection>();
   /** The links that have sent no Hello. They do not count as connections, or silent ones could keep players out. */
   private readonly silent: PendingSockets<SessionLink>;
-  private sessionCount = 0;
-  private readonly sessionsByAddress = new AddressCounts();
+  private readonly limits: SessionLimits;
   private readonly linksByKey = new Map<string, SessionLink>();
   private readonly removals = new Map<string, Removal>();
   private readonly decodeThrottle: DecodeThrottle;
   private readonly spentBursts: SpentBursts;
-  private readonly joinRates: JoinRates;
+  /** By change key, the workers to which clients have gone as they changed rooms. */
+  private readonly transferredChanges = new Map<string, string>();
   private lastSessionNumber = 0;
   /** A separate set from `warnOnce`: clients choose these texts, and could fill it and so silence our own warnings. */
   private readonly warnOfRollback: (text: string) => void;
@@ -76,30 +82,38 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
     this.fairQueue = server.fairQueue;
     this.decodeThrottle = new DecodeThrottle(server.scheduler, this.rules.limits.decodeShare);
     this.spentBursts = new SpentBursts(server.scheduler);
-    this.joinRates = new JoinRates(server.scheduler, this.rules.limits.connectionsPerAddress);
+    this.limits = server.siblings?.limits ?? new SessionCounts(this.rules.limits, server.scheduler);
     this.answerOffer = options.answerOffer;
+    this.writer = options.context.writer;
     this.authenticate = options.authenticate;
     this.userClaims = new UserClaims(server.directory, server.scheduler);
     this.sendBudget = new SendBudget(this.rules.limits, server.scheduler, () => this.connections.keys());
-    this.silent = new PendingSockets(this.rules.limits, (link) =>
+    this.silent = new PendingSockets(workersShare(this.rules.limits, server.siblings?.count), (link) =>
       link.onLost("too many sockets were silent"),
     );
     this.warnOnce = warnOnce(server.log);
     this.warnOfRollback = warnOnce(server.log);
   }
 
-  accept(socket: Socket<Uint8Array>, address: string, isTcp: boolean): SocketListener<Uint8Array> {
+  accept(
+    socket: Socket<Uint8Array>,
+    address: string,
+    isTcp: boolean,
+    transfer?: Transfer,
+  ): SocketListener<Uint8Array> {
     const link = new ServerLink(this.options.context, this);
-    const connection = { address, addressKey: addressKey(address), isTcp, session: undefined };
+    const connection = { address, addressKey: addressKey(address), isTcp, session: undefined, transfer };
     this.connections.set(link, connection);
     this.silent.add(link, connection.addressKey);
     this.decodeThrottle.noteArrival(link, connection.addressKey);
+    link.changeKey = transfer?.changeKey;
+    if (link.changeKey !== undefined) this.linksByKey.set(link.changeKey, link);
     return link.accept(socket);
   }
 
   follow(last: SessionLink, next: SessionLink): void {
     const origin = this.connections.get(last)!;
-    this.connections.set(next, { ...origin, session: undefined });
+    this.connections.set(next, { ...origin, session: undefined, transfer: undefined });
     this.linksByKey.set(next.changeKey!, next);
     this.silent.add(next, origin.addressKey);
     this.decodeThrottle.noteArrival(next, origin.addressKey);
@@ -107,10 +121,12 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
 
   /** The limits on connections apply here and not to a resume, so that a full server still takes its own players back. */
   admit(link: SessionLink, hello: Hello): void {
-    const { scheduler, clientReloads } = this.server;
     const connection = this.connections.get(link)!;
     connection.hasSentHello = true;
     this.silent.remove(link);
+    // Only a lost session's own worker can end it, or knows why it was removed.
+    const worker = this.workerOf(hello.lostKey, link);
+    if (worker !== undefined) return this.transfer(link, worker, this.writer.hello(hello));
     const removal = this.removals.get(hello.lostKey);
     if (removal !== undefined && removal.retryAt === undefined) return link.close(removal.reason);
     this.linksByKey
@@ -122,27 +138,33 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
       this.warnOfRollback(`A client says that release ${rolledBack} did not start, and was rolled back`);
     if (release !== undefined && release < this.rules.leastRelease)
       return link.close(writeLeastRelease(this.rules.leastRelease));
-    const limit = this.exceededLimit(connection.addressKey);
-    if (limit !== undefined) {
-      this.warnOnce(`Clients are being refused: limits.${limit} has been reached`);
-      return link.close(`the server is full (limits.${limit})`, true);
-    }
-    if (!this.joinRates.take(connection.addressKey)) {
-      this.warnOnce("Clients are being refused: an address joins too often (limits.connectionsPerAddress)");
-      return link.close("this address has joined too often (limits.connectionsPerAddress)", true);
-    }
+    this.limits.enter(connection.addressKey, connection.transfer?.isUnderWay !== true, (limit) => {
+      if (limit !== undefined) this.refuse(link, limit);
+      else if (link.isOpen) this.startJoin(link, hello, removal?.retryAt);
+      else this.limits.leave(connection.addressKey);
+    });
+  }
 
-    if (link.changeKey === undefined) this.spentBursts.noteArrival(connection.addressKey, link.meter!);
-    this.sessionCount++;
-    this.sessionsByAddress.add(connection.addressKey, 1);
-    const join = new Join(
-      this,
-      (connection.session = new Session(link, hello, clientReloads, connection.addressKey)),
-      connection,
-    );
-    const start = (): void => run(join.run(), () => undefined);
-    if (removal?.retryAt === undefined) start();
-    else scheduler.at(removal.retryAt, start);
+  transfer(link: SessionLink, worker: string, greeting: Uint8Array, player?: Uint8Array): void {
+    const { scheduler, siblings } = this.server;
+    const { address, isTcp, transfer, session } = this.connections.get(link)!;
+    const { changeKey } = link;
+    const hops = (transfer?.hops ?? 0) + 1;
+    if (hops > MOST_HOPS) return link.redirect("", "");
+    if (changeKey !== undefined) {
+      this.transferredChanges.set(changeKey, worker);
+      const { gracePeriod, connectTimeout } = this.rules;
+      scheduler.after(gracePeriod + connectTimeout, () => this.transferredChanges.delete(changeKey));
+    }
+    siblings!.transfer(link.giveUpSocket(), worker, {
+      address,
+      isTcp,
+      greeting,
+      hops,
+      isUnderWay: session !== undefined,
+      changeKey,
+      player,
+    });
   }
 
   onErrorReport(link: SessionLink, report: string, skipped: number): void {
@@ -156,13 +178,18 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
     this.linksByKey.set(session.key, session.link);
   }
 
-  find(key: string, asking: SessionLink): SessionLink | undefined {
-    const { directory } = this.server;
+  find(key: string, asking: SessionLink, received: number): SessionLink | undefined {
+    const { directory, siblings } = this.server;
     const link = key.endsWith(NEXT_SESSION) ? this.findChanging(key) : this.linksByKey.get(key);
     if (link !== undefined) return link;
+    const worker = this.workerOf(key, asking);
+    if (worker !== undefined) return void this.transfer(asking, worker, this.writer.resume(key, received));
     const removal = this.removals.get(key);
     const [id] = key.split(".", 1);
-    if (!directory.isShared || id === directory.id) {
+    // A worker that was running would have taken the connection.
+    if (id !== directory.id && siblings?.isOfThisServer(id) === true)
+      return void asking.close(PROCESS_GONE, true);
+    if (!directory.hasOtherServers || id === directory.id) {
       asking.close(
         removal?.reason ?? "the session has ended on the server",
         removal === undefined || removal.retryAt !== undefined,
@@ -170,7 +197,7 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
       return undefined;
     }
     directory.request("isAlive", { id }, (isAlive) =>
-      isAlive === false ? asking.close("the room's process has gone", true) : asking.redirect("", ""),
+      isAlive === false ? asking.close(PROCESS_GONE, true) : asking.redirect("", ""),
     );
     return undefined;
   }
@@ -183,14 +210,13 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
     this.silent.remove(link);
 
     if (code === "redirected") counters.redirects++;
-    else if (session?.room === undefined && code !== "resumed" && code !== "answered") {
+    else if (session?.room === undefined && !HANDSHAKE_ENDS.has(code)) {
       counters.failedHandshakes++;
       if (hasSentHello) activity?.refused(session?.uid || undefined, address, reason);
     }
     if (session === undefined) return;
     this.spentBursts.noteDeparture(key, link.meter!);
-    this.sessionCount--;
-    this.sessionsByAddress.add(key, -1);
+    this.limits.leave(key);
     this.linksByKey.delete(session.key);
     if (session.room === undefined) return this.userClaims.withdraw(session);
 
@@ -227,7 +253,7 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
   /** In a cluster, those who are still in their handshake start again at another process. */
   closeAll(reason: string): void {
     for (const link of this.connections.keys()) {
-      if (this.server.directory.isShared) link.redirect("", "");
+      if (this.server.directory.hasOtherServers) link.redirect("", "");
       else link.close(reason, true);
     }
   }
@@ -242,9 +268,32 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
     return undefined;
   }
 
-  private exceededLimit(key: string): string | undefined {
-    const { connections, connectionsPerAddress } = this.rules.limits;
-    if (this.sessionCount >= connections) return "connections";
-    return this.sessionsByAddress.get(key) >= connectionsPerAddress ? "connectionsPerAddress" : undefined;
+  /** The other worker that has the session with this key. A connection that has come from one follows only a change of rooms. */
+  private workerOf(key: string, asking: SessionLink): string | undefined {
+    const { siblings } = this.server;
+    const isFirstWorker = this.connections.get(asking)!.transfer === undefined;
+    const worker = this.transferredChanges.get(key) ?? (isFirstWorker ? key.split(".", 1)[0] : "");
+    return siblings?.placement.has(worker) === true && worker !== siblings.id ? worker : undefined;
+  }
+
+  private refuse(link: SessionLink, limit: SessionLimit): void {
+    if (limit === "joins") {
+      this.warnOnce("Clients are being refused: an address joins too often (limits.connectionsPerAddress)");
+      return link.close("this address has joined too often (limits.connectionsPerAddress)", true);
+    }
+    this.warnOnce(`Clients are being refused: limits.${limit} has been reached`);
+    link.close(`the server is full (limits.${limit})`, true);
+  }
+
+  private startJoin(link: SessionLink, hello: Hello, notBefore: number | undefined): void {
+    const { scheduler, clientReloads } = this.server;
+    const connection = this.connections.get(link)!;
+    if (link.changeKey === undefined || connection.transfer !== undefined)
+      this.spentBursts.noteArrival(connection.addressKey, link.meter!);
+    connection.session = new Session(link, hello, clientReloads, connection.addressKey);
+    const join = new Join(this, connection.session, connection);
+    const start = (): void => run(join.run(), () => undefined);
+    if (notBefore === undefined) start();
+    else scheduler.at(notBefore, start);
   }
 }

@@ -33,6 +33,8 @@ export interface Player extends Identity {
   pass: string;
   /** Set if the player has an account. */
   state?: AccountState;
+  /** The digest of the account's token with which it has joined, if it has joined with one. */
+  tokenDigest?: string;
 }
 
 export class Identifier {
@@ -116,8 +118,8 @@ export class Identifier {
     if (settings !== false && hello.account !== undefined && !isForService) {
       const state = await this.findAccount(isJoin);
       if (state !== undefined) {
-        this.session.tokenDigest = digest(state.session || state.device);
-        return { uid: state.uid, account: accountOf(state), pass: "", state };
+        const tokenDigest = digest(state.session || state.device);
+        return { uid: state.uid, account: accountOf(state), pass: "", state, tokenDigest };
       }
     }
     if (authenticate !== undefined) return this.askService(authenticate);

@@ -15,7 +15,7 @@ export class JoinRates {
   private readonly msPerJoin: number;
 
   constructor(
-    private readonly scheduler: Scheduler,
+    private readonly scheduler: Pick<Scheduler, "now">,
     connectionsPerAddress: number,
   ) {
     this.msPerJoin = BURST_MS / Math.max(connectionsPerAddress, LEAST_BURST);

@@ -1,5 +1,8 @@
 // A join, from the client's Hello to its seat. Each step that fails closes or redirects the link, and the job ends.
 
+import { isDeepStrictEqual } from "node:util";
+import { deserialize, serialize } from "node:v8";
+import type { FrameWriter } from "../../core/link/frame-writer.js";
 import { type Job, waitFor } from "../../core/update/job.js";
 import type { ClientSettings } from "../../core/settings.js";
 import type { Share } from "../../core/time/fair-queue.js";
@@ -22,14 +25,17 @@ import { type ClientErrors, REPORTS_A_MINUTE } from "../client-errors.js";
 import type { ClientReloads } from "../reload/client-reloads.js";
 import type { Room } from "../room/room.js";
 import type { AddressCounts } from "./addresses.js";
-import { Identifier, type IdentifyContext } from "./identify.js";
-import { type Session, sessionIdOf } from "./session.js";
+import { Identifier, type IdentifyContext, type Player } from "./identify.js";
+import { type Session, sessionIdOf, type SessionLink } from "./session.js";
+import type { Siblings, Transfer } from "./siblings.js";
 import { evictsOf, REPLACED } from "./user-claims.js";
 
 /** What a join needs of its process. */
 export interface JoinServer extends ServerContext {
   readonly settings: ClientSettings;
   readonly counters: Counters;
+  /** Undefined unless the process is a worker. */
+  readonly siblings: Siblings | undefined;
   readonly clientReloads: ClientReloads;
   readonly clientErrors: ClientErrors;
   readonly activity: ActivityLog | undefined;
@@ -49,6 +55,9 @@ export interface JoinContext extends IdentifyContext {
   readonly server: JoinServer;
   /** Gives the session the key with which its client can resume. */
   register(session: Session): void;
+  readonly writer: FrameWriter<Uint8Array>;
+  /** Ends the link, and has another worker answer its greeting on the same socket. */
+  transfer(link: SessionLink, worker: string, greeting: Uint8Array, player?: Uint8Array): void;
 }
 
 export interface Origin {
@@ -58,6 +67,8 @@ export interface Origin {
   readonly addressKey: string;
   /** Whether it came through the port for native clients. */
   readonly isTcp: boolean;
+  /** Set if another worker has passed the connection on. */
+  readonly transfer: Transfer | undefined;
 }
 
 const TOO_MANY_ROOMS = "this address has opened its share of the server's rooms (limits.rooms)";
@@ -69,6 +80,16 @@ const FIRST_RETRY_SECONDS = 0.01;
 const LONGEST_RETRY_SECONDS = 0.25;
 /** A process reconnects well within this, unless its directory is really gone. */
 const OUTAGE_SECONDS = 1.5;
+
+/** Undefined if a copy of the account would differ from it, as for a function or a class. The next worker then asks again. */
+function serializePlayer(player: Player): Uint8Array | undefined {
+  try {
+    const bytes = serialize(player);
+    return isDeepStrictEqual(deserialize(bytes), player) ? bytes : undefined;
+  } catch {
+    return undefined;
+  }
+}
 
 export class Join {
   private readonly server: JoinServer;
@@ -93,11 +114,13 @@ export class Join {
 
     const identifier = new Identifier(context, session, this.origin.address);
     if (!identifier.isJoin) return yield* this.changeAccount(identifier);
-    const player = yield* identifier.identify();
+    const known = this.origin.transfer?.player;
+    const player = known === undefined ? yield* identifier.identify() : (deserialize(known) as Player);
     if (player === undefined || !link.isOpen) return;
     // A player who names a room may have a seat there, which maintenance does not take away.
     if (this.isKeptOut(player.uid, session.hello.room !== "")) return;
     session.account = player.account;
+    session.tokenDigest = player.tokenDigest;
     this.pass = player.pass;
     yield* this.takeUid(player.uid);
 
@@ -179,13 +202,14 @@ export class Join {
     // An address may open no more rooms than are left for the others, so one alone gets half of them.
     const hasOpenedShare =
       name !== MAIN && server.roomsByAddress.get(addressKey) >= Math.max(server.freeRooms(), 1);
-    // The proxy spreads new rooms. They would otherwise all open where the lobby is, whose players keep their connections.
-    const goesBack = link.changeKey !== undefined && server.directory.isShared;
+    const mayOwn = server.mayOpen(name);
+    const place = this.placeForNewRoom(mayOwn);
+    const instead = place?.worker === server.directory.id ? undefined : place;
     const request = {
       name,
       plan: mayCreate && !hasOpenedShare ? planOf(kindName, kind) : undefined,
-      mayOwn: server.mayOpen(name) && !goesBack,
-      instead: goesBack ? FIRST_ADDRESS : undefined,
+      mayOwn: mayOwn && instead === undefined,
+      instead,
     };
     // The request counts as a room, or many joins at once would all pass the check.
     const mayOpen = request.plan !== undefined;
@@ -194,10 +218,25 @@ export class Join {
       ? yield* this.requestDirectory("matchRoom", { ...request, uid, kind: kindName })
       : yield* this.requestDirectory("claimRoom", request);
     if (mayOpen) server.roomsByAddress.add(addressKey, -1);
+    const goesThere =
+      placement?.status === "elsewhere"
+        ? placement.address.worker === place?.worker
+        : placement?.status === "granted";
+    if (place?.worker !== undefined && !goesThere) server.siblings!.placement.takeBack(place.worker);
     if (placement?.status === "none" && this.isKeptOut(uid, false)) return undefined;
     if (placement?.status !== "none" || mayOpen || !mayCreate) return this.follow(placement);
     this.context.warnOnce(`Joins are being refused: ${TOO_MANY_ROOMS.replace("this", "an")}`);
     return void link.close(TOO_MANY_ROOMS, true);
+  }
+
+  /** Where the room is to open if it is not running. Undefined leaves that to this process, or else to the directory. */
+  private placeForNewRoom(mayOwn: boolean): Address | undefined {
+    const { directory, siblings } = this.server;
+    if (mayOwn && this.origin.transfer?.isUnderWay === true) return undefined;
+    // The proxy spreads new rooms. They would otherwise all open where the lobby is, whose players keep their connections.
+    if (directory.hasOtherServers && this.session.link.changeKey !== undefined) return FIRST_ADDRESS;
+    const worker = siblings?.placement.choose(mayOwn ? undefined : siblings.id);
+    return worker === undefined ? undefined : { url: "", worker };
   }
 
   /** A room that was granted opens even if the client has gone since, because the directory counts it as ours. */
@@ -225,12 +264,15 @@ export class Join {
   /** A client that had asked for any room of a kind names that room when it rejoins, and a restart has ended the room. */
   private isBackAfterRestart(): boolean {
     const { lostKey, kind = "" } = this.session.hello;
-    const { id, isShared } = this.server.directory;
-    return !isShared && kind !== "" && lostKey !== "" && !lostKey.startsWith(`${id}.`);
+    const { directory, siblings } = this.server;
+    const isOwn = siblings?.isOfThisServer(lostKey) ?? lostKey.startsWith(`${directory.id}.`);
+    return !directory.hasOtherServers && kind !== "" && lostKey !== "" && !isOwn;
   }
 
   private redirect(address: Address): void {
     const { link } = this.session;
+    const { worker = "" } = address;
+    if (this.server.siblings?.isOfThisServer(worker) === true) return this.transferTo(worker);
     const url = this.urlOf(address);
     if (url === undefined) link.close("the room's process has no public address for native clients");
     else if (address.url !== this.server.directory.address?.url) link.redirect(url, this.pass);
@@ -239,6 +281,15 @@ export class Join {
         `Joins are waiting for another process with the public address ${url}. Unless it has just died, give each its own.`,
       );
     }
+  }
+
+  /** The join tries again if the worker has yet to start, or has died and still has its lease. */
+  private transferTo(worker: string): void {
+    const { context, pass } = this;
+    const { link, hello, uid, account, tokenDigest } = this.session;
+    if (!link.isOpen || !this.server.siblings!.placement.has(worker)) return;
+    const greeting = context.writer.hello({ ...hello, pass: pass || hello.pass });
+    context.transfer(link, worker, greeting, serializePlayer({ uid, account, pass, tokenDigest }));
   }
 
   /** A join of a room that is closing waits for its successor, which then sees what the room saved. */

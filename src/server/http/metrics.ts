@@ -12,7 +12,7 @@ type Reading = number | Iterable<[label: string, value: number]>;
 
 /** Prometheus's metrics. It observes each room for its ticks and messages, and reads all else when it is asked. */
 export class Metrics {
-  private readonly registry = new Registry();
+  readonly registry = new Registry();
   private readonly ticks = new Histogram({
     name: "tidewire_tick_seconds",
     help: "Time of one room's tick.",
@@ -117,11 +117,17 @@ function serveMetrics(rooms: Rooms, registry: Registry, messages: () => number):
   addStoreMetrics(rooms.store, registry);
   collectDefaultMetrics({ register: registry });
 
+  return answerMetrics(() => Promise.resolve(registry));
+}
+
+export function answerMetrics(collect: () => Promise<Registry>): RequestListener {
   return (request, response) => {
     if (request.url!.split("?", 1)[0] !== "/metrics") return void response.writeHead(404).end();
-    registry.metrics().then(
-      (text) => response.writeHead(200, { "Content-Type": registry.contentType }).end(text),
-      () => response.writeHead(500).end(),
-    );
+    collect()
+      .then((registry) => registry.metrics())
+      .then(
+        (text) => response.writeHead(200, { "Content-Type": Registry.PROMETHEUS_CONTENT_TYPE }).end(text),
+        () => response.writeHead(500).end(),
+      );
   };
 }

@@ -104,6 +104,16 @@ export class Ports {
     this.adminUrl = `${secure ? "https" : "http"}://${nameOf(adminHost)}:${bound}/`;
   }
 
+  /** For a primary: frees the ports on which its workers are to listen. */
+  async leaveToWorkers(): Promise<void> {
+    const closing = [this.web, this.tcp, this.admin].flatMap((server) =>
+      server === undefined ? [] : once(server.close(), "close"),
+    );
+    this.web.closeAllConnections();
+    this.admin?.closeAllConnections();
+    await Promise.all(closing);
+  }
+
   open(accept: Accept): void {
     this.accept = accept;
   }

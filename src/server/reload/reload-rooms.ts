@@ -9,7 +9,7 @@ import type { Room } from "../room/room.js";
 const FIRST_BATCH_ROOMS = 16;
 
 /** All of these rooms take the edit, or none does. */
-function reloadTogether(rooms: Room[], game: Game): string | undefined {
+function reloadTogether(rooms: Room[], game: Game, isTrial = false): string | undefined {
   const prepared: Room[] = [];
   let problem: string | undefined;
   for (const room of rooms) {
@@ -22,17 +22,20 @@ function reloadTogether(rooms: Room[], game: Game): string | undefined {
       break;
     }
   }
-  for (const room of prepared) room.receive({ type: "finishReload", takesEdit: problem === undefined });
+  for (const room of prepared)
+    room.receive({ type: "finishReload", takesEdit: problem === undefined && !isTrial });
   const stopped = prepared.find((room) => room.failure !== undefined);
   return problem ?? (stopped && `[${stopped.lease.name}] it has stopped the room`);
 }
 
 /** Returns the report if the edit is refused, and otherwise the rooms that have yet to take it. */
-export function reloadFirstBatch(all: Room[], game: Game): string | Room[] {
+export function reloadFirstBatch(all: Room[], game: Game, isTrial = false): string | Room[] {
   const open = all.filter((room) => room.isOpen());
   const oneOfEachKind = new Map(open.toReversed().map((room) => [room.lease.kind, room]));
   const rooms = [...new Set([...open.slice(0, 1), ...oneOfEachKind.values(), ...open])];
-  return reloadTogether(rooms.splice(0, Math.max(FIRST_BATCH_ROOMS, oneOfEachKind.size)), game) ?? rooms;
+  return (
+    reloadTogether(rooms.splice(0, Math.max(FIRST_BATCH_ROOMS, oneOfEachKind.size)), game, isTrial) ?? rooms
+  );
 }
 
 export function reloadRemaining(rooms: Room[], game: Game, scheduler: Scheduler, done: () => void): void {

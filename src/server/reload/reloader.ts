@@ -16,6 +16,15 @@ const MOST_NAMED = 5;
 /** `unchanged` means that the folder is as it was at the last try, whatever came of that. */
 export type ReloadResult = { status: "reloaded" | "unchanged" } | { status: "refused"; problem: string };
 
+export const NOT_TAKEN = "The edit was not taken, and the old code still runs";
+
+/** What a primary asks of each worker: to take these files, or in a trial only to say whether it would. */
+interface ReloadOrder {
+  files: Game["files"];
+  isTrial: boolean;
+  log: Log;
+}
+
 /** Brings a running server up to date with its game's folder. */
 export class Reloader {
   private queue: Promise<unknown> = Promise.resolve();
@@ -36,16 +45,19 @@ export class Reloader {
   }
 
   /** Logs the result, and never rejects. */
-  reload(): Promise<ReloadResult> {
-    const result = this.queue.then(() => this.attempt()).catch((error: unknown) => this.refuse(error));
+  reload(order?: ReloadOrder): Promise<ReloadResult> {
+    const result = this.queue
+      .then(() => this.attempt(order))
+      .catch((error: unknown) => this.refuse(error, order?.log));
     this.queue = result;
     return result;
   }
 
-  private async attempt(): Promise<ReloadResult> {
-    const { rooms, log } = this;
+  private async attempt(order: ReloadOrder | undefined): Promise<ReloadResult> {
+    const { rooms } = this;
+    const log = order?.log ?? this.log;
     const startedAt = performance.now();
-    const files = readGameFolder(this.folder, log, this.lastTried);
+    const files = order?.files ?? readGameFolder(this.folder, log, this.lastTried);
     // A file watcher fires more often than files change, so under `dev` a refused edit is not tried twice.
     // In production a signal asks for the reload, and must get a new try and an answer.
     const baseline = this.isDev ? this.lastTried : rooms.game.files;
@@ -65,8 +77,12 @@ export class Reloader {
     if (!this.isDev && edited.protocol !== rooms.game.protocol) checkCompatibility(edited, this.schemas);
     const game = await withLevels(edited, this.folder, log, rooms.game);
     const publish = await this.site.prepare(game, changed);
-    const problem = await new Promise<string | undefined>((resolve) => rooms.reload(game, resolve));
+    const isTrial = order?.isTrial === true;
+    const problem = isTrial
+      ? rooms.tryReload(game)
+      : await new Promise<string | undefined>((resolve) => rooms.reload(game, resolve));
     if (problem !== undefined) throw new InputError(problem);
+    if (isTrial) return { status: "reloaded" };
     publish();
     if (!this.isDev) this.schemas.add(game.protocol.schema);
 
@@ -86,9 +102,9 @@ export class Reloader {
     return { status: "reloaded" };
   }
 
-  private refuse(error: unknown): ReloadResult {
+  private refuse(error: unknown, log = this.log): ReloadResult {
     const problem = error instanceof Error ? error.message : String(error);
-    this.log("error", `The edit was not taken, and the old code still runs: ${problem}`);
+    log("error", `${NOT_TAKEN}: ${problem}`);
     this.rooms.reportFailedReload(problem);
     return { status: "refused", problem };
   }

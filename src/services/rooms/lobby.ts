@@ -92,8 +92,8 @@ export class Lobby {
           if (!isCreated) return done(undefined, "the server's Redis has reached its maxmemory");
           onStored?.(room.name);
           // A public room is offered only once it has an owner.
-          if (!directory.isShared || !isPrivate) return server.claim(room.name, () => done(room.name));
-          scheduler.after(FIRST_PLAYER_SECONDS, () => server.claim(room.name));
+          if (!directory.isShared || !isPrivate) return server.place(room.name, () => done(room.name));
+          scheduler.after(FIRST_PLAYER_SECONDS, () => server.place(room.name));
           done(room.name);
         });
       });

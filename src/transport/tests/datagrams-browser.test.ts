@@ -10,6 +10,7 @@ import { useBrowser } from "../../../test/support/browser.js";
 import { ROOT, type Running, serveGame, start, tempFolder } from "../../../test/support/games.js";
 import { programs } from "../../../test/support/programs.js";
 import { PROTO } from "../../../test/support/stage.js";
+import { host as hostWithPid } from "../../server/workers/tests/rig.js";
 
 /** Each tick brings a reliable push and an unreliable one, with the same number. */
 const GAME = {
@@ -141,6 +142,24 @@ describe.skipIf(!programs.chromium)("unreliable pushes in Chromium", () => {
     await tab.page.waitForFunction("pushes.joins.length === 2");
     await tab.expectRoute("datagram");
     expect(await tab.page.evaluate("[sockets.length, channels.length]")).toEqual(opened);
+  });
+
+  it("uses datagrams in each of a server's workers, and keeps its socket from one to another", async () => {
+    const main = `${GAME["server/main.lua"]} function OnPlayerJoin() print("in " .. Pid() .. ".") end`;
+    const files = { ...GAME, "server/main.lua": main, "server/host.ts": hostWithPid() };
+    const server = await serveGame(tempFolder(files), "--workers", "2");
+    const tab = await play(server.url);
+    await tab.expectRoute("datagram");
+    const sockets = await tab.page.evaluate("sockets.length");
+    for (let joins = 2; new Set(server.stdout.match(/in \d+\./g)).size < 2; joins++) {
+      await tab.page.evaluate("changes = 1");
+      await tab.page.waitForFunction(`pushes.joins.length === ${joins}`);
+      await tab.expectRoute("datagram");
+    }
+    expect(await tab.page.evaluate("sockets.length")).toBe(sockets);
+    server.child.kill("SIGINT");
+    expect(await server.exited).toBe(0);
+    await bindUdp(portOf(server.url));
   });
 
   it("loses some and repeats none on a lossy path, while the reliable ones all arrive", async () => {
