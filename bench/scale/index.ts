@@ -6,13 +6,14 @@ import { measureCrowd, measureJoins, WAYS } from "./measure.js";
 import { redisRows } from "./redis.js";
 import { type Rig, withRig } from "./rig.js";
 import { SYSTEMS } from "./systems/index.js";
-import { ACROSS, CROWDS, FULL, JOINS, QUICK, REDIS } from "./workloads.js";
+import { ticketRows } from "./tickets.js";
+import { ACROSS, CROWDS, FULL, JOINS, QUICK, REDIS, TICKETS } from "./workloads.js";
 
 const CROWD_UNITS = { fill: "CPU s", memory: "MiB", idle: "% of a core", busy: "% of a core" };
 
 export default async function scale(options: SuiteOptions): Promise<Row[]> {
   const systems = select(SYSTEMS, options.systems);
-  const workloads = select([JOINS, ...CROWDS, ACROSS, REDIS], options.workloads);
+  const workloads = select([JOINS, ...CROWDS, ACROSS, TICKETS, REDIS], options.workloads);
   const effort = options.quick ? QUICK : FULL;
   const { profileFolder } = options;
   const rows: Row[] = [];
@@ -35,5 +36,6 @@ export default async function scale(options: SuiteOptions): Promise<Row[]> {
       rows.push(...rowsByLanguage(results, `${crowd.name}-${figure}`, unit, "lower"));
   }
   if (workloads.includes(ACROSS)) rows.push(...(await acrossRows(systems, options)));
+  if (workloads.includes(TICKETS)) rows.push(...(await ticketRows(options)));
   return workloads.includes(REDIS) ? [...rows, ...(await redisRows(effort))] : rows;
 }

@@ -55,3 +55,5 @@ export const JOINS = { name: "joins" };
 export const ACROSS = { name: "across" };
 
 export const REDIS = { name: "redis" };
+
+export const TICKETS = { name: "tickets" };

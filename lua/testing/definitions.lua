@@ -189,6 +189,7 @@ mock = {}
 ---@field SetAuthenticate fun(fn: fun(attempt: { Token: string, Room: string, Kind?: string, Address: string, Login: boolean }): { UID?: integer, Id?: string, Account?: any, Refused?: string }?)
 ---@field SetTime fun(time: string|number) Sets the date, as in "2030-01-06T23:59:50Z" or as os.time gives it. No time passes.
 ---@field SetHttp fun(fn: fun(request: { Method: string, Url: string, Headers: table<string, string>, Body: string }): integer?, (string|table)?, table?) Answers DS.Http:Request with a status, a body and headers.
+---@field CallRoute fun(method: string, path: string, options?: { Headers?: table<string, string>, Body?: string|table }): DS.HttpResponse Sends an HTTP request to a service's route, and waits for the answer.
 ---@field SignHmac fun(secretName: string, text: string, options?: DS.HmacOptions): string A signature that DS.Http:VerifyHmac accepts.
 ---@field ExpectError fun(text: string) From now on a script must log an error with this text.
 Test = {}

@@ -39,6 +39,11 @@ const BY_NAME: Record<string, string> = {
   kind: '"main"',
   topic: '"chat"',
   secretName: '"SECRET"',
+  matchKind: '"duel"',
+  ticket: "{ Players = { -1 } }",
+  cron: '"0 0 * * 1"',
+  topic: '"a"',
+  path: '"/a"',
   uid: "-1",
   replyId: "0",
   errorCode: "0",
@@ -99,15 +104,22 @@ const baked = await withLevels(gameOf(FLOOR), undefined, () => undefined);
 async function play(
   side: "server" | "client",
   code: string,
+  call?: Call,
   recordings?: ReturnType<typeof memoryRecordings>,
 ) {
+  const isInService = call?.lua === "DS.Schedule:Every" || call?.lua === "DS.Http:RegisterRoute";
+  const rooms = { duel: { matchmaker: {} }, ...(isInService && { clerk: { service: true } }) };
   const filesWith = (line: string): Files => ({
     ...FLOOR,
-    "tidewire.json": JSON.stringify({ ...JSON.parse(FLOOR["tidewire.json"]), http: { secrets: ["SECRET"] } }),
+    "tidewire.json": JSON.stringify({
+      ...JSON.parse(FLOOR["tidewire.json"]),
+      rooms,
+      http: { secrets: ["SECRET"] },
+    }),
     "shared/subjects.lua": SUBJECTS,
     "server/main.lua": 'require("subjects")',
     "client/main.lua": "",
-    [`${side}/main.lua`]: `require("subjects")\n${line}`,
+    [`${side}/main.lua`]: `require("subjects")\n${isInService ? `if DS.Kind == "clerk" then ${line} end` : line}`,
   });
   const { stage, server, addBot } = await worldStage(filesWith(code), { record: recordings?.record }, baked);
   const bot = addBot();
@@ -132,12 +144,12 @@ describe.each(declared)("$call.lua on the $side, which $call.effect", ({ side, c
   const waits = new RegExp(`main.lua:2: ${call.lua} waits, so call it in a handler`);
 
   it("works at a top level, unless it waits", async () => {
-    const { printed } = await play(side, `print(pcall(function() ${statement(call)} end))`);
+    const { printed } = await play(side, `print(pcall(function() ${statement(call)} end))`, call);
     expect(printed[0]).toMatch(call.effect === "waits" ? waits : /^true$/);
   });
 
   it("refuses an edit that adds it to a top level only if it acts or waits", async () => {
-    const { edit } = await play(side, "");
+    const { edit } = await play(side, "", call);
     const effect = call.lua.startsWith("Client.Entity") ? "reads" : call.effect;
     const acts = new RegExp(`main.lua:2: (Assigning )?${call.lua} acts outside Lua`);
     expect(await edit(statement(call))).toMatch(effect === "acts" ? acts : effect === "waits" ? waits : /^$/);
@@ -152,6 +164,7 @@ describe.each(declared)("$call.lua on the $side, which $call.effect", ({ side, c
     const { printed } = await play(
       side,
       `Timer.After(0.2, function() print(pcall(function() ${code} end)) end)`,
+      call,
     );
     expect(printed).toEqual([expect.stringMatching(new RegExp(`^false\t${side}/main.lua:2: `))]);
   });
@@ -171,7 +184,7 @@ it("replays a room that makes every declared call, each with a copy of its resul
       return `Timer.After(${0.2 + index * 0.05}, function() print("${call.lua}", pcall(function() ${code} end)) print({}) end)`;
     });
   const recordings = memoryRecordings();
-  const { stage, printed } = await play("server", tasks.join("\n"), recordings);
+  const { stage, printed } = await play("server", tasks.join("\n"), undefined, recordings);
   await stage.advance(tasks.length * 0.05 + 2);
   await stage.close();
   expect(calls.filter(({ lua }) => !printed.some((line) => line.startsWith(`${lua}\t`)))).toEqual([]);

@@ -49,7 +49,10 @@ export function refuseInTransaction(name: string): void {
 }
 
 export function deserializeData(bytes: unknown): unknown {
-  return bytes === undefined ? undefined : deserialize(bytes as Uint8Array);
+  // A room that the matchmaker has made has options of no bytes.
+  return bytes === undefined || (bytes as Uint8Array).length === 0
+    ? undefined
+    : deserialize(bytes as Uint8Array);
 }
 
 /** Applies `convert` to each part of a value that is declared as `data`. */

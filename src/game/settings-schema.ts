@@ -4,6 +4,7 @@ import { posix } from "node:path";
 import { z } from "zod";
 import { didYouMean } from "../core/nearest.js";
 import { DEFAULT_SETTINGS, INT32_MAX, MOST_DEPTH } from "../core/settings.js";
+import { matchmakerSettings, seatsOf } from "../services/matchmaker/settings.js";
 import { httpSettings, listedHost } from "../services/http/settings.js";
 
 const seconds = z.number().positive().max(2_000_000);
@@ -117,6 +118,7 @@ const roomKind = z.strictObject({
     .boolean()
     .default(false)
     .describe("Whether it is one room of this name, which always runs and has no players."),
+  matchmaker: matchmakerSettings.optional().describe("The rules by which DS.Matchmaker makes such rooms."),
   emptyTimeout: z
     .number()
     .min(0)
@@ -125,8 +127,24 @@ const roomKind = z.strictObject({
     .describe("Seconds that it stays open after its last player."),
 });
 
+/** A room that a client has opened would have no teams, and one without a capacity could not keep seats. */
+const roomKindWithMatchmaker = roomKind
+  .refine(
+    ({ matchmaker, capacity = Infinity }) => matchmaker === undefined || capacity >= seatsOf(matchmaker),
+    {
+      error: "it is less than the matchmaker's teams times its teamSize",
+      path: ["capacity"],
+    },
+  )
+  .refine(({ matchmaker, service }) => matchmaker === undefined || !service, "a service has no matchmaker")
+  .overwrite((kind) =>
+    kind.matchmaker === undefined
+      ? kind
+      : { ...kind, scriptsOnly: true, capacity: kind.capacity ?? seatsOf(kind.matchmaker) },
+  );
+
 const rooms = z
-  .record(z.string().regex(/^[a-z][\w-]{0,31}$/i), roomKind, {
+  .record(z.string().regex(/^[a-z][\w-]{0,31}$/i), roomKindWithMatchmaker, {
     error: ({ code }) =>
       code === "invalid_key"
         ? "a kind's name is a letter and at most 31 more letters, digits, _ or -"
@@ -135,6 +153,10 @@ const rooms = z
   .refine((kinds) => !Object.hasOwn(kinds, "main") || !kinds.main.service, {
     error: "players start in the room main, so it cannot be a service",
     path: ["main", "service"],
+  })
+  .refine((kinds) => !Object.hasOwn(kinds, "main") || kinds.main.matchmaker === undefined, {
+    error: "players start in the room main, so give the matchmaker to another kind",
+    path: ["main", "matchmaker"],
   })
   .overwrite((kinds) => ({ main: roomKind.parse({}), ...kinds }));
 
@@ -315,7 +337,8 @@ export function describeIssue(issue: z.core.$ZodIssue): string {
     http: httpSettings,
     "http.hosts.0": listedHost,
   };
-  const entries: Record<PropertyKey, z.ZodObject | undefined> = { rooms: roomKind, tables: table };
+  const ofKind = issue.path[2] === "matchmaker" ? matchmakerSettings : roomKind;
+  const entries: Record<PropertyKey, z.ZodObject | undefined> = { rooms: ofKind, tables: table };
   const known = Object.keys(
     (groups[path.replace(/\d+$/, "0")] ?? entries[issue.path[0]] ?? settingsSchema).shape,
   );

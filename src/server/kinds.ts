@@ -1,3 +1,4 @@
+import { InputError } from "../core/js/input-error.js";
 import { didYouMean } from "../core/nearest.js";
 import { INT32_MAX } from "../core/settings.js";
 import type { Settings } from "../game/settings.js";
@@ -33,6 +34,14 @@ export function isAlwaysOpen(settings: Settings, name: string): boolean {
 
 export function explainService(name: string): string {
   return `"${name}" is a service, which is one room and has no players`;
+}
+
+/** Throws unless this kind is a service. `what` is the thing that needs one. */
+export function expectService(settings: Settings, kind: string, what: string): void {
+  if (!isService(settings, kind))
+    throw new InputError(
+      `only a service can have ${what}, and the kind "${kind}" has no "service": true in tidewire.json`,
+    );
 }
 
 export function explainUnknownKind({ rooms }: Settings, name: string): string {

@@ -11,6 +11,7 @@ import type { Game } from "../game/game.js";
 import { clientSettings } from "../game/settings.js";
 import { PlayerAccess } from "../services/admin/access.js";
 import { type HttpAccess, REAL_ACCESS } from "../services/http/access.js";
+import { Matchmaker } from "../services/matchmaker/matchmaker.js";
 import { Store } from "../services/store/store.js";
 import { Bus, type Subject } from "./cluster/bus.js";
 import { ActivityLog } from "./activity-log.js";
@@ -152,6 +153,7 @@ export class Rooms implements JoinServer {
     });
     this.bus = new Bus({ directory: this.directory, scheduler, log, transport: cluster?.transport });
     this.router = new RoomRouter(this);
+    this.shared(Matchmaker);
     this.store = options.store ?? Store.inMemory(scheduler, game.settings, log);
     this.access = new PlayerAccess(this.store, this.bus, (uid) => this.sessionOf(uid));
     this.httpAccess = options.httpAccess ?? REAL_ACCESS;
@@ -318,6 +320,7 @@ export class Rooms implements JoinServer {
     this.restartBackoff.noteOpening();
     this.roomsByAddress.add(addressKey, 1);
     room.hooks.onClosed.push(() => this.roomsByAddress.add(addressKey, -1));
+    if (room.seats.match !== undefined) this.shared(Matchmaker).onMatchOpened(room);
     this.startShare.start();
     room.receive({ type: "start", seeds: [this.random(), this.random(), this.random()] });
     this.startShare.charge();

@@ -25,7 +25,8 @@ import { answerQuestions } from "./admin/questions.js";
 import { type ClusterOptions, joinCluster } from "./cluster/options.js";
 import type { Metrics } from "./http/metrics.js";
 import { withHealth } from "./http/health.js";
-import { serveSite } from "./http/http.js";
+import { isForSite, serveSite } from "./http/http.js";
+import { withRoutes } from "./http/routes.js";
 import { withLevels } from "../services/world/game-levels.js";
 import type { CreateRuntime } from "./room/context.js";
 import type { Observe } from "./room/room.js";
@@ -36,7 +37,7 @@ import type { RecordOptions } from "./recording/options.js";
 import { Reloader } from "./reload/reloader.js";
 import { Rooms } from "./rooms.js";
 import { StoredHandoffs } from "./cluster/stored-handoffs.js";
-import { MAIN } from "./kinds.js";
+import { MAIN, servicesOf } from "./kinds.js";
 import { checkStoreAtReload, checkStoreAtStart, createStore } from "./store-setup.js";
 import type { Server } from "./server.js";
 import { closeOnStopSignal } from "./signals.js";
@@ -195,10 +196,19 @@ async function serveHere<P extends MessageTypes<P>>(
   (await site.prepare(game, []))();
   let rooms: Rooms | undefined;
   const isReady = (): boolean => worker?.isServerReady ?? rooms?.isReady() === true;
+  const files = serveSite(site);
+  const routes = withRoutes(
+    {
+      server: () => rooms,
+      hasFile: (request) => isForSite(site, request),
+      proxyHops: Number(options.trustProxy ?? 0),
+    },
+    files,
+  );
   const ports = new Ports(
     { ...options, host, port, udpPort: worker === undefined ? options.udpPort : "off" },
     { ...game.settings, limits: workersShare(game.settings.limits, worker?.siblings.count) },
-    withHealth(isReady, serveSite(site)),
+    withHealth(isReady, servicesOf(game.settings).length > 0 ? routes : files),
     log,
   );
   const scheduler = nodePlatform.createScheduler();

@@ -136,6 +136,28 @@ function Test.SetHttp(fn)
   answerHttp = fn
 end
 
+---@param method string
+---@param path string It may end with a query.
+---@param options? { Headers?: table<string, string>, Body?: string|table }
+---@return { Status: integer, Headers: table<string, string>, Body: string }
+function Test.CallRoute(method, path, options)
+  errors.expect(method, "string", "the method")
+  errors.expect(path, "string", "the path")
+  options = checkOptions(options, { "Headers", "Body" })
+  local body = type(options.Body) == "table" and Json.Encode(options.Body) or options.Body or ""
+  errors.expect(body, "string", "the body")
+  local number = ask("callRoute", method, path, options.Headers or {}, body)
+  local answer = rpc.waitUntil(function()
+    return ask("routeAnswer", number)
+  end, math.huge)
+  local anyCase = {
+    __index = function(headers, name)
+      return rawget(headers, name:lower())
+    end,
+  }
+  return { Status = answer.status, Headers = setmetatable(answer.headers, anyCase), Body = answer.body }
+end
+
 ---@param secretName string
 ---@param text string
 ---@param options? { Scheme?: string, Hash?: string }

@@ -16,6 +16,8 @@ local rpc = require("tidewire.testing.stage.rpc")
 ---@field setTime fun(time: any)
 ---@field useHttp fun()
 ---@field httpAnswered fun(number: integer, status?: integer, body: string, headers: table)
+---@field callRoute fun(method: string, target: string, headers: table, body: string): integer
+---@field routeAnswer fun(number: integer): { status: integer, headers: table, body: string }?
 ---@field signHmac fun(secretName: string, text: string, scheme?: string, hash?: string): string
 ---@field replay fun(path: string, seconds?: number): { name: string, address: integer }
 ---@field findRoom fun(name: string): integer?

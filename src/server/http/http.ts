@@ -96,6 +96,12 @@ async function send(response: ServerResponse, status: number, type: string, body
   else await pipeline(chunksOf(body), response);
 }
 
+/** Whether `serveSite` answers this request with a file, or with a way to one. */
+export function isForSite(site: Site, request: IncomingMessage): boolean {
+  const path = pathOf(request);
+  return path === undefined || path.startsWith("tidewire/") || site.files.has(path);
+}
+
 /** Serves files from memory. A browser revalidates its cached copy each time that it needs the file. */
 export function serveSite(site: Site): RequestListener {
   const resources = new WeakMap<Uint8Array, Resource>();

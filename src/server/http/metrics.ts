@@ -1,9 +1,11 @@
 import type { RequestListener } from "node:http";
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
+import { Matchmaker } from "../../services/matchmaker/matchmaker.js";
 import { TopicCounts } from "../../services/topics/subscriptions.js";
 import type { Observe } from "../room/room.js";
 import type { Rooms } from "../rooms.js";
 import { countRelease } from "../counters.js";
+import { addMatchmakerMetrics } from "./matchmaker-metrics.js";
 import { addStoreMetrics } from "./store-metrics.js";
 
 const TICK_BUCKETS = [0.0001, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25];
@@ -115,6 +117,7 @@ function serveMetrics(rooms: Rooms, registry: Registry, messages: () => number):
     "outcome",
   );
   addStoreMetrics(rooms.store, registry);
+  addMatchmakerMetrics(rooms.shared(Matchmaker), registry);
   collectDefaultMetrics({ register: registry });
 
   return answerMetrics(() => Promise.resolve(registry));

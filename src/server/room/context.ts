@@ -30,6 +30,8 @@ export interface RoomHooks {
   readonly checkReload: ((game: Game) => string | undefined)[];
   /** The room has a new version of the game, and its script has yet to run any of it. */
   readonly onReload: (() => void)[];
+  /** A player's link has gone down or come back, or its session has ended. The script may be running. */
+  readonly onPresence: ((uid: number) => void)[];
   /** A player is dropped. `OnPlayerDropped` follows. */
   readonly onPlayerDropped: ((uid: number) => void)[];
   readonly onInput: ((uid: number, bytes: Uint8Array) => void)[];
@@ -75,7 +77,7 @@ export interface RoomContext {
   readonly log: Log;
   readonly world: World;
   readonly members: Members;
-  readonly seats: Pick<Seats, "isSpectator">;
+  readonly seats: Pick<Seats, "isSpectator" | "isHeldBy" | "taken" | "match">;
   readonly inbox: Inbox;
   readonly runtime: RoomRuntime;
   readonly observer: RoomObserver;

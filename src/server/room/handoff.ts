@@ -1,3 +1,15 @@
+/** What a room that the matchmaker has made knows of its match. */
+export interface Match {
+  /** The UIDs of each team, with those who have left and have not been replaced. */
+  teams: number[][];
+  /** As JSON. */
+  tags: string;
+  /** The mean of its first players'. */
+  rating: number;
+  /** The latest players whose seats have gone to others. */
+  replaced: number[];
+}
+
 /** What a room gets from the script that created it, or from the process that ran it last. */
 export interface Handoff {
   /** The UIDs that seats are kept for. */
@@ -6,6 +18,7 @@ export interface Handoff {
   members?: number[];
   /** Those whose seats do not count against the capacity. */
   spectators?: number[];
+  match?: Match;
   saved?: Uint8Array;
 }
 

@@ -83,6 +83,7 @@ export class Room implements RoomContext {
   readonly hooks: RoomHooks = {
     checkReload: [],
     onReload: [],
+    onPresence: [],
     onPlayerDropped: [],
     onInput: [],
     onConsole: [],
@@ -193,7 +194,7 @@ export class Room implements RoomContext {
       case "console": return void this.hooks.onConsole.forEach((hook) => hook(event.code));
       case "join": return void this.join(event.uid, event.account, event.epoch);
       case "away":
-      case "back": return void this.members.setAway(event.uid, event.type === "away");
+      case "back": return void this.setAway(event.uid, event.type === "away");
       case "leave": return void this.leave(event.uid, event.reason);
       case "clientError": return void this.members.receiveClientError(event);
       case "superseded": return void this.members.skipSave(event.uid, "has had a later session in another process");
@@ -225,6 +226,10 @@ export class Room implements RoomContext {
     return this.state === "open" || this.state === "loading";
   }
 
+  takesStrangers(): boolean {
+    return !this.seats.isLocked && !this.isDraining && this.isOpen();
+  }
+
   occupancy(): Occupancy {
     const { seats } = this;
     const recovery = this.server.directory.isShared ? seats.recoveryHandoff() : undefined;
@@ -233,7 +238,7 @@ export class Room implements RoomContext {
       keepsHandoff: this.lease.handoff !== undefined,
       players: this.members.connectedCount,
       taken: seats.taken,
-      isLocked: seats.isLocked || this.isDraining || !this.isOpen(),
+      isLocked: !this.takesStrangers(),
     };
   }
 
@@ -410,8 +415,14 @@ export class Room implements RoomContext {
     this.members.admit(uid);
   }
 
+  private setAway(uid: number, isAway: boolean): void {
+    this.members.setAway(uid, isAway);
+    for (const hook of this.hooks.onPresence) hook(uid);
+  }
+
   private leave(uid: number, reason: string): void {
     this.members.leave(uid, reason);
+    for (const hook of this.hooks.onPresence) hook(uid);
     this.seats.leave(uid);
     if (!this.isOpen()) return;
     const seconds = this.game.settings.rooms[this.lease.kind].emptyTimeout;

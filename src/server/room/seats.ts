@@ -1,6 +1,6 @@
 import { INT32_MAX } from "../../core/settings.js";
 import type { Scheduler, Timer } from "../../core/time/scheduler.js";
-import type { Handoff } from "./handoff.js";
+import type { Handoff, Match } from "./handoff.js";
 
 /** The recovery handoff is written at each join and lists every seat, so a larger room has none. */
 const MOST_RECOVERED_SEATS = 256;
@@ -14,6 +14,8 @@ interface Players {
 
 /** Who may come into one room: its capacity, the seats that it keeps, and its lock. */
 export class Seats {
+  /** Set if the matchmaker has made the room. */
+  match: Match | undefined;
   /** Those who have a seat and have yet to join, each with the timer that ends the wait. */
   private kept: Map<number, Timer> | undefined;
   /** Set while the room is locked. It has those who were in the room, who may return after reloading the page, for example. */
@@ -46,12 +48,18 @@ export class Seats {
     return (this.kept?.size ?? 0) > 0 || this.emptyTimer !== undefined;
   }
 
+  /** Whether the player is in the room, or has a kept seat. */
+  isHeldBy(uid: number): boolean {
+    return this.isConnected(uid) || this.kept?.has(uid) === true;
+  }
+
   isSpectator(uid: number): boolean {
     return this.spectators?.has(uid) === true;
   }
 
   /** Keeps a handoff's seats for this many seconds, and takes over its lock. Without seats, the room waits that long for anyone. */
-  inherit({ seats, members, spectators }: Handoff, seconds: number): void {
+  inherit({ seats, members, spectators, match }: Handoff, seconds: number): void {
+    this.match = match;
     this.allowed = members && new Set(members);
     this.spectators = spectators && new Set(spectators);
     if (seats.length === 0) this.startEmptyTimeout(seconds);
@@ -61,8 +69,7 @@ export class Seats {
   /** Keeps all of these seats for this many seconds, or none, and then returns the problem. */
   add(uids: number[], areSpectators: boolean, seconds: number): string | undefined {
     const added = new Set(uids);
-    const holdsSeat = (uid: number): boolean => this.isConnected(uid) || this.kept?.has(uid) === true;
-    const needed = [...added].filter((uid) => !holdsSeat(uid) || this.isSpectator(uid)).length;
+    const needed = [...added].filter((uid) => !this.isHeldBy(uid) || this.isSpectator(uid)).length;
     if (!areSpectators && needed > 0 && this.taken + needed > this.capacity) return "the room is full";
     if (areSpectators && (this.seatedSpectators?.size ?? 0) + added.size > MOST_SPECTATORS)
       return `a room has at most ${MOST_SPECTATORS} spectators`;
@@ -79,6 +86,7 @@ export class Seats {
       seats: this.seatedUids(),
       members: this.allowed && [...this.allowed],
       spectators: this.spectators && [...this.spectators],
+      match: this.match,
     };
   }
 
@@ -90,7 +98,7 @@ export class Seats {
     // Spectators must not cost the players their seats, so they get what is left of the list.
     const spectators = seatedSpectators && [...seatedSpectators].slice(0, MOST_RECOVERED_SEATS - this.taken);
     const players = this.seatedUids().filter((uid) => !this.isSpectator(uid));
-    return { seats: [...players, ...(spectators ?? [])], spectators };
+    return { seats: [...players, ...(spectators ?? [])], spectators, match: this.match };
   }
 
   /** Keeps the empty room open for this long. */

@@ -1,5 +1,24 @@
 import type { Declaration } from "../../api/declare.js";
 
+export const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"] as const;
+
+const ROUTE = [
+  ["method", "string"],
+  ["path", "string"],
+] as const;
+
+const ROUTE_REQUEST = {
+  record: "DS.RouteRequest",
+  fields: [
+    ["method", "string"],
+    ["path", "string"],
+    ["query", { named: "table<string, string>" }],
+    ["headers", { named: "table<string, string>" }],
+    ["body", "string", "Exactly as it was sent."],
+    ["address", "string", "The sender's IP address."],
+  ],
+} as const;
+
 const HEADERS = { named: "table<string, string>", check: "checkHeaders" } as const;
 
 const REQUEST_OPTIONS = {
@@ -46,6 +65,26 @@ export const room = {
       ],
       results: [["response", { optional: RESPONSE }]],
     },
+    registerRoute: {
+      doc: "In a service: answers HTTP requests to the server's port. The method returns a status, a body and headers.",
+      lua: "DS.Http:RegisterRoute",
+      effect: "registers",
+      isLua: true,
+      parameters: [
+        ["httpMethod", { oneOf: METHODS }],
+        ["path", "string"],
+        ["scope", "any"],
+        [
+          "method",
+          {
+            callback: [
+              ["scope", "any"],
+              ["request", ROUTE_REQUEST],
+            ],
+          },
+        ],
+      ],
+    },
     verifyHmac: {
       doc: "Whether a text was signed with the secret in an environment variable that the settings list.",
       lua: "DS.Http:VerifyHmac",
@@ -63,6 +102,18 @@ export const room = {
     },
   },
   internal: {
+    checkRoute: { parameters: ROUTE },
+    addRoute: { parameters: [...ROUTE, ["handle", "integer"]] },
+    removeRoute: { parameters: ROUTE },
+    answer: {
+      parameters: [
+        ["number", "integer"],
+        ["status", "number?"],
+        ["headers", "table"],
+        ["body", "bytes?"],
+      ],
+    },
+    fail: { parameters: [["number", "integer"]] },
     send: {
       effect: "waits",
       parameters: [

@@ -11,7 +11,7 @@ import {
   planOf,
 } from "../../server/kinds.js";
 import { ADD_SEATS, ROOM_PROBLEMS } from "../../server/room-router.js";
-import { writeHandoff } from "../../server/room/handoff.js";
+import { type Match, writeHandoff } from "../../server/room/handoff.js";
 
 export interface RoomTerms {
   /** The UIDs that seats are kept for. */
@@ -59,7 +59,7 @@ export class Lobby {
   createRoom(
     kind: string,
     options: Uint8Array = new Uint8Array(),
-    terms: RoomTerms = {},
+    terms: RoomTerms & { match?: Match } = {},
     onStored?: (name: string) => void,
   ): Later<string> {
     const { server } = this;
@@ -78,7 +78,7 @@ export class Lobby {
       name: makeUpName(kind, server.randomText),
       plan: { ...plan, isPrivate, options: Buffer.from(options).toString("base64") },
       taken: seats.length,
-      handoff: writeHandoff({ seats }),
+      handoff: writeHandoff({ seats, match: terms.match }),
       seconds: server.game.settings.seatTimeout,
     };
 

@@ -1,6 +1,6 @@
-import { createRequire } from "node:module";
 import type { Cron } from "croner";
 import { InputError } from "../../core/js/input-error.js";
+import { parseCron } from "./cron.js";
 import type { Sql } from "./database/database.js";
 import { startOfRange } from "./database/ranges.js";
 import { addressOf, CATALOG, checkName, type Declared, type Key, keyOfText, SCORES } from "./document.js";
@@ -65,19 +65,6 @@ interface ScoreRow {
 const bits = new DataView(new ArrayBuffer(8));
 const boards = new Map<string, Leaderboard>();
 
-function parseCron(expression: string): Cron {
-  const { Cron: Parser } = createRequire(import.meta.url)("croner") as typeof import("croner");
-  try {
-    const cron = new Parser(expression, { utcOffset: 0 });
-    const next = cron.nextRun();
-    if (next !== null && cron.previousRuns(1, next).length > 0) return cron;
-    throw new Error("it does not repeat");
-  } catch (error) {
-    const reason = (error as Error).message.replace(/^\w+: /, "");
-    throw new InputError(`Reset takes a cron expression, such as "0 0 * * 1" for each Monday: ${reason}`);
-  }
-}
-
 /** A leaderboard as the game declares it. Each score is a document, whose sort key gives its place. */
 export class Leaderboard implements Declared {
   readonly catalogAddress;
@@ -92,7 +79,7 @@ export class Leaderboard implements Declared {
     reset: string | undefined,
   ) {
     this.catalogAddress = addressOf(CATALOG, SCORES + name);
-    this.cron = reset === undefined ? undefined : parseCron(reset);
+    this.cron = reset === undefined ? undefined : parseCron(reset, "Reset");
   }
 
   static define(name: string, { keep = "Best", order = "Highest", reset }: LeaderboardOptions): Leaderboard {

@@ -16,6 +16,7 @@ import { nodeRuntime } from "../../script/node-runtime.js";
 import type { Output } from "../../script/script.js";
 import { ResolvedHost } from "../../api/host/resolved-host.js";
 import type { HttpAccess } from "../../services/http/access.js";
+import { plainAnswer, type RouteAnswer, Routes, TOO_LARGE } from "../../services/http/routes.js";
 import type { Store } from "../../services/store/store.js";
 import type { CreateRuntime } from "../../server/room/context.js";
 import type { Observe } from "../../server/room/room.js";
@@ -142,6 +143,23 @@ export class Stage {
       options,
       this.openChannel,
     );
+  }
+
+  /** Sends an HTTP request to a service's route. Time must pass for it, as in `settle`. */
+  async callRoute(
+    method: string,
+    target: string,
+    { headers = {}, body = "" }: { headers?: Record<string, string>; body?: Uint8Array | string } = {},
+  ): Promise<RouteAnswer> {
+    const bytes = Buffer.from(body);
+    const answer = await this.rooms.shared(Routes).answer({
+      method,
+      target,
+      headers: Object.fromEntries(new Headers(headers)),
+      address: "127.0.0.1",
+      readBody: () => Promise.resolve(bytes.length > this.game.settings.http.bodyBytes ? TOO_LARGE : bytes),
+    });
+    return answer ?? plainAnswer(404, "Not found");
   }
 
   /** Lets `seconds` pass. */

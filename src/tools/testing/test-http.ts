@@ -1,10 +1,12 @@
 import { InputError } from "../../core/js/input-error.js";
 import type { Script } from "../../script/script.js";
 import { HASHES, SCHEMES, signHmac } from "../../services/http/hmac.js";
+import type { RouteAnswer } from "../../services/http/routes.js";
 import type { Store } from "../../services/store/store.js";
 import { readValue } from "../../vm/values.js";
 import { testSecret } from "./fake-http.js";
 import type { RpcEndpoints } from "./rpc-endpoints.js";
+import type { Stage } from "./stage.js";
 import type { TestFailures } from "./test-failures.js";
 
 function oneOf<Choice>(choices: readonly Choice[], given: unknown, label: string): Choice | undefined {
@@ -17,6 +19,8 @@ export class TestHttp {
   private isAnswered = false;
   /** By the number that Lua has for each request. */
   private readonly answers: ((response: Response | undefined) => void)[] = [];
+  /** By the number of each call of a route. */
+  private readonly routeAnswers: (RouteAnswer | undefined)[] = [];
 
   constructor(
     private readonly endpoints: RpcEndpoints,
@@ -37,7 +41,7 @@ export class TestHttp {
     return response;
   };
 
-  port({ vm }: Script, store: Store): Record<string, () => unknown> {
+  port({ vm }: Script, store: Store, startServer: () => Stage): Record<string, () => unknown> {
     return {
       useHttp: () => void (this.isAnswered = true),
       httpAnswered: () => {
@@ -56,6 +60,21 @@ export class TestHttp {
           );
         }
       },
+      callRoute: () => {
+        const number = this.routeAnswers.push(undefined) - 1;
+        const request = {
+          headers: { ...(readValue(vm, 3) as Record<string, string>) },
+          body: vm.bytesAt(4).slice(),
+        };
+        startServer()
+          .callRoute(vm.textAt(1), vm.textAt(2), request)
+          .then(
+            (answer) => (this.routeAnswers[number] = answer),
+            (error: Error) => this.failures.fail(`Test.CallRoute: ${error.message}`),
+          );
+        return number;
+      },
+      routeAnswer: () => this.routeAnswers[vm.numberAt(1)!],
       signHmac: () =>
         signHmac(testSecret(vm.textAt(1)), Buffer.from(vm.bytesAt(2)), store.now(), {
           scheme: oneOf(SCHEMES, readValue(vm, 3), "Scheme"),

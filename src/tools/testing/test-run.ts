@@ -265,7 +265,7 @@ export class TestRun {
         );
       },
       setTime: () => this.setTime(readTime(readValue(vm, 1))),
-      ...this.http.port(script, this.store),
+      ...this.http.port(script, this.store, () => server.started()),
       replay: () => {
         const output = { ...this.options.output, log: labelled(this.testFailures.log, "replay") };
         const context = { project, endpoints: this.endpoints, scheduler: this.time.scheduler, output };

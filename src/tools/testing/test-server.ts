@@ -103,7 +103,7 @@ export class TestServer {
     stage.time.scheduler.after(DRAIN_SECONDS, () => stage.rooms.close("the test has ended", done));
   }
 
-  private started(): Stage {
+  started(): Stage {
     const { project, time, store, host, endpoints, output, seed, fetch } = this.options;
     // The game is copied, since the server remembers failed starts by the game object.
     return (this.stage ??= new Stage(
