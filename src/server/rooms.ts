@@ -18,6 +18,7 @@ import { ActivityLog } from "./activity-log.js";
 import { Directory } from "./cluster/directory.js";
 import { MemoryStore } from "./cluster/memory-store.js";
 import type { Cluster } from "./cluster/options.js";
+import type { Owned } from "./cluster/stored-epochs.js";
 import { PendingHandoffs } from "./cluster/pending-handoffs.js";
 import type { RoomLease } from "./cluster/store.js";
 import type { ServerContext } from "./context.js";
@@ -172,6 +173,7 @@ export class Rooms implements JoinServer {
       rooms: () => this.all().map((room) => ({ ...room.lease, ...room.occupancy() })),
       sessions: () => this.gateway.userClaims.sessions(),
       onRoomLost: (name) => this.find(name)?.receive(LOST),
+      dropSuperseded: (done) => this.dropSuperseded(done),
       onReclaiming: () => this.handoffs.sendAll(),
       onSessionLost: (uid, sessionId) => this.gateway.userClaims.evict(uid, sessionId, true),
       onEvicted: (uid, sessionId) => this.gateway.userClaims.evict(uid, sessionId, false),
@@ -292,6 +294,7 @@ export class Rooms implements JoinServer {
       const error = new Error(explainUnknownKind(settings, kind));
       return void this.onClosed(lease, { handoff: lease.handoff, failure: "start", error });
     }
+    const epochs = this.options.cluster?.epochs;
     const options: RoomOptions = {
       server: this,
       lease,
@@ -301,16 +304,20 @@ export class Rooms implements JoinServer {
       createRuntime: this.options.createRuntime,
       observers: this.options.observers ?? [],
       maySave: () => this.savesWithoutLease || this.directory.hasLease(),
-      onChanged: (changed, uid) =>
+      onChanged: (changed, uid) => {
+        if (uid !== undefined)
+          epochs?.note({ type: "player", key: `${uid}`, epoch: changed.members.find(uid)!.epoch });
         this.directory.notify("updateRoom", {
           name,
           uid,
           isSeated: uid !== undefined,
           ...changed.occupancy(),
-        }),
+        });
+      },
       onLoaded: () => {
         if (name === MAIN) this.mainFailure = undefined;
         this.handoffs.noteLoaded(lease);
+        epochs?.note({ type: "room", key: name, epoch: lease.epoch });
       },
       onClosed: (end) => this.onClosed(lease, end),
     };
@@ -377,6 +384,7 @@ export class Rooms implements JoinServer {
       if (!directory.hasOtherServers) return finish();
       const lastRedirectAt = scheduler.now() + LAST_REDIRECTS_SECONDS * 1000;
       this.handoffs.close((undelivered) => {
+        this.options.cluster?.epochs?.close();
         this.unsavedRooms += undelivered;
         scheduler.at(lastRedirectAt, finish);
       });
@@ -421,6 +429,21 @@ export class Rooms implements JoinServer {
     this.log("warn", "The process is stopping, so its rooms save without a lease");
     this.savesWithoutLease = true;
     this.resumeSaves();
+  }
+
+  private dropSuperseded(done: () => void): void {
+    const epochs = this.options.cluster?.epochs;
+    if (epochs === undefined) return done();
+    const { userClaims } = this.gateway;
+    const drops = new Map<Owned, () => void>();
+    for (const room of this.all())
+      drops.set({ type: "room", key: room.lease.name, epoch: room.lease.epoch }, () => room.receive(LOST));
+    for (const { uid, sessionId, epoch } of userClaims.sessions())
+      drops.set({ type: "player", key: `${uid}`, epoch }, () => userClaims.evict(uid, sessionId, true));
+    epochs.findSuperseded([...drops.keys()], (superseded) => {
+      for (const owned of superseded) drops.get(owned)!();
+      done();
+    });
   }
 
   private resumeSaves(): void {

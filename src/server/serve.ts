@@ -36,6 +36,7 @@ import { Ports } from "./http/ports.js";
 import type { RecordOptions } from "./recording/options.js";
 import { Reloader } from "./reload/reloader.js";
 import { Rooms } from "./rooms.js";
+import { StoredEpochs } from "./cluster/stored-epochs.js";
 import { StoredHandoffs } from "./cluster/stored-handoffs.js";
 import { MAIN, servicesOf } from "./kinds.js";
 import { checkStoreAtReload, checkStoreAtStart, createStore } from "./store-setup.js";
@@ -257,8 +258,10 @@ async function serveHere<P extends MessageTypes<P>>(
     await runHostHook(serverHost, "onStart");
     startedHost = serverHost;
     await checkStoreAtStart(store, game, luaRooms, redisCluster === undefined ? [MAIN] : []);
-    if (cluster !== undefined && redisCluster !== undefined)
+    if (cluster !== undefined && redisCluster !== undefined) {
       cluster.sharedBackup = await StoredHandoffs.open(store);
+      cluster.epochs = new StoredEpochs(store);
+    }
     const answerOffer =
       options.udpPort === "off" ? undefined : (worker?.channels() ?? ports.udp!.answerOffer);
     const starting = new Rooms({

@@ -20,6 +20,8 @@ export interface LocalProcess {
   sessions(): ClaimedSession[];
   /** The store may have lost its data. What the process sends from here runs before it gives up anything. */
   onReclaiming(): void;
+  /** Gives up what has had a later owner that the store may have forgotten. If it cannot tell yet, it never calls `done`. */
+  dropSuperseded(done: () => void): void;
   /** The room has had a later owner. */
   onRoomLost(name: string): void;
   /** The session's UID has had a later session, which did not wait for this one to be saved. */
@@ -228,6 +230,11 @@ export class Directory {
         (isKept) => isKept === false && localProcess.onSessionLost(uid, sessionId),
       );
     }
+    localProcess.dropSuperseded(() => this.finishReclaim(caller, leaseEndsAt));
+  }
+
+  private finishReclaim(caller: Caller, leaseEndsAt: number): void {
+    const localProcess = this.localProcess!;
     this.notify("listOwned", {}, (owned) => {
       if (owned === undefined || caller !== this.caller || this.state !== "reclaiming") return;
       const rooms = new Set(localProcess.rooms().map(({ name }) => name));

@@ -3,6 +3,7 @@ import type { Log } from "../../core/log.js";
 import type { BusTransport } from "./bus-transport.js";
 import { defaultHandoffFolder, HandoffFiles } from "./handoff-files.js";
 import type { HandoffBackups } from "./pending-handoffs.js";
+import type { StoredEpochs } from "./stored-epochs.js";
 import type { Address, DirectoryStore } from "./store.js";
 
 export interface ClusterOptions {
@@ -21,6 +22,8 @@ export interface Cluster extends HandoffBackups {
   store: DirectoryStore;
   transport: BusTransport;
   address: Address;
+  /** For a directory that can lose its data while a process lives. */
+  epochs?: StoredEpochs;
 }
 
 const DEFAULT_LEASE_SECONDS = 5;

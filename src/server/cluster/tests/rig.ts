@@ -8,6 +8,8 @@ import type { Authenticate } from "../../../api/host/sign-in.js";
 import type { HandoffBackup } from "../pending-handoffs.js";
 import { MemoryBroker } from "../memory-bus.js";
 import { MemoryStore } from "../memory-store.js";
+import { Store } from "../../../services/store/store.js";
+import { StoredEpochs } from "../stored-epochs.js";
 import type { DirectoryStore } from "../store.js";
 import type { SetUpRoom } from "../../runtimes/typescript.js";
 import { luaRuntime } from "../../runtimes/lua.js";
@@ -23,10 +25,14 @@ interface RigOptions {
   authenticate?: Authenticate;
   seed?: number;
   backup?: HandoffBackup;
+  keepsEpochs?: boolean;
 }
 
 /** Three processes behind a proxy that takes turns among the ready ones, in virtual time. */
-export function virtualCluster(files: Files, { room, authenticate, seed = 1, backup }: RigOptions = {}) {
+export function virtualCluster(
+  files: Files,
+  { room, authenticate, seed = 1, backup, keepsEpochs }: RigOptions = {},
+) {
   const time = new VirtualTime();
   const { scheduler } = time;
   const game = createGame(toBytes({ "proto/game.proto": PROTO, ...files }));
@@ -35,6 +41,7 @@ export function virtualCluster(files: Files, { room, authenticate, seed = 1, bac
   let store = newStore();
   const broker = new MemoryBroker(scheduler);
   const output = recorder();
+  const gameStore = Store.inMemory(scheduler, game.settings, output.log);
   let turn = 0;
 
   function startProcess(url: string) {
@@ -75,7 +82,13 @@ export function virtualCluster(files: Files, { room, authenticate, seed = 1, bac
       authenticate,
       isDev: false,
       createRuntime: room === undefined ? luaRuntime({ output }) : typescriptRuntime(room),
-      cluster: { store: distant, transport, address: { url }, backup },
+      cluster: {
+        store: distant,
+        transport,
+        address: { url },
+        backup,
+        epochs: keepsEpochs ? new StoredEpochs(gameStore) : undefined,
+      },
     });
     function kill() {
       state.isDead = true;
@@ -133,6 +146,7 @@ export function virtualCluster(files: Files, { room, authenticate, seed = 1, bac
   time.advance(LEASE + 1.5);
   return {
     time,
+    gameStore,
     processes,
     output,
     join,

@@ -18,7 +18,7 @@ describe.each(["Lua", "TypeScript"])("a room in %s whose process has lost its le
     function OnStop() say("stop") end`;
 
   /** The players 1 and 2 are in the room x of process a, which has been cut off for longer than its lease. */
-  async function cutOff() {
+  async function cutOff(keepsEpochs = false) {
     const room: SetUpRoom<Untyped> = ({ name }) => {
       const say = (...words: unknown[]) =>
         name !== "main" && rig.output.printed.push([name, ...words].join(" "));
@@ -31,8 +31,9 @@ describe.each(["Lua", "TypeScript"])("a room in %s whose process has lost its le
     };
     const rig = virtualCluster(
       { "server/main.lua": LUA },
-      { authenticate, room: language === "Lua" ? undefined : room },
+      { authenticate, keepsEpochs, room: language === "Lua" ? undefined : room },
     );
+    if (keepsEpochs) void rig.gameStore.read((sql) => sql.query("SELECT 1", []));
     const clients = ["1", "2"].map((token) => rig.join({ token, room: "x", via: "ws://a" }));
     await rig.advance(1);
     const joins = rig.output.printed.splice(0);
@@ -89,6 +90,16 @@ describe.each(["Lua", "TypeScript"])("a room in %s whose process has lost its le
       ]);
     },
   );
+
+  it("learns of later sessions and owners from the game's store, if the directory has forgotten them", async () => {
+    const { rig, clients, playElsewhere, reconnect } = await cutOff(true);
+    await playElsewhere("1", "x");
+    for (const client of clients) void client.close();
+    rig.loseData();
+    await rig.advance(LEASE + 1);
+    const printed = [...(await reconnect()), ...(await reconnect())];
+    expect(printed.toSorted()).toEqual(["x dropped 1", "x leave 2"]);
+  });
 
   it("saves everything if it has to stop before it can know", async () => {
     const { rig } = await cutOff();
