@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { InputError } from "../core/js/input-error.js";
 import { asLogText } from "../script/node-output.js";
-import type { Profile } from "../tools/profiler/profile.js";
-import { functionTimes, toCpuProfile } from "../tools/profiler/tree.js";
+import type { Profile } from "../server/profiler/profile.js";
+import { functionTimes, toCpuProfile } from "../server/profiler/tree.js";
 
 const SHOWN_FUNCTIONS = 10;
 

@@ -1,6 +1,6 @@
 import { InputError } from "../core/js/input-error.js";
 import { asLogText } from "../script/node-output.js";
-import { Profile } from "../tools/profiler/profile.js";
+import { Profile } from "../server/profiler/profile.js";
 import { findProfiledTests, type LuaTestOptions } from "../tools/testing/lua-tests.js";
 import { saveProfile } from "./profile.js";
 

@@ -186,6 +186,9 @@ function makeAnswers(rooms: Rooms, reload: () => Promise<ReloadResult>) {
       return told;
     },
 
+    profile: async ({ room, seconds }: { room: string; seconds: number }) =>
+      (await import("../profiler/live.js")).profileRoom(rooms, room, seconds),
+
     reload,
   };
 }

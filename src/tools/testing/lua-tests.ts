@@ -2,7 +2,7 @@ import { InputError } from "../../core/js/input-error.js";
 import { type NetworkProfile, type ProfileName, profileNamed } from "../../core/sim/profiles.js";
 import { locateTests } from "../../game/test-files.js";
 import { standardOutput } from "../../script/node-output.js";
-import type { Profile } from "../profiler/profile.js";
+import type { Profile } from "../../server/profiler/profile.js";
 import { loadProject } from "./project.js";
 import { type Declared, type Outcome, TestRun } from "./test-run.js";
 

@@ -19,7 +19,7 @@ import { VirtualTimeHost } from "./virtual-time-host.js";
 import { readProfile } from "./lua-profile.js";
 import { type RpcEndpoint, RpcEndpoints } from "./rpc-endpoints.js";
 import type { RoomContext } from "../../server/room/context.js";
-import type { Profile } from "../profiler/profile.js";
+import type { Profile } from "../../server/profiler/profile.js";
 import type { Project } from "./project.js";
 import { Stage } from "./stage.js";
 import type { TestClientOptions, TestClient } from "./test-client.js";

@@ -5,7 +5,7 @@ import type { VirtualTime } from "../../core/time/virtual-time.js";
 import type { Authenticate } from "../../api/host/index.js";
 import type { Output } from "../../script/script.js";
 import type { Store } from "../../services/store/store.js";
-import type { Profile } from "../profiler/profile.js";
+import type { Profile } from "../../server/profiler/profile.js";
 import { ClientNetwork } from "./client-network.js";
 import type { VirtualTimeHost } from "./virtual-time-host.js";
 import { readProfile } from "./lua-profile.js";

@@ -6,3 +6,4 @@ export * from "./documents.js";
 export * from "./errors.js";
 export * from "./overview.js";
 export * from "./players.js";
+export * from "./profile.js";

@@ -11,5 +11,6 @@ export const VIEWS: Promise<{ view: View }>[] = [
   import("./views/errors.js"),
   import("./views/documents.js"),
   import("./views/commands.js"),
+  import("./views/profiler.js"),
   import("./views/audit.js"),
 ];

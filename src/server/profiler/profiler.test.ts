@@ -3,7 +3,10 @@ import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { tempFolder, tidewire } from "../../../test/support/games.js";
 import { PROTO, recorder, stageOf } from "../../../test/support/stage.js";
-import { serveObserved } from "../../server/serve.js";
+import { expectText, useBrowser } from "../../../test/support/browser.js";
+import { programs } from "../../../test/support/programs.js";
+import { gameWith, start, TOKEN } from "../admin/tests/rig.js";
+import { serveObserved } from "../serve.js";
 import { Profile } from "./profile.js";
 import { functionTimes, toCpuProfile } from "./tree.js";
 
@@ -99,6 +102,30 @@ describe("the profiler", () => {
     expect(await running.exited, running.stdout + running.stderr).toBe(0);
     expect(running.stderr).toMatch(/ms\n +[\d.]+ +[\d.]+ {2}work\.hot \(server\/work\.lua:2\)/);
     expect(readFileSync(file, "utf8")).toContain('"functionName":"work.hot"');
+  });
+
+  describe.skipIf(!programs.chromium)("in the admin console", () => {
+    const openTab = useBrowser();
+
+    it("samples a live room, draws its flame graph, and gives its file", async () => {
+      const main = `function Update() require("work").tick(200000) end`;
+      const { server, call } = await start(gameWith({ "server/work.lua": WORK, "server/main.lua": main }));
+      await expect(call("profile", { room: "none" })).rejects.toThrow("400 No open room is named none");
+      const { page } = await openTab(`${server.adminUrl}#profiler`);
+      await page.fill("dialog [name=operator]", "operator");
+      await page.fill("dialog [name=token]", TOKEN);
+      await page.click("dialog .primary");
+      await page.selectOption("#page select", "1");
+      await page.click("button:text-is('Sample')");
+      await expectText(page, "#page tbody tr", "work.hot");
+      const widthOf = async (name: string) =>
+        (await page.locator(`.flames button[title^="${name}"]`).boundingBox())!.width;
+      expect(await widthOf("work.hot")).toBeLessThan(await widthOf("all"));
+      await page.click('.flames button[title^="work.hot"]');
+      expect(await widthOf("work.hot")).toBe(await widthOf("all"));
+      const [download] = await Promise.all([page.waitForEvent("download"), page.click("text=Download")]);
+      expect(readFileSync(await download.path(), "utf8")).toContain('"url":"server/work.lua"');
+    });
   });
 
   it("logs the hottest function of a tick that overruns, once", async () => {

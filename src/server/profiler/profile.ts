@@ -1,12 +1,12 @@
 import { nameOfFunction } from "../../script/function-names.js";
 import type { Script } from "../../script/script.js";
-import type { Room } from "../../server/room/room.js";
+import type { Room } from "../room/room.js";
 import { Sampler } from "../../vm/sampler.js";
 import type { SampledFunction } from "../../vm/stack-sample.js";
 import type { ProfileNode } from "./tree.js";
 
 /** A game that keeps loading new code would otherwise grow a long profile without end. */
-const MOST_NODES = 100_000;
+const MOST_NODES = 20_000;
 
 const WORLD_TICK: SampledFunction = { builtIn: "the world's tick" };
 /** No function of the game's is on the stack, as while a message is dispatched or the states are encoded. */
