@@ -278,7 +278,8 @@ export class Guard implements Supervisor {
     this.verdict = { summary: "has run for too long", detail: "it could not be interrupted" };
   }
 
-  private endInterruption(): void {
+  /** The script goes on, with its whole time. */
+  endInterruption(): void {
     this.interrupter.end();
     this.startMs = this.stopwatch.ms;
   }

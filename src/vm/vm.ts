@@ -66,10 +66,12 @@ export class Vm {
    * are then the same whether or not the process has compiled that code before.
    */
   compiler: WebAssembly.Module | undefined = undefined;
+  /** False while Lua runs that a checkpoint will undo, since what the host kept of it would then be gone. */
+  mayKeep = true;
   private readonly scratch: Pointer;
   private readonly hostFunctions: HostFunction[] = [];
   private readonly dispatcher: number;
-  private readonly cStrings = new Map<string, Pointer>();
+  private cStrings = new Map<string, Pointer>();
   private spare: { thread: State; reference: number } | undefined;
   private dump: Dump | undefined;
   private isRetired = false;
@@ -143,6 +145,7 @@ export class Vm {
   cString(text: string): Pointer {
     let pointer = this.cStrings.get(text);
     if (pointer === undefined) {
+      this.checkMayKeep();
       pointer = this.allocate(text.length * MOST_BYTES_PER_UNIT + 1);
       this.memory()[pointer + this.writeText(text, pointer)] = 0;
       this.cStrings.set(text, pointer);
@@ -267,6 +270,7 @@ export class Vm {
 
   /** Pops a value into the registry, and returns its key there. */
   retain(): number {
+    this.checkMayKeep();
     return this.api.luaL_ref(this.L, REGISTRY_INDEX);
   }
 
@@ -314,6 +318,20 @@ export class Vm {
   /** Keeps the coroutine that `start` is running from being used again. */
   retireCoroutine(): void {
     this.isRetired = true;
+  }
+
+  /** Returns a function that puts Lua back as it is now. The same C functions must be running at both times. */
+  checkpoint(): () => void {
+    const [memory, cStrings, spare] = [this.memory().slice(), new Map(this.cStrings), this.spare];
+    return () => {
+      this.memory().set(memory);
+      [this.cStrings, this.spare] = [cStrings, spare];
+    };
+  }
+
+  private checkMayKeep(): void {
+    if (!this.mayKeep)
+      throw new Error("a replay cannot compute this yet, since the room has not needed it so far");
   }
 
   /** The one way into Lua. */

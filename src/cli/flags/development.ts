@@ -1,5 +1,12 @@
 import { expandHome, folderPath } from "./paths.js";
-import { gameCommand, integerFrom, networkOption, profileOption, program } from "./program.js";
+import {
+  debugPortOption,
+  gameCommand,
+  integerFrom,
+  networkOption,
+  profileOption,
+  program,
+} from "./program.js";
 
 export function addDevelopment(): void {
   program
@@ -24,6 +31,8 @@ export function addDevelopment(): void {
     .argument("<file>", "a recording", expandHome)
     .argument("[game]", "the game's folder, for assets that were too large to be recorded", expandHome, ".")
     .option("--with <game>", "run the recorded players against this folder's scripts", folderPath)
+    .addOption(debugPortOption())
+    .addOption(profileOption())
     .action(async (file: string, game: string, flags: object) =>
       (await import("../replay.js")).run(file, game, flags),
     );

@@ -53,9 +53,10 @@ export abstract class Debuggee {
     readonly name: string,
     readonly script: Script,
     private readonly folder: string,
+    leavesNoTrace: boolean,
   ) {
     this.main = script.vm.L;
-    this.variables = new Variables(script);
+    this.variables = new Variables(script, leavesNoTrace);
   }
 
   attach(attachment: Attachment): void {
@@ -203,23 +204,38 @@ export abstract class Debuggee {
     if (this.stop !== undefined) return this.onLineWhileStopped();
     const outer = vm.L;
     vm.L = thread;
-    try {
+    this.aside(() => {
       const cause = this.causeAt(thread, path, line);
       if (cause === undefined || this.stopAtLine({ ...cause, threads: this.runningThreads() })) return;
       if (cause.reason !== "breakpoint" || this.pending !== undefined) return;
       const text = `Lua cannot stand still at ${path}:${line}, so it has stopped at the next line where it can`;
       this.pending = { ...cause, text };
-      this.runningThreads().forEach((running) => this.setHook(running));
-    } finally {
-      vm.L = outer;
-    }
+    });
+    vm.L = outer;
+  }
+
+  /** Does the debugger's work in the middle of the game's. Its time does not count towards the guard's limit. */
+  protected aside<Result>(body: () => Result): Result {
+    const { guard } = this.script.vm;
+    const result = guard.extend(
+      0,
+      () => {
+        const value = body();
+        this.variables.undo();
+        return value;
+      },
+      () => true,
+    );
+    for (const thread of this.runningThreads()) this.setHook(thread);
+    return result;
   }
 
   private onError(thread: State, report: string): boolean {
     if (!this.attachment!.stopsAtErrors || this.isBusy || this.stop !== undefined) return false;
     const threads = [...new Set([thread, ...this.runningThreads()])];
     return (
-      this.framesOf(threads).length > 0 && this.stopAtError({ reason: "exception", text: report, threads })
+      this.framesOf(threads).length > 0 &&
+      this.aside(() => this.stopAtError({ reason: "exception", text: report, threads }))
     );
   }
 }

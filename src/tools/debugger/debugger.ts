@@ -5,6 +5,7 @@ import { InputError } from "../../core/js/input-error.js";
 import type { Script } from "../../script/script.js";
 import type { Observe } from "../../server/room/room.js";
 import { builtFile } from "../../vm/node.js";
+import { BlockingDebuggee } from "./blocking.js";
 import { botFeed } from "./bot-feed.js";
 import type { Debuggee } from "./debuggee.js";
 import type { FromListener, ListenerData, ToListener } from "./listener.js";
@@ -61,17 +62,22 @@ export class Debugger {
     },
   });
 
+  /** As `observe`, for the room of a replay. */
+  readonly observeReplay: Observe = (room) => ({
+    onRuntime: () => this.add(new BlockingDebuggee(room, this.folder, (isDone) => this.waitUntil(isDone))),
+  });
+
   readonly addBot = (script: Script, number: number): void =>
     this.add(new YieldingDebuggee(`bot ${number}`, script, this.folder, botFeed(script)));
 
-  add(debuggee: Debuggee): void {
+  private add(debuggee: Debuggee): void {
     this.debuggees.add(debuggee);
     debuggee.script.disposers.push(() => this.remove(debuggee));
     this.editor?.session.add(debuggee);
   }
 
   /** Blocks this thread, and answers the editor meanwhile. */
-  waitUntil(isDone: () => boolean): void {
+  private waitUntil(isDone: () => boolean): void {
     while (!isDone()) {
       const count = Atomics.load(this.signal, 0);
       const next = receiveMessageOnPort(this.channel);

@@ -17,6 +17,10 @@ export class RoomFeed implements Feed {
     this.room.boundary?.stop("a debugger has attached");
   }
 
+  onAttached(): void {
+    this.room.boundary?.stop("a debugger has attached");
+  }
+
   pause(): void {
     const { room } = this;
     room.hold = (event) => this.hold(event);

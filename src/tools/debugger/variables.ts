@@ -42,30 +42,47 @@ export class Variables {
   /** The debugger's own Lua is running, and what that calls must not stop. */
   isRunning = false;
   private loaded: { thread: State; calls: FunctionTable<keyof Calls> } | undefined;
+  private restore: (() => void) | undefined;
 
-  constructor(private readonly script: Script) {}
+  /** With `leavesNoTrace`, `undo` takes back all that has been done to Lua since the last `undo`. */
+  constructor(
+    private readonly script: Script,
+    private readonly leavesNoTrace: boolean,
+  ) {}
 
   /** Throws a `LuaError` for an error in an expression. */
   call<Name extends keyof Calls>(name: Name, ...args: Parameters<Calls[Name]>): ReturnType<Calls[Name]> {
     const { vm } = this.script;
     const outer = vm.L;
     let result: unknown;
+    if (this.leavesNoTrace) this.restore ??= vm.checkpoint();
     this.isRunning = true;
+    vm.guard.endInterruption();
     try {
       this.script.runTyped(EXPRESSION_SECONDS, () => {
         const { thread, calls } = (this.loaded ??= this.load());
         vm.L = thread;
         calls.push(name);
         for (const arg of args) this.push(arg);
+        vm.mayKeep = !this.leavesNoTrace;
         vm.call(vm.api.lua_gettop(thread) - 1, 1);
         result = readValue(vm, 1);
         vm.api.lua_settop(thread, 0);
       });
     } finally {
+      // Each expression has its own time, and an endless one must not end the game's code in which it was evaluated.
+      vm.guard.endInterruption();
       vm.L = outer;
+      vm.mayKeep = true;
       this.isRunning = false;
     }
     return result as ReturnType<Calls[Name]>;
+  }
+
+  undo(): void {
+    if (this.restore === undefined) return;
+    this.restore();
+    this.restore = this.loaded = undefined;
   }
 
   private push(arg: Level | string | number | undefined): void {

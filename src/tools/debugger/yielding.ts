@@ -6,6 +6,8 @@ import { type Attachment, Debuggee, type Stop } from "./debuggee.js";
 
 /** What feeds a script with events. */
 export interface Feed {
+  /** An editor attaches, and from now on the script may run differently. */
+  onAttached?(): void;
   /** From now on nothing new may reach the script, and no deadline may pass. */
   pause(): void;
   /** Passes on what has waited, until `pause` is called again. */
@@ -48,11 +50,12 @@ export class YieldingDebuggee extends Debuggee {
     folder: string,
     private readonly feed: Feed,
   ) {
-    super(name, script, folder);
+    super(name, script, folder, false);
   }
 
   override attach(attachment: Attachment): void {
     this.feed.onAttach?.();
+    this.feed.onAttached?.();
     super.attach(attachment);
     this.resumers ??= this.findResumers().map((resumer) => this.makeYielding(resumer));
     for (const { index, yielding } of this.resumers) this.table.set(index, yielding);
@@ -109,7 +112,6 @@ export class YieldingDebuggee extends Debuggee {
     if (!this.isFeedPaused) this.feed.pause();
     this.isFeedPaused = true;
     this.begin(stop);
-    for (const thread of this.runningThreads()) this.setHook(thread);
   }
 
   /** Makes the running coroutine yield once its hook has returned, if it and all of its resumers can. */

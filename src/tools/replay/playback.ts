@@ -49,7 +49,8 @@ export abstract class Playback implements RoomBoundary {
   readonly now = (): number => this.time;
 
   readonly readClock = (): number => {
-    if (this.clockNotes.at(0)?.[1] === ++this.clockReadings) this.time = this.clockNotes.shift()![2];
+    if (this.isInRoom && this.clockNotes.at(0)?.[1] === ++this.clockReadings)
+      this.time = this.clockNotes.shift()![2];
     return this.time;
   };
 

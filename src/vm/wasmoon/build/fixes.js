@@ -10,6 +10,7 @@ const Fn = {
   runError: 273,
   getObjectName: 274,
   orderError: 279,
+  callHook: 288,
   unroll: 298,
   propagateMark: 327,
   callArguments: 467,
@@ -195,6 +196,20 @@ const lessOrEqualByLessThan = [
   },
 ];
 
+const LINE_EVENT = 2;
+const HOOK_STACK_BYTES = 335;
+
+/**
+ * This mends no bug. Lua grows a stack by 20 values for a hook, which moves later objects, and so could change the order
+ * of `pairs` in a replay. Only the debugger has a line hook, and the 5 spare values of every stack are enough for it.
+ * @type {Patch}
+ */
+const lineHookKeepsStack = {
+  target: Fn.callHook,
+  find: `i32.const ${HOOK_STACK_BYTES}`,
+  replace: `i32.const -1; ...; local.get 1; i32.const ${LINE_EVENT}; i32.eq; select`,
+};
+
 export const FIXES = [
   indexByComparison,
   lineOfDivisionByZero,
@@ -205,4 +220,5 @@ export const FIXES = [
   metatableOfWeakTable,
   packedSizes,
   lessOrEqualByLessThan,
+  lineHookKeepsStack,
 ].flat();
