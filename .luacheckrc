@@ -52,4 +52,14 @@ files["examples/heist/client"] = { read_globals = { "engine", "Window", "Fonts" 
 
 -- A game copies this file among its own scripts.
 files["lua/engine_rpc/RPCComponent.lua"] = { read_globals = { "Client", "DS" } }
+-- These use what only some Luas have, once they know which Lua they run on.
+for _, path in ipairs({
+  "lua/compat",
+  "lua/native/numbers",
+  "lua/reload/dry_run.lua",
+  "lua/reload/heap.lua",
+  "lua/runtime/scripts.lua",
+}) do
+  files[path] = { std = "max" }
+end
 files["lua/runtime/sandbox.lua"] = { globals = { "package" } }

@@ -1,14 +1,13 @@
 // Finds each service's declaration, and runs the generators of src/api over them.
 
-import { build } from "esbuild";
-import { filesUnder, root } from "./tree.js";
+import { importSource } from "./compile.js";
+import { filesUnder } from "./tree.js";
 
 /** @typedef {import("../src/api/declare.js").DeclaredService} DeclaredService */
 /** @typedef {typeof import("../src/api/lua-stubs.js") & typeof import("../src/api/lua-definitions.js")} Generators */
 
 const SIDES = /** @type {const} */ (["common", "room", "client"]);
 
-/** The build has yet to compile these TypeScript modules, so they are bundled and imported from memory. */
 async function importSources() {
   const names = filesUnder("src/services").flatMap(
     (path) => /^src\/services\/(\w+)\/declaration\.ts$/.exec(path)?.[1] ?? [],
@@ -19,14 +18,7 @@ async function importSources() {
     ...names.map((name) => `import * as ${name} from "./src/services/${name}/declaration.js";`),
     `export const declarations = { ${names.join(", ")} };`,
   ].join("\n");
-  const { outputFiles } = await build({
-    stdin: { contents, resolveDir: root },
-    bundle: true,
-    format: "esm",
-    write: false,
-  });
-  /** @type {unknown} */
-  const module = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
+  const module = await importSource(contents);
   return /** @type {Generators & { declarations: Record<string, Record<string, DeclaredService["declaration"] | undefined>> }} */ (
     module
   );

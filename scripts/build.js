@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { generateApi, withDocComments } from "./api.js";
-import { bundle, bundleInParts, luaModules } from "./bundle-lua.js";
+import { bundle, bundleInParts, checkPortable, luaModules } from "./bundle-lua.js";
 import { compileToJavaScript } from "./compile.js";
 import { writeDist } from "./dist.js";
 import { hashSources, writeStamp } from "./stamp.js";
@@ -50,6 +50,7 @@ for (const name of ["describe", "variables"])
   modules.set(`tidewire.debugger.${name}`, read(`src/tools/debugger/${name}.lua`));
 const room = bundleInParts(modules, "tidewire.runtime.room", api.lazyModules);
 const client = bundleInParts(modules, "tidewire.runtime.client");
+await checkPortable(modules, ["tidewire.engine_rpc", "tidewire.standalone"]);
 const engineLibrary = bundle(modules, "tidewire.engine_rpc", ENGINE_ENTRY);
 const nativeClient = bundle(modules, "tidewire.standalone");
 

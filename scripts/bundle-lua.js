@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { compileToLua } from "./compile.js";
+import { compileToLua, importSource } from "./compile.js";
 import { filesUnder, root } from "./tree.js";
 
 /** @typedef {Map<string, string>} Modules Lua source by module name. */
@@ -58,7 +58,7 @@ function define(modules, names) {
 
 // typescript-to-lua's helpers look for a global `unpack` first, which a strict `_G` refuses.
 // A module's top level is let go once it has run.
-const REQUIRE = `local unpack = table.unpack
+const REQUIRE = `local unpack = table.unpack or unpack
 local ${ORIGINALS} = ${ORIGINALS}
 local modules, loaded = {}, {}
 local function require(name)
@@ -69,6 +69,30 @@ local function require(name)
 end
 `;
 
+const COMPAT = "tidewire.compat";
+const COMPAT_NAMES = [
+  "coroutine",
+  "debug",
+  "load",
+  "math",
+  "pairs",
+  "rawlen",
+  "table",
+  "tostring",
+  "utf8",
+  "xpcall",
+];
+
+// The modules that follow get Lua 5.4's standard library under its usual names, on any Lua. `useGlobals` makes their
+// `_G` and `package` another table's, which lets the native client be a guest in an engine's state.
+const STANDARD_LIBRARY = `local compat = require("${COMPAT}")
+local ${COMPAT_NAMES.join(", ")} = ${COMPAT_NAMES.map((name) => `compat.${name}`).join(", ")}
+local _G, package = _G, package
+function compat.useGlobals(globals)
+  _G, package = globals, globals.package
+end
+`;
+
 /**
  * One chunk that holds the entry and all that it requires, behind a `require` of its own.
  * @param {Modules} modules
@@ -76,7 +100,31 @@ end
  * @param {string} ending The chunk's last statement.
  */
 export function bundle(modules, entry, ending = `return require("${entry}")`) {
-  return `${REQUIRE}\n${define(modules, reachedFrom(modules, entry))}\n${ending}\n`;
+  const first = reachedFrom(modules, COMPAT);
+  const others = reachedFrom(modules, entry).filter((name) => !first.includes(name));
+  return `${REQUIRE}\n${define(modules, first)}\n${STANDARD_LIBRARY}\n${define(modules, others)}\n${ending}\n`;
+}
+
+/**
+ * Stops the build at a module that an entry needs and that one of the engines' Luas cannot parse.
+ * @param {Modules} modules
+ * @param {string[]} entries
+ */
+export async function checkPortable(modules, entries) {
+  const { findSyntaxProblem } = /** @type {typeof import("../src/game/syntax/other-luas.js")} */ (
+    await importSource('export * from "./src/game/syntax/other-luas.js";')
+  );
+  const names = new Set([COMPAT, ...entries].flatMap((entry) => reachedFrom(modules, entry)));
+  const problems = [...names].flatMap((name) => {
+    // LuaJIT and Lua 5.3 parse all that Lua 5.1 does.
+    const problem = findSyntaxProblem(modules.get(name) ?? "", ["5.1", "5.5"]);
+    return problem === undefined ? [] : `${name}:${problem}`;
+  });
+  if (problems.length === 0) return;
+  console.error(
+    `${problems.join("\n")}\nNative engines load this code. See "Writing Lua" in CONTRIBUTING.md.`,
+  );
+  process.exit(1);
 }
 
 /**

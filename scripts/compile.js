@@ -1,4 +1,5 @@
 import { join, relative, sep } from "node:path";
+import { build } from "esbuild";
 import ts from "typescript";
 import tstl from "typescript-to-lua";
 import { root } from "./tree.js";
@@ -28,6 +29,17 @@ export function compileToJavaScript() {
   stopOn([...config.errors, ...program.getSyntacticDiagnostics()]);
   stopOn(program.emit(undefined, write).diagnostics);
   return files;
+}
+
+/**
+ * Imports TypeScript that the build has yet to compile, by bundling it in memory.
+ * @param {string} contents A module that imports it.
+ * @returns {Promise<unknown>}
+ */
+export async function importSource(contents) {
+  const stdin = { contents, resolveDir: root };
+  const { outputFiles } = await build({ stdin, bundle: true, format: "esm", write: false });
+  return import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
 }
 
 /** The core as Lua, by path. */

@@ -39,10 +39,14 @@ function ask(command, ...args) {
   return status === 0 ? stdout.trim() : undefined;
 }
 
-/** A plain `lua` may be any version. */
-function findLua() {
-  const plain = find("lua");
-  return find("lua5.4", "lua54") ?? (plain && ask(plain, "-v")?.startsWith("Lua 5.4") ? plain : undefined);
+/**
+ * A plain `lua` may be any version.
+ * @param {string} version
+ */
+function findLua(version) {
+  const named = find(`lua${version}`, `lua${version.replace(".", "")}`);
+  const plain = FOLDERS.map((folder) => join(folder, `lua${SUFFIX}`)).filter(isExecutable);
+  return named ?? plain.find((path) => ask(path, "-v")?.startsWith(`Lua ${version}`));
 }
 
 /** Debian packs the well-known imports apart from protoc, which is no use to the tests without them. */
@@ -105,7 +109,11 @@ export function findPrograms() {
     geckodriver: find("geckodriver"),
     webkit: find("WebKitWebDriver"),
     protoc: findProtoc(),
-    lua: findLua(),
+    lua: findLua("5.4"),
+    lua51: findLua("5.1"),
+    lua53: findLua("5.3"),
+    lua55: findLua("5.5"),
+    luajit: find("luajit"),
     luaLanguageServer: find("lua-language-server"),
     openssl: find("openssl"),
     cxx: find("c++", "g++", "clang++"),
@@ -142,6 +150,10 @@ const SOURCES = {
   webkit: { name: "WebKitGTK's WebDriver", apt: ["webkit2gtk-driver"] },
   protoc: { name: "protoc", apt: ["protobuf-compiler", "libprotobuf-dev"], brew: ["protobuf"] },
   lua: { name: "lua5.4", apt: ["lua5.4"], brew: ["lua@5.4"] },
+  lua51: { name: "lua5.1", apt: ["lua5.1"] },
+  lua53: { name: "lua5.3", apt: ["lua5.3"] },
+  lua55: { name: "Lua 5.5", conda: ["lua=5.5"] },
+  luajit: { name: "LuaJIT", apt: ["luajit"], brew: ["luajit"] },
   luaLanguageServer: {
     name: "lua-language-server",
     brew: ["lua-language-server"],

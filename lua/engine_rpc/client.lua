@@ -5,7 +5,7 @@ local addMessaging = require("tidewire.api.client.messaging")
 local core = require("tidewire.core.native")
 local expectComponent = require("tidewire.engine_rpc.expect_component")
 local handles = require("tidewire.runtime.handles")
-local tryIndex = require("tidewire.engine_rpc.try_index")
+local tryIndex = require("tidewire.native.try_index")
 local tasks = require("tidewire.runtime.tasks")
 local clockSource = require("tidewire.engine_rpc.clock_source")
 

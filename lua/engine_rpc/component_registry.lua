@@ -1,7 +1,7 @@
 -- Maps components to players. The game may set a component's `UID` at any time without telling us,
 -- so the UIDs are read again whenever the answer matters.
 
-local tryIndex = require("tidewire.engine_rpc.try_index")
+local tryIndex = require("tidewire.native.try_index")
 
 ---@class tidewire.Attachment
 ---@field component table|userdata

@@ -1,7 +1,7 @@
 -- The engine's time, and all that happens once a frame. With nothing due it allocates nothing.
 
 local core = require("tidewire.core.native")
-local tryIndex = require("tidewire.engine_rpc.try_index")
+local tryIndex = require("tidewire.native.try_index")
 
 ---@class tidewire.Side
 ---@field queue tidewire.CallQueue

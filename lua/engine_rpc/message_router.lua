@@ -62,7 +62,10 @@ return function(environment, manager, registry, refuse)
       table.insert(messages, { id = id, replyId = replyId, bytes = bytes })
       messages.size = messages.size + #bytes
     else
-      port.log("warn", ("Message %s was refused: too many are waiting for their component's UID"):format(id))
+      port.log(
+        "warn",
+        ("Message %s was refused: too many are waiting for their component's UID"):format(tostring(id))
+      )
       refuse(component, replyId, NetError.E_QUEUE_FULL)
     end
   end

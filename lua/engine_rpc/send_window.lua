@@ -111,7 +111,7 @@ function SendWindow:reserve(size)
     self.inFlight = math.max(self.inFlight - (now - self.drainedAt) * ASSUMED_BUNCHES_PER_MS, 0)
     self.drainedAt = now
   end
-  local bunches = 1 + size // BUNCH_BYTES
+  local bunches = 1 + math.floor(size / BUNCH_BYTES)
   if self.inFlight > 0 and self.inFlight + bunches > self.side.bunches then
     return false
   end

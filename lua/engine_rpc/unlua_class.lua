@@ -1,7 +1,7 @@
 -- UnLua always sets the global `Class`, to a function that takes nothing or the name of a parent's module. This
 -- makes a `Class` that leaves those calls to UnLua, and gives every other call to ours.
 
-local tryIndex = require("tidewire.engine_rpc.try_index")
+local tryIndex = require("tidewire.native.try_index")
 
 local getinfo = debug.getinfo
 

@@ -2,9 +2,10 @@
 
 local newReader = require("tidewire.native.reader")
 local newWriter = require("tidewire.native.writer")
+local numbers = require("tidewire.native.numbers")
 
 local getmetatable, setmetatable, next, pairs, type = getmetatable, setmetatable, next, pairs, type
-local tointeger, utf8Length = math.tointeger, utf8.len
+local utf8Length = utf8.len
 
 local NOT_TEXT, NOT_UTF8 = -1, -2
 local LONGEST_QUOTED = 40
@@ -69,10 +70,10 @@ end
 ---@return string
 local function quote(text)
   if not utf8Length(text) then
-    return '"' .. text:sub(1, LONGEST_QUOTED):gsub('[\0-\31"\\\127-\255]', escape) .. '"'
+    return '"' .. text:sub(1, LONGEST_QUOTED):gsub("[^ !#-[%]^-~]", escape) .. '"'
   end
   local cut = utf8.offset(text, LONGEST_QUOTED + 1) or #text + 1
-  return '"' .. text:sub(1, cut - 1):gsub('[\0-\31"\\\127]', escape) .. '"'
+  return '"' .. text:sub(1, cut - 1):gsub("[^ !#-[%]^-~\128-\255]", escape) .. '"'
 end
 
 ---@param value any
@@ -113,6 +114,7 @@ local source = {
   field = get,
   ownField = rawget,
   asNumber = only("number"),
+  asLong = numbers.asLong,
   asBoolean = only("boolean"),
   asName = only("string"),
   asBytes = only("string"),
@@ -155,7 +157,8 @@ function source.listSize(value)
   end
   local metatable = getmetatable(value)
   if type(metatable) == "table" and metatable.__len then
-    return #value
+    -- On Lua 5.1 and LuaJIT, `#` does not call a table's `__len`.
+    return metatable.__len(value)
   end
   local count = 0
   for _ in pairs(value) do
@@ -184,12 +187,6 @@ function source.everyEntry(map, visit)
   return true
 end
 
----@param value any
----@return integer?
-function source.asLong(value)
-  return type(value) == "number" and tointeger(value) or nil
-end
-
 local delimited = source.writer.delimited
 
 ---@param tag integer
@@ -214,10 +211,12 @@ local sink = {
   setField = set,
   clearField = set,
   setEntry = set,
-  hashOf = same,
+  hashOf = numbers.hashOf,
+  bucketOf = numbers.bucketOf,
   listLength = length,
   fromInteger = same,
   fromLong = same,
+  fromDecimal = numbers.fromDecimal,
   fromBoolean = same,
   fromName = same,
   fromBytes = same,
@@ -250,14 +249,6 @@ function sink.newMessageWithDefaults(messageType, makeDefaults)
   return setmetatable(sink.newMessage(messageType), metatable)
 end
 
----Lua 5.4 takes an integer modulo one less than the number of buckets.
----@param hash integer
----@param buckets integer
----@return integer
-function sink.bucketOf(hash, buckets)
-  return hash % (buckets - 1)
-end
-
 ---@param list table
 ---@param index integer
 ---@param value any
@@ -276,17 +267,6 @@ end
 ---@return number
 function sink.fromFloat(value)
   return value * 1.0
-end
-
----`tonumber` would give a float past 2^63, where the sum wraps to the integer with the same bits.
----@param digits string
----@return integer
-function sink.fromDecimal(digits)
-  local value = 0
-  for digit in digits:gmatch("%d") do
-    value = value * 10 + tonumber(digit)
-  end
-  return digits:find("^-") and -value or value
 end
 
 local slice, readLength = sink.reader.slice, sink.reader.length

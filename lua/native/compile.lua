@@ -7,6 +7,6 @@ local load = load
 ---@return function chunk
 return function(text, path)
   local code = text:gsub("^\239\187\191", ""):gsub("^#[^\r\n]*", "")
-  local chunk, problem = load(code, "@" .. path, "t")
+  local chunk, problem = load(code, "@" .. path, "t", _G)
   return chunk or error(problem, 0)
 end

@@ -1,8 +1,18 @@
 -- The codec's `Reader` over Lua strings; src/core/codec/adapter.ts describes each function.
 
-local byte, sub, unpack = string.byte, string.sub, string.unpack
+local numbers = require("tidewire.native.numbers")
+
+local byte, floor, join, sub = string.byte, math.floor, numbers.join, string.sub
 
 local END_OF_INPUT, MALFORMED = -1, -2
+local TWO_31, TWO_32 = 0x80000000, 0x100000000
+
+---The value of each zigzag varint of one byte. Most differences between poses are so small.
+---@type table<integer, integer>
+local ZIGZAG = {}
+for value = 0, 63 do
+  ZIGZAG[2 * value], ZIGZAG[2 * value + 1] = value, -value - 1
+end
 
 ---@return table
 return function()
@@ -11,32 +21,50 @@ return function()
 
   local reader = {}
 
-  ---@return integer
+  ---@return integer low
+  ---@return integer high
   local function varint()
-    local first, second = byte(input, at + 1, at + 2)
-    if first and first < 128 then
+    local a, b = byte(input, at + 1, at + 2)
+    if a and a < 128 then
       at = at + 1
-      return first
-    elseif second and second < 128 then
+      return a, 0
+    elseif b and b < 128 then
       at = at + 2
-      return first - 128 | second << 7
-    elseif second then
-      local value = first - 128 | second - 128 << 7
-      for index = 2, 9 do
-        local part = byte(input, at + index + 1)
-        if not part then
-          break
-        elseif part < 128 then
-          at = at + index + 1
-          return value | part << 7 * index
+      return a - 128 + b * 0x80, 0
+    end
+    local c, d, e = byte(input, at + 3, at + 5)
+    if c and c < 128 then
+      at = at + 3
+      return a - 128 + (b - 128) * 0x80 + c * 0x4000, 0
+    elseif d then
+      local low = a - 128 + (b - 128) * 0x80 + (c - 128) * 0x4000 + d % 128 * 0x200000
+      if d < 128 then
+        at = at + 4
+        return low, 0
+      elseif e then
+        -- The fifth byte has four bits of the low half, and three of the high half.
+        local high, weight, part, stop = floor(e % 128 / 16), 8, e, at + 5
+        while part and part >= 128 and stop < at + 10 do
+          stop = stop + 1
+          part = byte(input, stop)
+          high, weight = high + (part or 0) % 128 * weight, weight * 128
         end
-        value = value | part - 128 << 7 * index
+        if part and part < 128 then
+          at = stop
+          return low + e % 16 * 0x10000000, high % TWO_32
+        end
       end
     end
     at = size + 1
-    return 0
+    return 0, 0
   end
-  reader.varint64 = varint
+
+  ---@param unsigned boolean
+  ---@return tidewire.Long
+  function reader.varint64(unsigned)
+    local low, high = varint()
+    return high == 0 and low or join(low, high, unsigned)
+  end
 
   ---@param bytes string
   ---@return integer
@@ -61,8 +89,8 @@ return function()
       at = at + 1
       return first
     end
-    local tag = varint()
-    return tag >> 32 == 0 and at <= limit and tag or MALFORMED
+    local tag, high = varint()
+    return high == 0 and at <= limit and tag or MALFORMED
   end
   reader.tag = readTag
 
@@ -81,50 +109,62 @@ return function()
   ---@param unsigned boolean
   ---@return integer
   function reader.varint(unsigned)
-    local low = varint() & 0xffffffff
-    return (unsigned or low < 0x80000000) and low or low - 0x100000000
+    local low = varint()
+    return (unsigned or low < TWO_31) and low or low - TWO_32
   end
 
   ---@return integer
   function reader.zigzag()
-    local low = varint() & 0xffffffff
-    return low >> 1 ~ -(low & 1)
+    local low = varint()
+    return ZIGZAG[low] or floor((low % 2 == 0 and low or -low) / 2)
   end
 
-  ---@return integer
+  ---@return tidewire.Long
   function reader.zigzag64()
-    local value = varint()
-    return value >> 1 ~ -(value & 1)
+    local low, high = varint()
+    local isNegative = low % 2 == 1
+    low, high = floor(low / 2) + high % 2 * TWO_31, floor(high / 2)
+    return isNegative and join(TWO_32 - 1 - low, TWO_32 - 1 - high) or join(low, high)
   end
 
   ---@return boolean
   function reader.bool()
-    return varint() ~= 0
+    local low, high = varint()
+    return low ~= 0 or high ~= 0
   end
 
-  ---@param format string
+  ---@param unpack fun(bytes: string, position: integer): number
   ---@param width integer
   ---@return fun(): number
-  local function unpacking(format, width)
+  local function unpacking(unpack, width)
     return function()
       at = at + width
-      return at <= size and unpack(format, input, at - width + 1) or 0
+      return at <= size and unpack(input, at - width + 1) or 0
     end
   end
-  reader.fixed64, reader.float, reader.double = unpacking("<i8", 8), unpacking("<f", 4), unpacking("<d", 8)
-
-  local unsigned32, signed32 = unpacking("<I4", 4), unpacking("<i4", 4)
+  reader.float, reader.double = unpacking(numbers.unpackFloat, 4), unpacking(numbers.unpackDouble, 8)
 
   ---@param unsigned boolean
-  ---@return number
-  function reader.fixed32(unsigned)
-    return unsigned and unsigned32() or signed32()
+  ---@return integer
+  local function fixed32(unsigned)
+    local a, b, c, d = byte(input, at + 1, at + 4)
+    local value = d and ((d * 256 + c) * 256 + b) * 256 + a or 0
+    at = at + 4
+    return (unsigned or value < TWO_31) and value or value - TWO_32
+  end
+  reader.fixed32 = fixed32
+
+  ---@param unsigned boolean
+  ---@return tidewire.Long
+  function reader.fixed64(unsigned)
+    local low = fixed32(true)
+    return join(low, fixed32(true), unsigned)
   end
 
   ---@return integer
   function reader.length()
-    local length = varint()
-    if length < 0 or length > size - at then
+    local length, high = varint()
+    if high ~= 0 or length > size - at then
       at = size + 1
       return at
     end

@@ -1,6 +1,11 @@
 -- The codec's `Writer` over Lua strings; src/core/codec/adapter.ts describes each function.
 
-local char, pack, concat = string.char, string.pack, table.concat
+local numbers = require("tidewire.native.numbers")
+
+local char, concat, floor, split, type = string.char, table.concat, math.floor, numbers.split, type
+
+---Below this, a quotient is exact on every Lua.
+local TWO_53 = 0x20000000000000
 
 ---A longer result is not worth keeping alive for the sake of reusing the list of its pieces.
 local MOST_KEPT_BYTES = 4096
@@ -11,20 +16,82 @@ for value = 0, 127 do
   ONE_BYTE[value] = char(value)
 end
 
----@param value integer
+---The four bytes of a varint that has more to come.
+---@param value integer Only its low 28 bits are used.
+---@return string
+local function encodeContinued(value)
+  local a, b, c = value % 0x80, value % 0x4000, value % 0x200000
+  return char(
+    a + 128,
+    (b - a) / 0x80 + 128,
+    (c - b) / 0x4000 + 128,
+    (value % 0x10000000 - c) / 0x200000 + 128
+  )
+end
+
+---@param value integer Not negative, and below 2^53.
 ---@return string
 local function encodeVarint(value)
-  if value >> 7 == 0 then
+  if value < 0x80 then
     return ONE_BYTE[value]
-  elseif value >> 14 == 0 then
-    return char(value & 127 | 128, value >> 7)
-  elseif value >> 21 == 0 then
-    return char(value & 127 | 128, value >> 7 & 127 | 128, value >> 14)
-  elseif value >> 28 == 0 then
-    return char(value & 127 | 128, value >> 7 & 127 | 128, value >> 14 & 127 | 128, value >> 21)
   end
-  return char(value & 127 | 128, value >> 7 & 127 | 128, value >> 14 & 127 | 128, value >> 21 & 127 | 128)
-    .. encodeVarint(value >> 28)
+  local a = value % 0x80
+  if value < 0x4000 then
+    return char(a + 128, (value - a) / 0x80)
+  end
+  local b = value % 0x4000
+  if value < 0x200000 then
+    return char(a + 128, (b - a) / 0x80 + 128, (value - b) / 0x4000)
+  elseif value < 0x10000000 then
+    local c = value % 0x200000
+    return char(a + 128, (b - a) / 0x80 + 128, (c - b) / 0x4000 + 128, (value - c) / 0x200000)
+  end
+  return encodeContinued(value) .. encodeVarint(floor(value / 0x10000000))
+end
+
+---A varint of any 64 bits, from their two halves.
+---@param low integer
+---@param high integer
+---@return string
+local function encodeHalves(low, high)
+  if high == 0 then
+    return encodeVarint(low)
+  end
+  return encodeContinued(low) .. encodeVarint(high * 16 + floor(low / 0x10000000))
+end
+
+---@param value integer Only its low 32 bits are used.
+---@return string
+local function encodeFixed32(value)
+  local a, b, c = value % 0x100, value % 0x10000, value % 0x1000000
+  return char(a, (b - a) / 0x100, (c - b) / 0x10000, (value % 0x100000000 - c) / 0x1000000)
+end
+
+---@param value tidewire.Long
+---@return string
+local function encodeFixed64(value)
+  local low, high = split(value)
+  return encodeFixed32(low) .. encodeFixed32(high)
+end
+
+---@param value tidewire.Long
+---@return string
+local function encodeVarint64(value)
+  if type(value) == "number" and value >= 0 and value < TWO_53 then
+    return encodeVarint(value)
+  end
+  return encodeHalves(split(value))
+end
+
+---@param value tidewire.Long
+---@return string
+local function encodeZigzag64(value)
+  local low, high = split(value)
+  local sign = high >= 0x80000000 and 1 or 0
+  if sign == 1 then
+    low, high = 0xffffffff - low, 0xffffffff - high
+  end
+  return encodeHalves(low % 0x80000000 * 2 + sign, high * 2 + floor(low / 0x80000000))
 end
 
 ---@type table<integer, string>
@@ -57,40 +124,40 @@ return function()
   end
 
   ---@param tag integer
-  ---@param value integer
-  local function varint(tag, value)
-    local bytes = TAGS[tag] .. (ONE_BYTE[value] or encodeVarint(value))
-    count, size = count + 1, size + #bytes
-    pieces[count] = bytes
+  ---@param bytes string
+  local function add(tag, bytes)
+    local head, at = TAGS[tag], count + 2
+    pieces[at - 1], pieces[at] = head, bytes
+    count, size = at, size + #head + #bytes
   end
-  writer.varint, writer.varint64 = varint, varint
+
+  ---@param tag integer
+  ---@param value integer
+  function writer.varint(tag, value)
+    local head, at = TAGS[tag], count + 2
+    local bytes = value >= 0 and (ONE_BYTE[value] or encodeVarint(value)) or encodeHalves(split(value))
+    pieces[at - 1], pieces[at] = head, bytes
+    count, size = at, size + #head + #bytes
+  end
 
   ---@param tag integer
   ---@param value integer
   function writer.zigzag(tag, value)
-    varint(tag, value < 0 and ~(value << 1) or value << 1)
+    add(tag, encodeVarint(value < 0 and -2 * value - 1 or 2 * value))
   end
-  writer.zigzag64 = writer.zigzag
 
-  ---@param format string
-  ---@return fun(tag: integer, value: number)
-  local function packing(format)
-    local withTag = "B" .. format
+  ---@param encode fun(value: any): string
+  ---@return fun(tag: integer, value: any)
+  local function writing(encode)
     return function(tag, value)
-      local bytes = tag > 0 and tag < 128 and pack(withTag, tag, value) or TAGS[tag] .. pack(format, value)
-      count, size = count + 1, size + #bytes
-      pieces[count] = bytes
+      local head, bytes, at = TAGS[tag], encode(value), count + 2
+      pieces[at - 1], pieces[at] = head, bytes
+      count, size = at, size + #head + #bytes
     end
   end
-  writer.fixed64, writer.float, writer.double = packing("<i8"), packing("<f"), packing("<d")
-
-  local unsigned32 = packing("<I4")
-
-  ---@param tag integer
-  ---@param value integer
-  function writer.fixed32(tag, value)
-    unsigned32(tag, value & 0xffffffff)
-  end
+  writer.varint64, writer.zigzag64 = writing(encodeVarint64), writing(encodeZigzag64)
+  writer.fixed32, writer.fixed64 = writing(encodeFixed32), writing(encodeFixed64)
+  writer.float, writer.double = writing(numbers.packFloat), writing(numbers.packDouble)
 
   ---@param bytes string
   function writer.raw(bytes)

@@ -72,7 +72,7 @@ end
 ---@return string
 local function shapeOf(object)
   if type(object) ~= "table" or identityOf(object) ~= align.fingerprint(object) then
-    return ("%p"):format(object)
+    return graph.textOf(object)
   end
   local names = {}
   for key in next, object do

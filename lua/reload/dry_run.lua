@@ -3,13 +3,14 @@
 local Watchdog = require("tidewire.reload.watchdog")
 local errors = require("tidewire.runtime.errors")
 local effects = require("tidewire.runtime.effects")
+local finally = require("tidewire.runtime.finally")
 local graph = require("tidewire.reload.graph")
-local onClose = require("tidewire.runtime.on_close")
 local port = require("tidewire.runtime.port")
 local scripts = require("tidewire.runtime.scripts")
+local version = require("tidewire.runtime.lua_version")
 
 ---A value of each type whose values all share one metatable.
-local TYPE_SAMPLES = table.pack(nil, false, 0, "", type, coroutine.create(type))
+local TYPE_SAMPLES = table.pack(nil, false, 0, "", type, coroutine.create(function() end))
 
 local getlocal, getupvalue, upvaluejoin = debug.getlocal, debug.getupvalue, debug.upvaluejoin
 
@@ -46,9 +47,21 @@ DryRun.__index = DryRun
 ---@param chunk function
 ---@param globals? table
 local function setGlobals(chunk, globals)
+  if version.jit then
+    debug.setfenv(chunk, globals or _G)
+    return
+  end
   upvaluejoin(chunk, 1, function()
     return globals
   end, 1)
+end
+
+---Lua 5.3 gives a chunk that runs again the same closures as before, where their upvalues are the same. Each run
+---needs closures of its own, so there it gets a copy of the chunk.
+---@param chunk function
+---@return function
+local function chunkForRun(chunk)
+  return version.number == 503 and assert(load(graph.dump(chunk), nil, "b")) or chunk
 end
 
 ---Calls one of Lua's own functions so that an error names the game's line, and not the stub's.
@@ -83,23 +96,24 @@ function DryRun:require(name)
   if preloaded then
     result = preloaded(name, ":preload:")
   elseif found then
-    local script = scripts.newScript(name, found.version, found.path, found.chunk)
+    local chunk = chunkForRun(found.chunk)
+    local script = scripts.newScript(name, found.version, found.path, chunk)
     self.current.scripts[name] = script
-    local _ <close> = scripts.enter(script)
     -- The chunk outlives the dry run, and its `_ENV` would keep all of the run's objects alive.
-    local _ <close> = onClose(function()
-      setGlobals(found.chunk, nil)
-    end)
-    setGlobals(found.chunk, copies[_G])
+    local function releaseGlobals()
+      setGlobals(chunk, nil)
+    end
+    setGlobals(chunk, copies[_G])
     self.watchdog:watchForFileEnd()
-    result = found.chunk(name, found.path)
+    result = finally.call(releaseGlobals, scripts.runTopLevel, script)
     self.watchdog:watchForFileEnd()
-    script.hasFinished, script.thread, self.current.isChunk[found.chunk] = true, nil, true
+    script.hasFinished, script.thread, self.current.isChunk[chunk] = true, nil, true
     table.insert(self.current.finished, script)
   elseif package.loaded[name] and not scripts.loaded[name] then
     return package.loaded[name]
   else
-    errors.raise(("module '%s' not found: %s"):format(name, whyNot))
+    return scripts.source.requireOther and scripts.source.requireOther(name)
+      or errors.raise(("module '%s' not found: %s"):format(name, whyNot))
   end
   if result ~= nil or loaded[name] == nil then
     loaded[name] = result == nil or result
@@ -169,10 +183,10 @@ function DryRun:setMetatable(set, object, metatable)
     return callForGame(set, object, metatable)
   end
   rawset(metatable, "__gc", nil)
-  local _ <close> = onClose(function()
+  local function restore()
     rawset(metatable, "__gc", finalizer)
-  end)
-  self.deferredFinalizers[callForGame(set, object, metatable)] = true
+  end
+  self.deferredFinalizers[finally.call(restore, callForGame, set, object, metatable)] = true
   return object
 end
 
@@ -278,9 +292,8 @@ function DryRun:copyGlobals()
   return copies
 end
 
----Redirects what a copy of the globals cannot isolate, such as string methods and the log, until the
----returned value is closed.
----@return table
+---Redirects what a copy of the globals cannot isolate, such as string methods and the log.
+---@return fun() restore
 function DryRun:redirect()
   local strings, log = getmetatable(""), port.log
   local methods = strings.__index
@@ -292,13 +305,13 @@ function DryRun:redirect()
   end
   effects.dryRun = self
   self.watchdog:start()
-  return onClose(function()
+  return function()
     self.watchdog:stop()
     for index = 1, TYPE_SAMPLES.n do
       debug.setmetatable(TYPE_SAMPLES[index], typeMetatables[index])
     end
     strings.__index, port.log, effects.dryRun = methods, log, nil
-  end)
+  end
 end
 
 ---@param library table
@@ -342,8 +355,13 @@ function DryRun:run(find)
     named = {},
     declarations = {},
   }
-  local run = self.current
-  local _ <close> = self:redirect()
+  finally.call(self:redirect(), self.runTopLevels, self)
+  return self.current
+end
+
+---@package
+function DryRun:runTopLevels()
+  local run, find = self.current, self.find
   local globals = run.copies[_G]
   if scripts.source.start then
     run.failures[1] = select(2, xpcall(scripts.source.start, errors.reportHere, globals))
@@ -368,7 +386,6 @@ function DryRun:run(find)
       runRoot(script.name)
     end
   end
-  return run
 end
 
 return DryRun

@@ -1,6 +1,7 @@
 -- A game's tables and functions, seen as a graph whose edges are fields, metatables and file-level locals.
 
 local LIBRARY = require("tidewire.runtime.errors").LIBRARY
+local version = require("tidewire.runtime.lua_version")
 
 local getinfo, getupvalue = debug.getinfo, debug.getupvalue
 local mathType, next, rawequal = math.type, next, rawequal
@@ -20,6 +21,10 @@ local graph = {
   ---A game may remove this function before its first reload.
   dump = string.dump,
 }
+
+-- Only `foreign` leads to the numbers of objects, so the walk of the heap does not find old code among them.
+local NUMBERS, lastNumber = {}, 0
+graph.foreign[NUMBERS] = setmetatable({}, { __mode = "k" })
 
 -- A reload calls the next two functions several times for every object. A host may replace them with faster ones.
 
@@ -67,6 +72,27 @@ function graph.isSameValue(first, second)
   return first ~= first and second ~= second
 end
 
+---An object's address, or a plain value as Lua code. Only the same value has the same text.
+---@param value any
+---@return string
+function graph.textOf(value)
+  local kind = mathType(value) or type(value)
+  if kind == "string" or kind == "float" then
+    return (kind == "string" and "%q" or "%a"):format(value)
+  elseif kind == "integer" or kind == "boolean" or kind == "nil" then
+    return tostring(value)
+  elseif version.number ~= 503 then
+    return ("%p"):format(value)
+  end
+  -- Lua 5.3 has no `%p`, so there each object gets a number.
+  local numberOf = graph.foreign[NUMBERS]
+  if not numberOf[value] then
+    lastNumber = lastNumber + 1
+    numberOf[value] = "#" .. lastNumber
+  end
+  return numberOf[value]
+end
+
 ---Equal for functions that were made from the same place in the same file.
 ---@param fn function
 ---@return string
@@ -90,6 +116,14 @@ end
 ---@return string
 function graph.localKey(source, name)
   return source .. "\0" .. name
+end
+
+---@param key string
+---@return string source
+---@return string name
+function graph.splitLocalKey(key)
+  local at = key:find("\0", 1, true)
+  return key:sub(1, at - 1), key:sub(at + 1)
 end
 
 ---The length of a table's list part, or nil if its integer keys are not 1 to n.

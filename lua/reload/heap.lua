@@ -2,6 +2,7 @@
 
 local errors = require("tidewire.runtime.errors")
 local graph = require("tidewire.reload.graph")
+local version = require("tidewire.runtime.lua_version")
 
 local getinfo, getlocal, setlocal = debug.getinfo, debug.getlocal, debug.setlocal
 local getupvalue, setupvalue = debug.getupvalue, debug.setupvalue
@@ -72,6 +73,11 @@ return function(walk)
       local info = getinfo(fn, "S")
       oldCode[("the closure at %s:%d"):format(info.short_src, info.linedefined)] = true
     end
+    -- On LuaJIT a function's globals are no upvalue.
+    local globals = version.jit and visit(debug.getfenv(fn))
+    if globals then
+      debug.setfenv(fn, globals)
+    end
     for index = 1, math.maxinteger do
       local name, value = getupvalue(fn, index)
       if not name then
@@ -108,9 +114,10 @@ return function(walk)
   end
 
   local function enterUserdata(object)
-    for index = 1, math.maxinteger do
+    -- Before Lua 5.4, a userdata has exactly one user value.
+    for index = 1, version.number < 504 and 1 or math.maxinteger do
       local value, exists = getuservalue(object, index)
-      if not exists then
+      if value == nil and not exists then
         return
       end
       local replacement = CAN_HOLD_REFERENCES[type(value)] and visit(value)

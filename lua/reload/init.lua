@@ -7,12 +7,12 @@ local Pairing = require("tidewire.reload.pairing")
 local DryRun = require("tidewire.reload.dry_run")
 local Watchdog = require("tidewire.reload.watchdog")
 local effects = require("tidewire.runtime.effects")
+local finally = require("tidewire.runtime.finally")
 local findInconsistency = require("tidewire.reload.consistency")
 local findLiveObjects = require("tidewire.reload.live_objects")
 local registrations = require("tidewire.reload.registrations")
 local graph = require("tidewire.reload.graph")
 local merge = require("tidewire.reload.merge")
-local onClose = require("tidewire.runtime.on_close")
 local recordSkipped = require("tidewire.reload.skipped")
 local report = require("tidewire.reload.report")
 local retained = require("tidewire.reload.retained")
@@ -272,12 +272,12 @@ end
 local function withoutCollector(fn, ...)
   local wasRunning = collectgarbage("isrunning")
   collectgarbage("stop")
-  local _ <close> = onClose(function()
+  local function restart()
     if wasRunning then
       collectgarbage("restart")
     end
-  end)
-  return fn(...)
+  end
+  return finally.call(restart, fn, ...)
 end
 
 ---Tries an edit in a dry run. The game is unchanged until `commit` is called.
@@ -285,6 +285,10 @@ end
 ---@return fun()? commit Applies the edit. It is valid only until more of the game's code runs.
 ---@return string? problem
 function reload.prepare(switch)
+  if not debug.upvaluejoin then
+    return nil,
+      "Lua 5.1 cannot reload, since it has no debug.upvaluejoin. Start the game again to take the edit."
+  end
   local dryRun, kilobytes = DryRun.new(), collectgarbage("count")
   local oldRun = dryRun:run(findOld)
   if switch then

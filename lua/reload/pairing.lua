@@ -132,9 +132,9 @@ end
 function Pairing:describe(value, depth)
   local kind, references = type(value), self.old.references[value] or self.new.references[value]
   if not IS_OBJECT[kind] and kind ~= "userdata" then
-    return ("%q"):format(value)
+    return graph.textOf(value)
   elseif not references or self.newOf[value] or self.oldOf[value] then
-    return ("%p"):format(self.newOf[value] or value)
+    return graph.textOf(self.newOf[value] or value)
   elseif kind == "thread" or depth and (references > 1 or depth > DESCRIBED_DEPTH) then
     return kind
   end

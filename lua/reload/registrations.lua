@@ -41,9 +41,9 @@ local function signature(pairing, registration, level)
         or level == "fingerprints" and align.fingerprint(value)
       part = ("%q"):format(summary or "") .. kind
     elseif graph.IS_OBJECT[kind] then
-      part = ("%p"):format(pairing.newOf[value] or value)
+      part = graph.textOf(pairing.newOf[value] or value)
     elseif level ~= "objects" and name ~= "place" then
-      part = (kind == "userdata" and "%p" or "%q"):format(value)
+      part = graph.textOf(value)
     end
     parts[#parts + 1] = part and tostring(name) .. "=" .. part
   end

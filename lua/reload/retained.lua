@@ -84,7 +84,7 @@ function retained.addTo(old, new, liveOf, dryRun)
   for entry in next, store.entries do
     local key = entry.key
     if key and old.locals[key] == nil and (new.locals[key] or new.references[new.named[key]]) then
-      local source, name = key:match("(.*)\0(.*)")
+      local source, name = graph.splitLocalKey(key)
       local upvalue = { name = name, source = source, value = toOld(entry.original) }
       old.locals[key], old.isUpvalue[upvalue], restored.entries[upvalue] = upvalue, true, entry
       liveOf[upvalue] = { fn = entry.holder, index = 1 }
@@ -188,7 +188,7 @@ function retained.update(changes, restored)
       keptKeys[key] = entry
     end
     if hasState and isNewlyRemoved then
-      local source, name = key:match("(.*)\0(.*)")
+      local source, name = graph.splitLocalKey(key)
       names[name .. " in " .. source:sub(2)] = true
     end
   end

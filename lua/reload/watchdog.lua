@@ -4,6 +4,7 @@
 local errors = require("tidewire.runtime.errors")
 local effects = require("tidewire.runtime.effects")
 local scripts = require("tidewire.runtime.scripts")
+local jit = require("tidewire.runtime.lua_version").jit
 
 local getinfo, getlocal, gethook, sethook = debug.getinfo, debug.getlocal, debug.gethook, debug.sethook
 
@@ -16,6 +17,7 @@ local MAX_WATCHED_RETURNS = 100000
 ---@class tidewire.Watchdog
 ---@field problem? string Why the dry run was stopped.
 ---@field package isOn boolean
+---@field package wasCompiling boolean
 ---@field package deadline number
 ---@field package threads table<thread, true>
 ---@field package thread thread The coroutine that runs the top levels.
@@ -41,10 +43,10 @@ end
 function Watchdog.new(onFileEnd)
   local self = setmetatable({ threads = setmetatable({}, { __mode = "k" }) }, Watchdog)
   function self.hook(event)
-    if event == "return" then
+    if event == "return" or event == "line" then
       -- A file gets its path as its second argument. Testing that first spares most returns a `getinfo`.
       local _, path = getlocal(2, -2)
-      local script = path and effects.loading --[[@as tidewire.Script?]]
+      local script = event == "return" and path and effects.loading --[[@as tidewire.Script?]]
       if script and path == script.path and getinfo(2, "f").func == script.chunk then
         onFileEnd(3)
       end
@@ -76,6 +78,10 @@ function Watchdog:watch(thread)
   if self.isOn then
     self.threads[thread] = true
     local events = thread == self.thread and self.returnsLeft > 0 and "r" or ""
+    -- LuaJIT has one hook for all coroutines, and while it counts instructions it reports returns only with lines.
+    if jit and self.returnsLeft > 0 then
+      events = "rl"
+    end
     sethook(thread, self.hook, events, self.problem and 1 or INSTRUCTIONS_BETWEEN_CHECKS)
   end
 end
@@ -93,6 +99,12 @@ end
 function Watchdog:start()
   self.isOn, self.deadline = gethook() == nil, os.clock() + LONGEST_SECONDS
   self.thread, self.returnsLeft = coroutine.running(), MAX_WATCHED_RETURNS
+  -- LuaJIT calls no hook in code that it has compiled.
+  self.wasCompiling = jit ~= nil and jit.status()
+  if self.wasCompiling then
+    jit.off()
+    jit.flush()
+  end
   self:watch(self.thread)
 end
 
@@ -100,6 +112,9 @@ function Watchdog:stop()
   self.isOn = false
   for thread in next, self.threads do
     sethook(thread)
+  end
+  if self.wasCompiling then
+    jit.on()
   end
 end
 

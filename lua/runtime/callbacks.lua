@@ -1,6 +1,6 @@
 -- Calls the global functions that a game may define, such as `OnStart`.
 
-local onClose = require("tidewire.runtime.on_close")
+local finally = require("tidewire.runtime.finally")
 local port = require("tidewire.runtime.port")
 local tasks = require("tidewire.runtime.tasks")
 
@@ -53,17 +53,19 @@ local function runAwaited(name, onEnded, handler, callback, ...)
   local useBudget = port.useBudget or ignore
   unfinished[onEnded] = running()
   useBudget(name)
-  local _ <close> = onClose(function()
+  local function onEnd()
     unfinished[onEnded] = nil
     useBudget(nil)
     port.invoke(onEnded, hasFailed, result)
-  end)
-  if handler then
-    result = handler(callback, ...)
-  else
-    callback(...)
   end
-  hasFailed = false
+  finally.callInTask(onEnd, function(...)
+    if handler then
+      result = handler(callback, ...)
+    else
+      callback(...)
+    end
+    hasFailed = false
+  end, ...)
 end
 
 ---As `starting`, for an event whose first argument is the host's function that waits for the callback's end.

@@ -1,12 +1,14 @@
 -- Points errors and tracebacks at the game's code, never at the library's.
 
+local finally = require("tidewire.runtime.finally")
 local port = require("tidewire.runtime.port")
 
-local close, getinfo, traceback = coroutine.close, debug.getinfo, debug.traceback
+local getinfo = debug.getinfo
 
 local library = getinfo(1, "S")
 local LIBRARY_PLACE = library.short_src:gsub("%p", "%%%0") .. ":"
-local TAIL_CALLS = "\n\t(...tail calls...)"
+---How each Lua's traceback shows that there were tail calls. LuaJIT's does not.
+local IS_TAIL_CALL = { ["\n\t(...tail calls...)"] = true, ["\n\t(tail call): ?"] = true }
 
 local errors = {
   ---The `source` of every function of the library, whose chunks share one name.
@@ -90,7 +92,7 @@ function errors.expectKeys(options, known, call)
         names[#names + 1] = other
       end
       table.sort(names)
-      errors.raise(("%s has no option %s; it has %s"):format(call, name, table.concat(names, ", ")))
+      errors.raise(("%s has no option %s; it has %s"):format(call, tostring(name), table.concat(names, ", ")))
     end
   end
 end
@@ -140,19 +142,25 @@ end
 
 ---Lua's traceback, without the frames of the library and of C, and without the tail calls that led to those.
 ---@param thread thread
+---@param problem any
 ---@return string
-local function gameTraceback(thread)
+local function gameTraceback(thread, problem)
   local isShown = false
   return (
-    traceback(thread)
+    finally
+      .traceback(thread, problem)
       -- Lua names a file's top level after the field in which the library holds it.
       :gsub(
-        "in field 'chunk'(\n\t" .. LIBRARY_PLACE .. ")",
+        "in %l+ 'chunk'(\n\t" .. LIBRARY_PLACE .. ")",
         "in main chunk%1"
       )
       :gsub("\n\t[^\n]*", function(line)
-        if line ~= TAIL_CALLS then
-          isShown = not (line:find("^\n\t" .. LIBRARY_PLACE) or line:find("^\n\t%[C%]: in "))
+        if not IS_TAIL_CALL[line] then
+          isShown = not (
+            line:find("^\n\t" .. LIBRARY_PLACE)
+            or line:find("^\n\t%[C%]: ")
+            or line:find("^\n\t%[builtin#")
+          )
         end
         return isShown and line or ""
       end)
@@ -163,7 +171,7 @@ end
 ---@param problem any
 ---@return string
 function errors.report(thread, problem)
-  local text, trace = describe(problem), gameTraceback(thread)
+  local text, trace = describe(problem), gameTraceback(thread, problem)
   -- Where the library passes a script's arguments on to one of Lua's functions, Lua blames the library's line.
   local mistake = text:match("^" .. LIBRARY_PLACE .. "%d+: (bad argument .*)")
     or text:match("^" .. LIBRARY_PLACE .. "%d+: (invalid value .*)")
@@ -176,8 +184,8 @@ end
 ---@param problem any
 ---@return string? report If that has raised another error.
 function errors.close(thread, problem)
-  local _, last = close(thread)
-  local isNew = not rawequal(last, problem) and last == last
+  local isClosed, last = finally.close(thread)
+  local isNew = not isClosed and not rawequal(last, problem) and last == last
   return isNew and "error in __close: " .. describe(last) or nil
 end
 

@@ -18,7 +18,9 @@ local types = require("tidewire.runtime.types")
 ---@field printError fun(text: string)
 ---@field exit? fun(status: integer)
 ---@field retireCoroutine fun()
----@field seed fun(): integer, integer
+---@field seed? fun(): integer, integer
+---@field inherited? table As in `tidewire.Source`.
+---@field requireOther? fun(name: string): any
 ---@field findModule fun(name: string, isOptional?: boolean): string?, string Spares itself the search for a similar name if the module is optional.
 ---@field compileModule fun(name: string): function
 ---@field constants fun(): table<string, table>
@@ -71,6 +73,8 @@ return function(host, addServices)
         local ok, outcome = pcall(host.compileModule, name)
         return ok and outcome or error(outcome, 0)
       end,
+      inherited = host.inherited,
+      requireOther = host.requireOther,
       onLoading = host.onLoading,
       memoryBytes = host.memoryBytes(),
       start = function(env)

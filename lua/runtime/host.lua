@@ -3,8 +3,8 @@
 
 local errors = require("tidewire.runtime.errors")
 local effects = require("tidewire.runtime.effects")
+local finally = require("tidewire.runtime.finally")
 local logError = require("tidewire.runtime.error_log")
-local onClose = require("tidewire.runtime.on_close")
 local tasks = require("tidewire.runtime.tasks")
 
 local create, resume, status = coroutine.create, coroutine.resume, coroutine.status
@@ -58,7 +58,9 @@ function host.metatable(name, methods, getters, setters, ancestors)
     __newindex = function(object, key, value)
       local set = setters[key]
       if not set then
-        errors.raise((getters[key] and "%s.%s is read-only" or "%s has no field %s"):format(name, key))
+        errors.raise(
+          (getters[key] and "%s.%s is read-only" or "%s has no field %s"):format(name, tostring(key))
+        )
       end
       set(object, value)
     end,
@@ -222,12 +224,12 @@ end
 local HOST_CALL = {
   start = function(call)
     local outer = startingHandles
-    local _ <close> = onClose(function()
+    local function restore()
       startingHandles = outer
-    end)
+    end
     startingHandles, lastOrder = {}, lastOrder + 1
     activeCalls[call] = { handles = startingHandles, order = lastOrder }
-    return native.perform(call.id, table.unpack(call, 1, call.n))
+    return finally.call(restore, native.perform, call.id, table.unpack(call, 1, call.n))
   end,
   stop = function(call)
     if activeCalls[call] then

@@ -3,6 +3,7 @@
 local effects = require("tidewire.runtime.effects")
 local errors = require("tidewire.runtime.errors")
 local port = require("tidewire.runtime.port")
+local version = require("tidewire.runtime.lua_version")
 
 local getinfo, getRawMetatable, setRawMetatable = debug.getinfo, debug.getmetatable, debug.setmetatable
 local getlocal, running = debug.getlocal, coroutine.running
@@ -176,7 +177,7 @@ local function followPackagePath(host)
       return name
     end
     local edited = effects.dryRun and effects.dryRun:copyOf(package).path
-    for pattern in ("%s;%s"):format(edited, package.path):gmatch("([^;]*%?[^;]*)%.lua") do
+    for pattern in ("%s;%s"):format(edited or "", package.path):gmatch("([^;]*%?[^;]*)%.lua") do
       local found = findByPattern(pattern, name)
       if found then
         return found
@@ -256,13 +257,13 @@ return function(host)
   redirectOutput(host)
   followPackagePath(host)
 
-  local load = load
+  local globals, load = _G, load
   -- Lua does not check bytecode, so a bad chunk could corrupt the VM.
   function _G.load(chunk, name, _, ...)
     if type(chunk) ~= "string" and type(chunk) ~= "number" and type(chunk) ~= "function" then
       errors.raise(("bad argument #1 to 'load' (function expected, got %s)"):format(type(chunk)))
     end
-    return load(chunk, name, "t", ...)
+    return load(chunk, name, "t", select("#", ...) == 0 and globals or ...)
   end
   -- The host uses a finished coroutine again, which only a script that has seen it could tell.
   function _G.coroutine.running()
@@ -271,7 +272,8 @@ return function(host)
   end
   _G.dofile, _G.loadfile = nil, nil
   _G.arg = {}
-  _G.debug = createDebug()
+  -- Lua 5.1 and LuaJIT count the levels of a stack in another way, so there scripts keep Lua's own library.
+  _G.debug = version.number > 501 and createDebug() or _G.debug
   _G.os = {
     clock = os.clock,
     date = os.date,
@@ -286,10 +288,12 @@ return function(host)
     end,
   }
 
-  package.loaded.io, package.loaded.os, package.loaded.debug = io, os, _G.debug
+  package.loaded.io, package.loaded.os, package.loaded.debug = _G.io, _G.os, _G.debug
   package.loadlib = nil
   package.searchers = { package.searchers[1] }
 
   -- Lua seeds itself from the second and an address, which rooms and bots that start together share.
-  math.randomseed(host.seed())
+  if host.seed then
+    _G.math.randomseed(host.seed())
+  end
 end

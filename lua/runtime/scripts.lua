@@ -3,8 +3,9 @@
 local Origins = require("tidewire.reload.origins")
 local errors = require("tidewire.runtime.errors")
 local effects = require("tidewire.runtime.effects")
+local finally = require("tidewire.runtime.finally")
 local graph = require("tidewire.reload.graph")
-local onClose = require("tidewire.runtime.on_close")
+local luaVersion = require("tidewire.runtime.lua_version")
 
 local dump, getRawMetatable = string.dump, debug.getmetatable
 
@@ -13,6 +14,8 @@ local dump, getRawMetatable = string.dump, debug.getmetatable
 ---@field find fun(name: string): any, string A version that changes with the text, and the path; or nil, and why not.
 ---@field compile fun(name: string): function Raises a syntax error.
 ---@field start? fun(globals: table) Loads the game into these globals, through their `require`.
+---@field inherited? table The engine's globals that the game sees through the metatable of its own.
+---@field requireOther? fun(name: string): any Loads a module of the engine's, or returns nil.
 ---@field memoryBytes? number What the host allows this state.
 ---@field onLoading? fun(isLoading: boolean) Told when the outermost top level starts and ends.
 
@@ -54,20 +57,23 @@ local function shallowCopy(original)
   return copy
 end
 
----Makes `topLevel` the file that is loading, until the returned value is closed.
----@param topLevel tidewire.TopLevel
----@return table
-function scripts.enter(topLevel)
+---Runs a file's top level, as the file that is loading.
+---@param script tidewire.Script
+---@return any result
+function scripts.runTopLevel(script)
   local outer, onLoading = effects.loading, scripts.source.onLoading
-  effects.loading = topLevel
+  effects.loading = script
   if onLoading and not outer then
     onLoading(true)
   end
-  return onClose(function()
+  local function leave()
     effects.loading = outer
     if onLoading and not outer then
       onLoading(false)
     end
+  end
+  return finally.call(leave, function()
+    return (script.chunk(script.name, script.path))
   end)
 end
 
@@ -128,11 +134,7 @@ local function run(script)
   if isLate then
     noteNamedGlobals(script.chunk)
   end
-  local result
-  do
-    local _ <close> = scripts.enter(script)
-    result = script.chunk(script.name, script.path)
-  end
+  local result = scripts.runTopLevel(script)
   if isOutermost and not isStarting and not scripts.loaded[script.name] then
     table.insert(scripts.roots, script.name)
   end
@@ -156,7 +158,8 @@ end
 local function search(name)
   local version, path = scripts.source.find(name)
   if version == nil then
-    return path
+    -- Before Lua 5.4, each searcher starts its own line of the error.
+    return luaVersion.number < 504 and "\n\t" .. path or path
   end
   local chunk = scripts.source.compile(name)
   return function()
@@ -177,12 +180,17 @@ end
 ---@param source tidewire.Source
 function scripts.use(source)
   scripts.source = source
-  table.insert(package.searchers, 2, search)
+  table.insert(package.searchers or package.loaders, 2, search)
   scripts.pristine = {}
   for _, special in ipairs({ _G, package.loaded, package.preload }) do
     scripts.pristine[special] = shallowCopy(special)
   end
-  for _, value in next, _G do
+  for name, value in next, source.inherited or graph.NOTHING do
+    if rawget(_G, name) == nil then
+      scripts.pristine[_G][name] = value
+    end
+  end
+  for _, value in next, scripts.pristine[_G] do
     if type(value) == "table" then
       scripts.pristine[value] = scripts.pristine[value] or shallowCopy(value)
     end

@@ -4,6 +4,7 @@ local errors = require("tidewire.runtime.errors")
 local effects = require("tidewire.runtime.effects")
 local logError = require("tidewire.runtime.error_log")
 local port = require("tidewire.runtime.port")
+local version = require("tidewire.runtime.lua_version")
 
 local create, resume, status = coroutine.create, coroutine.resume, coroutine.status
 local getinfo, getupvalue, traceback = debug.getinfo, debug.getupvalue, debug.traceback
@@ -62,7 +63,7 @@ local function fail(thread, problem, fn, onError)
   if
     fn
     and not errors.isOurs(fn)
-    and (traceback(thread):find("(...tail calls...)", 1, true) or text:find("traceback:$"))
+    and (traceback(thread):find("\n\t%(%.*tail call") or text:find("traceback:$"))
   then
     text = text .. "\n\t" .. errors.definition(fn) .. ": in the function defined here"
   end
@@ -171,7 +172,9 @@ local ELSEWHERE = "so call it in a handler, in a callback or inside Async(functi
 local IN_OWN_COROUTINE = "and cannot do so in a coroutine that the script has made, whose resumer would take the "
   .. "wait for a yield. Start that code with Async(function() ... end), or wait outside the coroutine"
 
----Lua cannot suspend a coroutine while a function in C, other than `pcall`, waits for a result.
+local CAN_SUSPEND = (version.number > 501 or version.jit) and { pcall = true, xpcall = true } or {}
+
+---Lua cannot suspend a coroutine while a function in C waits for a result, except for those above.
 ---@param thread thread The running one.
 ---@param isMain boolean
 ---@return string
@@ -188,7 +191,7 @@ local function whyNotYieldable(thread, isMain)
       return "and cannot do so in a finalizer"
     elseif frame.what ~= "C" then
       isBelowGame = isBelowGame or frame.source ~= errors.LIBRARY
-    elseif isBelowGame and not isMain and frame.name ~= "pcall" and frame.name ~= "xpcall" then
+    elseif isBelowGame and not isMain and not CAN_SUSPEND[frame.name] then
       local text =
         "and cannot do so in a function that '%s' calls, since Lua cannot suspend that. Wait before or after it"
       return text:format(frame.name or "?")

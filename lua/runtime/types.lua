@@ -209,15 +209,15 @@ end
 types.isReplaceable = {}
 
 ---@param stub function
----@return table global One that calls the stub, and that a game can also use as a table of its own.
+---@return table callable A global that calls the stub, and that a game can also use as a table of its own.
 function types.replaceable(stub)
-  local global = setmetatable({}, {
+  local callable = setmetatable({}, {
     __call = function(_, ...)
       return stub(...)
     end,
   })
-  types.isReplaceable[global] = true
-  return global
+  types.isReplaceable[callable] = true
+  return callable
 end
 
 ---@param globals table

@@ -2,7 +2,7 @@
 
 ---@param primitives tidewire.Primitives
 ---@param streams table
----@param path string
+---@param path? string Nil if the host has named no folder for it.
 ---@param log fun(level: string, text: string)
 ---@return table
 return function(primitives, streams, path, log)
@@ -14,6 +14,12 @@ return function(primitives, streams, path, log)
   ---One write at a time, so that the last one is what stays.
   local function save()
     local text = unsaved
+    if not (path and primitives.WriteFile) then
+      return log(
+        "error",
+        "The account lasts only for this run. To save it, give the client WriteFile and the folder Data."
+      )
+    end
     isSaving = true
     streams.await(primitives.WriteFile(path, text), function(_, problem)
       isSaving = false
@@ -29,7 +35,7 @@ return function(primitives, streams, path, log)
 
   return {
     read = function()
-      return unsaved or primitives.ReadFile(path)
+      return unsaved or path and primitives.ReadFile(path)
     end,
     write = function(text)
       unsaved = text

@@ -4,7 +4,6 @@ local Json = require("tidewire.std.json")
 local Script = require("tidewire.standalone.script")
 local clientCore = require("tidewire.client.portable.native")
 local core = require("tidewire.core.native")
-local random = require("tidewire.standalone.random")
 local tools = require("tidewire.native.adapter").tools
 
 ---No version has this name, so `tidewire dev` sends the whole game as it is now, and `serve` sends nothing.
@@ -51,7 +50,7 @@ local function clientOptions(script, options)
         return options.streams.dial(address or url, listener, url:find("^tls:") ~= nil)
       end,
       connectTimeout = options.settings.connectTimeout,
-      random = random,
+      random = options.random,
     },
     isHeadless = chosen.Headless == true,
     rejoinSeconds = math.huge,

@@ -5,41 +5,27 @@ local clientCore = require("tidewire.client.portable.native")
 local core = require("tidewire.core.native")
 local createGame = require("tidewire.standalone.game")
 local createStreams = require("tidewire.standalone.streams")
+local expectPrimitives = require("tidewire.standalone.primitives")
+local guest = require("tidewire.standalone.guest")
+local luaVersion = require("tidewire.runtime.lua_version")
 local openCredentials = require("tidewire.standalone.credentials")
 local openPackage = require("tidewire.standalone.package")
+local random = require("tidewire.standalone.random")
 local watchAssets = require("tidewire.standalone.dev_assets")
 
 local stderr = io.stderr
+
+---The modules keep the state of one game.
+local hasClient = false
 
 ---After a stall, a game must not make up for it in one step.
 local LONGEST_FRAME_SECONDS = 0.25
 local MOST_ERRORS = 3
 
----@class tidewire.Lock
----@field IsBusy fun(self): boolean
----@field Close fun(self)
-
----docs/embedding.md says what each must do.
----@class tidewire.Primitives
----@field Now fun(): number
----@field UnixTime fun(): number
----@field Connect fun(address: string, isSecure: boolean): tidewire.Stream
----@field Download fun(url: string, from: integer): tidewire.Stream
----@field ReadFile fun(path: string): string?
----@field WriteFile fun(path: string, bytes: string): tidewire.Stream
----@field RemoveFile fun(path: string)
----@field ListFolder fun(path: string): string[]
----@field Lock fun(path: string): tidewire.Lock?
----@field Sha256 fun(bytes: string): string
----@field Digest fun(bytes: string): tidewire.Stream
----@field Verify fun(key: string, signature: string, bytes: string): boolean
----@field Gunzip fun(bytes: string, size: integer): tidewire.Stream
-local PRIMITIVES =
-  "Now UnixTime Connect Download ReadFile WriteFile RemoveFile ListFolder Lock Sha256 Digest Verify Gunzip"
-
 ---@class tidewire.NativeOptions
 ---@field Package string
----@field Data string
+---@field Data? string
+---@field Guest? boolean
 ---@field Server? string
 ---@field Room? string
 ---@field Kind? string
@@ -70,6 +56,16 @@ local function withoutHostFrames(report)
   return last > 0 and report:sub(1, last - 1) .. report:sub(last):gsub("\n\t[^\n]*", "") or report
 end
 
+---An engine may run its loop in a coroutine, as LÖVE does. A wait of the game's must not suspend that.
+---@param fn fun()
+local function enter(fn)
+  if coroutine.isyieldable() then
+    guest.callWithoutYield(fn)
+  else
+    fn()
+  end
+end
+
 ---@param shown string[]
 ---@param text string
 local function addError(shown, text)
@@ -89,14 +85,17 @@ end
 ---@param options tidewire.NativeOptions
 ---@return table client
 return function(primitives, options)
-  for name in PRIMITIVES:gmatch("%S+") do
-    assert(primitives[name], "the host owes the primitive " .. name)
-  end
-  assert(options.Package and options.Data, "the options need the folders Package and Data")
+  expectPrimitives(primitives, "always")
+  assert(options.Package, "the options need the folder Package")
+  assert(
+    not hasClient,
+    "this copy of the library has started a client already; load the library again for another"
+  )
 
   ---@type tidewire.Notices
   local notices = { Errors = {} }
   local client = { Notices = notices, HasStarted = false }
+  local nextInteger = random.fromHost(primitives)
 
   local write = options.Log or writeLog
   local function log(level, text)
@@ -110,7 +109,9 @@ return function(primitives, options)
   local scheduler = core.createScheduler(primitives.Now)
   scheduler.origin = primitives.UnixTime() - primitives.Now()
   local streams = createStreams(primitives, scheduler)
-  local package, damage = openPackage(primitives, scheduler, streams, options)
+  local package, damage = openPackage(primitives, scheduler, streams, options, nextInteger)
+  local isGuest = options.Guest or luaVersion.number ~= 504
+  hasClient, client.Globals = true, isGuest and guest.createGlobals(nextInteger) or _G
 
   ---@type tidewire.OpenedVersion
   local version
@@ -196,7 +197,7 @@ return function(primitives, options)
       credentials = openCredentials(
         primitives,
         streams,
-        ("%s/%s.txt"):format(package.folder, accountFile),
+        package.folder and ("%s/%s.txt"):format(package.folder, accountFile),
         log
       ),
       snapshot = clientCore.createSnapshot(version),
@@ -206,7 +207,8 @@ return function(primitives, options)
       releases = installation,
       notices = notices,
       log = log,
-      hash = primitives.Sha256,
+      random = nextInteger,
+      isGuest = isGuest,
       readAsset = readAsset,
       exit = options.Headless and exit or nil,
     })
@@ -254,11 +256,24 @@ return function(primitives, options)
     log("error", damage)
   end
 
+  local function pump()
+    streams.pump()
+    scheduler:run()
+  end
+
+  local function update()
+    local now = primitives.Now()
+    if game then
+      game.update(math.min((now - (lastFrame or now)) / 1000, LONGEST_FRAME_SECONDS))
+      lastFrame = now
+    end
+    scheduler:run()
+  end
+
   ---Takes in what has arrived, and does what is due.
   ---@return integer|string|nil ending Once all is closed: an exit status, or the `Carried` with which to start afresh.
   function client.Pump()
-    streams.pump()
-    scheduler:run()
+    enter(pump)
     if options.Headless and client.HasStarted and not ending then
       local hasFailed = not game or not game.script.isRunning
       if hasFailed or game.isIdle() then
@@ -270,12 +285,7 @@ return function(primitives, options)
 
   ---Calls the game's `Update`, and sends what the frame has queued.
   function client.Update()
-    local now = primitives.Now()
-    if game then
-      game.update(math.min((now - (lastFrame or now)) / 1000, LONGEST_FRAME_SECONDS))
-      lastFrame = now
-    end
-    scheduler:run()
+    enter(update)
   end
 
   ---Calls a global function of the game, if it defines one.

@@ -11,14 +11,18 @@ local function fix(option, size)
 end
 
 ---@param library stringlib
-return function(library)
-  if library.packsize("lT") == 16 then
-    return
+---@param isShared boolean Whether an engine uses the library too, so that it must stay as it is.
+---@return table library The one for the game.
+return function(library, isShared)
+  if not library.packsize or library.packsize("lT") == 16 then
+    return library
   end
+  local fixed = isShared and setmetatable({}, { __index = library, __newindex = library }) or library
   for _, name in ipairs({ "pack", "packsize", "unpack" }) do
     local call = library[name]
-    library[name] = function(format, ...)
+    rawset(fixed, name, function(format, ...)
       return call(type(format) == "string" and format:gsub("([lLTs!])(%d*)", fix) or format, ...)
-    end
+    end)
   end
+  return fixed
 end

@@ -3,8 +3,8 @@
 local Json = require("tidewire.std.json")
 local core = require("tidewire.client.portable.native")
 local createMap = require("tidewire.core.native").createMap
+local expectPrimitives = require("tidewire.standalone.primitives")
 local openStore = require("tidewire.standalone.store")
-local random = require("tidewire.standalone.random")
 local tools = require("tidewire.native.adapter").tools
 
 ---Anything smaller is hashed at once, which is too quick to delay a frame.
@@ -21,9 +21,10 @@ local BACKGROUND_HASH_BYTES = 64 * 1024
 ---@param scheduler table
 ---@param streams table
 ---@param options tidewire.NativeOptions
+---@param random fun(): integer
 ---@return table? package
 ---@return string? problem
-return function(primitives, scheduler, streams, options)
+return function(primitives, scheduler, streams, options, random)
   local function readPackage(path)
     return primitives.ReadFile(options.Package .. "/" .. path)
   end
@@ -42,8 +43,13 @@ return function(primitives, scheduler, streams, options)
   end
   local info = described[core.PACKAGE_PATH]
 
-  local storeFolder = options.Data .. "/" .. info.game:gsub("[^%w-]", "_")
-  local host = openStore(primitives, scheduler, streams, storeFolder, info.keys[1] ~= nil)
+  local takesUpdates = info.keys[1] ~= nil
+  if takesUpdates then
+    expectPrimitives(primitives, "updates")
+    assert(options.Data, "the options need the folder Data, since this package takes updates")
+  end
+  local storeFolder = options.Data and options.Data .. "/" .. info.game:gsub("[^%w-]", "_")
+  local host = openStore(primitives, scheduler, streams, storeFolder or "", takesUpdates)
   host.length, host.join, host.toText, host.fromText = tools.size, table.concat, tools.toText, tools.fromText
   host.now, host.random = primitives.UnixTime, random
 
@@ -67,7 +73,7 @@ return function(primitives, scheduler, streams, options)
   end
 
   function host.hash(bytes, done)
-    if #bytes < BACKGROUND_HASH_BYTES then
+    if #bytes < BACKGROUND_HASH_BYTES or not primitives.Digest then
       return done(primitives.Sha256(bytes))
     end
     streams.await(primitives.Digest(bytes), done)

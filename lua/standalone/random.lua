@@ -1,13 +1,32 @@
-local INT32_MAX = 0x7fffffff
+-- Random numbers apart from `math.random`: a game that seeds that must not put all its players in one cohort, nor have
+-- its own sequence disturbed. This is L'Ecuyer's combined generator of 1988, whose products are exact in a double.
 
----The core's chance, apart from `math.random`: a game that seeds that must not put all its players in one cohort,
----nor have its own sequence disturbed. This is SplitMix64, from Lua's own seed, which differs in each process.
-local state = math.random(0)
+local FIRST_MODULUS, SECOND_MODULUS = 2147483563, 2147483399
 
----@return integer
-return function()
-  state = state + 0x9e3779b97f4a7c15
-  local mixed = (state ~ state >> 30) * 0xbf58476d1ce4e5b9
-  mixed = (mixed ~ mixed >> 27) * 0x94d049bb133111eb
-  return (mixed ~ mixed >> 31) & INT32_MAX
+local random = { LIMIT = FIRST_MODULUS - 1 }
+
+---@param seed string
+---@return fun(): integer next From 0 up to `random.LIMIT`, which it never reaches.
+function random.new(seed)
+  local first, second = 1, 1
+  local function step()
+    first, second = first * 40014 % FIRST_MODULUS, second * 40692 % SECOND_MODULUS
+    return (first - second) % random.LIMIT
+  end
+  for index = 1, #seed do
+    step()
+    first, second =
+      (first + seed:byte(index)) % (FIRST_MODULUS - 1) + 1, (second + first) % (SECOND_MODULUS - 1) + 1
+  end
+  step()
+  return step
 end
+
+---Returns a generator whose numbers differ in each process.
+---@param primitives tidewire.Primitives
+---@return fun(): integer next
+function random.fromHost(primitives)
+  return random.new(("%.17g %.17g %s"):format(primitives.UnixTime(), primitives.Now(), tostring({})))
+end
+
+return random

@@ -7,21 +7,19 @@ local clientServices = require("tidewire.services.portable.client")
 local commonServices = require("tidewire.services.portable.common")
 local createHosted = require("tidewire.runtime.client")
 local fixPackSizes = require("tidewire.standalone.pack_sizes")
+local guest = require("tidewire.standalone.guest")
 local idTables = require("tidewire.native.id_tables")
-local random = require("tidewire.standalone.random")
 
 -- The sandbox replaces these.
 local stdout, stderr, traceback = io.stdout, io.stderr, debug.traceback
-
--- An error in a finalizer is a warning, which Lua shows only when asked to.
-warn("@on")
 
 ---@class tidewire.NativeScriptOptions
 ---@field snapshot table The core's `Snapshot`.
 ---@field settings table
 ---@field scheduler table
 ---@field log fun(level: string, text: string)
----@field hash fun(bytes: string): string
+---@field random fun(): integer
+---@field isGuest boolean Whether the game has globals of its own, beside an engine's.
 ---@field readAsset fun(path: string): string?
 ---@field exit? fun(status: integer)
 
@@ -136,9 +134,11 @@ function Script:host(client)
     exit = options.exit,
     retireCoroutine = ignore,
     onLoading = ignore,
-    seed = function()
-      return random(), random()
-    end,
+    seed = not options.isGuest and function()
+      return options.random(), options.random()
+    end or nil,
+    inherited = options.isGuest and guest.inheritedGlobals() or nil,
+    requireOther = options.isGuest and guest.requireFromEngine or nil,
     memoryBytes = function()
       return math.huge
     end,
@@ -147,7 +147,7 @@ function Script:host(client)
       if not module then
         return nil, self.snapshot.modules:explainMissing(name)
       end
-      return module.path .. " " .. options.hash(module.code), module.path
+      return module.path .. " " .. module.code, module.path
     end,
     compileModule = function(name)
       local module = self.snapshot.modules:find(name)
@@ -171,8 +171,16 @@ end
 ---@param client table The core's `GameClient`.
 function Script:boot(client)
   self.clock = client.manager.clock
-  fixPackSizes(string)
+  if not self.options.isGuest then
+    -- An error in a finalizer is a warning, which Lua shows only when asked to.
+    warn("@on")
+  end
+  _G.string = fixPackSizes(string, self.options.isGuest)
   self.entries = createHosted(self:host(client))
+  if self.options.isGuest then
+    -- An engine shows what its own `print` gets, where standard output may lead nowhere.
+    _G.print = print
+  end
 end
 
 ---@param path string

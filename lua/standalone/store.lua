@@ -6,11 +6,27 @@ local MOST_RUNS = 256
 ---The state's lock is held for one write. A copy that keeps it for longer than this has been suspended.
 local LOCK_TIMEOUT_MS = 3000
 
+---@type tidewire.Lock
+local FREE_LOCK = {
+  IsBusy = function()
+    return false
+  end,
+  Close = function() end,
+}
+
+---A host on which only one copy of a game can run needs no locks.
+---@param primitives tidewire.Primitives
+---@param path string
+---@return tidewire.Lock?
+local function takeLock(primitives, path)
+  return not primitives.Lock and FREE_LOCK or primitives.Lock(path)
+end
+
 ---@param primitives tidewire.Primitives
 ---@param path string
 ---@return boolean
 local function isLocked(primitives, path)
-  local lock = primitives.Lock(path)
+  local lock = takeLock(primitives, path)
   local isBusy = lock ~= nil and lock:IsBusy()
   if lock then
     lock:Close()
@@ -25,7 +41,7 @@ end
 ---@return tidewire.Lock? lock
 local function lockFreeSlot(primitives, folder)
   for slot = 1, MOST_RUNS do
-    local lock = primitives.Lock(folder .. "/runs/" .. slot)
+    local lock = takeLock(primitives, folder .. "/runs/" .. slot)
     if not lock or not lock:IsBusy() then
       return slot, lock
     end
@@ -45,7 +61,7 @@ return function(primitives, scheduler, streams, folder, isUsed)
   if isUsed then
     slot, slotLock = lockFreeSlot(primitives, folder)
   end
-  local store = { runId = ("%d-%x"):format(slot, math.floor(primitives.UnixTime() * 1000)) }
+  local store = { runId = ("%d-%.0f"):format(slot, primitives.UnixTime() * 1000) }
   local statePath = folder .. "/state.txt"
 
   ---@param name string
@@ -95,7 +111,7 @@ return function(primitives, scheduler, streams, folder, isUsed)
   ---@param deadline number
   ---@param done fun(lock: tidewire.Lock?)
   local function lockState(deadline, done)
-    local lock = primitives.Lock(folder .. "/state.lock")
+    local lock = takeLock(primitives, folder .. "/state.lock")
     if not lock or not lock:IsBusy() then
       return done(lock)
     end

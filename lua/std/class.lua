@@ -69,7 +69,7 @@ local function setMember(class, key, value)
   if RESERVED[key] then
     errors.raise(("%s.%s cannot be set; %s"):format(definition.name, key, RESERVED[key]))
   elseif key == nil or key ~= key then
-    errors.raise(("a member of %s cannot be named %s"):format(definition.name, key))
+    errors.raise(("a member of %s cannot be named %s"):format(definition.name, tostring(key)))
   elseif key == "OnReload" then
     -- This is the reload hook of a module that returns the class. It belongs to the file, so nothing inherits it.
     rawset(class, key, value)

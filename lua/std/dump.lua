@@ -26,7 +26,7 @@ local function quote(text)
   if isText and #text > LONGEST_STRING then
     shown = text:sub(1, utf8.offset(text, 0, LONGEST_STRING + 1) - 1)
   end
-  shown = shown:gsub(isText and '[\0-\31"\\\127]' or '[\0-\31"\\\127-\255]', function(character)
+  shown = shown:gsub(isText and "[^ !#-[%]^-~\128-\255]" or "[^ !#-[%]^-~]", function(character)
     return ESCAPES[character] or ("\\x%02X"):format(character:byte())
   end)
   return '"' .. shown .. '"' .. (#text > LONGEST_STRING and ("... (%d bytes)"):format(#text) or "")

@@ -93,6 +93,9 @@ end
 ---@param fn function
 ---@return tidewire.Signature
 local function parse(declared, fn)
+  if not getinfo(1, "u").nparams then
+    errors.raise("Typed needs to see a function's parameters, which Lua 5.1 does not show")
+  end
   errors.expect(declared, "table", "Typed's list of types")
   errors.expect(fn, "function", "Typed's second argument")
   local count = 0

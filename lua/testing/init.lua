@@ -1,9 +1,13 @@
--- Tests in busted's style. This part is plain Lua 5.4, and needs no host; stage/ adds rooms and clients.
+-- Tests in busted's style. This part runs on any Lua, and needs no host; stage/ adds rooms and clients.
 
 local spies = require("tidewire.testing.spy")
 local suite = require("tidewire.testing.suite")
 
 local testing = {
+  -- Lua 5.4's libraries, for the project's own tests that run on older Luas.
+  load = load,
+  math = math,
+  table = table,
   it = suite.globals.it,
   collect = suite.collect,
   run = suite.run,

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { programs } from "../../../test/support/programs.js";
+import { leaveOut, onEachLua } from "../../../test/support/luas.js";
 import { type Host, inWebAssembly, type Modules, onStockLua, type Step } from "./hosts.js";
 
 export const NOT_TAKEN = "The game has changed these values, so their edits were not taken: ";
@@ -38,7 +38,17 @@ export function describeOnEachHost(suite: (host: Host) => void): void {
   describe("in WebAssembly", () => {
     suite(inWebAssembly);
   });
-  describe.skipIf(!programs.lua)("on stock Lua 5.4", () => {
-    suite(onStockLua);
-  });
+  onEachLua(
+    (lua) => {
+      // These take seconds, and have nothing that depends on the Lua.
+      if (lua.version !== 504)
+        leaveOut(/1,000 reloads|catches its own errors|and so is while|for any (run|moves)/);
+      if (lua.version > 501 && lua.version !== 504) leaveOut(/never ends/);
+      // LuaJIT has no floats apart from integers, no finalizers of tables, and no ephemerons.
+      if (lua.version === 501) leaveOut(/NaN and 1.0|has its finalizer|without state is freed/);
+      suite(onStockLua(lua));
+    },
+    // The JIT is off in a dry run anyway, and Lua 5.1 cannot reload.
+    ({ name }) => name !== "Lua 5.1" && !name.endsWith("off"),
+  );
 }

@@ -8,7 +8,7 @@ local function say(text)
 end
 
 function _G.print(...)
-  local parts = table.pack(...)
+  local parts = { n = select("#", ...), ... }
   for index = 1, parts.n do
     parts[index] = tostring(parts[index])
   end
@@ -37,7 +37,7 @@ require("game")
 
 for _, step in ipairs(plan.steps) do
   if type(step) == "string" then
-    Async(assert(load(step)))
+    Async(assert((rawget(_G, "loadstring") or load)(step)))
   elseif type(step) == "number" then
     for _ = 1, math.floor(step * 100 + 0.5) do
       now = now + 10
@@ -57,4 +57,4 @@ for _, step in ipairs(plan.steps) do
 end
 
 -- Closing the state would run the finalizers of all that the game still holds.
-os.exit(true)
+os.exit(0)

@@ -5,7 +5,7 @@ import { toLua } from "../../../src/tools/publish/lua-data.js";
 import { luaLibrary } from "../../../src/tools/publish/lua-library.js";
 import { Stage } from "../../../src/tools/testing/stage.js";
 import { tempFolder, toBytes } from "../../../test/support/games.js";
-import { programs } from "../../../test/support/programs.js";
+import type { Lua } from "../../../test/support/luas.js";
 import { PROTO } from "../../../test/support/stage.js";
 
 /** Modules by name. The game starts at `game`, and an edit to `false` deletes a module. */
@@ -55,14 +55,20 @@ export const inWebAssembly: Host = async (initial, steps) => {
   return lines;
 };
 
-export const onStockLua: Host = (modules, steps) => {
-  const library = luaLibrary(createGame(toBytes({ "proto/game.proto": PROTO })), "server");
-  const folder = tempFolder({
-    ...Object.fromEntries(library),
-    "plan.lua": `return ${toLua({ modules, steps })}`,
-  });
-  const output = execFileSync(programs.lua!, [join(import.meta.dirname, "engine.lua"), folder], {
-    encoding: "utf8",
-  });
-  return Promise.resolve(output.split("\0").slice(0, -1));
-};
+export const onStockLua =
+  (lua: Lua): Host =>
+  (modules, steps) => {
+    const library = luaLibrary(createGame(toBytes({ "proto/game.proto": PROTO })), "server");
+    const folder = tempFolder({
+      ...Object.fromEntries(library),
+      "plan.lua": `return ${toLua({ modules, steps })}`,
+    });
+    const output = execFileSync(
+      lua.program,
+      [...lua.flags, join(import.meta.dirname, "engine.lua"), folder],
+      {
+        encoding: "utf8",
+      },
+    );
+    return Promise.resolve(output.split("\0").slice(0, -1));
+  };

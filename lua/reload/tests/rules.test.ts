@@ -50,14 +50,14 @@ function suite(host: Host): void {
       { game: "\n<|x x>" },
       [],
       [],
-      [/^refused: server\/game\.lua:2: syntax error/],
+      [/^refused: server\/game\.lua:2: (syntax error|'=' expected)/],
     );
     check(
       "a mistake in a call that the dry run watches is at the game's line",
       { game: "\n<|setmetatable(nil, {})>" },
       [],
       [],
-      [/^refused: server\/game\.lua:2: bad argument #1 to 'setmetatable'/],
+      [/^refused: server\/game\.lua:2: bad argument #1 to '(setmetatable|\?)'/],
     );
     check(
       "and one that waits",

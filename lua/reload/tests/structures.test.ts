@@ -15,15 +15,15 @@ const JOIN = "Hero = { hp = 10 } table.insert(Systems[1].members, Hero)";
 const GRID = `local Grid = {} Grid.__index = Grid
   function Grid.new() return setmetatable({ rows = {}, used = {}, at = {} }, Grid) end
   function Grid:add(thing, x, y)
-    self.rows[y // 10] = self.rows[y // 10] or {}
-    local row = self.rows[y // 10]
-    local cell = row[x // 10] or { count = 0, things = {} }
-    row[x // 10], self.used[cell], self.at[thing] = cell, true, { x = x, y = y }
+    self.rows[math.floor(y / 10)] = self.rows[math.floor(y / 10)] or {}
+    local row = self.rows[math.floor(y / 10)]
+    local cell = row[math.floor(x / 10)] or { count = 0, things = {} }
+    row[math.floor(x / 10)], self.used[cell], self.at[thing] = cell, true, { x = x, y = y }
     cell.things[thing], cell.count = true, cell.count + 1
   end
   function Grid:remove(thing)
     local at = self.at[thing]
-    local cell = self.rows[at.y // 10][at.x // 10]
+    local cell = self.rows[math.floor(at.y / 10)][math.floor(at.x / 10)]
     cell.things[thing], cell.count, self.at[thing] = nil, cell.count - 1, nil
   end
   function Grid:isSound()
@@ -32,7 +32,7 @@ const GRID = `local Grid = {} Grid.__index = Grid
       local count = 0
       for thing in pairs(cell.things) do
         local at = self.at[thing]
-        if not at or at.x // 10 ~= x or at.y // 10 ~= y then return false end
+        if not at or math.floor(at.x / 10) ~= x or math.floor(at.y / 10) ~= y then return false end
         count = count + 1
       end
       if count ~= cell.count or not self.used[cell] then return false end
@@ -182,7 +182,7 @@ describeOnEachHost((host) => {
     check(
       "and the refusal names both parts",
       {
-        game: `Cells, At = {}, {} function Place(thing, x) Cells[x // 10] = Cells[x // 10] or {} Cells[x // 10][thing], At[thing] = true, x end
+        game: `Cells, At = {}, {} function Place(thing, x) Cells[math.floor(x / 10)] = Cells[math.floor(x / 10)] or {} Cells[math.floor(x / 10)][thing], At[thing] = true, x end
           Place("wall", <55|7>)`,
       },
       ['Place("hero", 5)'],

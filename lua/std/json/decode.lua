@@ -1,5 +1,6 @@
 local errors = require("tidewire.runtime.errors")
 local marks = require("tidewire.std.json.marks")
+local version = require("tidewire.runtime.lua_version")
 
 errors.allowInterruption()
 
@@ -9,7 +10,10 @@ local setmetatable, tonumber, huge = setmetatable, tonumber, math.huge
 local QUOTE, COMMA, MINUS, ZERO, NINE, COLON = byte('",-09:', 1, -1)
 local OPEN_LIST, BACKSLASH, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT, SPACE = byte("[\\]{} ", 1, -1)
 local ESCAPES = { ['"'] = '"', ["\\"] = "\\", ["/"] = "/", b = "\b", f = "\f", n = "\n", r = "\r", t = "\t" }
-local PLAIN_KEY = '^[ \n\r\t]*"([^"\\\0-\31]*)": ?()'
+---Any byte but a control character, a quote and a backslash.
+local PLAIN = "[#-[%]^-\255 !]"
+local PLAIN_KEY, PLAIN_TEXT = '^[ \n\r\t]*"(' .. PLAIN .. '*)": ?()', "^(" .. PLAIN .. "*)()"
+local HAS_INTEGERS = version.number >= 503
 local WORDS = { ["true"] = true, ["false"] = false, null = marks.NULL }
 
 ---@param text string
@@ -59,7 +63,7 @@ local function readEscape(text, at)
   end
   local low = code < 0xDC00 and match(text, "^\\u([dD][c-fC-F]%x%x)", at + 6)
     or fail(text, at, "half a surrogate pair")
-  return utf8.char(0x10000 + (code - 0xD800 << 10) + tonumber(low, 16) - 0xDC00), at + 12
+  return utf8.char(0x10000 + (code - 0xD800) * 0x400 + tonumber(low, 16) - 0xDC00), at + 12
 end
 
 ---@param text string
@@ -68,7 +72,7 @@ end
 local function readString(text, start)
   local at, pieces, count = start + 1, nil, 0
   while true do
-    local piece, stop = match(text, '^([^"\\\0-\31]*)()', at)
+    local piece, stop = match(text, PLAIN_TEXT, at)
     local ending = byte(text, stop)
     if ending == QUOTE then
       return pieces and table.concat(pieces) .. piece or piece, stop + 1
@@ -85,9 +89,17 @@ local function readString(text, start)
   end
 end
 
+---@param numeral string
+---@return boolean
+local function isInt64(numeral)
+  local sign, digits = match(numeral, "^(-?)(%d+)$")
+  local limit = sign == "" and "9223372036854775807" or "9223372036854775808"
+  return digits ~= nil and (#digits < #limit or #digits == #limit and digits <= limit)
+end
+
 ---@param text string
 ---@param at integer
----@return number, integer
+---@return number|string, integer
 local function readNumber(text, at)
   -- `tonumber` knows the rest of the grammar, but also takes "01", "-.5" and "1.".
   local numeral, whole, fraction, stop = match(text, "^(-?(%d*)(%.?%d*)[%d.eE+-]*)()", at)
@@ -95,6 +107,9 @@ local function readNumber(text, at)
   local number = not isLoose and tonumber(numeral) or fail(text, at, "an invalid number")
   if number == huge or number == -huge then
     fail(text, at, "a number that is too large")
+  elseif not HAS_INTEGERS and #whole > 15 and not math.tointeger(number) and isInt64(numeral) then
+    -- A double would lose digits, so the integer stays a string, as it does in a message.
+    return numeral, stop
   end
   return number, stop
 end
@@ -189,7 +204,7 @@ end
 ---@return any
 return function(text)
   errors.expect(text, "string", "Json.Decode's argument")
-  text = sub(text, 1, 3) == "\u{FEFF}" and sub(text, 4) or text
+  text = sub(text, 1, 3) == "\239\187\191" and sub(text, 4) or text
   local isText, badByte = utf8.len(text)
   if not isText then
     fail(text, badByte --[[@as integer]], "invalid UTF-8")

@@ -7,6 +7,9 @@ local find, format, gsub, match, utf8Length = string.find, string.format, string
 local getRawMetatable, mathType = debug.getmetatable, math.type
 local pairs, rawequal, tonumber, type = pairs, rawequal, tonumber, type
 
+---Where all numbers are doubles, `table.concat` would round an integer from here on.
+local LONG_INTEGER = 100000000000000
+
 ---The state of one call of `Json.Encode`.
 ---@class tidewire.JsonWriter: { [integer]: string }
 ---@field count integer
@@ -37,7 +40,10 @@ local function fail(out, depth, problem)
   local path = "value"
   for level = 1, math.min(depth, MOST_STEPS) do
     local key = out.path[level]
-    path = path .. (match(key, "^[%a_][%w_]*$") and "." .. key or format("[%q]", key))
+    path = path
+      .. (
+        match(key, "^[%a_][%w_]*$") and "." .. key or format(type(key) == "string" and "[%q]" or "[%s]", key)
+      )
   end
   errors.raise(format("Json.Encode: %s%s %s", path, depth > MOST_STEPS and "..." or "", problem))
 end
@@ -45,10 +51,10 @@ end
 ---@param text string
 ---@return string? quoted Nil unless it is UTF-8.
 local function quote(text)
-  if match(text, '^[^"\\\0-\31\128-\255]*()') > #text then
+  if match(text, "^[#-[%]^-\127 !]*()") > #text then
     return '"' .. text .. '"'
   end
-  return utf8Length(text) and '"' .. gsub(text, '["\\\0-\31]', ESCAPES) .. '"'
+  return utf8Length(text) and '"' .. gsub(text, "[^#-[%]^-\255 !]", ESCAPES) .. '"'
 end
 
 ---@param number number
@@ -77,12 +83,12 @@ local function entriesOf(out, container, depth)
   local mark = metatable and rawget(metatable, "__jsontype")
   local copy = metatable and (mark == "object" or rawget(metatable, "__pairs")) and {}
   local names, count, last = nil, 0, 0
-  for key, value in pairs(container) do
-    local kind = type(key)
+  for given, value in pairs(container) do
+    local key, kind = given, type(given)
     if kind ~= "string" and mathType(key) ~= "integer" then
       fail(out, depth, "has a key that is a " .. (mathType(key) or kind))
     elseif kind == "string" or mark == "object" then
-      key, names = key .. "", names or {}
+      key, names = kind == "string" and key or tostring(key), names or {}
       names[#names + 1] = key
     else
       last = key < 1 and math.maxinteger or key > last and key or last
@@ -155,6 +161,8 @@ function write(out, prefix, value, depth)
     return writeTable(out, prefix, value, depth)
   elseif kind ~= "integer" then
     fail(out, depth, "is a " .. kind)
+  elseif value >= LONG_INTEGER or value <= -LONG_INTEGER then
+    text = tostring(value)
   end
   local count = out.count + 2
   out[count - 1] = prefix

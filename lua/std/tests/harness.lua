@@ -10,7 +10,7 @@ end
 
 -- `code` is one line, which must raise this error at that line. It gets the other arguments as `a`, `b` and `c`.
 function T.raises(text, code, ...)
-  local ok, problem = pcall(assert(load("local a, b, c = ...\n" .. code, "=caller")), ...)
+  local ok, problem = pcall(assert(testing.load("local a, b, c = ...\n" .. code, "=caller")), ...)
   local expected = "caller:2: " .. text
   if ok or problem:sub(1, #expected) ~= expected then
     error(("expected the error %q, got %s"):format(expected, ok and "none" or problem), 2)

@@ -1,6 +1,6 @@
 import type { MessageType } from "./protocol.js";
 
-/** A 64-bit integer as the host holds it: in Lua, always a plain integer. */
+/** A 64-bit integer as the host holds it: in Lua, a plain integer, or what lua/native/numbers makes of it. */
 export type Long = number | bigint;
 
 /**

@@ -69,10 +69,10 @@ export class Anchor {
 }
 
 export function readDifference<Bytes>(reader: Reader<Bytes>, flags: number, into: Pose): void {
-  into.x = (flags & HAS_X) !== 0 ? reader.zigzag() : 0;
-  into.y = (flags & HAS_Y) !== 0 ? reader.zigzag() : 0;
-  into.z = (flags & HAS_Z) !== 0 ? reader.zigzag() : 0;
-  into.heading = (flags & HAS_HEADING) !== 0 ? reader.zigzag() : 0;
+  into.x = flags % (2 * HAS_X) >= HAS_X ? reader.zigzag() : 0;
+  into.y = flags % (2 * HAS_Y) >= HAS_Y ? reader.zigzag() : 0;
+  into.z = flags % (2 * HAS_Z) >= HAS_Z ? reader.zigzag() : 0;
+  into.heading = flags % FLAGS_END >= HAS_HEADING ? reader.zigzag() : 0;
 }
 
 function predict(start: number, speed: number, age: number): number {

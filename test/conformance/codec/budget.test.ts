@@ -2,7 +2,7 @@ import { BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
 import { expect, test } from "vitest";
 import { mapHashOf } from "../../../src/core/js/map-hash.js";
 import { stageOf } from "../../support/stage.js";
-import { onEachHost } from "./hosts/index.js";
+import { isMainHost, onEachHost } from "./hosts/index.js";
 import { concat, delimited, fromHex } from "./wire.js";
 
 const FROM_A_CLIENT = { bytes: 256 * 1024, nested: 20_000 };
@@ -35,13 +35,40 @@ function collidingInV8<Key extends number | bigint>(
   return keys;
 }
 
+const double = new Float64Array(1);
+const words = new Uint32Array(double.buffer);
+const rotate = (word: number, bits: number) => (word << bits) | (word >>> (32 - bits));
+
+/** A key's bucket among 2048, as ltable.c and lj_tab.h have it. */
+const OLDER_HASHES: Record<string, (key: number) => number> = {
+  "Lua 5.3": (key) => key % 2048,
+  "Lua 5.1": (key) => ((double[0] = key), ((words[0] + words[1]) >>> 0) % 2047),
+  LuaJIT(key) {
+    double[0] = key;
+    const high = rotate(words[1] << 1, 14);
+    const low = (words[0] ^ (words[1] << 1)) - high;
+    return ((rotate(high, 5) ^ low) - rotate(low, 13)) & 2047;
+  },
+};
+
 onEachHost((host) => {
   const decode = (name: string, bytes: Uint8Array, limits = FROM_A_CLIENT) =>
     host.decode(name, bytes, limits);
   const isLua = host.language === "Lua";
   const colliding = () => (isLua ? range(4096, (n) => n * 4095) : collidingInV8(Number, 3000, 4096));
+  const hashesAs54 = (host.lua?.version ?? 504) >= 504;
 
-  test("keys that collide are refused, however they are sent", async () => {
+  test.runIf(!hashesAs54)("keys that collide in this Lua's tables are refused", async () => {
+    const hash = OLDER_HASHES[host.lua!.name.replace(/ with.*/, "")];
+    const keys: number[] = [];
+    for (let key = 1; keys.length < 2000; key++) if (hash(key) === 0) keys.push(key);
+    expect(await decode("Index", entries(keys))).toMatch(COLLIDING);
+    expect(await decode("Index", entries(range(2000, (n) => n * 1001)))).toHaveProperty("small.size", 2000);
+  });
+
+  if (!isMainHost(host)) return;
+
+  test.runIf(hashesAs54)("keys that collide are refused, however they are sent", async () => {
     const keys = colliding();
     const large = isLua
       ? range(4096, (n) => 2n ** 64n - BigInt(n) * 4095n * 2n ** 40n - 1n)

@@ -96,12 +96,15 @@ onEachHost((host) => {
 describe("in Lua", () => {
   onEachHost((host) => {
     test.each([
-      ["{ coupon = '\\xff' }", `Bag.coupon: ${NOT_UTF8}`],
-      ["{ coupon = '\\u{d800}' }", `Bag.coupon: ${NOT_UTF8}`],
-      ["{ coupon = ('潮'):rep(999) .. '\\u{110000}' }", `Bag.coupon: ${NOT_UTF8}`],
-      ["{ named = { ['\\xff'] = {} } }", `Bag.named["\\255"]: bad key: ${NOT_UTF8}`],
-      ["{ gold = '潮\\xff' }", `Bag.gold: ${INT32}, got the string "\\230\\189\\174\\255"`],
-      ["{ gold = math.mininteger }", `Bag.gold: ${INT32}, got -9223372036854775808`],
+      ["{ coupon = '\\255' }", `Bag.coupon: ${NOT_UTF8}`],
+      ["{ coupon = '\\237\\160\\128' }", `Bag.coupon: ${NOT_UTF8}`],
+      ["{ coupon = ('潮'):rep(999) .. '\\244\\144\\128\\128' }", `Bag.coupon: ${NOT_UTF8}`],
+      ["{ named = { ['\\255'] = {} } }", `Bag.named["\\255"]: bad key: ${NOT_UTF8}`],
+      ["{ gold = '潮\\255' }", `Bag.gold: ${INT32}, got the string "\\230\\189\\174\\255"`],
+      [
+        "{ gold = long('-9223372036854775808') }",
+        `Bag.gold: ${INT32}, got ${host.lua?.version === 501 ? 'the string "-9223372036854775808"' : "-9223372036854775808"}`,
+      ],
       ["{ gold = print }", `Bag.gold: ${INT32}, got a function`],
       ["{ gold = {} }", `Bag.gold: ${INT32}, got a table`],
       ["{ numbers = { [0] = 1, 2 } }", `Bag.numbers[2]: ${HOLE}`],
@@ -109,7 +112,7 @@ describe("in Lua", () => {
       ["{ items = { count = 1 } }", `Bag.items[1]: ${HOLE}`],
       ["{ best = { 5 } }", 'Bag.best[1]: Item has no such field; did you mean "name"?'],
       [
-        "{ best = { ['nam\\xe9'] = 5 } }",
+        "{ best = { ['nam\\233'] = 5 } }",
         'Bag.best["nam\\233"]: Item has no such field; did you mean "name"?',
       ],
       ["false", "Bag: expected the message Bag, got false"],

@@ -190,7 +190,10 @@ describe("in Lua", () => {
   onEachHost((host) => {
     test("a whole float is an integer, and an integer is a float", async () => {
       const code =
-        "return { slots = 3.0, owner = 2^53, numbers = { 300.0, -1.0, -0.0 }, weight = 2, worth = 7 }";
+        "return { slots = 3.0, owner = OWNER, numbers = { 300.0, -1.0, -0.0 }, weight = 2, worth = 7 }".replace(
+          "OWNER",
+          host.lua?.version === 501 ? "'9007199254740992'" : "2^53",
+        );
       expect(await host.encode("Bag", lua(code))).toEqual(
         oracleEncode("Bag", { slots: 3, owner: 2n ** 53n, numbers: [300, -1, 0], weight: 2, worth: 7 }),
       );
@@ -199,6 +202,27 @@ describe("in Lua", () => {
         "return { one_sint32 = -300.0, one_fixed32 = 2^31, one_sfixed32 = -1.0, one_colour = 1.0 }";
       expect(await host.encode("three.All", lua(floats))).toEqual(oracleEncode("three.All", all));
     });
+
+    test.runIf(host.lua?.version === 501)(
+      "where numbers are doubles, a 64-bit integer has one exact form",
+      async () => {
+        const wrong = [
+          "2^53",
+          "-2^53",
+          "'5'",
+          "'09007199254740992'",
+          "'9223372036854775808'",
+          "'-9223372036854775809'",
+        ];
+        for (const owner of [...wrong, "'18446744073709551616'", "'1e17'", "''"])
+          expect(await host.encode("Bag", lua(`return { owner = ${owner} }`))).toMatch(
+            /expected an exact integer/,
+          );
+        expect(await host.encode("Bag", lua("return { serial = '18446744073709551616' }"))).toMatch(
+          /exact integer/,
+        );
+      },
+    );
 
     test("a uint64 past 2^63 is the negative integer with the same bits", async () => {
       expect(await host.encode("Bag", { serial: -1 })).toEqual(

@@ -123,7 +123,7 @@ describe("failures", function()
         T.handle(ASK, succeed)
         T.handle(OTHER, function(uid, message, reply)
           local body = { blob = ("x"):rep(message.n) }
-          local expected = message.n < 1 << 20 and { true } or { false, NetError.E_TOO_LARGE }
+          local expected = message.n < 0x100000 and { true } or { false, NetError.E_TOO_LARGE }
           assert.exactly(expected, { DS.Network:SendMessage(uid, NEWS, body) })
           assert.exactly(expected, { DS.Network:BroadcastMessage(NEWS, body) })
           assert.exactly(expected, { reply(0, ANSWER, body) })
@@ -146,8 +146,8 @@ describe("failures", function()
             assert.exactly(NetError.E_TOO_LARGE, codeAtOnce(ASK, passing))
           end
           T.logged("E_ASK was not sent", 6)
-          assert.exactly(NetError.E_TOO_LARGE, codeAtOnce(OTHER, { n = 1 << 20 }))
-          assert.exactly((1 << 20) - 4, #select(2, Client.Network:Request(OTHER, { n = (1 << 20) - 4 })).blob)
+          assert.exactly(NetError.E_TOO_LARGE, codeAtOnce(OTHER, { n = 0x100000 }))
+          assert.exactly(0x100000 - 4, #select(2, Client.Network:Request(OTHER, { n = 0x100000 - 4 })).blob)
         end,
       },
     })

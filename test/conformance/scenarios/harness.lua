@@ -6,7 +6,9 @@ local testing = require("testing")
 
 testing.install(_G)
 
-local T = {}
+-- With these, a scenario has Lua 5.4's calls on any Lua.
+local T = { math = testing.math, table = testing.table }
+T.canWaitInPcall = _VERSION ~= "Lua 5.1" or rawget(_G, "jit") ~= nil
 
 -- `fn` must be one line long, and raise its error at that line.
 function T.raises(fn, text)
@@ -74,18 +76,23 @@ end
 
 -- `part` is 0 for the server, or a client's number.
 function T.run(file, name, part)
+  local play
   function T.play(scenario)
-    if part > 0 then
-      -- Time for a connection, so that every host starts the clients alike.
-      Wait(1)
-    end
-    (part == 0 and scenario.server or scenario.clients[part])()
+    play = part == 0 and scenario.server or scenario.clients[part]
   end
   Async(function()
     local failures = testing.runNamed(function()
       require(file)
     end, name)
-    print(failures[1] and "FAIL " .. failures[1]:gsub("\n%s*", " | ") or "DONE")
+    if failures[1] then
+      return print("FAIL " .. failures[1]:gsub("\n%s*", " | "))
+    elseif part > 0 then
+      -- Time for a connection, so that every host starts the clients alike.
+      Wait(1)
+    end
+    -- The part runs outside the test's `xpcall`, in which Lua 5.1 cannot wait. An error is logged, and DONE is missing.
+    play()
+    print("DONE")
   end)
 end
 

@@ -1,12 +1,11 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { describe } from "vitest";
-import { programs } from "../../support/programs.js";
+import { onEachLua } from "../../support/luas.js";
 import { nativeArguments, SCENARIOS, scenarioSuite } from "./suite.js";
 
-describe.skipIf(!programs.lua)("stock Lua 5.4, on the core compiled to Lua", () => {
+onEachLua(({ program, flags }) => {
   scenarioSuite((scenario) => {
-    const args = [join(SCENARIOS, "hosts/native.lua"), ...nativeArguments(scenario)];
-    return execFileSync(programs.lua!, args, { encoding: "utf8" }).split("\n");
+    const args = [...flags, join(SCENARIOS, "hosts/native.lua"), ...nativeArguments(scenario)];
+    return execFileSync(program, args, { encoding: "utf8" }).split("\n");
   });
 });

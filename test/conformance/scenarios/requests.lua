@@ -12,7 +12,7 @@ describe("requests", function()
       server = function()
         local scope = { bonus = 40 }
         function scope:OnAsk(uid, message, reply, replyId)
-          assert.exactly({ "integer", "integer", 1 }, { math.type(uid), math.type(replyId), replyId })
+          assert.exactly({ "integer", "integer", 1 }, { T.math.type(uid), T.math.type(replyId), replyId })
           assert.is_true(reply(7, MessageEnum.E_ANSWER, { n = message.n + self.bonus }))
         end
         assert.is_true(DS.Network:RegisterMessage(MessageEnum.E_ASK, scope, scope.OnAsk))
@@ -42,7 +42,7 @@ describe("requests", function()
       end,
       clients = {
         function()
-          assert.exactly({ 0, n = 2 }, table.pack(Client.Network:Request(ASK, {})))
+          assert.exactly({ 0, n = 2 }, T.table.pack(Client.Network:Request(ASK, {})))
           local zeros = { n = 0, text = "", blob = "", notes = {}, big = 0, mood = "CALM" }
           assert.exactly({ 0, zeros }, { Client.Network:Request(OTHER, {}) })
           assert.exactly({ 0, zeros }, { Client.Network:Request(OTHER) })
@@ -89,7 +89,8 @@ describe("requests", function()
         function()
           local image = "\137PNG\r\n\26\n\0\0\255\254"
           local _, reply = Client.Network:Request(ASK, { blob = image, text = "潮汐 🌊", big = -1 })
-          assert.exactly({ image, "潮汐 🌊", -1 }, { reply.blob, reply.text, reply.big })
+          local big = _VERSION == "Lua 5.1" and "18446744073709551615" or -1
+          assert.exactly({ image, "潮汐 🌊", big }, { reply.blob, reply.text, reply.big })
           assert.exactly({ 0, "\255b\0a" }, { Client.Network:Request(RAW, "a\0b\255") })
           assert.exactly({ 0, "" }, { Client.Network:Request(RAW, "") })
         end,
@@ -218,7 +219,7 @@ describe("requests", function()
       clients = {
         function()
           T.raises(function()
-            Client.Network:SendMessage(ASK, { n = 1 << 31 }, error)
+            Client.Network:SendMessage(ASK, { n = 0x80000000 }, error)
           end, "Note.n: expected an integer")
           T.raises(function()
             Client.Network:SendMessage(99, {})
@@ -228,7 +229,7 @@ describe("requests", function()
           end, "the callback must be a function")
           T.raises(function()
             Client.Network:Request(RAW, {})
-          end, "bytes")
+          end, T.canWaitInPcall and "bytes" or "'pcall'")
           assert.exactly(5, Client.Network:Request(ASK, { n = 3.0 }))
           Wait(30)
         end,

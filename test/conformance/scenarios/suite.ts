@@ -43,14 +43,16 @@ export function gameFor({ settings }: Scenario, side: "server" | "client", files
   );
 }
 
+const libraries = new Map<string, Files>();
+
 /** What a native host is run with: both builds, and which scenario to run. */
 export function nativeArguments(scenario: Scenario): string[] {
-  const builds = (["server", "client"] as const).map((side) =>
-    tempFolder({
-      ...Object.fromEntries(luaLibrary(gameFor(scenario, side), side)),
-      "testing.lua": TESTING_MODULE,
-    }),
-  );
+  const builds = (["server", "client"] as const).map((side) => {
+    const key = `${side} ${JSON.stringify(scenario.settings)}`;
+    if (!libraries.has(key))
+      libraries.set(key, Object.fromEntries(luaLibrary(gameFor(scenario, side), side)));
+    return tempFolder({ ...libraries.get(key), "testing.lua": TESTING_MODULE });
+  });
   return [...builds, SCENARIOS, scenario.file, scenario.name, String(scenario.clients)];
 }
 
@@ -76,13 +78,13 @@ function check(lines: string[], part: number): void {
   expect(logs.filter((log) => !named.some((text) => log.includes(text)))).toEqual([]);
 }
 
+let scenarios: Scenario[] | undefined;
+
 /** Declares every scenario as a test. `run` plays one for 90 s of virtual time, and returns the printed lines. */
 export function scenarioSuite(run: (scenario: Scenario) => string[]): void {
-  it.each(FILES.flatMap(scenariosIn).map((scenario) => [scenario.name, scenario] as const))(
-    "%s",
-    (_, scenario) => {
-      const lines = run(scenario);
-      for (let part = 0; part <= scenario.clients; part++) check(lines, part);
-    },
-  );
+  scenarios ??= FILES.flatMap(scenariosIn);
+  it.each(scenarios.map((scenario) => [scenario.name, scenario] as const))("%s", (_, scenario) => {
+    const lines = run(scenario);
+    for (let part = 0; part <= scenario.clients; part++) check(lines, part);
+  });
 }

@@ -23,7 +23,7 @@ return function(report)
         counts[uid], total = (counts[uid] or 0) + 1, total + 1
       end
     end
-    untilCount = math.max(FEWEST_BETWEEN_COUNTS, total // 4)
+    untilCount = math.max(FEWEST_BETWEEN_COUNTS, math.floor(total / 4))
     for uid, count in pairs(counts) do
       report(uid, count)
     end

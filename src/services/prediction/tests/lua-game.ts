@@ -42,7 +42,7 @@ export const LUA_GAME = {
       local hero, rocket = Client.World:GetEntities("hero")[1], Client.World:GetEntities("rocket")[1]
       print(("x %.2f, heading %.2f, ammo %d, again %d, rocket %s %d, round trip %s, shown %s"):format(
         hero.Position.X, hero.Heading, hero.State.ammo, Hero.again - again,
-        Client.World:Find(rocket.ServerId) == rocket, rocket.State.ammo, heard, Client.World:GetRenderTime() < Clock:Now()))
+        tostring(Client.World:Find(rocket.ServerId) == rocket), rocket.State.ammo, heard, tostring(Client.World:GetRenderTime() < Clock:Now())))
       if Client.Headless then os.exit(0) end
     end`,
 };

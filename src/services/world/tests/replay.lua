@@ -1,8 +1,9 @@
 -- Feeds the pushes on standard input to the compiled replica, and prints what it shows and sends.
 
 -- The library's last statement gives way to one that hands out its modules.
-local source = assert(io.open((...), "rb")):read("a")
-local module = assert(load(source:match("^(.*)\nreturn ") .. "\nreturn require"))()
+local source = assert(io.open((...), "rb")):read("*a")
+local module =
+  assert((rawget(_G, "loadstring") or load)(source:match("^(.*)\nreturn ") .. "\nreturn require"))()
 local Replica = module("tidewire.core.replica.replica").Replica
 local new, tools = module("tidewire.lualib_bundle").__TS__New, module("tidewire.native.adapter").tools
 

@@ -7,7 +7,7 @@ import { CHANGES_ID, POSES_ID } from "../../../core/replica/format.js";
 import { builtFile } from "../../../vm/node.js";
 import { StateFields } from "../replication/state-fields.js";
 import { ROOT } from "../../../../test/support/games.js";
-import { programs } from "../../../../test/support/programs.js";
+import { onEachLua } from "../../../../test/support/luas.js";
 import { type Push, rig } from "./rig.js";
 
 const at = (x: number, z = 0) => ({ x, y: 0, z });
@@ -121,8 +121,8 @@ it("hides what has left the range from a client that withholds its acknowledgeme
   expect([counts[20], Math.max(...counts.slice(27))]).toEqual([1, 0]);
 });
 
-describe.skipIf(!programs.lua)("the client's half on stock Lua 5.4", () => {
-  it("shows what JavaScript shows, at every tick of a lossy run", () => {
+onEachLua(({ program, flags }) => {
+  it("the client's half shows what JavaScript shows, at every tick of a lossy run", () => {
     const { world, replica, link, clock, tick, deliver } = rig({ seesAll: true });
     const script: string[] = [];
     const expected: string[] = [];
@@ -159,10 +159,14 @@ describe.skipIf(!programs.lua)("the client's half on stock Lua 5.4", () => {
       }
     }
     const library = fileURLToPath(builtFile("Tidewire.lua"));
-    const { stdout, stderr } = spawnSync(programs.lua!, [join(import.meta.dirname, "replay.lua"), library], {
-      input: script.join("\n"),
-      encoding: "utf8",
-    });
+    const { stdout, stderr } = spawnSync(
+      program,
+      [...flags, join(import.meta.dirname, "replay.lua"), library],
+      {
+        input: script.join("\n"),
+        encoding: "utf8",
+      },
+    );
     expect([stderr, stdout.trim().split(/\r?\n/)]).toEqual(["", expected]);
   });
 });

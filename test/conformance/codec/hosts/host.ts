@@ -1,4 +1,5 @@
 import type { MessageLimits } from "../../../../src/core/codec/fault.js";
+import type { Lua } from "../../../support/luas.js";
 import type { Message } from "../oracle.js";
 
 export interface Options extends Partial<MessageLimits> {
@@ -11,6 +12,8 @@ export interface Options extends Partial<MessageLimits> {
  */
 export interface Host {
   readonly language: "JavaScript" | "Lua";
+  /** The program of a native host. */
+  readonly lua?: Lua;
   encode(name: string | undefined, value: unknown, options?: Options): Promise<Uint8Array | string>;
   decode(name: string, bytes: Uint8Array, options?: Options): Promise<Message | string>;
   /** Reads each field of a decoded message by its name, as a script does, so that inherited defaults show. */

@@ -1,5 +1,5 @@
 import { afterAll, describe } from "vitest";
-import { programs } from "../../../support/programs.js";
+import { LUAS } from "../../../support/luas.js";
 import type { Host } from "./host.js";
 import { nativeHost } from "./native.js";
 import { objectHost } from "./objects.js";
@@ -10,12 +10,18 @@ export const objects = objectHost();
 const hosts: Record<string, Host | undefined> = {
   "JavaScript objects": objects,
   "the Lua stack": stackHost(),
-  "plain Lua": programs.lua ? nativeHost() : undefined,
+  ...Object.fromEntries(LUAS.map((lua) => [lua.name, lua.program ? nativeHost(lua) : undefined])),
 };
 
-export const availableHosts = Object.values(hosts).filter((host) => host !== undefined);
+/** Of the stock Luas, the slowest tests take one with integers and one with doubles. */
+export const isMainHost = ({ lua }: Host): boolean =>
+  lua === undefined || ["Lua 5.4", "LuaJIT"].includes(lua.name);
 
-afterAll(() => availableHosts.forEach((host) => host.close()));
+export const availableHosts = Object.values(hosts)
+  .filter((host) => host !== undefined)
+  .filter(isMainHost);
+
+afterAll(() => Object.values(hosts).forEach((host) => host?.close()));
 
 /** Declares the same tests for each adapter, or for each of one language. */
 export function onEachHost(declare: (host: Host) => void, language?: Host["language"]): void {

@@ -1,3 +1,4 @@
+import type { Lua } from "../../../support/luas.js";
 import { descriptor, typeIndex } from "../protos.js";
 import { fromHex } from "../wire.js";
 import { type Host, type Options, ROOMY } from "./host.js";
@@ -14,7 +15,7 @@ function settings(name: string | undefined, options: Options = {}): string {
 }
 
 /** `run` passes a chunk to `harness.lua`. */
-export function luaHost(run: (code: string) => Promise<string>, close: () => void): Host {
+export function luaHost(run: (code: string) => Promise<string>, close: () => void, lua?: Lua): Host {
   async function ask<Result>(code: string, read: (value: Dump) => Result): Promise<Result | string> {
     const [value, fault, ok] = JSON.parse(await run(code)) as [Dump, Dump, boolean];
     if (!ok) throw new Error(text(value));
@@ -24,6 +25,7 @@ export function luaHost(run: (code: string) => Promise<string>, close: () => voi
 
   return {
     language: "Lua",
+    lua,
     encode: (name, value, options) =>
       ask(`return host.encode(${settings(name, options)}, ${luaLiteral(value)})`, bytesOf),
     decode: (name, bytes, options) =>

@@ -1,33 +1,34 @@
 import { type DescField, type DescMessage, ScalarType } from "@bufbuild/protobuf";
 import type { Message } from "../oracle.js";
-import { fromHex, hex } from "../wire.js";
+import { fromHex } from "../wire.js";
 import { LuaCode } from "./host.js";
 
 /** A Lua value as `harness.lua` prints it. Floats and strings are in hexadecimal. */
 export type Dump = {
   integer?: string;
   float?: string;
+  /** From a Lua whose numbers are all doubles. */
+  number?: string;
   string?: string;
   boolean?: boolean;
   table?: [Dump, Dump][];
 };
 
 function luaString(bytes: Uint8Array): string {
-  return `"${hex(bytes).replace(/../g, "\\x$&")}"`;
+  return `"${Array.from(bytes, (byte) => `\\${byte}`).join("")}"`;
 }
 
-/** A whole number becomes a Lua integer, and a uint64 past 2^63 the negative one with the same bits. */
+/** A whole number becomes a Lua integer. `long` and `NAN` are in harness.lua. */
 export function luaLiteral(value: unknown): string {
   if (value instanceof LuaCode) return `(function() ${value.body} end)()`;
   if (value === undefined) return "nil";
   if (typeof value === "boolean") return String(value);
-  if (typeof value === "bigint") return `0x${BigInt.asUintN(64, value).toString(16)}`;
+  if (typeof value === "bigint") return `long("${value}")`;
   if (typeof value === "number") {
     if (Number.isSafeInteger(value) && !Object.is(value, -0)) return String(value);
-    const bits = Number.isNaN(value)
-      ? fromHex("000000000000f87f")
-      : new Uint8Array(Float64Array.of(value).buffer);
-    return `(string.unpack("<d", ${luaString(bits)}))`;
+    if (Number.isNaN(value)) return "NAN";
+    if (value === 0) return "(-1 / math.huge)";
+    return Number.isFinite(value) ? value.toExponential() : `(${Math.sign(value)} * math.huge)`;
   }
   if (typeof value === "string") return luaString(Buffer.from(value));
   if (value instanceof Uint8Array) return luaString(value);
@@ -42,13 +43,25 @@ function take<Type extends keyof Dump>(dump: Dump, type: Type): NonNullable<Dump
   return content;
 }
 
+/** Where numbers are doubles, exactly those integers that a double would round are strings. */
+function readInteger(dump: Dump): bigint {
+  if (dump.integer !== undefined) return BigInt(dump.integer);
+  const integer = BigInt(dump.number ?? Buffer.from(take(dump, "string"), "hex").toString());
+  if (Number.isSafeInteger(Number(integer)) !== (dump.number !== undefined))
+    throw new Error(`${integer} has the wrong Lua type`);
+  return integer;
+}
+
 function readScalar(type: ScalarType, dump: Dump): unknown {
   const name = ScalarType[type];
   if (name === "BOOL") return take(dump, "boolean");
   if (name === "BYTES") return fromHex(take(dump, "string"));
   if (name === "STRING") return Buffer.from(take(dump, "string"), "hex").toString();
-  if (name === "FLOAT" || name === "DOUBLE") return Buffer.from(take(dump, "float"), "hex").readDoubleLE();
-  const integer = BigInt(take(dump, "integer"));
+  if (name === "FLOAT" || name === "DOUBLE") {
+    if (dump.number !== undefined) return Number(dump.number.replace("inf", "Infinity"));
+    return Buffer.from(take(dump, "float"), "hex").readDoubleLE();
+  }
+  const integer = readInteger(dump);
   if (name.endsWith("32")) return Number(integer);
   return name === "UINT64" || name === "FIXED64" ? BigInt.asUintN(64, integer) : integer;
 }
@@ -67,7 +80,7 @@ function readField(field: DescField, dump: Dump): unknown {
   if (field.fieldKind !== "list") return readItem(field, dump);
   const list: unknown[] = [];
   for (const [index, item] of take(dump, "table"))
-    list[Number(take(index, "integer")) - 1] = readItem(field, item);
+    list[Number(readInteger(index)) - 1] = readItem(field, item);
   return list;
 }
 

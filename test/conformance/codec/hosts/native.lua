@@ -15,13 +15,13 @@ local function bundledRequire()
 end
 
 local function readChunk()
-  local size = io.read("l")
+  local size = io.read("*l")
   return size and io.read(tonumber(size))
 end
 
 local require = bundledRequire()
 local core, adapter = require("tidewire.core.native"), require("tidewire.native.adapter")
-local protocol = core.createProtocol(assert(load(readChunk()))())
+local protocol = core.createProtocol(assert((rawget(_G, "loadstring") or load)(readChunk()))())
 
 local warnings = {}
 local function log(_, text)
@@ -51,5 +51,6 @@ function host.warnings()
 end
 
 for code in readChunk do
-  io.write(harness(code, host), "\n"):flush()
+  io.write(harness(code, host), "\n")
+  io.flush()
 end

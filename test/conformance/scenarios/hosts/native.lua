@@ -5,12 +5,15 @@ local serverFolder, clientFolder, scenarios, file, name, clients = ...
 
 local FRAME_MS, DELAY_MS, LONGEST_MS = 10, 50, 90000
 
+-- Lua 5.1 has other calls for these two.
+local unpack, setfenv = rawget(table, "unpack") or rawget(_G, "unpack"), rawget(_G, "setfenv")
+
 local now, inTransit = 0, {}
 local frames = {}
 
 local function later(fn, ...)
   local due = inTransit[now + DELAY_MS] or {}
-  inTransit[now + DELAY_MS], due[#due + 1] = due, table.pack(fn, ...)
+  inTransit[now + DELAY_MS], due[#due + 1] = due, { n = select("#", ...) + 1, fn, ... }
 end
 
 -- A Lua state of its own, as far as a script can tell.
@@ -26,8 +29,13 @@ local function newEnd(part, folder)
   function env.require(module)
     local source = io.open(folder .. "/" .. module .. ".lua")
       or assert(io.open(scenarios .. "/" .. module .. ".lua"))
-    loaded[module] = loaded[module]
-      or assert(load(source:read("a"), "@" .. module .. ".lua", "t", env))(module)
+    local function read()
+      return source:read(65536)
+    end
+    if not loaded[module] then
+      local chunk = assert(load(read, "@" .. module .. ".lua", "t", env))
+      loaded[module] = (setfenv and setfenv(chunk, env) or chunk)(module)
+    end
     source:close()
     return loaded[module]
   end
@@ -80,7 +88,7 @@ while now <= LONGEST_MS do
     tick(now + 123456789)
   end
   for _, call in ipairs(inTransit[now] or {}) do
-    call[1](table.unpack(call, 2, call.n))
+    call[1](unpack(call, 2, call.n))
   end
   now = now + FRAME_MS
 end
