@@ -2,7 +2,7 @@ import { pathToFileURL } from "node:url";
 import { benchPath } from "./paths.js";
 
 export async function findProgram(
-  name: "lua" | "redis" | "chromium" | "postgres" | "openssl",
+  name: "lua" | "luajit" | "lua51" | "lua53" | "lua55" | "redis" | "chromium" | "postgres" | "openssl",
 ): Promise<string> {
   const address = pathToFileURL(benchPath("../scripts/programs.js")).href;
   const { findPrograms } = (await import(address)) as typeof import("../../scripts/programs.js");

@@ -23,7 +23,8 @@ local require = bundledRequire()
 local core = require("tidewire.core.native")
 local codec = core.createCodec(require("tidewire.native.adapter"), "error", print)
 local castType = core.createProtocol(dofile(library .. "/TidewireProtocol.lua").schema):route(1).type
-local handwritten = dofile((arg[0]:gsub("codec%.lua$", "handwritten.lua")))
+-- The peer needs the integers of Lua 5.3.
+local handwritten = math.type and dofile((arg[0]:gsub("codec%.lua$", "handwritten.lua")))
 local limits = { bytes = 256 * 1024, nested = 20000, depth = 100 }
 
 ---They differ, since Lua makes a short string that it already holds at less cost.
@@ -44,7 +45,7 @@ end
 ---@return boolean
 local function contains(a, b)
   if type(a) ~= "table" or type(b) ~= "table" then
-    return a == b and math.type(a) == math.type(b)
+    return a == b and (not math.type or math.type(a) == math.type(b))
   end
   for key, value in pairs(b) do
     if not contains(a[key], value) then
@@ -55,9 +56,12 @@ local function contains(a, b)
 end
 
 for _, cast in ipairs(casts) do
-  local bytes = handwritten.encode(cast)
-  assert(codec.encode(castType, cast, limits) == bytes, "the bytes differ")
-  for _, decoded in ipairs({ handwritten.decode(bytes), (codec.decode(castType, bytes, limits)) }) do
+  local bytes = codec.encode(castType, cast, limits)
+  assert(not handwritten or handwritten.encode(cast) == bytes, "the bytes differ")
+  for _, decoded in ipairs({
+    codec.decode(castType, bytes, limits),
+    handwritten and handwritten.decode(bytes) or nil,
+  }) do
     assert(contains(decoded, cast) and contains(cast, decoded), "a decoded message differs")
   end
 end
@@ -88,16 +92,16 @@ end
 ---@return number
 local function median(values)
   table.sort(values)
-  return values[(#values + 1) // 2]
+  return values[math.floor((#values + 1) / 2)]
 end
 
 -- The two take turns, so that a busy machine slows both alike.
 local ourRates, peerRates = {}, {}
 for round = 1, rounds do
-  ourRates[round], peerRates[round] = measure(runOurs), measure(runPeer)
+  ourRates[round], peerRates[round] = measure(runOurs), handwritten and measure(runPeer) or 0
 end
 local ours, peer = median(ourRates), median(peerRates)
 
 local ROW = '[{"name":"native-codec","ours":%.0f,"peer":%.0f,"peerName":"hand-written Lua",'
-  .. '"unit":"messages encoded and decoded per CPU second","ratio":%.3f}]'
-print(ROW:format(ours, peer, ours / peer))
+  .. '"unit":"messages encoded and decoded per CPU second"}]'
+print(ROW:format(ours, peer))

@@ -10,11 +10,14 @@ import { promisify } from "node:util";
 import { benchPath } from "../lib/paths.js";
 import { median } from "../lib/statistics.js";
 import { openDisplay } from "./display.js";
+import { startPipedHost } from "./piped-host.js";
 
 type Frames = Record<
   "time" | "garbage" | "unreadTime" | "unreadGarbage" | "poseTime" | "poseGarbage",
   number
 >;
+
+type GuestFrames = Record<"load" | "time" | "garbage", number>;
 
 const run = promisify(execFile);
 const COMMAND = benchPath("../bin/tidewire.js");
@@ -57,6 +60,7 @@ async function firstLine(input: NodeJS.ReadableStream, pattern: RegExp): Promise
 export class HostBench {
   private program: Promise<string> | undefined;
   private readonly measured = new Map<number, Frames>();
+  private readonly measuredGuests = new Map<string, GuestFrames>();
 
   constructor(
     private readonly folder: string,
@@ -122,14 +126,38 @@ export class HostBench {
     return tidewire("build", game, "--target", "native", "--out", out, "--server-url", server, ...flags);
   }
 
-  private async measureFrames(entities: number): Promise<Frames> {
-    const program = await this.built();
+  /** What frames.lua prints, on a stock Lua. `command` is its program with its flags. */
+  async guestFrames(command: string[]): Promise<GuestFrames> {
+    const key = command.join(" ");
+    const frames =
+      this.measuredGuests.get(key) ??
+      (await this.withCrowd(async (installed) => {
+        const args = [benchPath("native/frames.lua"), installed, "200", this.isQuick ? "60" : "180"];
+        const { exited, output } = startPipedHost(command, args, 1000 / 60);
+        if ((await exited) !== 0) throw new Error(output.logged);
+        return JSON.parse(output.printed) as GuestFrames;
+      }));
+    this.measuredGuests.set(key, frames);
+    return frames;
+  }
+
+  /** Serves the game with the crowd while `play` plays its package. */
+  private async withCrowd<Result>(play: (installed: string) => Promise<Result>): Promise<Result> {
     const [game, installed] = [benchPath("native/crowd"), join(this.folder, "crowd")];
     const server = spawn(process.execPath, [COMMAND, "serve", game, "--port", "0", "--tcp-port", "0"], {
       stdio: ["ignore", "pipe", "inherit"],
     });
     try {
       await this.pack(game, installed, await firstLine(server.stdout, /tcp:\S+/));
+      return await play(installed);
+    } finally {
+      server.kill();
+    }
+  }
+
+  private async measureFrames(entities: number): Promise<Frames> {
+    const program = await this.built();
+    return this.withCrowd(async (installed) => {
       const flags = [
         installed,
         "--headless",
@@ -150,8 +178,6 @@ export class HostBench {
         unreadTime: of("unreadTime"),
         unreadGarbage: of("unreadGarbage"),
       };
-    } finally {
-      server.kill();
-    }
+    });
   }
 }

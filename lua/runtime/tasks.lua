@@ -191,7 +191,7 @@ local function whyNotYieldable(thread, isMain)
       return "and cannot do so in a finalizer"
     elseif frame.what ~= "C" then
       isBelowGame = isBelowGame or frame.source ~= errors.LIBRARY
-    elseif isBelowGame and not isMain and not CAN_SUSPEND[frame.name] then
+    elseif (isBelowGame or frame.name == "pcall") and not isMain and not CAN_SUSPEND[frame.name] then
       local text =
         "and cannot do so in a function that '%s' calls, since Lua cannot suspend that. Wait before or after it"
       return text:format(frame.name or "?")

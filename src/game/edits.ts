@@ -6,6 +6,7 @@ import { luaModule } from "../vm/node.js";
 import { luaSource } from "../vm/source.js";
 import { LuaError, Vm } from "../vm/vm.js";
 import { type Game, isScript } from "./game.js";
+import { checkClientLua } from "./syntax/client-lua.js";
 
 let compiler: Vm | undefined;
 
@@ -22,6 +23,7 @@ export function checkSyntax(game: Game, paths: string[]): void {
       throw error instanceof LuaError ? new InputError(error.message) : error;
     }
   }
+  checkClientLua(game, paths);
 }
 
 /** Throws if a client with any of the earlier protocols would be broken by this game's. */

@@ -287,6 +287,12 @@ export const settingsSchema = z.strictObject({
     .array(z.string().regex(/^[0-9a-f]{64}$/, "Expected a public key as `tidewire keygen` writes it"))
     .optional()
     .describe("The public keys whose releases a package takes. `tidewire keygen` adds one."),
+  clientLua: z
+    .enum(["5.1", "LuaJIT", "5.3", "5.4", "5.5"])
+    .default("5.4")
+    .describe(
+      "The Lua of the game's native clients. A client or shared script that it cannot parse is refused.",
+    ),
   hostVersion: count
     .default(1)
     .describe("The version of client/host.ts or the native program. Raise it when scripts need a new one."),

@@ -8,6 +8,7 @@ import { DEFAULT_PORT } from "../core/settings.js";
 import { SimulatedNetwork } from "../core/sim/network.js";
 import type { NetworkProfile, ProfileName } from "../core/sim/profiles.js";
 import { checkSyntax } from "../game/edits.js";
+import { checkClientLua } from "../game/syntax/client-lua.js";
 import { overrideSettings } from "../game/settings.js";
 import { type Game, loadGame } from "../game/game.js";
 import type { Authenticate } from "../api/host/sign-in.js";
@@ -129,6 +130,7 @@ async function loadServed<P extends MessageTypes<P>>(
       : typescriptRuntime(setUp);
   const check = setUp === undefined ? checkEntries : () => undefined;
   check(game);
+  checkClientLua(game);
   // A process in a cluster may open no room for a long time, and a broken deploy should fail at once.
   if (options.redis !== undefined)
     checkSyntax(

@@ -3,6 +3,7 @@ import { InputError } from "../../core/js/input-error.js";
 import type { MessagingSettings } from "../../core/settings.js";
 import { type Game, isScript } from "../../game/game.js";
 import { clientSettings } from "../../game/settings.js";
+import { checkClientLua } from "../../game/syntax/client-lua.js";
 import { builtFile } from "../../vm/node.js";
 import { luaSource } from "../../vm/source.js";
 import { toLua } from "./lua-data.js";
@@ -36,6 +37,7 @@ function engineSettings(game: Game): MessagingSettings {
 export function luaLibrary(game: Game, sides: Sides): Map<string, Uint8Array> {
   if (Object.values(game.settings.tables).some(({ clients }) => clients || sides !== "client"))
     throw new InputError("The library for an engine's own RPCs has no design tables. Use --target native.");
+  if (sides !== "server") checkClientLua(game);
   const data = toLua({ settings: engineSettings(game), schema: game.protocol.schema }, 3);
   const library = new Map<string, Uint8Array>([
     ["Tidewire.lua", readFileSync(builtFile("Tidewire.lua"))],

@@ -13,6 +13,7 @@ import {
 } from "../../game/game.js";
 import { isClientMain } from "../../game/page.js";
 import { clientSettings, SETTINGS_FILE } from "../../game/settings.js";
+import { clientLuaProblems } from "../../game/syntax/client-lua.js";
 import { stateTypesIn } from "../../protocol/state-renamings.js";
 import { luaModule } from "../../vm/node.js";
 import { luaSource } from "../../vm/source.js";
@@ -81,6 +82,10 @@ export function packageManifest(released: SourceFile[]): Manifest {
   return { files: released.map(({ path, read }) => ({ path, ...pack(read()).content })), deltas: [] };
 }
 
+function refuse(problems: string[]): void {
+  if (problems.length > 0) throw new InputError(`Nothing was written.\n${problems.join("\n")}`);
+}
+
 export function scanGame(folder: string, log: Log): ScannedGame {
   const vm = new Vm(luaModule(), COMPILER_LIMITS);
   const files: SourceFile[] = [];
@@ -98,7 +103,7 @@ export function scanGame(folder: string, log: Log): ScannedGame {
   problems.push(...nameProblems(forPlayers.map(({ path }) => path)));
   if (!forPlayers.some(({ path }) => isClientMain(path)))
     problems.push(`${folder} has no client/main.lua, so players could not start it.`);
-  if (problems.length > 0) throw new InputError(`Nothing was written.\n${problems.join("\n")}`);
+  refuse(problems);
 
   const sources = protocolSources(files.map(({ path }) => path));
   const needed = [SETTINGS_FILE, ...tableFilesOf(folder)];
@@ -106,8 +111,8 @@ export function scanGame(folder: string, log: Log): ScannedGame {
     readFiles(files.filter(({ path }) => needed.includes(path) || sources.test(path))),
   );
   const clientTables = [...tables!].filter(([path]) => isPlayerFile(path));
-  const clashes = nameProblems(clientTables.map(([path]) => path));
-  if (clashes.length > 0) throw new InputError(`Nothing was written.\n${clashes.join("\n")}`);
+  refuse(nameProblems(clientTables.map(([path]) => path)));
+  refuse([...scripts].flatMap(([path, text]) => clientLuaProblems(settings, path, text)));
   const decomposedScripts = [...scripts.values()].filter((text) => text !== text.normalize());
   const released = forPlayers.flatMap((file) =>
     file.path.startsWith("assets/")

@@ -139,7 +139,7 @@ onEachHost((host) => {
 
   test("a list without end stops at the limit", async () => {
     const code = `return { numbers = setmetatable({}, {
-      __len = function() return math.maxinteger end,
+      __len = function() return math.maxinteger or 2^53 end,
       __index = function() return 1 end,
     }) }`;
     const endless = new Proxy([], { get: (_, key) => (key === "length" ? 2 ** 32 - 1 : 1) });

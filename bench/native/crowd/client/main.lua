@@ -33,10 +33,10 @@ local function measure()
   local milliseconds = (os.clock() - before) * 1000 / FRAMES
   collectgarbage("stop")
   before = collectgarbage("count")
-  for _ = 1, FRAMES // 2 do
+  for _ = 1, FRAMES / 2 do
     coroutine.yield()
   end
-  local bytes = (collectgarbage("count") - before) * 1024 / (FRAMES // 2)
+  local bytes = (collectgarbage("count") - before) * 1024 / (FRAMES / 2)
   collectgarbage()
   collectgarbage("restart")
   return milliseconds, bytes
@@ -47,7 +47,7 @@ local function run()
     coroutine.yield()
   until Clock:IsReady() and #entities == tonumber(Client.Room)
   -- Until each entity's trail of poses has its steady length.
-  for _ = 1, FRAMES // 2 do
+  for _ = 1, FRAMES / 2 do
     coroutine.yield()
   end
   local figures = {}
