@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { type PipedHost, startPipedHost } from "../../../bench/native/piped-host.js";
 import { LUA_GAME, LUA_GAME_PRINTS } from "../../../src/services/prediction/tests/lua-game.js";
+import { itemsCsv, shownAt, TABLES_CLIENT, TABLES_GAME } from "../../../src/services/tables/tests/game.js";
 import { noise } from "../../../src/services/updates/tests/cdn.js";
 import { type Files, tempFolder, tidewire, writeFiles } from "../../support/games.js";
 import { type Lua, LUAS } from "../../support/luas.js";
@@ -147,6 +148,20 @@ describe.skipIf(LUAS.some(({ program }) => !program))(
       await expectEnd(
         players.filter(({ lua }) => lua.name !== "Lua 5.1"),
         () => expect.stringContaining("new"),
+      );
+    });
+
+    it("reads design tables, and takes an edit of one", async () => {
+      const { game, installed } = await serveWithoutUpdates(
+        { ...TABLES_GAME, "client/main.lua": TABLES_CLIENT },
+        "dev",
+      );
+      const players = playOnEach({ Package: installed, Dev: game }, LEAST);
+      await waitForEach(players, () => new RegExp(shownAt(100)));
+      writeFiles(game, { "design/items.csv": itemsCsv(120) });
+      await expectEnd(
+        players.filter(({ lua }) => lua.name !== "Lua 5.1"),
+        () => expect.stringContaining(shownAt(120)),
       );
     });
 

@@ -3,7 +3,7 @@
 local graph = require("tidewire.reload.graph")
 local readOnly = require("tidewire.services.tables.lua.read_only")
 
-local format, next, setmetatable, type = string.format, next, setmetatable, type
+local math, next, setmetatable, tostring, type = math, next, setmetatable, tostring, type
 
 ---So many of the last rows that were decoded stay so. Any other lasts as long as the script holds it.
 local KEPT_ROWS = 2048
@@ -41,7 +41,7 @@ return function(host)
     if design.keyField == "" then
       return isInteger and key >= 1 and key <= design.count and key or nil
     elseif isInteger or type(key) == "string" then
-      return host.positionOf(design.name, isInteger and format("%d", key) or key)
+      return host.positionOf(design.name, isInteger and tostring(math.tointeger(key)) or key)
     end
   end
 
