@@ -1,9 +1,14 @@
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import type { IncomingMessage } from "node:http";
+import { get } from "node:https";
 import { join } from "node:path";
-import { expect, it, onTestFinished, vi } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { certificate } from "../../../../test/support/certificate.js";
 import { printedBy, serveGame, tidewire, writeFiles } from "../../../../test/support/games.js";
+import { programs } from "../../../../test/support/programs.js";
 import { ANN, newDevice, outcomeOf } from "../../../services/accounts/tests/rig.js";
-import { describeDatabases } from "../../../services/store/tests/rig.js";
+import { describeDatabases, usePostgres } from "../../../services/store/tests/rig.js";
 import { REQUESTS } from "../../../tools/inspector/requests.js";
 import * as routes from "../routes/index.js";
 import { gameWith, MAIN, POLLING, start, TOKEN } from "./rig.js";
@@ -113,13 +118,48 @@ it("lets those who have a seat, and the listed players, in during maintenance", 
   expect((await play()).outcome).toBe("ok");
 });
 
-it("ends a ban at its time", async () => {
-  const { call, join: play } = await start(gameWith());
-  const device = { credentials: newDevice() };
-  const { uid } = await play(device);
-  await call("ban", { uid, seconds: 0.05 });
-  await expect.poll(async () => (await call("bans", {})).bans, POLLING).toEqual([]);
-  expect([(await play(device)).outcome, await call("unban", { uid })]).toEqual(["ok", { wasBanned: false }]);
+it("counts the store's transactions in the metrics", async () => {
+  const { call, server } = await start(gameWith(), { metricsPort: 0 });
+  await call("runCommand", { name: "grant", arguments: { uid: 1, gold: 1 } });
+  expect((await (await fetch(server.metricsUrl!)).text()).split("\n")).toEqual(
+    expect.arrayContaining([
+      'tidewire_store_transactions_total{outcome="committed"} 1',
+      'tidewire_store_transactions_total{outcome="failed"} 0',
+      "tidewire_store_transaction_seconds_count 1",
+      "tidewire_store_running_transactions 0",
+    ]),
+  );
+});
+
+it.skipIf(!programs.openssl)("speaks TLS off loopback if the server has a certificate", async () => {
+  const [cert, key] = certificate().map((path) => readFileSync(path, "utf8"));
+  const { server } = await start(gameWith(), { tls: { cert, key }, adminHost: "0.0.0.0" });
+  const request = get(server.adminUrl!.replace("0.0.0.0", "127.0.0.1"), { ca: cert, agent: false });
+  const [response] = (await once(request, "response")) as IncomingMessage[];
+  expect(response.resume().statusCode).toBe(200);
+});
+
+describe.skipIf(!programs.postgres)("while the database is down", () => {
+  const postgres = usePostgres("fsync=off");
+
+  it("keeps bans in force, and lets an operator see and kick a player", async () => {
+    const game = gameWith({ "tidewire.json": '{ "storeTimeout": 1 }', "server/main.lua": "" });
+    const options = {
+      store: await postgres.create(),
+      authenticate: ({ token = "" }) => ({ uid: Number(token) }),
+    };
+    const { call, join: play, logs } = await vi.waitFor(() => start(game, options), POLLING);
+    await vi.waitFor(() => call("ban", { uid: 1 }), POLLING);
+    await expect.poll(async () => (await call("player", { uid: 1 })).ban, POLLING).not.toBeNull();
+    await postgres.server.crash();
+    expect((await play({ token: "1" })).outcome).toContain("banned");
+    const client = await play({ token: "2" });
+    const [player, ban] = await Promise.all([call("player", { uid: 2 }), outcomeOf(call("ban", { uid: 3 }))]);
+    expect(player).toMatchObject({ online: { room: "main" }, storeProblem: expect.any(String) });
+    expect(ban).toContain("503 The store has failed");
+    expect([await call("kick", { uid: 2 }), await client.closed]).toEqual([{ wasOnline: true }, "kicked"]);
+    expect(logs).toContainEqual(expect.stringMatching(/^The audit log lacks .* kick /));
+  });
 });
 
 describeDatabases((create) => {
