@@ -1,5 +1,6 @@
 import { basename, resolve } from "node:path";
 import { z } from "zod";
+import { Matchmaker } from "../../../services/matchmaker/matchmaker.js";
 import { ACT_SECONDS } from "../cluster-view.js";
 import { route, textInput } from "../context.js";
 import { MOST_LISTED } from "../questions.js";
@@ -29,7 +30,10 @@ export const about = route({
 export const overview = route({
   input: z.strictObject({}),
   async run(_, { cluster, rooms }) {
-    const { answers, silent } = await cluster.askAll("status", null);
+    const [{ answers, silent }, queues = []] = await Promise.all([
+      cluster.askAll("status", null),
+      rooms.shared(Matchmaker).describeQueues(),
+    ]);
     return {
       processes: answers.map(({ process, answer: { kinds, releases: _releases, ...status } }) => ({
         id: process,
@@ -46,6 +50,7 @@ export const overview = route({
         "release",
         answers.flatMap(({ answer }) => answer.releases),
       ),
+      queues,
       maintenance: rooms.access.maintenance ?? null,
     };
   },

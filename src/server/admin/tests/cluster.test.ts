@@ -37,10 +37,15 @@ describe.skipIf(!programs.redis)("a cluster", () => {
     });
     expect((await call("players", { room: "b" })).online).toMatchObject([{ uid }]);
 
+    await far.request("E_ASK", { text: "queue" });
+    await expect
+      .poll(async () => (await call("overview", {})).queues, POLLING)
+      .toMatchObject([{ kind: "duel", tickets: 1 }]);
+
     for (const client of [near, far])
       await client.request("E_ASK", { text: "broken" }).catch(() => undefined);
     expect((await call("errors", {})).groups).toMatchObject([
-      { place: "server/main.lua:22", count: 2, uids: [uid, near.uid] },
+      { place: "server/main.lua:23", count: 2, uids: [uid, near.uid] },
     ]);
     expect(await call("announce", { text: "soon" })).toMatchObject({ players: 2 });
     await expect.poll(() => far.news, POLLING).toMatchObject([{ text: "soon" }]);

@@ -31,6 +31,7 @@ DS.Network:RegisterMessage(MessageEnum.E_ASK, {}, function(_, uid, ask, reply)
   if ask.text == "ban" then DS.Players:Ban(ask.n, { Seconds = 3600, Reason = "by the script" })
   elseif ask.text == "unban" then ask.text = tostring(DS.Players:Unban(ask.n))
   elseif ask.text == "lock" then DS:LockRoom()
+  elseif ask.text == "queue" then DS.Matchmaker:Add("duel", { Players = { uid } }, function() end)
   elseif ask.text == "gold" then ask.n = Profiles:Get(uid).gold
   else error(ask.text) end
   reply(0, MessageEnum.E_ANSWER, ask)
@@ -46,7 +47,8 @@ export function gameWith(files: Files = {}): string {
       message Item { string name = 1; }
       message Profile { int64 gold = 1; int32 leaves = 2; repeated Item items = 3; }
       message Packet { oneof payload { Note ask = 1; Note answer = 2; Note news = 3; } }`,
-    "tidewire.json": '{ "accounts": true }',
+    "tidewire.json":
+      '{ "accounts": true, "rooms": { "duel": { "entry": "main", "matchmaker": { "teams": 2, "teamSize": 1 } } } }',
     "server/main.lua": MAIN,
     ...files,
   });

@@ -126,6 +126,23 @@ function reload(): void {
   });
 }
 
+function queueCards({ queues }: Status): HTMLElement[] {
+  if (queues.length === 0) return [];
+  const wait = (seconds: number | undefined): string => (seconds === undefined ? "–" : span(seconds * 1000));
+  const list = table(queues, "", [
+    { title: "Kind", cell: ({ kind }) => kind },
+    { title: "Tickets", cell: ({ tickets }) => whole(tickets), style: "number" },
+    { title: "Players", cell: ({ players }) => whole(players), style: "number" },
+    {
+      title: "Longest wait now",
+      cell: (row) => wait(row.tickets === 0 ? undefined : row.longestWait),
+      style: "number",
+    },
+    { title: "Median wait for a match", cell: ({ medianWait }) => wait(medianWait), style: "number" },
+  ]);
+  return [card(["Matchmaking queues"], list)];
+}
+
 function draw(status: Status): HTMLElement[] {
   const players = total(status, "players");
   return [
@@ -168,6 +185,7 @@ function draw(status: Status): HTMLElement[] {
         { title: "Up for", cell: ({ startedAt }) => span(Date.now() - startedAt), style: "number" },
       ]),
     ),
+    ...queueCards(status),
     make(
       "div",
       "columns",
