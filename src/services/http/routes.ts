@@ -38,8 +38,8 @@ export const LIST_ROUTES: Subject<undefined, string[]> = "http.listRoutes";
 /** There is no answer if the service no longer has the route. */
 export const CALL_ROUTE: Subject<RouteRequest, RouteAnswer | undefined> = "http.callRoute";
 
-/** A service that is down delays the first request for each other service's route by this long. */
-const LIST_SECONDS = 2;
+/** A service that is down delays the first request for each other service's route by this part of `http.timeout`. */
+const LISTING_SHARE = 1 / 5;
 
 export function plainAnswer(status: number, text: string): RouteAnswer {
   return { status, headers: { "content-type": "text/plain; charset=utf-8" }, body: Buffer.from(`${text}\n`) };
@@ -109,8 +109,9 @@ export class Routes {
 
   /** Each service's routes, or undefined for one that has not answered. */
   private async listRoutes(): Promise<Map<string, string[] | undefined>> {
-    const lists = servicesOf(this.server.game.settings).map(async (service) => {
-      const outcome = await this.ask(service, LIST_ROUTES, undefined, LIST_SECONDS);
+    const { settings } = this.server.game;
+    const lists = servicesOf(settings).map(async (service) => {
+      const outcome = await this.ask(service, LIST_ROUTES, undefined, settings.http.timeout * LISTING_SHARE);
       const routes =
         outcome.failure === undefined ? outcome.answer : outcome.failure === "unhandled" ? [] : undefined;
       return [service, routes] as [string, string[] | undefined];

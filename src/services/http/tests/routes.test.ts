@@ -17,7 +17,7 @@ it("answers on the game's port, beside the site, and follows a reload", async ()
     "proto/game.proto": PROTO,
     "tidewire.json": JSON.stringify({
       rooms: { shop: service("shop"), idle: service("main") },
-      http: { bodyBytes: 1000, timeout: 60 },
+      http: { bodyBytes: 1000, timeout: 300 },
     }),
     "client/news.txt": "news",
     "server/main.lua": "",
