@@ -8,8 +8,12 @@ import { Rooms } from "../../src/server/rooms.js";
 import { luaRuntime } from "../../src/server/runtimes/lua.js";
 import { typescriptRuntime } from "../../src/server/runtimes/typescript.js";
 import { Matchmaker } from "../../src/services/matchmaker/matchmaker.js";
+import { Lobby } from "../../src/services/rooms/lobby.js";
 import { nodePlatform } from "../../src/transport/node.js";
 import { answerParent } from "../lib/child.js";
+
+/** With "none" a match gets only a name, so the figures are the matchmaker's own. */
+type MatchRooms = "none" | "ts" | "lua";
 
 const REGIONS = ["eu", "us", "asia", "other"].map((region) => JSON.stringify({ region }));
 const TICKETS_IN_A_TURN = 100;
@@ -26,7 +30,7 @@ const FILES = {
 };
 
 /** Queues the tickets, and runs until most have a match. The figures are in milliseconds. */
-async function match(count: number, language: "ts" | "lua"): Promise<{ cpu: number; pause: number }> {
+async function match(count: number, language: MatchRooms): Promise<{ cpu: number; pause: number }> {
   const rooms = new Rooms({
     game: createGame(new Map(Object.entries(FILES).map(([path, text]) => [path, Buffer.from(text)]))),
     scheduler: nodePlatform.createScheduler(),
@@ -38,6 +42,8 @@ async function match(count: number, language: "ts" | "lua"): Promise<{ cpu: numb
         ? luaRuntime({ output: standardOutput })
         : typescriptRuntime((room) => (room.kind === "match" ? room.close() : undefined)),
   });
+  if (language === "none")
+    rooms.shared(Lobby).createRoom = () => (done) => rooms.scheduler.soon(() => done("match"));
   const tickets = rooms.shared(Matchmaker).tickets.get("match")!;
   let [seed, matched, pause] = [1, 0, 0];
   const random = (): number => (seed = (seed * 48_271) % 2_147_483_647) / 2_147_483_647;
@@ -63,6 +69,8 @@ async function match(count: number, language: "ts" | "lua"): Promise<{ cpu: numb
   const { user, system } = process.cpuUsage(usage);
   clearInterval(ticker);
   for (const id of tickets.ids()) tickets.fail(id, "cancelled");
+  // The queue must hear of the cancels, or it would warn that no room can open.
+  await sleep(200);
   await new Promise<void>((resolve) => rooms.close("the run is over", resolve));
   return { cpu: (user + system) / 1000, pause };
 }

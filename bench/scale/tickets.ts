@@ -18,21 +18,21 @@ export async function ticketRows({ quick, profileFolder }: SuiteOptions): Promis
     peers,
   });
   try {
-    // Otherwise the compiler's work would count against the small run alone, and flatter the growth.
-    if (!quick) await child.call("match", count, "ts");
-    const small = await child.call("match", count, "ts");
-    const large = await child.call("match", count * 10, "ts");
-    const lua = quick ? [] : [await child.call("match", count, "lua")];
-    return [
-      row(`tickets-${count}-pause`, small.pause),
-      row(`tickets-${count * 10}-pause`, large.pause),
-      row(`tickets-${count}-cpu`, small.cpu),
-      row(`tickets-${count * 10}-cpu`, large.cpu, { "a tenth of the tickets, times ten": small.cpu * 10 }),
-      ...lua.flatMap(({ pause, cpu }) => [
-        row(`tickets-${count}-pause-lua`, pause),
-        row(`tickets-${count}-cpu-lua`, cpu),
-      ]),
-    ];
+    const rows: Row[] = [];
+    for (const rooms of quick ? (["none"] as const) : (["none", "ts", "lua"] as const)) {
+      const measure = async (size: number, tenth?: number): Promise<number> => {
+        const { cpu, pause } = await child.call("match", size, rooms);
+        const name = `tickets-${size}-rooms-${rooms}`;
+        const peers = tenth === undefined ? {} : { "a tenth, times ten": tenth * 10 };
+        rows.push(row(`${name}-pause`, pause), row(`${name}-cpu`, cpu, peers));
+        return cpu;
+      };
+      // Otherwise the compiler's work would count against the small run alone, and flatter the growth.
+      if (rooms !== "lua") await child.call("match", count, rooms);
+      const cpu = await measure(count);
+      if (rooms !== "lua") await measure(count * 10, cpu);
+    }
+    return rows;
   } finally {
     await child.stop();
   }

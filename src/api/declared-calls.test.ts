@@ -183,8 +183,10 @@ it("replays a room that makes every declared call, each with a copy of its resul
       );
       return `Timer.After(${0.2 + index * 0.05}, function() print("${call.lua}", pcall(function() ${code} end)) print({}) end)`;
     });
+  // The room that `DS:CreateRoom` makes has the same script, and must not print among these lines.
+  const script = `if DS.Room == "main" then ${tasks.join("\n")} end`;
   const recordings = memoryRecordings();
-  const { stage, printed } = await play("server", tasks.join("\n"), undefined, recordings);
+  const { stage, printed } = await play("server", script, undefined, recordings);
   await stage.advance(tasks.length * 0.05 + 2);
   await stage.close();
   expect(calls.filter(({ lua }) => !printed.some((line) => line.startsWith(`${lua}\t`)))).toEqual([]);

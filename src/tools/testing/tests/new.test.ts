@@ -44,7 +44,7 @@ it("writes a game whose tests pass, with those of the manual, here and under vit
   const testing = tidewire("test", game);
   expect([await testing.exited, testing.stdout]).toEqual([
     0,
-    expect.stringMatching(/\n12 passed, 0 failed\n$/),
+    expect.stringMatching(/\n13 passed, 0 failed\n$/),
   ]);
 
   writeFiles(game, {
