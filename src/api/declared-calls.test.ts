@@ -42,7 +42,6 @@ const BY_NAME: Record<string, string> = {
   matchKind: '"duel"',
   ticket: "{ Players = { -1 } }",
   cron: '"0 0 * * 1"',
-  topic: '"a"',
   path: '"/a"',
   uid: "-1",
   replyId: "0",

@@ -59,7 +59,7 @@ it("writes a game whose tests pass, with those of the manual, here and under vit
     [join(ROOT, "node_modules/vitest/vitest.mjs"), "run", "--reporter=json"],
     game,
   );
-  expect([await vitest.exited, vitest.stdout]).toEqual([0, expect.stringContaining('"numPassedTests":13,')]);
+  expect([await vitest.exited, vitest.stdout]).toEqual([0, expect.stringContaining('"numPassedTests":14,')]);
 }, 180_000);
 
 it("writes into a folder that has other files, and never over one", async () => {
