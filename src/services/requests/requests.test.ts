@@ -5,6 +5,7 @@ import { stageOf } from "../../../test/support/stage.js";
 import type { RequestError } from "../../core/js/typed.js";
 import { NetError } from "../../core/rpc/net-error.js";
 import type { GameRoom } from "../../server/runtimes/typescript.js";
+import { recordedStage, replayOf } from "../../tools/replay/tests/rig.js";
 
 const PAGE = "docs/across-rooms.md";
 
@@ -82,4 +83,30 @@ it("keeps what comes for a room until it has loaded, and starts no request after
   ]);
   await stage.advance(0.1);
   expect([heard.slice(0, 2), heard.slice(-2), server.logs]).toEqual([[-2, 0], [9997, "missed"], []]);
+});
+
+it("replays rooms that have asked, answered, published and watched", async () => {
+  const { stage, server, bytesOf } = recordedStage({
+    "tidewire.json": '{ "rooms": { "shop": { "entry": "shop", "service": true } } }',
+    "server/shop.lua": `DS.Rooms:RegisterMessage(MessageEnum.E_ASK, {}, function(_, from, ask, reply)
+      Wait(0.1)
+      DS.Topics:Publish("news", { from, DS.Players:FindAll({ ask.n })[ask.n] })
+      DS.Players:SendMessage(ask.n, MessageEnum.E_NEWS, {})
+      reply(0, MessageEnum.E_ANSWER, { text = "sold" })
+    end)`,
+    "server/main.lua": `DS.Topics:Subscribe("news", {}, function(_, news) print(news[1], news[2]) end)
+      function OnRoomClosed(name) print(name) end
+      function OnPlayerJoin(uid)
+        DS:WatchRoom("none")
+        print(select(2, DS.Rooms:Request("shop", MessageEnum.E_ASK, { n = uid })).text)
+        print(DS:AddSeats("main", { uid }, { Spectators = true }), DS:IsSpectator(uid))
+      end`,
+  });
+  stage.addClient();
+  await stage.advance(6);
+  await stage.close();
+  const [main, shop] = [await replayOf(bytesOf("main")), await replayOf(bytesOf("shop"))];
+  expect(server.printed.toSorted()).toEqual(["main\tmain", "none", "sold", "true\ttrue"]);
+  expect(main.printed).toEqual(server.printed);
+  for (const { ending } of [main, shop]) expect(ending).toMatch(/^The run equals the record/);
 });
