@@ -23,6 +23,7 @@ const SERVER = `DS.Network:RegisterMessage(MessageEnum.E_ASK, {}, function(_, _,
 end)`;
 const FIGURES = [
   ["request-cpu", "µs"],
+  ["request-cpu-spread", "µs"],
   ["request-cpu-primary", "µs"],
   ["lone-request", "ms"],
   ["join", "ms"],
@@ -77,7 +78,7 @@ const suite: Suite = async ({ quick, rounds = quick ? 1 : 3, workloads }) => {
         workers,
       }));
       const results = await mediansOfRounds(systems, rounds, ({ workers }) =>
-        measure(game, [...port.flags, "--workers", `${workers}`], quick ? 2 : 4),
+        measure(game, [...port.flags, "--workers", `${workers}`], quick ? 1 : 4),
       );
       const [ours, alone] = systems.map((system) => results.get(system)!);
       for (const [figure, unit] of FIGURES) {

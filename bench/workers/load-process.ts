@@ -51,27 +51,37 @@ async function play(duration: number): Promise<number> {
   return count * CLIENTS;
 }
 
+/** The CPU of the whole server and of its first process for each request, after a warm-up. */
+async function cpuOfRequests(): Promise<[all: number, first: number]> {
+  await play(Number(seconds));
+  const [before, primaryBefore] = [cpuOfServer(), cpuOf(primary)];
+  const requests = await play(Number(seconds));
+  return [(cpuOfServer() - before) / requests, (cpuOf(primary) - primaryBefore) / requests];
+}
+
 const schema = await fetchSchema(url);
 const clients: Client[] = [];
-// The server deals out connections in turn, and the rooms must not follow the same order.
-const roomOf = (index: number): string => `room ${Math.floor((index * ROOMS) / CLIENTS) % ROOMS}`;
 
+// With everyone in one room, all that differs from one process is how the connections reach that room.
 const beforeJoins = cpuOf(primary);
-const join = await timeEach(
-  (index) => (clients[index] = connect(url, { schema, room: roomOf(index) })).joined,
-);
+const join = await timeEach((index) => (clients[index] = connect(url, { schema })).joined);
 const joinCpu = (cpuOf(primary) - beforeJoins) / CLIENTS;
+const [inOneRoom] = await cpuOfRequests();
+const loneRequest = await timeEach((index) => clients[index].request("E_ASK", NOTE));
 
-await play(2);
-const [before, primaryBefore] = [cpuOfServer(), cpuOf(primary)];
-const requests = await play(Number(seconds));
+// The server deals out connections in turn, and the rooms must not follow the same order.
+const change = await timeEach((index) =>
+  clients[index].join({ room: `room ${Math.floor((index * ROOMS) / CLIENTS)}` }),
+);
+const [inManyRooms, inPrimary] = await cpuOfRequests();
 const figures = {
-  "request-cpu": (cpuOfServer() - before) / requests,
-  "request-cpu-primary": (cpuOf(primary) - primaryBefore) / requests,
-  "lone-request": await timeEach((index) => clients[index].request("E_ASK", NOTE)),
+  "request-cpu": inOneRoom,
+  "request-cpu-spread": inManyRooms,
+  "request-cpu-primary": inPrimary,
+  "lone-request": loneRequest,
   join,
   "join-cpu-primary": joinCpu,
-  change: await timeEach((index) => clients[index].join({ room: roomOf(index + CLIENTS / ROOMS) })),
+  change,
 };
 console.log(JSON.stringify(figures));
 await Promise.all(clients.map((client) => client.close()));
