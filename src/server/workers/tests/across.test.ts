@@ -6,22 +6,30 @@ const TOKEN = "a-token-for-the-tests";
 
 const BANK = `DS.Rooms:RegisterMessage(MessageEnum.E_ASK, {}, function(_, _, _, reply)
   reply(0, MessageEnum.E_ANSWER, { n = Pid() })
-end)`;
+end)
+DS.Http:RegisterRoute("GET", "/bank", {}, function() return 200, tostring(Pid()) end)`;
 
 const MAIN = `${SERVER}
   function Commands.bank() return tostring(select(2, DS.Rooms:Request("bank", MessageEnum.E_ASK, {})).n) end
   function Commands.chat() for n = 1, 100 do DS.Topics:Publish("chat", n) end end
   function Commands.create(uid) DS.Players:Move(uid, (DS:CreateRoom("duel", {}, { Public = true }))) end
+  function Commands.queue(uid)
+    DS.Matchmaker:Add("match", { Players = { uid } }, function(room) DS.Players:Move(uid, room) end)
+  end
   DS.Topics:Subscribe("chat", {}, function(_, n) DS.Network:BroadcastMessage(MessageEnum.E_NEWS, { n = n }) end)
   function OnStop()
     if DS.Room:find("^far") and Commands.bank() ~= tostring(Pid()) then Wait(0.5) end
     print(("%s has reached the bank: %s"):format(DS.Room, DS.Rooms:Request("bank", MessageEnum.E_ASK, {})))
   end`;
 
-it("has topics, services, moves and the admin console across its workers", async () => {
+it("has topics, services, routes, the matchmaker and the admin console across its workers", async () => {
   vi.stubEnv("TIDEWIRE_ADMIN_TOKEN", TOKEN);
   onTestFinished(() => void vi.unstubAllEnvs());
-  const rooms = { bank: { entry: "bank", service: true }, duel: { entry: "duel" } };
+  const rooms = {
+    bank: { entry: "bank", service: true },
+    duel: { entry: "duel" },
+    match: { entry: "duel", matchmaker: { teams: 2, teamSize: 1 } },
+  };
   const folder = gameWith({
     "tidewire.json": JSON.stringify({ rooms }),
     "server/main.lua": MAIN,
@@ -45,6 +53,14 @@ it("has topics, services, moves and the admin console across its workers", async
   other.on("E_NEWS", ({ n }) => heard.push(n));
   await main.ask("chat");
   await expect.poll(() => heard, LONG).toEqual(Array.from({ length: 100 }, (_, n) => n + 1));
+
+  // Two connections in a row go to different workers.
+  const route = () => fetch(`${server.url.replace(/^ws/, "http")}/bank`).then((response) => response.text());
+  expect(await Promise.all([route(), route()])).toEqual([`${bank}`, `${bank}`]);
+
+  const rivals = ["main", other.room].map((room) => join(server.url, { room }));
+  for (const rival of rivals) rival.send("E_ASK", { text: "queue" });
+  await expect.poll(() => rivals.map(({ room }) => room).join(" "), LONG).toMatch(/^(match\S+) \1$/);
 
   // The rooms that one worker's script creates go to both.
   const pids = new Set<number>();
