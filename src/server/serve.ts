@@ -34,7 +34,7 @@ import type { Observe } from "./room/room.js";
 import { checkEntries, luaRuntime } from "./runtimes/lua.js";
 import type { PortOptions } from "./http/port-options.js";
 import { Ports } from "./http/ports.js";
-import type { RecordOptions } from "./recording/options.js";
+import { type RecordOptions, recordingsFolderOf } from "./recording/options.js";
 import { Reloader } from "./reload/reloader.js";
 import { Rooms } from "./rooms.js";
 import { StoredEpochs } from "./cluster/stored-epochs.js";
@@ -183,7 +183,13 @@ async function serveHere<P extends MessageTypes<P>>(
   const admin =
     adminPort === undefined
       ? undefined
-      : new (await import("./admin/index.js")).Admin({ folder, token, log, devRoutes });
+      : new (await import("./admin/index.js")).Admin({
+          folder,
+          recordingsFolder: recordingsFolderOf(folder, options),
+          token,
+          log,
+          devRoutes,
+        });
   const isDev = options.dev === true;
   const { game, createRuntime, check, authenticate, serverHost } = await loadServed(
     folder,

@@ -27,6 +27,14 @@ export const SYSTEMS: System[] = [
   },
 ];
 
+/** For `bench -- replay`. */
+export const RECORDED: System = {
+  name: "recorded",
+  role: "ours",
+  server: async () => ({ listen: (await import("./tidewire-server.js")).listenRecorded }),
+  client: () => import("./tidewire-client.js"),
+};
+
 export function systemNamed(name: string): System {
-  return SYSTEMS.find((system) => system.name === name)!;
+  return [...SYSTEMS, RECORDED].find((system) => system.name === name)!;
 }

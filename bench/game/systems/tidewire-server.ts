@@ -1,3 +1,6 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { type GameRoom, serve } from "../../../src/server/index.js";
 import type { RoomEntity } from "../../../src/services/world/typed-entity.js";
 import { HOST } from "../../lib/ports.js";
@@ -78,3 +81,9 @@ export const listenInTypeScript: Listen = async () => {
 };
 
 export const listenInLua: Listen = async () => (await serve({ game: GAME, host: HOST, port: 0 })).port;
+
+export const listenRecorded: Listen = async () => {
+  const recordDir = mkdtempSync(join(tmpdir(), "tidewire-recordings-"));
+  process.once("exit", () => rmSync(recordDir, { recursive: true }));
+  return (await serve({ game: GAME, host: HOST, port: 0, record: ["*"], recordDir })).port;
+};

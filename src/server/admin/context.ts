@@ -9,6 +9,7 @@ import type { Route } from "./route.js";
 export interface AdminContext {
   /** The game's folder. */
   readonly folder: string;
+  readonly recordingsFolder: string;
   /** This process. */
   readonly rooms: Rooms;
   readonly cluster: ClusterView;

@@ -14,6 +14,7 @@ const TOKEN = /^[!-~]{16,}$/;
 
 export interface AdminOptions {
   folder: string;
+  recordingsFolder: string;
   token: string | undefined;
   log: Log;
   /** The inspector's, which only `dev` has. */
@@ -49,9 +50,10 @@ export class Admin {
   }
 
   open(rooms: Rooms): void {
-    const { folder } = this.options;
+    const { folder, recordingsFolder } = this.options;
     this.context = {
       folder,
+      recordingsFolder,
       rooms,
       cluster: new ClusterView(rooms.bus),
       routeNames: [...this.routes.keys()],

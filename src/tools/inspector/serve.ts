@@ -4,6 +4,7 @@ import { standardOutput } from "../../script/node-output.js";
 import type { AdminRoute } from "../../server/admin/context.js";
 import type { Observe } from "../../server/room/room.js";
 import { type ServeOptions, type Server, serveObserved } from "../../server/serve.js";
+import { InspectedReplays } from "../replay/inspected-replays.js";
 import type { Api } from "./api.js";
 import { Inspector } from "./inspector.js";
 import { REQUESTS } from "./requests.js";
@@ -23,14 +24,17 @@ export async function serveInspected(
   const { log = standardOutput.log, ...rest } = options;
   const output = inspector.logBuffer.tap({ ...standardOutput, log });
   const adminToken = randomBytes(24).toString("base64url");
-  const devRoutes: Record<string, AdminRoute> = {};
+  const replays = new InspectedReplays();
+  const devRoutes: Record<string, AdminRoute> = { ...replays.routes };
   for (const [name, input] of Object.entries(REQUESTS))
     devRoutes[name] = { input, run: (query) => inspector.api[name as keyof Api](query as never) };
   const server = await serveObserved(
     { ...rest, dev: true, adminPort: port, adminHost: "127.0.0.1", adminToken },
     { observers: [inspector.observe, ...observers], output, devRoutes },
   );
+  const close = server.close.bind(server);
   return Object.assign(server, {
+    close: (drainSeconds?: number) => (replays.close(), close(drainSeconds)),
     adminUrl: undefined,
     inspectorUrl: `${server.adminUrl}?token=${adminToken}`,
   });

@@ -60,7 +60,7 @@ export class EditedPlayback extends Playback {
   catchUp(end: number): void {
     const { room, upcoming } = this;
     const seconds = 1 / room.settings.tickRate;
-    for (let tasks = 0; room.runtime.script!.isRunning;) {
+    for (let tasks = 0; !this.isOver;) {
       const timerDue = Math.max(room.scheduler.nextDeadline(), this.time);
       const tickDue = Math.max(this.lastTick + seconds * 1000, this.time);
       const needsTimer = timerDue < end && (upcoming.timer.at(-1) ?? Infinity) > timerDue + TIMER_WAIT_MS;
@@ -111,6 +111,7 @@ export class EditedPlayback extends Playback {
 
   protected override deliver(event: RecordedEvent): void {
     const { room } = this;
+    if (room.state === "closed" || (this.isOver && event.type === "timer")) return;
     // The edited scripts take the place of every recorded version.
     if (event.type === "prepareReload" || event.type === "finishReload") return;
     if (event.type === "result") {
@@ -127,9 +128,17 @@ export class EditedPlayback extends Playback {
     super.deliver(event);
   }
 
+  private get isOver(): boolean {
+    return this.hasRoomFinished || this.room.state === "closed";
+  }
+
   private runDueTasks(): void {
     const { room } = this;
-    for (let tasks = 0; tasks < MOST_TASKS_AT_ONCE && room.scheduler.nextDeadline() <= this.time; tasks++)
+    for (
+      let tasks = 0;
+      tasks < MOST_TASKS_AT_ONCE && !this.isOver && room.scheduler.nextDeadline() <= this.time;
+      tasks++
+    )
       room.receive({ type: "timer" });
   }
 

@@ -26,6 +26,8 @@ export abstract class Playback implements RoomBoundary {
   /** On the room's clock. */
   time: number;
   isInRoom = false;
+  /** Every callback of the room has ended. It stays open, since the recorded room may have waited for its services' results. */
+  hasRoomFinished = false;
   viewers: Viewers | undefined;
   readonly checksums = new Checksums();
   /** The present step's answers and inner events that have yet to be used, in their order. */

@@ -127,8 +127,7 @@ export class Replay {
       onLoaded: () => undefined,
       onClosed: ({ error }) => error && log("error", `The room could not start: ${error.message}`),
     });
-    // The recorded room may have waited for its services, and got results in the meantime.
-    this.room.hooks.beforeClose.push(() => undefined);
+    this.room.hooks.beforeClose.push(() => (playback.hasRoomFinished = true));
     this.steps = recording.steps();
     this.advance();
   }

@@ -16,6 +16,8 @@ function causesOf({ recording, hasMaskedSecret }: Replay): string[] {
     causes.push(
       `It was recorded by tidewire ${header.madeBy}, and this is ${ownVersion()}. Replay it with that version.`,
     );
+  if (header.timeZone !== Intl.DateTimeFormat().resolvedOptions().timeZone)
+    causes.push(`The room's time zone was ${header.timeZone}, which only \`tidewire replay\` takes over.`);
   if (hasMaskedSecret) causes.push("The room had got a secret, which the recording has as asterisks.");
   if (missingAssets.length > 0) {
     const more = missingAssets.length > MOST_NAMED_ASSETS ? " and others" : "";

@@ -7,3 +7,4 @@ export * from "./errors.js";
 export * from "./overview.js";
 export * from "./players.js";
 export * from "./profile.js";
+export * from "./recordings.js";

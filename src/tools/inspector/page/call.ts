@@ -1,8 +1,9 @@
 import type { ApiOf } from "../../../server/admin/route.js";
 import type * as adminRoutes from "../../../server/admin/routes/index.js";
+import type { ReplayApi } from "../../replay/api.js";
 import type { Api as InspectorApi } from "../api.js";
 
-export type Api = ApiOf<typeof adminRoutes> & InspectorApi;
+export type Api = ApiOf<typeof adminRoutes> & InspectorApi & ReplayApi;
 export type Result<Name extends keyof Api> = ReturnType<Api[Name]>;
 
 export class WrongToken extends Error {}

@@ -9,6 +9,8 @@ export const VIEWS: Promise<{ view: View }>[] = [
   import("./views/player.js"),
   import("./views/bans.js"),
   import("./views/errors.js"),
+  import("./views/recordings.js"),
+  import("./views/replay.js"),
   import("./views/documents.js"),
   import("./views/commands.js"),
   import("./views/profiler.js"),

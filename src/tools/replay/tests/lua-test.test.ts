@@ -26,7 +26,11 @@ it("starts a Lua test from a recording, with the present scripts", async () => {
         Wait(1)
         assert.equal(11, room:Run(function() Wait(0.1) return total end))
       end)
-      it("plays to the end", function() assert.equal(11, Test.Replay("test/bug.recording"):Get("total")) end)
+      it("plays to the end", function()
+        local room = Test.Replay("test/bug.recording")
+        Wait(20)
+        assert.equal(11, room:Get("total"))
+      end)
       it("needs a recording", function()
         assert.error_matches(function() Test.Replay("server/main.lua") end, "server/main.lua is not a recording")
       end)`,

@@ -168,6 +168,41 @@ describe("a replay repeats", () => {
   });
 });
 
+it("replays each of two rooms alone, with their requests, topics and announcements", async () => {
+  const files = (more = "") => ({
+    "tidewire.json": '{ "rooms": { "shop": { "entry": "shop", "service": true } } }',
+    "server/shop.lua": `${more}
+      DS.Rooms:RegisterMessage(MessageEnum.E_ASK, {}, function(_, from, order, reply)
+        print(from, order.n, DS.Topics:Publish("sold", order.n * math.random(100)))
+        reply(0, MessageEnum.E_ANSWER, { n = order.n + 1 })
+      end)`,
+    "server/main.lua": `${more}
+      DS.Topics:Subscribe("sold", {}, function(_, price) print("sold", price) end)
+      function OnAnnouncement(text) print(text) end
+      DS.Network:RegisterMessage(MessageEnum.E_ASK, {}, function(_, uid, order, reply)
+        local _, answer = DS.Rooms:Request("shop", MessageEnum.E_ASK, order)
+        print(answer.n, DS.Players:Find(uid), DS.Players:SendMessage(uid, MessageEnum.E_NEWS, answer))
+        reply(0)
+      end)`,
+  });
+  const { stage, server, bytesOf } = recordedStage(files());
+  const client = stage.addClient();
+  client.on("E_NEWS", () => undefined);
+  for (const n of [1, 2]) await stage.settle(client.request("E_ASK", { n }));
+  const main = stage.rooms.find("main")!;
+  const { script } = main.runtime;
+  expect([script!.hasCallback("OnAnnouncement"), script!.hasCallback("OnNothing")]).toEqual([true, false]);
+  main.receive({ type: "announcement", text: "closing" });
+  await stage.close();
+  expect([server.printed.length, server.logs]).toEqual([7, []]);
+  // The edit gives every handler another handle than it had.
+  for (const edited of [undefined, gameWith(files("Timer.After(100, print)"))]) {
+    const rooms = [await replayOf(bytesOf("main"), edited), await replayOf(bytesOf("shop"), edited)];
+    expect(rooms.map(({ replay }) => replay.difference)).toEqual([undefined, undefined]);
+    expect(rooms.flatMap(({ printed }) => printed).sort()).toEqual(server.printed.toSorted());
+  }
+});
+
 describe("a run that parts from the record", () => {
   /** Replays a recording with other scripts than it has, as if the library had changed. */
   async function partingOf(recorded: string, replayed: string, madeBy?: string) {

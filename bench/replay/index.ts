@@ -1,0 +1,61 @@
+import { mkdtempSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { measure } from "../game/measure.js";
+import { RECORDED, systemNamed } from "../game/systems/index.js";
+import { mediansOfRounds } from "../lib/rounds.js";
+import { median } from "../lib/statistics.js";
+import { progress, type Row, select, type SuiteOptions } from "../lib/suite.js";
+import { recordMatch, timeReplay } from "./match.js";
+
+/** Half of the load of `bench -- game`, so that the clients leave the server its core. */
+const ARENA_ROOMS = 20;
+
+function row(name: string, unit: string, better: Row["better"], ours: number): Row {
+  return { name, unit, better, ours, peers: {} };
+}
+
+/** The arena over real sockets, with and without `--record`. */
+async function cost({ quick, rounds, profileFolder }: SuiteOptions): Promise<Row[]> {
+  const systems = [systemNamed("lua"), RECORDED];
+  const loads = [{ name: "arena", rooms: ARENA_ROOMS }];
+  const plan = { kind: "arena", loads, warmUpSeconds: 4, windowSeconds: 5, tries: 3, profileFolder } as const;
+  const results = await mediansOfRounds(systems, rounds ?? (quick ? 1 : 3), (system) =>
+    measure(system, plan),
+  );
+  const [plain, recorded] = systems.map((system) => results.get(system)!.arena);
+  return [
+    { ...row("arena-recorded", "players a core", "higher", recorded), references: { unrecorded: plain } },
+    row("recording-cost", "% more CPU", "lower", 100 * (plain / recorded - 1)),
+  ];
+}
+
+/** One match of the arena, recorded in virtual time. */
+async function match({ quick, rounds }: SuiteOptions): Promise<Row[]> {
+  const minutes = quick ? 1 : 10;
+  const folder = mkdtempSync(join(tmpdir(), "tidewire-replay-"));
+  try {
+    progress(`Recording a match of ${minutes} minutes`);
+    const file = await recordMatch(folder, minutes * 60);
+    const runs: number[] = [];
+    while (runs.length < (rounds ?? 3)) runs.push(await timeReplay(file));
+    return [
+      row("recording-size", "MB a minute", "lower", statSync(file).size / 1e6 / minutes),
+      row("replay-speed", "times real time", "higher", (minutes * 60) / median(runs)),
+      row(`seek-${minutes}-minutes`, "s, the slowest run", "lower", Math.max(...runs)),
+    ];
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+const WORKLOADS = [
+  { name: "cost", run: cost },
+  { name: "match", run: match },
+];
+
+export default async function replay(options: SuiteOptions): Promise<Row[]> {
+  const rows: Row[] = [];
+  for (const { run } of select(WORKLOADS, options.workloads)) rows.push(...(await run(options)));
+  return rows;
+}
