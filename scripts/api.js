@@ -25,7 +25,7 @@ async function importSources() {
 }
 
 export async function generateApi() {
-  const { declarations, writeLuaStubs, writeLazyStubs, writeLuaDefinitions, gameCallbacks } =
+  const { declarations, writeLuaStubs, writeLateStubs, isLoadedLate, writeLuaDefinitions, gameCallbacks } =
     await importSources();
   /** @type {DeclaredService[]} */
   const services = Object.entries(declarations).flatMap(([name, sides]) =>
@@ -34,22 +34,22 @@ export async function generateApi() {
   const moduleOf = (/** @type {DeclaredService} */ { name, side }) => `tidewire.api.${side}.${name}`;
   /** @type {Map<string, string>} */
   const modules = new Map();
-  /** @type {Record<string, string>} The module of each lazy service, by the service's name. */
-  const lazyModules = {};
-  for (const service of services) {
-    const lazy = service.declaration.isLazy && (lazyModules[service.name] = `${moduleOf(service)}.lazy`);
-    modules.set(lazy ?? moduleOf(service), writeLuaStubs(service));
-    if (lazy) modules.set(moduleOf(service), writeLazyStubs(service, lazy));
-  }
+  for (const service of services) modules.set(moduleOf(service), writeLuaStubs(service));
   for (const side of ["room", "client"]) {
-    const own = services.filter((service) => service.side === side || service.side === "common");
-    const calls = own.map((service) => `require("${moduleOf(service)}")(...)\n`);
+    const calls = services
+      .filter((service) => service.side === side || service.side === "common")
+      .map((service) => {
+        const module = moduleOf(service);
+        if (side === "client" || !isLoadedLate(service.declaration)) return module;
+        modules.set(`${module}.late`, writeLateStubs(service, module));
+        return `${module}.late`;
+      })
+      .map((module) => `require("${module}")(...)\n`);
     modules.set(`tidewire.api.${side}`, `return function(...)\n${calls.join("")}end\n`);
   }
   return {
     services,
     modules,
-    lazyModules,
     definitions: writeLuaDefinitions(services),
     callbacks: gameCallbacks(services),
   };

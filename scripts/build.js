@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { generateApi, withDocComments } from "./api.js";
-import { bundle, bundleInParts, checkPortable, luaModules } from "./bundle-lua.js";
+import { bundle, bundleByModule, bundleInParts, checkPortable, luaModules } from "./bundle-lua.js";
 import { compileToJavaScript } from "./compile.js";
 import { writeDist } from "./dist.js";
 import { hashSources, writeStamp } from "./stamp.js";
@@ -48,7 +48,7 @@ const modules = new Map([...luaModules(), ...api.modules]);
 modules.set("tidewire.inspector.console", read("src/tools/inspector/console.lua"));
 for (const name of ["describe", "variables"])
   modules.set(`tidewire.debugger.${name}`, read(`src/tools/debugger/${name}.lua`));
-const room = bundleInParts(modules, "tidewire.runtime.room", api.lazyModules);
+const room = bundleByModule(modules, "tidewire.runtime.room");
 const client = bundleInParts(modules, "tidewire.runtime.client");
 await checkPortable(modules, ["tidewire.engine_rpc", "tidewire.standalone"]);
 const engineLibrary = bundle(modules, "tidewire.engine_rpc", ENGINE_ENTRY);
@@ -118,6 +118,7 @@ const runtime = [
   ["runtime/lua.wasm", buildLuaWasm()],
   ["runtime/lua.wasm.LICENSE", WASM_NOTICE],
   ["runtime/room/library.lua", room.library],
+  ["runtime/room/modules.json", JSON.stringify(room.parts)],
   ["runtime/client/library.lua", client.library],
   ["runtime/client/reload.lua", client.parts.reload],
   ["runtime/testing.lua", bundle(modules, "tidewire.testing.stage", "return require(...)")],
@@ -140,8 +141,6 @@ const runtime = [
   ["runtime/debugger/variables.lua", bundle(modules, "tidewire.debugger.variables")],
   ["runtime/inspector/console.lua", bundle(modules, "tidewire.inspector.console")],
 ];
-
-for (const [name, code] of Object.entries(room.parts)) runtime.push([`runtime/room/${name}.lua`, code]);
 
 // The client's library has to run before its names can be listed, so that file is written after the others.
 const LIBRARY_NAMES = "runtime/library-names.json";

@@ -23,7 +23,7 @@ export function luaModules() {
   return modules;
 }
 
-/** A VM has no use for a third of the library until its first reload, and a server may have a thousand VMs. */
+/** A client has no use for a third of the library until its first reload. */
 const RELOAD = "tidewire.reload";
 
 /** Modules that first run after the start must not get what the sandbox, or a game, has put under these names since. */
@@ -128,36 +128,61 @@ export async function checkPortable(modules, entries) {
 }
 
 /**
- * As `bundle`, with a chunk apart for a reload and for each lazy service. The library takes a function that compiles
- * one of those by its name, and calls it when that part is first needed.
+ * A client's library, with a chunk apart for a reload. The library takes a function that compiles that chunk by its name.
  * @param {Modules} modules
  * @param {string} entry
- * @param {Record<string, string>} lazyModules
  */
-export function bundleInParts(modules, entry, lazyModules = {}) {
-  const parts = Object.entries({ reload: RELOAD, ...lazyModules });
-  const first = reachedFrom(
-    modules,
-    entry,
-    parts.map(([, module]) => module),
-  );
-  const loaders = parts.map(
-    ([part, module]) => `modules["${module}"] = function()
-  compilePart("${part}")(modules, require, ${ORIGINALS})
-  return modules["${module}"]()
-end
-`,
-  );
+export function bundleInParts(modules, entry) {
+  const first = reachedFrom(modules, entry, [RELOAD]);
   const library = `${REQUIRE}local compilePart = ...
-${loaders.join("")}
+modules["${RELOAD}"] = function()
+  compilePart("reload")(modules, require, ${ORIGINALS})
+  return modules["${RELOAD}"]()
+end
 ${define(modules, first)}
 return require("${entry}")
 `;
-  // The guard knows a module of the library by its lines, so each part's lines follow the library's.
+  // The guard knows a module of the library by its lines, so the chunk's lines follow the library's.
   const padding = library.replace(/[^\n]/g, "");
-  const chunks = parts.map(([part, module]) => {
-    const own = reachedFrom(modules, module).filter((name) => !first.includes(name));
-    return [part, `${padding}local modules, require, ${ORIGINALS} = ...\n\n${define(modules, own)}`];
-  });
-  return { library, parts: /** @type {Record<string, string>} */ (Object.fromEntries(chunks)) };
+  const own = reachedFrom(modules, RELOAD).filter((name) => !first.includes(name));
+  return {
+    library,
+    parts: { reload: `${padding}local modules, require, ${ORIGINALS} = ...\n\n${define(modules, own)}` },
+  };
+}
+
+/**
+ * A room's library, with a chunk for each module, which is compiled only when it is first required.
+ * @param {Modules} modules
+ * @param {string} entry
+ */
+export function bundleByModule(modules, entry) {
+  // Collecting after each module lets the next one use the memory, so the state that rooms copy is small.
+  const library = `local compilePart = ...
+local ${ORIGINALS} = ${ORIGINALS}
+local loaded, globals, collect = {}, _G, collectgarbage
+local function require(name)
+  if loaded[name] == nil then
+    loaded[name] = compilePart(name)(require, globals, ${ORIGINALS})
+    if collect then collect() end
+  end
+  return loaded[name]
+end
+return function(host)
+  local entries = require("${entry}")(host)
+  for name in next, loaded do
+    -- The generated stubs have done their work.
+    if name:find("^tidewire%.api%.") then loaded[name] = nil end
+  end
+  collect()
+  globals, collect = require("tidewire.runtime.late").globals, nil
+  return entries
+end
+`;
+  /** @type {Record<string, string>} */
+  const parts = {};
+  for (const name of reachedFrom(modules, entry))
+    parts[name] =
+      `local require, _ENV, ${ORIGINALS} = ...\nreturn (function()\n${modules.get(name)?.trimEnd()}\nend)()\n`;
+  return { library, parts };
 }

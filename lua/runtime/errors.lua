@@ -16,6 +16,9 @@ local errors = {
   ---The first and the last line of each module that has called `allowInterruption`.
   ---@type integer[][]
   interruptibleLines = {},
+  ---Told of each such module that loads after the start.
+  ---@type fun(first: integer, last: integer)?
+  onInterruptible = nil,
 }
 
 ---The guard never interrupts the library, except in a module whose top level calls this. Such a module can run for
@@ -23,6 +26,9 @@ local errors = {
 function errors.allowInterruption()
   local module = getinfo(2, "S")
   table.insert(errors.interruptibleLines, { module.linedefined, module.lastlinedefined })
+  if errors.onInterruptible then
+    errors.onInterruptible(module.linedefined, module.lastlinedefined)
+  end
 end
 
 ---The innermost line of the game on the running stack. A call in a `return` statement leaves none behind.

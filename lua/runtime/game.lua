@@ -4,7 +4,7 @@ local callbacks = require("tidewire.runtime.callbacks")
 local errors = require("tidewire.runtime.errors")
 local graph = require("tidewire.reload.graph")
 local handles = require("tidewire.runtime.handles")
-local openHost = require("tidewire.runtime.host")
+local late = require("tidewire.runtime.late")
 local port = require("tidewire.runtime.port")
 local sandbox = require("tidewire.runtime.sandbox")
 local scripts = require("tidewire.runtime.scripts")
@@ -29,12 +29,13 @@ local types = require("tidewire.runtime.types")
 ---@field switchSnapshot fun()
 ---@field locate? fun(fn: function): string, integer, integer
 ---@field allowInterruption? fun(firstLine: integer, lastLine: integer)
+---@field hasTables? fun(): boolean Spares a game without design tables the loading of their Lua.
 ---@field isFlat? fun(container: table): boolean
 
 local ID_TABLES = { "MessageEnum", "MessageName", "MessageError" }
 
 ---@param host tidewire.Host
----@param addServices fun(bind: function, globals: table, events: table) The generated stubs of one side.
+---@param addServices fun(bind: function, globals: table, events: table, fields: function[]) The generated stubs of one side.
 ---@return table<string, function> entries What the host calls: the functions below, and each declared event.
 return function(host, addServices)
   port.log, port.now, port.invoke, port.useBudget = host.log, host.now, host.invoke, host.useBudget
@@ -44,7 +45,9 @@ return function(host, addServices)
   tasks.watchGameCoroutines()
 
   local entries = {
-    openHost = openHost,
+    openHost = late.call(function()
+      return require("tidewire.runtime.host")
+    end),
     raise = errors.raise,
     resume = handles.resume,
     wake = tasks.wake,
@@ -52,15 +55,41 @@ return function(host, addServices)
     callGame = callbacks.start,
     collectGarbage = collectgarbage,
   }
-  local globals = {}
-  addServices(host.bind, globals, entries)
+  local globals, fields = {}, {}
+  addServices(host.bind, globals, entries, fields)
   for _, names in ipairs({ std, globals }) do
     for name, value in pairs(names) do
       _G[name] = value
     end
   end
-  for _, lines in ipairs(host.allowInterruption and errors.interruptibleLines or {}) do
-    host.allowInterruption(table.unpack(lines))
+
+  ---Does what differs from script to script. All before this is the same for each, so a host may copy the state.
+  ---@param more? table<string, function> The host's functions that not every script has.
+  function entries.begin(more)
+    for name, fn in pairs(more or {}) do
+      host[name] = fn
+    end
+    -- Lua seeds itself from the second and an address, which rooms and bots that start together share.
+    if host.seed then
+      _G.math.randomseed(host.seed())
+    end
+    for _, setField in ipairs(fields) do
+      setField()
+    end
+    errors.onInterruptible = host.allowInterruption
+    for _, lines in ipairs(host.allowInterruption and errors.interruptibleLines or {}) do
+      host.allowInterruption(table.unpack(lines))
+    end
+  end
+
+  local hasHadTables = false
+
+  ---@param env? table
+  local function openTables(env)
+    hasHadTables = hasHadTables or not host.hasTables or host.hasTables()
+    if hasHadTables then
+      entries.openTables(env)
+    end
   end
 
   ---@param entry string
@@ -81,7 +110,7 @@ return function(host, addServices)
         for name, constants in pairs(host.constants()) do
           env[name] = constants
         end
-        entries.openTables(env)
+        openTables(env)
         for _, name in ipairs(ID_TABLES) do
           local returned = host.findModule(name, true) and env.require(name)
           env[name] = type(returned) == "table" and returned or env[name]
@@ -89,6 +118,7 @@ return function(host, addServices)
         env.require(entry)
       end,
     })
+    late.pristine = scripts.pristine
     return scripts.start()
   end
 
@@ -124,7 +154,7 @@ return function(host, addServices)
     if takesEdit and prepared then
       prepared()
     else
-      entries.openTables()
+      openTables()
     end
   end
 

@@ -291,9 +291,4 @@ return function(host)
   package.loaded.io, package.loaded.os, package.loaded.debug = _G.io, _G.os, _G.debug
   package.loadlib = nil
   package.searchers = { package.searchers[1] }
-
-  -- Lua seeds itself from the second and an address, which rooms and bots that start together share.
-  if host.seed then
-    _G.math.randomseed(host.seed())
-  end
 end

@@ -177,6 +177,7 @@ function Script:boot(client)
   end
   _G.string = fixPackSizes(string, self.options.isGuest)
   self.entries = createHosted(self:host(client))
+  self.entries.begin()
   if self.options.isGuest then
     -- An engine shows what its own `print` gets, where standard output may lead nowhere.
     _G.print = print

@@ -118,16 +118,14 @@ local function define(_, name, ...)
   return class
 end
 
-local Class = {}
-
 ---Marks a table as one for all instances, where a default would be copied for each.
 ---@generic T: table
 ---@param value T
 ---@return T
-function Class.Shared(value)
+local function share(value)
   errors.expect(value, "table", "Class.Shared's argument")
   inheritance.sharedTables()[value] = true
   return value
 end
 
-return setmetatable(Class, { __call = define })
+return { define = define, share = share }

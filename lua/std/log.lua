@@ -1,5 +1,9 @@
-local dump = require("tidewire.std.dump")
+local late = require("tidewire.runtime.late")
 local port = require("tidewire.runtime.port")
+
+local dump = late.call(function()
+  return require("tidewire.std.dump")
+end)
 
 ---@param level "info"|"warn"|"error"
 ---@return fun(...: any)

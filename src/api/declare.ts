@@ -119,8 +119,8 @@ export interface Declaration {
   readonly classes?: Readonly<
     Record<string, { readonly doc: string; readonly isOpen?: true; readonly generic?: string }>
   >;
-  /** A room loads the service's Lua at the first call, so a game without it pays nothing. It can have no fields or events. */
-  readonly isLazy?: true;
+  /** Nearly every room uses it, so its Lua is loaded at the start. Any other service's is loaded at its first use. */
+  readonly isEager?: true;
   /** Each of its calls `isLocal`, unless it waits. */
   readonly isLocal?: true;
   /** Other services' classes, to which this one adds calls. Its Lua has their tables under `classes` too. */

@@ -1,13 +1,17 @@
 // Writes the Lua through which scripts reach a service. It runs in the build. The functions that it names as
 // `types.*` are in lua/runtime/types.lua, and the slots that it gives to `bind` are read by src/script/bind.ts.
 
-import type { Call, DeclaredService, Event, Field, InternalCall, Type } from "./declare.js";
+import type { Call, Declaration, DeclaredService, Event, Field, InternalCall, Type } from "./declare.js";
 import { luaFieldName, splitName, unwrap } from "./read-declaration.js";
 
 const quote = JSON.stringify;
 
 /** The Lua type that a scalar must have, if that is all there is to check. */
 const CHECKED_AS: Record<string, string> = { uid: "number", bytes: "string" };
+
+function fromSerializer(name: string): string {
+  return `late.call(function() return require("tidewire.runtime.serializer").${name} end)`;
+}
 
 /** A Lua expression for the function that checks a value of this type, and makes it what the host takes. */
 function checker(declared: Type, call: string, isNested = false): string | undefined {
@@ -19,7 +23,7 @@ function checker(declared: Type, call: string, isNested = false): string | undef
 function requiredChecker(type: Type, call: string, isNested: boolean): string | undefined {
   if (type === "any" || type === "message") return undefined;
   if (type === "point") return isNested ? "types.point" : "types.coordinates";
-  if (type === "data") return 'require("tidewire.runtime.serializer").serializeArgument';
+  if (type === "data") return fromSerializer("serializeArgument");
   if (typeof type === "string") return `types[${quote(CHECKED_AS[type] ?? type)}]`;
   if ("list" in type) return `types.list(${checker(type.list, call, true)})`;
   if ("oneOf" in type) return `types.oneOf({ ${type.oneOf.map((choice) => quote(choice)).join(", ")} })`;
@@ -36,7 +40,7 @@ function requiredChecker(type: Type, call: string, isNested: boolean): string | 
 function converter(declared: Type, isNested: boolean): string | undefined {
   const { type } = unwrap(declared);
   if (type === "point") return isNested ? "types.toVector" : "types.vector";
-  if (type === "data") return 'require("tidewire.runtime.serializer").deserializeData';
+  if (type === "data") return fromSerializer("deserializeData");
   if (type === "remover") return "types.removable";
   if (typeof type === "string") return undefined;
   if ("named" in type) return type.convert && `own.${type.convert}`;
@@ -160,7 +164,8 @@ function writeCall({ name, declaration }: DeclaredService, key: string, call: Ca
       ? `types.tableAt(globals, ${quote(owner)})`
       : `own.classes[${quote(owner)}].${role === undefined ? "methods" : `${role}ters`}`;
   const stub = writeStub(name, key, role === "field" ? { results: call.results } : call);
-  const value = role === "field" ? "stub()" : call.isReplaceable ? "types.replaceable(stub)" : "stub";
+  if (role === "field") return [...stub, `fields[#fields + 1] = function() ${table}.${member} = stub() end`];
+  const value = call.isReplaceable ? "types.replaceable(stub)" : "stub";
   return [...stub, `${table}.${member} = ${value}`];
 }
 
@@ -171,7 +176,8 @@ function writeEvent(key: string, { lua, isLua, isAwaited, isFromLua }: Event): s
   return [`events.${key} = callbacks.${make}(${quote(lua)}${isLua ? `, own.${key}` : ""})`];
 }
 
-/** A module whose function takes a host's `bind`, and adds the service to `globals` and to `events`. */
+/** A module whose function takes a host's `bind`, and adds the service to `globals` and to `events`. The functions
+ * that it adds to `fields` set the values that differ from script to script. */
 export function writeLuaStubs(service: DeclaredService): string {
   const { name, side, declaration } = service;
   const { calls = {}, internal = {}, handWritten = [], events = {} } = declaration;
@@ -191,36 +197,38 @@ export function writeLuaStubs(service: DeclaredService): string {
       : "",
     ...lines,
   ].join("\n");
-  const modules = ["callbacks", "effects", "handles", "tasks", "types"].filter(
+  const modules = ["callbacks", "effects", "handles", "late", "tasks", "types"].filter(
     (module) => body.includes(`${module}.`) || body.includes(`${module}[`),
   );
   const requires = modules.map((module) => `local ${module} = require("tidewire.runtime.${module}")\n`);
-  return `${requires.join("")}return function(bind, globals, events)\n${body}\nend\n`;
+  return `${requires.join("")}return function(bind, globals, events, fields)\n${body}\nend\n`;
 }
 
-/** Stands in for the module of a lazy service. `module` is what `writeLuaStubs` has written. */
-export function writeLazyStubs({ declaration }: DeclaredService, module: string): string {
-  const entries = Object.values(declaration.calls ?? {}).flatMap(({ lua }) => {
+/** Whether a room loads a service only at the first of its calls, or at the first event that its Lua handles. */
+export function isLoadedLate({ calls = {}, classes = {}, isEager, extends: extended }: Declaration): boolean {
+  const hasField = Object.values(calls).some(({ lua, role }) => role && !(splitName(lua).owner in classes));
+  return !isEager && !hasField && extended === undefined;
+}
+
+/** Stands in for such a service. `module` is what `writeLuaStubs` has written. */
+export function writeLateStubs({ declaration }: DeclaredService, module: string): string {
+  const { calls = {}, classes = {}, events = {} } = declaration;
+  const callLines = Object.values(calls).flatMap(({ lua, isReplaceable }) => {
     const { owner, member } = splitName(lua);
-    return declaration.classes?.[owner] === undefined ? `forward(${quote(owner)}, ${quote(member)})` : [];
+    const forwarder = `forward(${quote(lua.replace(":", "."))})`;
+    const value = isReplaceable ? `types.replaceable(${forwarder})` : forwarder;
+    return owner in classes ? [] : `types.tableAt(globals, ${quote(owner)}).${member} = ${value}`;
   });
-  return `local types = require("tidewire.runtime.types")
-return function(bind, globals)
-local loaded
-local function forward(owner, member)
-  local stub
-  types.tableAt(globals, owner)[member] = function(...)
-    if not stub then
-      if not loaded then
-        loaded = {}
-        require("${module}")(bind, loaded)
-      end
-      stub = types.tableAt(loaded, owner)[member]
-    end
-    return stub(...)
-  end
-end
-${entries.join("\n")}
+  const eventLines = Object.entries(events).flatMap(([key, event]) =>
+    writeEvent(key, event).map((line) =>
+      line.includes("own.") ? `events.${key} = forward("events.${key}")` : line,
+    ),
+  );
+  return `local callbacks = require("tidewire.runtime.callbacks")
+local types = require("tidewire.runtime.types")
+return function(bind, globals, events)
+local forward = require("tidewire.runtime.late").service(function() return require("${module}") end, bind)
+${[...callLines, ...eventLines].join("\n")}
 end
 `;
 }

@@ -8,17 +8,13 @@ import { LuaError, Vm } from "../vm/vm.js";
 import { type Game, isScript } from "./game.js";
 import { checkClientLua } from "./syntax/client-lua.js";
 
-let compiler: Vm | undefined;
-
 /** Throws for the first syntax error among these paths. This also covers scripts that no room has required. */
 export function checkSyntax(game: Game, paths: string[]): void {
   for (const path of paths) {
     const code = game.files.get(path);
     if (code === undefined || !isScript(path) || path.startsWith("assets/")) continue;
-    compiler ??= new Vm(luaModule());
     try {
-      compiler.load(luaSource(code), `@${path}`);
-      compiler.api.lua_settop(compiler.L, 0);
+      Vm.compile(luaModule(), luaSource(code), `@${path}`);
     } catch (error) {
       throw error instanceof LuaError ? new InputError(error.message) : error;
     }

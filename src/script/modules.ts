@@ -1,8 +1,17 @@
 import type { Module as AnyModule } from "../core/client/modules.js";
+import { luaSource } from "../vm/source.js";
 
 export { SCRIPT_MODULE } from "../core/client/modules.js";
 
 export type Module = AnyModule<Uint8Array>;
+
+const sources = new WeakMap<Uint8Array, Uint8Array>();
+
+/** The same object each time, by which a VM finds the module's bytecode. */
+export function sourceOf({ code }: Module): Uint8Array {
+  if (!sources.has(code)) sources.set(code, luaSource(code));
+  return sources.get(code)!;
+}
 
 const versions = new WeakMap<Uint8Array, string>();
 

@@ -9,26 +9,17 @@ import type { Scheduler, Timer } from "../core/time/scheduler.js";
 import { FunctionTable } from "../vm/function-table.js";
 import type { Budget } from "../vm/guard.js";
 import type { Offence } from "../vm/interrupter.js";
-import { luaSource } from "../vm/source.js";
 import { pushValue } from "../vm/values.js";
 import { Halt, type HostFunction, LuaError, Vm } from "../vm/vm.js";
 import { GLOBALS_REFERENCE, LuaType, type State } from "../vm/wasmoon/lua-api.js";
-import { LIBRARY_NAME } from "../vm/wasmoon/traceback.js";
 import { bindCall, type Caller } from "./bind.js";
-import { versionOf } from "./modules.js";
+import { declaredCallNamed, imageOf, libraryFunctions, loadLibrary, type Runtime } from "./library.js";
+import { sourceOf, versionOf } from "./modules.js";
 import { PendingWork } from "./pending-work.js";
 import type { Snapshot } from "./snapshot.js";
 import { type Adapt, stackCodec } from "./stack-codec.js";
 
-/** Lua in WebAssembly, and a room's or a client's part of `lua/`. */
-export interface Runtime {
-  module: WebAssembly.Module;
-  library: Uint8Array;
-  /** The modules that only a reload needs. */
-  reload: Uint8Array;
-  /** The modules of a lazy service. */
-  service?: (name: string) => Uint8Array;
-}
+export type { Runtime };
 
 /** Where a script's text goes. The bytes are good only during the call. */
 export interface Output {
@@ -51,8 +42,6 @@ export interface ScriptOptions {
   unixTime?: () => number;
   /** In place of the scheduler's clock, for the script's own readings. */
   readClock?: () => number;
-  /** Lua's memory must not depend on what the process has done before. */
-  isRepeatable?: boolean;
   /** The VM has crashed, or was halted by a host function, and will run nothing more. */
   onHalt: (halt: Halt) => void;
   /**
@@ -115,6 +104,7 @@ export class Script implements Caller {
   private mostTimersForTyped: number | undefined;
   private lastInterruption: string | undefined;
   private readonly now: () => number;
+  private readonly isFromImage: boolean;
   private readonly updateName: number;
   /** What lua/runtime/game.lua returns. */
   private entries: FunctionTable | undefined;
@@ -127,8 +117,11 @@ export class Script implements Caller {
     const now = (this.now = options.readClock ?? scheduler.now);
     this.clock = { ...serverClock(scheduler), now: () => scheduler.origin + now() };
     const protocol = { route: (id: number) => this.snapshot.protocol.route(id) };
-    this.vm = new Vm(runtime.module, settings.guards, options.unixTime);
-    if (options.isRepeatable === true) this.vm.compiler = runtime.module;
+    // An image has one seed for Lua's hashes, and a script with a clock of its own must get its seed from that.
+    const image = options.unixTime ? undefined : imageOf(runtime, () => Object.keys(this.hostFunctions()));
+    this.isFromImage = image !== undefined;
+    this.vm = new Vm(runtime.module, settings.guards, options.unixTime, image);
+    if (runtime.isShared) this.vm.compiler = runtime.module;
     this.pendingWork = new PendingWork(settings.guards);
     this.vm.onWarning(warnOnce((level, text) => this.logFromLua(level, text)));
     this.vm.pushText("Update");
@@ -142,28 +135,23 @@ export class Script implements Caller {
     const { vm } = this;
     const opened: Record<string, BoundService & Record<string, unknown>> = {};
     const service = (name: string): (typeof opened)[string] => (opened[name] ??= openService(name) as never);
-    const bind = (): number => {
-      const [name, key, parameters, results] = [1, 2, 3, 4].map((index) => vm.textAt(index));
-      if (results === "hand-written") vm.pushFunction(service(name).handWritten![key]);
-      else
-        vm.pushFunction(
-          bindCall(this, `${name}.${key}`, parameters, results, () => service(name)[key] as never),
-        );
-      return 1;
+    const { runtime } = this.options;
+    let own: Record<string, HostFunction> | undefined;
+    vm.findFunction = (name) => {
+      const call = declaredCallNamed(name);
+      if (call === undefined)
+        return libraryFunctions(vm, runtime)[name] ?? (own ??= this.hostFunctions())[name];
+      const [owner, key, parameters, results] = call;
+      if (results === "hand-written") return service(owner).handWritten![key];
+      return bindCall(this, `${owner}.${key}`, parameters, results, () => service(owner)[key] as never);
     };
     this.withStartBudget(() => {
-      const { runtime } = this.options;
-      vm.load(runtime.library, LIBRARY_NAME);
-      vm.pushFunction(() => {
-        const part = vm.textAt(1);
-        vm.load(part === "reload" ? runtime.reload : runtime.service!(part), LIBRARY_NAME);
-        return 1;
-      });
-      vm.call(1, 1);
-      vm.pushFunctions({ ...this.hostFunctions(), bind, ...more });
-      vm.call(1, 1);
+      if (!this.isFromImage) loadLibrary(vm, runtime, Object.keys(this.hostFunctions()));
+      this.entries = new FunctionTable(vm);
+      this.entries.push("begin");
+      vm.pushFunctions(more);
+      vm.call(1, 0);
     }, BOOT_SECONDS);
-    this.entries = new FunctionTable(vm);
   }
 
   /** A codec like the one for messages, to which an unknown key is always an error. */
@@ -460,10 +448,11 @@ export class Script implements Caller {
       },
       compileModule: () => {
         const module = this.snapshot.modules.find(vm.textAt(1))!;
-        vm.load(luaSource(module.code), `@${module.path}`);
+        vm.load(sourceOf(module), `@${module.path}`);
         return 1;
       },
       onLoading: () => ((this.isLoading = vm.booleanAt(1)), 0),
+      hasTables: () => this.returnValues(this.snapshot.hasTables),
       memoryBytes: () => this.returnValues(options.settings.guards.memoryBytes),
       locate: () => (vm.api.lua_pushvalue(vm.L, 1), vm.locate(), 3),
       isFlat: () => (vm.api.lua_pushboolean(vm.L, vm.isFlat(1) ? 1 : 0), 1),

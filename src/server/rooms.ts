@@ -336,17 +336,23 @@ export class Rooms implements JoinServer {
 
   /** Applies an edit to every room and then to every client. `done` gets the report if it is refused. */
   reload(game: Game, done: (problem: string | undefined) => void): void {
-    const rest = reloadFirstBatch(this.all(), game);
-    if (typeof rest === "string") return done(rest);
-    this.game = game;
-    this.mainFailure = undefined;
-    this.restartBackoff.clear();
-    this.cancelRestarts();
-    this.claimAlwaysOpen();
-    reloadRemaining(rest, game, this.scheduler, () => {
-      this.clientReloads.update(game, this.players());
-      done(undefined);
-    });
+    reloadFirstBatch(
+      () => this.all(),
+      game,
+      this.scheduler,
+      (rest) => {
+        if (typeof rest === "string") return done(rest);
+        this.game = game;
+        this.mainFailure = undefined;
+        this.restartBackoff.clear();
+        this.cancelRestarts();
+        this.claimAlwaysOpen();
+        reloadRemaining(rest, game, this.scheduler, () => {
+          this.clientReloads.update(game, this.players());
+          done(undefined);
+        });
+      },
+    );
   }
 
   /** Returns the report if `reload` would refuse the edit. No room takes it. */

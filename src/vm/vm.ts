@@ -1,8 +1,9 @@
 import { createDump, type Dump } from "./dump.js";
 import { Guard, type VmLimits } from "./guard.js";
 import { Halt } from "./halt.js";
-import { addCompatMath } from "./wasmoon/compat-math.js";
+import { addCompatMath, COMPAT_MATH, compatMath } from "./wasmoon/compat-math.js";
 import { addCFunction, addWarner, LONG_JUMP } from "./wasmoon/instance.js";
+import { stripLocals } from "./wasmoon/locals.js";
 import {
   DebugField,
   FIRST_UPVALUE,
@@ -18,6 +19,7 @@ import {
 } from "./wasmoon/lua-api.js";
 import { slotAt, Tag, tagOf, TYPE_MASK } from "./wasmoon/state-layout.js";
 import { countPlainKeys, isFlat } from "./wasmoon/table-layout.js";
+import { LIBRARY_NAME } from "./wasmoon/traceback.js";
 
 export { Halt };
 
@@ -32,9 +34,19 @@ export class LuaError extends Error {
 const encoder = new TextEncoder();
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
-/** Every room and bot loads the same code. What has been compiled twice is kept, and loads several times as fast. */
-const compiled = new WeakMap<Uint8Array, { name: string; bytecode?: Uint8Array }>();
+/** A VM's state at one moment. A new VM that starts from a copy of it skips the work that led there. */
+export interface VmImage {
+  readonly L: State;
+  /** C's variables, which lie below its stack, and the heap, which lies above. */
+  readonly data: Uint8Array;
+  readonly heap: Uint8Array;
+  readonly functionNames: readonly string[];
+}
 
+/** Every room and bot loads the same code, and bytecode loads several times as fast as text. */
+const compiled = new WeakMap<Uint8Array, { name: string; bytecode: Uint8Array }>();
+
+/** It is let go between bursts of compiling, since a large file leaves it large. */
 let spareCompiler: WeakRef<Vm> | undefined;
 
 const SCRATCH_BYTES = 4096;
@@ -62,14 +74,17 @@ export class Vm {
   /** Where the C API writes a size or a flag for us. */
   readonly outParameter: Pointer;
   /**
-   * With this, another VM compiles all code. The addresses of this one's tables, which decide the order of `pairs`,
-   * are then the same whether or not the process has compiled that code before.
+   * With this, another VM compiles all code, once for the process. The addresses of this one's tables, which decide
+   * the order of `pairs`, are then the same whether or not the process has compiled that code before.
    */
   compiler: WebAssembly.Module | undefined = undefined;
   /** False while Lua runs that a checkpoint will undo, since what the host kept of it would then be gone. */
   mayKeep = true;
+  /** Makes the function that was pushed by a name. */
+  findFunction: ((name: string) => HostFunction) | undefined = undefined;
   private readonly scratch: Pointer;
-  private readonly hostFunctions: HostFunction[] = [];
+  private readonly hostFunctions: (HostFunction | string)[];
+  private readonly functionNames: string[] = [];
   private readonly dispatcher: number;
   private cStrings = new Map<string, Pointer>();
   private spare: { thread: State; reference: number } | undefined;
@@ -78,7 +93,7 @@ export class Vm {
   private byteView: Uint8Array;
   private wordView: Uint32Array;
 
-  constructor(module: WebAssembly.Module, limits?: VmLimits, unixTime?: () => number) {
+  constructor(module: WebAssembly.Module, limits?: VmLimits, unixTime?: () => number, image?: VmImage) {
     this.guard = new Guard(module, limits, unixTime);
     const api = (this.api = this.guard.api);
     this.byteView = new Uint8Array(api.memory.buffer);
@@ -86,9 +101,31 @@ export class Vm {
     this.outParameter = api.malloc(4);
     this.scratch = api.malloc(SCRATCH_BYTES);
     this.dispatcher = addCFunction(api, (L) => this.dispatch(L));
-    this.L = api.luaL_newstate();
-    api.luaL_openlibs(this.L);
-    addCompatMath(this);
+    this.hostFunctions = image?.functionNames.slice() ?? [];
+    this.L = image?.L ?? api.luaL_newstate();
+    if (image === undefined) {
+      api.luaL_openlibs(this.L);
+      addCompatMath(this);
+    } else {
+      this.byteView.set(image.data);
+      this.byteView.set(image.heap, api.emscripten_stack_get_base());
+    }
+  }
+
+  /** For a VM that is at rest, has only named functions, and fits its first memory. */
+  takeImage(): VmImage {
+    const { api, L } = this;
+    const memory = this.memory();
+    // A page that is never written takes no real memory.
+    const used = (bytes: Uint8Array): Uint8Array =>
+      bytes.slice(0, bytes.findLastIndex((byte) => byte !== 0) + 1);
+    const data = memory.slice(0, api.emscripten_stack_get_end());
+    return {
+      L,
+      data,
+      heap: used(memory.subarray(api.emscripten_stack_get_base())),
+      functionNames: this.functionNames,
+    };
   }
 
   /** An error in a finalizer has no caller to go to, so Lua makes a warning of it. `warn` must not enter Lua. */
@@ -215,13 +252,15 @@ export class Vm {
     return (tag & TYPE_MASK) !== Tag.nil && tag !== Tag.false;
   }
 
-  pushFunction(body: HostFunction): void {
+  /** A name stands for the function that `findFunction` makes at its first call. Only such a one can be in an image. */
+  pushFunction(body: HostFunction | string): void {
+    if (typeof body === "string") this.functionNames.push(body);
     this.api.lua_pushlightuserdata(this.L, this.hostFunctions.push(body) - 1);
     this.api.lua_pushcclosure(this.L, this.dispatcher, 1);
   }
 
   /** Pushes a table of host functions. */
-  pushFunctions(functions: Record<string, HostFunction>): void {
+  pushFunctions(functions: Record<string, HostFunction | string>): void {
     const { api, L } = this;
     api.lua_createtable(L, 0, 0);
     for (const [name, body] of Object.entries(functions)) {
@@ -233,9 +272,7 @@ export class Vm {
   /** Compiles text, never bytecode, and pushes the function. `code` must not change afterwards. */
   load(code: Uint8Array, name: string): void {
     const { api, L } = this;
-    if (this.compiler !== undefined) Vm.compile(this.compiler, code, name);
-    const known = compiled.get(code);
-    const bytecode = known?.name === name ? known.bytecode : undefined;
+    const bytecode = this.compiler && Vm.compile(this.compiler, code, name);
     const chunk = bytecode ?? code;
     const pointer = this.allocate(chunk.length + 1);
     this.memory().set(chunk, pointer);
@@ -249,23 +286,20 @@ export class Vm {
         error.message += "; look for a no-break space or a full-width character, or save the file as UTF-8";
       throw error;
     }
-    if (known?.name !== name) compiled.set(code, { name });
-    else known.bytecode ??= (this.dump ??= createDump(api))(L);
   }
 
-  /** Keeps the code's bytecode, unless it has a syntax error. */
-  private static compile(module: WebAssembly.Module, code: Uint8Array, name: string): void {
+  /** Returns the bytecode, which is kept for every VM of the process. Throws a `LuaError` for a syntax error. */
+  static compile(module: WebAssembly.Module, code: Uint8Array, name: string): Uint8Array {
     const known = compiled.get(code);
-    if (known?.name === name && known.bytecode !== undefined) return;
+    if (known?.name === name) return known.bytecode;
     const vm = spareCompiler?.deref() ?? new Vm(module);
     spareCompiler = new WeakRef(vm);
-    compiled.set(code, { name });
-    try {
-      vm.load(code, name);
-      vm.api.lua_settop(vm.L, 0);
-    } catch (error) {
-      if (!(error instanceof LuaError)) throw error;
-    }
+    vm.load(code, name);
+    if (name === LIBRARY_NAME) stripLocals(vm.words(), vm.api.lua_topointer(vm.L, -1));
+    const bytecode = (vm.dump ??= createDump(vm.api))(vm.L);
+    vm.api.lua_settop(vm.L, 0);
+    compiled.set(code, { name, bytecode });
+    return bytecode;
   }
 
   /** Pops a value into the registry, and returns its key there. */
@@ -375,12 +409,21 @@ export class Vm {
     return pointer;
   }
 
+  private makeFunction(index: number, name: string): HostFunction {
+    const isMath = name.startsWith(COMPAT_MATH);
+    return (this.hostFunctions[index] = isMath
+      ? compatMath(this)[name.slice(COMPAT_MATH.length)]
+      : this.findFunction!(name));
+  }
+
   private dispatch(L: State): number {
     const outer = this.L;
     this.L = L;
     this.guard.sampler?.enterHost();
     try {
-      const results = this.hostFunctions[this.api.lua_touserdata(L, FIRST_UPVALUE)]();
+      const index = this.api.lua_touserdata(L, FIRST_UPVALUE);
+      const body = this.hostFunctions[index];
+      const results = (typeof body === "string" ? this.makeFunction(index, body) : body)();
       this.guard.afterHostCall();
       return results;
     } catch (thrown) {

@@ -1,4 +1,5 @@
 local errors = require("tidewire.runtime.errors")
+local late = require("tidewire.runtime.late")
 local marks = require("tidewire.std.json.marks")
 
 ---@param mark table
@@ -18,8 +19,12 @@ local function marking(mark)
 end
 
 return {
-  Decode = require("tidewire.std.json.decode"),
-  Encode = require("tidewire.std.json.encode"),
+  Decode = late.call(function()
+    return require("tidewire.std.json.decode")
+  end),
+  Encode = late.call(function()
+    return require("tidewire.std.json.encode")
+  end),
   List = marking(marks.LIST),
   Null = marks.NULL,
   Object = marking(marks.OBJECT),

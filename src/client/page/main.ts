@@ -156,7 +156,7 @@ async function boot(): Promise<void> {
     output.log("error", `On the server: ${report}`);
   }
   const client: ClientScript = new ClientScript({
-    runtime: { module, library: byteTools.fromText(LUA_LIBRARY), reload: byteTools.fromText(LUA_RELOAD) },
+    runtime: { module, library: byteTools.fromText(LUA_LIBRARY), part: () => byteTools.fromText(LUA_RELOAD) },
     snapshot: new Snapshot(pack.files, new Protocol(pack.schema!), "client"),
     fetchAsset: isPackage ? undefined : fetchAsset,
     updates: installed?.updates,

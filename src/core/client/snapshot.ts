@@ -2,6 +2,16 @@ import { Protocol } from "../codec/protocol.js";
 import type { Schema } from "../codec/schema.js";
 import { type Module, Modules, type Side } from "./modules.js";
 
+/** Where a game's files have the design tables that players get. */
+export const CLIENT_TABLES = "tidewire/tables/";
+/** The same for the other tables. No file on the disk has such a path, since a game has no dot folders. */
+export const SERVER_TABLES = "server/.tables/";
+
+export function tableNameOf(path: string): string | undefined {
+  if (path.startsWith(CLIENT_TABLES)) return path.slice(CLIENT_TABLES.length);
+  return path.startsWith(SERVER_TABLES) ? path.slice(SERVER_TABLES.length) : undefined;
+}
+
 /** A whole game; or, with `removed`, the files that have changed. */
 export interface Edit<Bytes> {
   files: ReadonlyMap<string, Bytes>;
@@ -12,6 +22,7 @@ export interface Edit<Bytes> {
 /** One version of a game, as one side's scripts see it. A reload is a switch from one to another. */
 export class Snapshot<Bytes> {
   readonly modules: Modules<Bytes>;
+  readonly hasTables: boolean;
 
   constructor(
     readonly files: ReadonlyMap<string, Bytes>,
@@ -20,6 +31,7 @@ export class Snapshot<Bytes> {
     private readonly outsideScript?: Module<Bytes>,
   ) {
     this.modules = new Modules(files, side, outsideScript);
+    this.hasTables = [...files.keys()].some((path) => tableNameOf(path) !== undefined);
   }
 
   updated({ files, removed, schema }: Edit<Bytes>): Snapshot<Bytes> {

@@ -10,6 +10,7 @@ import { Snapshot } from "../../script/snapshot.js";
 import * as commonServices from "../../services/portable/common.js";
 import * as roomServices from "../../services/room.js";
 import type { Offence } from "../../vm/interrupter.js";
+import { noteDroppedVm } from "../../vm/release-memory.js";
 import type { CreateRuntime, RoomContext } from "../room/context.js";
 import { budgetsOf } from "./budgets.js";
 import { LuaManager } from "./manager.js";
@@ -68,7 +69,7 @@ class LuaRuntime implements RoomRuntime {
     private readonly options: LuaRuntimeOptions,
   ) {
     const { game, observer, boundary } = room;
-    const { unixTime = Date.now } = options;
+    const { unixTime } = options;
     checkEntries(game, [room.lease.kind]);
     this.script = new Script({
       runtime: nodeRuntime("room"),
@@ -81,9 +82,8 @@ class LuaRuntime implements RoomRuntime {
         log: room.log,
       },
       random: room.seed,
-      unixTime: boundary === undefined ? unixTime : () => boundary.unixTime(unixTime),
+      unixTime: boundary === undefined ? unixTime : () => boundary.unixTime(unixTime ?? Date.now),
       readClock: boundary?.readClock,
-      isRepeatable: boundary !== undefined,
       wake: room.wake,
       measure: observer.onRun && room.measure,
       onCall: observer.onCall,
@@ -154,6 +154,7 @@ class LuaRuntime implements RoomRuntime {
 
   dispose(): void {
     this.script.dispose();
+    noteDroppedVm(this.script.vm.memory().length);
   }
 
   private budgets(): ReturnType<typeof budgetsOf> {

@@ -31,7 +31,6 @@ const NAME = ["name", "string"] as const;
 const RUN = ["run", "integer"] as const;
 
 export const room = {
-  isLazy: true,
   calls: {
     banPlayer: {
       doc: "Keeps a player out of the whole game, and ends its session in whichever process. It replaces an earlier ban.",

@@ -14,6 +14,7 @@ const TIMER = {
 } as const;
 
 export const common = {
+  isEager: true,
   classes: { "Timer.Handle": { doc: "A timer that has been set." } },
   calls: {
     now: {

@@ -52,7 +52,6 @@ const HMAC_OPTIONS = {
 } as const;
 
 export const room = {
-  isLazy: true,
   calls: {
     request: {
       doc: "Makes an HTTP request to a host that the settings list. Any status is an answer; without one it gives nil.",

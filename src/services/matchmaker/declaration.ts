@@ -12,7 +12,6 @@ const TICKET = {
 } as const;
 
 export const room = {
-  isLazy: true,
   calls: {
     add: {
       doc: "Queues a party for a match. The callback runs once: with the match's room, or with nil and the reason.",

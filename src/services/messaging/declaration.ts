@@ -55,6 +55,7 @@ export const LUA_CODEC = {
 
 export const room = {
   isLocal: true,
+  isEager: true,
   calls: {
     registerMessage: {
       doc: "Calls handler(scope, uid, message, reply, replyId) for each message with this id. False if the id has a handler already.",

@@ -28,6 +28,7 @@ const CLIENT_ERROR = {
 } as const;
 
 export const room = {
+  isEager: true,
   calls: {
     players: {
       doc: "The UIDs of the room's players, in order of joining.",

@@ -4,7 +4,6 @@ import { LUA_CODEC } from "../messaging/declaration.js";
 const UID = ["uid", "uid"] as const;
 
 export const room = {
-  isLazy: true,
   calls: {
     findPlayer: {
       doc: "The name of the room that a player is in, in whichever process.",

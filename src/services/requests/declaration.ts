@@ -15,7 +15,6 @@ const REQUEST_OPTIONS = {
 } as const;
 
 export const room = {
-  isLazy: true,
   calls: {
     registerMessage: {
       doc: "Calls handler(scope, fromRoom, message, reply) for each request of a room with this id. No player can reach it. False if the id has a handler already.",

@@ -3,7 +3,6 @@ import type { Declaration } from "../../api/declare.js";
 const NAME = ["name", "string"] as const;
 
 export const room = {
-  isLazy: true,
   calls: {
     every: {
       doc: "In a service: calls method(scope, dueTime) at least once for each time of a cron expression in UTC, late if it must.",

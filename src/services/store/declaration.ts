@@ -88,7 +88,6 @@ const STEP = [
 ] as const;
 
 export const room = {
-  isLazy: true,
   classes: {
     "DS.Collection": { doc: "Documents of one message's type, by key.", generic: "T" },
     "DS.Transaction": { doc: "Reads and writes that are committed together, or not at all." },

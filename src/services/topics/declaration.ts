@@ -9,7 +9,6 @@ const SUBSCRIBE_OPTIONS = {
 } as const;
 
 export const room = {
-  isLazy: true,
   calls: {
     subscribe: {
       doc: "Calls listener(scope, value, topic) for each value that any room publishes. False if the scope has subscribed to this topic already.",

@@ -8,7 +8,7 @@ interface Host {
   readonly api: LuaApi;
   readonly L: State;
   cString(text: string): Pointer;
-  pushFunction(body: () => number): void;
+  pushFunction(name: string): void;
 }
 
 /** Powers of two up to this one are floats, and so are their inverses. */
@@ -39,11 +39,11 @@ function pow(base: number, exponent: number): number {
   return base === 1 || (base === -1 && Math.abs(exponent) === Infinity) ? 1 : base ** exponent;
 }
 
-export function addCompatMath(vm: Host): void {
-  const { api, L } = vm;
+export function compatMath(vm: Host): Record<string, () => number> {
+  const { api } = vm;
   const number = (index: number): number => api.luaL_checknumber(vm.L, index);
   const returning = (compute: () => number) => (): number => (api.lua_pushnumber(vm.L, compute()), 1);
-  const functions = {
+  return {
     cosh: returning(() => Math.cosh(number(1))),
     sinh: returning(() => Math.sinh(number(1))),
     tanh: returning(() => Math.tanh(number(1))),
@@ -57,9 +57,16 @@ export function addCompatMath(vm: Host): void {
       return 2;
     },
   };
+}
+
+/** Starts the name of each of these functions among a VM's named ones. */
+export const COMPAT_MATH = "math.";
+
+export function addCompatMath(vm: Host): void {
+  const { api, L } = vm;
   api.lua_getglobal(L, vm.cString("math"));
-  for (const [name, body] of Object.entries(functions)) {
-    vm.pushFunction(body);
+  for (const name of Object.keys(compatMath(vm))) {
+    vm.pushFunction(COMPAT_MATH + name);
     api.lua_setfield(L, -2, vm.cString(name));
   }
   api.lua_getfield(L, -1, vm.cString("atan"));

@@ -2,8 +2,14 @@
 
 local onClose = require("tidewire.runtime.on_close")
 local port = require("tidewire.runtime.port")
-local serializer = require("tidewire.runtime.serializer")
 local tasks = require("tidewire.runtime.tasks")
+
+---Most rooms get no data and save none, so they never load the serializer.
+---@param bytes? string
+---@return any
+local function deserialize(bytes)
+  return bytes and require("tidewire.runtime.serializer").deserialize(bytes)
+end
 
 ---@param host table<string, function> The internal calls of declaration.ts.
 ---@return table
@@ -25,7 +31,7 @@ return function(host)
         host.markLoaded()
       end
     end
-    callback(serializer.deserializeData(options), serializer.deserialize(saved))
+    callback(deserialize(options) or {}, deserialize(saved))
   end
 
   ---@param callback function
@@ -36,7 +42,7 @@ return function(host)
     if reason ~= "moving" or result == nil then
       return nil
     end
-    local bytes, problem = serializer.serialize(result, "OnStop()")
+    local bytes, problem = require("tidewire.runtime.serializer").serialize(result, "OnStop()")
     if problem then
       port.log("error", problem .. "; the rest has gone without it")
     end

@@ -5,15 +5,7 @@ import { type Dictionary, dictionary } from "../../../core/collections.js";
 
 export const TABLE_FORMAT = 1;
 
-/** Where a game's files have the tables that players get. */
-export const CLIENT_TABLES = "tidewire/tables/";
-/** The same for the other tables. No file on the disk has such a path, since a game has no dot folders. */
-export const SERVER_TABLES = "server/.tables/";
-
-export function tableNameOf(path: string): string | undefined {
-  if (path.startsWith(CLIENT_TABLES)) return path.slice(CLIENT_TABLES.length);
-  return path.startsWith(SERVER_TABLES) ? path.slice(SERVER_TABLES.length) : undefined;
-}
+export { CLIENT_TABLES, SERVER_TABLES, tableNameOf } from "../../../core/client/snapshot.js";
 
 export class CompiledTable<Bytes> {
   /** The full name of the rows' message. */

@@ -74,14 +74,10 @@ function META.__newindex(entity, key, value)
 end
 
 ---@param host table<string, function> The internal calls of declaration.ts.
----@param globals table
 ---@return table
-return function(host, globals)
+return function(host)
   local list, states = EntityList.new(), createStates(host)
   exports.byId = list.byId
-  for name, fn in pairs(states.rawFunctions) do
-    globals[name] = fn
-  end
   local world = {
     classes = { ["DS.Entity"] = { methods = methods, getters = getters, setters = setters } },
     livingIdOf = livingIdOf,

@@ -309,8 +309,8 @@ return function(host)
     end
   end
 
-  local proxyOf, rawFunctions = createProxies(assign, fillVacated)
-  local states = { proxyOf = proxyOf, rawFunctions = rawFunctions }
+  local proxyOf = createProxies(assign, fillVacated)
+  local states = { proxyOf = proxyOf }
 
   ---Gives a state the contents that the host has for it.
   ---@param state tidewire.State

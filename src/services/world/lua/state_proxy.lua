@@ -1,9 +1,9 @@
 -- The tables that a game holds for a state. Each is empty, so that every assignment reaches `__newindex`.
 
-local errors = require("tidewire.runtime.errors")
+local rawFunctions = require("tidewire.runtime.raw_functions")
 local tree = require("tidewire.services.world.lua.state_tree")
 
-local nodes, rawlen = tree.nodes, rawlen
+local nodes = tree.nodes
 
 ---What `getmetatable` gives. A deep copy can set this on its result, and `setmetatable` on a proxy is an error.
 local PUBLIC_METATABLE = {}
@@ -11,7 +11,6 @@ local PUBLIC_METATABLE = {}
 ---@param assign fun(proxy: table, key: any, value: any)
 ---@param fillVacated fun() Puts a copy in the slot that a list's item has just moved from.
 ---@return fun(node: tidewire.StateNode): table proxyOf
----@return table<string, function> rawFunctions Replace the globals of the same names.
 return function(assign, fillVacated)
   local metatables = {}
 
@@ -63,50 +62,6 @@ return function(assign, fillVacated)
     metatable.__pairs, metatable.__metatable = iterate, PUBLIC_METATABLE
   end
 
-  ---Lua's own error would name this file's line.
-  local function raiseNoTable(name, wanted, value)
-    errors.raise(("bad argument #1 to '%s' (%s expected, got %s)"):format(name, wanted, type(value)))
-  end
-
-  -- Lua's raw functions would find a proxy empty.
-  local raw = {}
-
-  function raw.next(container, previous)
-    if nodes[container] then
-      return nextEntry(container, previous)
-    elseif previous == nil and type(container) ~= "table" then
-      raiseNoTable("next", "table", container)
-    end
-    return next(container, previous)
-  end
-
-  function raw.rawget(container, key)
-    if nodes[container] then
-      return index(container, key)
-    elseif type(container) ~= "table" then
-      raiseNoTable("rawget", "table", container)
-    end
-    return rawget(container, key)
-  end
-
-  function raw.rawset(container, key, value)
-    if nodes[container] then
-      container[key] = value
-      return container
-    elseif type(container) ~= "table" then
-      raiseNoTable("rawset", "table", container)
-    end
-    return rawset(container, key, value)
-  end
-
-  function raw.rawlen(container)
-    if nodes[container] then
-      return length(container)
-    elseif type(container) ~= "table" and type(container) ~= "string" then
-      raiseNoTable("rawlen", "table or string", container)
-    end
-    return rawlen(container)
-  end
-
-  return proxyOf, raw
+  rawFunctions.useProxies(nodes, { next = nextEntry, index = index, length = length })
+  return proxyOf
 end
