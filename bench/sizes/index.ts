@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { progress, type Row, select, type SuiteOptions } from "../lib/suite.js";
+import { bigGame, luaTablesGame, smallGame } from "./rooms.js";
 import { commands, level } from "./commands.js";
 import { browser, engine, lua, oneof, typescript } from "./jobs.js";
 import { page, reload, rooms } from "./running.js";
@@ -21,8 +22,13 @@ const GROUPS = Object.entries({
   level,
 }).map(([name, run]) => ({ name, run }));
 
+/** These have one size. */
+const GAMES = Object.entries({ small: smallGame, big: bigGame, "lua-tables": luaTablesGame }).map(
+  ([name, run]) => ({ name, run }),
+);
+
 /** These take too long for `--quick`, unless it names them. */
-const SLOW = ["commands", "level"];
+const SLOW = ["commands", "level", "small", "big", "lua-tables"];
 
 function inNewFolder(
   run: (trial: Trial) => Promise<Figures>,
@@ -39,11 +45,11 @@ export default async function sizes({
   rounds = quick ? 1 : 3,
 }: SuiteOptions): Promise<Row[]> {
   const rows: Row[] = [];
-  for (const { name, run } of select(GROUPS, workloads)) {
+  for (const { name, run } of select([...GROUPS, ...GAMES], workloads)) {
     if (quick && workloads === undefined && SLOW.includes(name)) continue;
     progress(name);
     // The large size goes first: code that is still cold then adds to the growth, and cannot hide any.
-    const large = await inNewFolder(run, 10, rounds);
+    const large = GAMES.some((game) => game.name === name) ? {} : await inNewFolder(run, 10, rounds);
     for (const [key, ours] of Object.entries(await inNewFolder(run, 1, rounds))) {
       const [figure, unit] = key.split(" ");
       rows.push({ name: `${name}-${figure}`, unit, better: "lower", ours, tenfold: large[key], peers: {} });

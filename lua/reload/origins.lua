@@ -14,6 +14,23 @@ local function slotOfId(id)
   return "\0" .. id
 end
 
+---@param first table
+---@param second table
+---@return boolean
+local function areEqual(first, second)
+  for key, value in next, first do
+    if second[key] ~= value then
+      return false
+    end
+  end
+  for key in next, second do
+    if first[key] == nil then
+      return false
+    end
+  end
+  return true
+end
+
 ---@class tidewire.Origins
 ---@field package ids table<any, integer>
 ---@field package objects table<integer, any>
@@ -52,6 +69,7 @@ function Origins:remember(root, replacements, fields)
   end
 
   local slots
+  local lastUpvalues, spare = graph.NOTHING, nil
   local function record(slot, _, value)
     if IS_OBJECT[type(value)] then
       slots = slots or {}
@@ -80,9 +98,18 @@ function Origins:remember(root, replacements, fields)
           end
         end
         record(METATABLE, nil, getRawMetatable(object))
-      elseif kind == "function" then
-        slots = slots or { nil, nil, nil }
+      elseif kind == "function" and not slots then
+        slots = spare or { nil, nil, nil }
         graph.eachUpvalue(object, record)
+        -- A file's functions come one after another, and most have the same upvalues, so they can share a record.
+        if areEqual(slots, lastUpvalues) then
+          for index in next, slots do
+            slots[index] = nil
+          end
+          spare, slots = slots, lastUpvalues
+        else
+          spare, lastUpvalues = nil, slots
+        end
       end
       children[id] = slots
     end

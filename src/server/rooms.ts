@@ -356,9 +356,11 @@ export class Rooms implements JoinServer {
   }
 
   /** Returns the report if `reload` would refuse the edit. No room takes it. */
-  tryReload(game: Game): string | undefined {
-    const rest = reloadFirstBatch(this.all(), game, true);
-    return typeof rest === "string" ? rest : undefined;
+  tryReload(game: Game): Promise<string | undefined> {
+    return new Promise((resolve) => {
+      const done = (rest: string | Room[]): void => resolve(typeof rest === "string" ? rest : undefined);
+      reloadFirstBatch(() => this.all(), game, this.scheduler, done, true);
+    });
   }
 
   reportFailedReload(problem: string): void {

@@ -277,7 +277,9 @@ export class Vm {
     const pointer = this.allocate(chunk.length + 1);
     this.memory().set(chunk, pointer);
     const mode = this.cString(bytecode === undefined ? "t" : "b");
-    const status = api.luaL_loadbufferx(L, pointer, chunk.length, this.cString(name), mode);
+    // Bytecode has its name in it.
+    const chunkName = bytecode === undefined ? this.cString(name) : mode;
+    const status = api.luaL_loadbufferx(L, pointer, chunk.length, chunkName, mode);
     api.free(pointer);
     if (status !== LUA_OK) {
       const error = this.popError();

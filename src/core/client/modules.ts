@@ -32,7 +32,7 @@ export class Modules<Bytes> {
   }
 
   find(name: string): Module<Bytes> | undefined {
-    return this.byName.get(normalise(name));
+    return this.byName.get(name) ?? this.byName.get(normalise(name));
   }
 
   /** The lines that `require` adds to "module not found". Letter case counts, on every file system. */

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { Schema } from "../../core/codec/schema.js";
 import { InputError } from "../../core/js/input-error.js";
 import type { Log } from "../../core/log.js";
@@ -77,9 +78,11 @@ export class Reloader {
     if (!this.isDev && edited.protocol !== rooms.game.protocol) checkCompatibility(edited, this.schemas);
     const game = await withLevels(edited, this.folder, log, rooms.game);
     const publish = await this.site.prepare(game, changed);
+    // Players are served between reading the edit and the first room's reload, since each may take a while.
+    await setImmediate();
     const isTrial = order?.isTrial === true;
     const problem = isTrial
-      ? rooms.tryReload(game)
+      ? await rooms.tryReload(game)
       : await new Promise<string | undefined>((resolve) => rooms.reload(game, resolve));
     if (problem !== undefined) throw new InputError(problem);
     if (isTrial) return { status: "reloaded" };
