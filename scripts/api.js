@@ -40,7 +40,7 @@ export async function generateApi() {
       .filter((service) => service.side === side || service.side === "common")
       .map((service) => {
         const module = moduleOf(service);
-        if (side === "client" || !isLoadedLate(service.declaration)) return module;
+        if (service.side === "client" || !isLoadedLate(service.declaration)) return module;
         modules.set(`${module}.late`, writeLateStubs(service, module));
         return `${module}.late`;
       })

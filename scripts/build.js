@@ -54,9 +54,13 @@ await checkPortable(modules, ["tidewire.engine_rpc", "tidewire.standalone"]);
 const engineLibrary = bundle(modules, "tidewire.engine_rpc", ENGINE_ENTRY);
 const nativeClient = bundle(modules, "tidewire.standalone");
 
-/** Every line keeps its number. */
+/** A string, which must stay as it is; or a comment, a space beside an operator, or an empty line. */
+const LUA_FILLER =
+  /("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\[(=*)\[[^]*?\]\2\])|--\[\[[^]*?\]\]|--.*|(?<=[,={(+*/%]) +| +(?=[=}+*/%~])|(?<=[^\n]\n)\n+/g;
+
+/** The empty lines at the start of a part stay, so its lines still follow the library's. */
 const compactLiteral = (/** @type {string} */ lua) =>
-  JSON.stringify(lua.replace(/^[ ]*(--(?!\[\[).*)?/gm, ""));
+  JSON.stringify(lua.replace(/^[ ]*(--(?!\[\[).*)?/gm, "").replace(LUA_FILLER, "$1"));
 
 const page = await build({
   entryPoints: [join(root, "src/client/page/main.ts")],
@@ -67,7 +71,7 @@ const page = await build({
   target: LEAST_BROWSERS,
   define: {
     LUA_LIBRARY: compactLiteral(client.library),
-    LUA_RELOAD: compactLiteral(client.parts.reload),
+    LUA_RELOAD: compactLiteral(client.reload),
     // Code that also runs in Node tests for this global, and a page may have one of its own, even an element's id.
     process: "undefined",
   },
@@ -120,7 +124,8 @@ const runtime = [
   ["runtime/room/library.lua", room.library],
   ["runtime/room/modules.json", JSON.stringify(room.parts)],
   ["runtime/client/library.lua", client.library],
-  ["runtime/client/reload.lua", client.parts.reload],
+  ["runtime/client/reload.lua", client.reload],
+  ["runtime/tables.lua", client.tables],
   ["runtime/testing.lua", bundle(modules, "tidewire.testing.stage", "return require(...)")],
   ["runtime/definitions/api.lua", `${readDefinitions("lua/std")}\n${api.definitions}`],
   ["runtime/definitions/testing.lua", readDefinitions("lua/testing")],

@@ -23,8 +23,8 @@ export function luaModules() {
   return modules;
 }
 
-/** A client has no use for a third of the library until its first reload. */
-const RELOAD = "tidewire.reload";
+/** A client has no use for a third of the library until its first reload, and most games have no design tables. */
+const CLIENT_PARTS = { reload: "tidewire.reload", tables: "tidewire.api.common.tables" };
 
 /** Modules that first run after the start must not get what the sandbox, or a game, has put under these names since. */
 const ORIGINALS = "debug, next, rawget, rawset, type";
@@ -128,27 +128,31 @@ export async function checkPortable(modules, entries) {
 }
 
 /**
- * A client's library, with a chunk apart for a reload. The library takes a function that compiles that chunk by its name.
+ * A client's library, with its parts apart. The library takes a function that compiles one of those by its name.
  * @param {Modules} modules
  * @param {string} entry
  */
 export function bundleInParts(modules, entry) {
-  const first = reachedFrom(modules, entry, [RELOAD]);
-  const library = `${REQUIRE}local compilePart = ...
-modules["${RELOAD}"] = function()
-  compilePart("reload")(modules, require, ${ORIGINALS})
-  return modules["${RELOAD}"]()
+  const first = reachedFrom(modules, entry, Object.values(CLIENT_PARTS));
+  const loaders = Object.entries(CLIENT_PARTS).map(
+    ([part, module]) => `modules["${module}"] = function()
+  compilePart("${part}")(modules, require, ${ORIGINALS})
+  return modules["${module}"]()
 end
+`,
+  );
+  const library = `${REQUIRE}local compilePart = ...
+${loaders.join("")}
 ${define(modules, first)}
 return require("${entry}")
 `;
-  // The guard knows a module of the library by its lines, so the chunk's lines follow the library's.
+  // The guard knows a module of the library by its lines, so each part's lines follow the library's.
   const padding = library.replace(/[^\n]/g, "");
-  const own = reachedFrom(modules, RELOAD).filter((name) => !first.includes(name));
-  return {
-    library,
-    parts: { reload: `${padding}local modules, require, ${ORIGINALS} = ...\n\n${define(modules, own)}` },
+  const chunkOf = (/** @type {string} */ module) => {
+    const own = reachedFrom(modules, module).filter((name) => !first.includes(name));
+    return `${padding}local modules, require, ${ORIGINALS} = ...\n\n${define(modules, own)}`;
   };
+  return { library, reload: chunkOf(CLIENT_PARTS.reload), tables: chunkOf(CLIENT_PARTS.tables) };
 }
 
 /**

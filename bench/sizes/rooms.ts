@@ -162,7 +162,7 @@ export function bigGame({ folder }: Trial): Promise<Figures> {
   writeBigGame(folder, "Tables.items", {
     tables: { items: { file: "design/items.csv", type: "Item", key: "id" } },
   });
-  return withRooms(folder, Number(process.env.BIG_ROOMS ?? 200), async ({ server, figures, join }) => {
+  return withRooms(folder, 200, async ({ server, figures, join }) => {
     const clients = await join();
     const reads: { weight: number; children: { weight: number }[] }[] = [];
     while (reads.length < 9)

@@ -7,7 +7,7 @@ local finally = require("tidewire.runtime.finally")
 local logError = require("tidewire.runtime.error_log")
 local tasks = require("tidewire.runtime.tasks")
 
-local create, resume, status = coroutine.create, coroutine.resume, coroutine.status
+local create, resume, status = tasks.create, coroutine.resume, coroutine.status
 local yield = coroutine.yield
 
 ---@class tidewire.HostNative

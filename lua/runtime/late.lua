@@ -1,7 +1,7 @@
 -- Loads a part of the library at its first use. A server may have a thousand rooms, and most use little of it.
 
 local late = {
-  ---Only a room sets this. A client is one script, and loads everything at its start.
+  ---Only a room sets this. A client is one script, and has little to gain.
   isOn = false,
   ---The fields that `_G` and its tables had before the game ran, as `scripts.pristine` has them.
   ---@type table<table, table>?
@@ -9,7 +9,7 @@ local late = {
 }
 
 local LIBRARIES = { coroutine = true, math = true, string = true, table = true, utf8 = true }
-local realGlobals, rawget = _G, rawget
+local realGlobals, gmatch, rawget = _G, string.gmatch, rawget
 
 ---The globals of a module that loads late. By then the game may have replaced or removed any of Lua's own.
 late.globals = setmetatable({}, {
@@ -53,7 +53,7 @@ function late.service(load, bind)
         loaded = globals
       end
       local stub = loaded
-      for name in late.globals.string.gmatch(path, "[^.]+") do
+      for name in gmatch(path, "[^.]+") do
         stub = stub[name]
       end
       stubs[path] = stub

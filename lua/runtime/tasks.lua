@@ -36,6 +36,8 @@ local tasks = {
   ---@type string?
   whyMainCannotWait = nil,
   running = coroutine.running,
+  ---Lua's own, for a module that loads after `watchGameCoroutines`.
+  create = create,
 }
 
 ---Makes the running task the first of a new group.

@@ -10,7 +10,7 @@ export const GAME_PACK = "tidewire/game.bin";
 /** Built files that a page loads from `tidewire/`. */
 export const PAGE_RUNTIME = ["page.js", "lua.wasm"];
 /** Those, and the files that a page loads only if its game uses them. */
-export const PAGE_FILES = [...PAGE_RUNTIME, "prediction.js"];
+export const PAGE_FILES = [...PAGE_RUNTIME, "prediction.js", "tables.lua"];
 
 export function isClientMain(path: string): boolean {
   return /^client\/main\.lua$/i.test(path);

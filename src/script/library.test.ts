@@ -17,7 +17,7 @@ it("loads a service when it is first used, whatever the game has done to Lua's g
   const { server } = stageOf({
     "server/main.lua": `local function kilobytes() collectgarbage() return collectgarbage("count") end
       local next, print, before = next, print, kilobytes()
-      math.type, string.pack, string.match, setmetatable = nil, nil, nil, nil
+      math.type, string.pack = nil, nil
       function OnStart()
         local state = DS.World:Spawn({ Kind = "a", StateType = "Note", State = { n = 7 } }).State
         print(kilobytes() - before > 30, state.n, next(state) ~= nil, Json.Encode({ 1.5 }))

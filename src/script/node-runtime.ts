@@ -17,10 +17,15 @@ function roomModules(library: Uint8Array): Runtime["part"] {
   return (name) => (chunks[name] ??= Buffer.from("\n".repeat(firstLines.get(name)!) + sources[name]));
 }
 
+function clientParts(): Runtime["part"] {
+  const [reload, tables] = ["client/reload.lua", "tables.lua"].map((name) => readFileSync(builtFile(name)));
+  return (name) => (name === "reload" ? reload : tables);
+}
+
 function createRuntime(side: "room" | "client"): Runtime {
   const library = readFileSync(builtFile(`${side}/library.lua`));
-  const reload = side === "client" ? readFileSync(builtFile("client/reload.lua")) : undefined;
-  return { module: luaModule(), library, part: reload ? () => reload : roomModules(library), isShared: true };
+  const part = side === "room" ? roomModules(library) : clientParts();
+  return { module: luaModule(), library, part, isShared: true };
 }
 
 export function nodeRuntime(side: "room" | "client"): Runtime {

@@ -38,6 +38,13 @@ function addressOf(name: string): URL {
   return new URL(name + VERSION_QUERY, import.meta.url);
 }
 
+/** A script cannot wait for a part, so the one that few games need is fetched at once. */
+function libraryPart(name: string): Uint8Array {
+  const code = name === "reload" ? byteTools.fromText(LUA_RELOAD) : fetchNow(addressOf(`${name}.lua`));
+  if (code === undefined) throw new Error(`tidewire/${name}.lua is missing`);
+  return code;
+}
+
 function downloadOwn(name: string): Promise<Response> {
   return download(addressOf(name), isPackage ? "no-cache" : "default");
 }
@@ -156,7 +163,7 @@ async function boot(): Promise<void> {
     output.log("error", `On the server: ${report}`);
   }
   const client: ClientScript = new ClientScript({
-    runtime: { module, library: byteTools.fromText(LUA_LIBRARY), part: () => byteTools.fromText(LUA_RELOAD) },
+    runtime: { module, library: byteTools.fromText(LUA_LIBRARY), part: libraryPart },
     snapshot: new Snapshot(pack.files, new Protocol(pack.schema!), "client"),
     fetchAsset: isPackage ? undefined : fetchAsset,
     updates: installed?.updates,
