@@ -47,7 +47,7 @@ export interface VmImage {
 const compiled = new WeakMap<Uint8Array, { name: string; bytecode: Uint8Array }>();
 
 /** It is let go between bursts of compiling, since a large file leaves it large. */
-let spareCompiler: WeakRef<Vm> | undefined;
+let spareCompiler: WeakRef<{ vm: Vm; dump: Dump }> | undefined;
 
 const SCRATCH_BYTES = 4096;
 const LONG_STRING_BYTES = 65_536;
@@ -88,7 +88,6 @@ export class Vm {
   private readonly dispatcher: number;
   private cStrings = new Map<string, Pointer>();
   private spare: { thread: State; reference: number } | undefined;
-  private dump: Dump | undefined;
   private isRetired = false;
   private byteView: Uint8Array;
   private wordView: Uint32Array;
@@ -294,11 +293,15 @@ export class Vm {
   static compile(module: WebAssembly.Module, code: Uint8Array, name: string): Uint8Array {
     const known = compiled.get(code);
     if (known?.name === name) return known.bytecode;
-    const vm = spareCompiler?.deref() ?? new Vm(module);
-    spareCompiler = new WeakRef(vm);
+    let compiler = spareCompiler?.deref();
+    if (compiler === undefined) {
+      const fresh = new Vm(module);
+      spareCompiler = new WeakRef((compiler = { vm: fresh, dump: createDump(fresh.api) }));
+    }
+    const { vm, dump } = compiler;
     vm.load(code, name);
     if (name === LIBRARY_NAME) stripLocals(vm.words(), vm.api.lua_topointer(vm.L, -1));
-    const bytecode = (vm.dump ??= createDump(vm.api))(vm.L);
+    const bytecode = dump(vm.L);
     vm.api.lua_settop(vm.L, 0);
     compiled.set(code, { name, bytecode });
     return bytecode;
