@@ -52,7 +52,10 @@ const room = bundleByModule(modules, "tidewire.runtime.room");
 const client = bundleInParts(modules, "tidewire.runtime.client");
 await checkPortable(modules, ["tidewire.engine_rpc", "tidewire.standalone"]);
 const engineLibrary = bundle(modules, "tidewire.engine_rpc", ENGINE_ENTRY);
-const nativeClient = bundle(modules, "tidewire.standalone");
+const nativeClient = bundle(modules, "tidewire.standalone", undefined, [
+  "tidewire.reload",
+  "tidewire.services.prediction.portable.built-in",
+]);
 
 /** A string, which must stay as it is; or a comment, a space beside an operator, or an empty line. */
 const LUA_FILLER =

@@ -98,11 +98,32 @@ end
  * @param {Modules} modules
  * @param {string} entry
  * @param {string} ending The chunk's last statement.
+ * @param {string[]} lazyModules Each stays text, with all that only it requires, until it is first required.
  */
-export function bundle(modules, entry, ending = `return require("${entry}")`) {
-  const first = reachedFrom(modules, COMPAT);
-  const others = reachedFrom(modules, entry).filter((name) => !first.includes(name));
-  return `${REQUIRE}\n${define(modules, first)}\n${STANDARD_LIBRARY}\n${define(modules, others)}\n${ending}\n`;
+export function bundle(modules, entry, ending = `return require("${entry}")`, lazyModules = []) {
+  const compat = reachedFrom(modules, COMPAT);
+  const first = reachedFrom(modules, entry, lazyModules).filter((name) => !compat.includes(name));
+  const locals = ["modules", "require", "unpack", ORIGINALS, ...COMPAT_NAMES, "_G", "package"].join(", ");
+  const loaders = lazyModules.map((module) => {
+    const own = reachedFrom(modules, module).filter(
+      (name) => !compat.includes(name) && !first.includes(name),
+    );
+    return `modules["${module}"] = function()
+  local text = [==[local ${locals} = ...\n${define(modules, own)}]==]
+  assert(load(text, debug.getinfo(1, "S").source))(${locals})
+  return modules["${module}"]()
+end
+`;
+  });
+  return [
+    REQUIRE,
+    define(modules, compat),
+    STANDARD_LIBRARY,
+    define(modules, first),
+    ...loaders,
+    ending,
+    "",
+  ].join("\n");
 }
 
 /**

@@ -63,6 +63,10 @@ local function clientOptions(script, options)
       follows = chosen.Dev and UNKNOWN_VERSION or "",
     },
     credentials = options.credentials,
+    -- The bundle compiles this module only for a game that predicts.
+    loadPrediction = function(onLoaded)
+      require("tidewire.services.prediction.portable.built-in").loadPrediction(onLoaded)
+    end,
     onJoined = show,
     onAway = function(isAway)
       show(isAway and not script:defines("OnAway") and "The connection was lost. Reconnecting…" or nil)

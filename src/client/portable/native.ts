@@ -1,7 +1,6 @@
 // What lua/standalone/ needs besides src/core/native.ts. It is separate, so that the library for an engine's own RPCs stays small.
 
 import { GameClient, type GameClientOptions, type GameScript, type ReadEdit } from "./game-client.js";
-import { loadPrediction } from "../../services/prediction/portable/built-in.js";
 import { Installation, type InstallationOptions } from "../../services/updates/portable/installation.js";
 import { type Edit, Snapshot } from "../../core/client/snapshot.js";
 import type { Releases } from "../../services/updates/portable/script-updates.js";
@@ -41,7 +40,7 @@ export function createGameClient<Value>(
   manager: ClientManager<Value, string, number>,
   releases: Releases<string>,
   readEdit: ReadEdit<string>,
-  options: Omit<GameClientOptions<string>, "loadPrediction">,
+  options: GameClientOptions<string>,
 ): GameClient<Value, string> {
-  return new GameClient(script, manager, releases, readEdit, { ...options, loadPrediction });
+  return new GameClient(script, manager, releases, readEdit, options);
 }

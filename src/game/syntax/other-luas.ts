@@ -27,9 +27,13 @@ class Refusal extends Error {
   }
 }
 
+/** luaparse knows nothing later than Lua 5.3. Lua 5.4 has added attributes, and escapes beyond Unicode. */
+function asLua53(code: string): string {
+  return code.replace(ATTRIBUTE, (found) => found.replace(/[^\n]/g, " ")).replace(/\\u\{\w+\}/g, "\\u{0}");
+}
+
 function parse(code: string, lua: OtherLua): Chunk {
-  // luaparse knows no attributes, which are all the syntax that Lua 5.4 has added.
-  const text = lua === "5.5" ? code.replace(ATTRIBUTE, (found) => found.replace(/[^\n]/g, " ")) : code;
+  const text = lua === "5.5" ? asLua53(code) : code;
   try {
     return luaparse.parse(text, { luaVersion: lua === "5.5" ? "5.3" : lua, locations: true, ranges: true });
   } catch (error) {

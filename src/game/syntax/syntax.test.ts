@@ -72,25 +72,27 @@ describe("the setting clientLua", { timeout: 60_000 }, () => {
   const REFUSAL = "shared/rules.lua:2: LuaJIT cannot parse this: write math.floor(a / b) in place of a // b";
   const files = { "tidewire.json": '{ "clientLua": "LuaJIT" }', "server/main.lua": "return 7 // 2" };
 
-  it("makes build, release and dev refuse a script of the players'", async () => {
+  it("makes build and release refuse a script of the players'", async () => {
     const { game, outside, attempt } = await openProject({ ...files, "shared/rules.lua": BAD });
     const out = ["--out", join(outside, "package")];
     for (const { status, stderr } of [
       await run("build", game, ...out),
       await run("build", game, ...out, "--target", "lua"),
       await attempt("--first"),
-      await run("dev", game, "--port", "0"),
     ]) {
       expect([status, stderr]).toEqual([1, expect.stringContaining(REFUSAL)]);
       expect(stderr).not.toContain("server/main.lua");
     }
   });
 
-  it("makes dev refuse such an edit", async () => {
-    const game = tempFolder({ ...GAME, ...files });
+  it("makes dev wait for its fix, and refuse such an edit", async () => {
+    const game = tempFolder({ ...GAME, ...files, "shared/rules.lua": BAD });
     const dev = tidewire("dev", game, "--port", "0", "--inspector-port", "0");
-    await dev.waitFor(/Listening/);
-    writeFiles(game, { "shared/rules.lua": BAD });
-    await expect.poll(() => dev.stderr, { timeout: 40_000 }).toContain(REFUSAL);
+    await dev.waitFor(/rules\.lua:2: LuaJIT cannot parse/);
+    writeFiles(game, { "shared/rules.lua": "" });
+    await dev.waitFor(/Inspect at/);
+    writeFiles(game, { "client/main.lua": "print(1 & 2)" });
+    await dev.waitFor(/main\.lua:1: LuaJIT cannot parse this: it has no bitwise operators/);
+    expect(dev.stdout + dev.stderr).not.toContain("Reloaded");
   });
 });
