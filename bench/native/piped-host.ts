@@ -6,10 +6,11 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { get } from "node:http";
 import { connect, type Socket } from "node:net";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
+import { benchPath } from "../lib/paths.js";
 
 type Word = Buffer | string;
 
@@ -37,7 +38,7 @@ async function* messagesOf(input: Readable): AsyncGenerator<Buffer[]> {
 export function startPipedHost(command: string[], args: string[], frameMs: number): PipedHost {
   const child = spawn(command[0], [
     ...command.slice(1),
-    join(import.meta.dirname, "piped-host.lua"),
+    benchPath("native/piped-host.lua"),
     ...args,
   ]);
   const output = { printed: "", logged: "" };
