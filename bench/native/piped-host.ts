@@ -36,11 +36,7 @@ async function* messagesOf(input: Readable): AsyncGenerator<Buffer[]> {
 
 /** `command` is a Lua program with its flags, and `args` start with the file that gets the host. */
 export function startPipedHost(command: string[], args: string[], frameMs: number): PipedHost {
-  const child = spawn(command[0], [
-    ...command.slice(1),
-    benchPath("native/piped-host.lua"),
-    ...args,
-  ]);
+  const child = spawn(command[0], [...command.slice(1), benchPath("native/piped-host.lua"), ...args]);
   const output = { printed: "", logged: "" };
   const sockets = new Map<string, Socket>();
   /** A stream's id, one of its fields and the value, for each thing that has happened since the last frame. */

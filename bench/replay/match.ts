@@ -23,7 +23,11 @@ export async function recordMatch(folder: string, seconds: number): Promise<stri
     await stage.settle(client.joined);
     startTicker(scheduler, TICK_RATE, () => {
       const angle = Math.floor(scheduler.now() / 1000) + player;
-      client.send("E_INPUT", { x: Math.round(Math.sin(angle)), z: Math.round(Math.cos(angle)), aim: scheduler.now() / 1000 });
+      client.send("E_INPUT", {
+        x: Math.round(Math.sin(angle)),
+        z: Math.round(Math.cos(angle)),
+        aim: scheduler.now() / 1000,
+      });
     });
   }
   stage.time.advance(seconds);

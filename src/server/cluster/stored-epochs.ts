@@ -47,9 +47,9 @@ export class StoredEpochs {
     if (!this.isWriting) this.writeAfter(GATHER_SECONDS);
   }
 
-  /** Calls `done` with those that have had a later owner. While the store cannot be read, nothing may be saved, so it waits. */
-  findSuperseded(owned: Owned[], done: (superseded: Owned[]) => void): void {
-    if (owned.length === 0 || !this.store.exists()) return done([]);
+  /** Calls `onFound` with those that have had a later owner. While the store cannot be read, nothing may be saved, so it waits. */
+  findSuperseded(owned: Owned[], onFound: (superseded: Owned[]) => void): void {
+    if (owned.length === 0 || !this.store.exists()) return onFound([]);
     this.store
       .read(async (sql) => {
         const latest = new Map<string, number>();
@@ -62,7 +62,7 @@ export class StoredEpochs {
           ({ type, key, epoch }) => (latest.get(`${COLLECTIONS[type]} ${key}`) ?? 0) > epoch,
         );
       })
-      .then(done, (error: Error) =>
+      .then(onFound, (error: Error) =>
         this.warn(`Cannot ask the store about later owners yet: ${error.message}`),
       );
   }

@@ -17,7 +17,7 @@ const MOST_MARKS = 1000;
 /** Each page that is opened has a port of its own, and the oldest is closed. */
 const MOST_WATCHED = 8;
 
-const name = z
+const fileName = z
   .string()
   .refine(
     (text) => text === basename(text) && text.endsWith(EXTENSION),
@@ -105,20 +105,20 @@ class Seeker {
 export class InspectedReplays {
   readonly routes: Record<keyof ReplayApi, AdminRoute> = {
     openReplay: route({
-      input: z.object({ name }),
+      input: z.object({ name: fileName }),
       run: (query, context) => this.use(query.name, context, (seeker) => seeker.timeline(), true),
     }),
     seekReplay: route({
-      input: z.object({ name, seconds, isBefore: z.boolean().default(false) }),
+      input: z.object({ name: fileName, seconds, isBefore: z.boolean().default(false) }),
       run: (query, context) =>
         this.use(query.name, context, (seeker) => seeker.seek(query.seconds, query.isBefore)),
     }),
     runInReplay: route({
-      input: z.object({ name, code: z.string() }),
+      input: z.object({ name: fileName, code: z.string() }),
       run: (query, context) => this.use(query.name, context, (seeker) => seeker.run(query.code)),
     }),
     watchReplay: route({
-      input: z.object({ name, uid: z.int32(), seconds }),
+      input: z.object({ name: fileName, uid: z.int32(), seconds }),
       run: (query, context) =>
         this.use(query.name, context, async ({ recording }) => {
           const server = await WatchServer.open(recording, context.folder, query.uid, query.seconds);

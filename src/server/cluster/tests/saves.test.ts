@@ -98,7 +98,7 @@ describe.each(["Lua", "TypeScript"])("a room in %s whose process has lost its le
     rig.loseData();
     await rig.advance(LEASE + 1);
     const printed = [...(await reconnect()), ...(await reconnect())];
-    expect(printed.toSorted()).toEqual(["x dropped 1", "x leave 2"]);
+    expect(printed.map(String).toSorted()).toEqual(["x dropped 1", "x leave 2"]);
   });
 
   it("saves everything if it has to stop before it can know", async () => {
