@@ -5,8 +5,6 @@ import type { Recording } from "./recording.js";
 
 /** A timer of the edited script waits this long for a recorded `timer` event, which keeps the recorded order. */
 const TIMER_WAIT_MS = 50;
-/** A recorded room that has had no tick for this long was resting. */
-const TICK_WAIT_MS = 250;
 /** A script that keeps setting tasks must not keep the time from passing. */
 const MOST_TASKS_AT_ONCE = 10_000;
 
@@ -20,17 +18,16 @@ export class EditedPlayback extends Playback {
   private readonly answers = new Map<string, { time: number; answer: Answer }[]>();
   /** The events that have ended waits, by the name of their kind and their number. */
   private readonly results = new Map<string, RecordedEvent>();
-  /** When the recorded ticks and timers come, the last one first. */
+  /** When the recorded ticks were due and its timers came, the last one first. */
   private readonly upcoming = { tick: [] as number[], timer: [] as number[] };
   private lastTick: number;
-  private lastRecordedTick: number;
 
   constructor(
     recording: Recording,
     private readonly isTicking: () => boolean,
   ) {
     super(recording);
-    this.lastTick = this.lastRecordedTick = this.time;
+    this.lastTick = this.time;
     for (const { time, event, notes } of recording.steps()) {
       if (event.type === "tick" || event.type === "timer") this.upcoming[event.type].push(time);
       this.noteResult(event);
@@ -42,15 +39,19 @@ export class EditedPlayback extends Playback {
         this.answers.get(key)!.push({ time, answer: note[1] });
       }
     }
-    this.upcoming.tick.reverse();
+    // Ticks that a stall has delayed come in a burst. Spreading them back tells that gap from a room's rest.
+    const ticks = this.upcoming.tick.reverse();
+    const period = 1000 / recording.games[0].settings.tickRate;
+    for (let index = 1; index < ticks.length; index++)
+      ticks[index] = Math.min(ticks[index], ticks[index - 1] - period);
     this.upcoming.timer.reverse();
   }
 
   override begin(step: Step): void {
     const { type } = step.event;
     if (type !== "start") this.catchUp(step.time);
-    if (type === "tick" || type === "timer") this.upcoming[type].pop();
-    if (type === "tick") this.lastTick = this.lastRecordedTick = step.time;
+    if (type === "timer") this.upcoming.timer.pop();
+    if (type === "tick") this.lastTick = this.upcoming.tick.pop()!;
     super.begin(step);
     // The record has only as many `timer` events as the recorded scripts needed.
     if (type === "timer" && this.hasParted) this.runDueTasks();
@@ -65,8 +66,7 @@ export class EditedPlayback extends Playback {
       const tickDue = Math.max(this.lastTick + seconds * 1000, this.time);
       const needsTimer = timerDue < end && (upcoming.timer.at(-1) ?? Infinity) > timerDue + TIMER_WAIT_MS;
       const nextTick = upcoming.tick.at(-1) ?? Infinity;
-      const wasResting =
-        nextTick - this.lastRecordedTick > TICK_WAIT_MS && tickDue + seconds * 500 < nextTick;
+      const wasResting = tickDue + seconds * 500 < nextTick;
       const needsTick = tickDue < end && wasResting && this.isTicking();
       if (needsTimer && tasks < MOST_TASKS_AT_ONCE && !(needsTick && tickDue < timerDue)) {
         tasks = timerDue > this.time ? 0 : tasks + 1;
