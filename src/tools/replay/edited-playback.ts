@@ -28,7 +28,9 @@ export class EditedPlayback extends Playback {
   ) {
     super(recording);
     this.lastTick = this.time;
+    let period = 0;
     for (const { time, event, notes } of recording.steps()) {
+      if (event.type === "tick") period = event.seconds * 1000;
       if (event.type === "tick" || event.type === "timer") this.upcoming[event.type].push(time);
       this.noteResult(event);
       for (const note of notes) {
@@ -41,7 +43,6 @@ export class EditedPlayback extends Playback {
     }
     // Ticks that a stall has delayed come in a burst. Spreading them back tells that gap from a room's rest.
     const ticks = this.upcoming.tick.reverse();
-    const period = 1000 / recording.games[0].settings.tickRate;
     for (let index = 1; index < ticks.length; index++)
       ticks[index] = Math.min(ticks[index], ticks[index - 1] - period);
     this.upcoming.timer.reverse();
