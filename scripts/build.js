@@ -54,6 +54,7 @@ await checkPortable(modules, ["tidewire.engine_rpc", "tidewire.standalone"]);
 const engineLibrary = bundle(modules, "tidewire.engine_rpc", ENGINE_ENTRY);
 const nativeClient = bundle(modules, "tidewire.standalone", undefined, [
   "tidewire.reload",
+  "tidewire.standalone.ed25519",
   "tidewire.services.prediction.portable.built-in",
 ]);
 

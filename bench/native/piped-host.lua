@@ -94,10 +94,6 @@ function primitives.Sha256(bytes)
   return ask("Sha256", bytes)[1]
 end
 
-function primitives.Verify(key, signature, bytes)
-  return ask("Verify", key, signature, bytes)[1] == "true"
-end
-
 local host = { primitives = primitives }
 
 ---Sends what is waiting, sleeps until the next frame, and takes in what has arrived.

@@ -1,7 +1,7 @@
 // The other half of piped-host.lua.
 
 import { spawn } from "node:child_process";
-import { createHash, createPublicKey, verify } from "node:crypto";
+import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { get } from "node:http";
@@ -86,13 +86,6 @@ export function startPipedHost(command: string[], args: string[], frameMs: numbe
     RemoveFile: (path) => void rmSync(path, { force: true }),
     ListFolder: (path) => (existsSync(path) ? readdirSync(path) : []),
     Sha256: (bytes) => [createHash("sha256").update(bytes).digest("hex")],
-    Verify(x, signature, bytes) {
-      const key = createPublicKey({
-        format: "jwk",
-        key: { kty: "OKP", crv: "Ed25519", x: x.toString("base64url") },
-      });
-      return [String(verify(null, bytes, key, signature))];
-    },
     Gunzip(id, bytes) {
       tell(id, "bytes", gunzipSync(bytes));
       return tell(id, "ending", "");

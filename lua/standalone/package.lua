@@ -3,6 +3,7 @@
 local Json = require("tidewire.std.json")
 local core = require("tidewire.client.portable.native")
 local createMap = require("tidewire.core.native").createMap
+local createVerify = require("tidewire.standalone.signatures")
 local expectPrimitives = require("tidewire.standalone.primitives")
 local openStore = require("tidewire.standalone.store")
 local tools = require("tidewire.native.adapter").tools
@@ -52,6 +53,7 @@ return function(primitives, scheduler, streams, options, random)
   local host = openStore(primitives, scheduler, streams, storeFolder or "", takesUpdates)
   host.length, host.join, host.toText, host.fromText = tools.size, table.concat, tools.toText, tools.fromText
   host.now, host.random = primitives.UnixTime, random
+  host.verify = createVerify(primitives, scheduler)
 
   function host.slice(bytes, from, to)
     return bytes:sub(from + 1, to)
@@ -77,13 +79,6 @@ return function(primitives, scheduler, streams, options, random)
       return done(primitives.Sha256(bytes))
     end
     streams.await(primitives.Digest(bytes), done)
-  end
-
-  function host.verify(key, signature, bytes, done)
-    done(
-      not (key .. signature):find("%X")
-        and primitives.Verify(tools.fromHex(key), tools.fromHex(signature), bytes)
-    )
   end
 
   function host.gunzip(bytes, size, done)

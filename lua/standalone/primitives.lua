@@ -14,14 +14,14 @@
 ---@field RemoveFile fun(path: string)
 ---@field ListFolder fun(path: string): string[]
 ---@field Sha256 fun(bytes: string): string
----@field Verify fun(key: string, signature: string, bytes: string): boolean
 ---@field Gunzip fun(bytes: string, size: integer): tidewire.Stream
+---@field Verify? fun(key: string, signature: string, bytes: string): boolean
 ---@field Lock? fun(path: string): tidewire.Lock?
 ---@field Digest? fun(bytes: string): tidewire.Stream
 
 local NEEDED = {
   always = "Now UnixTime Connect ReadFile",
-  updates = "WriteFile Download RemoveFile ListFolder Sha256 Verify Gunzip",
+  updates = "WriteFile Download RemoveFile ListFolder Sha256 Gunzip",
 }
 
 ---Raises an error that names each missing primitive.

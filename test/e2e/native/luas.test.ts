@@ -185,10 +185,10 @@ describe.skipIf(LUAS.some(({ program }) => !program))(
       await expectEnd(second, (lua) => first[LUAS.indexOf(lua)].output.printed);
       await waitForEach(second, () => new RegExp(`Release ${bad} did not start, and is rolled back`));
 
-      const lacking = playOnEach(options, `${LEAST} WriteFile Download RemoveFile ListFolder Sha256`);
+      const lacking = playOnEach(options, `${LEAST} WriteFile Download RemoveFile ListFolder`);
       await waitForEach(
         lacking,
-        () => /the host owes the primitives Verify, Gunzip, since this package takes updates/,
+        () => /the host owes the primitives Sha256, Gunzip, since this package takes updates/,
       );
     });
   },
