@@ -12,6 +12,7 @@ const CHECKS = new Map([
   ["luacheck", "luacheck --quiet --no-color ."],
   ["oxfmt", "oxfmt --check"],
   ["stylua", "stylua --check --output-format summary ."],
+  ["reference", "node scripts/reference/index.js --check"],
   ["imports", "depcruise src"],
   ["publint", "publint --strict"],
 ]);

@@ -1,17 +1,8 @@
 // Writes the declared calls and callbacks as definitions for lua-language-server. It runs in the build.
 
-import type { Call, DeclaredService, Field, Type } from "./declare.js";
+import type { Call, DeclaredService, Field } from "./declare.js";
+import { LuaTypes } from "./lua-types.js";
 import { luaFieldName, splitName, unwrap } from "./read-declaration.js";
-
-const SCALARS: Record<string, string> = {
-  bytes: "string",
-  uid: "integer",
-  key: "integer|string",
-  text: "string",
-  message: "table|string",
-  data: "any",
-  remover: "Removable",
-};
 
 /** lua-language-server does not look for unknown keys in a table literal, but it does check their values' type. */
 export function noOther(what: "field" | "option"): string {
@@ -41,33 +32,8 @@ export function gameCallbacks(services: DeclaredService[]): GameCallback[] {
 }
 
 export function writeLuaDefinitions(services: DeclaredService[]): string {
-  const records = new Map<string, string>([["Removable", "---@class Removable\n---@field Remove fun(self)"]]);
+  const types = new LuaTypes();
   const owners = new Map<string, { head: string[]; functions: string[] }>();
-
-  function describe(type: Type, isInput: boolean): string {
-    if (type === "point") return isInput ? "Vector.Like" : "Vector";
-    if (typeof type === "string") return SCALARS[type] ?? type;
-    if ("list" in type) return `${describe(type.list, isInput)}[]`;
-    if ("oneOf" in type) return type.oneOf.map((choice) => `"${choice}"`).join("|");
-    if ("callback" in type) return signatureOf(type.callback);
-    if ("named" in type) return type.named;
-    if (!("record" in type)) return describe(type.optional, isInput);
-    const fields = type.fields.map(
-      ([key, ...rest]) => `---@field ${named([luaFieldName(key), ...rest], isInput)}`,
-    );
-    const head = `---@class ${isInput ? "(exact) " : ""}${type.record}`;
-    records.set(type.record, [head, ...fields, ...(isInput ? [noOther("option")] : [])].join("\n"));
-    return type.record;
-  }
-
-  function named([name, declared, doc = ""]: Field, isInput: boolean, separator = " "): string {
-    const { type, isOptional } = unwrap(declared);
-    return `${name}${isOptional ? "?" : ""}${separator}${describe(type, isInput)} ${doc}`.trimEnd();
-  }
-
-  function signatureOf(parameters: readonly Field[]): string {
-    return `fun(${parameters.map(([name, type]) => named([name, type], false, ": ")).join(", ")})`;
-  }
 
   function ownerNamed(name: string, isClass = false): { head: string[]; functions: string[] } {
     if (!owners.has(name)) {
@@ -83,23 +49,24 @@ export function writeLuaDefinitions(services: DeclaredService[]): string {
     const { owner, separator, member } = splitName(lua);
     const { head, functions } = ownerNamed(owner);
     if (role === "set") return;
-    if (role !== undefined) return void head.push(`---@field ${named([member, results[0][1], doc], false)}`);
+    if (role !== undefined)
+      return void head.push(`---@field ${types.named([member, results[0][1], doc], false)}`);
     const own = parameters.filter(([name]) => name !== "self");
     // lua-language-server fills in a class's type parameter only in the types of its fields.
     const generic = /^---@class (.*>)$/m.exec(head.join("\n"))?.[1];
     if (generic !== undefined) {
-      const inputs = own.map(([name, type]) => `, ${named([name, type], true, ": ")}`).join("");
+      const inputs = own.map(([name, type]) => `, ${types.named([name, type], true, ": ")}`).join("");
       const outputs = results
-        .map(([name, type]) => (name === "..." ? name : describe(type, false)))
+        .map(([name, type]) => (name === "..." ? name : types.describe(type, false)))
         .join(", ");
       return void head.push(`---${doc}`, `---@field ${member} fun(self: ${generic}${inputs}): ${outputs}`);
     }
     const lines = [
       `---${doc}`,
-      ...own.map((parameter) => `---@param ${named(parameter, true)}`),
+      ...own.map((parameter) => `---@param ${types.named(parameter, true)}`),
       ...results.map(([name, declared, about = ""]) => {
         const { type, isOptional } = unwrap(declared);
-        return `---@return ${describe(type, false)}${isOptional ? "?" : ""} ${name} ${about}`.trimEnd();
+        return `---@return ${types.describe(type, false)}${isOptional ? "?" : ""} ${name} ${about}`.trimEnd();
       }),
       ...(effect === "waits" && results.length === 1 && !raises ? ["---@return string? problem"] : []),
       `function ${owner.replaceAll(".", "_")}${separator}${member}(${own.map(([name]) => name).join(", ")}) end`,
@@ -125,7 +92,15 @@ export function writeLuaDefinitions(services: DeclaredService[]): string {
   // These are declared as variables, since it is the game that defines them.
   const callbacks = gameCallbacks(services).map(
     ({ name, side, parameters, doc }) =>
-      `---${side === "both" ? "" : `On the ${side}. `}${doc}\n---@type ${signatureOf(parameters)}\n${name} = nil`,
+      `---${side === "both" ? "" : `On the ${side}. `}${doc}\n---@type ${types.signatureOf(parameters)}\n${name} = nil`,
   );
-  return [...tables, ...callbacks, ...records.values()].join("\n\n");
+  const records = ["---@class Removable\n---@field Remove fun(self)"];
+  for (const [name, { fields, isInput }] of types.records) {
+    const lines = fields.map(
+      ([key, ...rest]) => `---@field ${types.named([luaFieldName(key), ...rest], isInput)}`,
+    );
+    const head = `---@class ${isInput ? "(exact) " : ""}${name}`;
+    records.push([head, ...lines, ...(isInput ? [noOther("option")] : [])].join("\n"));
+  }
+  return [...tables, ...callbacks, ...records].join("\n\n");
 }

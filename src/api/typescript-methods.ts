@@ -7,6 +7,7 @@ import type { EventArguments, Later } from "./implementation.js";
 // prettier-ignore
 type Deserialized<T> =
   T extends Uint8Array ? unknown :
+  T extends Iterable<number> ? T :
   T extends object ? { [Key in keyof T]: Deserialized<T[Key]> } :
   T;
 

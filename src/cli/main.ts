@@ -1,24 +1,14 @@
 import { InputError } from "../core/js/input-error.js";
 import { exitAfterOutput, standardLog } from "../script/node-output.js";
 import { AddressSpaceError } from "../vm/address-space-error.js";
-import { addBot } from "./flags/bot.js";
-import { addDevelopment } from "./flags/development.js";
-import { program } from "./flags/program.js";
-import { addPublishing } from "./flags/publishing.js";
-import { addServing, withHopCounts } from "./flags/serving.js";
-import { addStore } from "./flags/store.js";
-
-addDevelopment();
-addServing();
-addBot();
-addPublishing();
-addStore();
+import { commands } from "./flags/commands.js";
+import { withHopCounts } from "./flags/serving.js";
 
 // A reader such as `head` may close its end early, which is no reason to stop a game.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
 
 try {
-  await program.parseAsync(withHopCounts(process.argv));
+  await commands.parseAsync(withHopCounts(process.argv));
 } catch (error) {
   // The system's own errors name the path and the cause.
   const isExplained = error instanceof InputError || error instanceof AddressSpaceError;

@@ -23,7 +23,9 @@ const limits = z.strictObject({
     .max(MOST_DEPTH)
     .default(defaultLimits.depth)
     .describe("Levels of sub-messages in one message."),
-  waitingMessages: count.default(defaultLimits.waitingMessages).describe("Messages of one player that wait."),
+  waitingMessages: count
+    .default(defaultLimits.waitingMessages)
+    .describe("Messages of one player that may wait, on either end. The next one gets E_QUEUE_FULL."),
   waitingBytes: count
     .default(defaultLimits.waitingBytes)
     .describe("Bytes of one player's messages that wait."),
@@ -56,7 +58,7 @@ const limits = z.strictObject({
   rpcBytes: messageBytes
     .default(60_000)
     .describe("Bytes in one message over an engine's own RPCs, in either direction."),
-  rooms: count.default(2000).describe("Rooms open at once."),
+  rooms: count.default(2000).describe("Rooms open at once. A join that needs another room is refused."),
   runSeconds: seconds
     .min(0.05)
     .default(guards.runSeconds)
@@ -64,7 +66,9 @@ const limits = z.strictObject({
   startSeconds: seconds
     .min(0.05)
     .default(guards.startSeconds)
-    .describe("The same for main.lua, for loading and saving, for a reload, and for anything in a page."),
+    .describe(
+      "Seconds that a script may run without waiting in main.lua, in loading and saving, in a reload, and anywhere in a page.",
+    ),
   memoryBytes: count
     .min(16 * 1024 * 1024)
     .max(1024 * 1024 * 1024)
@@ -77,7 +81,10 @@ const metres = z.number().positive().max(1000);
 const corner = z.tuple([z.number(), z.number(), z.number()]);
 
 const bounds = z
-  .strictObject({ min: corner, max: corner })
+  .strictObject({
+    min: corner.describe("The least corner, as [x, y, z]."),
+    max: corner.describe("The greatest corner."),
+  })
   .refine(
     ({ min, max }) => min.every((least, axis) => least < max[axis]),
     '"min" must be less than "max" on each axis',
@@ -100,7 +107,9 @@ const world = z.strictObject({
     .max(85)
     .default(45)
     .describe("Degrees of the steepest ground that is walkable."),
-  cellSize: metres.optional().describe("Metres of the smallest detail that the bake sees."),
+  cellSize: metres
+    .optional()
+    .describe("Metres of the smallest detail that the bake sees; by default at most half of agentRadius."),
   bounds: bounds.optional().describe("The box to bake, by two corners. By default, the whole level."),
 });
 
@@ -111,7 +120,7 @@ const roomKind = z.strictObject({
     .overwrite((path) => path.replaceAll("\\", "/").replace(/^(\.\/)?(server\/)?|\.lua$/gi, ""))
     .default("main")
     .describe('The script that runs once in each such room: "match" is server/match.lua.'),
-  level: level.describe("Its level, in place of world.level."),
+  level: level.describe("The level of such rooms, in place of world.level."),
   capacity: count.optional().describe("Players in one such room; by default any number."),
   scriptsOnly: z.boolean().default(false).describe("Whether only DS:CreateRoom opens such a room."),
   service: z
@@ -124,7 +133,7 @@ const roomKind = z.strictObject({
     .min(0)
     .max(2_000_000)
     .default(0)
-    .describe("Seconds that it stays open after its last player."),
+    .describe("Seconds that such a room stays open after its last player has left."),
 });
 
 /** A room that a client has opened would have no teams, and one without a capacity could not keep seats. */
@@ -168,8 +177,8 @@ const table = z
       .regex(/\.(xls[xm]|[ct]sv|json|lua)$/i, "it must name a .xlsx, .csv, .tsv, .json or .lua file")
       .refine((path) => !/^(\/|\.\.\/|\w:)/.test(path), "it must be a path inside the game's folder")
       .refine((path) => !/^tidewire\//i.test(path), "the folder tidewire/ is the library's own")
-      .describe("The file that has the rows, from the game's folder."),
-    type: z.string().describe("The message that each row is."),
+      .describe("Required. The file that has the rows, from the game's folder."),
+    type: z.string().describe("Required. The message that each row is."),
     key: z.string().optional().describe("The field by which a row is found; by default its position."),
     sheet: z.string().optional().describe("The workbook's sheet, or the file's member, that has the rows."),
     clients: z.boolean().default(false).describe("Whether players get the table."),
@@ -231,12 +240,16 @@ export const settingsSchema = z.strictObject({
   unknownKeys: z
     .enum(["error", "warn"])
     .default(DEFAULT_SETTINGS.unknownKeys)
-    .describe("What a key that is no field does to the message that is sent with it."),
+    .describe(
+      'What happens when a message has a key that is not one of its fields. With "warn", it is sent without that key.',
+    ),
   maxInFlight: z
     .int()
     .min(0)
     .optional()
-    .describe("Requests that a client has on the way at once; 0 for any number."),
+    .describe(
+      "Requests that a client has on the way at once, or 0 for any number. The default is 0, and 1 over an engine's own RPCs.",
+    ),
   requestWarnAfter: seconds
     .default(DEFAULT_SETTINGS.requestWarnAfter)
     .describe("Seconds until an unanswered request is logged."),
@@ -321,10 +334,10 @@ export const settingsSchema = z.strictObject({
     .transform((given) => (given === true ? accounts.parse({}) : given))
     .describe("Gives players lasting UIDs, by device or by name and password."),
   rooms: rooms.prefault({}).describe("The kinds of room, by name. The kind main is always there."),
-  http: httpSettings.prefault({}),
+  http: httpSettings.prefault({}).describe("What scripts may do over HTTP."),
   tables: tables.default({}).describe("The design tables, by the name that scripts read under Tables."),
-  limits: limits.prefault({}),
-  world: world.prefault({}),
+  limits: limits.prefault({}).describe("The bounds that protect a server from its clients and its scripts."),
+  world: world.prefault({}).describe("The game's level, and how its navmesh is baked."),
 });
 
 export function describeIssue(issue: z.core.$ZodIssue): string {

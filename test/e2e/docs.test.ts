@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { transformSync } from "esbuild";
 import { SignJWT } from "jose";
 import { expect, it, vi } from "vitest";
-import { parseSettings, settingsJsonSchema } from "../../src/game/settings.js";
 import { NetError } from "../../src/core/rpc/net-error.js";
 import { blocks, page, SHOP } from "../support/manual.js";
 import {
@@ -65,7 +64,7 @@ it("never has a reader fetch the name tidewire from the registry, where it is no
   expect(names.filter((name) => name.endsWith(".md") && fetches.test(page(name)))).toEqual([]);
 });
 
-it("lists every error code, and every setting with its default", () => {
+it("lists every error code", () => {
   const cells = (name: string) =>
     new Map(
       [...page(name).matchAll(/^\| `([\w.]+)` +\| `?([^|`]*?)`? *\|/gm)].map(([, key, value]) => [
@@ -76,15 +75,6 @@ it("lists every error code, and every setting with its default", () => {
   const codes = cells("docs/messaging.md");
   for (const [name, code] of Object.entries(NetError))
     expect([name, codes.get(name)]).toEqual([name, String(code)]);
-
-  const listed = cells("docs/games.md");
-  const { limits, rooms: _, world: __, ...defaults } = parseSettings(undefined);
-  for (const [name, value] of Object.entries(defaults))
-    expect([name, listed.get(name)]).toEqual([name, JSON.stringify(value)]);
-  for (const [name, value] of Object.entries(limits))
-    expect([name, listed.get(`limits.${name}`)]).toEqual([name, String(value)]);
-  const names = Object.keys((settingsJsonSchema() as { properties: object }).properties);
-  expect(names.filter((name) => !listed.has(name))).toEqual(["$schema", "limits"]);
 });
 
 it("signs clients in with the JWT host of the network page", async () => {

@@ -5,6 +5,7 @@ import { transformSync } from "esbuild";
 import Database from "libsql";
 import * as THREE from "three";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { commands } from "../../src/cli/flags/commands.js";
 import { createGame } from "../../src/game/game.js";
 import { parseSettings } from "../../src/game/settings.js";
 import { assetUrl, findAssetsWith } from "../../src/api/host/assets.js";
@@ -17,7 +18,7 @@ import { programs } from "../support/programs.js";
 import { stageOf } from "../support/stage.js";
 import { FLOOR, PROTO, worldStage } from "../../src/services/world/tests/games.js";
 
-const MANUAL = readdirSync(join(ROOT, "docs")).flatMap((name) =>
+const MANUAL = readdirSync(join(ROOT, "docs"), { recursive: true, encoding: "utf8" }).flatMap((name) =>
   name.endsWith(".md") ? [`docs/${name}`] : [],
 );
 const PAGES = ["README.md", "CONTRIBUTING.md", ...MANUAL];
@@ -55,20 +56,13 @@ describe("the manual", () => {
     expect(paths.filter((path) => !existsSync(join(ROOT, path)))).toEqual([]);
   });
 
-  it("has every flag of every command, and gives no command a flag that it lacks", async () => {
+  it("gives no command a flag that it lacks", () => {
     const text = PAGES.map(page).join("\n");
-    const commands = "new dev serve bot test replay gen keygen build release bind store".split(" ");
-    for (const command of commands) {
-      const help = tidewire(command, "--help");
-      await help.exited;
-      const flags: string[] = help.stdout.match(/(?<=^ {2})--[\w-]+/gm) ?? [];
-      const calls = text.match(new RegExp(`tidewire(\\.js)? ${command} [^\n\`#|]*`, "g")) ?? [];
+    for (const command of commands.commands) {
+      const flags = [command, ...command.commands].flatMap(({ options }) => options.map(({ long }) => long));
+      const calls = text.match(new RegExp(`tidewire(\\.js)? ${command.name()} [^\n\`#|]*`, "g")) ?? [];
       const used = calls.flatMap((call) => call.match(/--[\w-]+/g) ?? []);
-      expect([
-        command,
-        flags.filter((flag) => !text.includes(flag)),
-        used.filter((flag) => !flags.includes(flag)),
-      ]).toEqual([command, [], []]);
+      expect([command.name(), used.filter((flag) => !flags.includes(flag))]).toEqual([command.name(), []]);
     }
   });
 });

@@ -19,7 +19,7 @@ const host = z
   );
 
 export const listedHost = z.strictObject({
-  host,
+  host: host.describe("The host, where its entry is an object."),
   headers: z
     .record(z.string().regex(/^[\w-]+$/), z.string())
     .default({})
