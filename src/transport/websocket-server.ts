@@ -1,88 +1,112 @@
+import { createHash } from "node:crypto";
 import type { IncomingMessage, Server } from "node:http";
 import type { Socket as TcpSocket } from "node:net";
-import { type RawData, WebSocket, WebSocketServer } from "ws";
 import { CONNECTION_LOST, type Socket, type SocketListener } from "../core/link/socket.js";
-import { CLOSE_TIMEOUT_MS, StreamSocket } from "./stream-socket.js";
+import { StreamSocket } from "./stream-socket.js";
+import { FrameDecoder, type FrameListener, headerSize, Opcode, writeHeader } from "./websocket-frames.js";
 
-/** From RFC 6455, section 5.2: the first byte of a whole binary message, and the most that the second can count. */
-const FINAL_BINARY_FRAME = 0x82;
-const SHORT_PAYLOAD_BYTES = 125;
+/** From RFC 6455, section 4.2.2. */
+const KEY_SUFFIX = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11";
+const BAD_REQUEST =
+  "HTTP/1.1 400 Bad Request\r\nConnection: close\r\nSec-WebSocket-Version: 13\r\nContent-Length: 0\r\n\r\n";
 
-/** `ws` holds a message until it is whole, before any limit of ours can see it. Frames may span messages. */
-const LARGEST_MESSAGE_BYTES = 1024 * 1024;
-
-const OPTIONS = {
-  noServer: true,
-  clientTracking: false,
-  autoPong: false,
-  maxPayload: LARGEST_MESSAGE_BYTES,
-  closeTimeout: CLOSE_TIMEOUT_MS,
-};
-const upgrader = new WebSocketServer(OPTIONS);
+/** To copy a payload of up to this size behind its header costs less than to write the two as separate pieces. */
+const LARGEST_COPIED_BYTES = 2048;
+const CLOSE_CODE_BYTES = 2;
 
 const NOTHING = new Uint8Array(0);
 
-/** The listeners are shared, and find their connection here: closures would add a tenth to an idle connection's memory. */
-type GameWebSocket = WebSocket & { listener?: SocketListener<Uint8Array> };
+/** The listeners are shared, and find their connection here: closures would add to each idle connection's memory. */
+type GameStream = TcpSocket & { webSocket?: ServerSocket };
 
-function onMessage(this: GameWebSocket, data: RawData, isBinary: boolean): void {
-  if (isBinary) this.listener!.receive(data as Buffer);
-  else this.listener!.violated("bad frame: WebSocket messages must be binary");
+function onChunk(this: GameStream, chunk: Buffer): void {
+  this.webSocket!.decoder.read(chunk);
 }
 
-/** A ping counts towards the client's rate. A client that is not reading gets no pong, since those would pile up. */
-function onPing(this: GameWebSocket, data: Buffer): void {
-  if (this.bufferedAmount === 0) this.pong(data);
-  this.listener!.receive(NOTHING);
+/** A client has closed its side without a Close frame. An HTTP server would leave the other side open. */
+function onEnd(this: GameStream): void {
+  this.webSocket!.close();
 }
 
-function onPong(this: GameWebSocket): void {
-  this.listener!.receive(NOTHING);
+/** An error is followed by the close. */
+function onError(): void {}
+
+function onClose(this: GameStream): void {
+  const { decoder, listener } = this.webSocket!;
+  // A paused stream may have read more than it has delivered.
+  const rest = this.off("data", onChunk).read() as Buffer | null;
+  if (rest !== null) decoder.read(rest);
+  listener.closed(CONNECTION_LOST);
 }
 
-function onError(this: GameWebSocket, error: Error): void {
-  this.listener!.violated(`bad WebSocket data: ${error.message}`);
+class ServerSocket extends StreamSocket implements FrameListener {
+  readonly decoder = new FrameDecoder(this);
+  listener!: SocketListener<Uint8Array>;
+
+  onData(bytes: Buffer): void {
+    this.listener.receive(bytes);
+  }
+
+  /** A ping counts towards the client's rate. A client that is not reading gets no pong, since those would pile up. */
+  onControl(opcode: Opcode, payload: Buffer): void {
+    if (opcode === Opcode.Close) return this.close(payload.subarray(0, CLOSE_CODE_BYTES));
+    if (opcode === Opcode.Ping && this.stream.writableLength === 0) this.write(payload, false, Opcode.Pong);
+    this.listener.receive(NOTHING);
+  }
+
+  onViolation(reason: string): void {
+    this.listener.violated(reason);
+  }
+
+  override close(code: Uint8Array = NOTHING): void {
+    if (!this.stream.writable) return;
+    this.write(code, false, Opcode.Close);
+    super.close();
+  }
+
+  protected override write(bytes: Uint8Array, isWaiting: boolean, opcode = Opcode.Binary): void {
+    const { stream } = this;
+    if (!stream.writable) return;
+    const header = headerSize(bytes.length);
+    const isCopied = bytes.length <= LARGEST_COPIED_BYTES;
+    const size = isCopied ? header + bytes.length : header;
+    // A frame that has to wait must not keep Node's shared pool alive.
+    const frame = writeHeader(
+      isWaiting ? Buffer.allocUnsafeSlow(size) : Buffer.allocUnsafe(size),
+      opcode,
+      bytes.length,
+    );
+    if (isCopied) {
+      frame.set(bytes, header);
+      stream.write(frame);
+    } else {
+      stream.cork();
+      stream.write(frame);
+      stream.write(bytes);
+      stream.uncork();
+    }
+  }
 }
 
-function onClose(this: GameWebSocket): void {
-  this.listener!.closed(CONNECTION_LOST);
-}
-
-class ServerSocket extends StreamSocket {
-  constructor(
-    private readonly socket: WebSocket,
-    stream: TcpSocket,
-  ) {
-    super(stream);
-  }
-
-  override setPaused(isPaused: boolean): void {
-    if (isPaused) this.socket.pause();
-    else this.socket.resume();
-  }
-
-  override close(): void {
-    this.socket.close();
-  }
-
-  override abort(): void {
-    super.abort();
-    this.socket.terminate();
-  }
-
-  /**
-   * `ws` writes a header and a payload as two pieces, which for a short message costs a tenth more CPU
-   * than one. Without compression it queues nothing of its own, so the order holds.
-   */
-  protected override write(bytes: Uint8Array, isWaiting: boolean): void {
-    if (this.socket.readyState !== this.socket.OPEN) return;
-    if (bytes.length > SHORT_PAYLOAD_BYTES) return this.socket.send(bytes);
-    const frame = isWaiting ? Buffer.allocUnsafeSlow(2 + bytes.length) : Buffer.allocUnsafe(2 + bytes.length);
-    frame[0] = FINAL_BINARY_FRAME;
-    frame[1] = bytes.length;
-    frame.set(bytes, 2);
-    this.stream.write(frame);
-  }
+/** Undefined unless the request opens a WebSocket. */
+function answerTo({ method, headers }: IncomingMessage): string | undefined {
+  const key = headers["sec-websocket-key"] ?? "";
+  const isWebSocket =
+    headers.upgrade?.toLowerCase() === "websocket" && headers["sec-websocket-version"] === "13";
+  if (method !== "GET" || !isWebSocket || !/^[+/0-9A-Za-z]{22}==$/.test(key)) return undefined;
+  const proof = createHash("sha1")
+    .update(key + KEY_SUFFIX)
+    .digest("base64");
+  // Some engines always offer a subprotocol, and give up unless the server chooses one.
+  const protocol = /^[\w!#$%&'*+.^`|~-]+/.exec(headers["sec-websocket-protocol"] ?? "")?.[0];
+  const lines = [
+    "HTTP/1.1 101 Switching Protocols",
+    "Upgrade: websocket",
+    "Connection: Upgrade",
+    `Sec-WebSocket-Accept: ${proof}`,
+  ];
+  if (protocol !== undefined) lines.push(`Sec-WebSocket-Protocol: ${protocol}`);
+  return `${lines.join("\r\n")}\r\n\r\n`;
 }
 
 /** Takes WebSocket upgrades on an HTTP server, at any path. */
@@ -95,32 +119,23 @@ export function acceptWebSockets(
   ) => SocketListener<Uint8Array>,
 ): void {
   server.on("upgrade", (request, stream: TcpSocket, head) => {
-    upgrader.handleUpgrade(request, stream, head, (socket) =>
-      listen(socket, accept(new ServerSocket(socket, stream), stream, request)),
-    );
+    const answer = answerTo(request);
+    if (!stream.readable || !stream.writable) return void stream.destroy();
+    if (answer === undefined)
+      return void stream.on("error", onError).end(BAD_REQUEST, () => stream.destroy());
+    stream.write(answer);
+    if (head.length > 0) stream.unshift(head);
+    adoptWebSocket(stream, (socket) => accept(socket, stream, request));
   });
 }
 
-/** Takes a WebSocket that another process has upgraded, and has left between two messages. */
+/** Takes a WebSocket that has been upgraded, perhaps by another process, and that is between two messages. */
 export function adoptWebSocket(
-  stream: TcpSocket,
+  stream: GameStream,
   accept: (socket: Socket<Uint8Array>) => SocketListener<Uint8Array>,
 ): void {
-  // These are the last two steps of `handleUpgrade`, which `ws` has no public call for.
-  const { options } = upgrader;
-  const socket = Reflect.construct(WebSocket, [null, undefined, options]) as WebSocket & {
-    setSocket(stream: TcpSocket, head: Uint8Array, options: object): void;
-  };
-  socket.setSocket(stream, NOTHING, options);
-  listen(socket, accept(new ServerSocket(socket, stream)));
-}
-
-function listen(socket: GameWebSocket, listener: SocketListener<Uint8Array>): void {
-  socket.listener = listener;
-  socket
-    .on("message", onMessage)
-    .on("ping", onPing)
-    .on("pong", onPong)
-    .on("error", onError)
-    .on("close", onClose);
+  const socket = (stream.webSocket = new ServerSocket(stream));
+  stream.setTimeout(0).setNoDelay().on("error", onError);
+  socket.listener = accept(socket);
+  stream.on("data", onChunk).on("end", onEnd).on("close", onClose);
 }

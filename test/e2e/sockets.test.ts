@@ -74,6 +74,26 @@ describe("the server, to a client written from the wire format's page", () => {
     await client.closed;
   });
 
+  it("takes a subprotocol, fragments and pings, and returns the code of a close", async () => {
+    const socket = new WebSocket((await startServer()).url, ["binary", "other"]);
+    onTestFinished(() => socket.terminate());
+    await once(socket, "open");
+    const hello = writeBatch(HELLO);
+    socket.send(hello.subarray(0, 2), { fin: false });
+    socket.ping("there?");
+    expect(String((await once(socket, "pong"))[0])).toBe("there?");
+    socket.send(hello.subarray(2));
+    expect(readBatch((await once(socket, "message"))[0] as Buffer)[0][0]).toBe("welcome");
+    socket.close(4000);
+    expect([socket.protocol, (await once(socket, "close"))[0]]).toEqual(["binary", 4000]);
+  });
+
+  it("refuses an upgrade that is not a WebSocket's", async () => {
+    const socket = connectTcp((await startServer()).port, "127.0.0.1");
+    socket.write("GET / HTTP/1.1\r\nHost: a\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n");
+    expect((await socket.toArray()).join("")).toMatch(/^HTTP\/1.1 400 /);
+  });
+
   it("fails a message that is too large alone", async () => {
     const client = await rawClient((await startServer()).url);
     const bytes = writeBatch(HELLO, ["request", 1, 1, new Uint8Array(5_000_000)], ["request", 1, 2, NONE]);
