@@ -57,6 +57,7 @@ export class ClientClock<Bytes> implements Clock {
   }
 
   roundTrip(): number {
+    this.prober.noteRead(this.scheduler.now());
     return this.offsetEstimator.roundTrip / 1000;
   }
 
@@ -89,6 +90,11 @@ export class ClientClock<Bytes> implements Clock {
   pause(): void {
     this.prober.stop();
     this.peer = undefined;
+  }
+
+  /** The game has sent a message. A room may want the present round trip of a client that sends many. */
+  noteMessage(): void {
+    this.prober.messages++;
   }
 
   /** The link is back, perhaps over another network. */
@@ -142,6 +148,7 @@ export class ClientClock<Bytes> implements Clock {
   /** The estimated server time. Where the estimate steps backwards, this stands still until it has caught up. */
   private monotonicTime(now: number): number {
     this.detectSleep(now);
+    this.prober.noteRead(now);
     const time = now + this.offsetAt(now) - this.unconfirmedSleep;
     if (!this.isReady() || time > this.latestReturned) this.latestReturned = time;
     return this.latestReturned;

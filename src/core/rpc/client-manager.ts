@@ -177,6 +177,7 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
       bytes === undefined ? encodeFailure(this.environment, route) : this.post(route, bytes, callback);
     if (typeof outcome !== "number") return outcome;
     this.watcher?.onSend(callback);
+    this.clock.noteMessage();
     if (callback === undefined || outcome === SUCCESS) return outcome;
     const isRefused = outcome === NetError.E_DISCONNECTED && this.expectsPeer;
     if (isRefused && this.refused.length < this.environment.settings.limits.waitingMessages)
@@ -192,6 +193,7 @@ export class ClientManager<Value, Bytes, Callback> implements ToClient<Bytes> {
     if (bytes === undefined) return encodeFailure(this.environment, route);
     if (peer === undefined) return NetError.E_DISCONNECTED;
     this.watcher?.onSend(undefined);
+    this.clock.noteMessage();
     if (peer.sendUnreliable === undefined) peer.request(route.id, 0, bytes);
     else peer.sendUnreliable(route.id, bytes);
     return SUCCESS;

@@ -5,6 +5,7 @@ import { ClientClock } from "../client-clock.js";
 import { type Clock, serverClock } from "../clock.js";
 import { ProbeFormat } from "../probe-format.js";
 import { byteTools } from "../../js/bytes.js";
+import { CLOCK_ID } from "../../rpc/calls.js";
 import { Device } from "../../sim/device.js";
 import { type NetworkProfile, type ProfileName, PROFILES } from "../../sim/profiles.js";
 import { VirtualTime } from "../../time/virtual-time.js";
@@ -27,11 +28,12 @@ function play(network: ProfileName | NetworkProfile, seed = 1, drift = 0.0001) {
   const device = new Device(stage.time.scheduler, drift);
   const events: string[] = [];
   let latest = -Infinity;
-  const { clock } = new Client(game.protocol.schema, device.scheduler, stage.dial, {
+  const client = new Client(game.protocol.schema, device.scheduler, stage.dial, {
     onClockReady: () => (events.push("ready"), (latest = -Infinity)),
     onBack: () => events.push("back"),
     onLost: () => events.push("lost"),
   });
+  const { clock } = client;
 
   /** Lets time pass, and returns the worst error. The clock must not go back, nor past its bound if `isBound`. */
   function watch(seconds: number, isBound = true): number {
@@ -55,7 +57,7 @@ function play(network: ProfileName | NetworkProfile, seed = 1, drift = 0.0001) {
     stage.time.advance(seconds);
   }
 
-  return { stage, device, clock, events, watch, sleep };
+  return { stage, device, client, clock, events, watch, sleep };
 }
 
 afterEach(() => void vi.useRealTimers());
@@ -155,6 +157,46 @@ it("knows that it does not know, after a long sleep that the device has counted"
   expect([clock.isReady(), clock.errorBound()]).toEqual([true, Infinity]);
   watch(2);
   expect(clock.errorBound()).toBeLessThan(0.02);
+});
+
+describe("an idle client", () => {
+  function counting() {
+    const played = play("wifi");
+    const { members } = played.stage.rooms.find("main")!;
+    const receive = vi.spyOn(members, "receive");
+    function probesIn(seconds: number, eachTenth = (): unknown => undefined): number {
+      receive.mockClear();
+      for (let tenths = 0; tenths < seconds * 10; tenths++) {
+        eachTenth();
+        played.stage.time.advance(0.1);
+      }
+      return receive.mock.calls.filter(([{ id }]) => id === CLOCK_ID).length;
+    }
+    probesIn(40);
+    return { ...played, probesIn };
+  }
+
+  it("probes rarely, is accurate at the next read, and then probes each second again", () => {
+    const { probesIn, watch, clock } = counting();
+    expect(probesIn(160)).toBe(20);
+    expect(watch(0.05)).toBeLessThan(2);
+    expect(probesIn(20, () => clock.now())).toBeGreaterThanOrEqual(19);
+  });
+
+  it("is not idle while it sends many messages", () => {
+    const { probesIn, client } = counting();
+    expect(probesIn(20, () => client.send("E_ASK", {}))).toBeGreaterThanOrEqual(19);
+  });
+
+  it.each([0, 1])(
+    "is accurate 2 s after the first read that follows a sleep, of which it counts %d",
+    (share) => {
+      const { sleep, watch } = counting();
+      sleep(2, 2 * share);
+      watch(2, false);
+      expect(watch(10)).toBeLessThan(4);
+    },
+  );
 });
 
 it("tells Lua once in each session, and is not ready before that or between them", async () => {
