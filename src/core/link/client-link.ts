@@ -1,3 +1,4 @@
+import { KEYFRAME_ACK_ID } from "../replica/format.js";
 import { CLOCK_ID, type ToClient, type ToDs } from "../rpc/calls.js";
 import { INT32_MAX } from "../settings.js";
 import type { Timer } from "../time/scheduler.js";
@@ -53,6 +54,8 @@ const FIRST_RETRY_SECONDS = 0.1;
 const RETRY_TIMEOUT_SECONDS = 4;
 /** A join needs at most two redirects: to a process that takes rooms, and on to the room. Further ones are delayed. */
 const PROMPT_REDIRECTS = 2;
+/** For this long after a message, another is expected, and a keyframe's acknowledgement waits to go with it. */
+const NEXT_MESSAGE_MS = 75;
 
 /** Doubles with each failure, and is spread out, so that clients which were cut off together do not return together. */
 export function retryDelay(failures: number, longest: number, random: number): number {
@@ -69,6 +72,8 @@ export class ClientLink<Bytes> extends Link<Bytes> implements ToDs<Bytes> {
   private attempt: Connection<Bytes> | undefined = undefined;
   private hasOpened = false;
   private attemptTimer: Timer | undefined = undefined;
+  private nextMessageBy = -Infinity;
+  private held: { frame: Bytes; timer: Timer } | undefined = undefined;
   private failures = 0;
   private isEndedByServer = false;
   /** The process that has the session, if the server has several. */
@@ -116,20 +121,24 @@ export class ClientLink<Bytes> extends Link<Bytes> implements ToDs<Bytes> {
   request(id: number, replyId: number, bytes: Bytes): void {
     const writer = this.context.writer;
     if (id === CLOCK_ID) this.sendAtOnce(writer.withBody(FrameType.Probe, bytes));
-    else this.send(writer.request(id, replyId, bytes));
+    else if (id === KEYFRAME_ACK_ID) this.sendWithNextMessage(writer.request(id, replyId, bytes));
+    else {
+      this.noteMessage();
+      this.send(writer.request(id, replyId, bytes));
+    }
   }
 
   sendUnreliable(id: number, bytes: Bytes): void {
     const frame = this.context.writer.unreliableRequest(id, bytes);
-    if (this.datagrams?.take(frame) !== true && !this.isUnderPressure()) this.sendUnreliably(frame);
+    if (this.datagrams?.take(frame) === true || this.isUnderPressure()) return;
+    this.noteMessage();
+    this.sendUnreliably(frame);
   }
 
   /** On the stream an input builds on the one before, so pressure does not drop it. */
   sendInput(bytes: Bytes): void {
     const frame = this.context.writer.withBody(FrameType.Input, bytes);
-    if (this.datagrams?.take(frame) === true) return;
-    this.isStreamingInputs = true;
-    this.sendUnreliably(frame);
+    if (this.datagrams?.take(frame) !== true) this.sendUnreliably(frame);
   }
 
   hasDatagrams(): boolean {
@@ -282,6 +291,27 @@ export class ClientLink<Bytes> extends Link<Bytes> implements ToDs<Bytes> {
     return this.kept === undefined
       ? writer.hello(this.hello)
       : writer.resume(this.kept.last.key + NEXT_SESSION, this.kept.received);
+  }
+
+  private sendWithNextMessage(frame: Bytes): void {
+    const { scheduler } = this.context;
+    this.sendHeld();
+    if (this.nextMessageBy <= scheduler.now()) this.send(frame);
+    else this.held = { frame, timer: scheduler.at(this.nextMessageBy, () => this.sendHeld()) };
+  }
+
+  /** A message is about to go on the stream. */
+  private noteMessage(): void {
+    this.nextMessageBy = this.context.scheduler.now() + NEXT_MESSAGE_MS;
+    this.sendHeld();
+  }
+
+  private sendHeld(): void {
+    const { held } = this;
+    if (held === undefined) return;
+    this.held = undefined;
+    this.context.scheduler.cancel(held.timer);
+    this.send(held.frame);
   }
 
   private joinAgain(reason: string, address: string | undefined, isFirst = false): void {

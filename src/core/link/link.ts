@@ -8,7 +8,7 @@ import type { Meter } from "./meter.js";
 
 /** A batch is sent as soon as it is this long: more would save no system calls worth having. */
 const BATCH_BYTES = 32 * 1024;
-/** This much is acknowledged with a batch that goes anyway, and this much by itself; the rest at the next beat. */
+/** This much is acknowledged with a batch that goes anyway, and this much by itself; the rest within two beats. */
 const ACK_ALONG_BYTES = 1024;
 export const ACK_ALONE_BYTES = 64 * 1024;
 /** An unreliable push behind more than this would come too late to be of use, and would hold up reliable ones. */
@@ -32,10 +32,8 @@ export abstract class Link<Bytes> implements FrameHandler<Bytes>, Beating {
   protected unsentLimit = Infinity;
   /** Its channel lasts no longer than a connection. */
   protected abstract datagrams: (Beating & { stop(): void }) | undefined;
-  /** Whether a packet of inputs has gone on the stream since the last beat. Another is then about to follow. */
-  protected isStreamingInputs = false;
   private unacknowledged = 0;
-  /** The last beat has left its Ack to the next batch. */
+  /** The last beat has left its Ack to the next batch, since an Ack alone costs both ends a system call. */
   private isAckDue = false;
   /** Made with the first reliable frame. */
   protected backlog: Backlog<Bytes> | undefined = undefined;
@@ -86,8 +84,7 @@ export abstract class Link<Bytes> implements FrameHandler<Bytes>, Beating {
     if (!connection.isPaused) connection.silentBeats++;
     connection.quietBeats++;
     const isSilent = connection.silentBeats > IDLE_BEATS;
-    this.isAckDue = this.isStreamingInputs && !this.isAckDue && this.unacknowledged > 0;
-    this.isStreamingInputs = false;
+    this.isAckDue = !this.isAckDue && this.unacknowledged > 0;
     if (connection.silentBeats >= DEAD_BEATS) this.onLost("the connection has gone silent");
     else if (isSilent || connection.quietBeats >= IDLE_BEATS || (this.unacknowledged > 0 && !this.isAckDue))
       this.acknowledge(isSilent);

@@ -39,7 +39,7 @@ export class RoomManager<Value> extends DsManager<Value, Uint8Array> {
 
   protected override isBehind(uid: number): boolean {
     const { members, settings } = this.room;
-    // A client may take a second to acknowledge less than ACK_ALONE_BYTES.
+    // A client may take two seconds to acknowledge less than ACK_ALONE_BYTES.
     return (
       members.unsentBytesOf(uid) > Math.max(MOST_UNREAD_SHARE * settings.limits.unsentBytes, ACK_ALONE_BYTES)
     );
