@@ -70,8 +70,12 @@ export function routeFinder(protocol: Protocol): (name: string) => Route {
   };
 }
 
-export function objectCodec(settings: MessagingSettings, log: Log): Codec<unknown, Uint8Array> {
-  return createCodec(objectAdapter, settings.unknownKeys, log);
+/** A codec that warns of nothing needs no log. So all rooms can share one, which then stays in the processor's cache. */
+let strictCodec: Codec<unknown, Uint8Array> | undefined;
+
+export function objectCodec({ unknownKeys }: MessagingSettings, log: Log): Codec<unknown, Uint8Array> {
+  if (unknownKeys === "warn") return createCodec(objectAdapter, unknownKeys, log);
+  return (strictCodec ??= createCodec(objectAdapter, unknownKeys, () => undefined));
 }
 
 /** Throws for a mistake in the calling code, and otherwise returns 0 or a `NetError` code. */

@@ -11,6 +11,24 @@ export interface Input {
   readonly viewOffset: number | undefined;
 }
 
+/** It is encoded when it is first stepped, since a client can send many more inputs than are stepped. */
+class ReceivedInput implements Input {
+  private encoded: Uint8Array | undefined = undefined;
+
+  constructor(
+    private readonly format: InputFormat,
+    private readonly values: InputValues<Uint8Array>,
+  ) {}
+
+  get bytes(): Uint8Array | undefined {
+    return (this.encoded ??= this.format.encode(this.values));
+  }
+
+  get viewOffset(): number {
+    return this.values.slots[this.format.layout.timeSlot];
+  }
+}
+
 /** What is stepped while a player's own inputs do not come. */
 export const FILLER: Input = { bytes: new Uint8Array(0), viewOffset: undefined };
 
@@ -119,7 +137,7 @@ export class InputBuffer {
       if (!isSound || number <= this.received) continue;
       while (queue.length < indexOf + number) queue.push(latest);
       values = changed;
-      latest = { bytes: format.encode(values), viewOffset: values.slots[format.layout.timeSlot] };
+      latest = new ReceivedInput(format, values);
     }
     if (!isSound) {
       queue.length = waiting;
