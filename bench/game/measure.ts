@@ -11,13 +11,13 @@ export interface Load {
   /** Of its rows. */
   name: string;
   rooms: number;
+  warmUpSeconds: number;
 }
 
 export interface Plan {
   kind: Kind;
   /** From the smallest up, since one server takes them all. */
   loads: Load[];
-  warmUpSeconds: number;
   windowSeconds: number;
   /** How many windows may be tried for one in which enough ticks arrive. With 0, the first counts as it is. */
   tries: number;
@@ -33,7 +33,8 @@ export function measure(system: System, plan: Plan): Promise<Figures> {
   const { kind, tries, profileFolder } = plan;
   const options = { name: `${kind}-${system.name}`, profileFolder };
   return withProcesses<ServerApi, LoadApi>(import.meta.url, options, async (server, load) => {
-    async function countWindow({ name, rooms }: Load, triesLeft: number): Promise<Figures> {
+    async function countWindow(size: Load, triesLeft: number): Promise<Figures> {
+      const { name, rooms } = size;
       await load.call("startCounting");
       const before = await server.call("usage");
       await sleep(plan.windowSeconds * 1000);
@@ -43,7 +44,7 @@ export function measure(system: System, plan: Plan): Promise<Figures> {
         const reason = `only ${(100 * arrived).toFixed(1)}% of the ticks of ${name}-${system.name} arrived`;
         if (triesLeft === 1) throw new Error(`This machine is too slow or too busy: ${reason}`);
         progress(`Trying again, as ${reason}`);
-        return countWindow({ name, rooms }, triesLeft - 1);
+        return countWindow(size, triesLeft - 1);
       }
       const playerSeconds = rooms * CAPACITY[kind] * (after.seconds - before.seconds);
       const rate = (counter: keyof typeof after): number =>
@@ -63,7 +64,7 @@ export function measure(system: System, plan: Plan): Promise<Figures> {
     await load.call("prepare", system.name, await server.call("listen", system.name), kind);
     for (const size of plan.loads) {
       await load.call("grow", size.rooms);
-      await sleep(plan.warmUpSeconds * 1000);
+      await sleep(size.warmUpSeconds * 1000);
       Object.assign(figures, await countWindow(size, tries));
     }
     return figures;
