@@ -49,6 +49,7 @@ return function(host, addServices)
       return require("tidewire.runtime.host")
     end),
     raise = errors.raise,
+    coordinates = types.coordinates,
     resume = handles.resume,
     wake = tasks.wake,
     cancel = callbacks.cancel,

@@ -56,6 +56,10 @@ function META.__sub(first, second)
 end
 
 function META.__mul(first, second)
+  -- Scaling is the usual case, and there `first` can only be a vector.
+  if type(second) == "number" then
+    return setmetatable({ X = first.X * second, Y = first.Y * second, Z = first.Z * second }, META)
+  end
   local x, y, z = factors(first)
   local u, v, w = factors(second)
   return new(x * u, y * v, z * w)
@@ -136,7 +140,7 @@ end
 local function construct(_, ...)
   local x, y, z = ...
   if type(x) == "number" and type(y) == "number" and type(z) == "number" then
-    return new(x, y, z)
+    return setmetatable({ X = x, Y = y, Z = z }, META)
   elseif select("#", ...) == 0 then
     return new(0, 0, 0)
   elseif select("#", ...) == 1 then

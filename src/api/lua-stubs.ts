@@ -77,7 +77,11 @@ function emptyResults(results: readonly Field[]): string {
 }
 
 /** The lines that define the local `stub`. */
-function writeStub(service: string, key: string, call: InternalCall & Partial<Call>): string[] {
+function writeStub(
+  { name: service, side }: DeclaredService,
+  key: string,
+  call: InternalCall & Partial<Call>,
+): string[] {
   const { parameters = [], results = [], lua, effect, isLua } = call;
   const { separator, member } = splitName(lua ?? key);
   const names = parameters.map(([name]) => name);
@@ -104,8 +108,14 @@ function writeStub(service: string, key: string, call: InternalCall & Partial<Ca
   else if (waits)
     body.push(`local thread = tasks.current(${title}${call.isPartOfTransaction ? ", true" : ""})`);
 
+  // A room's host is always JavaScript, which reads a point from Lua's memory quicker than Lua can check it.
+  const hostChecksPoints = side === "room" && effect === "acts" && !isLua;
+  const slots = parameters.map(([, type]) =>
+    hostChecksPoints && type === "point" ? "uncheckedPoint" : slotOf(type),
+  );
   const args = parameters.map(([name, type], index) => {
-    const slot = slotOf(type);
+    const slot = slots[index];
+    if (slot === "uncheckedPoint") return `${name}, ${labelOf(name)}`;
     // The service's own Lua has checked what it passes to an internal call.
     const check = lua !== undefined || slot === "point" ? checker(type, member) : undefined;
     const values = slot === "point" ? `${name}X, ${name}Y, ${name}Z` : name;
@@ -135,9 +145,8 @@ function writeStub(service: string, key: string, call: InternalCall & Partial<Ca
     setup.push(`local call = own.${key}`);
     body.push(`return ${effect === "registers" ? `effects.register(${result})` : result}`);
   } else {
-    const slots = parameters.map(([, type]) => slotOf(type)).join(" ");
     const returned = results.map(([name, type]) => slotOf(type) + (results.length > 1 ? `:${name}` : ""));
-    const bound = `bind(${[service, key, slots, waits ? "later" : returned.join(" ")].map((text) => quote(text)).join(", ")})`;
+    const bound = `bind(${[service, key, slots.join(" "), waits ? "later" : returned.join(" ")].map((text) => quote(text)).join(", ")})`;
     const convert = results.length > 0 ? converter(results[0][1], waits) : undefined;
     if (body.length === 0 && convert === undefined && !takesOwner) return [`local stub = ${bound}`];
     setup.push(`local call = ${bound}`, ...(convert ? [`local convert = ${convert}`] : []));
@@ -155,7 +164,8 @@ function writeStub(service: string, key: string, call: InternalCall & Partial<Ca
 }
 
 /** The lines that make a public call reachable under its name. */
-function writeCall({ name, declaration }: DeclaredService, key: string, call: Call): string[] {
+function writeCall(service: DeclaredService, key: string, call: Call): string[] {
+  const { declaration } = service;
   const { owner, member } = splitName(call.lua);
   const { role } = call;
   if (role === "field" && call.isLua) return [];
@@ -163,7 +173,7 @@ function writeCall({ name, declaration }: DeclaredService, key: string, call: Ca
     declaration.classes?.[owner] === undefined && declaration.extends?.includes(owner) !== true
       ? `types.tableAt(globals, ${quote(owner)})`
       : `own.classes[${quote(owner)}].${role === undefined ? "methods" : `${role}ters`}`;
-  const stub = writeStub(name, key, role === "field" ? { results: call.results } : call);
+  const stub = writeStub(service, key, role === "field" ? { results: call.results } : call);
   if (role === "field") return [...stub, `fields[#fields + 1] = function() ${table}.${member} = stub() end`];
   const value = call.isReplaceable ? "types.replaceable(stub)" : "stub";
   return [...stub, `${table}.${member} = ${value}`];
@@ -190,7 +200,7 @@ export function writeLuaStubs(service: DeclaredService): string {
     "local host = {}",
     ...handWritten.map((key) => `host.${key} = bind(${quote(name)}, ${quote(key)}, "", "hand-written")`),
     ...Object.entries(internal).flatMap(([key, call]) =>
-      block([...writeStub(name, key, call), `host.${key} = stub`]),
+      block([...writeStub(service, key, call), `host.${key} = stub`]),
     ),
     lines.some((line) => line.includes("own."))
       ? `local own = require("tidewire.services.${name}.lua.${side}")(host, globals)`

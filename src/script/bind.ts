@@ -19,10 +19,12 @@ export interface Caller {
   hold(fn: () => void): number;
   /** Ends the running host function with an error at the game's line. */
   raise(text: string): never;
+  /** Checks and reads the game's point at an index. The next index has the point's name, for an error. */
+  pointAt(index: number): Point;
   readonly onCall?: (name: string, args: unknown[], result: unknown, problem?: string) => void;
 }
 
-type Point = { x: number; y: number; z: number };
+export type Point = { x: number; y: number; z: number };
 type Read = (caller: Caller, index: number) => unknown;
 /** Returns how many values it has pushed. */
 type Write = (caller: Caller, value: never) => number;
@@ -36,18 +38,22 @@ const READERS: Record<string, Read> = {
     const x = vm.numberAt(index);
     return x === undefined ? undefined : { x, y: vm.numberAt(index + 1), z: vm.numberAt(index + 2) };
   },
+  uncheckedPoint: (caller, index) => caller.pointAt(index),
   callback(caller, index) {
     const handle = caller.vm.numberAt(index);
     return handle === undefined ? undefined : (...values: unknown[]) => caller.deliver(handle, values);
   },
 };
 
+/** The slots that take more than one place on the stack. */
+const WIDTHS: Record<string, number | undefined> = { point: 3, uncheckedPoint: 2 };
+
 const writeValue: Write = ({ vm }, value: unknown) => (pushValue(vm, value), 1);
 
 const WRITERS: Record<string, Write> = {
   value: writeValue,
   bytes: writeValue,
-  number: ({ vm }, value: number) => (vm.api.lua_pushnumber(vm.L, value), 1),
+  number: ({ vm }, value: number) => (vm.pushFloat(value), 1),
   message: ({ vm }, index: number) => (vm.api.lua_pushvalue(vm.L, index), 1),
   remover: (caller, remove: () => void) => (caller.vm.pushInteger(caller.hold(remove)), 1),
   points: ({ vm }, points: Point[]) => (
@@ -57,10 +63,10 @@ const WRITERS: Record<string, Write> = {
     ),
     1
   ),
-  point({ vm: { api, L } }, { x, y, z }: Point) {
-    api.lua_pushnumber(L, x);
-    api.lua_pushnumber(L, y);
-    api.lua_pushnumber(L, z);
+  point({ vm }, { x, y, z }: Point) {
+    vm.pushFloat(x);
+    vm.pushFloat(y);
+    vm.pushFloat(z);
     return 3;
   },
 };
@@ -115,7 +121,7 @@ function signatureOf(parameters: string, results: string): Signature {
     let next = 1;
     const readers = (parameters.match(/\w+/g) ?? []).map((slot) => {
       const index = next;
-      next += slot === "point" ? 3 : 1;
+      next += WIDTHS[slot] ?? 1;
       return { read: READERS[slot], index };
     });
     signatures.set(key, { readers, write: results === "later" ? laterWriter(next) : resultsWriter(results) });
@@ -134,8 +140,7 @@ export function bindCall(
   const { readers, write } = signatureOf(parameters, results);
   let body: ((...args: unknown[]) => unknown) | undefined;
   return () => {
-    const args: unknown[] = [];
-    for (const { read, index } of readers) args.push(read(caller, index));
+    const args = readers.map(({ read, index }) => read(caller, index));
     let result: unknown;
     try {
       result = (body ??= find())(...args);

@@ -12,7 +12,7 @@ import type { Offence } from "../vm/interrupter.js";
 import { pushValue } from "../vm/values.js";
 import { Halt, type HostFunction, LuaError, Vm } from "../vm/vm.js";
 import { GLOBALS_REFERENCE, LuaType, type State } from "../vm/wasmoon/lua-api.js";
-import { bindCall, type Caller } from "./bind.js";
+import { bindCall, type Caller, type Point } from "./bind.js";
 import { declaredCallNamed, imageOf, libraryFunctions, loadLibrary, type Runtime } from "./library.js";
 import { sourceOf, versionOf } from "./modules.js";
 import { PendingWork } from "./pending-work.js";
@@ -51,8 +51,8 @@ export interface ScriptOptions {
   onInterrupted?: (offence: Offence, report: string) => void;
   /** The time for each run of an awaited callback, by its name in Lua. */
   budgetOf?: (callback: string) => Budget;
-  /** Lua is about to run. */
-  wake?: () => void;
+  /** Lua has run, and may have defined `Update`. */
+  afterRun?: () => void;
   /** Takes a call's result on its way to `resume`. */
   onResult?: (handle: number, values: unknown[]) => void;
   onCall?: Caller["onCall"];
@@ -106,6 +106,7 @@ export class Script implements Caller {
   private readonly now: () => number;
   private readonly isFromImage: boolean;
   private readonly updateName: number;
+  private readonly axes: Point;
   /** What lua/runtime/game.lua returns. */
   private entries: FunctionTable | undefined;
 
@@ -124,8 +125,8 @@ export class Script implements Caller {
     if (runtime.isShared) this.vm.compiler = runtime.module;
     this.pendingWork = new PendingWork(settings.guards);
     this.vm.onWarning(warnOnce((level, text) => this.logFromLua(level, text)));
-    this.vm.pushText("Update");
-    this.updateName = this.vm.retain();
+    this.updateName = this.vm.intern("Update");
+    this.axes = { x: this.vm.intern("X"), y: this.vm.intern("Y"), z: this.vm.intern("Z") };
     const codec = stackCodec(this.vm, this.halt.bind(this), settings.unknownKeys, output.log);
     this.environment = { protocol, codec, scheduler, settings, log: output.log };
   }
@@ -252,7 +253,23 @@ export class Script implements Caller {
     throw new Error(text);
   }
 
-  /** As `defines("Update")`. It runs no Lua, since a room asks after every message that has woken it. */
+  pointAt(index: number): Point {
+    const { vm, axes } = this;
+    const x = vm.numberFieldAt(index, axes.x);
+    const y = vm.numberFieldAt(index, axes.y);
+    const z = vm.numberFieldAt(index, axes.z);
+    if (x !== undefined && y !== undefined && z !== undefined) return { x, y, z };
+    // Lua follows the table's metatable, or raises the error.
+    this.entries!.push("coordinates");
+    vm.api.lua_pushvalue(vm.L, index);
+    vm.api.lua_pushvalue(vm.L, index + 1);
+    vm.api.lua_callk(vm.L, 2, 3, 0, 0);
+    const point = { x: vm.numberAt(-3)!, y: vm.numberAt(-2)!, z: vm.numberAt(-1)! };
+    vm.api.lua_settop(vm.L, -4);
+    return point;
+  }
+
+  /** As `defines("Update")`. It runs no Lua, since an idle room asks after every message. */
   hasUpdate(): boolean {
     return this.isRunning && this.vm.hasGlobal(this.updateName);
   }
@@ -261,7 +278,7 @@ export class Script implements Caller {
   update(seconds: number): void {
     if (!this.hasUpdate()) return;
     this.push("update");
-    this.vm.api.lua_pushnumber(this.vm.L, seconds);
+    this.vm.pushFloat(seconds);
     this.enter(1);
   }
 
@@ -305,7 +322,6 @@ export class Script implements Caller {
 
   /** Pushes one of the library's entries. The caller pushes its arguments, and then calls `enter`. */
   push(name: string): void {
-    this.options.wake?.();
     this.entries!.push(name);
   }
 
@@ -318,6 +334,8 @@ export class Script implements Caller {
       if (error instanceof LuaError) this.options.output.log("error", error.message);
       else this.halt(error as Halt);
       return false;
+    } finally {
+      this.options.afterRun?.();
     }
   }
 
@@ -332,6 +350,8 @@ export class Script implements Caller {
     } catch (error) {
       this.halt(error as Halt);
       return false;
+    } finally {
+      this.options.afterRun?.();
     }
   }
 

@@ -51,13 +51,14 @@ export function stackSink(vm: Vm, reader: ByteReader): StackSink {
   }
 
   function fromLong(value: number | bigint): number {
-    lua_pushinteger(vm.L, typeof value === "bigint" ? value : toBigInt(value));
+    if (typeof value === "bigint") lua_pushinteger(vm.L, value);
+    else vm.pushInteger(value);
     return ++top;
   }
 
   return {
     reader,
-    reset: () => (top = api.lua_gettop(vm.L)),
+    reset: () => (top = vm.top()),
     newMessage,
     newMessageWithDefaults(type, makeDefaults) {
       const message = newMessage(type);
@@ -110,7 +111,7 @@ export function stackSink(vm: Vm, reader: ByteReader): StackSink {
     fromLong,
     fromDecimal: (digits) => fromLong(BigInt(digits)),
     fromFloat(value) {
-      api.lua_pushnumber(vm.L, value);
+      vm.pushFloat(value);
       return ++top;
     },
     fromBoolean(value) {

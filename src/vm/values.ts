@@ -26,7 +26,7 @@ export function pushValue(vm: Vm, value: unknown, pushInstance?: (object: object
   else if (typeof value === "string") vm.pushText(value);
   else if (typeof value === "number") {
     if (Number.isSafeInteger(value)) vm.pushInteger(value);
-    else api.lua_pushnumber(L, value);
+    else vm.pushFloat(value);
   } else if (value instanceof Uint8Array) vm.pushBytes(value);
   else if (Array.isArray(value) || value instanceof Float32Array) {
     descend(vm, depth);
@@ -63,6 +63,8 @@ export function readValue(
   depth = 0,
 ): unknown {
   const { api, L } = vm;
+  const number = vm.numberAt(index);
+  if (number !== undefined && Math.abs(number) <= Number.MAX_SAFE_INTEGER) return number;
   const type = api.lua_type(L, index);
   if (type <= LuaType.Nil) return undefined;
   if (type === LuaType.Boolean) return vm.booleanAt(index);

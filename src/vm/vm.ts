@@ -6,7 +6,6 @@ import { addCFunction, addWarner, LONG_JUMP } from "./wasmoon/instance.js";
 import { stripLocals } from "./wasmoon/locals.js";
 import {
   DebugField,
-  FIRST_UPVALUE,
   GLOBALS_REFERENCE,
   LUA_OK,
   LUA_YIELD,
@@ -17,8 +16,16 @@ import {
   REGISTRY_INDEX,
   type State,
 } from "./wasmoon/lua-api.js";
-import { slotAt, Tag, tagOf, TYPE_MASK } from "./wasmoon/state-layout.js";
-import { countPlainKeys, isFlat } from "./wasmoon/table-layout.js";
+import {
+  firstUpvalueOf,
+  pushHalves,
+  slotAt,
+  stackSizeOf,
+  Tag,
+  tagOf,
+  TYPE_MASK,
+} from "./wasmoon/state-layout.js";
+import { countPlainKeys, findField, isFlat } from "./wasmoon/table-layout.js";
 import { LIBRARY_NAME } from "./wasmoon/traceback.js";
 
 export { Halt };
@@ -65,6 +72,17 @@ export function toBigInt(value: number): bigint {
   return whole[0];
 }
 
+function numberIn(words: Uint32Array, slot: Pointer): number | undefined {
+  const tag = tagOf(words, slot);
+  if (tag !== Tag.integer && tag !== Tag.float) return undefined;
+  const low = words[slot >> 2];
+  const high = words[(slot >> 2) + 1] | 0;
+  if (tag === Tag.integer) return high === low >> 31 ? low | 0 : high * 2 ** 32 + low;
+  halves[0] = low;
+  halves[1] = high;
+  return float[0];
+}
+
 /** One Lua 5.4 state in a WebAssembly instance of its own: dropping it frees everything. */
 export class Vm {
   readonly api: LuaApi;
@@ -83,6 +101,7 @@ export class Vm {
   /** Makes the function that was pushed by a name. */
   findFunction: ((name: string) => HostFunction) | undefined = undefined;
   private readonly scratch: Pointer;
+  private readonly globals: Pointer;
   private readonly hostFunctions: (HostFunction | string)[];
   private readonly functionNames: string[] = [];
   private readonly dispatcher: number;
@@ -109,6 +128,9 @@ export class Vm {
       this.byteView.set(image.data);
       this.byteView.set(image.heap, api.emscripten_stack_get_base());
     }
+    this.pushRetained(GLOBALS_REFERENCE);
+    this.globals = api.lua_topointer(this.L, -1);
+    api.lua_settop(this.L, -2);
   }
 
   /** For a VM that is at rest, has only named functions, and fits its first memory. */
@@ -189,8 +211,18 @@ export class Vm {
     return pointer;
   }
 
+  /** As `lua_gettop`. This and the next two methods use the memory, since each VM's exports are slow to call when it has been idle. */
+  top(): number {
+    return stackSizeOf(this.words(), this.L);
+  }
+
   pushInteger(value: number): void {
-    this.api.lua_pushinteger(this.L, toBigInt(value));
+    pushHalves(this.words(), this.L, Tag.integer, value, Math.floor(value / 2 ** 32));
+  }
+
+  pushFloat(value: number): void {
+    float[0] = value;
+    pushHalves(this.words(), this.L, Tag.float, halves[0], halves[1]);
   }
 
   pushText(text: string): void {
@@ -230,15 +262,15 @@ export class Vm {
 
   numberAt(index: number): number | undefined {
     const words = this.words();
+    return numberIn(words, slotAt(words, this.L, index));
+  }
+
+  /** Undefined unless the value at an index is a table that has a number of its own under this key from `intern`. */
+  numberFieldAt(index: number, key: Pointer): number | undefined {
+    const words = this.words();
     const slot = slotAt(words, this.L, index);
-    const tag = tagOf(words, slot);
-    if (tag !== Tag.integer && tag !== Tag.float) return undefined;
-    const low = words[slot >> 2];
-    const high = words[(slot >> 2) + 1] | 0;
-    if (tag === Tag.integer) return high === low >> 31 ? low | 0 : high * 2 ** 32 + low;
-    halves[0] = low;
-    halves[1] = high;
-    return float[0];
+    if (tagOf(words, slot) !== Tag.table) return undefined;
+    return numberIn(words, findField(this.memory(), words, words[slot >> 2], key));
   }
 
   /** The index itself, which is how the codec takes a message; or nothing if the value there is nil. */
@@ -317,14 +349,18 @@ export class Vm {
     this.api.lua_rawgeti(this.L, REGISTRY_INDEX, toBigInt(reference));
   }
 
-  /** `name` is a retained string, so this allocates nothing and needs no protected call. */
-  hasGlobal(name: number): boolean {
-    const { api, L } = this;
-    this.pushRetained(GLOBALS_REFERENCE);
-    this.pushRetained(name);
-    const type = api.lua_rawget(L, -2);
-    api.lua_settop(L, -3);
-    return type !== LuaType.Nil;
+  /** The address of a short string that lasts as long as the VM, for use as a key. */
+  intern(text: string): Pointer {
+    this.pushText(text);
+    const pointer = this.api.lua_topointer(this.L, -1);
+    this.retain();
+    return pointer;
+  }
+
+  /** `name` is from `intern`. This runs no Lua. */
+  hasGlobal(name: Pointer): boolean {
+    const words = this.words();
+    return (tagOf(words, findField(this.memory(), words, this.globals, name)) & TYPE_MASK) !== Tag.nil;
   }
 
   /** Calls the function that is on the stack below its arguments. */
@@ -426,7 +462,7 @@ export class Vm {
     this.L = L;
     this.guard.sampler?.enterHost();
     try {
-      const index = this.api.lua_touserdata(L, FIRST_UPVALUE);
+      const index = firstUpvalueOf(this.words(), L);
       const body = this.hostFunctions[index];
       const results = (typeof body === "string" ? this.makeFunction(index, body) : body)();
       this.guard.afterHostCall();

@@ -88,6 +88,8 @@ export interface RoomContext {
   readonly seed: () => number;
   /** The room may need its tick again. */
   readonly wake: () => void;
+  /** The same, if the game has an `Update` now. */
+  readonly wakeForUpdate: () => void;
   /** Runs a callback, and tells the observer how long it took. */
   readonly measure: (name: string, body: () => void) => void;
   receive(event: RoomEvent): string | undefined;

@@ -261,6 +261,10 @@ export class Room implements RoomContext {
     onRun(name, performance.now() - startedAt);
   };
 
+  readonly wakeForUpdate = (): void => {
+    if (!this.ticker.isRunning && this.runtime.hasUpdate()) this.wake();
+  };
+
   lock(isLocked: boolean): void {
     this.seats.lock(isLocked);
     this.report();

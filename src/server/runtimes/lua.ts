@@ -84,7 +84,7 @@ class LuaRuntime implements RoomRuntime {
       random: room.seed,
       unixTime: boundary === undefined ? unixTime : () => boundary.unixTime(unixTime ?? Date.now),
       readClock: boundary?.readClock,
-      wake: room.wake,
+      afterRun: room.wakeForUpdate,
       measure: observer.onRun && room.measure,
       onCall: observer.onCall,
       onResult: (handle, values) => room.receive({ type: "result", handle, values }),

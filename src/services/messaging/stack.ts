@@ -21,7 +21,7 @@ export function startHandler(script: Script): DsReceiver<unknown>["onRequest"] {
     vm.pushInteger(id);
     vm.pushInteger(uid);
     vm.pushInteger(replyId);
-    vm.api.lua_pushnumber(vm.L, ticket);
+    vm.pushFloat(ticket);
     if (!script.startWithMessage(4, message as number)) return;
     script.push("adoptRequest");
     vm.api.lua_rotate(vm.L, -3, 1);

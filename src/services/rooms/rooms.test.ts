@@ -356,6 +356,12 @@ describe("an idle room", () => {
     expect([await ticksIn(60), client.world.entities().length]).toEqual([0, 1]);
   });
 
+  it("does not tick for a timer that changes no entity", async () => {
+    const { server, ticksIn } = await counting(`Timer.Every(1, function() print("rang") end)`);
+    await ticksIn(2.5);
+    expect([await ticksIn(10), server.printed.length]).toEqual([0, 12]);
+  });
+
   it("wakes for a timer's move and for a late Update, without players, and rests after them", async () => {
     const { server, ticksIn } = await counting(`function OnStart()
       Wait(10)

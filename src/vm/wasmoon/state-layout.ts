@@ -19,7 +19,8 @@ export const GlobalField = { totalBytes: 8, debt: 12, allObjects: 88 };
 
 const VALUE_BYTES = 16;
 const TAG_OFFSET = 8;
-export const Tag = { nil: 0, false: 1, integer: 3, float: 19, thread: 8 };
+const C_UPVALUES_OFFSET = 16;
+export const Tag = { nil: 0, false: 1, integer: 3, float: 19, table: 69, thread: 8 };
 /** The low bits of a tag are its type. */
 export const TYPE_MASK = 15;
 
@@ -29,9 +30,33 @@ export const TYPE_MASK = 15;
  */
 export function slotAt(words: Uint32Array, thread: State, index: number): Pointer {
   const top = words[(thread + StateField.top) >> 2];
-  const base = index > 0 ? words[words[(thread + StateField.call) >> 2] >> 2] : top;
+  const base = index > 0 ? slotOfFunction(words, thread) : top;
   const slot = base + index * VALUE_BYTES;
   return slot < top ? slot : 0;
+}
+
+/** Pushes a number, given as its two halves. The caller must have made room for it. */
+export function pushHalves(words: Uint32Array, thread: State, tag: number, low: number, high: number): void {
+  const slot = words[(thread + StateField.top) >> 2];
+  const tagWord = (slot + TAG_OFFSET) >> 2;
+  words[slot >> 2] = low;
+  words[(slot >> 2) + 1] = high;
+  words[tagWord] = (words[tagWord] & ~0xff) | tag;
+  words[(thread + StateField.top) >> 2] = slot + VALUE_BYTES;
+}
+
+/** As `lua_gettop`. */
+export function stackSizeOf(words: Uint32Array, thread: State): number {
+  return (words[(thread + StateField.top) >> 2] - slotOfFunction(words, thread)) / VALUE_BYTES - 1;
+}
+
+/** The light userdata that is the first upvalue of the running C function. */
+export function firstUpvalueOf(words: Uint32Array, thread: State): Pointer {
+  return words[(words[slotOfFunction(words, thread) >> 2] + C_UPVALUES_OFFSET) >> 2];
+}
+
+function slotOfFunction(words: Uint32Array, thread: State): Pointer {
+  return words[words[(thread + StateField.call) >> 2] >> 2];
 }
 
 export function tagOf(words: Uint32Array, slot: Pointer): number {

@@ -13,10 +13,26 @@ const VALUE_BYTES = 16;
 /** In a node, and in a value of the array part. */
 const TAG_OFFSET = 8;
 const KEY_TAG_OFFSET = 9;
+const NEXT_OFFSET = 12;
+const KEY_OFFSET = 16;
+const SHORT_STRING_TAG = 68;
+const STRING_HASH_OFFSET = 8;
 /** With this flag the array part reaches from its limit to the next power of two. */
 const HAS_ROUNDED_SIZE = 128;
 /** The low bits of a tag are its type, which is 0 for every kind of nil. */
 const TYPE_MASK = 15;
+
+/** The address of a table's own value under a short string, or 0 if it has no such key. */
+export function findField(bytes: Uint8Array, words: Uint32Array, table: Pointer, key: Pointer): Pointer {
+  const bucket = words[(key + STRING_HASH_OFFSET) >> 2] & ((1 << bytes[table + LOG_NODES_OFFSET]) - 1);
+  let node = words[(table + NODES_OFFSET) >> 2] + bucket * NODE_BYTES;
+  while (words[(node + KEY_OFFSET) >> 2] !== key || bytes[node + KEY_TAG_OFFSET] !== SHORT_STRING_TAG) {
+    const step = words[(node + NEXT_OFFSET) >> 2] | 0;
+    if (step === 0) return 0;
+    node += step * NODE_BYTES;
+  }
+  return node;
+}
 
 /** The number of keys of a table that has neither an array part nor a metatable; otherwise nothing. */
 export function countPlainKeys(bytes: Uint8Array, words: Uint32Array, table: Pointer): number | undefined {

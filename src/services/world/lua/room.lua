@@ -61,10 +61,11 @@ function META.__index(entity, key)
 end
 
 function META.__newindex(entity, key, value)
+  local setter = setters[key]
   if key == "Radius" and not records[entity].radius then
     rawset(entity, key, value)
-  elseif setters[key] then
-    setters[key](entity, value)
+  elseif setter then
+    setter(entity, value)
   elseif getters[key] or FIXED_FIELDS[key] then
     errors.raise(("an entity's %s cannot be changed"):format(key))
   else

@@ -25,6 +25,19 @@ async function onServer(body: string, files: Files = {}, seconds = 0) {
   return server.printed;
 }
 
+it("takes a point from any table that has the numbers, itself or through its metatable", async () => {
+  const printed = await onServer(`local wide = { X = -1, Y = 2.5, Z = 3 }
+    for index = 1, 100 do wide["key" .. index] = index end
+    hero.Position = wide print(hero.Position)
+    hero.Position = setmetatable({ X = 4 }, { __index = wide }) print(hero.Position)
+    wide.Z = nil try(function() hero:Slide(wide) end)`);
+  expect(printed).toEqual([
+    "Vector(-1.0, 2.5, 3.0)",
+    "Vector(4.0, 2.5, 3.0)",
+    expect.stringMatching(/^server\/main.lua:7: the offset must be a Vector/),
+  ]);
+});
+
 describe("state", () => {
   it.each([
     ["hero.State.helth = 1", /game.Hero.helth: .*no such field.*health/],
