@@ -5,11 +5,12 @@ import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { get } from "node:http";
-import { connect, type Socket } from "node:net";
+import { connect } from "node:net";
 import { dirname } from "node:path";
-import type { Readable } from "node:stream";
+import type { Duplex, Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
+import { createWebSocketStream, WebSocket } from "ws";
 import { benchPath } from "../lib/paths.js";
 
 type Word = Buffer | string;
@@ -34,11 +35,11 @@ async function* messagesOf(input: Readable): AsyncGenerator<Buffer[]> {
   }
 }
 
-/** `command` is a Lua program with its flags, and `args` start with the file that gets the host. */
-export function startPipedHost(command: string[], args: string[], frameMs: number): PipedHost {
+/** `command` is a Lua program with its flags, and `args` start with the file that gets the host. `ca` is a certificate to trust. */
+export function startPipedHost(command: string[], args: string[], frameMs: number, ca?: Buffer): PipedHost {
   const child = spawn(command[0], [...command.slice(1), benchPath("native/piped-host.lua"), ...args]);
   const output = { printed: "", logged: "" };
-  const sockets = new Map<string, Socket>();
+  const sockets = new Map<string, Duplex>();
   /** A stream's id, one of its fields and the value, for each thing that has happened since the last frame. */
   const news: Word[] = [];
   let nextFrame = performance.now();
@@ -59,6 +60,12 @@ export function startPipedHost(command: string[], args: string[], frameMs: numbe
     Print: (text) => void (output.printed += String(text)),
     UnixTime: () => [String(Date.now())],
     Connect(id, address) {
+      if (/^wss?:\/\//.test(String(address))) {
+        const socket = new WebSocket(String(address), { ca }).on("open", () => tell(id, "status", "1"));
+        const stream = createWebSocketStream(socket);
+        sockets.set(String(id), stream);
+        return void follow(id, stream);
+      }
       const { hostname, port } = new URL(`tcp://${String(address)}`);
       const socket = connect({ host: hostname, port: Number(port), noDelay: true }, () =>
         tell(id, "status", "1"),

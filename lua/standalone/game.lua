@@ -45,9 +45,8 @@ local function clientOptions(script, options)
     settings = options.settings,
     dialOptions = {
       context = clientCore.createLinkContext(options.scheduler, tools),
-      -- The Hello has the player's token in it, so a redirect must not lead out of TLS.
       dial = function(listener, address)
-        return options.streams.dial(address or url, listener, url:find("^tls:") ~= nil)
+        return options.streams.dial(address or url, listener, url)
       end,
       connectTimeout = options.settings.connectTimeout,
       random = options.random,

@@ -21,6 +21,20 @@ local LINGER_MS = 1000
 
 local function ignore() end
 
+---@param url string
+---@return string? address What `Connect` takes: `host:port` for TCP, and the whole of a WebSocket's address.
+local function addressOf(url)
+  return url:match("^tcp://([^%s/@?#]+:%d+)/?$")
+    or url:match("^tls://([^%s/@?#]+:%d+)/?$")
+    or url:match("^wss?://[^%s%c/?#][^%s%c#]*$")
+end
+
+---@param url string
+---@return boolean
+local function isSecure(url)
+  return (url:find("^tls:") or url:find("^wss:")) ~= nil
+end
+
 ---@param watch tidewire.Watch
 local function close(watch)
   if watch.stream then
@@ -115,16 +129,18 @@ return function(primitives, scheduler)
 
   ---@param url string
   ---@param listener table The core's `DialListener`.
-  ---@param mustBeSecure boolean
+  ---@param firstUrl string The game's own server, which may have sent the client to `url`.
   ---@return table socket The core's `Socket`.
-  function streams.dial(url, listener, mustBeSecure)
-    local scheme, address = url:match("^(%l+)://([^%s/@?#]+:%d+)/?$")
+  function streams.dial(url, listener, firstUrl)
+    -- The Hello has the player's token in it, so a redirect must not lead out of TLS.
+    local address, mustBeSecure = addressOf(url), isSecure(firstUrl)
     local watch = { status = 0 }
-    if scheme == "tls" or scheme == "tcp" and not mustBeSecure then
-      watch.stream = primitives.Connect(address, scheme == "tls")
+    if address and (isSecure(url) or not mustBeSecure) then
+      watch.stream = primitives.Connect(address, isSecure(url))
       table.insert(watches, watch)
     else
-      local wanted = mustBeSecure and "tls://host:port" or "tcp://host:port or tls://host:port"
+      local wanted = mustBeSecure and "tls://host:port or wss://host"
+        or "tcp://host:port, tls://host:port, ws://host or wss://host"
       scheduler:soon(function()
         listener:violated(("the server's address %s is of no use: it must be %s"):format(url, wanted))
       end)

@@ -6,6 +6,9 @@ local primitives, folder, carried = ...
 local engine = require("engine")
 local host, sf = engine.host, engine.sf
 
+-- The game's sandbox replaces these.
+local exit, stderr = os.exit, io.stderr
+
 local FRAME_RATE = 60
 local FRAME_MS = 1000 // FRAME_RATE
 
@@ -19,6 +22,14 @@ local library, problem = loadfile(options.Package .. "/tidewire/client.lua", "t"
 if not library then
   io.stderr:write(problem, "\nA package is what `tidewire build --target native` writes.\n")
   os.exit(2)
+end
+local connect = primitives.Connect
+function primitives.Connect(address, isSecure)
+  if address:find("^wss?://") then
+    stderr:write("This host has no WebSockets. Pass --server tcp://host:port or tls://host:port.\n")
+    exit(2)
+  end
+  return connect(address, isSecure)
 end
 local client = library()(primitives, options)
 

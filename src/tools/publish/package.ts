@@ -97,10 +97,13 @@ export async function packageFiles(
 /** The files of `tidewire build --target native`, by path. */
 export function nativePackageFiles(folder: string, addresses: Addresses, log: Log): Map<string, OutputFile> {
   const game = scanGame(folder, log);
-  const { serverUrl = "", updatesUrl } = { ...game.settings, ...addresses };
-  if (!/^(tcp|tls):\/\/[^\s/@?#]+:\d+\/?$/.test(serverUrl)) {
+  const { updatesUrl } = { ...game.settings, ...addresses };
+  // The setting serverUrl is for pages. Its WebSocket would be of no use to a host that has only TCP.
+  const { serverUrl = "" } = addresses;
+  if (!/^((tcp|tls):\/\/[^\s/@?#]+:\d+\/?|wss?:\/\/[^\s/?#][^\s#]*)$/.test(serverUrl)) {
     throw new InputError(
-      "A native package needs --server-url tcp://host:port or tls://host:port, with the server's --tcp-port.",
+      "A native package needs --server-url tcp://host:port or tls://host:port, with the server's --tcp-port. " +
+        "For an engine that has WebSockets, it can be ws://host or wss://host.",
     );
   }
   if (updatesUrl !== undefined && !/^https?:/.test(updatesUrl))

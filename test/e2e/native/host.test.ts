@@ -452,7 +452,9 @@ describe.skipIf(!canBuild)("the native host, under AddressSanitizer", { timeout:
 
   it("says what is wrong with its flags, its package or an address", async () => {
     const { game, flags, installed } = await install({ "client/main.lua": "" });
-    const lost = headless(...flags, "--server", "ws://127.0.0.1:1");
+    const webSocket = headless(...flags, "--server", "ws://127.0.0.1:1");
+    expect([await webSocket.exited, webSocket.stderr]).toEqual([2, expect.stringContaining("no WebSockets")]);
+    const lost = headless(...flags, "--server", "http://127.0.0.1:1");
     await lost.waitFor(/is of no use: it must be tcp:/);
     await quit(lost);
     writeFiles(installed, { [PROTOCOL_PATH]: "{" });

@@ -2,56 +2,15 @@
 
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { type PipedHost, startPipedHost } from "../../../bench/native/piped-host.js";
+import { startPipedHost } from "../../../bench/native/piped-host.js";
 import { LUA_GAME, LUA_GAME_PRINTS } from "../../../src/services/prediction/tests/lua-game.js";
 import { itemsCsv, shownAt, TABLES_CLIENT, TABLES_GAME } from "../../../src/services/tables/tests/game.js";
 import { noise } from "../../../src/services/updates/tests/cdn.js";
-import { type Files, tempFolder, tidewire, writeFiles } from "../../support/games.js";
+import { tempFolder, writeFiles } from "../../support/games.js";
 import { type Lua, LUAS } from "../../support/luas.js";
-import { openRelay } from "../../support/relay.js";
-import { ECHO, PROTO } from "../../support/stage.js";
-import { install, POLLING, serve } from "./rig.js";
-
-type Player = PipedHost & { lua: Lua };
-
-const LEAST = "Now UnixTime Connect ReadFile";
-
-/** Starts a guest on each Lua. In the options, `LUA` stands for its name. */
-function playOnEach(options: Record<string, string>, primitives = "all"): Player[] {
-  const fields = Object.entries({ Room: "LUA", ...options }).map(([name, value]) => `${name} = [[${value}]]`);
-  return LUAS.map((lua) => {
-    const text = `{ Guest = true, Headless = true, ${fields.join(", ")} }`.replaceAll(
-      "LUA",
-      lua.name.replace(/\W/g, ""),
-    );
-    const args = [join(import.meta.dirname, "engine.lua"), text, primitives];
-    const host = startPipedHost([lua.program, ...lua.flags], args, 15);
-    onTestFinished(host.kill);
-    return { ...host, lua };
-  });
-}
-
-async function expectEnd(players: Player[], printed: (lua: Lua) => unknown, status = 0): Promise<void> {
-  for (const { lua, exited, output } of players)
-    expect([await exited, output.printed], `${lua.name}: ${output.logged}`).toEqual([status, printed(lua)]);
-}
-
-async function waitForEach(players: Player[], pattern: (lua: Lua) => RegExp): Promise<void> {
-  for (const { lua, output } of players)
-    await expect.poll(() => `${lua.name}: ${output.printed}${output.logged}`, POLLING).toMatch(pattern(lua));
-}
-
-/** A game without a key, its package, and its server behind a relay. */
-async function serveWithoutUpdates(files: Files, command: "serve" | "dev" = "serve") {
-  const game = tempFolder({ "proto/game.proto": PROTO, "server/main.lua": "", ...files });
-  const [installed, relay] = [join(tempFolder(), "package"), await openRelay()];
-  const address = `tcp://${relay.address}`;
-  const building = tidewire("build", game, "--target", "native", "--out", installed, "--server-url", address);
-  const server = await serve(command, game, ...(command === "dev" ? ["--inspector-port", "0"] : []));
-  expect(await building.exited, building.stderr).toBe(0);
-  relay.leadTo(server.tcpUrl);
-  return { game, installed, relay, server };
-}
+import { ECHO } from "../../support/stage.js";
+import { expectEnd, LEAST, playOnEach, serveWithoutUpdates, waitForEach } from "./guests.js";
+import { install, serve } from "./rig.js";
 
 describe.skipIf(LUAS.some(({ program }) => !program))(
   "the native client on each Lua",
