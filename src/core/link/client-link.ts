@@ -356,6 +356,7 @@ export class ClientLink<Bytes> extends Link<Bytes> implements ToDs<Bytes> {
 
   private dropAttempt(isGraceful: boolean): void {
     this.context.scheduler.cancel(this.attemptTimer);
+    this.attemptTimer = undefined;
     this.awaitsChange = false;
     this.attempt?.close(isGraceful);
     this.attempt = undefined;

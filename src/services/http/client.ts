@@ -3,6 +3,7 @@
 import type { Later } from "../../api/implementation.js";
 import { InputError } from "../../core/js/input-error.js";
 import type { ServerContext } from "../../server/context.js";
+import type { Body } from "./body.js";
 import { readSecret } from "./access.js";
 import { type HttpSettings, readHost } from "./settings.js";
 
@@ -17,7 +18,7 @@ export interface HttpResponse {
   status: number;
   /** The names are in lower case. */
   headers: Record<string, string>;
-  body: Buffer;
+  body: Body;
 }
 
 interface Hop {

@@ -1,4 +1,5 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
+import type { Body } from "./body.js";
 
 export const SCHEMES = ["Plain", "Stripe", "StandardWebhooks"] as const;
 export const HASHES = ["sha256", "sha1", "sha512"] as const;
@@ -64,7 +65,7 @@ function isDigest(given: string, expected: Buffer): boolean {
 /** Returns why the signature is not valid, or nothing if it is. `now` is in Unix milliseconds. */
 export function checkHmac(
   secret: string,
-  text: Buffer,
+  text: Body,
   signature: string,
   now: number,
   { scheme = "Plain", hash = "sha256" }: HmacOptions = {},
@@ -80,7 +81,7 @@ export function checkHmac(
 /** Signs as a sender would, for tests. */
 export function signHmac(
   secret: string,
-  text: Buffer,
+  text: Body,
   now: number,
   { scheme = "Plain", hash = "sha256" }: HmacOptions = {},
 ): string {

@@ -4,6 +4,7 @@ import type { Subject } from "../../server/cluster/bus.js";
 import type { ServerContext } from "../../server/context.js";
 import { servicesOf } from "../../server/kinds.js";
 import type { RoomOutcome } from "../../server/room-router.js";
+import type { Body } from "./body.js";
 
 export interface RouteRequest {
   method: string;
@@ -13,7 +14,7 @@ export interface RouteRequest {
   /** The names are in lower case. */
   headers: Record<string, string>;
   /** Exactly as it was sent. */
-  body: Buffer;
+  body: Body;
   /** The sender's IP address. */
   address: string;
 }
@@ -30,7 +31,7 @@ export interface Incoming extends Pick<RouteRequest, "method" | "headers" | "add
   /** The path and the query. */
   target: string;
   /** Resolves with an answer in place of a body that it cannot take. */
-  readBody(): Promise<Buffer | RouteAnswer>;
+  readBody(): Promise<Body | RouteAnswer>;
 }
 
 /** Each route is its method, a space and its path. */
