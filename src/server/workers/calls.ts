@@ -77,8 +77,8 @@ export interface WorkerCalls {
   packet(request: [channel: string, packet: Uint8Array]): void;
   /** The primary has dropped packets for this worker, and its subscriptions. */
   resetBus(request: undefined): void;
-  /** Comes with a socket's handle. */
-  adopt(transfer: Transfer): true;
+  /** Comes with a socket's handle. Answers whether the worker has taken it. */
+  adopt(transfer: Transfer): boolean;
   channelAnswered(request: [channel: number, answer: string]): void;
   channelOpened(channel: number): void;
   datagram(request: [channel: number, datagram: Uint8Array]): void;

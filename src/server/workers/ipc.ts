@@ -12,7 +12,8 @@ type RequestOf<Call extends (request: never) => unknown> = Parameters<Call>[0];
 export type Handlers<Own extends Calls<Own>> = {
   [Name in keyof Own]: (
     request: RequestOf<Own[Name]>,
-    handle: SocketHandle,
+    /** A process that is out of file descriptors gets a call without its handle. */
+    handle: SocketHandle | undefined,
   ) => ReturnType<Own[Name]> | Promise<ReturnType<Own[Name]>>;
 };
 
@@ -44,8 +45,9 @@ export class Ipc<Own extends Calls<Own>, Theirs extends Calls<Theirs>> {
 
   constructor(private readonly channel: Channel) {
     channel.on("message", (message, handle) => {
-      for (const one of (message as { [KEY]?: Message[] } | null)?.[KEY] ?? [])
-        this.receive(one, handle as SocketHandle);
+      const batch = (message as { [KEY]?: Message[] } | null)?.[KEY] ?? [];
+      // A handle belongs to the call that has ended its batch.
+      for (const one of batch) this.receive(one, one === batch.at(-1) ? (handle as SocketHandle) : undefined);
     });
     channel.on("disconnect", () => this.close());
   }
@@ -87,14 +89,17 @@ export class Ipc<Own extends Calls<Own>, Theirs extends Calls<Theirs>> {
     for (const done of unanswered) done(undefined as never);
   }
 
-  private receive([name, number, body]: Message, handle: SocketHandle): void {
+  private receive([name, number, body]: Message, handle: SocketHandle | undefined): void {
+    const handler = this.isConnected ? this.handlers[name as keyof Own] : undefined;
+    // A worker that is still starting takes no sockets. An open copy of one would keep its connection from ending.
+    if (handler === undefined) handle?.close();
     if (!this.isConnected) return;
     if (name === "") {
       const done = this.waiting.get(number)!;
       this.waiting.delete(number);
       return done(body as never);
     }
-    const answer: unknown = this.handlers[name as keyof Own]?.(body as never, handle);
+    const answer: unknown = handler?.(body as never, handle);
     if (number === 0) return;
     if (answer instanceof Promise) void answer.then((later) => this.queue(["", number, later], 0));
     else this.queue(["", number, answer], 0);

@@ -246,12 +246,9 @@ export class Primary implements Server {
     transfer: Transfer,
     takers: (WorkerProcess | undefined)[],
   ): void {
-    const [taker, ...others] = takers.filter((worker) => worker !== undefined) as (
-      | WorkerProcess
-      | undefined
-    )[];
-    // A process that is out of file descriptors gets a message without its handle.
-    if (handle === undefined || taker === undefined) return handle?.close();
+    const [taker, ...others] = takers;
+    if (handle === undefined || takers.length === 0) return handle?.close();
+    if (taker === undefined) return this.transfer(handle, transfer, others);
     taker.ipc.call(
       "adopt",
       transfer,

@@ -64,6 +64,7 @@ export class WorkerSiblings implements Siblings {
   ): void {
     this.ipc.serve({
       adopt: (transfer, handle) => {
+        if (handle === undefined) return false;
         const stream = new TcpSocket({ handle, readable: true, writable: true } as SocketConstructorOpts);
         this.adopted.add(stream.once("close", () => this.adopted.delete(stream)));
         let listener!: SocketListener<Uint8Array>;
@@ -80,7 +81,7 @@ export class WorkerSiblings implements Siblings {
 
   /** Resolves when the adopted sockets have sent their last bytes. */
   async close(): Promise<void> {
-    this.ipc.serve({ adopt: (_, handle) => (handle.close(), true) });
+    this.ipc.serve({ adopt: (_, handle) => (handle?.close(), true) });
     await Promise.allSettled([...this.adopted].map((stream) => once(stream, "close")));
   }
 
