@@ -26,6 +26,15 @@ interface ReloadOrder {
   log: Log;
 }
 
+/**
+ * Compiled tables and scripts are cached by their file's bytes object, so a file that has not changed keeps its own.
+ * A changed file is copied, since it is a view of the primary's whole message and would keep all of that in memory.
+ */
+function reuseUnchanged(files: Game["files"], earlier: Game["files"]): Game["files"] {
+  const changed = new Set(changedPaths(earlier, files));
+  return new Map([...files].map(([path, bytes]) => [path, changed.has(path) ? Buffer.from(bytes) : earlier.get(path)!]));
+}
+
 /** Brings a running server up to date with its game's folder. */
 export class Reloader {
   private queue: Promise<unknown> = Promise.resolve();
@@ -58,7 +67,7 @@ export class Reloader {
     const { rooms } = this;
     const log = order?.log ?? this.log;
     const startedAt = performance.now();
-    const files = order?.files ?? readGameFolder(this.folder, log, this.lastTried);
+    const files = order === undefined ? readGameFolder(this.folder, log, this.lastTried) : reuseUnchanged(order.files, this.lastTried);
     // A file watcher fires more often than files change, so under `dev` a refused edit is not tried twice.
     // In production a signal asks for the reload, and must get a new try and an answer.
     const baseline = this.isDev ? this.lastTried : rooms.game.files;
