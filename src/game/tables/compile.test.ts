@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { strFromU8, strToU8, unzipSync, zipSync } from "fflate";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { toBytes } from "../../../test/support/games.js";
 import { decodeTables } from "../../services/tables/typed-tables.js";
 import { createGame } from "../game.js";
@@ -69,6 +69,13 @@ describe("a workbook", () => {
         "row 7, column C (name): a spreadsheet keeps only 15 digits of a number. Format the cell as text, and type it again",
       ].map((text) => `shop.xlsx, sheet "Broken", ${text}`),
     );
+  });
+
+  it("may have merged cells that are empty, beside its rows", async () => {
+    const parts = unzipSync(fixture("shop.xlsx"));
+    const path = "xl/worksheets/sheet1.xml";
+    parts[path] = strToU8(strFromU8(parts[path]).replace("<mergeCell ", '<mergeCell ref="Z5:Z9"/><mergeCell '));
+    expect(await rowsOf("a.xlsx", zipSync(parts))).toMatchObject(SHOP);
   });
 
   it("is refused if a formula has no value, if the sheet is in doubt, or if it is no workbook", async () => {
@@ -194,6 +201,15 @@ describe("a JSON or Lua file", () => {
     ["a.lua", "return { { price = 2 ^ 4 }, { id = 5 } }", [{ id: 1, price: 16 }, { id: 5 }]],
   ])("%s %j is read", async (file, text, rows) => {
     expect(await rowsOf(file, text)).toMatchObject(rows);
+  });
+
+  it("gives the same rows whenever it is compiled, since each worker compiles it", async () => {
+    const code = `local rows = {}
+      for name in pairs({ a = 1, b = 1, c = 1, d = 1, e = 1 }) do rows[#rows + 1] = { name = name, price = math.random(1e6) } end
+      return rows`;
+    const first = await rowsOf("a.lua", code);
+    const clock = vi.spyOn(Date, "now").mockReturnValue(Date.now() + 60_000);
+    expect(await rowsOf("a.lua", code).finally(() => clock.mockRestore())).toEqual(first);
   });
 
   it.each([

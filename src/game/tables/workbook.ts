@@ -37,8 +37,8 @@ function sheetTexts(parts: Record<string, Uint8Array | undefined>): string[] {
 function fillMergedCells(grid: Grid, xml: string): void {
   for (const [, letters, first, last] of xml.matchAll(/mergeCell ref="([A-Z]+)(\d+):[A-Z]+(\d+)"/g)) {
     const column = letters.split("").reduce((sum, letter) => sum * 26 + letter.charCodeAt(0) - 64, 0) - 1;
-    for (const cells of grid.slice(Number(first), Number(last)))
-      cells[column] = grid[Number(first) - 1][column];
+    const value = grid.at(Number(first) - 1)?.at(column) ?? null;
+    if (value !== null) for (const cells of grid.slice(Number(first), Number(last))) cells[column] = value;
   }
 }
 
