@@ -52,7 +52,7 @@ describe.skipIf(!programs.chromium)("under dev", { timeout: 90_000 }, () => {
     writeFiles(game, { "design/items.csv": itemsCsv(120) });
     await waitForLine(shownAt(120));
     const tables = await fetchTables(server.url, await fetchSchema(server.url));
-    expect([Object.keys(tables), tables.items.get(1001).price]).toEqual([["items"], 120]);
+    expect([Object.keys(tables), tables.items.get(1001).price]).toEqual([["items", "listed"], 120]);
     expect(await (await fetch(`${site}tidewire/game.bin`)).text()).not.toContain(SECRET);
     for (const path of ["design/items.csv", "tidewire/tables/drops", "server/.tables/drops"])
       expect((await fetch(site + path)).status).toBe(404);

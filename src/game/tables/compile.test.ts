@@ -74,7 +74,9 @@ describe("a workbook", () => {
   it("may have merged cells that are empty, beside its rows", async () => {
     const parts = unzipSync(fixture("shop.xlsx"));
     const path = "xl/worksheets/sheet1.xml";
-    parts[path] = strToU8(strFromU8(parts[path]).replace("<mergeCell ", '<mergeCell ref="Z5:Z9"/><mergeCell '));
+    parts[path] = strToU8(
+      strFromU8(parts[path]).replace("<mergeCell ", '<mergeCell ref="Z5:Z9"/><mergeCell '),
+    );
     expect(await rowsOf("a.xlsx", zipSync(parts))).toMatchObject(SHOP);
   });
 

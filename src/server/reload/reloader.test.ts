@@ -12,7 +12,13 @@ it("keeps a worker's compiled tables through an edit of a script, and nothing el
   const log = () => undefined;
   const reloader = new Reloader(tempFolder({}), rooms as never, site as never, false, log, async () => {});
   const message = serialize(toBytes({ ...TABLES_GAME, "server/main.lua": "print(1)" }));
-  expect(await reloader.reload({ files: deserialize(message), isTrial: false, log })).toEqual({ status: "reloaded" });
-  expect([...rooms.game.tables!].map(([path, bytes]) => bytes === before.tables!.get(path))).toEqual([true, true, true]);
+  expect(await reloader.reload({ files: deserialize(message), isTrial: false, log })).toEqual({
+    status: "reloaded",
+  });
+  expect([...rooms.game.tables!].map(([path, bytes]) => bytes === before.tables!.get(path))).toEqual([
+    true,
+    true,
+    true,
+  ]);
   expect(rooms.game.files.get("server/main.lua")!.buffer).not.toBe(message.buffer);
 });

@@ -32,7 +32,9 @@ interface ReloadOrder {
  */
 function reuseUnchanged(files: Game["files"], earlier: Game["files"]): Game["files"] {
   const changed = new Set(changedPaths(earlier, files));
-  return new Map([...files].map(([path, bytes]) => [path, changed.has(path) ? Buffer.from(bytes) : earlier.get(path)!]));
+  return new Map(
+    [...files].map(([path, bytes]) => [path, changed.has(path) ? Buffer.from(bytes) : earlier.get(path)!]),
+  );
 }
 
 /** Brings a running server up to date with its game's folder. */
@@ -67,7 +69,10 @@ export class Reloader {
     const { rooms } = this;
     const log = order?.log ?? this.log;
     const startedAt = performance.now();
-    const files = order === undefined ? readGameFolder(this.folder, log, this.lastTried) : reuseUnchanged(order.files, this.lastTried);
+    const files =
+      order === undefined
+        ? readGameFolder(this.folder, log, this.lastTried)
+        : reuseUnchanged(order.files, this.lastTried);
     // A file watcher fires more often than files change, so under `dev` a refused edit is not tried twice.
     // In production a signal asks for the reload, and must get a new try and an answer.
     const baseline = this.isDev ? this.lastTried : rooms.game.files;

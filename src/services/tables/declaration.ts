@@ -2,7 +2,7 @@ import type { Declaration } from "../../api/declare.js";
 
 export const common = {
   internal: {
-    /** Goes over to the tables of the script's present snapshot, and lists them. */
+    /** Switches to the tables of the script's present snapshot, and lists them. */
     open: { isPure: true, results: [["tables", "table"]] },
     positionOf: {
       isPure: true,

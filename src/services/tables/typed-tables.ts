@@ -23,6 +23,10 @@ export type TablesOf<P> = [keyof P & symbol] extends [never]
 
 type Fields = Record<string, unknown>;
 
+function isNumeric(key: unknown): boolean {
+  return typeof key === "number" || typeof key === "bigint";
+}
+
 function refuse(): never {
   throw new TypeError("A design table is read-only; copy the values that must change");
 }
@@ -60,7 +64,7 @@ class DecodedTable implements Table<unknown, Fields> {
     if (position === undefined) return undefined;
     const [own, row] = this.entryAt(position);
     // A 64-bit key is found by a number too, but no number is found by its text.
-    if ((typeof own === "string") !== (typeof key === "string")) return undefined;
+    if (typeof key !== typeof own && !(isNumeric(key) && isNumeric(own))) return undefined;
     this.rows.set(key, row);
     return row;
   }

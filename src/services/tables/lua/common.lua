@@ -5,7 +5,7 @@ local readOnly = require("tidewire.services.tables.lua.read_only")
 
 local math, next, setmetatable, tostring, type = math, next, setmetatable, tostring, type
 
----So many of the last rows that were decoded stay so. Any other lasts as long as the script holds it.
+---This many of the rows that were decoded last are kept. An older row lasts as long as the script holds it.
 local KEPT_ROWS = 2048
 ---A table of up to this many rows stays decoded once a script has gone through it.
 local SMALL_TABLE_ROWS = 512
@@ -25,7 +25,8 @@ return function(host)
   ---@type table<string, tidewire.DesignTable>
   local known = {}
   local kept, lastKept = {}, 0 -- luacheck: ignore 241
-  local gameNext
+  ---@type table<string, function>?
+  local iterators
 
   ---@param row table
   local function keep(row)
@@ -110,18 +111,15 @@ return function(host)
       return design.nextKept, design.proxy, nil
     end
 
-    design.proxy = setmetatable({}, {
+    design.proxy = readOnly.newProxy({
       __index = design.rows,
-      __newindex = readOnly.refuse,
       __pairs = iterate,
-      __call = iterate,
       __len = function()
         return design.count
       end,
       -- The encoder takes a table with `__len` for a list, unless this tells it to count the keys.
       __isMap = true,
     })
-    graph.foreign[design.proxy] = true
     return design
   end
 
@@ -145,7 +143,7 @@ return function(host)
   end
 
   return {
-    ---Goes over to the tables of the script's present snapshot.
+    ---Switches to the tables of the script's present snapshot.
     ---@param globals? table Gets `Tables`, unless the host has a global of that name.
     openTables = function(globals)
       local tables = {}
@@ -164,9 +162,10 @@ return function(host)
         end
       end
       if globals and globals.Tables == nil and next(tables) then
-        gameNext = gameNext or readOnly.nextFor(globals.next)
-        graph.foreign[gameNext] = true
-        globals.Tables, globals.next = tables, gameNext
+        globals.Tables, iterators = tables, iterators or readOnly.iterators(globals)
+        for name, iterator in next, iterators do
+          globals[name], graph.foreign[iterator] = iterator, true
+        end
       end
     end,
   }

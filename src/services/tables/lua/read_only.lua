@@ -3,12 +3,16 @@
 local errors = require("tidewire.runtime.errors")
 local graph = require("tidewire.reload.graph")
 
-local getRawMetatable, next, setmetatable, type = debug.getmetatable, next, setmetatable, type
+local getRawMetatable, setRawMetatable = debug.getmetatable, debug.setmetatable
+local next, setmetatable, type = next, setmetatable, type
 
 local readOnly = {}
 
 ---Lua 5.1 and LuaJIT would find a proxy empty with `#`, `pairs` and `ipairs`, so there a script gets the data itself.
 local HAS_PROXIES = _VERSION > "Lua 5.2"
+
+---What `getmetatable` gives. A deep copy that sets this on its result is then a plain table, and not another proxy.
+local PUBLIC_METATABLE = {}
 
 function readOnly.refuse()
   errors.raise("a design table is read-only; copy the values that must change")
@@ -33,19 +37,25 @@ local function length(proxy)
 end
 
 ---@param data table A decoded message, list or map, which no one else holds.
+---@param parent? table The proxy that it is in.
 ---@return table
-function readOnly.wrap(data)
-  for key, value in next, data do
-    if type(value) == "table" then
-      data[key] = readOnly.wrap(value)
-    end
-  end
+function readOnly.wrap(data, parent)
   local result = data
   if HAS_PROXIES then
-    result = setmetatable(
-      {},
-      { __index = data, __newindex = readOnly.refuse, __pairs = iterate, __len = length }
-    )
+    result = setmetatable({}, {
+      __index = data,
+      __newindex = readOnly.refuse,
+      __pairs = iterate,
+      __len = length,
+      __metatable = PUBLIC_METATABLE,
+      -- A reload finds a list through its row, so a script that holds only the list must keep the row alive.
+      parent = parent,
+    })
+  end
+  for key, value in next, data do
+    if type(value) == "table" then
+      data[key] = readOnly.wrap(value, result)
+    end
   end
   -- A reload must not take a row for something that the game's code has made.
   graph.foreign[result] = true
@@ -68,21 +78,54 @@ function readOnly.refill(wrapped, fresh)
     elseif type(data[key]) == "table" then
       readOnly.refill(data[key], value)
     else
-      data[key] = readOnly.wrap(value)
+      data[key] = readOnly.wrap(value, wrapped)
     end
   end
 end
 
----@param rawNext function
----@return function next One that finds a proxy's entries, since `next(list) == nil` is how scripts ask if it is empty.
-function readOnly.nextFor(rawNext)
-  return function(container, key)
-    local metatable = getRawMetatable(container)
-    if metatable and rawget(metatable, "__newindex") == readOnly.refuse then
-      return metatable.__pairs(container)(container, key)
+---Makes the proxy of a whole design table. Where `#` ignores a table's `__len`, it is a userdata.
+---@param metamethods table
+---@return table
+function readOnly.newProxy(metamethods)
+  metamethods.__newindex, metamethods.__metatable = readOnly.refuse, PUBLIC_METATABLE
+  local proxy = HAS_PROXIES and {} or newproxy() -- luacheck: read globals newproxy
+  setRawMetatable(proxy, metamethods)
+  graph.foreign[proxy] = true
+  return proxy
+end
+
+---@param value any
+---@return boolean
+local function isProxy(value)
+  local metatable = getRawMetatable(value)
+  return metatable ~= nil and rawget(metatable, "__newindex") == readOnly.refuse
+end
+
+local function nextItem(list, index)
+  local item = list[index + 1]
+  return item and index + 1, item
+end
+
+---Lua's own `next` would find a proxy empty, and so would `ipairs` on Lua 5.1 and LuaJIT.
+---@param globals table
+---@return table<string, function> replacements By the global's name.
+function readOnly.iterators(globals)
+  local ownNext, ownIpairs, replacements = globals.next, globals.ipairs, {}
+  function replacements.next(container, key)
+    if isProxy(container) then
+      return getRawMetatable(container).__pairs(container)(container, key)
     end
-    return rawNext(container, key)
+    return ownNext(container, key)
   end
+  if not HAS_PROXIES then
+    function replacements.ipairs(list)
+      if isProxy(list) then
+        return nextItem, list, 0
+      end
+      return ownIpairs(list)
+    end
+  end
+  return replacements
 end
 
 return readOnly

@@ -14,6 +14,7 @@ export const TABLES_GAME: Files = {
   "tidewire.json": JSON.stringify({
     tables: {
       items: { file: "design/items.csv", type: "Item", key: "id", clients: true },
+      listed: { file: "design/items.csv", type: "Item", clients: true },
       drops: { file: "server/drops.json", type: "Drop" },
     },
   }),
@@ -26,11 +27,12 @@ export const TABLES_GAME: Files = {
 export const TABLES_CLIENT = `local sword = Tables.items[1001]
   local function show()
     local names = {}
-    for id, item in Tables.items() do names[#names + 1] = id .. "=" .. item.name end
+    for id, item in pairs(Tables.items) do names[#names + 1] = id .. "=" .. item.name end
+    for index, item in ipairs(Tables.listed) do names[#names + 1] = index .. "/" .. #Tables.items .. "=" .. item.id end
     print(table.concat(names, " ") .. " " .. sword.price .. " " .. #sword.tags .. " " .. tostring(Tables.drops))
     if sword.price == 120 and Client.Headless then os.exit(0) end
   end
   function OnJoin() show() end
   function OnReload() show() end`;
 
-export const shownAt = (price: number): string => `1001=Sword 7=Shield ${price} 2 nil`;
+export const shownAt = (price: number): string => `1001=Sword 7=Shield 1/2=1001 2/2=7 ${price} 2 nil`;

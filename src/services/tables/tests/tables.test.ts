@@ -67,6 +67,22 @@ describe("a Lua room", () => {
     expect(server.printed).toEqual(["24000\ttrue\ttrue"]);
   });
 
+  it("gets plain tables from a deep copy that copies metatables too", async () => {
+    const { server } = await play({
+      "server/main.lua": `local function copy(value)
+          if type(value) ~= "table" then return value end
+          local result = {}
+          for key, item in pairs(value) do result[key] = copy(item) end
+          return setmetatable(result, getmetatable(value))
+        end
+        local sword = copy(Tables.items)[1001]
+        sword.price, sword.name = 1, nil
+        table.insert(sword.tags, "mine")
+        print(Json.Encode(sword), #Tables.items[1001].tags)`,
+    });
+    expect(server.printed).toEqual(['{"id":1001,"price":1,"tags":["sharp","metal","mine"]}\t2']);
+  });
+
   it("has no Tables in a game without the setting", async () => {
     const { server } = await play({ "tidewire.json": "{}", "server/main.lua": "print(Tables)" });
     expect(server.printed).toEqual(["nil"]);
@@ -93,6 +109,17 @@ describe("a reload", () => {
     expect([server.printed.at(-1), server.logs]).toEqual(["100\t100\t2\t50\ttrue\tnil", []]);
   });
 
+  it("changes a list that is held without its row, in a large table", async () => {
+    const rows = Array.from({ length: 600 }, (_, index) => `${index + 1},a`).join("\n");
+    const { server, reload } = await play({
+      "design/items.csv": `id,tags\n${rows}`,
+      "server/main.lua": `function OnStart() Tags = select(2, next(Tables.items)).tags collectgarbage() end
+        function OnReload() print(Tags[1]) end`,
+    });
+    await reload({ "design/items.csv": `id,tags\n${rows.replace("a", "b")}` });
+    expect(server.printed).toEqual(["b"]);
+  });
+
   it("changes nothing if it is refused", async () => {
     const { server, reload } = await play({ "server/main.lua": main });
     expect(await reload(edited(5000))).toContain("too dear");
@@ -115,13 +142,13 @@ it("gives TypeScript rooms the same frozen rows, and new ones after a reload", a
   addBot("main:2");
   await stage.advance(1);
   const { items, drops } = rooms[0].tables;
-  expect([[...items.keys()], items.size, items.get("7"), items.has(8), drops.get(1).chance]).toEqual([
-    [1001, 7],
-    2,
-    undefined,
-    false,
-    0.25,
-  ]);
+  expect([
+    [...items.keys()],
+    items.size,
+    items.get("7") ?? items.get([7] as never),
+    items.has(8),
+    drops.get(1).chance,
+  ]).toEqual([[1001, 7], 2, undefined, false, 0.25]);
   expect(rooms[1].tables.items.get(7)).toBe(items.get(7));
   expect(() => items.get(7).tags.push("a")).toThrow(TypeError);
   await reload({ "design/items.csv": itemsCsv(120) });
