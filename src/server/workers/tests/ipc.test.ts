@@ -9,7 +9,7 @@ it("closes a socket that comes before its handler, or after its sender has ended
   const primary: ToWorker = new Ipc(Object.assign(near, { send: sendTo(far) }));
   const worker: ToPrimary = new Ipc(Object.assign(far, { send: sendTo(near) }));
   function closingsOfASocket(): number {
-    const handle = { readStop() {}, close: vi.fn() };
+    const handle = { readStop() {}, close: vi.fn<() => void>() };
     primary.tell("heartbeat", undefined);
     primary.call("adopt", {} as never, () => undefined, handle);
     return handle.close.mock.calls.length;
