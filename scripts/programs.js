@@ -49,6 +49,11 @@ function findLua(version) {
   return named ?? plain.find((path) => ask(path, "-v")?.startsWith(`Lua ${version}`));
 }
 
+/** @param {string} name A module that Debian installs for all its Luas at once. */
+function findLuaModule(name) {
+  return ask(find("luajit") ?? "luajit", "-e", `require("${name}")`) === undefined ? undefined : name;
+}
+
 /** Debian packs the well-known imports apart from protoc, which is no use to the tests without them. */
 function findProtoc() {
   const protoc = find("protoc");
@@ -114,6 +119,9 @@ export function findPrograms() {
     lua53: findLua("5.3"),
     lua55: findLua("5.5"),
     luajit: find("luajit"),
+    luaSocket: findLuaModule("socket"),
+    luaSec: findLuaModule("ssl"),
+    love: find("love"),
     luaLanguageServer: find("lua-language-server"),
     openssl: find("openssl"),
     cxx: find("c++", "g++", "clang++"),
@@ -154,6 +162,9 @@ const SOURCES = {
   lua53: { name: "lua5.3", apt: ["lua5.3"] },
   lua55: { name: "Lua 5.5", conda: ["lua=5.5"] },
   luajit: { name: "LuaJIT", apt: ["luajit"], brew: ["luajit"] },
+  luaSocket: { name: "LuaSocket", apt: ["lua-socket"] },
+  luaSec: { name: "LuaSec", apt: ["lua-sec"] },
+  love: { name: "LÖVE", apt: ["love"] },
   luaLanguageServer: {
     name: "lua-language-server",
     brew: ["lua-language-server"],
