@@ -44,6 +44,9 @@ for _, name in ipairs({ "MessageEnum", "MessageName", "MessageError" }) do
 end
 
 files["examples/arena"] = { read_globals = { "View" } }
+files["examples/arena/client"] = { globals = { "love", "View" } }
+files["template-love"] = { globals = { "love" } }
+files["lua/love"] = { globals = { "love" } }
 -- A function that a test runs inside a room or a client sees that script's locals.
 files["examples/arena/test"] = { globals = { "Game" } }
 

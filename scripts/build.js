@@ -50,7 +50,7 @@ for (const name of ["describe", "variables"])
   modules.set(`tidewire.debugger.${name}`, read(`src/tools/debugger/${name}.lua`));
 const room = bundleByModule(modules, "tidewire.runtime.room");
 const client = bundleInParts(modules, "tidewire.runtime.client");
-await checkPortable(modules, ["tidewire.engine_rpc", "tidewire.standalone"]);
+await checkPortable(modules, ["tidewire.engine_rpc", "tidewire.standalone", "tidewire.love"]);
 const engineLibrary = bundle(modules, "tidewire.engine_rpc", ENGINE_ENTRY);
 const nativeClient = bundle(modules, "tidewire.standalone", undefined, [
   "tidewire.reload",
@@ -140,6 +140,8 @@ const runtime = [
   ["runtime/Tidewire.lua", `--[[\n${ENGINE_NOTICE}]]\n\n${engineLibrary}`],
   ["runtime/directory.lua", read("src/server/cluster/directory.lua")],
   ["runtime/client.lua", `--[[\n${ENGINE_NOTICE}]]\n\n${nativeClient}`],
+  ["runtime/luasocket.lua", `--[[\n${read("LICENSE")}]]\n\n${bundle(modules, "tidewire.luasocket")}`],
+  ["runtime/love.lua", `--[[\n${read("LICENSE")}]]\n\n${bundle(modules, "tidewire.love")}`],
   ["runtime/RPCComponent.lua", read("lua/engine_rpc/RPCComponent.lua")],
   ["runtime/inspector/main.js", inspector.outputFiles[0].contents],
   ["runtime/inspector/index.html", read("src/tools/inspector/page/index.html")],

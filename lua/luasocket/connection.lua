@@ -100,7 +100,8 @@ end
 ---@param mustBeLocal boolean Refuses a host that is not this machine.
 ---@return tidewire.Connection
 function Connection.open(network, host, port, isSecure, mustBeLocal)
-  local self = setmetatable({ attempts = {}, queue = {}, first = 1, last = 0, sentOfFirst = 0, unsent = 0 }, Connection)
+  local self =
+    setmetatable({ attempts = {}, queue = {}, first = 1, last = 0, sentOfFirst = 0, unsent = 0 }, Connection)
   self.opening = task(function()
     if isSecure and network.tls.problem then
       error(network.tls.problem, 0)

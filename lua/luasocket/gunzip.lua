@@ -101,7 +101,10 @@ return function(packed, size, now)
   local function readFixedCodes()
     local lengths = {}
     for symbol = 0, 317 do
-      lengths[symbol + 1] = symbol > 287 and 5 or (symbol < 144 or symbol > 279) and 8 or symbol < 256 and 9 or 7
+      lengths[symbol + 1] = symbol > 287 and 5
+        or (symbol < 144 or symbol > 279) and 8
+        or symbol < 256 and 9
+        or 7
     end
     return createCode(lengths, 1, 288), createCode(lengths, 289, 318)
   end

@@ -33,7 +33,8 @@ return function(options)
   options = options or {}
   local now = createClock()
   ---@type tidewire.Network
-  local network = { now = now, resolver = createResolver(options.Resolve), tls = createTls(options.Certificates) }
+  local network =
+    { now = now, resolver = createResolver(options.Resolve), tls = createTls(options.Certificates) }
   local primitives = { Now = now }
 
   function primitives.UnixTime()
@@ -45,7 +46,13 @@ return function(options)
     if not host then
       return task(error, "LuaSocket needs a server's tcp:// or tls:// address", 0)
     end
-    return Connection.open(network, host, tonumber(port), isSecure, not isSecure and not options.AllowCleartext)
+    return Connection.open(
+      network,
+      host,
+      tonumber(port),
+      isSecure,
+      not isSecure and not options.AllowCleartext
+    )
   end
 
   function primitives.Download(url, from)

@@ -7,13 +7,22 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { InputError } from "../core/js/input-error.js";
 import { asLogText } from "../script/node-output.js";
+import { LOVE_DEV_PORT } from "../tools/publish/love-package.js";
 import { GENERATED, writeTypes } from "./gen.js";
 
 const TEMPLATE = fileURLToPath(new URL("../../template", import.meta.url));
+
+/** What `--engine love` replaces in the template's files. */
+const LOVE_EDITS = [
+  ["client/main.lua", "comes from host.ts.", "comes from host.ts in a page, and from love_view.lua in LÖVE."],
+  ["client/main.lua", 'require("rules")', '$&\nlocal View = love and require("love_view") or View'],
+  ["tidewire.json", '"accounts": true,', '$&\n  "clientLua": "LuaJIT",'],
+  [".luarc.json", '"runtime.path"', '"diagnostics.globals": ["love"],\n  $&'],
+];
 
 /** The template spells a leading dot as `_`, since npm leaves a `.gitignore` out of a package. */
 function realName(path: string): string {
@@ -53,13 +62,30 @@ function commandName(): string {
   return isInstalled ? "npx tidewire" : `node ${asArgument(process.argv[1])}`;
 }
 
-export async function run(folder: string): Promise<void> {
+/** The template's files, by their paths in a game. */
+function readTemplate(template: string): Map<string, string> {
+  const paths = readdirSync(template, { recursive: true, encoding: "utf8" });
+  return new Map(
+    paths
+      .filter((path) => statSync(join(template, path)).isFile())
+      .map((path) => [realName(path).replaceAll(sep, "/"), readFileSync(join(template, path), "utf8")]),
+  );
+}
+
+/** A file that both templates have gets the text of both. */
+function addLove(files: Map<string, string>): void {
+  for (const [path, text] of readTemplate(`${TEMPLATE}-love`))
+    files.set(path, (files.get(path) ?? "") + text);
+  for (const [path, before, after] of LOVE_EDITS) files.set(path, files.get(path)!.replace(before, after));
+}
+
+export async function run(folder: string, { engine }: { engine?: "love" } = {}): Promise<void> {
   expectSpace(folder);
   const title = asHtml(basename(resolve(folder)));
-  for (const path of readdirSync(TEMPLATE, { recursive: true, encoding: "utf8" })) {
-    if (statSync(join(TEMPLATE, path)).isDirectory()) continue;
-    const text = readFileSync(join(TEMPLATE, path), "utf8");
-    const target = join(folder, realName(path));
+  const files = readTemplate(TEMPLATE);
+  if (engine === "love") addLove(files);
+  for (const [path, text] of files) {
+    const target = join(folder, path);
     mkdirSync(dirname(target), { recursive: true });
     writeFileSync(target, path.endsWith(".html") ? text.replaceAll("{{name}}", () => title) : text, {
       flag: "wx",
@@ -67,9 +93,15 @@ export async function run(folder: string): Promise<void> {
   }
   await writeTypes(folder, join(folder, GENERATED));
   const command = commandName();
-  const game = asLogText(asArgument(folder));
+  const [game, built] = [folder, join(folder, "dist")].map((path) => asLogText(asArgument(path)));
+  const playing =
+    engine === "love"
+      ? `Build it for LÖVE:     ${command} build ${game} --target love --out ${built}
+Serve it:              ${command} dev ${game} --tcp-port ${LOVE_DEV_PORT}
+Play it beside a tab:  love ${built} --dev ${game}`
+      : `Play it, in two tabs:  ${command} dev ${game}`;
   console.log(`Wrote a game to ${asLogText(folder)}
 
-Play it, in two tabs:  ${command} dev ${game}
+${playing}
 Run its tests:         ${command} test ${game}`);
 }

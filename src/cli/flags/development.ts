@@ -1,3 +1,4 @@
+import { Option } from "commander";
 import { expandHome, folderPath } from "./paths.js";
 import {
   debugPortOption,
@@ -13,7 +14,10 @@ export function addDevelopment(): void {
     .command("new")
     .description("write a small working game")
     .argument("<game>", "the folder to write it to", expandHome)
-    .action(async (game: string) => (await import("../new.js")).run(game));
+    .addOption(
+      new Option("--engine <name>", "add a client for this engine, beside the page").choices(["love"]),
+    )
+    .action(async (game: string, flags: object) => (await import("../new.js")).run(game, flags));
   gameCommand("test", () => import("../test.js"), "the game's folder, or a file or folder of its tests")
     .description("run the game's Lua tests against a server and clients in virtual time")
     .option("--filter <text>", "run only the tests whose file or name has this text")

@@ -10,11 +10,13 @@ export function addPublishing(): void {
 
   gameCommand("build", () => import("../build.js"))
     .description(
-      "write the package that players install, in a browser or a native host; or the library for an engine's RPCs",
+      "write the package that players install, in a browser, a native host or LÖVE; or the library for an engine's RPCs",
     )
     .requiredOption("--out <folder>", "where to write it", folderPath)
     .addOption(
-      new Option("--target <kind>", "what to build for").choices(["web", "native", "lua"]).default("web"),
+      new Option("--target <kind>", "what to build for")
+        .choices(["web", "native", "love", "lua"])
+        .default("web"),
     )
     .addOption(
       new Option("--side <side>", "whose scripts, for lua")
@@ -22,7 +24,11 @@ export function addPublishing(): void {
         .default("client"),
     )
     .option("--server-url <address>", "the game server, in place of the setting serverUrl")
-    .option("--updates-url <address>", "the folder of releases, in place of the setting updatesUrl");
+    .option("--updates-url <address>", "the folder of releases, in place of the setting updatesUrl")
+    .option(
+      "--allow-cleartext",
+      "for love: let it reach another machine without TLS, where others can read tokens",
+    );
 
   gameCommand("release", () => import("../release.js"))
     .description("add a signed update to a release folder")

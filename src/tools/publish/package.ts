@@ -95,8 +95,11 @@ export async function packageFiles(
 }
 
 /** The files of `tidewire build --target native`, by path. */
-export function nativePackageFiles(folder: string, addresses: Addresses, log: Log): Map<string, OutputFile> {
-  const game = scanGame(folder, log);
+export function nativePackageFiles(
+  game: ScannedGame,
+  addresses: Addresses,
+  log: Log,
+): Map<string, OutputFile> {
   const { updatesUrl } = { ...game.settings, ...addresses };
   // The setting serverUrl is for pages. Its WebSocket would be of no use to a host that has only TCP.
   const { serverUrl = "" } = addresses;
@@ -110,8 +113,7 @@ export function nativePackageFiles(folder: string, addresses: Addresses, log: Lo
     throw new InputError(
       `A native package has no page for ${updatesUrl} to start from. Pass a whole --updates-url.`,
     );
-  return describedFiles(game, addresses, log).set(
-    "tidewire/client.lua",
-    readFileSync(builtFile("client.lua")),
-  );
+  return describedFiles(game, addresses, log)
+    .set("tidewire/client.lua", readFileSync(builtFile("client.lua")))
+    .set("tidewire/luasocket.lua", readFileSync(builtFile("luasocket.lua")));
 }

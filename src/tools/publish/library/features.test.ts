@@ -207,7 +207,11 @@ describe.skipIf(!hasReleased)("the released version", { timeout: 120_000 }, () =
     expect(releaseNew("new")).toContain("uses Clock.Now, in client/main.lua:2");
     for (const word of ["a", "b", "c", "d"]) expect(releaseNew(word)).not.toContain("new package");
     expect(await play()).toBe("plain\n");
-    const files = nativePackageFiles(game, { serverUrl: "tcp://a.invalid:1" }, () => undefined);
+    const files = nativePackageFiles(
+      scanGame(game, () => undefined),
+      { serverUrl: "tcp://a.invalid:1" },
+      () => undefined,
+    );
     expect(String(files.get("tidewire/package.txt"))).toMatch(/^features (.* )?Clock\.Now\b/m);
 
     const oldPublisher = released.tidewire("release", game, "--key", key, "--out", releases, "--amend");
