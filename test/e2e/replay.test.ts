@@ -43,12 +43,12 @@ it("replays heist with its bots and a reload, up to a SIGKILL", async () => {
     '\nfunction OnReload() print("edited", math.random(1 << 30), {}) end\n',
   );
   server.child.kill("SIGHUP");
-  const [printed] = await server.waitFor(/edited\\t\d+\\ttable: \w+/);
+  const [printed] = await server.waitFor(/edited\t\d+\ttable: \w+/);
   await grow("main", 1000);
   await grow("main", 300);
   server.child.kill("SIGKILL");
   const { stdout, stderr } = await replay(files()[0]);
-  expect(stdout).toContain(printed.replaceAll("\\t", "\t"));
+  expect(stdout).toContain(printed);
   expect(stderr).toMatch(/^The run equals the record: \d+ events .* its process was killed/);
   expect(statSync(files()[0]).mode & 0o777).toBe(0o600);
 }, 120_000);

@@ -118,7 +118,7 @@ describe.skipIf(!programs.chromium)("in a browser", () => {
     await expectText(page, ".replay-lines .result", /25\s+25/);
 
     const printed: string[] = [];
-    page.context().on("console", (message) => printed.push(message.text().trim()));
+    page.context().on("console", (message) => printed.push(message.text().replace(/^%s /, "").trim()));
     await page.click("text=Watch");
     await expect
       .poll(() => printed, { timeout: 60_000 })
