@@ -30,7 +30,7 @@ The module tidewire.lualib_bundle is from typescript-to-lua:
 
 ${read("node_modules/typescript-to-lua/LICENSE")}`;
 
-const WASM_NOTICE = `lua.wasm is wasmoon's build of Lua, with bugs fixed and counters added to its loops.
+const WASM_NOTICE = `lua.wasm is wasmoon's build of Lua, with bugs fixed, some calls made quicker and counters added to its loops.
 Lua is Copyright (C) 1994-2022 Lua.org, PUC-Rio,
 under the same terms as wasmoon:
 

@@ -11,6 +11,7 @@ local scripts = require("tidewire.runtime.scripts")
 local std = require("tidewire.std")
 local tasks = require("tidewire.runtime.tasks")
 local types = require("tidewire.runtime.types")
+local vector = require("tidewire.std.vector")
 
 ---@class tidewire.Host: tidewire.Port
 ---@field bind fun(service: string, call: string, parameters: string, results: string): function
@@ -55,6 +56,12 @@ return function(host, addServices)
     cancel = callbacks.cancel,
     callGame = callbacks.start,
     collectGarbage = collectgarbage,
+    -- For src/vm/wasmoon/build/fast-calls.js. The names of the types are in the order of their tags.
+    -- stylua: ignore
+    fastCalls = {
+      vector.new(1, 2, 3), vector.Vector, vector.new,
+      "nil", "boolean", "userdata", "number", "string", "table", "function", "userdata", "thread",
+    },
   }
   local globals, fields = {}, {}
   addServices(host.bind, globals, entries, fields)

@@ -7,6 +7,7 @@ local getmetatable, select, setmetatable, sqrt, type = getmetatable, select, set
 local Vector = {}
 local META = { __index = Vector, __name = "Vector" }
 
+---The interpreter in WebAssembly does this by itself, unless the call is a tail call. So callers put it in parentheses.
 ---@param x number
 ---@param y number
 ---@param z number
@@ -46,33 +47,33 @@ end
 function META.__add(first, second)
   local x, y, z = parts(first)
   local u, v, w = parts(second)
-  return new(x + u, y + v, z + w)
+  return (new(x + u, y + v, z + w))
 end
 
 function META.__sub(first, second)
   local x, y, z = parts(first)
   local u, v, w = parts(second)
-  return new(x - u, y - v, z - w)
+  return (new(x - u, y - v, z - w))
 end
 
 function META.__mul(first, second)
   -- Scaling is the usual case, and there `first` can only be a vector.
   if type(second) == "number" then
-    return setmetatable({ X = first.X * second, Y = first.Y * second, Z = first.Z * second }, META)
+    return (new(first.X * second, first.Y * second, first.Z * second))
   end
   local x, y, z = factors(first)
   local u, v, w = factors(second)
-  return new(x * u, y * v, z * w)
+  return (new(x * u, y * v, z * w))
 end
 
 function META.__div(first, second)
   local x, y, z = factors(first)
   local u, v, w = factors(second)
-  return new(x / u, y / v, z / w)
+  return (new(x / u, y / v, z / w))
 end
 
 function META.__unm(vector)
-  return new(-vector.X, -vector.Y, -vector.Z)
+  return (new(-vector.X, -vector.Y, -vector.Z))
 end
 
 function META.__eq(first, second)
@@ -86,7 +87,7 @@ end
 ---`^` computes in floats. The square of an integer could overflow.
 ---@return number
 local function length(x, y, z)
-  return sqrt(x ^ 2 + y ^ 2 + z ^ 2)
+  return (sqrt(x ^ 2 + y ^ 2 + z ^ 2))
 end
 
 ---@return number
@@ -115,7 +116,7 @@ end
 function Vector:Cross(other)
   local x, y, z = parts(self)
   local u, v, w = parts(other)
-  return new(y * w - z * v, z * u - x * w, x * v - y * u)
+  return (new(y * w - z * v, z * u - x * w, x * v - y * u))
 end
 
 ---@return tidewire.Point unit The zero vector stays zero, and does not become NaN.
@@ -134,7 +135,7 @@ function Vector:Lerp(other, fraction)
   errors.expect(fraction, "number", "the fraction")
   -- Unlike `x + (u - x) * fraction`, this ends exactly at `other`.
   local rest = 1 - fraction
-  return new(x * rest + u * fraction, y * rest + v * fraction, z * rest + w * fraction)
+  return (new(x * rest + u * fraction, y * rest + v * fraction, z * rest + w * fraction))
 end
 
 local function construct(_, ...)
@@ -142,9 +143,9 @@ local function construct(_, ...)
   if type(x) == "number" and type(y) == "number" and type(z) == "number" then
     return setmetatable({ X = x, Y = y, Z = z }, META)
   elseif select("#", ...) == 0 then
-    return new(0, 0, 0)
+    return (new(0, 0, 0))
   elseif select("#", ...) == 1 then
-    return new(parts(x))
+    return (new(parts(x)))
   end
   errors.raise(("Vector takes three numbers, not %s, %s and %s"):format(type(x), type(y), type(z)))
 end

@@ -37,6 +37,8 @@ export function loadLibrary(vm: Vm, runtime: Runtime, hostNames: string[]): void
   vm.call(1, 1);
   vm.pushFunctions(Object.fromEntries([...hostNames, "bind"].map((name) => [name, name])));
   vm.call(1, 1);
+  vm.api.lua_getfield(vm.L, -1, vm.cString("fastCalls"));
+  vm.useFastCalls();
 }
 
 const images = new WeakMap<Runtime, VmImage>();

@@ -21,11 +21,12 @@ import {
   pushHalves,
   slotAt,
   stackSizeOf,
+  StateField,
   Tag,
   tagOf,
   TYPE_MASK,
 } from "./wasmoon/state-layout.js";
-import { countPlainKeys, findField, isFlat } from "./wasmoon/table-layout.js";
+import { arrayPartOf, countPlainKeys, findField, isFlat } from "./wasmoon/table-layout.js";
 import { LIBRARY_NAME } from "./wasmoon/traceback.js";
 
 export { Halt };
@@ -122,6 +123,7 @@ export class Vm {
     this.hostFunctions = image?.functionNames.slice() ?? [];
     this.L = image?.L ?? api.luaL_newstate();
     if (image === undefined) {
+      this.words()[(this.L + StateField.extraSpace) >> 2] = 0;
       api.luaL_openlibs(this.L);
       addCompatMath(this);
     } else {
@@ -147,6 +149,13 @@ export class Vm {
       heap: used(memory.subarray(api.emscripten_stack_get_base())),
       functionNames: this.functionNames,
     };
+  }
+
+  /** Pops the list that wasmoon/build/fast-calls.js needs for `Vector` and `type`. The list must never change. */
+  useFastCalls(): void {
+    const list = this.api.lua_topointer(this.L, -1);
+    this.retain();
+    this.words()[(this.L + StateField.extraSpace) >> 2] = arrayPartOf(this.words(), list);
   }
 
   /** An error in a finalizer has no caller to go to, so Lua makes a warning of it. `warn` must not enter Lua. */

@@ -2,6 +2,8 @@ import type { LuaApi, Pointer, State } from "./lua-api.js";
 
 // Lua 5.4's `lua_State` and `global_State` in the pinned 32-bit build, for what its API does not offer.
 export const StateField = {
+  /** `lua_getextraspace`, which a new coroutine copies from the main one. */
+  extraSpace: -4,
   status: 6,
   allowsHook: 7,
   top: 12,

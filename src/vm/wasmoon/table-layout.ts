@@ -34,6 +34,10 @@ export function findField(bytes: Uint8Array, words: Uint32Array, table: Pointer,
   return node;
 }
 
+export function arrayPartOf(words: Uint32Array, table: Pointer): Pointer {
+  return words[(table + ARRAY_OFFSET) >> 2];
+}
+
 /** The number of keys of a table that has neither an array part nor a metatable; otherwise nothing. */
 export function countPlainKeys(bytes: Uint8Array, words: Uint32Array, table: Pointer): number | undefined {
   if (words[(table + ARRAY_OFFSET) >> 2] !== 0 || words[(table + METATABLE_OFFSET) >> 2] !== 0)

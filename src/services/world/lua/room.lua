@@ -20,6 +20,10 @@ local Vector = vector.Vector
 ---@type table<table, tidewire.EntityRecord>
 local records = setmetatable({}, { __mode = "k" })
 
+---Each change of an entity needs its id, and one lookup here is quicker than three through its record.
+---@type table<table, integer>
+local livingIds = {}
+
 local FIXED_FIELDS = { Id = true, Kind = true, Owner = true }
 
 ---The generated stubs fill these.
@@ -41,11 +45,11 @@ end
 ---@param entity any
 ---@return integer id
 local function livingIdOf(entity)
-  local record = records[entity] or recordOf(entity)
-  if record.last then
+  local id = livingIds[entity]
+  if not id and recordOf(entity) then
     errors.raise(describe(entity) .. " has been destroyed")
   end
-  return record.Id
+  return id
 end
 
 local META = { __name = "Entity", __tostring = describe }
@@ -135,6 +139,7 @@ return function(host)
       radius = options.radius,
       state = state,
     }
+    livingIds[entity] = id
     list:add(entity)
     return entity
   end
@@ -237,6 +242,7 @@ return function(host)
     local record = recordOf(entity)
     if not record.last then
       record.last = { position = world.position(entity), heading = world.heading(entity) }
+      livingIds[entity] = nil
       list:remove(entity)
       if record.state then
         states.close(record.state, describe(entity) .. " has been destroyed")

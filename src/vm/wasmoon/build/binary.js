@@ -3,6 +3,7 @@
 export const Section = {
   type: 1,
   import: 2,
+  function: 3,
   memory: 5,
   global: 6,
   export: 7,

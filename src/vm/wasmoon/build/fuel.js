@@ -25,8 +25,9 @@ const MUTABLE_I32 = [0x7f, 1, Op.constant, 0, Op.end];
 /**
  * @param {Uint8Array} module
  * @param {number[]} safeFunctions The indexes of the functions whose loops are safe points.
+ * @param {number[]} shortFunctions The indexes of those whose loops end too soon to need fuel.
  */
-export function addFuel(module, safeFunctions = []) {
+export function addFuel(module, safeFunctions = [], shortFunctions = []) {
   const original = readSections(module);
   if (original.has(Section.start)) throw new Error("A module with a start function cannot be rewritten");
   const read = (/** @type {number} */ id) => new Reader(original.get(id) ?? Uint8Array.of(0));
@@ -49,11 +50,15 @@ export function addFuel(module, safeFunctions = []) {
   const code = read(Section.code);
   const burners = createBurners(fuel, fuel + 1, fuel + 2, callback);
   const safeBurners = { ...burners, once: [...burners.once, ...burners.safePoint] };
+  const burnersOf = (/** @type {number} */ index) =>
+    safeFunctions.includes(index)
+      ? safeBurners
+      : shortFunctions.includes(index)
+        ? { ...burners, once: [] }
+        : burners;
   const bodies = code
     .list(() => new Reader(code.sized()))
-    .map((body, index) =>
-      rewriteBody(body, safeFunctions.includes(callback + index) ? safeBurners : burners, renumber),
-    );
+    .map((body, index) => rewriteBody(body, burnersOf(callback + index), renumber));
   sections.set(Section.code, list(bodies));
   return writeSections(sections);
 }

@@ -4,6 +4,7 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { list, readSections, Section, unsigned, writeSections } from "./binary.js";
 import { keepExports } from "./exports.js";
+import { FAST_CALLS, FAST_FUNCTIONS } from "./fast-calls.js";
 import { FIXES } from "./fixes.js";
 import { addFuel } from "./fuel.js";
 import { applyPatches } from "./patch.js";
@@ -33,6 +34,9 @@ const SAFE_FUNCTIONS = {
   sort: 544,
 };
 
+/** The lookup of a name in a table. Its loop follows one chain of keys, which seeded hashes keep short. */
+const SHORT_FUNCTIONS = { getShortString: 531 };
+
 /**
  * V8 counts a memory's whole size, used or not, and collects its whole heap for each 64 MiB more. With
  * wasmoon's 16 MiB that would be every fourth VM, and each collection costs more than the last.
@@ -55,6 +59,7 @@ export function buildLuaWasm(original = readFileSync(ORIGINAL)) {
   }
   const [luaApi] = readFileSync(new URL("../lua-api.ts", import.meta.url), "utf8").split("\n}");
   const calledExports = [...luaApi.matchAll(/^ {2}(\w+):/gm)].map(([, name]) => name);
-  const fuelled = addFuel(applyPatches(original, FIXES), Object.values(SAFE_FUNCTIONS));
+  const patched = applyPatches(original, [...FIXES, ...FAST_CALLS], FAST_FUNCTIONS);
+  const fuelled = addFuel(patched, Object.values(SAFE_FUNCTIONS), Object.values(SHORT_FUNCTIONS));
   return keepExports(withSmallMemory(fuelled), calledExports);
 }
