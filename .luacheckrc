@@ -25,6 +25,7 @@ stds.game = {
   globals = {
     "OnStart", "Update", "OnStop", "OnReload",
     "OnPlayerJoin", "OnPlayerAway", "OnPlayerBack", "OnPlayerLeave", "OnPlayerDropped",
+    "OnAnnouncement",
     "OnJoin", "OnAway", "OnBack", "OnDisconnect", "OnClockReady",
     "OnUpdateReady",
     "OnEntityAdded", "OnEntityChanged", "OnEntityRemoved",
@@ -43,7 +44,7 @@ for _, name in ipairs({ "MessageEnum", "MessageName", "MessageError" }) do
   files["**/shared/" .. name .. ".lua"] = { globals = { name } }
 end
 
-files["examples/arena"] = { read_globals = { "View" } }
+files["examples/arena"] = { read_globals = { "View", "LobbyView" } }
 files["examples/arena/client"] = { globals = { "love", "View" } }
 files["template-love"] = { globals = { "love" } }
 files["lua/love"] = { globals = { "love" } }

@@ -7,6 +7,7 @@ import { root } from "./tree.js";
 const PARTS = new Map([
   ["sessions", "soak/soak.js"],
   ["saves", "soak/saves/soak.js"],
+  ["lobby", "soak/lobby/soak.js"],
   ["latency", "soak/saves/latency.js"],
 ]);
 
@@ -15,7 +16,7 @@ const minutes = Number(minutesText);
 if (!(minutes >= 1 && minutes < Infinity) || (part !== undefined && !PARTS.has(part)) || rest.length > 0) {
   console.error(
     `Usage: npm run soak -- [minutes] [${[...PARTS.keys()].join("|")}]\n\n` +
-      "sessions and saves each run for the minutes, by default 30. sessions needs 1, and saves 3 to reach every fault.",
+      "sessions, saves and lobby each run for the minutes, by default 30. sessions needs 1, and the others 3 to reach every fault.",
   );
   process.exit(2);
 }

@@ -3,7 +3,7 @@ import { connect, fetchSchema } from "../../../src/client/node.js";
 import { Child } from "../../lib/child.js";
 import { quantiles } from "../../lib/statistics.js";
 import { Verdict } from "../verdict.js";
-import { copyGame, end, ServerProcess } from "./cluster.js";
+import { copyGame, end, ServerProcess } from "../cluster.js";
 import { Database } from "./database.js";
 import type { RudeApi } from "./rude-process.js";
 
@@ -27,7 +27,7 @@ const SETTLE_SECONDS = 3;
 export async function soak(): Promise<boolean> {
   const verdict = new Verdict(CHECKS);
   const database = await new Database(verdict).listen();
-  const server = await new ServerProcess(copyGame(), database.url, undefined, ({ level, msg }) =>
+  const server = await new ServerProcess(copyGame("soak/saves/game"), { SOAK_DATABASE: database.url }, undefined, ({ level, msg }) =>
     verdict.expect("errors", level !== "error", msg),
   ).start();
   const schema = await fetchSchema(server.url);

@@ -4,7 +4,7 @@ import { fetchSchema } from "../../../src/client/node.js";
 import { Child } from "../../lib/child.js";
 import { progress } from "../../lib/suite.js";
 import { Verdict } from "../verdict.js";
-import { copyGame, end, type LogLine, Redis, ServerProcess, startProxy } from "./cluster.js";
+import { copyGame, end, type LogLine, Redis, ServerProcess, startProxy } from "../cluster.js";
 import { Database } from "./database.js";
 import { type Earning, Player } from "./player.js";
 import type { RudeApi } from "./rude-process.js";
@@ -65,11 +65,11 @@ export async function soak(seconds: number): Promise<boolean> {
     verdict.expect("gold", hasFailed, `player ${uid} had ${last.gold} gold, and then ${gold}`);
   }
 
-  const game = copyGame();
+  const game = copyGame("soak/saves/game");
   const [redis, database] = await Promise.all([new Redis().start(), new Database(verdict).listen()]);
   const servers: ServerProcess[] = [];
   while (servers.length < PROCESSES)
-    servers.push(await new ServerProcess(game, database.url, redis, onLine).start());
+    servers.push(await new ServerProcess(game, { SOAK_DATABASE: database.url }, redis, onLine).start());
   const [url, schema] = await Promise.all([startProxy(servers), fetchSchema(servers[0].url)]);
   const players = Array.from({ length: PLAYERS }, (_, index) => new Player(index + 1, url, schema, onEarned));
   const played = Promise.all(players.map((player) => player.play()));

@@ -3,6 +3,7 @@
 import { callback, defineHost, fn, list } from "tidewire/host";
 import { readInput } from "./controls.js";
 import { addBlast, addWound, burst } from "./effects.js";
+import { LobbyView } from "./lobby.js";
 import { addToFeed, onMenu, showLobby, showMatch } from "./menus.js";
 import { addShot, draw, setUp } from "./scene.js";
 import { HAT, HERO, MAP, MATCH, PROFILE, RULES, THING } from "./shapes.js";
@@ -37,4 +38,4 @@ const View = {
   ),
 };
 
-export default defineHost({ expose: { View } });
+export default defineHost({ expose: { View, LobbyView } });

@@ -62,6 +62,11 @@ Client.Network:RegisterMessage(MessageEnum.E_BLAST, Game, Game.OnBlast)
 Client.Network:RegisterMessage(MessageEnum.E_KILL, Game, Game.OnKill)
 View.OnMenu(Game.Play, Game.Leave, Game.Wear)
 
+-- Only the page has screens for friends, chat, mail and rated matches.
+if LobbyView then
+  require("lobby")
+end
+
 ---@param match Match
 ---@param own Seat
 local function showMatch(match, own)

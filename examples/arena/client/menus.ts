@@ -6,10 +6,10 @@ import { colourOf, drawHero } from "./sprites.js";
 const FEED_MS = 4000;
 const PORTRAIT_PIXELS = 160;
 
-const byId = (id: string): HTMLElement => document.getElementById(id)!;
+export const byId = (id: string): HTMLElement => document.getElementById(id)!;
 let onWear: (hat: string) => void;
 
-function element(tag: string, className: string, ...children: (Node | string)[]): HTMLElement {
+export function element(tag: string, className: string, ...children: (Node | string)[]): HTMLElement {
   const made = Object.assign(document.createElement(tag), { className });
   made.append(...children);
   return made;
@@ -32,7 +32,8 @@ export function onMenu(play: () => void, leave: () => void, wear: (hat: string) 
 
 export function showLobby(profile: Profile, hats: Hat[]): void {
   document.body.dataset.screen = "lobby";
-  for (const field of ["coins", "kills", "wins"] as const) byId(field).textContent = `${profile[field]}`;
+  for (const field of ["coins", "kills", "wins", "rating"] as const)
+    byId(field).textContent = `${profile[field]}`;
   const offers = hats.map(({ name, price }) => {
     const [isOwned, isWorn] = [profile.hats.includes(name), profile.hat === name];
     const tag = isOwned ? element("b", "", isWorn ? "Worn" : "Wear") : element("b", "coin", `${price}`);
@@ -49,7 +50,7 @@ export function showMatch({ ours, theirs, goal, seconds, isOver, seats }: Match)
   byId("ours").textContent = `${ours}`;
   byId("theirs").textContent = `${theirs}`;
   byId("time").textContent = `${Math.floor(seconds / 60)}:${`${seconds % 60}`.padStart(2, "0")}`;
-  byId("goal").textContent = isOver ? "next round" : `first to ${goal}`;
+  byId("goal").textContent = isOver ? "break" : `first to ${goal}`;
   byId("verdict").textContent = ours > theirs ? "Victory!" : ours < theirs ? "Defeat" : "A draw";
   const rows = seats
     .toSorted((a, b) => Number(b.isAlly) - Number(a.isAlly) || b.seat.kills - a.seat.kills)

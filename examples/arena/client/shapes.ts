@@ -46,6 +46,7 @@ export const PROFILE = {
   coins: "integer",
   kills: "integer",
   wins: "integer",
+  rating: "integer",
   hats: list("string"),
   hat: "string",
 } as const;

@@ -1,55 +1,62 @@
--- The lobby, where a player sees its profile and buys hats.
+-- The lobby. What lasts is in the store, so any number of these rooms can run, and each can start afresh.
 
+local Board = require("lobby.board")
+local Chat = require("lobby.chat")
+local Friends = require("lobby.friends")
+local Mail = require("lobby.mail")
+local Party = require("lobby.party")
 local Profiles = require("profiles")
-local Rules = require("rules")
+local Search = require("lobby.search")
+local Shop = require("lobby.shop")
+local nameOf = require("names")
 
-local Shop = {}
+local Lobby = {}
 
----@param name string
----@return integer?
-local function priceOf(name)
-  for _, hat in ipairs(Rules.HATS) do
-    if hat.name == name then
-      return hat.price
-    end
-  end
-end
-
----@param profile Profile
----@param name string
----@return boolean
-local function owns(profile, name)
-  for _, hat in ipairs(profile.hats) do
-    if hat == name then
-      return true
-    end
-  end
-  return false
+---@param uid integer
+function Lobby.Show(uid)
+  local contacts = Friends.Contacts:Get(uid)
+  DS.Network:SendMessage(uid, MessageEnum.E_PROFILE, Profiles:Get(uid))
+  DS.Network:SendMessage(uid, MessageEnum.E_OVERVIEW, {
+    name = nameOf(uid),
+    friends = Friends.Describe(contacts.friends),
+    requests = Friends.Describe(contacts.requests),
+    partner = contacts.partner,
+    inviter = contacts.inviter,
+    letters = Mail.Boxes:Get(uid).letters,
+    standings = Board.Describe(uid),
+  })
 end
 
 ---@param uid integer
----@param wear Wear
-function Shop:OnWear(uid, wear, reply)
-  local price = priceOf(wear.hat)
-  if not price then
-    return reply(MessageError.E_NO_SUCH_HAT)
-  end
-  local errorCode, saved = Profiles:Update(uid, function(profile)
-    if not owns(profile, wear.hat) then
-      if profile.coins < price then
-        return MessageError.E_TOO_FEW_COINS, profile
-      end
-      profile.coins = profile.coins - price
-      table.insert(profile.hats, wear.hat)
-    end
-    profile.hat = wear.hat
-    return MessageError.E_SUCCESS, profile
-  end)
-  reply(errorCode, MessageEnum.E_PROFILE, saved)
+function Lobby:OnRefresh(uid, _, reply)
+  Lobby.Show(uid)
+  reply(MessageError.E_SUCCESS)
 end
 
+DS.Network:RegisterMessage(MessageEnum.E_REFRESH, Lobby, Lobby.OnRefresh)
 DS.Network:RegisterMessage(MessageEnum.E_WEAR, Shop, Shop.OnWear)
+DS.Network:RegisterMessage(MessageEnum.E_BEFRIEND, Friends, Friends.OnBefriend)
+DS.Network:RegisterMessage(MessageEnum.E_UNFRIEND, Friends, Friends.OnUnfriend)
+DS.Network:RegisterMessage(MessageEnum.E_INVITE, Party, Party.OnInvite)
+DS.Network:RegisterMessage(MessageEnum.E_LEAVE_PARTY, Party, Party.OnLeave)
+DS.Network:RegisterMessage(MessageEnum.E_SEARCH, Search, Search.OnSearch)
+DS.Network:RegisterMessage(MessageEnum.E_CANCEL_SEARCH, Search, Search.OnCancel)
+DS.Network:RegisterMessage(MessageEnum.E_SAY, Chat, Chat.OnSay)
+DS.Network:RegisterMessage(MessageEnum.E_SEND_LETTER, Mail, Mail.OnSend)
+DS.Network:RegisterMessage(MessageEnum.E_TAKE_LETTER, Mail, Mail.OnTake)
+DS.Topics:Subscribe("chat", Chat, Chat.OnLine)
 
 function OnPlayerJoin(uid)
-  DS.Network:SendMessage(uid, MessageEnum.E_PROFILE, Profiles:Get(uid))
+  Search.Tell({ uid }, false)
+  Chat:Welcome(uid)
+  Lobby.Show(uid)
+  Friends.Announce(uid, true)
+end
+
+function OnPlayerLeave(uid)
+  Friends.Announce(uid, false)
+end
+
+function OnAnnouncement(text)
+  Chat:OnLine({ name = "Arena", text = text })
 end

@@ -1,12 +1,15 @@
--- A match: four seats, round after round. A bot plays each seat that no player has.
+-- A match: four seats, and a bot in each that no player has. A rated match is one round; any other goes on.
 
 local Bot = require("bot")
 local Combat = require("combat")
+local Friends = require("lobby.friends")
 local Hero = require("hero")
 local Map = require("map")
 local Pickups = require("pickups")
 local Profiles = require("profiles")
+local Results = require("results")
 local Rules = require("rules")
+local nameOf = require("names")
 
 local Game = {
   ---The state of the entity that shows everyone the seats and the score.
@@ -18,8 +21,7 @@ local Game = {
 }
 
 local BOT_NAMES = { "Bolt", "Rivet", "Cog", "Sprocket" }
-local ANIMALS =
-  { "Otter", "Lynx", "Heron", "Gecko", "Badger", "Koala", "Puffin", "Bison", "Marten", "Ibex", "Newt" }
+local IS_RATED = DS.Kind == "rated"
 
 ---@param index integer
 function Game.Spawn(index)
@@ -57,8 +59,7 @@ end
 ---@param uid? integer Nil gives the seat to a bot.
 ---@param hat? string
 function Game.Seat(index, uid, hat)
-  local name = uid and ("%s %d"):format(ANIMALS[uid % #ANIMALS + 1], uid % 100)
-    or BOT_NAMES[index] .. " (bot)"
+  local name = uid and nameOf(uid) or BOT_NAMES[index] .. " (bot)"
   Game.match.seats[index] = { name = name, team = 2 - index % 2, uid = uid, hat = hat }
   Game.Spawn(index)
 end
@@ -90,16 +91,32 @@ function Game.EndRound()
   match.seconds, match.over = Rules.BREAK_SECONDS, true
   for index, seat in ipairs(match.seats) do
     local hasWon = match.scores[seat.team] > match.scores[3 - seat.team]
-    Game.Reward(seat, hasWon and { coins = Rules.WIN_COINS, wins = 1 } or { coins = Rules.ROUND_COINS })
+    local coins = hasWon and Rules.WIN_COINS or Rules.ROUND_COINS
+    if IS_RATED then
+      seat.coins = seat.coins + coins
+    else
+      Game.Reward(seat, { coins = coins, wins = hasWon and 1 or 0 })
+    end
     Game.heroes[index]:Destroy()
+  end
+  if IS_RATED then
+    Async(Results.Save, DS.Room, DS.Matchmaker:GetTeams(), { match.scores[1], match.scores[2] })
   end
 end
 
 function Game.CountDown()
   local match = Game.match
-  match.seconds = match.seconds - 1
-  if match.seconds == 0 then
-    (match.over and Game.StartRound or Game.EndRound)()
+  match.seconds = math.max(match.seconds - 1, 0)
+  if match.seconds > 0 then
+    return
+  elseif not match.over then
+    Game.EndRound()
+  elseif IS_RATED then
+    for _, uid in ipairs(DS:GetPlayers()) do
+      Async(DS.Players.Move, DS.Players, uid, "main")
+    end
+  else
+    Game.StartRound()
   end
 end
 
@@ -123,16 +140,20 @@ function Combat.OnKill(killer, victim)
 end
 
 ---@param uid? integer Nil finds a bot's seat.
+---@param team? integer Nil stands for either.
 ---@return integer?
-local function seatOf(uid)
+local function seatOf(uid, team)
   for index, seat in ipairs(Game.match.seats) do
-    if seat.uid == uid then
+    if seat.uid == uid and seat.team == (team or seat.team) then
       return index
     end
   end
 end
 
-function OnStart()
+---@param saved? { scores: integer[], seconds: integer }
+function OnStart(_, saved)
+  -- A room whose process has died starts afresh, and must not play a rated match that has its result.
+  local result = IS_RATED and Results.Find(DS.Room)
   for _, wall in ipairs(Map.walls) do
     DS.World:AddObstacle({ Position = Vector(wall.x, 0, wall.z), Size = Vector(wall.width, 2, wall.depth) })
   end
@@ -142,18 +163,32 @@ function OnStart()
   end
   Pickups.Start()
   Game.StartRound()
+  if result then
+    Game.match.scores = result.scores
+    Game.EndRound()
+  elseif saved then
+    Game.match.scores, Game.match.seconds = saved.scores, saved.seconds
+  end
   Timer.Every(1, Game.CountDown)
+end
+
+-- A round goes on with its score when a restart moves the room to another process.
+function OnStop()
+  local match = Game.match
+  return not match.over and { scores = { match.scores[1], match.scores[2] }, seconds = match.seconds } or nil
 end
 
 function OnPlayerJoin(uid)
   local hat = Profiles:Get(uid).hat
   -- A player who joins between two rounds has no hero yet, and must still see the score.
   DS.World:SetView(uid, "All")
-  Game.Seat(seatOf(nil), uid, hat)
+  Game.Seat(seatOf(nil, DS.Matchmaker:GetTeam(uid)), uid, hat)
+  Async(Friends.Announce, uid, true)
 end
 
 function OnPlayerLeave(uid)
   Game.Seat(seatOf(uid))
+  Friends.Announce(uid, false)
 end
 
 function Update(dt)

@@ -40,4 +40,18 @@ return {
     { name = "horns", price = 160 },
     { name = "crown", price = 300 },
   },
+
+  START_RATING = 1000,
+  -- The most that one match can change a rating.
+  RATING_STEP = 32,
+  -- When a week of the board ends, the points of a rated match, and the coins for the first places.
+  WEEK = "0 0 * * 1",
+  WIN_POINTS = 3,
+  ROUND_POINTS = 1,
+  PRIZES = { 300, 150, 75 },
+
+  MOST_FRIENDS = 50,
+  MOST_LETTERS = 20,
+  MOST_CHARACTERS = 200,
+  CHAT_COOLDOWN = 1,
 }

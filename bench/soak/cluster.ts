@@ -3,17 +3,19 @@ import { once } from "node:events";
 import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { connect, createServer, type Socket } from "node:net";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
-import { benchPath } from "../../lib/paths.js";
-import { freePort, HOST, portOf } from "../../lib/ports.js";
-import { findProgram } from "../../lib/programs.js";
-import { TIDEWIRE } from "../project.js";
+import { benchPath } from "../lib/paths.js";
+import { freePort, HOST, portOf } from "../lib/ports.js";
+import { findProgram } from "../lib/programs.js";
+import { TIDEWIRE } from "./project.js";
 
 export interface LogLine {
   level: string;
   msg: string;
+  event?: string;
+  room?: string;
 }
 
 const HEALTH_CHECK_MS = 250;
@@ -31,10 +33,11 @@ export async function end(child: ChildProcess, signal: NodeJS.Signals): Promise<
   return child.exitCode;
 }
 
-export function copyGame(): string {
+/** `source` is relative to `bench`. */
+export function copyGame(source: string): string {
   const folder = mkdtempSync(join(tmpdir(), "tidewire-soak-"));
   process.on("exit", () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
-  cpSync(benchPath("soak/saves/game"), folder, { recursive: true });
+  cpSync(benchPath(source), folder, { recursive: true, filter: (path) => basename(path) !== ".store" });
   return folder;
 }
 
@@ -68,20 +71,19 @@ export class ServerProcess {
 
   constructor(
     private readonly game: string,
-    private readonly databaseUrl: string,
+    private readonly env: Record<string, string>,
     private readonly redis: Redis | undefined,
     private readonly onLine: (line: LogLine) => void,
+    private readonly flags: string[] = [],
   ) {}
 
   async start(): Promise<this> {
     this.port ||= await freePort();
     this.url = `ws://${HOST}:${this.port}/`;
-    const flags = ["--port", String(this.port), "--udp-port", "off", "--trust-proxy"];
+    const flags = ["--port", String(this.port), "--udp-port", "off", "--trust-proxy", ...this.flags];
     if (this.redis !== undefined)
       flags.push("--redis", this.redis.url, "--public-url", this.url, "--drain-seconds", "1");
-    this.child = spawnUntilExit(process.execPath, [TIDEWIRE, "serve", this.game, ...flags], {
-      SOAK_DATABASE: this.databaseUrl,
-    });
+    this.child = spawnUntilExit(process.execPath, [TIDEWIRE, "serve", this.game, ...flags], this.env);
     for (const stream of [this.child.stdout!, this.child.stderr!]) {
       createInterface(stream).on("line", (line) =>
         this.onLine(line.startsWith("{") ? (JSON.parse(line) as LogLine) : { level: "error", msg: line }),
