@@ -58,7 +58,7 @@ describe.skipIf(!programs.chromium)("in a browser", () => {
     await expectText(bob, "#coins", "70");
 
     await ann.click("#search");
-    await bob.waitForSelector('body[data-screen="match"]');
+    await bob.waitForSelector("#hud");
     expect([tabs.flatMap(({ problems }) => problems), server.stderr.match(/^error.*/gm)]).toEqual([[], null]);
   }, 120_000);
 });

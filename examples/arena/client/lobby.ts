@@ -55,14 +55,15 @@ function row(className: string, title: string, detail: string, ...rest: (Node | 
 function onSubmit(id: string, act: (field: (name: string) => string) => Promise<boolean>): void {
   const form = byId(id) as HTMLFormElement;
   const submit = form.querySelector("button")!;
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
+  async function send(): Promise<void> {
     const data = new FormData(form);
     submit.disabled = true;
-    void act((name) => data.get(name) as string).then((hasWorked) => {
-      submit.disabled = false;
-      if (hasWorked) form.reset();
-    });
+    if (await act((name) => data.get(name) as string)) form.reset();
+    submit.disabled = false;
+  }
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    void send();
   });
 }
 
@@ -153,7 +154,7 @@ function showBoard(ownUid: number, { standings }: Overview): void {
   byId("places").replaceChildren(...rows);
 }
 
-function show(ownUid: number, overview: Overview): void {
+function showOverview(ownUid: number, overview: Overview): void {
   byId("number").textContent = `${ownUid}`;
   const counts: Record<string, number> = { friends: overview.requests.length, mail: overview.letters.length };
   for (const { dataset } of tabButtons()) dataset.count = `${counts[dataset.tab!] ?? 0}`;
@@ -189,7 +190,7 @@ function notify(text: string): void {
 
 export const LobbyView = {
   OnActions: fn([ACTIONS], (given) => listen(given)),
-  Show: fn(["integer", OVERVIEW], (uid, overview) => show(uid, overview)),
+  Show: fn(["integer", OVERVIEW], (uid, overview) => showOverview(uid, overview)),
   ShowChat: fn(["integer", list(LINE), "boolean"], (uid, lines, replaces) => showChat(uid, lines, replaces)),
   ShowSearch: fn(["boolean"], (isSearching) => showSearch(isSearching)),
   Notify: fn(["string"], (text) => notify(text)),

@@ -86,6 +86,10 @@ function Game.StartRound()
   end
 end
 
+function Game.SaveResult()
+  Results.Save(DS.Room, DS.Matchmaker:GetTeams(), { Game.match.scores[1], Game.match.scores[2] })
+end
+
 function Game.EndRound()
   local match = Game.match
   match.seconds, match.over = Rules.BREAK_SECONDS, true
@@ -100,7 +104,7 @@ function Game.EndRound()
     Game.heroes[index]:Destroy()
   end
   if IS_RATED then
-    Async(Results.Save, DS.Room, DS.Matchmaker:GetTeams(), { match.scores[1], match.scores[2] })
+    Async(Game.SaveResult)
   end
 end
 
@@ -112,6 +116,8 @@ function Game.CountDown()
   elseif not match.over then
     Game.EndRound()
   elseif IS_RATED then
+    -- Nobody goes before the result is saved. If the database is down, the next second tries again.
+    Game.SaveResult()
     for _, uid in ipairs(DS:GetPlayers()) do
       Async(DS.Players.Move, DS.Players, uid, "main")
     end
