@@ -13,7 +13,10 @@ export interface Crowd {
   url: string;
   schema: Schema;
   verdict: LobbyVerdict;
-  counts: Record<"searches" | "seated" | "cancelled" | "lostWithRoom" | "repeatedLetters" | "chatLines", number>;
+  counts: Record<
+    "searches" | "seated" | "cancelled" | "lostWithRoom" | "repeatedLetters" | "chatLines",
+    number
+  >;
   longestSearchMs: number;
   /** Once this is set, a bot begins nothing, and ends what it has begun. */
   isEnding: boolean;
@@ -79,7 +82,11 @@ export class Bot {
       log() {},
       onJoin: () => {
         this.ledger.uid ||= client.uid!;
-        this.crowd.verdict.expect("recovery", client.uid === this.ledger.uid, `${this.ledger.uid} has a new UID`);
+        this.crowd.verdict.expect(
+          "recovery",
+          client.uid === this.ledger.uid,
+          `${this.ledger.uid} has a new UID`,
+        );
         if (isMatch(lastRoom) && client.room === "main") this.ledger.finished.push(lastRoom!);
         lastRoom = client.room;
         this.endSearch(isMatch(client.room) ? "seated" : "lostWithRoom");
@@ -91,7 +98,9 @@ export class Bot {
     });
     client.on("E_CHANGED", () => void (isMatch(client.room) || client.send("E_REFRESH", {})));
     client.on("E_CHAT", ({ replaces }) => void (replaces === true || counts.chatLines++));
-    client.on("E_SEARCH_STATUS", ({ searching, reason }) => this.onStatus(searching === true, String(reason)));
+    client.on("E_SEARCH_STATUS", ({ searching, reason }) =>
+      this.onStatus(searching === true, String(reason)),
+    );
     this.client = client;
     void client.closed.finally(() => {
       this.client = undefined;
@@ -117,7 +126,11 @@ export class Bot {
     this.searchingSince = undefined;
     this.crowd.counts[outcome]++;
     this.crowd.longestSearchMs = Math.max(this.crowd.longestSearchMs, waited);
-    this.crowd.verdict.expect("tickets", waited < LONGEST_SEARCH_MS, `${this.ledger.uid} searched for ${waited} ms`);
+    this.crowd.verdict.expect(
+      "tickets",
+      waited < LONGEST_SEARCH_MS,
+      `${this.ledger.uid} searched for ${waited} ms`,
+    );
   }
 
   /** Resolves with the request's code, or with undefined if the game's script has given none. */
@@ -138,7 +151,8 @@ export class Bot {
     const { friends, partner, letters } = this.overview;
     for (const { uid } of this.friends.map(({ ledger }) => ledger))
       if (!friends.some((friend) => friend.uid === uid)) await this.ask("E_BEFRIEND", { uid });
-    if (this.partner !== undefined && partner === 0) await this.ask("E_INVITE", { uid: this.partner.ledger.uid });
+    if (this.partner !== undefined && partner === 0)
+      await this.ask("E_INVITE", { uid: this.partner.ledger.uid });
     if (letters.length > 0)
       await Promise.all([1, 2].map(() => this.ask("E_TAKE_LETTER", { id: letters[0].id })));
     if (happens("letter") && friends.length > 0 && this.unsettled === undefined) {

@@ -61,7 +61,11 @@ export async function readStore(url: string): Promise<Saved> {
     return new Map(rows.map(({ key, value }) => [key, value]));
   }
   try {
-    return { profiles: await read("profiles"), mailboxes: await read("mailboxes"), results: await read("results") };
+    return {
+      profiles: await read("profiles"),
+      mailboxes: await read("mailboxes"),
+      results: await read("results"),
+    };
   } finally {
     await client.end();
   }
@@ -75,12 +79,22 @@ function judgePlayer(ledger: Ledger, saved: Saved, verdict: LobbyVerdict): Lette
   const { letters: waiting = [], last_id: lastId = 0 } = saved.mailboxes.get(`${uid}`) ?? {};
   const taken = [...seen.values()].filter(({ id }) => !waiting.some((letter) => letter.id === id));
   const letters = [...taken, ...waiting];
-  verdict.expect("letters", letters.length === lastId, `${uid} has seen ${letters.length} of ${lastId} letters`);
+  verdict.expect(
+    "letters",
+    letters.length === lastId,
+    `${uid} has seen ${letters.length} of ${lastId} letters`,
+  );
 
   const played = [...saved.results.values()].filter((result) => uid in result.team_by_uid);
-  const won = played.filter(({ scores, team_by_uid: teams }) => scores[teams[uid] - 1] > scores[2 - teams[uid]]);
+  const won = played.filter(
+    ({ scores, team_by_uid: teams }) => scores[teams[uid] - 1] > scores[2 - teams[uid]],
+  );
   for (const room of finished)
-    verdict.expect("matches", uid in (saved.results.get(room)?.team_by_uid ?? {}), `${room} has no result for ${uid}`);
+    verdict.expect(
+      "matches",
+      uid in (saved.results.get(room)?.team_by_uid ?? {}),
+      `${room} has no result for ${uid}`,
+    );
   const { coins = 0, kills = 0, wins = 0 } = saved.profiles.get(`${uid}`) ?? { coins: COINS.start };
   verdict.expect("matches", wins === won.length, `${uid} has ${wins} wins from ${won.length} won matches`);
 
@@ -129,5 +143,9 @@ export function judgeRewards(
     const due = describe(sent.filter(({ to }) => to === ledger.uid));
     verdict.expect("letters", got === due, `${ledger.uid} has got [${got}] in place of [${due}]`);
   }
-  return { matches: saved.results.size, letters: sent.length, weeks: judgePrizes(prizes, saved, until, verdict) };
+  return {
+    matches: saved.results.size,
+    letters: sent.length,
+    weeks: judgePrizes(prizes, saved, until, verdict),
+  };
 }

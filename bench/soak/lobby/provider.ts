@@ -16,7 +16,9 @@ export class Provider {
   async pay(url: URL, buyer: Ledger): Promise<void> {
     const number = ++this.counts.payments;
     const payment = { id: `payment ${number}`, uid: buyer.uid, coins: 100 + (number % 100) };
-    const [body, forged] = [payment, { ...payment, id: `forged ${number}` }].map((value) => JSON.stringify(value));
+    const [body, forged] = [payment, { ...payment, id: `forged ${number}` }].map((value) =>
+      JSON.stringify(value),
+    );
     const headers = { "X-Signature": createHmac("sha256", this.secret).update(body).digest("hex") };
     buyer.boughtCoins += payment.coins;
     const deliver = async (text: string, expected: number): Promise<void> => {

@@ -37,7 +37,10 @@ function copyArena(): string {
 
 /** Bots come in pairs of one lobby, and every other pair is a party. Each bot also has friends in two other lobbies. */
 function createBots(crowd: Crowd): Bot[] {
-  const bots = Array.from({ length: BOTS }, (_, index) => new Bot(LOBBIES[(index >> 1) % LOBBIES.length], crowd));
+  const bots = Array.from(
+    { length: BOTS },
+    (_, index) => new Bot(LOBBIES[(index >> 1) % LOBBIES.length], crowd),
+  );
   for (const [index, bot] of bots.entries()) {
     bot.friends = [index ^ 1, index - 2, index + 2].map((other) => bots.at(other % BOTS)!);
     if (index % 4 < 2) bot.partner = bots[index ^ 1];
@@ -64,7 +67,11 @@ export async function soak(seconds: number): Promise<boolean> {
     TIDEWIRE_ADMIN_TOKEN: process.env.TIDEWIRE_ADMIN_TOKEN ?? randomBytes(24).toString("hex"),
     ARENA_PAY_SECRET: provider.secret,
   };
-  const [servers, adminUrls, owners] = [[] as ServerProcess[], [] as string[], new Map<string, ServerProcess>()];
+  const [servers, adminUrls, owners] = [
+    [] as ServerProcess[],
+    [] as string[],
+    new Map<string, ServerProcess>(),
+  ];
   while (servers.length < PROCESSES) {
     const adminPort = await freePort();
     const server: ServerProcess = new ServerProcess(
@@ -82,7 +89,9 @@ export async function soak(seconds: number): Promise<boolean> {
     adminUrls.push(`http://${HOST}:${adminPort}/`);
   }
   const [url, schema] = await Promise.all([startProxy(servers), fetchSchema(servers[0].url)]);
-  progress(`The game is at ${url.replace("ws", "http")}, and its admin console at ${adminUrls.join(" and ")}`);
+  progress(
+    `The game is at ${url.replace("ws", "http")}, and its admin console at ${adminUrls.join(" and ")}`,
+  );
 
   const startedAt = Date.now();
   const endsAt = startedAt + seconds * 1000;
@@ -105,7 +114,9 @@ export async function soak(seconds: number): Promise<boolean> {
     await sleep(PAUSE_SECONDS * 1000 * (1 + Math.random() / 2));
     const [kind, room] = [turn % 4 === 1 ? "restarts" : "kills", TARGETS[turn % TARGETS.length]] as const;
     const server = owners.get(room) ?? servers[0];
-    progress(`${Math.round((Date.now() - startedAt) / 1000)} s: ${counts.searches} searches; ${kind} ${room}'s process`);
+    progress(
+      `${Math.round((Date.now() - startedAt) / 1000)} s: ${counts.searches} searches; ${kind} ${room}'s process`,
+    );
     await (kind === "kills" ? end(server.child, "SIGKILL") : stop(server));
     await server.start();
     faults[kind]++;

@@ -27,8 +27,11 @@ const SETTLE_SECONDS = 3;
 export async function soak(): Promise<boolean> {
   const verdict = new Verdict(CHECKS);
   const database = await new Database(verdict).listen();
-  const server = await new ServerProcess(copyGame("soak/saves/game"), { SOAK_DATABASE: database.url }, undefined, ({ level, msg }) =>
-    verdict.expect("errors", level !== "error", msg),
+  const server = await new ServerProcess(
+    copyGame("soak/saves/game"),
+    { SOAK_DATABASE: database.url },
+    undefined,
+    ({ level, msg }) => verdict.expect("errors", level !== "error", msg),
   ).start();
   const schema = await fetchSchema(server.url);
   const rude = new Child<RudeApi>(new URL("rude-process.js", import.meta.url), { name: "rude clients" });
