@@ -64,6 +64,20 @@ describe("a room", () => {
     expect(server.printed).toEqual(["OnStart", "/OnStart", "OnStop", "/OnStop"]);
   });
 
+  it("calls no Update while OnStart is loading, and does once it waits by Wait", async () => {
+    const { stage, server } = stageOf({
+      "server/main.lua": `local step = "loading"
+        function OnStart()
+          DS.Rooms:Request(DS.Room, MessageEnum.E_ASK, {}, { Timeout = 1 })
+          step = "waiting"
+          Wait(1)
+        end
+        function Update() print(step) end`,
+    });
+    await stage.advance(1.5);
+    expect(new Set(server.printed)).toEqual(new Set(["waiting"]));
+  });
+
   it("stays open for a player who joins while the last one's leave is running", async () => {
     const { stage, server } = stageOf({ "server/main.lua": slow("OnPlayerLeave", 1) + slow("OnStop", 0) });
     const first = stage.addClient({ room: "a" });

@@ -405,7 +405,8 @@ export class Room implements RoomContext {
     const { runtime, world, observer } = this;
     const startedAt = observer.onTick === undefined ? 0 : performance.now();
     for (const hook of this.hooks.beforeTick) hook(seconds);
-    this.measure("update", () => runtime.update(seconds));
+    // `Update` may use whatever `OnStart` is still loading.
+    if (this.loadedAt !== undefined) this.measure("update", () => runtime.update(seconds));
     this.measure("world", () => world.tick(seconds));
     for (const hook of this.hooks.afterTick) hook();
     observer.onTick?.(performance.now() - startedAt);
