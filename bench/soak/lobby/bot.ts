@@ -81,7 +81,7 @@ export class Bot {
       credentials: { read: () => this.credential, write: (text) => void (this.credential = text) },
       log() {},
       onJoin: () => {
-        this.ledger.uid ||= client.uid!;
+        this.ledger.uid ||= client.uid;
         this.crowd.verdict.expect(
           "recovery",
           client.uid === this.ledger.uid,

@@ -110,7 +110,7 @@ export async function soak(seconds: number): Promise<boolean> {
     verdict.expect("errors", status === 0, `a process ended with status ${status}`);
   }
   const faults = { kills: 0, restarts: 0 };
-  for (let turn = 0; Date.now() < endsAt - PAUSE_SECONDS * 1000; turn++) {
+  for (let turn = 0; Date.now() < endsAt - 2 * PAUSE_SECONDS * 1000; turn++) {
     await sleep(PAUSE_SECONDS * 1000 * (1 + Math.random() / 2));
     const [kind, room] = [turn % 4 === 1 ? "restarts" : "kills", TARGETS[turn % TARGETS.length]] as const;
     const server = owners.get(room) ?? servers[0];

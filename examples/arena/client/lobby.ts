@@ -96,9 +96,9 @@ function showParty({ name, friends, partner, inviter }: Overview): void {
   const other = friends.find(({ uid }) => uid === (partner || inviter));
   const show = (text: string, ...buttons: HTMLElement[]): void =>
     byId("party").replaceChildren(element("span", "", text), ...buttons);
-  if (other === undefined) show(`You are ${name}. Invite a friend to play rated matches together.`);
+  if (other === undefined) show(`You are ${name}. Invite a friend to your party.`);
   else if (partner !== 0)
-    show(`You are in a party with ${other.name}.`, button("Leave", "quiet", actions.leaveParty));
+    show(`Your partner is ${other.name}.`, button("Leave", "quiet", actions.leaveParty));
   else
     show(
       `${other.name} invites you to a party.`,
