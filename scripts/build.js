@@ -5,6 +5,7 @@ import { generateApi, withDocComments } from "./api.js";
 import { bundle, bundleByModule, bundleInParts, checkPortable, luaModules } from "./bundle-lua.js";
 import { compileToJavaScript } from "./compile.js";
 import { writeDist } from "./dist.js";
+import { withoutFiller, withShortNames } from "./minify-lua.js";
 import { hashSources, writeStamp } from "./stamp.js";
 import { root } from "./tree.js";
 import { buildLuaWasm } from "../src/vm/wasmoon/build/index.js";
@@ -58,13 +59,7 @@ const nativeClient = bundle(modules, "tidewire.standalone", undefined, [
   "tidewire.services.prediction.portable.built-in",
 ]);
 
-/** A string, which must stay as it is; or a comment, a space beside an operator, or an empty line. */
-const LUA_FILLER =
-  /("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\[(=*)\[[^]*?\]\2\])|--\[\[[^]*?\]\]|--.*|(?<=[,={(+*/%]) +| +(?=[=}+*/%~])|(?<=[^\n]\n)\n+/g;
-
-/** The empty lines at the start of a part stay, so its lines still follow the library's. */
-const compactLiteral = (/** @type {string} */ lua) =>
-  JSON.stringify(lua.replace(/^[ ]*(--(?!\[\[).*)?/gm, "").replace(LUA_FILLER, "$1"));
+const forPage = bundleInParts(modules, "tidewire.runtime.client", withShortNames);
 
 const page = await build({
   entryPoints: [join(root, "src/client/page/main.ts")],
@@ -74,8 +69,8 @@ const page = await build({
   format: "esm",
   target: LEAST_BROWSERS,
   define: {
-    LUA_LIBRARY: compactLiteral(client.library),
-    LUA_RELOAD: compactLiteral(client.reload),
+    LUA_LIBRARY: JSON.stringify(withoutFiller(forPage.library)),
+    LUA_RELOAD: JSON.stringify(withoutFiller(forPage.reload)),
     // Code that also runs in Node tests for this global, and a page may have one of its own, even an element's id.
     process: "undefined",
   },

@@ -150,10 +150,14 @@ export async function checkPortable(modules, entries) {
 
 /**
  * A client's library, with its parts apart. The library takes a function that compiles one of those by its name.
- * @param {Modules} modules
+ * @param {Modules} sources
  * @param {string} entry
+ * @param {(code: string) => string} rewrite Is applied to each module.
  */
-export function bundleInParts(modules, entry) {
+export function bundleInParts(sources, entry, rewrite = (code) => code) {
+  const modules = new Map(
+    reachedFrom(sources, entry).map((name) => [name, rewrite(sources.get(name) ?? "")]),
+  );
   const first = reachedFrom(modules, entry, Object.values(CLIENT_PARTS));
   const loaders = Object.entries(CLIENT_PARTS).map(
     ([part, module]) => `modules["${module}"] = function()
