@@ -68,6 +68,16 @@ describe("the profiler", () => {
     expect(times.map(({ name }) => name)).toContain("the world's tick");
   });
 
+  it("names a metamethod as one", () => {
+    const { profile } = profiled(
+      `local sorted = setmetatable({}, { __sub = table.sort })
+      for i = 1, 3000 do sorted[i] = i end
+      function Update() local _ = sorted - function(a, b) return a < b end end`,
+      1,
+    );
+    expect(functionTimes(profile.root).map(({ name }) => name)).toContain("__sub");
+  });
+
   it("counts a recursion's time once, and keeps every function's share in the file", () => {
     const leaf = { name: "walk", path: "a.lua", line: 3, selfMs: 3, totalMs: 3, children: [] };
     const root = {

@@ -140,6 +140,7 @@ export const MIN_STACK = 20;
 /** Where `lua_Debug` has its fields. */
 export const DebugField = {
   name: 4,
+  nameWhat: 8,
   source: 16,
   currentLine: 24,
   lineDefined: 28,

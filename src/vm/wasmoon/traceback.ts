@@ -92,7 +92,9 @@ export class FrameReader {
   /** The name that a call has in its caller's code. Lua's own answer has none after a tail call, which most stubs make. */
   nameAt(thread: State, call: Pointer): string | undefined {
     ignoringTailCall(this.api, call, () => this.selectCall(thread, call, this.request));
-    return this.name();
+    // Lua drops a metamethod's underscores, and a subtraction would then pass for `string.sub`.
+    const isMetamethod = readCString(this.api, this.field(DebugField.nameWhat)) === "metamethod";
+    return isMetamethod ? `__${this.name()}` : this.name();
   }
 
   private selectCall(thread: State, call: Pointer, request: Pointer): void {
