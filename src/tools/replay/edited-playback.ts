@@ -8,6 +8,9 @@ const TIMER_WAIT_MS = 50;
 /** A script that keeps setting tasks must not keep the time from passing. */
 const MOST_TASKS_AT_ONCE = 10_000;
 
+/** How the error begins that a call gets if the recorded room never made it. */
+export const NO_ANSWER = "the recording has no answer to";
+
 const keyOf = (name: string, args: number): string => `${name} ${args}`;
 
 /** For edited scripts. They get the recorded players, ticks and answers, and any timers and ticks that they need besides. */
@@ -94,7 +97,7 @@ export class EditedPlayback extends Playback {
     if (other === undefined && !hasResult) return { name, args };
     if (other === undefined)
       throw new InputError(
-        `the recording has no answer to ${name} with these arguments, since its room made no such call`,
+        `${NO_ANSWER} ${name} with these arguments, since its room made no such call`,
       );
     const result = this.results.get(`callback ${other.wait}`);
     const promised = this.results.get(`hostResult ${other.wait}`);

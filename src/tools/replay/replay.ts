@@ -9,7 +9,7 @@ import type { RecordedEvent, Step } from "../../server/recording/format.js";
 import { type Observe, Room } from "../../server/room/room.js";
 import { luaRuntime } from "../../server/runtimes/lua.js";
 import { Console } from "../inspector/console.js";
-import { EditedPlayback } from "./edited-playback.js";
+import { EditedPlayback, NO_ANSWER } from "./edited-playback.js";
 import { ExactPlayback } from "./exact-playback.js";
 import { INERT, type Playback, type Viewers } from "./playback.js";
 import type { Recording } from "./recording.js";
@@ -66,6 +66,8 @@ export class Replay {
   difference: Difference | undefined;
   /** How many errors the room has logged. */
   errors = 0;
+  /** How many of those errors are no mistake of the scripts, but a call that the recording cannot answer. */
+  unanswered = 0;
   /** Whether the recorder has masked a secret so far, which the script then sees as asterisks. */
   hasMaskedSecret = false;
   /** Undefined until the room has started. */
@@ -95,6 +97,7 @@ export class Replay {
     const log: Log = (level, text, _, fields) => {
       if (this.isQuiet) return;
       if (level === "error") this.errors++;
+      if (level === "error" && text.includes(NO_ANSWER)) this.unanswered++;
       options.output.log(level, text, undefined, fields);
     };
     // Nothing runs this scheduler: the room's ticks and timers come from the recording.

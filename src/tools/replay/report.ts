@@ -47,11 +47,17 @@ export function describeEnding(replay: Replay): string {
 }
 
 /** The same for edited scripts. */
-export function describeEditedRun({ recording, difference, events, errors, seconds }: Replay): string {
+export function describeEditedRun(replay: Replay): string {
+  const { recording, difference, events, seconds, unanswered } = replay;
+  const errors = replay.errors - unanswered;
   const recorded = recording.marks.filter(({ kind }) => kind === "error" || kind === "guard").length;
   const parting =
     difference === undefined
       ? "The edited scripts do the same as the recorded ones."
       : `The edited scripts first do something else at ${describeMoment(difference)}: ${difference.how}.`;
-  return `${parting}\n${events} events in ${formatSeconds(seconds)} gave ${errors} error${errors === 1 ? "" : "s"}, where the record has ${recorded}.`;
+  const untried =
+    unanswered === 0
+      ? ""
+      : "\nThe scripts also made calls that the recording cannot answer, so the code after those calls was not tried.";
+  return `${parting}\n${events} events in ${formatSeconds(seconds)} gave ${errors} error${errors === 1 ? "" : "s"}, where the record has ${recorded}.${untried}`;
 }

@@ -7,6 +7,7 @@ import { FLOOR } from "../../../services/world/tests/games.js";
 import { Console } from "../../inspector/console.js";
 import { openRecording } from "../recording.js";
 import { Replay } from "../replay.js";
+import { describeEditedRun, describeEnding } from "../report.js";
 import { fileWith, gameWith, recordedStage, replayOf } from "./rig.js";
 
 const EQUALS = /^The run equals the record: /;
@@ -218,7 +219,7 @@ describe("a run that parts from the record", () => {
     recording.header.madeBy = madeBy ?? recording.header.madeBy;
     const replay = new Replay(recording, { output: recorder() });
     replay.runTo(Infinity);
-    return (await import("../report.js")).describeEnding(replay);
+    return describeEnding(replay);
   }
 
   const ASK = /^The run parts from the record at event \d+, at 0:00\.\d+ \(E_ASK from player \d+\): /.source;
@@ -292,6 +293,13 @@ describe("edited scripts", () => {
     );
     expect([replay.errors, printed]).toEqual([0, ["0\t3", "0\t0"]]);
     expect(replay.difference?.what).toMatch(/^E_ASK/);
+  });
+
+  it("are not blamed for a call that the recording cannot answer", async () => {
+    const fix = "if not prices[message.n] then return reply(1) end";
+    const more = `Timer.After(0.1, function() Notes:Get("unseen") end)`;
+    const { replay } = await replayOf(await recordShop(), gameWith(shop(fix, more)));
+    expect(describeEditedRun(replay)).toMatch(/gave 0 errors, where the record has 1\.\n.*cannot answer/);
   });
 
   it("get the timers and ticks that the recorded ones did not need", async () => {
