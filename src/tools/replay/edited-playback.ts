@@ -96,9 +96,7 @@ export class EditedPlayback extends Playback {
     const other = (alike?.findLast(({ time }) => time <= this.time) ?? alike?.[0])?.answer;
     if (other === undefined && !hasResult) return { name, args };
     if (other === undefined)
-      throw new InputError(
-        `${NO_ANSWER} ${name} with these arguments, since its room made no such call`,
-      );
+      throw new InputError(`${NO_ANSWER} ${name} with these arguments, since its room made no such call`);
     const result = this.results.get(`callback ${other.wait}`);
     const promised = this.results.get(`hostResult ${other.wait}`);
     // The result has come at another time, and must not wait for that.
