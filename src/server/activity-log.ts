@@ -1,7 +1,7 @@
 import type { Log } from "../core/log.js";
+import { MinuteCount } from "../core/time/minute-count.js";
 import type { RoomLease } from "./cluster/store.js";
 import type { Session } from "./gateway/session.js";
-import { MinuteCount } from "./minute-count.js";
 
 /** Anyone can have a connection refused, and must not be able to fill the disk with that. */
 const REFUSALS_A_MINUTE = 300;

@@ -1,9 +1,9 @@
 import { type Hello, LONGEST_REPORT } from "../core/link/frames.js";
 import type { Log } from "../core/log.js";
+import { MinuteCount } from "../core/time/minute-count.js";
 import { rollbackPrefix } from "../core/update/rollback-report.js";
 import { countRelease } from "./counters.js";
 import { ErrorGroups, keyOfGroup } from "./error-groups.js";
-import { MinuteCount } from "./minute-count.js";
 import type { RoomEvent } from "./room/events.js";
 
 /** What a Welcome allows one session. An honest client keeps to it, and the rest of another's reports are dropped. */

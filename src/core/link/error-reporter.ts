@@ -1,8 +1,8 @@
+import { MinuteCount } from "../time/minute-count.js";
 import type { LinkContext } from "./context.js";
 import { LONGEST_REPORT } from "./frames.js";
 import type { Dial } from "./socket.js";
 
-const MINUTE_MS = 60_000;
 /**
  * Errors from outside a session wait for the next one. The first few are kept, since later ones often follow from
  * them.
@@ -20,8 +20,7 @@ export class ErrorReporter {
   latest: string | undefined = undefined;
   private link: ReportLink | undefined = undefined;
   private perMinute = 0;
-  private minuteEndsAt = -Infinity;
-  private sentThisMinute = 0;
+  private readonly errors = new MinuteCount();
   /** How many errors have not been sent since the last one that was. */
   private skipped = 0;
   private waiting: string[] = [];
@@ -50,13 +49,8 @@ export class ErrorReporter {
       else this.skipped++;
       return;
     }
-    if (this.now() >= this.minuteEndsAt) {
-      this.minuteEndsAt = this.now() + MINUTE_MS;
-      this.sentThisMinute = 0;
-    }
-    if (this.sentThisMinute >= this.perMinute) this.skipped++;
+    if (this.errors.add(this.now()) > this.perMinute) this.skipped++;
     else {
-      this.sentThisMinute++;
       link.reportError(report, this.skipped);
       this.skipped = 0;
     }

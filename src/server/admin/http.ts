@@ -6,11 +6,11 @@ import { z } from "zod";
 import { InputError } from "../../core/js/input-error.js";
 import { logThrown } from "../../core/js/typed.js";
 import type { Log } from "../../core/log.js";
+import { MinuteCount } from "../../core/time/minute-count.js";
 import { Refused } from "../../services/accounts/refusal.js";
 import { StoreError } from "../../services/store/store-error.js";
 import { builtFile } from "../../vm/node.js";
 import { normalizeAddress } from "../http/client-address.js";
-import { MinuteCount } from "../minute-count.js";
 import { type Caller, Unavailable } from "./route.js";
 
 /** This is enough for the largest message under the default limits, written in hexadecimal. */

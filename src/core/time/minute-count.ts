@@ -6,7 +6,10 @@ export class MinuteCount {
   private endsAt = -Infinity;
 
   add(now: number): number {
-    if (now >= this.endsAt) [this.count, this.endsAt] = [0, now + MINUTE_MS];
+    if (now >= this.endsAt) {
+      this.count = 0;
+      this.endsAt = now + MINUTE_MS;
+    }
     return ++this.count;
   }
 }
