@@ -34,6 +34,8 @@ export class QueueFeed {
   private pending: Update | undefined;
   private isSendPlanned = false;
   private isChecking = false;
+  /** The processes that have no queue for this kind. While a deploy adds a matchmaker, the older ones have none. */
+  private readonly withoutQueue = new Set<string>();
 
   constructor(
     private readonly server: ServerContext,
@@ -62,7 +64,8 @@ export class QueueFeed {
   private readonly check = (): void => {
     const { directory, scheduler } = this.server;
     directory.request("listProcesses", {}, (listed) => {
-      const owner = listed && chooseOwner(this.kind, listed.processes);
+      const able = listed?.processes.filter(({ id }) => !this.withoutQueue.has(id));
+      const owner = able && chooseOwner(this.kind, able);
       if (owner !== this.owner) this.restart(owner);
       this.areVacanciesDue = true;
       this.send();
@@ -100,6 +103,7 @@ export class QueueFeed {
       (outcome) => {
         if (this.pending !== update) return;
         this.pending = undefined;
+        if (outcome.failure === "unhandled") this.withoutQueue.add(owner);
         // A failure may come at once and every time, so the next try waits for the next check.
         if (outcome.failure !== undefined) return this.restart(undefined);
         if (!outcome.answer) this.restart(owner);

@@ -4,6 +4,7 @@ import { startWorld } from "../../../server/cluster/tests/across-rig.js";
 import { LEASE, virtualCluster } from "../../../server/cluster/tests/rig.js";
 import type { GameRoom, MatchResult } from "../../../server/index.js";
 import { Matchmaker } from "../matchmaker.js";
+import { updateOf } from "../messages.js";
 
 /** Three processes, each with a lobby of players. */
 async function startCluster(matchmaker: object, playersInEach: number, seed = 1) {
@@ -61,6 +62,14 @@ it.each([0, 1, 2])("has one queue, and strands no ticket when process %i dies", 
   expect(living[1].result).toEqual({ room: name });
   expect(new Set(rooms.get(name)!.matchmaker.teams())).toEqual(new Set(living.map(({ players }) => players)));
   expect((await describeQueue(living[0].lobby)).medianWait).toBeGreaterThan(20);
+});
+
+it.each([0, 1, 2])("matches while process %i still runs a version without the matchmaker", async (old) => {
+  const { lobbies, add, advance } = await startCluster({}, 1);
+  expect(lobbies[old].process.rooms.bus.handlers.delete(updateOf("duel"))).toBe(true);
+  const tickets = lobbies.filter((_, index) => index !== old).map((lobby) => add(lobby, lobby.uids));
+  await advance(5);
+  expect(tickets[1].result).toEqual({ room: tickets[0].result!.room! });
 });
 
 it.each(["terminate", "kill"] as const)(
