@@ -154,9 +154,9 @@ export class Rooms implements JoinServer {
     });
     this.bus = new Bus({ directory: this.directory, scheduler, log, transport: cluster?.transport });
     this.router = new RoomRouter(this);
-    this.shared(Matchmaker);
     this.store = options.store ?? Store.inMemory(scheduler, game.settings, log);
     this.access = new PlayerAccess(this.store, this.bus, (uid) => this.sessionOf(uid));
+    this.shared(Matchmaker);
     this.httpAccess = options.httpAccess ?? REAL_ACCESS;
     this.bus.handle(CLAIM, (name, _, reply) => this.claim(name, reply));
     this.restartBackoff = new RestartBackoff(scheduler, log);

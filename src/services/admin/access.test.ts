@@ -29,6 +29,31 @@ it("bans from a script, and ends the ban at its time", async () => {
   expect(stage.rooms.access.banOf(Number(uid))).toBeUndefined();
 });
 
+it("matches only the listed players during maintenance, and the others after it", async () => {
+  const { stage, server, addBot } = stageOf({
+    "tidewire.json": JSON.stringify({ rooms: { duel: { entry: "duel", matchmaker: {} } } }),
+    "server/duel.lua": "",
+    "server/main.lua": `function OnPlayerJoin(uid)
+        print(uid)
+        Wait(5)
+        DS.Matchmaker:Add("duel", { Players = { uid } }, function(room) print(room and uid) end)
+      end`,
+    "client/main.lua": "",
+  });
+  const { access } = stage.rooms;
+  for (let count = 0; count < 4; count++) addBot();
+  await stage.advance(1);
+  const uids = server.printed.map(Number);
+  const matched = () => new Set(server.printed.slice(4).map(Number));
+  await stage.settle(access.setMaintenance({ message: "", allowed: uids.slice(2), startedAt: 0 }));
+  await stage.advance(10);
+  expect(matched()).toEqual(new Set(uids.slice(2)));
+  await stage.settle(access.setMaintenance(undefined));
+  await stage.advance(3);
+  expect(matched()).toEqual(new Set(uids));
+  expect(uids).toHaveLength(4);
+});
+
 it("reads all bans again when it has missed more changes than the store keeps", async () => {
   const { stage } = stageOf({ "server/main.lua": "" });
   const { access, store } = stage.rooms;

@@ -29,6 +29,8 @@ export interface LiveSession {
  */
 export class PlayerAccess {
   maintenance: Maintenance | undefined;
+  /** Each is called when maintenance may have started, changed or ended. */
+  readonly onMaintenance: (() => void)[] = [];
   private bans = new Map<number, Ban>();
   private lastChange = 0;
   private readonly mutex = new Mutex();
@@ -151,8 +153,10 @@ export class PlayerAccess {
 
   private async apply(change: AccessChange): Promise<void> {
     const { store } = this;
-    if (change.type === "all" || change.type === "maintenance")
+    if (change.type === "all" || change.type === "maintenance") {
       this.maintenance = await store.read(tables.readMaintenance);
+      for (const listener of this.onMaintenance) listener();
+    }
     if (change.type === "all") {
       const bans = await store.read((sql) => tables.readBans(sql, store.now()));
       this.bans = new Map(bans.map((ban) => [ban.uid, ban]));

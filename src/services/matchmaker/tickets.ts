@@ -43,6 +43,9 @@ export class Tickets implements FeedSource {
     private readonly observe: (result: Failure | "matched", seconds: number) => void,
   ) {
     this.feed = new QueueFeed(server, kind, this);
+    server.access.onMaintenance.push(() => {
+      for (const id of this.ids()) this.feed.noteChange(id);
+    });
   }
 
   get size(): number {
@@ -121,7 +124,9 @@ export class Tickets implements FeedSource {
 
   private isWaiting(id: number): boolean {
     const entry = this.entries.get(id);
-    return entry !== undefined && entry.hold === undefined && !entry.ticket.isAway();
+    if (entry === undefined || entry.hold !== undefined || entry.ticket.isAway()) return false;
+    // A seat lets its player in during maintenance, so a new match would keep the server from emptying.
+    return entry.ticket.players.every((uid) => this.server.access.describeMaintenance(uid) === undefined);
   }
 
   private release(id: number): void {
