@@ -87,7 +87,9 @@ describe("the profiler", () => {
       children: [{ ...leaf, selfMs: 1, totalMs: 4, children: [leaf] }],
     };
     expect(functionTimes(root)).toEqual([{ name: "walk", place: "a.lua:3", selfMs: 4, totalMs: 4 }]);
-    const { nodes, samples, timeDeltas } = JSON.parse(toCpuProfile(root));
+    const { nodes, samples, timeDeltas, startTime, endTime } = JSON.parse(toCpuProfile(root));
+    expect(startTime).toBeGreaterThan(0);
+    expect(endTime - startTime).toBe(4100);
     expect(nodes.map(({ id, children, hitCount }) => [id, children, hitCount])).toEqual([
       [1, [2], 0],
       [2, [3], 10],

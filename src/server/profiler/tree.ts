@@ -19,6 +19,8 @@ export interface FunctionTime {
 
 /** Of a file. Viewers are slow to open more. */
 const MOST_SAMPLES = 200_000;
+/** Chrome's tools take a time of 0 for no time at all, and then draw an empty chart. */
+const START_MICROSECONDS = 1_000_000;
 
 export function placeOf({ path, line }: ProfileNode): string {
   return path === undefined ? "built in" : `${path}:${line}`;
@@ -76,8 +78,8 @@ export function toCpuProfile(root: ProfileNode): string {
   const timeDeltas = samples.map(() => sampleMicroseconds);
   return JSON.stringify({
     nodes,
-    startTime: 0,
-    endTime: (samples.length + 1) * sampleMicroseconds,
+    startTime: START_MICROSECONDS,
+    endTime: START_MICROSECONDS + (samples.length + 1) * sampleMicroseconds,
     samples,
     timeDeltas,
   });
