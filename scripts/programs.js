@@ -124,6 +124,7 @@ export function findPrograms() {
     love: find("love"),
     luaLanguageServer: find("lua-language-server"),
     openssl: find("openssl"),
+    python: find("python3"),
     cxx: find("c++", "g++", "clang++"),
     luaDev: findLibrary("lua5.4", "lua-5.4", "lua54"),
     libclang: findLibclang(),
@@ -171,6 +172,7 @@ const SOURCES = {
     conda: ["lua-language-server"],
   },
   openssl: { name: "openssl", apt: ["openssl"], brew: ["openssl"] },
+  python: { name: "Python 3", apt: ["python3"], brew: ["python"] },
   cxx: { name: "a C++ compiler", apt: ["g++"] },
   luaDev: {
     name: "Lua 5.4's headers, known to pkg-config",

@@ -182,7 +182,7 @@ describe("a clone", () => {
     "serves a new game after the manual's three commands",
     async () => {
       const prefix = join(base, "global");
-      const [, lines] = /```sh\n(.*?)\n```/s.exec(readFileSync(join(ROOT, "docs/start.md"), "utf8"))!;
+      const [, lines] = /```sh\n(.*?)\n```/s.exec(readFileSync(join(ROOT, "docs/tutorial.md"), "utf8"))!;
       const [installing, making, serving] = lines.replaceAll("~", "../home").split("\n");
       await run(`${installing} --prefix "${prefix}"`, clone);
       await run(`"${prefix}"/bin/${making}`, clone);

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { appendFileSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { useBrowser } from "../../../../test/support/browser.js";
@@ -20,22 +20,16 @@ async function newGame(name = "game"): Promise<string> {
   return game;
 }
 
-/** The game with all the Lua of both pages. */
+/** The game with all the Lua of the page on testing. */
 async function manualsGame(): Promise<string> {
   const game = await newGame();
-  const [handler, test] = blocks("docs/start.md", "lua");
   writeFiles(game, {
-    "proto/game.proto": read(game, "proto/game.proto").replace(
-      /message Packet.*?\n}/s,
-      blocks("docs/start.md", "proto")[0],
-    ),
     "test/manual.lua": blocks("docs/testing.md", "lua").join("\n"),
     "server/host.ts": `import { defineHost, fn } from "tidewire/host";
       export default defineHost({ expose: { Scores: { Save: fn(["integer", "integer"], () => undefined) } } });`,
     "server/main.lua":
-      read(game, "server/main.lua").replace("OnPlayerLeave(uid)", "$& Scores.Save(uid, 0)") + handler,
+      read(game, "server/main.lua").replace("OnPlayerLeave(uid)", "$& Scores.Save(uid, 0)"),
   });
-  appendFileSync(join(game, "test/game_spec.lua"), test);
   return game;
 }
 
@@ -44,7 +38,7 @@ it("writes a game whose tests pass, with those of the manual, here and under vit
   const testing = tidewire("test", game);
   expect([await testing.exited, testing.stdout]).toEqual([
     0,
-    expect.stringMatching(/\n13 passed, 0 failed\n$/),
+    expect.stringMatching(/\n12 passed, 0 failed\n$/),
   ]);
 
   writeFiles(game, {
@@ -59,7 +53,7 @@ it("writes a game whose tests pass, with those of the manual, here and under vit
     [join(ROOT, "node_modules/vitest/vitest.mjs"), "run", "--reporter=json"],
     game,
   );
-  expect([await vitest.exited, vitest.stdout]).toEqual([0, expect.stringContaining('"numPassedTests":14,')]);
+  expect([await vitest.exited, vitest.stdout]).toEqual([0, expect.stringContaining('"numPassedTests":13,')]);
 }, 180_000);
 
 it("writes into a folder that has other files, and never over one", async () => {
