@@ -4,20 +4,32 @@ import type { Page } from "playwright-core";
 import { describe, expect, it } from "vitest";
 import { freePort } from "../../src/server/cluster/tests/redis.js";
 import { expectText, useBrowser } from "../support/browser.js";
-import { printedBy, ROOT, type Running, start, tempFolder, tidewire, whenListening, writeFiles } from "../support/games.js";
+import {
+  printedBy,
+  ROOT,
+  type Running,
+  start,
+  tempFolder,
+  tidewire,
+  whenListening,
+  writeFiles,
+} from "../support/games.js";
 import { page as manualPage } from "../support/manual.js";
 import { programs } from "../support/programs.js";
 
 /** The blocks of each numbered step. */
 const STEPS = manualPage("docs/tutorial.md")
   .split(/^## \d\. /m)
-  .map((step) => [...step.matchAll(/```(\w+)\n(.*?)```/gs)].map(([, language, code]) => ({ language, code })));
+  .map((step) =>
+    [...step.matchAll(/```(\w+)\n(.*?)```/gs)].map(([, language, code]) => ({ language, code })),
+  );
 
 /** Each hunk must fit in exactly one place, or a reader could not tell where it goes. */
 function applyDiff(text: string, hunks: string): string {
   return hunks.split("@@\n").reduce((before, hunk) => {
     const lines = hunk.match(/.*\n/g)!;
-    const without = (sign: string) => lines.flatMap((line) => (line[0] === sign ? [] : [line.slice(1) || line])).join("");
+    const without = (sign: string) =>
+      lines.flatMap((line) => (line[0] === sign ? [] : [line.slice(1) || line])).join("");
     const parts = `\n${before}`.split(`\n${without("+")}`);
     expect(parts, hunk).toHaveLength(2);
     return parts.join(`\n${without("-")}`).slice(1);
@@ -27,7 +39,10 @@ function applyDiff(text: string, hunks: string): string {
 function saveEdits(game: string, step: number): void {
   for (const { language, code } of STEPS[step].filter((block) => block.language !== "sh")) {
     const [heading, path] = /^-+ (\S+)\n/.exec(code)!;
-    const text = language === "diff" ? applyDiff(readFileSync(join(game, path), "utf8"), code.slice(heading.length)) : code;
+    const text =
+      language === "diff"
+        ? applyDiff(readFileSync(join(game, path), "utf8"), code.slice(heading.length))
+        : code;
     writeFiles(game, { [path]: text });
   }
 }
@@ -39,7 +54,9 @@ const commandsOf = (step: number) =>
 async function playUntil(page: Page, selector: string, text: RegExp): Promise<void> {
   let clicks = 0;
   async function walkAndLook(): Promise<string | null> {
-    await page.click("canvas", { position: { x: clicks++ % 2 === 0 ? 350 : 930, y: 100 + ((clicks * 170) % 400) } });
+    await page.click("canvas", {
+      position: { x: clicks++ % 2 === 0 ? 350 : 930, y: 100 + ((clicks * 170) % 400) },
+    });
     return page.textContent(selector);
   }
   await expect.poll(walkAndLook, { timeout: 60_000, interval: 1000 }).toMatch(text);
@@ -57,7 +74,10 @@ describe.skipIf(!programs.chromium || !programs.python)("the tutorial", () => {
     const game = join(tempFolder(), "my-game");
     const [gamePort, sitePort] = [await freePort(), await freePort()];
     function run(command: string): Running {
-      const [program, ...words] = command.replace("7777", `${gamePort}`).replace("8080", `${sitePort}`).split(" ");
+      const [program, ...words] = command
+        .replace("7777", `${gamePort}`)
+        .replace("8080", `${sitePort}`)
+        .split(" ");
       if (program !== "tidewire") return start(programs.python!, ["-u", ...words], game);
       const port = ["dev", "serve"].includes(words[0]) ? ["--port", `${gamePort}`] : [];
       return start(process.execPath, [join(ROOT, "bin/tidewire.js"), ...words, ...port], game);
@@ -75,7 +95,11 @@ describe.skipIf(!programs.chromium || !programs.python)("the tutorial", () => {
     await playUntil(ann, "ol", /You ★ ([3-9]|\d\d)/);
 
     saveEdits(game, 3);
-    await expect.poll(async () => (await ann.reload(), await ann.waitForSelector("li"), ann.textContent("p")), { timeout: 30_000 }).toMatch("Coins");
+    await expect
+      .poll(async () => (await ann.reload(), await ann.waitForSelector("li"), ann.textContent("p")), {
+        timeout: 30_000,
+      })
+      .toMatch("Coins");
     await playUntil(ann, "p", /Coins: ([5-9]|\d\d)/);
     await ann.keyboard.press("b");
     await expectText(ann, "p", "Boots: 1. New boots!");

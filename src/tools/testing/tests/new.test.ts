@@ -27,8 +27,7 @@ async function manualsGame(): Promise<string> {
     "test/manual.lua": blocks("docs/testing.md", "lua").join("\n"),
     "server/host.ts": `import { defineHost, fn } from "tidewire/host";
       export default defineHost({ expose: { Scores: { Save: fn(["integer", "integer"], () => undefined) } } });`,
-    "server/main.lua":
-      read(game, "server/main.lua").replace("OnPlayerLeave(uid)", "$& Scores.Save(uid, 0)"),
+    "server/main.lua": read(game, "server/main.lua").replace("OnPlayerLeave(uid)", "$& Scores.Save(uid, 0)"),
   });
   return game;
 }
