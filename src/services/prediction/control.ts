@@ -2,7 +2,7 @@ import type { Writer } from "../../core/codec/adapter.js";
 import { ByteWriter } from "../../core/js/byte-writer.js";
 import { SNAPSHOT_ID } from "../../core/replica/format.js";
 import type { Entity } from "../world/entity.js";
-import type { FloatField } from "./float-fields.js";
+import type { FloatFields } from "./float-fields.js";
 import { InputBuffer } from "./input-buffer.js";
 import type { InputFormat } from "./input-format.js";
 import type { Owner } from "./owner.js";
@@ -15,7 +15,7 @@ export interface SetUp {
   readonly kind: string;
   readonly format: InputFormat;
   readonly rate: number;
-  readonly floats: FloatField[] | undefined;
+  readonly floats: FloatFields | undefined;
 }
 
 /** Each snapshot repeats the fields that have changed since the last baseline, so past this size it becomes one. */

@@ -9,17 +9,22 @@ local pack, unpack, run = string.pack, string.unpack, registry.run
 ---@class tidewire.FloatField
 ---@field name string
 ---@field isRepeated boolean
----@field fields? tidewire.FloatField[]
+---@field type? string The name of a message's type.
+
+---@class tidewire.FloatFields
+---@field root string
+---@field byType table<string, tidewire.FloatField[]>
 
 local roundFields
 
 ---@param container table
 ---@param key any
 ---@param value any
----@param fields? tidewire.FloatField[]
-local function roundValue(container, key, value, fields)
-  if fields then
-    roundFields(value, fields)
+---@param floats tidewire.FloatFields
+---@param messageType? string
+local function roundValue(container, key, value, floats, messageType)
+  if messageType then
+    roundFields(value, floats, messageType)
   elseif value ~= 0 then
     local rounded = unpack("f", pack("f", value))
     if rounded ~= value then
@@ -30,17 +35,19 @@ end
 
 ---A client has its floats as the wire carries them, so a step must start from the same numbers here.
 ---@param message table
----@param fields tidewire.FloatField[]
-function roundFields(message, fields)
+---@param floats tidewire.FloatFields
+---@param messageType string
+function roundFields(message, floats, messageType)
+  local fields = floats.byType[messageType]
   for index = 1, #fields do
     local field = fields[index]
     local value = message[field.name]
     if value and field.isRepeated then
       for key, item in pairs(value) do
-        roundValue(value, key, item, field.fields)
+        roundValue(value, key, item, floats, field.type)
       end
     elseif value then
-      roundValue(message, field.name, value, field.fields)
+      roundValue(message, field.name, value, floats, field.type)
     end
   end
 end
@@ -52,7 +59,7 @@ return function(host)
   local prediction, nextStep = { predict = predict }, host.nextStep
 
   ---The host sends these with an entity's first step, and again when they change.
-  ---@type table<table, { kind: string, seconds: number, floats?: tidewire.FloatField[] }>
+  ---@type table<table, { kind: string, seconds: number, floats?: tidewire.FloatFields }>
   local setUps = setmetatable({}, { __mode = "k" })
 
   function prediction.stepInputs()
@@ -62,7 +69,7 @@ return function(host)
       local setUp = newSetUp or setUps[entity]
       setUps[entity] = setUp
       if setUp.floats then
-        run(roundFields, entity.State, setUp.floats)
+        run(roundFields, entity.State, setUp.floats, setUp.floats.root)
       end
       run(byKind[setUp.kind].step, entity, input, setUp.seconds, false)
     end

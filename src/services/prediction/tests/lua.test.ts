@@ -203,3 +203,26 @@ it("plays the game of the docs' page", async () => {
   stage.time.advance(2.1);
   expect([...bot.printed, ...bot.logs, ...server.logs]).toEqual(["true\ttrue"]);
 });
+
+it("rounds a float between steps, also in a message inside one of its own type", async () => {
+  const { stage, server, bot } = await start({
+    "proto/game.proto": `syntax = "proto3"; message Input {} message Link { Link next = 1; float length = 2; }
+      message Packet { oneof payload { Link news = 1; } }`,
+    "shared/chain.lua": `Predict("chain", { Input = "Input", Sample = function() end, Step = function(chain)
+        local link = chain.State.next.next
+        link.length = link.length + 0.1
+      end })`,
+    "server/main.lua": `require("chain")
+      function OnPlayerJoin(uid)
+        DS.World:Spawn({ Kind = "chain", Owner = uid, StateType = "Link", State = { next = { next = {} } } })
+      end
+      Timer.After(2, function()
+        local length, rounded = DS.World:GetEntities()[1].State.next.next.length, 0
+        while rounded + 0.1 < length - 0.05 do rounded = string.unpack("f", string.pack("f", rounded + 0.1)) end
+        print(length > 5, length == rounded + 0.1)
+      end)`,
+    "client/main.lua": 'require("chain")',
+  });
+  stage.time.advance(2.1);
+  expect([...server.printed, ...bot.logs, ...server.logs]).toEqual(["true\ttrue"]);
+});
