@@ -110,6 +110,15 @@ describe("the code", () => {
     );
   });
 
+  it("of navigation's page walks a character", async () => {
+    const { stage, server } = await worldStage({
+      ...FLOOR,
+      "server/main.lua": blocks("docs/navigation.md", "lua")[0],
+    });
+    await stage.advance(4);
+    expect(server.printed).toEqual(["Arrived"]);
+  });
+
   it("of the world's page changes a state, and moves an entity from TypeScript", async () => {
     const proto = `syntax = "proto3"; message Weapon { string name = 1; int32 arrows = 2; }
       message Hero { int32 health = 1; Weapon weapon = 2; repeated string items = 3; }

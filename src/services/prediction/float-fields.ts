@@ -29,13 +29,19 @@ function typesWithin(root: MessageType): Set<MessageType> {
 function leadsToFloat(field: Field): boolean {
   const { kind, message } = itemOf(field);
   if (message === undefined) return kind === Kind.Float;
-  return [...typesWithin(message)].some(({ fields }) => fields.some((each) => itemOf(each).kind === Kind.Float));
+  return [...typesWithin(message)].some(({ fields }) =>
+    fields.some((each) => itemOf(each).kind === Kind.Float),
+  );
 }
 
 function fieldsOf(type: MessageType): FloatField[] {
   return type.fields
     .filter(leadsToFloat)
-    .map((field) => ({ name: field.name, isRepeated: field.item !== undefined, type: itemOf(field).message?.name }));
+    .map((field) => ({
+      name: field.name,
+      isRepeated: field.item !== undefined,
+      type: itemOf(field).message?.name,
+    }));
 }
 
 const known = new WeakMap<MessageType, FloatFields | undefined>();
@@ -50,7 +56,11 @@ export function floatFieldsOf(root: MessageType): FloatFields | undefined {
 }
 
 /** For a TypeScript room. lua/room.lua does the same. */
-export function roundFloats(message: Record<string, unknown>, floats: FloatFields, messageType = floats.root): void {
+export function roundFloats(
+  message: Record<string, unknown>,
+  floats: FloatFields,
+  messageType = floats.root,
+): void {
   for (const { name, isRepeated, type } of floats.byType[messageType]) {
     const value = message[name];
     if (!isRepeated) round(value, floats, type, (rounded) => (message[name] = rounded));
@@ -61,7 +71,13 @@ export function roundFloats(message: Record<string, unknown>, floats: FloatField
   }
 }
 
-function round(value: unknown, floats: FloatFields, type: string | undefined, assign: (rounded: number) => void): void {
+function round(
+  value: unknown,
+  floats: FloatFields,
+  type: string | undefined,
+  assign: (rounded: number) => void,
+): void {
   if (typeof value === "number" && Math.fround(value) !== value) assign(Math.fround(value));
-  else if (type !== undefined && value !== undefined) roundFloats(value as Record<string, unknown>, floats, type);
+  else if (type !== undefined && value !== undefined)
+    roundFloats(value as Record<string, unknown>, floats, type);
 }
