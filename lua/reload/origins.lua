@@ -4,8 +4,8 @@
 local graph = require("tidewire.reload.graph")
 
 local IS_OBJECT, METATABLE, foreign = graph.IS_OBJECT, graph.METATABLE, graph.foreign
-local getRawMetatable = debug.getmetatable
-local next, type = next, type
+local getRawMetatable, getupvalue = debug.getmetatable, debug.getupvalue
+local next, rawequal, setmetatable, type = next, rawequal, setmetatable, type
 
 ---The slot for a key that is an object. It is a string, so that it does not keep the object alive.
 ---@param id integer
@@ -14,26 +14,27 @@ local function slotOfId(id)
   return "\0" .. id
 end
 
----@param first table
----@param second table
+---Whether a function has the same upvalues as another, by name and by value.
+---@param fn function
+---@param other function
 ---@return boolean
-local function areEqual(first, second)
-  for key, value in next, first do
-    if second[key] ~= value then
+local function hasUpvaluesOf(fn, other)
+  local index = 1
+  while true do
+    local name, value = getupvalue(fn, index)
+    local otherName, otherValue = getupvalue(other, index)
+    if name ~= otherName or not rawequal(value, otherValue) then
       return false
+    elseif not name then
+      return true
     end
+    index = index + 1
   end
-  for key in next, second do
-    if first[key] == nil then
-      return false
-    end
-  end
-  return true
 end
 
 ---@class tidewire.Origins
 ---@field package ids table<any, integer>
----@field package objects table<integer, any>
+---@field package objects? table<integer, any> The inverse of `ids`. It is made on demand, since only a reload needs it.
 ---@field package children table<integer, table> For an id, the id in each slot that held an object.
 ---@field package keys table<integer, integer[]> For a table's id, the ids of its keys that are objects.
 ---@field package count integer
@@ -42,8 +43,8 @@ Origins.__index = Origins
 
 ---@return tidewire.Origins
 function Origins.new()
-  local ids, objects = setmetatable({}, { __mode = "k" }), setmetatable({}, { __mode = "v" })
-  return setmetatable({ ids = ids, objects = objects, children = {}, keys = {}, count = 0 }, Origins)
+  local ids = setmetatable({}, { __mode = "k" })
+  return setmetatable({ ids = ids, children = {}, keys = {}, count = 0 }, Origins)
 end
 
 ---Records the slots of `root` that have no record yet, and every new object that they lead to.
@@ -51,7 +52,8 @@ end
 ---@param replacements table<any, any> An object that is a key here is recorded as its replacement.
 ---@param fields? table If given, only these fields of `root` are recorded.
 function Origins:remember(root, replacements, fields)
-  local ids, objects, children = self.ids, self.objects, self.children
+  self.objects = nil
+  local ids, children = self.ids, self.children
   local pending, waiting = { root }, 1
 
   local function idOf(object)
@@ -59,7 +61,7 @@ function Origins:remember(root, replacements, fields)
     local id = ids[known]
     if not id then
       id = self.count + 1
-      self.count, ids[known], objects[id] = id, id, known
+      self.count, ids[known] = id, id
       if not foreign[object] then
         waiting = waiting + 1
         pending[waiting] = object
@@ -68,8 +70,7 @@ function Origins:remember(root, replacements, fields)
     return id
   end
 
-  local slots
-  local lastUpvalues, spare = graph.NOTHING, nil
+  local slots, lastFunction, lastSlots
   local function record(slot, _, value)
     if IS_OBJECT[type(value)] then
       slots = slots or {}
@@ -98,17 +99,13 @@ function Origins:remember(root, replacements, fields)
           end
         end
         record(METATABLE, nil, getRawMetatable(object))
-      elseif kind == "function" and not slots then
-        slots = spare or { nil, nil, nil }
-        graph.eachUpvalue(object, record)
-        -- A file's functions come one after another, and most have the same upvalues, so they can share a record.
-        if areEqual(slots, lastUpvalues) then
-          for index in next, slots do
-            slots[index] = nil
-          end
-          spare, slots = slots, lastUpvalues
+      elseif kind == "function" and not slots and getupvalue(object, 1) then
+        -- A file's functions come one after another, and many have the same upvalues, so they can share a record.
+        if lastFunction and hasUpvaluesOf(object, lastFunction) then
+          slots = lastSlots
         else
-          spare, lastUpvalues = nil, slots
+          graph.eachUpvalue(object, record)
+          lastFunction, lastSlots = object, slots
         end
       end
       children[id] = slots
@@ -125,6 +122,12 @@ end
 ---@param id integer
 ---@return any object Nil if it has been collected.
 function Origins:objectOf(id)
+  if not self.objects then
+    self.objects = setmetatable({}, { __mode = "v" })
+    for object, own in next, self.ids do
+      self.objects[own] = object
+    end
+  end
   return self.objects[id]
 end
 
@@ -147,7 +150,7 @@ end
 function Origins:keysOf(id)
   local keys = {}
   for _, keyId in ipairs(self.keys[id] or graph.NOTHING) do
-    keys[#keys + 1] = self.objects[keyId]
+    keys[#keys + 1] = self:objectOf(keyId)
   end
   return keys
 end

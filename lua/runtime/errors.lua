@@ -32,9 +32,10 @@ function errors.allowInterruption()
 end
 
 ---The innermost line of the game on the running stack. A call in a `return` statement leaves none behind.
+---@param skipped? integer How many of the calling functions are known to be the library's, since each look takes time.
 ---@return string?
-function errors.caller()
-  for level = 2, math.huge do
+function errors.caller(skipped)
+  for level = 2 + (skipped or 0), math.huge do
     local frame = getinfo(level, "Sl")
     if not frame then
       break

@@ -3,12 +3,12 @@
 local late = {
   ---Only a room sets this. A client is one script, and has little to gain.
   isOn = false,
-  ---The fields that `_G` and its tables had before the game ran, as `scripts.pristine` has them.
+  ---`scripts.pristine`: the fields that `_G` and its tables had before the game ran.
   ---@type table<table, table>?
   pristine = nil,
 }
 
-local LIBRARIES = { coroutine = true, math = true, string = true, table = true, utf8 = true }
+local LIBRARIES = { coroutine = true, math = true, os = true, string = true, table = true, utf8 = true }
 local realGlobals, gmatch, rawget = _G, string.gmatch, rawget
 
 ---The globals of a module that loads late. By then the game may have replaced or removed any of Lua's own.

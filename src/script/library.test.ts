@@ -1,7 +1,9 @@
 import { expect, it } from "vitest";
+import { toBytes } from "../../test/support/games.js";
 import { stageOf } from "../../test/support/stage.js";
+import { createGame } from "../game/game.js";
 
-it("gives each room its own chance, its own globals and its own name", async () => {
+it("gives each room its own random numbers, its own globals and its own name", async () => {
   const { stage, server, addBot } = stageOf({
     "server/main.lua": "print(math.random(1 << 40), string.taken, DS.Room) string.taken = true",
     "client/main.lua": "",
@@ -24,6 +26,17 @@ it("loads a service when it is first used, whatever the game has done to Lua's g
       end`,
   });
   expect([server.printed, server.logs]).toEqual([["true\t7\ttrue\t[1.5]"], []]);
+});
+
+it("reloads a game that has removed a function of `os`", async () => {
+  const main = (version: number) => ({
+    "server/main.lua": `function OnStart() os.clock = nil end function OnReload() print(${version}) end`,
+  });
+  const { stage, server } = stageOf(main(1));
+  const { game } = stage.rooms;
+  stage.rooms.reload(createGame(new Map([...game.files, ...toBytes(main(2))]), game), () => undefined);
+  await stage.advance(1);
+  expect([server.printed, server.logs]).toEqual([["2"], []]);
 });
 
 it("keeps the lines of a game's code, and the names of its locals and upvalues", () => {

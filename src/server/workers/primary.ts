@@ -38,8 +38,8 @@ export interface PrimaryOptions extends PortOptions {
 }
 
 /**
- * Starts, directs and replaces a server's workers, and runs no room itself. `node:cluster` deals new connections out to
- * the workers, so no byte of a client's stream passes through this process.
+ * Starts, directs and replaces a server's workers, and runs no room itself. `node:cluster` distributes new connections
+ * among the workers, so no byte of a client's stream passes through this process.
  */
 export class Primary implements Server {
   unsavedRooms = 0;
@@ -240,7 +240,10 @@ export class Primary implements Server {
       this.options.log("info", `A new worker has started, with process id ${worker.pid}`);
   }
 
-  /** If the socket's worker has just ended, the socket returns to its sender, which then finds the room again. */
+  /**
+   * Offers a socket to each of `takers` in turn. If its room's worker has just ended, the socket returns to its sender,
+   * which then finds the room again.
+   */
   private transfer(
     handle: SocketHandle | undefined,
     transfer: Transfer,

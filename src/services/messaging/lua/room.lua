@@ -7,13 +7,25 @@ local tasks = require("tidewire.runtime.tasks")
 
 local checkOutcome = errors.checkOutcome
 
+local NO_OPTIONS = {}
+
 ---A game may register all its handlers from one line, so the method's own place is given too.
 ---@param method function
 ---@return string
 local function placeOf(method)
-  local caller, definition = errors.caller(), errors.definition(method)
+  local caller, definition = errors.caller(2), errors.definition(method)
   return (not caller or caller == definition) and definition
     or ("%s (defined at %s)"):format(caller, definition)
+end
+
+---@param seconds? number
+---@param name string
+---@return number? seconds
+local function checkSeconds(seconds, name)
+  if seconds and (seconds <= 0 or seconds ~= seconds) then
+    errors.raise(name .. " must be more than 0 seconds")
+  end
+  return seconds
 end
 
 ---@return true
@@ -74,15 +86,17 @@ return function(host)
   ---@param options? { concurrent?: boolean, warnAfter?: number, timeout?: number }
   ---@return tidewire.Registration
   function messaging.registerMessage(id, scope, method, options)
-    local handler = options or {}
-    for name, seconds in pairs({ WarnAfter = handler.warnAfter, Timeout = handler.timeout }) do
-      if seconds <= 0 or seconds ~= seconds then
-        errors.raise(name .. " must be more than 0 seconds")
-      end
-    end
-    handler.kind, handler.place, handler.concurrent = HANDLER, placeOf(method), handler.concurrent == true
-    handler.id, handler.scope, handler.method = id, scope, method
-    return handler
+    options = options or NO_OPTIONS
+    return {
+      kind = HANDLER,
+      id = id,
+      scope = scope,
+      method = method,
+      place = placeOf(method),
+      concurrent = options.concurrent == true,
+      warnAfter = checkSeconds(options.warnAfter, "WarnAfter"),
+      timeout = checkSeconds(options.timeout, "Timeout"),
+    }
   end
 
   ---@param id integer

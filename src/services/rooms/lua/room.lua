@@ -8,7 +8,10 @@ local tasks = require("tidewire.runtime.tasks")
 ---@param bytes? string
 ---@return any
 local function deserialize(bytes)
-  return bytes and require("tidewire.runtime.serializer").deserialize(bytes)
+  if bytes == nil or bytes == "" then
+    return nil
+  end
+  return require("tidewire.runtime.serializer").deserialize(bytes)
 end
 
 ---@param host table<string, function> The internal calls of declaration.ts.
