@@ -15,8 +15,10 @@ const PROJECT = {
     message Number { int32 value = 1; }
     message Doubled { int32 value = 1; }
     message Packet { oneof payload { Number number = 1; Doubled doubled = 2; } }`,
-  "server/main.lua": `DS.Network:RegisterMessage(MessageEnum.E_NUMBER, {}, function(_, _, message, reply)
-      reply(0, MessageEnum.E_DOUBLED, { value = message.value * 2 })
+  "server/main.lua": `local Numbers = DS.Store:Collection("numbers", { Type = "Number" })
+    DS.Network:RegisterMessage(MessageEnum.E_NUMBER, {}, function(_, _, message, reply)
+      Numbers:Update("last", function(number) number.value = message.value * 2 end)
+      reply(0, MessageEnum.E_DOUBLED, Numbers:Get("last"))
     end)`,
   "client/main.lua": `Client.Network:SendMessage(MessageEnum.E_NUMBER, { value = 21 }, function(code, reply)
       print(code, reply.value)
@@ -97,7 +99,7 @@ describe.each(["tarball", "git"])("installed from %s", (name) => {
   const installed = join(project, "node_modules/tidewire");
   const read = (path: string) => readFileSync(join(installed, path), "utf8");
 
-  it("runs a game with its command", async () => {
+  it("runs a game that saves, with its command", async () => {
     const server = start(
       process.execPath,
       [join(installed, "bin/tidewire.js"), "serve", "--port", "0"],
@@ -106,6 +108,8 @@ describe.each(["tarball", "git"])("installed from %s", (name) => {
     const [url] = await server.waitFor(/ws:\/\/\S+/);
     const bot = await run(`npm exec --no -- tidewire bot --url ${url}`, project);
     expect(bot.stdout).toBe("0\t42\n");
+    const saved = await run("npm exec --no -- tidewire store get numbers last", project);
+    expect(JSON.parse(saved.stdout)).toMatchObject({ value: 42 });
   });
 
   it("has a library that type-checks and runs", async () => {
