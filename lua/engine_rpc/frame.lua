@@ -32,6 +32,7 @@ local wallClock = systemTime
 function frame.setDate(unixTime)
   wallClock = unixTime or wallClock
   frame.scheduler.origin = wallClock() - now
+  frame.scheduler.date = wallClock
 end
 
 frame.setDate()

@@ -108,6 +108,7 @@ return function(primitives, options)
 
   local scheduler = core.createScheduler(primitives.Now)
   scheduler.origin = primitives.UnixTime() - primitives.Now()
+  scheduler.date = primitives.UnixTime
   local streams = createStreams(primitives, scheduler)
   local package, damage = openPackage(primitives, scheduler, streams, options, nextInteger)
   local isGuest = options.Guest or luaVersion.number ~= 504

@@ -52,5 +52,6 @@ export function realtimeScheduler(
   }
 
   const scheduler = new Scheduler(() => performance.now(), wake, performance.timeOrigin);
+  scheduler.date = Date.now;
   return scheduler;
 }

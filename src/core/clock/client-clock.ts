@@ -12,6 +12,8 @@ const SLEW = 0.05;
 const LARGEST_SLEWED_MS = 250;
 /** The prober reads the device's clock each second, so a gap longer than this means that the device has slept. */
 const LONGEST_TRUSTED_GAP_MS = 5000;
+/** Some hosts tell the date only to the second. */
+const DATE_RESOLUTION_MS = 1100;
 
 /** A client's estimate of the server's time. Its own times are in milliseconds. */
 export class ClientClock<Bytes> implements Clock {
@@ -34,6 +36,7 @@ export class ClientClock<Bytes> implements Clock {
    */
   private unconfirmedSleep = 0;
   private latestReturned = -Infinity;
+  private dateLeadAtAnswer = 0;
 
   constructor(
     private readonly scheduler: Scheduler,
@@ -68,9 +71,10 @@ export class ClientClock<Bytes> implements Clock {
   errorBound(): number {
     const now = this.scheduler.now();
     const offset = this.monotonicTime(now) - now;
-    return this.isReady() && this.unconfirmedSleep === 0
-      ? this.offsetEstimator.errorBound(offset, now) / 1000
-      : Infinity;
+    // Some devices' clocks stand still during a sleep, which then shows only in their date.
+    const mayHaveSlept =
+      this.unconfirmedSleep > 0 || this.dateLead(now) - this.dateLeadAtAnswer > DATE_RESOLUTION_MS;
+    return this.isReady() && !mayHaveSlept ? this.offsetEstimator.errorBound(offset, now) / 1000 : Infinity;
   }
 
   /** A session has begun. Unless it is with the server of the last one, the estimate starts afresh. */
@@ -142,7 +146,13 @@ export class ClientClock<Bytes> implements Clock {
     this.answersUntilSlewing = Math.max(this.answersUntilSlewing - 1, 0);
     this.correctedAt = now;
     this.unconfirmedSleep = 0;
+    this.dateLeadAtAnswer = this.dateLead(now);
     this.hasEstimate = true;
+  }
+
+  private dateLead(now: number): number {
+    const { date } = this.scheduler;
+    return date === undefined ? 0 : date() - now;
   }
 
   /** The estimated server time. Where the estimate steps backwards, this stands still until it has caught up. */

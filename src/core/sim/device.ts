@@ -23,6 +23,7 @@ export class Device {
       () => Math.max(outer.now(), this.asleepUntil) * this.rate + this.offset,
       (deadline) => this.setWakeTimer(Math.min(deadline, this.scheduler.nextDeadline())),
     );
+    this.scheduler.date = outer.now;
   }
 
   /** It runs no timer for `seconds`, of which its clock counts `counted`. Cut its network for as long. */

@@ -30,6 +30,8 @@ export class Scheduler {
   protected readonly soonTasks = new Queue<Task>();
   private readonly lastTasks = new Queue<Task>();
   protected timersSet = 0;
+  /** The device's own Unix time, where a host has one. Unlike `now` it can be set, and always counts a sleep. */
+  date: ((this: void) => number) | undefined = undefined;
 
   constructor(
     readonly now: (this: void) => number,

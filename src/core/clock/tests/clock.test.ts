@@ -150,14 +150,17 @@ describe("2 s after the link returns it is accurate again", () => {
   });
 });
 
-it("knows that it does not know, after a long sleep that the device has counted", () => {
-  const { watch, sleep, clock } = play("wifi");
-  watch(10);
-  sleep(20, 20);
-  expect([clock.isReady(), clock.errorBound()]).toEqual([true, Infinity]);
-  watch(2);
-  expect(clock.errorBound()).toBeLessThan(0.02);
-});
+it.each([20, 0])(
+  "knows that it does not know, after a sleep of 20 s that the device has counted as %d s",
+  (counted) => {
+    const { watch, sleep, clock } = play("wifi");
+    watch(10);
+    sleep(20, counted);
+    expect([clock.isReady(), clock.errorBound()]).toEqual([true, Infinity]);
+    watch(2);
+    expect(clock.errorBound()).toBeLessThan(0.02);
+  },
+);
 
 describe("an idle client", () => {
   function counting() {
