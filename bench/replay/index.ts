@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { measure } from "../game/measure.js";
-import { RECORDED, systemNamed } from "../game/systems/index.js";
+import { PROFILED, RECORDED, systemNamed } from "../game/systems/index.js";
 import { mediansOfRounds } from "../lib/rounds.js";
 import { median } from "../lib/statistics.js";
 import { progress, type Row, select, type SuiteOptions } from "../lib/suite.js";
@@ -15,18 +15,19 @@ function row(name: string, unit: string, better: Row["better"], ours: number): R
   return { name, unit, better, ours, peers: {} };
 }
 
-/** The arena over real sockets, with and without `--record`. */
+/** The arena over real sockets, as it is, with `--record`, and with every room profiled. */
 async function cost({ quick, rounds, profileFolder }: SuiteOptions): Promise<Row[]> {
-  const systems = [systemNamed("lua"), RECORDED];
-  const loads = [{ name: "arena", rooms: ARENA_ROOMS }];
-  const plan = { kind: "arena", loads, warmUpSeconds: 4, windowSeconds: 5, tries: 3, profileFolder } as const;
+  const systems = [systemNamed("lua"), RECORDED, PROFILED];
+  const loads = [{ name: "arena", rooms: ARENA_ROOMS, warmUpSeconds: 6 }];
+  const plan = { kind: "arena", loads, windowSeconds: 5, tries: quick ? 0 : 3, profileFolder } as const;
   const results = await mediansOfRounds(systems, rounds ?? (quick ? 1 : 3), (system) =>
     measure(system, plan),
   );
-  const [plain, recorded] = systems.map((system) => results.get(system)!.arena);
+  const [plain, recorded, profiled] = systems.map((system) => results.get(system)!.arena);
   return [
     { ...row("arena-recorded", "players a core", "higher", recorded), references: { unrecorded: plain } },
     row("recording-cost", "% more CPU", "lower", 100 * (plain / recorded - 1)),
+    row("profiler-cost", "% more CPU", "lower", 100 * (plain / profiled - 1)),
   ];
 }
 

@@ -35,6 +35,14 @@ export const RECORDED: System = {
   client: () => import("./tidewire-client.js"),
 };
 
+/** For `bench -- replay`. */
+export const PROFILED: System = {
+  name: "profiled",
+  role: "ours",
+  server: async () => ({ listen: (await import("./tidewire-server.js")).listenProfiled }),
+  client: () => import("./tidewire-client.js"),
+};
+
 export function systemNamed(name: string): System {
-  return [...SYSTEMS, RECORDED].find((system) => system.name === name)!;
+  return [...SYSTEMS, RECORDED, PROFILED].find((system) => system.name === name)!;
 }

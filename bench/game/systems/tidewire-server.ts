@@ -2,6 +2,9 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type GameRoom, serve } from "../../../src/server/index.js";
+import { Profile } from "../../../src/server/profiler/profile.js";
+import type { Observe } from "../../../src/server/room/room.js";
+import { serveObserved } from "../../../src/server/serve.js";
 import type { RoomEntity } from "../../../src/services/world/typed-entity.js";
 import { HOST } from "../../lib/ports.js";
 import * as rules from "../rules.js";
@@ -86,4 +89,9 @@ export const listenRecorded: Listen = async () => {
   const recordDir = mkdtempSync(join(tmpdir(), "tidewire-recordings-"));
   process.once("exit", () => rmSync(recordDir, { recursive: true }));
   return (await serve({ game: GAME, host: HOST, port: 0, record: ["*"], recordDir })).port;
+};
+
+export const listenProfiled: Listen = async () => {
+  const profile: Observe = (room) => ({ onRuntime: () => void new Profile().watchRoom(room) });
+  return (await serveObserved({ game: GAME, host: HOST, port: 0 }, { observers: [profile] })).port;
 };
