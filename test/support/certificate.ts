@@ -7,8 +7,7 @@ import { programs } from "./programs.js";
 export function certificate(names = "IP:127.0.0.1"): [cert: string, key: string] {
   const folder = tempFolder();
   const [cert, key] = [join(folder, "cert.pem"), join(folder, "key.pem")];
-  const request =
-    `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext subjectAltName=${names}`;
+  const request = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext subjectAltName=${names}`;
   execFileSync(programs.openssl!, [...request.split(" "), "-out", cert, "-keyout", key], { stdio: "ignore" });
   return [cert, key];
 }

@@ -57,14 +57,16 @@ function credentials(names?: string) {
   return { path, options: { cert: readFileSync(path), key: readFileSync(key) } };
 }
 
-describe.skipIf(!programs.luaSocket || !programs.luaSec || !programs.openssl)("the primitives for LuaSocket", () => {
-  onEachLua(
-    (lua) => {
-      it("keeps what the system cannot take yet, and delivers it in order, with and without TLS", async () => {
-        const { path, options } = credentials();
-        const plain = await listen(createServer((socket) => socket.pipe(socket)));
-        const secure = await listen(createTlsServer(options, (socket) => socket.pipe(socket)));
-        const code = `local primitives = create({ Certificates = [[${path}]] })
+describe.skipIf(!programs.luaSocket || !programs.luaSec || !programs.openssl)(
+  "the primitives for LuaSocket",
+  () => {
+    onEachLua(
+      (lua) => {
+        it("keeps what the system cannot take yet, and delivers it in order, with and without TLS", async () => {
+          const { path, options } = credentials();
+          const plain = await listen(createServer((socket) => socket.pipe(socket)));
+          const secure = await listen(createTlsServer(options, (socket) => socket.pipe(socket)));
+          const code = `local primitives = create({ Certificates = [[${path}]] })
           local bytes = primitives.ReadFile("noise"):rep(120)
           for port, isSecure in pairs({ [${plain}] = false, [${secure}] = true }) do
             local stream = primitives.Connect("127.0.0.1:" .. port, isSecure)
@@ -75,13 +77,15 @@ describe.skipIf(!programs.luaSocket || !programs.luaSec || !programs.openssl)("t
             local hasKept = stream:Unsent() > 0
             print(before, first, stream:Status(), hasKept, drain(stream, #bytes + 3) == bytes .. "end", stream:Unsent())
           end`;
-        expect(await run(lua, code, { noise: noise(100_003, 1) })).toEqual(Array(2).fill("0\tearly\t1\ttrue\ttrue\t0"));
-      });
+          expect(await run(lua, code, { noise: noise(100_003, 1) })).toEqual(
+            Array(2).fill("0\tearly\t1\ttrue\ttrue\t0"),
+          );
+        });
 
-      it("goes on while a server is silent, tries each address, and says how a connection ended", async () => {
-        const silent = await listen(createServer((socket) => socket.resume()));
-        const parting = await listen(createServer((socket) => socket.end("bye")));
-        const code = `local primitives = create({ Resolve = resolvingTo("::1 127.0.0.1") })
+        it("goes on while a server is silent, tries each address, and says how a connection ended", async () => {
+          const silent = await listen(createServer((socket) => socket.resume()));
+          const parting = await listen(createServer((socket) => socket.end("bye")));
+          const code = `local primitives = create({ Resolve = resolvingTo("::1 127.0.0.1") })
           local shaking, asking = primitives.Connect("127.0.0.1:${silent}", true), primitives.Download("http://127.0.0.1:${silent}/", 0)
           for _ = 1, 50 do shaking:Receive() asking:Receive() socket.sleep(0.001) end
           print(shaking:Status(), shaking:Ending(), asking:Status(), asking:Ending())
@@ -89,24 +93,27 @@ describe.skipIf(!programs.luaSocket || !programs.luaSec || !programs.openssl)("t
           print(drain(primitives.Connect("game.test:${parting}", false)))
           print(drain(primitives.Connect("127.0.0.1:${await freePort()}", false)))
           print(drain(primitives.Connect("ws://127.0.0.1:${parting}", false)))`;
-        expect(await run(lua, code)).toEqual([
-          "0\tnil\t0\tnil",
-          "bye\t",
-          "\tconnection refused",
-          "\tLuaSocket needs a server's tcp:// or tls:// address",
-        ]);
-      });
+          expect(await run(lua, code)).toEqual([
+            "0\tnil\t0\tnil",
+            "bye\t",
+            "\tconnection refused",
+            "\tLuaSocket needs a server's tcp:// or tls:// address",
+          ]);
+        });
 
-      it("sends nothing to a server whose certificate is untrusted or for another name", async () => {
-        const { path, options } = credentials("DNS:play.game.test,DNS:*.eu.game.test,DNS:*.test");
-        const heard: string[] = [];
-        const port = await listen(
-          createTlsServer(options, (socket) => {
-            socket.on("error", () => undefined);
-            socket.on("data", (name) => (heard.push(`${String(name)} ${socket.servername}`), socket.end("ok")));
-          }),
-        );
-        const code = `local function try(host, certificates)
+        it("sends nothing to a server whose certificate is untrusted or for another name", async () => {
+          const { path, options } = credentials("DNS:play.game.test,DNS:*.eu.game.test,DNS:*.test");
+          const heard: string[] = [];
+          const port = await listen(
+            createTlsServer(options, (socket) => {
+              socket.on("error", () => undefined);
+              socket.on(
+                "data",
+                (name) => (heard.push(`${String(name)} ${socket.servername}`), socket.end("ok")),
+              );
+            }),
+          );
+          const code = `local function try(host, certificates)
             local stream = create({ Certificates = certificates, Resolve = resolvingTo("127.0.0.1") }).Connect(host .. ":${port}", true)
             stream:Send(host)
             print(drain(stream))
@@ -118,46 +125,52 @@ describe.skipIf(!programs.luaSocket || !programs.luaSec || !programs.openssl)("t
           try("play.game.test", "missing.pem")
           package.loaded.ssl, package.path, package.cpath = nil, "", ""
           try("play.game.test")`;
-        const refused = ["eu.game.test", "b.a.eu.game.test", "game.test", "test", "127.0.0.1"];
-        expect(await run(lua, code)).toEqual([
-          ...Array(2).fill("ok\t"),
-          ...refused.map((host) => `\tthe server's certificate is not for ${host}`),
-          ...Array(2).fill("\tTLS failed: certificate verify failed"),
-          expect.stringContaining("the certificates in missing.pem cannot be used"),
-          "\tTLS needs LuaSec, which this Lua does not have",
-        ]);
-        expect(heard).toEqual(["Play.Game.test play.game.test", "a.eu.game.test a.eu.game.test"]);
-      });
+          const refused = ["eu.game.test", "b.a.eu.game.test", "game.test", "test", "127.0.0.1"];
+          expect(await run(lua, code)).toEqual([
+            ...Array(2).fill("ok\t"),
+            ...refused.map((host) => `\tthe server's certificate is not for ${host}`),
+            ...Array(2).fill("\tTLS failed: certificate verify failed"),
+            expect.stringContaining("the certificates in missing.pem cannot be used"),
+            "\tTLS needs LuaSec, which this Lua does not have",
+          ]);
+          expect(heard).toEqual(["Play.Game.test play.game.test", "a.eu.game.test a.eu.game.test"]);
+        });
 
-      it("opens no socket to another machine in the clear, unless the game allows that", async () => {
-        const code = `function socket.tcp() return nil, "a socket was asked for" end
+        it("opens no socket to another machine in the clear, unless the game allows that", async () => {
+          const code = `function socket.tcp() return nil, "a socket was asked for" end
           socket.tcp6 = socket.tcp
           for address in ("192.0.2.1:1 [2001:db8::1]:1 127.0.0.1.game.test:1"):gmatch("%S+") do
             for _, isAllowed in ipairs({ false, true }) do
               print(drain(create({ AllowCleartext = isAllowed, Resolve = resolvingTo("192.0.2.1") }).Connect(address, false)))
             end
           end`;
-        const pair = [expect.stringContaining("others could read the player's token"), "\ta socket was asked for"];
-        expect(await run(lua, code)).toEqual([...pair, ...pair, ...pair]);
-      });
+          const pair = [
+            expect.stringContaining("others could read the player's token"),
+            "\ta socket was asked for",
+          ];
+          expect(await run(lua, code)).toEqual([...pair, ...pair, ...pair]);
+        });
 
-      it("downloads over HTTP and HTTPS, however the body ends", async () => {
-        const { path, options } = credentials();
-        const big = noise(700_000, 2);
-        const answer: RequestListener = ({ url, headers, socket }, response) => {
-          if (url === "/big") response.end(big);
-          else if (url === "/chunks") response.write(big.subarray(0, 9), () => response.end(big.subarray(9)));
-          else if (url === "/old") socket.end(Buffer.concat([Buffer.from("HTTP/1.0 200 OK\n\n"), big]));
-          else if (url === "/a/moved") response.writeHead(302, { Location: "../big" }).end("moved");
-          else if (url === "/secured") response.writeHead(308, { Location: `https://127.0.0.1:${secure}/chunks` }).end();
-          else if (url === "/loop") response.writeHead(301, { Location: "/loop" }).end();
-          else if (url === "/cut") socket.end("HTTP/1.1 103 Hints\r\n\r\nHTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\npart");
-          else if (url === "/other") socket.end("SSH-2.0\r\n");
-          else response.writeHead(404).end(`${url} ${headers.range} ${headers.host}`);
-        };
-        const secure = await listen(createHttpsServer(options, answer));
-        const port = await listen(createHttpServer(answer));
-        const code = `local primitives = create({ Certificates = [[${path}]] })
+        it("downloads over HTTP and HTTPS, however the body ends", async () => {
+          const { path, options } = credentials();
+          const big = noise(700_000, 2);
+          const answer: RequestListener = ({ url, headers, socket }, response) => {
+            if (url === "/big") response.end(big);
+            else if (url === "/chunks")
+              response.write(big.subarray(0, 9), () => response.end(big.subarray(9)));
+            else if (url === "/old") socket.end(Buffer.concat([Buffer.from("HTTP/1.0 200 OK\n\n"), big]));
+            else if (url === "/a/moved") response.writeHead(302, { Location: "../big" }).end("moved");
+            else if (url === "/secured")
+              response.writeHead(308, { Location: `https://127.0.0.1:${secure}/chunks` }).end();
+            else if (url === "/loop") response.writeHead(301, { Location: "/loop" }).end();
+            else if (url === "/cut")
+              socket.end("HTTP/1.1 103 Hints\r\n\r\nHTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\npart");
+            else if (url === "/other") socket.end("SSH-2.0\r\n");
+            else response.writeHead(404).end(`${url} ${headers.range} ${headers.host}`);
+          };
+          const secure = await listen(createHttpsServer(options, answer));
+          const port = await listen(createHttpServer(answer));
+          const code = `local primitives = create({ Certificates = [[${path}]] })
           for _, path in ipairs({ "big", "chunks", "old", "a/moved", "secured", "loop", "cut", "other", "é x?q=1#f" }) do
             local stream = primitives.Download("http://localhost:${port}/" .. path, 3e9)
             local bytes, ending = drain(stream)
@@ -165,23 +178,33 @@ describe.skipIf(!programs.luaSocket || !programs.luaSec || !programs.openssl)("t
             stream:Close()
           end
           print(drain(primitives.Download("file:///big", 0)))`;
-        expect(await run(lua, code, { big })).toEqual([
-          ...Array(5).fill("200\ttrue\t"),
-          "0\t\tthere were too many redirects",
-          "200\tpart\tthe answer was cut short",
-          "0\t\tthe answer is not HTTP",
-          `404\t/%C3%A9%20x?q=1 bytes=3000000000- localhost:${port}\t`,
-          "\tfile:///big is no http or https address",
-        ]);
-      });
+          expect(await run(lua, code, { big })).toEqual([
+            ...Array(5).fill("200\ttrue\t"),
+            "0\t\tthere were too many redirects",
+            "200\tpart\tthe answer was cut short",
+            "0\t\tthe answer is not HTTP",
+            `404\t/%C3%A9%20x?q=1 bytes=3000000000- localhost:${port}\t`,
+            "\tfile:///big is no http or https address",
+          ]);
+        });
 
-      it("unpacks whatever zlib packs, and refuses another size or damage", async () => {
-        const text = readFileSync(MODULE);
-        const samples = [Buffer.alloc(0), Buffer.from("a"), Buffer.alloc(4096), Buffer.concat([text, noise(9000, 3), text, Buffer.alloc(70_000)])];
-        const ways = [{ level: 0 }, { level: 1 }, { level: 9 }, { strategy: constants.Z_FIXED }];
-        const cases = samples.flatMap((bytes) => ways.map((way) => ({ bytes, packed: gzipSync(bytes, way) })));
-        const files = cases.flatMap(({ bytes, packed }, index) => [[`${index}`, bytes], [`${index}.gz`, packed]]);
-        const code = `local primitives = create()
+        it("unpacks whatever zlib packs, and refuses another size or damage", async () => {
+          const text = readFileSync(MODULE);
+          const samples = [
+            Buffer.alloc(0),
+            Buffer.from("a"),
+            Buffer.alloc(4096),
+            Buffer.concat([text, noise(9000, 3), text, Buffer.alloc(70_000)]),
+          ];
+          const ways = [{ level: 0 }, { level: 1 }, { level: 9 }, { strategy: constants.Z_FIXED }];
+          const cases = samples.flatMap((bytes) =>
+            ways.map((way) => ({ bytes, packed: gzipSync(bytes, way) })),
+          );
+          const files = cases.flatMap(({ bytes, packed }, index) => [
+            [`${index}`, bytes],
+            [`${index}.gz`, packed],
+          ]);
+          const code = `local primitives = create()
           for index = 0, ${cases.length - 1} do
             local bytes = primitives.ReadFile(index)
             local made, ending = drain(primitives.Gunzip(primitives.ReadFile(index .. ".gz"), #bytes))
@@ -191,13 +214,14 @@ describe.skipIf(!programs.luaSocket || !programs.luaSec || !programs.openssl)("t
           for _, case in ipairs({ { packed, 10 }, { packed, size + 1 }, { packed:sub(1, 500), size }, { "<html>", 6 } }) do
             print(drain(primitives.Gunzip(case[1], case[2])))
           end`;
-        expect(await run(lua, code, Object.fromEntries(files))).toEqual([
-          ...cases.map(() => "true\t"),
-          ...Array(4).fill("\tit is not gzip of the expected size"),
-        ]);
-      });
-    },
-    // Debian builds LuaSocket for these.
-    ({ version, flags }) => version < 505 && flags.length === 0,
-  );
-});
+          expect(await run(lua, code, Object.fromEntries(files))).toEqual([
+            ...cases.map(() => "true\t"),
+            ...Array(4).fill("\tit is not gzip of the expected size"),
+          ]);
+        });
+      },
+      // Debian builds LuaSocket for these.
+      ({ version, flags }) => version < 505 && flags.length === 0,
+    );
+  },
+);
