@@ -7,6 +7,7 @@ import { commands, level } from "./commands.js";
 import { browser, engine, lua, oneof, typescript } from "./jobs.js";
 import { page, reload, rooms } from "./running.js";
 import type { Figures, Trial } from "./scale.js";
+import { servicesInLua, servicesInTypeScript } from "./services.js";
 
 /** `--workloads` chooses among these. */
 const GROUPS = Object.entries({
@@ -15,6 +16,8 @@ const GROUPS = Object.entries({
   browser,
   engine,
   oneof,
+  "services-lua": servicesInLua,
+  "services-ts": servicesInTypeScript,
   rooms,
   reload,
   page,

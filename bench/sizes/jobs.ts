@@ -23,19 +23,22 @@ const output = { ...standardOutput, print: () => undefined };
 const MESSAGES = { bytes: 50_000, chinese: 50_000, numbers: 10_000, records: 1000, map: 2000 };
 const LIBRARY = { json: 1000, dump: 2000, timers: 2000, listeners: 2000, classes: 200 };
 
-const list = <Item>(length: number, item: (index: number) => Item): Item[] =>
+export const list = <Item>(length: number, item: (index: number) => Item): Item[] =>
   Array.from({ length }, (_, index) => item(index + 1));
+
+export const makeItems = (size: number): unknown[] =>
+  list(size, (kind) => ({ kind, name: `宝剑 ${kind}`, wear: 0.5, gems: [1, 20, 300] }));
 
 const CARGO: Record<string, (size: number) => unknown> = {
   bytes: (size) => new Uint8Array(size).fill(0xff),
   chinese: (size) => "潮水涨落，".repeat(size / 15),
   numbers: (size) => list(size, (index) => index * 7),
-  records: (size) => list(size, (kind) => ({ kind, name: `宝剑 ${kind}`, wear: 0.5, gems: [1, 20, 300] })),
+  records: makeItems,
   map: (size) => new Map(list(size, (index) => [`key ${index}`, index])),
 };
 
 /** A small job is done ten times as often, so that both sizes pay for their garbage. */
-async function each(
+export async function each(
   sizes: Record<string, number>,
   scale: number,
   measure: (job: string, size: number, times: number) => number | Promise<number>,
@@ -48,7 +51,7 @@ async function each(
   return figures;
 }
 
-async function repeat(times: number, step: () => Promise<unknown>): Promise<void> {
+export async function repeat(times: number, step: () => unknown): Promise<void> {
   for (let time = 0; time < times; time++) await step();
 }
 

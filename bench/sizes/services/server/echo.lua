@@ -1,0 +1,3 @@
+DS.Rooms:RegisterMessage(MessageEnum.E_PROFILE, nil, function(_, _, profile, reply)
+  reply(0, MessageEnum.E_PROFILE, profile)
+end)
