@@ -126,7 +126,7 @@ end
 ---@param replacements table<any, any>
 local function adoptScripts(oldRun, newRun, replacements)
   scripts.origins = Origins.new()
-  scripts.origins:remember(newRun.copies[_G], replacements)
+  scripts.origins:remember({ newRun.copies[_G] }, replacements)
   for _, script in ipairs(oldRun.finished) do
     scripts.loaded[script.name] = nil
   end

@@ -47,14 +47,14 @@ function Origins.new()
   return setmetatable({ ids = ids, children = {}, keys = {}, count = 0 }, Origins)
 end
 
----Records the slots of `root` that have no record yet, and every new object that they lead to.
----@param root any
+---Records the roots' slots that have no record yet, and every new object that they lead to.
+---@param roots any[]
 ---@param replacements table<any, any> An object that is a key here is recorded as its replacement.
----@param fields? table If given, only these fields of `root` are recorded.
-function Origins:remember(root, replacements, fields)
+---@param fields? table If given, only these fields of the first root are recorded.
+function Origins:remember(roots, replacements, fields)
   self.objects = nil
   local ids, children = self.ids, self.children
-  local pending, waiting = { root }, 1
+  local pending, waiting = {}, 0
 
   local function idOf(object)
     local known = replacements[object] or object
@@ -70,6 +70,15 @@ function Origins:remember(root, replacements, fields)
     return id
   end
 
+  for _, root in ipairs(roots) do
+    if IS_OBJECT[type(root)] then
+      -- A root is walked once, whether or not `idOf` finds it new.
+      local place = waiting + 1
+      idOf(root)
+      waiting, pending[place] = place, root
+    end
+  end
+
   local slots, lastFunction, lastSlots
   local function record(slot, _, value)
     if IS_OBJECT[type(value)] then
@@ -82,34 +91,32 @@ function Origins:remember(root, replacements, fields)
     local object = pending[waiting]
     waiting = waiting - 1
     local kind = type(object)
-    if IS_OBJECT[kind] then
-      local id = idOf(object)
-      slots = children[id]
-      if kind == "table" then
-        local entries = rawequal(object, root) and fields or object
-        for key, value in next, graph.isFlat(entries) and graph.NOTHING or entries do
-          if IS_OBJECT[type(key)] then
-            local keys = self.keys[id] or {}
-            self.keys[id], keys[#keys + 1] = keys, idOf(key)
-            if IS_OBJECT[type(value)] then
-              record(slotOfId(idOf(key)), nil, value)
-            end
-          elseif IS_OBJECT[type(value)] then
-            record(key, nil, value)
+    local id = ids[replacements[object] or object]
+    slots = children[id]
+    if kind == "table" then
+      local entries = fields and rawequal(object, roots[1]) and fields or object
+      for key, value in next, graph.isFlat(entries) and graph.NOTHING or entries do
+        if IS_OBJECT[type(key)] then
+          local keys = self.keys[id] or {}
+          self.keys[id], keys[#keys + 1] = keys, idOf(key)
+          if IS_OBJECT[type(value)] then
+            record(slotOfId(idOf(key)), nil, value)
           end
-        end
-        record(METATABLE, nil, getRawMetatable(object))
-      elseif kind == "function" and not slots and getupvalue(object, 1) then
-        -- A file's functions come one after another, and many have the same upvalues, so they can share a record.
-        if lastFunction and hasUpvaluesOf(object, lastFunction) then
-          slots = lastSlots
-        else
-          graph.eachUpvalue(object, record)
-          lastFunction, lastSlots = object, slots
+        elseif IS_OBJECT[type(value)] then
+          record(key, nil, value)
         end
       end
-      children[id] = slots
+      record(METATABLE, nil, getRawMetatable(object))
+    elseif kind == "function" and not slots and getupvalue(object, 1) then
+      -- A file's functions come one after another, and many have the same upvalues, so they can share a record.
+      if lastFunction and hasUpvaluesOf(object, lastFunction) then
+        slots = lastSlots
+      else
+        graph.eachUpvalue(object, record)
+        lastFunction, lastSlots = object, slots
+      end
     end
+    children[id] = slots
   end
 end
 

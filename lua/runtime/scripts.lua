@@ -139,15 +139,13 @@ local function run(script)
     table.insert(scripts.roots, script.name)
   end
   scripts.loaded[script.name], script.thread = script, nil
-  table.insert(unremembered, script.registrations)
+  table.move(script.registrations, 1, #script.registrations, #unremembered + 1, unremembered)
   table.insert(unremembered, result or false)
   -- Only now, since a file may still add to the tables of one that it has required.
   if isOutermost then
-    for _, root in ipairs(unremembered) do
-      scripts.origins:remember(root, graph.NOTHING)
-    end
+    scripts.origins:remember(unremembered, graph.NOTHING)
     unremembered = {}
-    scripts.origins:remember(_G, graph.NOTHING, isLate and takeChangedGlobals() or nil)
+    scripts.origins:remember({ _G }, graph.NOTHING, isLate and takeChangedGlobals() or nil)
   end
   return result
 end
