@@ -14,7 +14,6 @@ import {
   tidewire,
   writeFiles,
 } from "../support/games.js";
-import { inWebAssembly } from "../../lua/reload/tests/hosts.js";
 
 it("runs the Lua of the messaging page", async () => {
   const [server, client] = blocks("docs/messaging.md", "lua");
@@ -97,12 +96,4 @@ it("signs clients in with the JWT host of the network page", async () => {
   });
   expect(await Promise.all(statuses)).toEqual([42, 1]);
   expect(server.stdout).toMatch(/\n42\tred fox\n$/);
-});
-
-it("runs the Lua of the reload page", async () => {
-  const [scoring, bank] = blocks("docs/reload.md", "lua");
-  const game = `${scoring} Bank = require("bank")`;
-  const edit = { game: game.replace("= 10", "= 100"), bank };
-  const steps = ["Score() Bank.accounts.a = 5", edit, "print(Score(), Bank.accounts.a.gold)"];
-  expect(await inWebAssembly({ game, bank: "return { accounts = {} }" }, steps)).toEqual(["110\t5"]);
 });

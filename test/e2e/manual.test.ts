@@ -216,7 +216,7 @@ describe.skipIf(!programs.lua)("the reload page", () => {
         local function ReadFile(path)
           return path == "Script/main.lua" and ("Price = %d"):format(Price and 7 or 5) or nil
         end
-        ${blocks("docs/reload.md", "lua")[2]}
+        ${blocks("docs/reload.md", "lua")[1]}
         print(reloaded, problem, Price)`,
     });
     expect(execFileSync(programs.lua!, ["engine.lua"], { cwd: folder, encoding: "utf8" })).toBe(
