@@ -83,3 +83,25 @@ it.each([
     for index, item, extra in ipairs({ 5 }) do print(index, item, extra) end`;
   expect(run(body)).toEqual([seen, "1", "1\t5\tnil"]);
 });
+
+it("reads through `__index` what the table behind it has, for any key", () => {
+  const body = `local keys = { -1, 1.0, 9, 1 << 32, (1 << 32) + 1, ("long"):rep(20), table.unpack(values, 1, values.n - 1) }
+    for index = 1, 200 do keys[#keys + 1] = "name" .. index end
+    local data = { "first", false, nil, "fourth" }
+    for index = 2, #keys, 2 do if keys[index] == keys[index] then data[keys[index]] = index end end
+    data.name2, data.name3 = nil, nil
+    local crowded = { __index = data }
+    for index = 1, 200 do crowded["other" .. index] = index end
+    local near = setmetatable({}, crowded)
+    local far = setmetatable({}, { __index = near })
+    local computed = setmetatable({}, { __index = setmetatable({}, { __index = function(_, key) return data[key] end }) })
+    for _, proxy in ipairs({ near, far, computed }) do
+      for _, key in ipairs(keys) do
+        if proxy[key] == rawget(data, key) then count = count + 1 else print(key) end
+      end
+    end
+    print(count == 3 * #keys, near[nil], near[4], far.name5 == data.name5, ("x"):upper())
+    crowded.__index = nil
+    print(near[4], far[4], setmetatable({}, {}).name, (pcall(function() return near.name.name end)))`;
+  expect(run(body)).toEqual(["true\tnil\tfourth\ttrue\tX", "nil\tnil\tnil\tfalse"]);
+});

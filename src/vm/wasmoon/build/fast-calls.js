@@ -1,5 +1,6 @@
 // A call of a C function costs Lua a frame and several more calls in WebAssembly, which is most of the time that
 // `ipairs`, `type`, `math.max` or `Vector` takes. These patches let the interpreter compute their usual cases in place.
+// They do the same for a read through an `__index` table, as of a method or a design table's row.
 // Any other case, and so every error, is left to the function itself. src/vm/tests/fast-calls.test.ts compares the two.
 // They ignore hooks, since a replay must allocate the same memory with and without the debugger.
 
@@ -12,7 +13,9 @@ const Fn = {
   checkFinalizer: 318,
   collect: 328,
   allocate: 411,
+  get: 526,
   newTable: 528,
+  getMetamethod: 546,
   execute: 575,
   fastCall: 685,
   fastIterate: 686,
@@ -23,12 +26,14 @@ const Builtin = { nextOfIpairs: 11, type: 36, abs: 104, floor: 113, max: 117, mi
 
 /** The offsets of fields in Lua's structures. */
 const State = { top: 12, global: 16 };
-const Global = { debt: 12 };
-const Table = { flags: 6, limit: 8, array: 12, nodes: 16, lastFree: 20, metatable: 24 };
+const Global = { debt: 12, indexName: 172 };
+const Table = { flags: 6, logNodes: 7, limit: 8, array: 12, nodes: 16, lastFree: 20, metatable: 24 };
+const Node = { keyTag: 9, next: 12, key: 16 };
+const STRING_HASH = 8;
 const TAG = 8;
 const [VALUE_BYTES, NODE_BYTES, VECTOR_NODES] = [16, 24, 4];
 
-const Tag = { integer: 3, float: 19, lightFunction: 22, table: 69 };
+const Tag = { integer: 3, float: 19, lightFunction: 22, shortString: 68, table: 69 };
 const [TYPE_MASK, NUMBER_TYPE, COLLECTABLE] = [15, 3, 64];
 const ALL_RESULTS = -1;
 
@@ -216,6 +221,66 @@ const FAST_ITERATE = sequence(
   op(`call ${Fn.call}`, L, CALLEE, WANTED),
 );
 
+// These are the interpreter's own locals where it follows `__index`. `FOLLOWED` is first the metatable, and then the
+// slot of its `__index`. The interpreter assigns `SPARE` and `SLOT` again before it next reads them.
+const [FOLLOWED, SPARE, SLOT, KEY] = [1, 2, 8, 9].map((index) => `local.get ${index}`);
+
+const holdsName = (/** @type {string} */ name) =>
+  all(
+    equal(load(SLOT, Node.key), name),
+    equal(op(`i32.load8_u offset=${Node.keyTag}`, SLOT), Tag.shortString),
+  );
+
+/** Sets `SLOT` to the node of a short string, or to 0 unless that is among the first three of its chain. */
+function findName(/** @type {string} */ table, /** @type {string} */ name) {
+  const mask = plus(op("i32.shl", 1, op(`i32.load8_u offset=${Table.logNodes}`, table)), -1);
+  const skip = (/** @type {string} */ from, /** @type {string} */ nodes) =>
+    assign(SLOT, plus(from, op("i32.mul", nodes, NODE_BYTES)));
+  const isOther = op("i32.eqz", holdsName(name));
+  const next = skip(SLOT, load(SLOT, Node.next));
+  return sequence(
+    skip(load(table, Table.nodes), op("i32.and", load(name, STRING_HASH), mask)),
+    when(isOther, next, when(isOther, next, when(isOther, assign(SLOT, 0)))),
+  );
+}
+
+/** A patch that gives the slot which `search` finds, and makes the interpreter's own call if it has found none. */
+const findFirst = (
+  /** @type {string} */ call,
+  /** @type {number} */ count,
+  /** @type {string[]} */ ...search
+) => ({
+  target: Fn.execute,
+  find: call,
+  replace: sequence(...search, when(op("i32.eqz", SLOT), assign(SLOT, call)), SLOT),
+  count,
+});
+
+const INDEX_NAME = load(load(L, State.global), Global.indexName);
+
+const FIND_INDEX = findFirst(
+  op(`call ${Fn.getMetamethod}`, FOLLOWED, 0, INDEX_NAME),
+  5,
+  assign(SPARE, INDEX_NAME),
+  findName(FOLLOWED, SPARE),
+  // A key stays in its node after it has been set to nil.
+  when(SLOT, when(op("i32.eqz", typeOf(SLOT)), assign(SLOT, 0))),
+);
+
+const POSITION = op("i64.add", integerIn(KEY), "i64.const -1");
+
+/** The interpreter has just set `SLOT` to 0. */
+const FIND_BEHIND_INDEX = findFirst(
+  op(`call ${Fn.get}`, load(FOLLOWED), KEY),
+  4,
+  assign(SPARE, load(FOLLOWED)),
+  when(hasTag(KEY, Tag.shortString), findName(SPARE, load(KEY))),
+  when(
+    all(hasTag(KEY, Tag.integer), op("i64.lt_u", POSITION, op(`i64.load32_u offset=${Table.limit}`, SPARE))),
+    assign(SLOT, itemOf(load(SPARE, Table.array), plus(load(KEY), -1))),
+  ),
+);
+
 /** @type {import("./patch.js").NewFunction[]} */
 export const FAST_FUNCTIONS = [
   { index: Fn.fastCall, typeOf: Fn.precall, locals: 3, body: FAST_CALL },
@@ -226,4 +291,6 @@ export const FAST_FUNCTIONS = [
 export const FAST_CALLS = [
   { target: Fn.execute, find: `call ${Fn.precall}`, replace: `call ${Fn.fastCall}` },
   { target: Fn.execute, find: `call ${Fn.call}`, replace: `call ${Fn.fastIterate}` },
+  FIND_INDEX,
+  FIND_BEHIND_INDEX,
 ];

@@ -68,6 +68,7 @@ const INSTRUCTIONS = {
   "i32.and": [0x71, none],
   "i32.or": [0x72, none],
   "i32.xor": [0x73, none],
+  "i32.shl": [0x74, none],
   "i32.shr_u": [0x76, none],
   "i64.add": [0x7c, none],
   "f64.abs": [0x99, none],
