@@ -121,7 +121,7 @@ export function writeEvent(
     writer.zigzag(Tag.Message, event.uid);
     writer.zigzag(0, event.id);
     writer.zigzag(0, event.replyId);
-    writeBytes(writer, event.bytes);
+    writeBytes(writer, mask.message(event.uid, event.bytes));
   } else if (event.type === "tick" && event.seconds === tickSeconds) writer.varint(0, Tag.Tick);
   else if (event.type === "timer") writer.varint(0, Tag.Timer);
   else {

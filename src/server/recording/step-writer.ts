@@ -64,7 +64,7 @@ export class StepWriter {
 
   constructor({ server, lease, settings }: RoomOptions, sink: RecordingSink) {
     this.sink = sink;
-    this.secrets = new Secrets(server.game.settings.http.secrets);
+    this.secrets = new Secrets(server.game.settings.http.secrets.map((name) => process.env[name]));
     this.scheduler = server.scheduler;
     this.tickSeconds = 1 / settings.tickRate;
     this.time = this.stepTime = roundUp(server.scheduler.now());

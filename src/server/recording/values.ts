@@ -40,8 +40,10 @@ export class HostReference {
 
 /** Replaces what must not be stored. */
 export interface Mask {
-  /** Sees each field before it is written, since a field's name may show that it holds a secret. */
-  noteField(name: unknown, value: unknown): void;
+  /** Sees each field before any is written, since a field's name may show that it holds a secret. */
+  field(name: unknown, value: unknown): unknown;
+  /** Only the sender's own credentials are looked for, since messages are so frequent. */
+  message(uid: number, bytes: Uint8Array): Uint8Array;
   text(text: string): string;
   bytes(bytes: Uint8Array): Uint8Array;
 }
@@ -75,7 +77,7 @@ function writeObject(writer: ByteWriter, value: object, mask: Mask | undefined, 
   } else {
     const entries = value instanceof Map ? [...value] : Object.entries(value);
     writer.varint(value instanceof Map ? Type.Map : Type.Object, entries.length);
-    for (const [key, item] of entries) mask?.noteField(key, item);
+    if (mask !== undefined) for (const entry of entries) entry[1] = mask.field(entry[0], entry[1]);
     for (const entry of entries) for (const part of entry) writeValue(writer, part, mask, depth + 1);
   }
 }

@@ -173,3 +173,42 @@ it("holds no credential of a player, of the environment or of a request", async 
   expect([...replay.recording.games[0].files.keys()]).not.toContain("server/host.ts");
   expect([printed, replay.difference, replay.hasMaskedSecret]).toEqual([["ann\t200"], undefined, true]);
 });
+
+it("holds no credential that a player's message or an HTTP body has", async () => {
+  const [token, variable] = ["a-players-sign-in-token", "read-from-a-file"];
+  const many = Array.from({ length: 100 }, (_, index) => `one-of-many-tokens-${index}-`);
+  const json = { password: "twö \"words", apiKey: "key-0123456789abcdef", url: "/?a=b&token=query-0123456789abcdef" };
+  const bodies = [
+    JSON.stringify({ ...json, name: "kept-as-it-is" }),
+    "name=ann&password=hunter22",
+    JSON.stringify(many.map((each) => ({ token: each }))),
+    `echoed ${variable}`,
+  ];
+  vi.stubEnv("PAYMENTS", `${variable}\n`);
+  const { stage, server, bytesOf } = recordedStage(
+    {
+      "tidewire.json": '{ "http": { "hosts": ["example.com"], "secrets": ["PAYMENTS"] } }',
+      "server/main.lua": `DS.Network:RegisterMessage(MessageEnum.E_NEWS, {}, function(_, _, note)
+        for _ = 1, 4 do Last = DS.Http:Request("https://example.com/").Body end
+        print(IsKnown(note.text), #Last)
+      end)`,
+    },
+    {
+      serverHost: { expose: { IsKnown: fn(["string"], "boolean", (text) => text === token) } },
+      authenticate: () => ({ uid: 7 }),
+      fetch: async () => new Response(bodies.shift()),
+    },
+  );
+  const client = stage.addClient({ token });
+  await stage.settle(client.joined);
+  client.send("E_NEWS", { text: token });
+  await vi.waitFor(
+    async () => (await stage.advance(0.1), expect([server.printed, server.logs]).toEqual([["true\t23"], []])),
+    10_000,
+  );
+  await stage.close();
+  vi.unstubAllEnvs();
+  const texts = [token, variable, ...many, "words", "0123456789abcdef", "hunter22", "kept-as-it-is"];
+  expect(texts.filter((text) => bytesOf().includes(text))).toEqual(["kept-as-it-is"]);
+  expect((await replayOf(bytesOf())).ending).toMatch(/^The run equals the record/);
+});

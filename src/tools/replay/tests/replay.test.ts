@@ -2,6 +2,7 @@ import { describe, expect, it, vi } from "vitest";
 import { ECHO, recorder } from "../../../../test/support/stage.js";
 import { VirtualTime } from "../../../core/time/virtual-time.js";
 import type { Room } from "../../../server/room/room.js";
+import { Commands } from "../../../services/admin/commands.js";
 import { withLevels } from "../../../services/world/game-levels.js";
 import { FLOOR } from "../../../services/world/tests/games.js";
 import { Console } from "../../inspector/console.js";
@@ -98,6 +99,31 @@ describe("a replay repeats", () => {
         Async(function() print(Notes:Update("last", function(note) note.text = "bye" end)) end)
       end`);
     expect([printed[4], printed.at(-1)]).toEqual(["0\t11", "0"]);
+  });
+
+  it("design tables, also after an edit, and an operator's commands", async () => {
+    const files = (price: number) => ({
+      "tidewire.json": '{ "tables": { "Prices": { "file": "tables/prices.csv", "type": "Note", "key": "text" } } }',
+      "tables/prices.csv": `text,n\nhat,${price}\n`,
+      "server/main.lua": `local options = { Parameters = { { Name = "count", Type = "integer" } } }
+        DS.Admin:RegisterCommand("price", options, {}, function(_, arguments, operator)
+          Wait(0.1)
+          print(operator, arguments.count * Tables.Prices.hat.n)
+          return "done"
+        end)`,
+    });
+    const { stage, server, bytesOf } = recordedStage(files(3));
+    for (const price of [3, 5]) {
+      await stage.advance(0.1);
+      stage.rooms.reload(gameWith(files(price), stage.rooms.game), (problem) => expect(problem).toBeUndefined());
+      await stage.advance(0.1);
+      const commands = stage.rooms.shared(Commands).byRoom.get("main")!;
+      await stage.settle(new Promise((done) => commands.run("price", { count: 2 }, "ops", done)));
+    }
+    await stage.close();
+    const { ending, printed } = await replayOf(bytesOf());
+    expect(server.printed).toEqual(["ops\t6", "ops\t10"]);
+    expect([ending, printed]).toEqual([expect.stringMatching(EQUALS), server.printed]);
   });
 
   it("kicks, errors and other rooms' answers", async () => {
