@@ -7,6 +7,7 @@ import type { HttpAccess } from "../services/http/access.js";
 import type { Store } from "../services/store/store.js";
 import type { Bus } from "./cluster/bus.js";
 import type { Directory } from "./cluster/directory.js";
+import type { DebuggerStops } from "./debugger-stops.js";
 import type { PlayerRouter } from "./player-router.js";
 import type { RoomRouter } from "./room-router.js";
 
@@ -21,6 +22,7 @@ export interface ServerContext {
   readonly isDev: boolean;
   readonly directory: Directory;
   readonly bus: Bus;
+  readonly stops: DebuggerStops;
   readonly router: RoomRouter;
   readonly playerRouter: PlayerRouter;
   readonly store: Store;

@@ -21,6 +21,7 @@ import type { Cluster } from "./cluster/options.js";
 import type { Owned } from "./cluster/stored-epochs.js";
 import { PendingHandoffs } from "./cluster/pending-handoffs.js";
 import type { RoomLease } from "./cluster/store.js";
+import { DebuggerStops } from "./debugger-stops.js";
 import type { ServerContext } from "./context.js";
 import { Counters } from "./counters.js";
 import { ErrorGroups } from "./error-groups.js";
@@ -97,6 +98,7 @@ export class Rooms implements JoinServer {
   readonly settings: ClientSettings;
   readonly directory: Directory;
   readonly bus: Bus;
+  readonly stops: DebuggerStops;
   readonly router: RoomRouter;
   readonly playerRouter: PlayerRouter;
   readonly siblings: Siblings | undefined;
@@ -152,7 +154,8 @@ export class Rooms implements JoinServer {
       log,
       randomText: this.randomText,
     });
-    this.bus = new Bus({ directory: this.directory, scheduler, log, transport: cluster?.transport });
+    const stops = (this.stops = new DebuggerStops(scheduler));
+    this.bus = new Bus({ directory: this.directory, scheduler, stops, log, transport: cluster?.transport });
     this.router = new RoomRouter(this);
     this.store = options.store ?? Store.inMemory(scheduler, game.settings, log);
     this.access = new PlayerAccess(this.store, this.bus, (uid) => this.sessionOf(uid));

@@ -283,6 +283,11 @@ export class DsManager<Value, Bytes> {
     return false;
   }
 
+  /** Whether a debugger has stopped any room since this time. A request's timeout then starts again. */
+  protected hasStoppedSince(_time: number): boolean {
+    return false;
+  }
+
   /** The reason why a message's handler may not start now, if there is one. */
   protected refusalOf(_uid: number, _id: number, _bytes: Bytes): string | undefined {
     return undefined;
@@ -402,14 +407,21 @@ export class DsManager<Value, Bytes> {
     const startedAt = scheduler.now();
     if (timeout > settings.requestTimeout) this.extendTimeout(player.peer, request.replyId, timeout);
     request.timer = scheduler.at(startedAt + warnAfter * 1000, () => {
+      if (this.hasStoppedSince(startedAt)) return this.watchAgain(player, request, handler);
       const subject = `${request.route.constant} from player ${player.uid}`;
       const place = `its handler is at ${handler.place}`;
       if (warnAfter < timeout) log("warn", `${subject} is still unanswered after ${warnAfter} s; ${place}`);
       request.timer = scheduler.at(startedAt + timeout * 1000, () => {
+        if (this.hasStoppedSince(startedAt)) return this.watchAgain(player, request, handler);
         log("error", `${subject} timed out after ${timeout} s; ${place}`);
         this.timeOut(player, request);
       });
     });
+  }
+
+  private watchAgain(player: Player<Bytes>, request: Request, handler: Handler<Value>): void {
+    this.extendTimeout(player.peer, request.replyId, this.environment.settings.requestTimeout);
+    this.watch(player, request, handler);
   }
 
   private timeOut(player: Player<Bytes>, request: Request): void {

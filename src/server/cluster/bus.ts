@@ -1,6 +1,7 @@
 import { DefaultDeserializer, DefaultSerializer } from "node:v8";
 import { type Log, warnOnce } from "../../core/log.js";
 import type { Scheduler, Timer } from "../../core/time/scheduler.js";
+import type { DebuggerStops } from "../debugger-stops.js";
 import { type Batch, Outbox, sizeOf } from "./bus-outbox.js";
 import type { BusTransport } from "./bus-transport.js";
 import type { Directory } from "./directory.js";
@@ -33,6 +34,7 @@ export interface Subscriber<Message> {
 export interface BusOptions {
   directory: Pick<Directory, "id" | "request">;
   scheduler: Scheduler;
+  stops: DebuggerStops;
   log: Log;
   /** Undefined for a process that runs alone. */
   transport: BusTransport | undefined;
@@ -160,7 +162,7 @@ export class Bus {
     const number = ++this.lastQuestion;
     const failure = this.post(to, [subject, number, message]);
     if (failure !== undefined) return this.scheduler.soon(() => done({ failure }));
-    const timer = this.scheduler.after(seconds, () => this.settle(number, { failure: "timeout" }));
+    const timer = this.options.stops.timeout(seconds, () => this.settle(number, { failure: "timeout" }));
     this.questions.set(number, { to, timer, done });
     if (to !== this.id) this.planLivenessCheck();
   }

@@ -5,6 +5,7 @@ import { type FairQueue, Share } from "../../core/time/fair-queue.js";
 import type { Scheduler, Timer } from "../../core/time/scheduler.js";
 import { sizeOf } from "../cluster/bus-outbox.js";
 import type { Subject } from "../cluster/bus.js";
+import type { DebuggerStops } from "../debugger-stops.js";
 
 /** gone: the room has closed before the request's turn came. lost: it has closed without answering. */
 export type InboxOutcome<Answer> =
@@ -42,12 +43,14 @@ const ITEMS_IN_A_ROW = 16;
 /** Takes turns among a process's inboxes. They have one share of its time, so a topic to thousands of rooms delays no tick. */
 export class Dispatcher {
   readonly scheduler: Scheduler;
+  readonly stops: DebuggerStops;
   private readonly share: Share;
   private readonly ready = new Queue<Inbox>();
   private isPlanned = false;
 
-  constructor({ scheduler, fairQueue }: { scheduler: Scheduler; fairQueue: FairQueue }) {
+  constructor({ scheduler, fairQueue, stops }: { scheduler: Scheduler; fairQueue: FairQueue; stops: DebuggerStops }) {
     this.scheduler = scheduler;
+    this.stops = stops;
     this.share = new Share(fairQueue);
   }
 
@@ -104,9 +107,9 @@ export class Inbox {
   /** `done` is called exactly once. A request that has waited until its deadline never starts. */
   request(subject: string, message: unknown, seconds: number, done: Unanswered["done"]): void {
     if (!this.hasSpace()) return done({ failure: "full" });
-    const deadline = this.dispatcher.scheduler.now() + seconds * 1000;
+    const arrivedAt = this.dispatcher.scheduler.now();
     this.post(
-      () => this.start(subject, message, deadline, done),
+      () => this.start(subject, message, arrivedAt, seconds, done),
       sizeOf(message),
       () => done({ failure: "gone" }),
     );
@@ -142,21 +145,23 @@ export class Inbox {
     while (this.waiting.size > 0) this.waiting.shift()!.onDropped?.();
   }
 
-  private start(subject: string, message: unknown, deadline: number, done: Unanswered["done"]): void {
-    const { scheduler } = this.dispatcher;
+  private start(subject: string, message: unknown, arrivedAt: number, seconds: number, done: Unanswered["done"]): void {
+    const { scheduler, stops } = this.dispatcher;
     const handler = this.handlers.get(subject);
     if (handler === undefined) return done({ failure: "unhandled" });
     if (this.unanswered.size >= MOST_UNANSWERED) return done({ failure: "full" });
-    if (scheduler.now() >= deadline) return done({ failure: "timeout" });
+    const isLate = scheduler.now() >= arrivedAt + seconds * 1000;
+    if (isLate && !stops.hasStoppedSince(arrivedAt)) return done({ failure: "timeout" });
     const request: Unanswered = { done, timer: undefined };
     this.unanswered.add(request);
     const onTimeout = handler(message as never, (answer) => this.end(request, { answer }));
     // Most handlers have answered by now, and so never cost a timer.
     if (!this.unanswered.has(request)) return;
-    request.timer = scheduler.at(deadline, () => {
+    const timeOut = (): void => {
       this.end(request, { failure: "timeout" });
       if (typeof onTimeout === "function") onTimeout();
-    });
+    };
+    request.timer = stops.timeout(seconds, timeOut, arrivedAt);
   }
 
   private end(request: Unanswered, outcome: InboxOutcome<unknown>): void {

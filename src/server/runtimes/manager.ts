@@ -45,6 +45,10 @@ export class RoomManager<Value> extends DsManager<Value, Uint8Array> {
     );
   }
 
+  protected override hasStoppedSince(time: number): boolean {
+    return this.room.server.stops.hasStoppedSince(time);
+  }
+
   protected override decode(uid: number, route: Route, bytes: Uint8Array): Value | undefined {
     if (bytes.length < LARGE_MESSAGE_BYTES) return super.decode(uid, route, bytes);
     const { server } = this.room;

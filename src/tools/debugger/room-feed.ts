@@ -11,13 +11,11 @@ export class RoomFeed implements Feed {
   constructor(
     private readonly room: Room,
     private readonly letGo: () => void,
-  ) {}
-
-  onAttach(): void {
-    this.room.boundary?.stop("a debugger has attached");
+  ) {
+    room.hooks.onClosed.push(() => room.server.stops.end(room));
   }
 
-  onAttached(): void {
+  onAttach(): void {
     this.room.boundary?.stop("a debugger has attached");
   }
 
@@ -25,6 +23,7 @@ export class RoomFeed implements Feed {
     const { room } = this;
     room.hold = (event) => this.hold(event);
     room.scheduler.pause();
+    room.server.stops.begin(room);
     // Later, since the manager has yet to learn that the stopped handler has not answered.
     room.server.scheduler.soon(() => {
       for (const { uid } of room.members.connected())
@@ -36,6 +35,7 @@ export class RoomFeed implements Feed {
     const { room, held } = this;
     room.hold = undefined;
     room.scheduler.resume();
+    room.server.stops.end(room);
     while (held.size > 0 && !this.isPaused()) this.pass(held.shift()!);
   }
 

@@ -6,8 +6,6 @@ import { type Attachment, Debuggee, type Stop } from "./debuggee.js";
 
 /** What feeds a script with events. */
 export interface Feed {
-  /** An editor attaches, and from now on the script may run differently. */
-  onAttached?(): void;
   /** From now on nothing new may reach the script, and no deadline may pass. */
   pause(): void;
   /** Passes on what has waited, until `pause` is called again. */
@@ -55,7 +53,6 @@ export class YieldingDebuggee extends Debuggee {
 
   override attach(attachment: Attachment): void {
     this.feed.onAttach?.();
-    this.feed.onAttached?.();
     super.attach(attachment);
     this.resumers ??= this.findResumers().map((resumer) => this.makeYielding(resumer));
     for (const { index, yielding } of this.resumers) this.table.set(index, yielding);

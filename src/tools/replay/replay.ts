@@ -5,6 +5,7 @@ import type { Game } from "../../game/game.js";
 import { clientSettings } from "../../game/settings.js";
 import type { Output } from "../../script/script.js";
 import type { ServerContext } from "../../server/context.js";
+import { DebuggerStops } from "../../server/debugger-stops.js";
 import type { RecordedEvent, Step } from "../../server/recording/format.js";
 import { type Observe, Room } from "../../server/room/room.js";
 import { luaRuntime } from "../../server/runtimes/lua.js";
@@ -106,6 +107,7 @@ export class Replay {
       game,
       scheduler,
       fairQueue: new FairQueue(scheduler),
+      stops: new DebuggerStops(scheduler),
       log,
       isDev: header.isDev,
       shared: () => INERT,

@@ -1,6 +1,7 @@
 import { describe, expect, it, onTestFinished } from "vitest";
 import { programs } from "../../../../test/support/programs.js";
 import { nodePlatform } from "../../../transport/node.js";
+import { DebuggerStops } from "../../debugger-stops.js";
 import { Bus, type BusOptions, type Outcome, type Subject } from "../bus.js";
 import { MemoryBroker } from "../memory-bus.js";
 import { RedisTransport } from "../redis-bus.js";
@@ -16,7 +17,7 @@ function startBus(id: string, transport: BusOptions["transport"], live = new Set
     done(name === "isAlive" ? live.has(asked.id) : { processes: [...live].map((each) => ({ id: each })) });
   const logged: string[] = [];
   const directory = { id, request } as BusOptions["directory"];
-  const bus = new Bus({ directory, scheduler, transport, log: (_, text) => logged.push(text) });
+  const bus = new Bus({ directory, scheduler, stops: new DebuggerStops(scheduler), transport, log: (_, text) => logged.push(text) });
   const heard: unknown[] = [];
   bus.handle(NOTE, (message) => heard.push(message));
   bus.handle(DOUBLE, (number, _, reply) => (reply(number * 2), reply(0)));

@@ -233,6 +233,31 @@ function OnStart() Async(patrol, "north") Async(patrol, "south") end`,
     expect(logs.filter((line) => /timed out|unanswered/.test(line))).toEqual([]);
   }, 60_000);
 
+  it("loses no request from another room, nor the player's request that waits for it", async () => {
+    const { breakAt, stopped, join, logs } = await debugGame(
+      handling(
+        `local code, answer = DS.Rooms:Request("main", MessageEnum.E_ASK, message)
+        reply(code, MessageEnum.E_ANSWER, answer)`,
+        `DS.Rooms:RegisterMessage(MessageEnum.E_ASK, {}, function(_, _, message, reply)
+          local n = message.n -- @here
+          if n > 0 then ${ANSWER} end
+        end)`,
+      ),
+      { settings: { requestTimeout: 0.5, requestWarnAfter: 0.3 } },
+    );
+    const [first, second] = [await join("other"), await join("other")];
+    await breakAt([{ mark: "here", condition: "message.n == 1" }]);
+    const answers = [first.ask(1), first.ask(2)];
+    const stop = await stopped();
+    answers.push(second.ask(3));
+    // A client gives up by itself 5 s after the server's timeout.
+    await sleep(6000);
+    await stop.run();
+    expect(await Promise.all(answers)).toEqual([1, 2, 3]);
+    expect(logs.filter((line) => /timed out|unanswered/.test(line))).toEqual([]);
+    await expect(first.ask(0)).rejects.toThrow("E_TIMEOUT");
+  }, 60_000);
+
   it("stops at the next line that can, where Lua cannot yield", async () => {
     const { breakAt, stopped, join } = await debugGame(
       handling(`table.sort({ 2, 1 }, function(a, b)
