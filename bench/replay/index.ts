@@ -3,31 +3,37 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { measure } from "../game/measure.js";
 import { PROFILED, RECORDED, systemNamed } from "../game/systems/index.js";
-import { mediansOfRounds } from "../lib/rounds.js";
 import { median } from "../lib/statistics.js";
 import { progress, type Row, select, type SuiteOptions } from "../lib/suite.js";
 import { recordMatch, timeReplay } from "./match.js";
 
-/** Half of the load of `bench -- game`, so that the clients leave the server its core. */
+/** Few enough that two cores carry three servers and their clients. */
 const ARENA_ROOMS = 20;
 
 function row(name: string, unit: string, better: Row["better"], ours: number): Row {
   return { name, unit, better, ours, peers: {} };
 }
 
-/** The arena over real sockets, as it is, with `--record`, and with every room profiled. */
+/**
+ * The arena over real sockets: as it is, with `--record`, and with every room profiled. The three servers run at the
+ * same time, because the machine's speed drifts between runs by more than these costs.
+ */
 async function cost({ quick, rounds, profileFolder }: SuiteOptions): Promise<Row[]> {
   const systems = [systemNamed("lua"), RECORDED, PROFILED];
-  const loads = [{ name: "arena", rooms: ARENA_ROOMS, warmUpSeconds: 6 }];
-  const plan = { kind: "arena", loads, windowSeconds: 5, tries: quick ? 0 : 3, profileFolder } as const;
-  const results = await mediansOfRounds(systems, rounds ?? (quick ? 1 : 3), (system) =>
-    measure(system, plan),
-  );
-  const [plain, recorded, profiled] = systems.map((system) => results.get(system)!.arena);
+  const loads = [{ name: "arena", rooms: ARENA_ROOMS, warmUpSeconds: 10 }];
+  const plan = { kind: "arena", loads, windowSeconds: 10, tries: quick ? 0 : 3, profileFolder } as const;
+  const recording: number[] = [];
+  const profiler: number[] = [];
+  while (recording.length < (rounds ?? (quick ? 1 : 3))) {
+    const [plain, recorded, profiled] = await Promise.all(systems.map((system) => measure(system, plan)));
+    // Each figure is players a core, so its inverse is the CPU for a player.
+    recording.push(100 * (plain.arena / recorded.arena - 1));
+    profiler.push(100 * (plain.arena / profiled.arena - 1));
+    progress(`Recording cost ${recording.at(-1)!.toFixed(1)}%, and the profiler ${profiler.at(-1)!.toFixed(1)}%`);
+  }
   return [
-    { ...row("arena-recorded", "players a core", "higher", recorded), references: { unrecorded: plain } },
-    row("recording-cost", "% more CPU", "lower", 100 * (plain / recorded - 1)),
-    row("profiler-cost", "% more CPU", "lower", 100 * (plain / profiled - 1)),
+    row("recording-cost", "% more CPU", "lower", median(recording)),
+    row("profiler-cost", "% more CPU", "lower", median(profiler)),
   ];
 }
 
