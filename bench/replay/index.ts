@@ -29,7 +29,9 @@ async function cost({ quick, rounds, profileFolder }: SuiteOptions): Promise<Row
     // Each figure is players a core, so its inverse is the CPU for a player.
     recording.push(100 * (plain.arena / recorded.arena - 1));
     profiler.push(100 * (plain.arena / profiled.arena - 1));
-    progress(`Recording cost ${recording.at(-1)!.toFixed(1)}%, and the profiler ${profiler.at(-1)!.toFixed(1)}%`);
+    progress(
+      `Recording cost ${recording.at(-1)!.toFixed(1)}%, and the profiler ${profiler.at(-1)!.toFixed(1)}%`,
+    );
   }
   return [
     row("recording-cost", "% more CPU", "lower", median(recording)),

@@ -9,7 +9,10 @@ const CREDENTIAL_FIELD = /authorization|cookie|signature|hmac|password/i;
 const TOKEN_FIELD = /token|secret|api[-_]?key/i;
 const SHORTEST_TOKEN = 16;
 /** These match a field of JSON, and a field of a form or a query. The first group is the name, and the match ends with the value. */
-const FIELDS_IN_BODY = [/"([\w.-]{1,64})"\s*:\s*"((?:[^"\\]|\\.)*)/g, /(?<![\w.%-])([\w.%-]{1,64})=([^\s"&?\\]*)/g];
+const FIELDS_IN_BODY = [
+  /"([\w.-]{1,64})"\s*:\s*"((?:[^"\\]|\\.)*)/g,
+  /(?<![\w.%-])([\w.%-]{1,64})=([^\s"&?\\]*)/g,
+];
 /** Every value is searched for each secret, so a sender must not be able to add many. */
 const MOST_LEARNT = 64;
 /** A shorter text would be found in much that is no secret. */
@@ -39,7 +42,10 @@ export class Secrets implements Mask {
   /** `named` has the values of the variables that the game's settings name as secrets. */
   constructor(named: (string | undefined)[]) {
     // A secret that comes from a file often ends with a line break, and is used without it.
-    this.add("process", [...secretsOfProcess(), ...named].map((secret) => secret?.trim()));
+    this.add(
+      "process",
+      [...secretsOfProcess(), ...named].map((secret) => secret?.trim()),
+    );
   }
 
   add(owner: number | "process" | "fields", secrets: (string | undefined)[]): void {
@@ -59,7 +65,11 @@ export class Secrets implements Mask {
     }
     if (!isCredential(name, value)) return value;
     // A script may compare a header with "Bearer " and a secret, which is masked by itself.
-    this.learn([Buffer.from(value).toString().replace(/^(Bearer|Basic) /i, "")]);
+    this.learn([
+      Buffer.from(value)
+        .toString()
+        .replace(/^(Bearer|Basic) /i, ""),
+    ]);
     return typeof value === "string" ? this.text(value) : this.bytes(value);
   }
 

@@ -48,7 +48,15 @@ export class Dispatcher {
   private readonly ready = new Queue<Inbox>();
   private isPlanned = false;
 
-  constructor({ scheduler, fairQueue, stops }: { scheduler: Scheduler; fairQueue: FairQueue; stops: DebuggerStops }) {
+  constructor({
+    scheduler,
+    fairQueue,
+    stops,
+  }: {
+    scheduler: Scheduler;
+    fairQueue: FairQueue;
+    stops: DebuggerStops;
+  }) {
     this.scheduler = scheduler;
     this.stops = stops;
     this.share = new Share(fairQueue);
@@ -145,7 +153,13 @@ export class Inbox {
     while (this.waiting.size > 0) this.waiting.shift()!.onDropped?.();
   }
 
-  private start(subject: string, message: unknown, arrivedAt: number, seconds: number, done: Unanswered["done"]): void {
+  private start(
+    subject: string,
+    message: unknown,
+    arrivedAt: number,
+    seconds: number,
+    done: Unanswered["done"],
+  ): void {
     const { scheduler, stops } = this.dispatcher;
     const handler = this.handlers.get(subject);
     if (handler === undefined) return done({ failure: "unhandled" });

@@ -17,7 +17,13 @@ function startBus(id: string, transport: BusOptions["transport"], live = new Set
     done(name === "isAlive" ? live.has(asked.id) : { processes: [...live].map((each) => ({ id: each })) });
   const logged: string[] = [];
   const directory = { id, request } as BusOptions["directory"];
-  const bus = new Bus({ directory, scheduler, stops: new DebuggerStops(scheduler), transport, log: (_, text) => logged.push(text) });
+  const bus = new Bus({
+    directory,
+    scheduler,
+    stops: new DebuggerStops(scheduler),
+    transport,
+    log: (_, text) => logged.push(text),
+  });
   const heard: unknown[] = [];
   bus.handle(NOTE, (message) => heard.push(message));
   bus.handle(DOUBLE, (number, _, reply) => (reply(number * 2), reply(0)));

@@ -177,7 +177,11 @@ it("holds no credential of a player, of the environment or of a request", async 
 it("holds no credential that a player's message or an HTTP body has", async () => {
   const [token, variable] = ["a-players-sign-in-token", "read-from-a-file"];
   const many = Array.from({ length: 100 }, (_, index) => `one-of-many-tokens-${index}-`);
-  const json = { password: "twö \"words", apiKey: "key-0123456789abcdef", url: "/?a=b&token=query-0123456789abcdef" };
+  const json = {
+    password: 'twö "words',
+    apiKey: "key-0123456789abcdef",
+    url: "/?a=b&token=query-0123456789abcdef",
+  };
   const bodies = [
     JSON.stringify({ ...json, name: "kept-as-it-is" }),
     "name=ann&password=hunter22",

@@ -103,7 +103,8 @@ describe("a replay repeats", () => {
 
   it("design tables, also after an edit, and an operator's commands", async () => {
     const files = (price: number) => ({
-      "tidewire.json": '{ "tables": { "Prices": { "file": "tables/prices.csv", "type": "Note", "key": "text" } } }',
+      "tidewire.json":
+        '{ "tables": { "Prices": { "file": "tables/prices.csv", "type": "Note", "key": "text" } } }',
       "tables/prices.csv": `text,n\nhat,${price}\n`,
       "server/main.lua": `local options = { Parameters = { { Name = "count", Type = "integer" } } }
         DS.Admin:RegisterCommand("price", options, {}, function(_, arguments, operator)
@@ -115,7 +116,9 @@ describe("a replay repeats", () => {
     const { stage, server, bytesOf } = recordedStage(files(3));
     for (const price of [3, 5]) {
       await stage.advance(0.1);
-      stage.rooms.reload(gameWith(files(price), stage.rooms.game), (problem) => expect(problem).toBeUndefined());
+      stage.rooms.reload(gameWith(files(price), stage.rooms.game), (problem) =>
+        expect(problem).toBeUndefined(),
+      );
       await stage.advance(0.1);
       const commands = stage.rooms.shared(Commands).byRoom.get("main")!;
       await stage.settle(new Promise((done) => commands.run("price", { count: 2 }, "ops", done)));
