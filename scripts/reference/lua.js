@@ -46,12 +46,12 @@ function callItem(
       setter ? [`- It can be assigned. ${setter.doc}`] : [],
     );
   }
-  // A call that is written by hand declares its integers as `any`, since it checks them itself.
+  // A call that is written by hand declares its integers and its flag as `any`, since it checks them itself.
   const own = parameters
     .filter(([name]) => name !== "self")
     .map((field) =>
       isTypedByProtocol && field[1] === "any" && field[0] !== "scope"
-        ? /** @type {Field} */ ([field[0], "integer"])
+        ? /** @type {Field} */ ([field[0], field[0] === "unreliable" ? "boolean?" : "integer"])
         : field,
     );
   const returnsProblem = effect === "waits" && results.length === 1 && !raises;

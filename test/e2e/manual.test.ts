@@ -76,6 +76,43 @@ describe("the code", () => {
     expect(bot.printed).toEqual(["10"]);
   });
 
+  it("that opens the page on scripts runs", async () => {
+    const [code] = blocks("docs/lua.md", "lua");
+    const { stage, addBot, server } = stageOf({ ...SHOP, ...namedScripts(code), "client/main.lua": "" });
+    addBot();
+    await stage.advance(2);
+    expect(server.printed).toEqual(["1 playing in main"]);
+  });
+
+  it("of the messaging page starts its handlers in the order that it says", async () => {
+    const { stage, addBot, server } = stageOf({
+      ...SHOP,
+      "server/main.lua": `DS.Network:RegisterMessage(MessageEnum.E_BUY_REQ, {}, function(_, _, message, reply)
+        print(message.count) Wait(1) reply(0)
+      end)`,
+      "client/main.lua": blocks("docs/messaging.md", "lua")[2],
+    });
+    addBot();
+    await stage.advance(3);
+    expect(server.printed).toEqual(["1", "3", "2"]);
+  });
+
+  it("of the rooms' page sends to the new room only what follows the join", async () => {
+    const { stage, addBot, server } = stageOf({
+      "proto/game.proto":
+        'syntax = "proto3"; message M {} message Packet { oneof payload { M ready = 1; M aim = 2; } }',
+      "server/main.lua": `function OnPlayerJoin() if DS.Room == "b" then Wait(1) end end
+        DS.Network:RegisterMessage(MessageEnum.E_READY, {}, function() print("ready in " .. DS.Room) end)
+        DS.Network:RegisterMessage(MessageEnum.E_AIM, {}, function() print("aim in " .. DS.Room) end)`,
+      "client/main.lua": `${blocks("docs/rooms.md", "lua")[1]}
+        Timer.After(1, function() EnterMatch("b") end)
+        function OnJoin(room) if room == "b" then Update = nil end end`,
+    });
+    addBot();
+    await stage.advance(4);
+    expect([...new Set(server.printed)]).toEqual(["aim in main", "ready in b"]);
+  });
+
   it("of the clock's and the datagrams' pages runs", async () => {
     const { stage, addBot } = stageOf({
       "proto/game.proto":
@@ -101,7 +138,8 @@ describe("the code", () => {
       "E_DEMO_RSP 1102",
       "E_VOICE 1200",
     ]);
-    expect(idsOf(namedScripts(blocks("docs/protocol.md", "lua")[0]))).toEqual([
+    const [errorCodes, idTables] = blocks("docs/protocol.md", "lua");
+    expect(idsOf({ ...namedScripts(idTables), "shared/MessageError.lua": errorCodes })).toEqual([
       "E_DEMO_REQ 1101",
       "E_VOICE 1200",
     ]);
@@ -251,7 +289,7 @@ describe("the mistakes on the protocol's page", () => {
 
   describe.skipIf(!programs.luaLanguageServer)("in Lua", () => {
     it("are found by lua-language-server", async () => {
-      const code = blocks("docs/protocol.md", "lua")[1];
+      const code = blocks("docs/protocol.md", "lua")[2];
       const game = await demo({
         ".luarc.json": blocks("docs/protocol.md", "json")[0],
         "client/main.lua": `local scope = {}\n${code}`,

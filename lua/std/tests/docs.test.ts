@@ -1,11 +1,10 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, it } from "vitest";
-import { ROOT } from "../../../test/support/games.js";
+import { blocks } from "../../../test/support/manual.js";
 import { onBothHosts } from "./hosts.js";
 
-const page = readFileSync(join(ROOT, "docs/lua.md"), "utf8");
-const game = [...page.matchAll(/```lua\n(.*?)```/gs)].map(([, code]) => code).join("\n");
+// The page's first example needs a room. The example of timers prints last, since it waits.
+const [, timers, ...libraries] = blocks("docs/lua.md", "lua");
+const game = [...libraries, timers].join("\n");
 
 onBothHosts((host) => {
   it("prints what the page on scripts says after each -->", async () => {
