@@ -78,7 +78,7 @@ describe("the code", () => {
 
   it("that opens the page on scripts runs", async () => {
     const [code] = blocks("docs/lua.md", "lua");
-    const { stage, addBot, server } = stageOf({ ...SHOP, ...namedScripts(code), "client/main.lua": "" });
+    const { stage, addBot, server } = stageOf(namedScripts(code));
     addBot();
     await stage.advance(2);
     expect(server.printed).toEqual(["1 playing in main"]);
@@ -86,7 +86,7 @@ describe("the code", () => {
 
   it("of the messaging page starts its handlers in the order that it says", async () => {
     const { stage, addBot, server } = stageOf({
-      ...SHOP,
+      "proto/game.proto": SHOP["proto/shop.proto"],
       "server/main.lua": `DS.Network:RegisterMessage(MessageEnum.E_BUY_REQ, {}, function(_, _, message, reply)
         print(message.count) Wait(1) reply(0)
       end)`,
