@@ -22,6 +22,7 @@ const INSTALLED: Group = { first: 1001, count: 40 };
 /** These lose the network for longer than the grace period. */
 const STRANDED: Group = { first: 2001, count: 40 };
 
+const WORKERS = 2;
 const RAMP_SECONDS = 10;
 const CUT_SECONDS = 0.5;
 const BLACKOUT_SECONDS = 18;
@@ -41,7 +42,8 @@ export async function soak(seconds: number): Promise<boolean> {
     name: "server",
     read: (stdout, stderr) => checker.read(stdout, stderr),
   });
-  const port = await server.call("listen", project.game);
+  const reportSeconds = Math.max(seconds / SAMPLES, 5);
+  const port = await server.call("listen", { game: project.game, workers: WORKERS, reportSeconds });
   const [shaky, stranding] = await Promise.all([new Relay(port).listen(), new Relay(port).listen()]);
   const updates = ["--updates", project.updatesUrl, "--data", project.device];
   const bots = Promise.all([
@@ -51,8 +53,8 @@ export async function soak(seconds: number): Promise<boolean> {
   ]);
 
   const samples: Sample[] = [];
-  async function weigh(): Promise<void> {
-    const sample = { ...(await server.call("weigh")), lua: checker.luaBytes };
+  function weigh(): void {
+    const sample = { heap: total(checker, "heap"), whole: total(checker, "whole"), lua: checker.luaBytes };
     if (samples.push(sample) % 4 !== 0) return;
     const { sessions, resumes } = checker.counts;
     progress(
@@ -78,21 +80,23 @@ export async function soak(seconds: number): Promise<boolean> {
   await inTurns([
     { every: 90, until: calmAt, act: () => stranding.blackOut(BLACKOUT_SECONDS) },
     { every: 20, until: calmAt, act: reload },
-    { every: Math.max(seconds / SAMPLES, 5), until: endsAt, act: weigh },
+    { every: reportSeconds, until: endsAt, act: weigh },
   ]);
   clearInterval(cutting);
   await Promise.race([bots, sleep(TIMEOUT_SECONDS * 1000)]);
-  const share = ((await server.call("cpuSeconds")) * 1000) / (Date.now() - startedAt);
-  const busy = await server.call("busy");
+  const share = (total(checker, "cpuSeconds") * 1000) / (Date.now() - startedAt);
+  const busy = Math.max(...[...checker.usageByPid.values()].map((usage) => usage.busy));
   await server.call("close");
   await server.stop();
 
   checker.expectNoRooms();
+  checker.expectTransfers();
+  judgeWorkers(checker);
   judgeBots(checker, project);
   const memory = judgeMemory(samples, checker);
   const counts = { ...checker.counts, reloads: project.edition - 1, releases: project.releases };
   for (const [name, count] of Object.entries(counts)) checker.expect("coverage", count > 0, `no ${name}`);
-  const load = `The server took ${percent(share)} of a core, and ran or waited for one ${percent(busy)} of the time`;
+  const load = `The server took ${percent(share)} of a core. Its busiest process ran or waited for one ${percent(busy)} of the time`;
   return checker.print(counts, [...memory, load]);
 }
 
@@ -124,6 +128,17 @@ async function inTurns(chores: Chore[]): Promise<void> {
       .filter(({ dueAt, until }) => Math.max(dueAt, Date.now()) < until)
       .toSorted((a, b) => a.dueAt - b.dueAt);
   }
+}
+
+/** Over the primary and its workers. */
+function total(checker: Checker, key: "heap" | "whole" | "cpuSeconds"): number {
+  return [...checker.usageByPid.values()].reduce((sum, usage) => sum + usage[key], 0);
+}
+
+function judgeWorkers(checker: Checker): void {
+  const workers = [...checker.usageByPid.values()].filter(({ isWorker }) => isWorker);
+  checker.expect("workers", workers.length === WORKERS, `${workers.length} have run, and not ${WORKERS}`);
+  for (const { pid, joins } of workers) checker.expect("workers", joins > 0, `process ${pid} has had no player`);
 }
 
 function judgeBots(checker: Checker, project: Project): void {

@@ -3,6 +3,7 @@
 local Session = require("session")
 local checks = require("checks")
 local plan = require("plan")
+require("hero")
 
 local ARENAS = 16
 
@@ -23,6 +24,7 @@ function Bot:EndSession()
   local session = self.session
   self.session, self.isAway = nil, false
   if session then
+    session.hasEnded = true
     Async(function()
       session:Close()
       self.sessionsClosed = self.sessionsClosed + 1
@@ -124,6 +126,12 @@ function OnJoin()
   Bot.sessions = Bot.sessions + 1
   Bot.session = Session:New(Bot.sessions)
   Bot.staysUntil = math.min(os.time() + math.random(2, 80), plan.endsAt)
+end
+
+function OnEntityAdded(entity)
+  if entity.Kind == "hero" and entity.Owner == Client.Bot then
+    Bot.session.hero = entity
+  end
 end
 
 function OnAway()

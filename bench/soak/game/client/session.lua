@@ -3,6 +3,7 @@
 local checks = require("checks")
 
 local CALLBACK_SECONDS = 45
+local AGREEMENT_TRIES = 20
 
 local Session = Class("Session")
 
@@ -51,10 +52,40 @@ function Session:OnNews(news)
   self.news = self.news + 1
 end
 
+---Stops steering, and waits until the hero that the client predicts is the one that the server has.
+---@return boolean goesOn False if the session has ended meanwhile.
+function Session:RestHero()
+  for _ = 1, AGREEMENT_TRIES do
+    if self.hero then
+      self.hero.isResting = true
+    end
+    Wait(0.5)
+    if self.hasEnded then
+      return false
+    end
+    local code, truth = Client.Network:Request(MessageEnum.E_ASK_HERO, { session = self.id })
+    if not truth then
+      local hasEnded = code == NetError.E_DISCONNECTED or code == MessageError.E_STRAY
+      checks.expect("down", hasEnded, "the request for the hero ended in %d", code)
+      return false
+    end
+    local state = self.hero and self.hero.State
+    if state and state.hash == truth.hash and state.steps == truth.steps then
+      checks.report("agreed", { resimulations = self.hero.resimulations or 0 })
+      return true
+    end
+  end
+  checks.expect("prediction", false, "%d never agreed with the server on its hero", Client.Bot)
+  return true
+end
+
 ---Numbers show a gap, but not that the last messages are missing. So both ends say what they have sent.
 ---@param done fun(roomEdition: integer)
 function Session:Settle(done)
   self.isSettling = true
+  if checks.hasHero(Client.Bot) and not self:RestHero() then
+    return
+  end
   local totals = { session = self.id, notes = self.notes }
   Client.Network:SendMessage(MessageEnum.E_TOTALS, totals, function(code, sent)
     if not sent then

@@ -1,7 +1,9 @@
 local checks = require("checks")
 local plan = require("plan")
+local purses = require("purses")
+require("hero")
 
-local Room = { players = {}, news = 0 }
+local Room = { players = {}, news = 0, transfers = 0, published = 0 }
 
 ---@param uid integer
 ---@param message table
@@ -30,6 +32,10 @@ function Room:OnAsk(uid, message, reply)
   if message.number % 7 == 0 then
     Wait(0.1)
   end
+  if message.number % 11 == 0 then
+    purses.transfer()
+    self.transfers = self.transfers + 1
+  end
   if message.number % 23 == 0 then
     error("on purpose")
   end
@@ -54,8 +60,39 @@ function Room:OnTotals(uid, totals, reply)
   reply(MessageError.E_SUCCESS, MessageEnum.E_TOTALS, sent)
 end
 
+function Room:OnAskHero(uid, message, reply)
+  local player = self:SenderOf(uid, message)
+  if not player then
+    return reply(MessageError.E_STRAY)
+  end
+  player.isShoved = false
+  local state = player.body.State
+  reply(MessageError.E_SUCCESS, MessageEnum.E_HERO, { last = state.last, steps = state.steps, hash = state.hash })
+end
+
+function Room:OnVisitPublished(news)
+  self.lastVisit = checks.expectNext("services", "published value", news, self.lastVisit or news.number - 1)
+  self.published = self.published + 1
+end
+
+---Counts a visit in the store, and tells the service.
+---@param uid integer
+---@param epoch integer
+---@return integer visits
+function Room:SaveVisit(uid, epoch)
+  local key = ("%d/%d"):format(uid, epoch)
+  local visit = { uid = uid, key = key, number = purses.countVisit(uid, { Once = key }) }
+  local code, answer = DS.Rooms:Request("registry", MessageEnum.E_VISIT, visit)
+  checks.expect("services", code == 0 and answer.key == key, "the request for %s ended in %d", key, code)
+  return visit.number
+end
+
 function Room:Push()
   for uid, player in pairs(self.players) do
+    -- No client can predict this, so each has to correct itself.
+    if player.isShoved then
+      player.body.State.hash = player.body.State.hash + 1
+    end
     if player.isListening then
       player.pushes = player.pushes + 1
       DS.Network:SendMessage(uid, MessageEnum.E_PUSH, checks.numbered(player.session, player.pushes))
@@ -81,6 +118,7 @@ end
 function OnStart()
   checks.report("started", { room = DS.Room })
   Timer.Every(2, Room, Room.Push)
+  DS.Topics:Subscribe("visits", Room, Room.OnVisitPublished)
   if DS.Room == "main" then
     Timer.Every(2, Room, Room.Weigh)
   elseif DS.Room == "doomed" then
@@ -90,8 +128,16 @@ end
 
 function OnPlayerJoin(uid)
   checks.expect("callbacks", not Room.players[uid], "%d joined twice", uid)
-  local body = DS.World:Spawn({ Kind = "player", Owner = uid })
-  Room.players[uid] = { body = body, asks = 0, notes = 0, pushes = 0, newsBefore = Room.news }
+  local isHero = checks.hasHero(uid)
+  Room.players[uid] = {
+    body = DS.World:Spawn({ Kind = isHero and "hero" or "player", Owner = uid, StateType = "Hero" }),
+    isShoved = isHero,
+    epoch = DS:GetPlayer(uid).Epoch,
+    asks = 0,
+    notes = 0,
+    pushes = 0,
+    newsBefore = Room.news,
+  }
   checks.report("joined", { room = DS.Room, uid = uid })
 end
 
@@ -106,18 +152,21 @@ function OnPlayerBack(uid)
 end
 
 function OnPlayerLeave(uid)
-  Room.players[uid].body:Destroy()
+  local player = Room.players[uid]
+  local inputs = player.body.State.steps
+  player.body:Destroy()
   Room.players[uid] = nil
-  -- As a game that saves the player would.
-  Wait(0.05)
-  checks.report("left", { room = DS.Room, uid = uid })
+  -- A room that fails between the save and the report would make a true count look wrong.
+  local visits = DS.Room ~= "doomed" and Room:SaveVisit(uid, player.epoch) or nil
+  checks.report("left", { room = DS.Room, uid = uid, visits = visits, inputs = inputs })
 end
 
 function OnStop()
-  checks.report("stopped", { room = DS.Room })
+  checks.report("stopped", { room = DS.Room, transfers = Room.transfers, published = Room.published })
 end
 
 DS.Network:RegisterMessage(MessageEnum.E_BEGIN, Room, Room.OnBegin)
 DS.Network:RegisterMessage(MessageEnum.E_ASK, Room, Room.OnAsk)
+DS.Network:RegisterMessage(MessageEnum.E_ASK_HERO, Room, Room.OnAskHero)
 DS.Network:RegisterMessage(MessageEnum.E_NOTE, Room, Room.OnNote)
 DS.Network:RegisterMessage(MessageEnum.E_TOTALS, Room, Room.OnTotals)

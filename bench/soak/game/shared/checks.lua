@@ -18,6 +18,13 @@ function checks.expect(check, holds, format, ...)
   end
 end
 
+---Every third bot steers a predicted entity.
+---@param uid integer
+---@return boolean
+function checks.hasHero(uid)
+  return uid % 3 == 0
+end
+
 ---Of many sizes, so that a cut falls inside messages too.
 ---@param number integer
 ---@return string
