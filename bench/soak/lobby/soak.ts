@@ -13,7 +13,7 @@ import { CHECKS, judgeRewards, readStore, WEEK_SECONDS } from "./ledger.js";
 import { Provider } from "./provider.js";
 
 const PROCESSES = 3;
-const BOTS = Number(process.env.SOAK_BOTS ?? 300);
+const BOTS = 300;
 const LOBBIES = ["main", "lobby 1", "lobby 2", "lobby 3", "lobby 4"];
 const RULES = { ROUND_SECONDS: 8, BREAK_SECONDS: 2, WEEK: `*/${WEEK_SECONDS} * * * * *` };
 const PAYMENT_MS = 250;
@@ -64,7 +64,7 @@ export async function soak(seconds: number): Promise<boolean> {
   process.on("exit", () => void postgres.stop());
   const env = {
     TIDEWIRE_STORE: await postgres.create(),
-    TIDEWIRE_ADMIN_TOKEN: process.env.TIDEWIRE_ADMIN_TOKEN ?? randomBytes(24).toString("hex"),
+    TIDEWIRE_ADMIN_TOKEN: randomBytes(24).toString("hex"),
     ARENA_PAY_SECRET: provider.secret,
   };
   const [servers, adminUrls, owners] = [
@@ -80,7 +80,6 @@ export async function soak(seconds: number): Promise<boolean> {
       redis,
       ({ level, msg, event, room }) => {
         if (event === "open") owners.set(room!, server);
-        if (level === "warn" && process.env.SOAK_WARN) console.error(msg); // DEV
         verdict.expect("errors", level !== "error", msg);
       },
       ["--admin-port", String(adminPort)],
@@ -89,9 +88,7 @@ export async function soak(seconds: number): Promise<boolean> {
     adminUrls.push(`http://${HOST}:${adminPort}/`);
   }
   const [url, schema] = await Promise.all([startProxy(servers), fetchSchema(servers[0].url)]);
-  progress(
-    `The game is at ${url.replace("ws", "http")}, and its admin console at ${adminUrls.join(" and ")}`,
-  );
+  progress(`The game is at ${url.replace("ws", "http")}`);
 
   const startedAt = Date.now();
   const endsAt = startedAt + seconds * 1000;

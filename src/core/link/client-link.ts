@@ -252,6 +252,8 @@ export class ClientLink<Bytes> extends Link<Bytes> implements ToDs<Bytes> {
     if (type !== FrameType.Change) return;
     this.awaitsChange = false;
     this.awaitAnswer(this.dialOptions.connectTimeout);
+    // The game hears of the last session's end from queued tasks, and a quick server's Welcome could overtake those.
+    this.attempt!.pauseForQueuedTasks();
   }
 
   /** The link was cut during a change of rooms. The server may have seated the client, which then must not join twice. */

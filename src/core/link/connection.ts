@@ -93,6 +93,12 @@ export class Connection<Bytes> implements SocketListener<Bytes> {
     else this.socket?.abort();
   }
 
+  /** Reads no more frames until the scheduler has run the tasks that are queued now. */
+  pauseForQueuedTasks(): void {
+    const { scheduler } = this.context;
+    if (scheduler.hasTasks()) scheduler.soon(this.pause());
+  }
+
   private read(): void {
     const reader = this.context.reader;
     const share = this.handler.share;

@@ -196,6 +196,8 @@ export class DsManager<Value, Bytes> {
     if (typeof outcome === "string") return outcome;
     const player = this.players.get(uid);
     const request = player === undefined ? undefined : findRequest(player, replyId, ticket);
+    // A handler cannot help it if its player leaves while it waits, so that is no reason for a warning.
+    if (player === undefined && ticket !== 0) return NetError.E_DISCONNECTED;
     if (request === undefined) {
       const why =
         player === undefined

@@ -104,9 +104,16 @@ function Bot:OnNews(news)
 end
 
 function Bot:LookForRelease()
+  -- Two checks that overlapped would both find a release, which only one can take.
+  if self.isUpdating then
+    return
+  end
+  self.isUpdating = true
   Client:CheckForUpdate(function(release)
+    self.isUpdating = release ~= nil
     if release then
       Client:ApplyUpdate(function(wasTaken, problem)
+        self.isUpdating = false
         checks.expect("release", wasTaken, "release %d was not taken: %s", release, problem)
       end)
     end

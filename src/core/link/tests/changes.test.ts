@@ -3,6 +3,11 @@ import { expect, it } from "vitest";
 import { Stage } from "../../../tools/testing/stage.js";
 import { createGame } from "../../../game/game.js";
 import { NetError } from "../../rpc/net-error.js";
+import { byteTools } from "../../js/bytes.js";
+import { VirtualTime } from "../../time/virtual-time.js";
+import { ClientSession } from "../client-session.js";
+import { LinkContext } from "../context.js";
+import type { Dial, SocketListener } from "../socket.js";
 import { toBytes } from "../../../../test/support/games.js";
 import { PROTO, recorder, stageOf } from "../../../../test/support/stage.js";
 import { SOUND, useWires } from "../../../../test/support/wires.js";
@@ -154,4 +159,36 @@ it("keeps the channel, and delivers no datagram in another session than its own"
   }
   expect([strays, heard.size, offers]).toEqual([[], 140, 1]);
   expect(datagrams).toBeGreaterThan(140 * 3);
+});
+
+it("ends the last session before the next begins, even if the Welcome arrives before the client's next turn", () => {
+  const { scheduler } = new VirtualTime();
+  const context = new LinkContext(scheduler, byteTools);
+  const { limits } = createGame(toBytes({ "proto/game.proto": PROTO })).settings;
+  const terms = { uid: 1, key: "k", gracePeriod: 9, requestTimeout: 9, limits, pass: "", home: "" };
+  const welcome = (room: string) => context.writer.welcome({ ...terms, room, takesChanges: true });
+  let listener!: SocketListener<Uint8Array>;
+  const dial: Dial<Uint8Array> = (given) => {
+    listener = given;
+    return { send() {}, close() {}, abort() {}, setPaused() {}, unsent: () => 0 };
+  };
+  const manager = { expectPeer() {}, adopt() {}, connect() {}, disconnect() {} };
+  const options = { context, dial, connectTimeout: 9, random: () => 0 };
+  const session = new ClientSession(options, manager as never, { rejoinSeconds: 0 });
+  const heard: string[] = [];
+  const join = (room: string) =>
+    session.join({
+      hello: () => ({ room, token: "", follows: "" }),
+      onJoined: () => heard.push(`joined ${room}`),
+      onEnded: () => heard.push(`left ${room}`),
+      onAway() {},
+      onBack() {},
+    });
+  join("a");
+  listener.opened();
+  listener.receive(welcome("a"));
+  join("b");
+  listener.receive(Buffer.concat([context.writer.change().slice(), welcome("b")]));
+  scheduler.run();
+  expect(heard).toEqual(["joined a", "left a", "joined b"]);
 });
