@@ -100,7 +100,7 @@ return function(options)
     log = function(level, text)
       options.log(level, text)
       if level == "error" and client then
-        client.session.errors:add(text)
+        client:reportError(text)
       end
     end,
   }, { __index = options })
@@ -144,7 +144,7 @@ return function(options)
   function game.start()
     local problem = script:emit("load", "main")
     if problem and script.isRunning then
-      options.log("error", problem)
+      scriptOptions.log("error", problem)
       halt()
       return updates:endStart(true, problem)
     end

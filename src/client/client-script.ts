@@ -43,11 +43,11 @@ export class ClientScript {
         ...options.output,
         log: (level, text) => {
           options.output.log(level, text);
-          if (level === "error") this.client.session.errors.add(text);
+          if (level === "error") this.client.reportError(text);
         },
       },
       onHalt: (halt) => {
-        if (!(halt instanceof Exit)) this.client.session.errors.add(halt.message);
+        if (!(halt instanceof Exit)) this.client.reportError(halt.message);
         this.client.leave();
         if (!(halt instanceof Exit) || halt.status === 0)
           this.client.updates.endStart(!(halt instanceof Exit), halt.message);

@@ -125,3 +125,19 @@ it("calls OnClientError once the player's join has ended", async () => {
     "true\tclient/main.lua:2\tnil\tfalse",
   ]);
 });
+
+it("hears of the first errors of a client that has not joined, and of none of them twice", async () => {
+  const { stage, addBot } = stageOf({
+    "tidewire.json": '{ "autoJoin": false }',
+    "server/main.lua": "",
+    "client/main.lua": `function OnStart() error("early") end
+      Timer.After(2, function() Client:Join({}) end)`,
+  });
+  addBot();
+  await stage.advance(1);
+  const once = [{ place: "client/main.lua:1", count: 1, uids: [] }];
+  expect(stage.rooms.clientErrors.groups.all()).toMatchObject(once);
+  await stage.advance(3);
+  expect(stage.rooms.players()).toHaveLength(1);
+  expect(stage.rooms.clientErrors.groups.all()).toMatchObject(once);
+});

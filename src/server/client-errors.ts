@@ -51,12 +51,12 @@ export class ClientErrors {
     private readonly log: Log | undefined,
   ) {}
 
-  /** `skipped` is how many errors the client has left out before this one. */
-  receive(source: ReportSource | undefined, given: string, skipped: number): void {
+  /** `skipped` is how many errors the client has left out before this one. Only an anonymous client has an `ownRelease`. */
+  receive(source: ReportSource | undefined, given: string, skipped: number, ownRelease?: number): void {
     const now = this.now();
     if (!this.isWithinRate(source, now)) return;
     const whole = asReportText(given);
-    const { uid, roomName: room, hello = {} } = source ?? {};
+    const { uid, roomName: room, hello = { release: ownRelease } } = source ?? {};
     const prefix = rollbackPrefix(hello.rolledBack ?? 0);
     const isRollback = (hello.rolledBack ?? 0) > 0 && whole.startsWith(prefix);
     const [text, release] = isRollback
@@ -97,7 +97,7 @@ export class ClientErrors {
     const others = skipped + (repeats?.skipped ?? 0);
     const who =
       source === undefined
-        ? "A client that could not start"
+        ? "A client that has not joined"
         : `[${source.roomName}] The client of player ${source.uid}`;
     const line = `${who} reports${others > 0 ? `, after ${others} more that are not logged` : ""}: ${text}`;
     // Anyone can send a report, so in production one must not set off the alarms that watch for errors.

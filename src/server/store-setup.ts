@@ -111,6 +111,10 @@ export async function checkStoreAtStart(
   const [game] = rest;
   if (game.settings.accounts !== false && store.options.refusal !== undefined)
     throw new InputError(`The game has accounts, and ${store.options.refusal}.`);
+  const { refusal, location } = store.options;
+  // Starting without that file would lift every ban in it.
+  if (refusal !== undefined && location.exists())
+    throw new InputError(`The game has a store in ${location.name}, and ${refusal}.`);
   await store.loadCatalog().catch((error: Error) => {
     throw new InputError(`Cannot open the store ${store.options.location.name}: ${error.message}`);
   });

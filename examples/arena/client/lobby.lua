@@ -98,6 +98,11 @@ end
 ---@param chat Chat
 function Lobby:OnChat(chat)
   LobbyView.ShowChat(Client.UID, chat.lines, chat.replaces)
+  -- Only an operator's announcement has no player. It must be seen in a match too, where the chat is hidden.
+  local line = chat.lines[1]
+  if not chat.replaces and line.uid == 0 then
+    LobbyView.Notify(line.text)
+  end
 end
 
 Client.Network:RegisterMessage(MessageEnum.E_OVERVIEW, Lobby, Lobby.OnOverview)

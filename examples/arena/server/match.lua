@@ -197,6 +197,10 @@ function OnPlayerLeave(uid)
   Friends.Announce(uid, false)
 end
 
+function OnAnnouncement(text)
+  DS.Network:BroadcastMessage(MessageEnum.E_CHAT, { lines = { { name = "Arena", text = text } } })
+end
+
 function Update(dt)
   local uidsByTeam = { {}, {} }
   for index, seat in ipairs(Game.match.seats) do

@@ -96,19 +96,22 @@ function reportFatal(text: string): void {
 
 const OWN_SERVER = new URL("..", import.meta.url).href.replace(/^http/, "ws");
 
+/** A package comes from a file server, and knows its game's server only once it has been opened. */
+let reportsTo: { url: string; release?: number } | undefined = isPackage ? undefined : { url: OWN_SERVER };
+
 /** The game has failed before it could join, so no session can carry its error, or under `dev` bring it the fix. */
 function reportFailedStart(error: unknown): void {
   const text = error instanceof Error ? error.message : String(error);
   reportFatal(text);
-  // A package comes from a file server, and tells the game's server of a rollback at its next join.
-  if (isPackage) return;
+  if (reportsTo === undefined) return;
   const platform = createBrowserPlatform(() => false);
   reportWithoutSession(
     new LinkContext(platform.createScheduler(), byteTools),
-    platform.dial(OWN_SERVER),
+    platform.dial(reportsTo.url),
     text,
+    reportsTo.release,
   );
-  void restartAfterEdit(() => true, SERVED_REVISION);
+  if (!isPackage) void restartAfterEdit(() => true, SERVED_REVISION);
 }
 
 /** Resolves if the server still has the version that this page runs, and otherwise reloads the page. */
@@ -139,11 +142,12 @@ async function boot(): Promise<void> {
   ]);
   const installed = await startPackage(packed, output.log);
   const pack = installed?.pack ?? packed;
+  const url = installed?.serverUrl ?? OWN_SERVER;
+  reportsTo = { url, release: installed?.updates.release };
   const host = pack.hasHost ? await importHost(installed?.hostUrl) : undefined;
   const platform = createBrowserPlatform((): boolean => client.isInLua());
   const scheduler = platform.createScheduler();
   const { guards } = pack.settings;
-  const url = installed?.serverUrl ?? OWN_SERVER;
   const query = new URLSearchParams(location.search);
   const dial = platform.dial(url);
   const dialIfCurrent = dialAfter(

@@ -135,6 +135,10 @@ export class GameClient<Value, Bytes> {
     this.open({ choice: {}, callback: undefined, awaitsServer, isSilent: options.isAutoJoinSilent === true });
   }
 
+  reportError(text: string): void {
+    this.session.reportError(text, this.updates.release);
+  }
+
   /** What `OnStop` sends still goes out. */
   stop(reason: string): void {
     this.script.emit("onStop", reason);

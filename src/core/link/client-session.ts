@@ -2,7 +2,7 @@ import type { ClientManager } from "../rpc/client-manager.js";
 import { NetError } from "../rpc/net-error.js";
 import type { Timer } from "../time/scheduler.js";
 import { ClientLink, type DialOptions, type KeptConnection, retryDelay } from "./client-link.js";
-import { ErrorReporter } from "./error-reporter.js";
+import { ErrorReporter, reportWithoutSession } from "./error-reporter.js";
 import { type AccountState, type Hello, LONGEST_REPORT, SERVER_STOPPING, type Welcome } from "./frames.js";
 
 /**
@@ -65,6 +65,17 @@ export class ClientSession<Value, Bytes, Callback> {
   /** True from a join until its last end. */
   isActive(): boolean {
     return this.link !== undefined || this.pending !== undefined;
+  }
+
+  /** Sends a script's error in the session or the join that is under way, and otherwise without a session. */
+  reportError(text: string, release: number | undefined): void {
+    const { context, dial } = this.dialOptions;
+    this.errors.add(text, true);
+    // The script may yet join in this turn, or leave because of this error.
+    context.scheduler.soon(() => {
+      if (this.isActive()) return;
+      this.errors.sendWaiting((report, take) => reportWithoutSession(context, dial, report, release, take));
+    });
   }
 
   /** A client that is in a room keeps its connection, its channel and its clock, if the server allows that. */

@@ -23,7 +23,8 @@ export class ErrorReporter {
   private readonly errors = new MinuteCount();
   /** How many errors have not been sent since the last one that was. */
   private skipped = 0;
-  private waiting: string[] = [];
+  private waiting: { report: string; mayGoAlone: boolean }[] = [];
+  private sentAlone = 0;
 
   constructor(private readonly now: (this: void) => number) {}
 
@@ -33,19 +34,35 @@ export class ErrorReporter {
     this.link = link;
     this.perMinute = perMinute;
     this.waiting = [];
-    for (const report of waiting) this.add(report);
+    for (const { report } of waiting) this.add(report);
   }
 
   disconnect(): void {
     this.link = undefined;
   }
 
-  add(text: string): void {
+  /** Sends each waiting report on a connection of its own, for a script that may never get as far as a join. */
+  sendWaiting(send: (this: void, report: string, take: (this: void) => boolean) => void): void {
+    for (const entry of this.waiting) {
+      if (!entry.mayGoAlone || this.sentAlone >= MOST_WAITING) continue;
+      entry.mayGoAlone = false;
+      this.sentAlone++;
+      // A report whose connection never opens still waits for a session.
+      send(entry.report, () => {
+        const isWaiting = this.waiting.includes(entry);
+        this.waiting = this.waiting.filter((other) => other !== entry);
+        return isWaiting;
+      });
+    }
+  }
+
+  /** The reason for a rollback must wait for a session, since the server matches it with the Hello. */
+  add(text: string, mayGoAlone = false): void {
     const { link } = this;
     const report = text.slice(0, LONGEST_REPORT);
     this.latest = report;
     if (link === undefined || !link.isOpen) {
-      if (this.waiting.length < MOST_WAITING) this.waiting.push(report);
+      if (this.waiting.length < MOST_WAITING) this.waiting.push({ report, mayGoAlone });
       else this.skipped++;
       return;
     }
@@ -65,10 +82,15 @@ export function reportWithoutSession<Bytes>(
   context: LinkContext<Bytes>,
   dial: Dial<Bytes>,
   text: string,
+  release: number | undefined,
+  isStillDue?: (this: void) => boolean,
 ): void {
   const ignore = (): void => undefined;
   const socket = dial({
-    opened: () => socket.send(context.writer.errorReport(text.slice(0, LONGEST_REPORT), 0)),
+    opened: () =>
+      isStillDue?.() === false
+        ? socket.close()
+        : socket.send(context.writer.errorReport(text.slice(0, LONGEST_REPORT), 0, release)),
     receive: ignore,
     closed: ignore,
     violated: ignore,

@@ -15,6 +15,10 @@ export const BAD_SIZE = -1;
 
 const LONGEST_LENGTH_BYTES = 5;
 
+function orderOf(text: string): number {
+  return Number(text) > 0 ? Number(text) : 0;
+}
+
 /** Reads the frames in one run of bytes at a time, for all of a host's links. */
 export class FrameReader<Bytes> {
   /** The bytes of the frame that `nextSize` looked at last, its length included. */
@@ -108,7 +112,7 @@ export class FrameReader<Bytes> {
       hello.account = { action, session, device, name, password, oldPassword };
     }
     if (releases === "") return hello;
-    const orders = releases.split(" ").map((word) => (Number(word) > 0 ? Number(word) : 0));
+    const orders = releases.split(" ").map((word) => orderOf(word));
     return { ...hello, release: orders[0], rolledBack: orders[1] ?? 0 };
   }
 
@@ -143,6 +147,12 @@ export class FrameReader<Bytes> {
     if (reports > 0) welcome.reportsPerMinute = reports;
     if (this.lastText() === "1") welcome.takesChanges = true;
     return welcome;
+  }
+
+  /** The release at the end of an Error report, if it has one. */
+  lastRelease(): number | undefined {
+    const text = this.lastText();
+    return text === "" ? undefined : orderOf(text);
   }
 
   private lastText(): string {

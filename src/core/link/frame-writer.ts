@@ -107,10 +107,12 @@ export class FrameWriter<Bytes> {
     return this.finish(mark);
   }
 
-  errorReport(report: string, skipped: number): Bytes {
+  /** `release` is for a report without a session, which has no Hello to tell it. */
+  errorReport(report: string, skipped: number, release?: number): Bytes {
     const mark = this.begin(FrameType.ErrorReport);
     this.text(report);
     this.writer.varint(0, Math.min(skipped, INT32_MAX));
+    if (release !== undefined) this.text(`${release}`);
     return this.finish(mark);
   }
 

@@ -56,7 +56,7 @@ export interface Admission<Bytes> {
   /** The link has lost its connection, and waits for its client to return. */
   noteAway(link: ServerLink<Bytes>): void;
   /** Hears of an error of a client's script. The link may have no session. */
-  onErrorReport?(link: ServerLink<Bytes>, report: string, skipped: number): void;
+  onErrorReport?(link: ServerLink<Bytes>, report: string, skipped: number, release: number | undefined): void;
   /** Hears of every link's end. */
   forget(link: ServerLink<Bytes>, reason: string, mayRejoin: boolean, code: CloseCode): void;
 }
@@ -254,9 +254,10 @@ export class ServerLink<Bytes> extends Link<Bytes> implements ToClient<Bytes> {
   private readErrorReport(reader: FrameReader<Bytes>): void {
     const report = reader.text();
     const skipped = reader.unsigned();
+    const release = reader.lastRelease();
     if (!reader.isIntact()) return;
     if (this.seat !== undefined) this.count(reader);
-    this.admission.onErrorReport?.(this, report, skipped);
+    this.admission.onErrorReport?.(this, report, skipped, release);
     if (this.seat === undefined) this.close("the report has arrived");
   }
 

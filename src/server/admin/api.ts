@@ -21,13 +21,17 @@ export async function runRoute(
   const { log, store } = context.rooms;
   const time = store.now();
   // A document's value is a player's data, which an erasure could not take out of the log.
-  const text = `${operator} at ${address} asks for ${action} ${JSON.stringify({ ...details, value: undefined }).slice(0, LONGEST_LOGGED)}`;
-  log("info", `The operator ${text}`, undefined, { event: "audit", uid: details.uid, address });
+  const logged = JSON.stringify({ ...details, value: undefined }).slice(0, LONGEST_LOGGED);
+  const note = (text: string): void => log("info", text, undefined, { event: "audit", uid: details.uid, address });
+  const act = `${action} by the operator ${operator}`;
+  note(`The operator ${operator} at ${address} asks for ${action} ${logged}`);
   let problem: string | null = null;
   try {
     return await route.run(input, context, caller);
   } catch (error) {
     problem = (error as Error).message.slice(0, LONGEST_PROBLEM).toWellFormed().replaceAll("\0", "");
+    // The problem may quote a document, so it stays out of the log too.
+    note(`The act ${act} has failed`);
     throw error;
   } finally {
     const { uid = null, ...rest } = details;
@@ -36,6 +40,6 @@ export async function runRoute(
     if (store.options.refusal === undefined)
       await store
         .write((sql) => addAuditEntry(sql, entry))
-        .catch((error: Error) => log("error", `The audit log lacks that ${text}: ${error.message}`));
+        .catch((error: Error) => log("error", `The audit log has no entry for the act ${act}, since ${error.message}`));
   }
 }

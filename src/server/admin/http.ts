@@ -11,7 +11,7 @@ import { Refused } from "../../services/accounts/refusal.js";
 import { StoreError } from "../../services/store/store-error.js";
 import { builtFile } from "../../vm/node.js";
 import { normalizeAddress } from "../http/client-address.js";
-import { type Caller, Unavailable } from "./route.js";
+import { type Caller, describeStoreProblem, Unavailable } from "./route.js";
 
 /** This is enough for the largest message under the default limits, written in hexadecimal. */
 const LARGEST_REQUEST_BYTES = 8 * 2 ** 20;
@@ -67,7 +67,7 @@ function describeFailure(error: Error, log: Log): Answer {
   if (error instanceof z.ZodError) return failure(400, z.prettifyError(error));
   if (error instanceof InputError || error instanceof Refused) return failure(400, error.message);
   if (error instanceof Unavailable) return failure(503, error.message);
-  if (error instanceof StoreError) return failure(503, `The store has failed: ${error.message}`);
+  if (error instanceof StoreError) return failure(503, describeStoreProblem(error));
   logThrown(log, error);
   return failure(500, error.message);
 }

@@ -1,7 +1,12 @@
 import type { z } from "zod";
+import { describeStoreFailure, type StoreError } from "../../services/store/store-error.js";
 
 /** Something that the API needs does not answer. The request gets status 503. */
 export class Unavailable extends Error {}
+
+export function describeStoreProblem(error: StoreError): string {
+  return describeStoreFailure(error).replace(/^the/, "The");
+}
 
 export interface Caller {
   /** The name that the caller has given. Everyone has the same token, so nothing checks it. */

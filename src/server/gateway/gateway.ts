@@ -167,9 +167,9 @@ export class Gateway implements Admission<Uint8Array>, JoinContext {
     });
   }
 
-  onErrorReport(link: SessionLink, report: string, skipped: number): void {
+  onErrorReport(link: SessionLink, report: string, skipped: number, release: number | undefined): void {
     const session = this.connections.get(link)?.session;
-    this.server.clientErrors.receive(session?.room && session, report, skipped);
+    this.server.clientErrors.receive(session?.room && session, report, skipped, release);
   }
 
   register(session: Session): void {

@@ -3,6 +3,7 @@ import { methodsOf } from "../../api/typescript-methods.js";
 import { defineRoomService } from "../../server/room/context.js";
 import { room as declaration } from "./declaration.js";
 import { findName } from "./tables.js";
+import { describeStoreFailure } from "../store/store-error.js";
 
 export const accounts = defineRoomService(
   declaration,
@@ -14,7 +15,7 @@ export const accounts = defineRoomService(
           .read((sql) => findName(sql, uid))
           .then(
             (found) => deliver(found?.name),
-            (error: Error) => deliver(undefined, `the store has failed: ${error.message}`),
+            (error: Error) => deliver(undefined, describeStoreFailure(error)),
           ),
   }),
   (room, implement) => ({ accounts: methodsOf(declaration, implement(room), "DS.Accounts") }),

@@ -12,6 +12,7 @@ import {
   RoomCommands,
 } from "./commands.js";
 import { room as declaration } from "./declaration.js";
+import { describeStoreFailure } from "../store/store-error.js";
 
 type Listener = (run: number, name: string, args: unknown, operator: string) => void;
 
@@ -23,7 +24,7 @@ function fromStore<Result>(room: RoomContext, start: () => Promise<Result>): Lat
     const wait = (resume: () => void): void => void (resumeClosing = resume);
     beforeClose.push(wait);
     void start()
-      .then(deliver, (error: Error) => deliver(undefined, `the store has failed: ${error.message}`))
+      .then(deliver, (error: Error) => deliver(undefined, describeStoreFailure(error)))
       .then(() =>
         resumeClosing === undefined
           ? beforeClose.splice(beforeClose.indexOf(wait), 1)

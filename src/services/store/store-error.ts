@@ -16,10 +16,17 @@ export class StoreError extends Error {
   }
 }
 
+const HAS_FAILED = "the store has failed";
+
+/** Says that the store has failed, which the error of a write says already. */
+export function describeStoreFailure({ message }: Error): string {
+  return message.startsWith(HAS_FAILED) ? message : `${HAS_FAILED}: ${message}`;
+}
+
 /** What the caller of a write is told. */
 export function describeFailedWrite({ kind, message }: StoreError): StoreError {
   const outcome = kind === "unknown" ? "the change may or may not have been saved" : "nothing was saved";
-  return new StoreError(kind, `the store has failed, and ${outcome}: ${message}`);
+  return new StoreError(kind, `${HAS_FAILED}, and ${outcome}: ${message}`);
 }
 
 export function asStoreError(error: unknown): StoreError {

@@ -190,6 +190,14 @@ describe.skipIf(!canBuild)("the native host, under AddressSanitizer", { timeout:
     expect(server.stderr).not.toContain("reports: On the server");
   });
 
+  it("reports the error of a game that fails before it can join, with its release", async () => {
+    const { game, flags, relay } = await install({ "server/main.lua": "", "client/main.lua": 'error("early")' });
+    const server = await serve("serve", game);
+    relay.leadTo(server.tcpUrl);
+    headless(...flags, game);
+    await server.waitFor(/"release":\d+.*A client that has not joined reports: client\/main\.lua:1: early/);
+  });
+
   it("gives its entities' states the fields of an edited protocol", async () => {
     const { game, flags, relay } = await install({
       "server/main.lua": `function OnStart()

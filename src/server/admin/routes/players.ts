@@ -5,14 +5,29 @@ import { foldCase } from "../../../services/accounts/names.js";
 import { accounts, searchNames } from "../../../services/accounts/tables.js";
 import { findPlayer } from "../../../services/store/own-tables.js";
 import { StoreError } from "../../../services/store/store-error.js";
+import type { Sql } from "../../../services/store/database/database.js";
+import type { Store } from "../../../services/store/store.js";
 import { route, textInput, uidInput } from "../context.js";
 import { MOST_LISTED } from "../questions.js";
-import { Unavailable } from "../route.js";
+import { describeStoreProblem, Unavailable } from "../route.js";
 
 const MOST_ACCOUNTS = 50;
 
 /** One row of what the accounts' tables export for a player. */
 type AccountRow = { createdAt?: string; kind?: string; name?: string; id?: string };
+
+/** While the store is down, an operator must still find a player's session, and be able to end it. */
+async function readIfUp<Result>(
+  store: Store,
+  read: (sql: Sql) => Promise<Result>,
+): Promise<{ found?: Result; storeProblem?: string }> {
+  try {
+    return store.exists() ? { found: await store.read(read) } : {};
+  } catch (error) {
+    if (!(error instanceof StoreError)) throw error;
+    return { storeProblem: describeStoreProblem(error) };
+  }
+}
 
 export const players = route({
   input: z.strictObject({ search: textInput(200).default(""), room: z.string().optional() }),
@@ -23,14 +38,15 @@ export const players = route({
       .flatMap(({ process, answer }) => answer.rows.map((row) => ({ ...row, process })))
       .sort((first, second) => second.joinedAt - first.joinedAt)
       .slice(0, MOST_LISTED);
-    const named =
-      search === "" || room !== undefined || !store.exists()
-        ? []
-        : await store.read((sql) => searchNames(sql, foldCase(search.normalize("NFKC")), MOST_ACCOUNTS));
+    const { found: named = [], storeProblem } =
+      search === "" || room !== undefined
+        ? {}
+        : await readIfUp(store, (sql) => searchNames(sql, foldCase(search.normalize("NFKC")), MOST_ACCOUNTS));
     return {
       online,
       count: answers.reduce((sum, { answer }) => sum + answer.count, 0),
       accounts: named.filter(({ uid }) => !online.some((row) => row.uid === uid)),
+      storeProblem,
       silent,
     };
   },
@@ -41,18 +57,10 @@ export const player = route({
   async run({ uid }, { cluster, rooms: { store, access } }) {
     const { answers, silent } = await cluster.askAll("player", { uid });
     const found = answers.find(({ answer }) => answer !== undefined);
-    let [rows, documents]: [AccountRow[], Awaited<ReturnType<typeof findPlayer>>] = [[], []];
-    let storeProblem: string | undefined;
-    try {
-      if (store.exists())
-        [rows, documents] = await store.read((sql) =>
-          Promise.all([accounts.exportPlayer(sql, uid), findPlayer(sql, uid)]),
-        );
-    } catch (error) {
-      // The operator must still see the session, and be able to end it.
-      if (!(error instanceof StoreError)) throw error;
-      storeProblem = `The store has failed: ${error.message}`;
-    }
+    const { found: stored, storeProblem } = await readIfUp(store, (sql) =>
+      Promise.all([accounts.exportPlayer(sql, uid) as Promise<AccountRow[]>, findPlayer(sql, uid)]),
+    );
+    const [rows, documents] = stored ?? [[], []];
     const account = {
       createdAt: Date.parse(rows.at(0)?.createdAt ?? ""),
       name: rows.find(({ kind }) => kind === "name")?.name,

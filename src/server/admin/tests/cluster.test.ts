@@ -6,6 +6,17 @@ import { freePort, startRedis } from "../../cluster/tests/redis.js";
 import { gameWith, POLLING, start } from "./rig.js";
 
 describe.skipIf(!programs.redis)("a cluster", () => {
+  it("does not start without the store in which a single process has kept its bans", async () => {
+    const [redis, game] = [await startRedis(), gameWith({ "tidewire.json": "{}", "server/main.lua": "" })];
+    onTestFinished(() => redis.stop());
+    const alone = await start(game);
+    await alone.call("ban", { uid: 5 });
+    await alone.server.close();
+    await expect(start(game, { redis: redis.url, publicUrl: "ws://127.0.0.1:1" })).rejects.toThrow(
+      /has a store in .*game\.db, and .* --store/,
+    );
+  });
+
   it("is seen and run from any process, and one that starts later knows of bans and maintenance", async () => {
     const [redis, game, store] = [await startRedis(), gameWith(), newSqlite()];
     onTestFinished(() => redis.stop());

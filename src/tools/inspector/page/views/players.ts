@@ -10,6 +10,7 @@ import {
   heading,
   isolated,
   link,
+  note,
   playerLink,
   roomLink,
   searchBox,
@@ -36,7 +37,7 @@ export const view: View = {
     const body = addBody(page);
     return async () => {
       const words = search.value.trim();
-      const { online, count, accounts } = await call("players", { search: words, room });
+      const { online, count, accounts, storeProblem } = await call("players", { search: words, room });
       const isOtherUid = UID.test(words) && !online.some(({ uid }) => uid === Number(words));
       const others = [...(isOtherUid ? [{ uid: Number(words), name: undefined }] : []), ...accounts];
       const rest = count > online.length ? `The latest ${online.length}; search for the others` : "";
@@ -76,6 +77,7 @@ export const view: View = {
             ]),
           ),
         );
+      if (storeProblem !== undefined) cards.push(card(["Players who are offline"], note(storeProblem)));
       updateChildren(body, cards);
     };
   },
