@@ -127,6 +127,22 @@ describe.skipIf(!hasReleased || !programs.openssl)("clients of a server with wor
     for (const room of rooms.keys()) expect(server.stdout).toContain(`stop ${room}: the server is stopping`);
     await expectEnded([...rooms.values()]);
   });
+
+  it.each(["without", "with"])("of the first release rejoin when their worker dies, %s TLS", async (tls) => {
+    const server = await serveWorkers(gameWith(), ...(tls === "with" ? tlsFlags() : []));
+    const old = await import(pathToFileURL(joinPath(released.root, "dist/client/node.js")).href);
+    const { other, pids } = await roomInEach(server.url);
+    const { room } = other;
+    // Each port gives one connection to each worker.
+    const clients = [server.url, server.url, server.tcpUrl, server.tcpUrl].map((url) => join(url, { room }, old));
+    expect(await Promise.all(clients.map(({ pid }) => pid()))).toEqual(Array(4).fill(pids[1]));
+
+    process.kill(pids[1], "SIGKILL");
+    for (const client of clients) {
+      await expect.poll(() => client.events, LONG).toEqual(["away", "the room's process has gone"]);
+      expect(await vi.waitFor(() => client.ask(), LONG)).toMatchObject({ text: room });
+    }
+  });
 });
 
 describe("a server with workers", () => {
