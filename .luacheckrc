@@ -45,7 +45,7 @@ for _, name in ipairs({ "MessageEnum", "MessageName", "MessageError" }) do
 end
 
 files["examples/arena"] = { read_globals = { "View", "LobbyView" } }
-files["examples/arena/client"] = { globals = { "love", "View" } }
+files["examples/arena/client"] = { globals = { "love", "View", "LobbyView" } }
 files["template-love"] = { globals = { "love" } }
 files["lua/love"] = { globals = { "love" } }
 -- A function that a test runs inside a room or a client sees that script's locals.

@@ -32,6 +32,8 @@ end
 ---@param built { AllowCleartext: boolean } What `tidewire build` was told.
 ---@return fun(): integer? frame
 return function(built)
+  -- A pipe, such as an editor's console, would otherwise get what the game prints only when the game ends.
+  io.stdout:setvbuf("no")
   local arguments = love.arg.parseGameArguments(arg)
   local options = readOptions(arguments)
   options.AllowCleartext = built.AllowCleartext

@@ -1,4 +1,10 @@
--- Tells `View`, which host.ts makes, what there is to show. The player's own hero moves by shared/hero.lua.
+-- Tells `View` what there is to show. The player's own hero moves by shared/hero.lua.
+
+-- In a page, host.ts makes these.
+if love then
+  local views = require("love2d")
+  View, LobbyView = views.View, views.LobbyView
+end
 
 local Map = require("map")
 local Rules = require("rules")
@@ -62,7 +68,7 @@ Client.Network:RegisterMessage(MessageEnum.E_BLAST, Game, Game.OnBlast)
 Client.Network:RegisterMessage(MessageEnum.E_KILL, Game, Game.OnKill)
 View.OnMenu(Game.Play, Game.Leave, Game.Wear)
 
--- Only the page has screens for friends, chat, mail and rated matches.
+-- A bot has no screens for friends, chat, mail and rated matches.
 if LobbyView then
   require("lobby")
 end

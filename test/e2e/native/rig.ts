@@ -38,14 +38,14 @@ export async function quit(host: Running): Promise<void> {
 }
 
 /** An X server for one test, and a player's hands and eyes. */
-export async function openScreen() {
+export async function openScreen(size?: string) {
   const folder = tempFolder();
-  const display = await openDisplay(folder);
+  const display = await openDisplay(folder, size);
   onTestFinished(display.close);
   const env = { ...process.env, DISPLAY: display.name };
   const xdotool = (...args: string[]) =>
     execFileSync(programs.xdotool!, args, { env, encoding: "utf8" }).trim();
-  const findWindow = () => xdotool("search", "--onlyvisible", "--name", "tidewire|Heist");
+  const findWindow = () => xdotool("search", "--onlyvisible", "--name", "tidewire|Heist|Arena");
   return {
     xdotool,
     findWindow,
