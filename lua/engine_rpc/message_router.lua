@@ -100,7 +100,7 @@ return function(environment, manager, registry, refuse)
     end
     if not deliver(component, id, replyId, bytes) then
       local text = "Message %s from UID %s was refused: its component is not attached, or has been replaced"
-      port.log("warn", text:format(id, uid))
+      port.log("warn", text:format(tostring(id), tostring(uid)))
     end
   end
 

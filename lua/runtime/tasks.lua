@@ -42,7 +42,8 @@ local tasks = {
 
 ---Makes the running task the first of a new group.
 function tasks.beginGroup()
-  tasks.group = setmetatable({ [coroutine.running()] = true }, { __mode = "k" })
+  -- The game's `running` tells the host not to use this coroutine again.
+  tasks.group = setmetatable({ [_G.coroutine.running()] = true }, { __mode = "k" })
 end
 
 ---@return table? group The group, if one of its tasks is running or has resumed the coroutine that is.

@@ -9,6 +9,7 @@ local createHosted = require("tidewire.runtime.client")
 local fixPackSizes = require("tidewire.standalone.pack_sizes")
 local guest = require("tidewire.standalone.guest")
 local idTables = require("tidewire.native.id_tables")
+local updateTask = require("tidewire.standalone.update_task")
 
 -- The sandbox replaces these.
 local stdout, stderr, traceback = io.stdout, io.stderr, debug.traceback
@@ -132,7 +133,7 @@ function Script:host(client)
       stderr:write(text)
     end,
     exit = options.exit,
-    retireCoroutine = ignore,
+    retireCoroutine = updateTask.retire,
     onLoading = ignore,
     seed = not options.isGuest and function()
       return options.random(), options.random()
@@ -177,6 +178,7 @@ function Script:boot(client)
   end
   _G.string = fixPackSizes(string, self.options.isGuest)
   self.entries = createHosted(self:host(client))
+  self.entries.update = updateTask.start
   self.entries.begin()
   if self.options.isGuest then
     -- An engine shows what its own `print` gets, where standard output may lead nowhere.

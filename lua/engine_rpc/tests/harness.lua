@@ -6,9 +6,19 @@ local builds, file, wanted = ...
 local LIBRARY = arg[0]:gsub("harness.lua$", "../../../dist/runtime/testing.lua")
 local testing = assert(loadfile(LIBRARY, "t"))("tidewire.testing")
 
-local T = { ASK = 1, ANSWER = 2, NEWS = 3, RAW = 4, builds = builds }
+local math = testing.math
+
+local T = { ASK = 1, ANSWER = 2, NEWS = 3, RAW = 4, builds = builds, load = testing.load, table = testing.table }
 
 local ticks, logs, now = {}, {}, 0
+
+-- LuaJIT counts its compiled code as memory, and calls no hook in that code.
+function T.stopJit()
+  if jit then
+    jit.off()
+    jit.flush()
+  end
+end
 
 function T.equal(actual, expected)
   return testing.tools.assert.exactly(expected, actual)
@@ -32,6 +42,13 @@ function T.logged(text, count)
   end
 end
 
+function T.loadFile(path, env)
+  local source = assert(io.open(path, "rb"))
+  local text = source:read("*a")
+  source:close()
+  return assert(T.load(text, "@" .. path, "t", env))
+end
+
 -- The globals of a Lua state of its own, as far as a script can tell.
 function T.state(build)
   local env, loaded = {}, {}
@@ -44,7 +61,7 @@ function T.state(build)
   end
   function env.require(name)
     local path = ("%s/%s/%s.lua"):format(builds, build or "default", name:gsub("%.", "/"))
-    loaded[name] = loaded[name] or assert(loadfile(path, "t", env))(name)
+    loaded[name] = loaded[name] or T.loadFile(path, env)(name)
     return loaded[name]
   end
   return env

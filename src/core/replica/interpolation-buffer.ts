@@ -17,6 +17,8 @@ interface Sample extends Pose {
 /** One entity's poses, from the one that is being shown to the newest. Times are the server's, in milliseconds. */
 export class InterpolationBuffer {
   readonly samples: Sample[];
+  /** Dropped samples are reused for new poses, so a stream of poses makes no garbage, even if it arrives unevenly. */
+  private readonly dropped: Sample[] = [];
 
   constructor(time: number, pose: Pose) {
     this.samples = [sampleOf(time, pose, false, undefined)];
@@ -24,15 +26,13 @@ export class InterpolationBuffer {
 
   /** Copies the pose. `shownTime` is the moment on show, and `period` the time between two ticks. */
   add({ time, pose, isJump }: ReceivedPose, shownTime: number, period: number): void {
-    const samples = this.samples;
-    // The sample that is dropped is reused for the new pose, so a steady stream of poses makes no garbage.
-    let reused: Sample | undefined = undefined;
+    const { samples, dropped } = this;
     while (samples.length >= MOST_SAMPLES || (samples.length > 1 && samples[1].time <= shownTime)) {
-      reused = samples.shift();
+      dropped.push(samples.shift()!);
     }
     // With one sample the entity has been shown standing still, so it moves in the last tick, and not from when it stopped.
     if (samples.length === 1) samples[0].time = Math.max(samples[0].time, time - period);
-    const sample = sampleOf(time, pose, isJump, reused);
+    const sample = sampleOf(time, pose, isJump, dropped.pop());
     let index = samples.length;
     while (index > 0 && samples[index - 1].time > time) index--;
     if (index === samples.length) samples.push(sample);

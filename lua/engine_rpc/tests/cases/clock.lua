@@ -1,5 +1,19 @@
 local T, test = ...
 
+-- The DS's answer to a probe: its number, and the time as a double.
+local function answer(number, time)
+  if string.pack then
+    return string.pack("<Bd", number, time)
+  end
+  local fraction, exponent = math.frexp(time)
+  local bytes, rest = {}, time == 0 and 0 or (fraction * 2 - 1) * 2 ^ 52
+  for index = 1, 6 do
+    bytes[index], rest = rest % 256, math.floor(rest / 256)
+  end
+  local top = time == 0 and 0 or (exponent + 1022) * 16 + rest
+  return string.char(number, T.table.unpack(bytes)) .. string.char(top % 256, math.floor(top / 256))
+end
+
 local CLOCK = -2
 
 test("a DS that never answers is soon left alone, and nothing is logged, even if its RPC raises", function()
@@ -25,7 +39,7 @@ test(
       T.equal(sent, {})
       T.tick()
     end
-    T.equal(sent, { { CLOCK, true, string.pack("<Bd", 5, server.Clock:Now()) } })
+    T.equal(sent, { { CLOCK, true, answer(5, server.Clock:Now()) } })
   end
 )
 
@@ -72,11 +86,12 @@ test("without os the DS's time starts at 0, and a process with both sides has it
 end)
 
 test("a client's probes allocate nothing", function()
+  T.stopJit()
   local client, ticks, answers = T.start(T.state(), "Client"), 0, {}
   for second = 0, 400 do
     answers[second] = {}
     for number = 0, 127 do
-      answers[second][string.char(number)] = string.pack("<Bd", number, second * 1000)
+      answers[second][string.char(number)] = answer(number, second * 1000)
     end
   end
   local Network = client.Client.Network

@@ -49,7 +49,7 @@ test("a push reaches a player whose UID has just been set, and who has never sen
   T.equal({ server.DS.Network:SendMessage(0, T.NEWS) }, { false, T.DISCONNECTED })
   far.UID = 7
   server.DS.Network:SendMessage(7, T.NEWS, { n = 1 })
-  otherFar.UID = 1 << 40
+  otherFar.UID = 0x10000000000
   server.DS.Network:BroadcastMessage(T.NEWS, { n = 2 })
   T.equal({ heard, otherHeard }, { { 1, 2 }, { 2 } })
 end)
@@ -74,7 +74,7 @@ end)
 
 test("messages are refused when the UID never comes, the component goes, or too many wait", function()
   local server = T.server("tight")
-  local patient, gone = T.join(server, 0), table.pack(T.join(server, 0))
+  local patient, gone = T.join(server, 0), T.table.pack(T.join(server, 0))
   local results = { T.ask(patient), T.ask(gone[1]) }
   gone[3]:ReceiveEndPlay()
   T.wait(9.9)
@@ -142,7 +142,8 @@ test(
   function()
     local env = T.start(T.server(), "Client")
     local fields, class, isDestroyed = {}, env.require("RPCComponent"), false
-    local component = debug.setmetatable(io.tmpfile(), {
+    local component = io.tmpfile()
+    debug.setmetatable(component, {
       __newindex = fields,
       __index = function(_, name)
         return not isDestroyed and (fields[name] or class[name]) or error("no member " .. name)

@@ -1,5 +1,7 @@
 local T, test = ...
 
+T.stopJit()
+
 local function garbageOfIdleFrames()
   collectgarbage()
   collectgarbage("stop")
@@ -9,7 +11,7 @@ local function garbageOfIdleFrames()
   T.tick(1000, 1)
   local bytes = (collectgarbage("count") - before) * 1024
   collectgarbage("restart")
-  return math.tointeger(bytes)
+  return math.floor(bytes)
 end
 
 test("an idle frame allocates nothing, whatever is attached or waiting", function()

@@ -112,7 +112,7 @@ local function standInForLuaProtobuf()
   function pb.encode(name, message)
     assert(name == "demo.Note" and type(message) == "table")
     assert(type(message.n or 0) == "number", "bad argument #2 to 'encode' (number expected for field 'n')")
-    local data = message.data and string.pack("Bs1", 18, message.data) or ""
+    local data = message.data and string.char(18, #message.data) .. message.data or ""
     return (message.n and string.char(8, message.n) or "") .. data
   end
   function pb.decode(name, bytes)

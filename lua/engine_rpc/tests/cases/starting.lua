@@ -132,7 +132,7 @@ test("the library works from a sub-folder, also when require does not name the m
     local env = T.state()
     local loaded = tellsName and {} or env.package.loaded
     function env.require(name)
-      local chunk = assert(loadfile(T.builds .. "/" .. name:gsub("%.", "/") .. ".lua", "t", env))
+      local chunk = T.loadFile(T.builds .. "/" .. name:gsub("%.", "/") .. ".lua", env)
       loaded[name] = chunk(tellsName and name or nil)
       return loaded[name]
     end
@@ -142,7 +142,7 @@ test("the library works from a sub-folder, also when require does not name the m
 end)
 
 test("time may start anywhere, and counts from the first Tick for what came before it", function()
-  for _, start in ipairs({ 0, -5000, 0.25, 1.7e12, 1 << 50 }) do
+  for _, start in ipairs({ 0, -5000, 0.25, 1.7e12, 0x4000000000000 }) do
     local env = T.state()
     local Tidewire, rang = env.require("Tidewire"), false
     Tidewire.Timer.After(15, function()

@@ -8,14 +8,14 @@ local function buffer(component, names)
   for _, name in ipairs(names) do
     local rpc = component[name]
     component[name] = function(...)
-      local arguments = table.pack(...)
+      local arguments = T.table.pack(...)
       if arguments[3] == true then
         return rpc(...)
       end
-      link.bunches = link.bunches + 1 + #arguments[arguments.n] // 1000
+      link.bunches = link.bunches + 1 + math.floor(#arguments[arguments.n] / 1000)
       link.peak = math.max(link.peak, link.bunches)
       table.insert(link.waiting, function()
-        rpc(table.unpack(arguments, 1, arguments.n))
+        rpc(T.table.unpack(arguments, 1, arguments.n))
       end)
     end
   end
@@ -151,7 +151,7 @@ test("UnLua's global Class serves UnLua's scripts and ours", function()
     Guard = 'local Guard, Post = Class("Guard", require("Npc")), Class("Post") return { Guard:New(), Post:New() }',
   }
   local function search(name)
-    return FILES[name] and load(FILES[name], "Content/Script/" .. name:gsub("%.", "/") .. ".lua", "t", env)
+    return FILES[name] and T.load(FILES[name], "Content/Script/" .. name:gsub("%.", "/") .. ".lua", "t", env)
   end
   local requireLibrary = env.require
   env.package.searchers = { search }
@@ -168,7 +168,7 @@ test("UnLua's global Class serves UnLua's scripts and ours", function()
 
   T.equal(env.require("Weapon.Rifle").Super == env.require("Weapon.Base"), true)
   T.equal(env.require("Weapon.Base").__newindex, rawset)
-  local guard, post = table.unpack(env.require("Guard"))
+  local guard, post = T.table.unpack(env.require("Guard"))
   T.equal({ guard:IsA(env.require("Npc")), post:IsA(env.require("Npc")) }, { true, false })
   T.equal(env.UnLua.Class, Class)
 end)

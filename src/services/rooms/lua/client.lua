@@ -29,7 +29,8 @@ return function(host, globals)
   end
 
   function rooms.leave()
-    leaver = globals.Client.Room and coroutine.running()
+    -- The game's `running` tells the host not to use this coroutine again.
+    leaver = globals.Client.Room and _G.coroutine.running()
     rooms.clearRoom()
     host.endSession()
   end
