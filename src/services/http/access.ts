@@ -2,12 +2,13 @@ import { InputError } from "../../core/js/input-error.js";
 
 /** How `DS.Http` reaches what is outside the process. A test puts its own in place of the real one. */
 export interface HttpAccess {
-  fetch: (request: Request) => Promise<Response>;
+  fetch: (request: Request, signal: AbortSignal) => Promise<Response>;
   readVariable: (name: string) => string | undefined;
 }
 
 export const REAL_ACCESS: HttpAccess = {
-  fetch: (request) => fetch(request),
+  // Node stops following a Request's own signal once that Request has been collected, and would keep the socket open.
+  fetch: (request, signal) => fetch(request, { signal }),
   readVariable: (name) => process.env[name],
 };
 

@@ -23,6 +23,8 @@ export interface HttpResponse {
 
 interface Hop {
   url: URL;
+  /** The addresses that have redirected to this one. */
+  via: URL[];
   method: string;
   headers: Headers;
   body: Uint8Array | string | undefined;
@@ -33,22 +35,26 @@ const MOST_REDIRECTS = 5;
 /** Each takes a socket, and a host that is slow must not use up those that players need. */
 const MOST_AT_ONCE = 1000;
 
+function isOnHost(url: URL, host: string): boolean {
+  const { origin, isWildcard } = readHost(host);
+  const listed = new URL(origin);
+  const isNamed = isWildcard ? url.hostname.endsWith(`.${listed.hostname}`) : url.hostname === listed.hostname;
+  return isNamed && url.protocol === listed.protocol && url.port === listed.port;
+}
+
 /** The headers that the settings add for this address, or undefined if they do not list its host. */
-function findHost({ hosts }: HttpSettings, url: URL): Record<string, string> | undefined {
+function findHost({ hosts }: HttpSettings, url: URL, via: URL[] = []): Record<string, string> | undefined {
   const matches = hosts.flatMap((entry) => {
     const { host, headers } = typeof entry === "string" ? { host: entry, headers: {} } : entry;
-    const { origin, isWildcard } = readHost(host);
-    const listed = new URL(origin);
-    const isNamed = isWildcard
-      ? url.hostname.endsWith(`.${listed.hostname}`)
-      : url.hostname === listed.hostname;
-    return isNamed && url.protocol === listed.protocol && url.port === listed.port ? [headers] : [];
+    if (!isOnHost(url, host)) return [];
+    // Otherwise any listed host could have the server call another one with that one's credentials.
+    return [via.every((earlier) => isOnHost(earlier, host)) ? headers : {}];
   });
   return matches.length === 0 ? undefined : (Object.assign({}, ...matches) as Record<string, string>);
 }
 
 /** The next request after a redirect, as the Fetch standard makes it, but another origin gets none of the headers. */
-function redirect({ url, method, headers, body }: Hop, status: number, location: string): Hop {
+function redirect({ url, via, method, headers, body }: Hop, status: number, location: string): Hop {
   const next = new URL(location, url);
   const becomesGet = status === 303 ? method !== "HEAD" : status <= 302 && method === "POST";
   const kept = new Headers(next.origin === url.origin ? headers : {});
@@ -57,6 +63,7 @@ function redirect({ url, method, headers, body }: Hop, status: number, location:
   else kept.set("content-type", type);
   return {
     url: next,
+    via: [...via, url],
     headers: kept,
     ...(becomesGet ? { method: "GET", body: undefined } : { method, body }),
   };
@@ -124,7 +131,7 @@ export class HttpClient {
       throw new InputError(`the body has more than ${bodyBytes} bytes (http.bodyBytes)`);
     try {
       const verb = (method ?? (body === undefined ? "GET" : "POST")).toUpperCase();
-      const hop = { url, method: verb, headers: new Headers(headers), body };
+      const hop = { url, via: [], method: verb, headers: new Headers(headers), body };
       this.toRequest(hop);
       return hop;
     } catch (error) {
@@ -133,8 +140,8 @@ export class HttpClient {
   }
 
   /** Adds the listed host's own headers, which no script ever sees. */
-  private toRequest({ url, method, headers, body }: Hop, signal?: AbortSignal): Request {
-    const added = findHost(this.settings, url);
+  private toRequest({ url, via, method, headers, body }: Hop, signal?: AbortSignal): Request {
+    const added = findHost(this.settings, url, via);
     if (added === undefined)
       throw new Error(`a redirect leads to ${url.protocol}//${url.host}, which is not among "http.hosts"`);
     const request = new Request(url, { method, headers, body: body as string, signal, redirect: "manual" });
@@ -152,7 +159,7 @@ export class HttpClient {
 
   private async follow(first: Hop, signal: AbortSignal): Promise<HttpResponse> {
     for (let hop = first, redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
-      const response = await this.server.httpAccess.fetch(this.toRequest(hop, signal));
+      const response = await this.server.httpAccess.fetch(this.toRequest(hop, signal), signal);
       const { status, headers } = response;
       const location = headers.get("location");
       if (location === null || !REDIRECTS.has(status)) {

@@ -15,7 +15,6 @@ import { Snapshot } from "../../script/snapshot.js";
 import { nodeRuntime } from "../../script/node-runtime.js";
 import type { Output } from "../../script/script.js";
 import { ResolvedHost } from "../../api/host/resolved-host.js";
-import type { HttpAccess } from "../../services/http/access.js";
 import { plainAnswer, type RouteAnswer, Routes, TOO_LARGE } from "../../services/http/routes.js";
 import type { Store } from "../../services/store/store.js";
 import type { CreateRuntime } from "../../server/room/context.js";
@@ -53,7 +52,7 @@ export interface StageOptions {
   /** Lets several stages share one store. By default each has an empty one, in memory. */
   store?: Store;
   /** Answers the rooms' HTTP requests, which never reach the network. */
-  fetch?: HttpAccess["fetch"];
+  fetch?: (request: Request) => Promise<Response>;
   /** Awaited by `close`, after the rooms have closed. */
   onClosed?: () => Promise<void>;
   /** Awaited before each step. By default it lets promises settle, as they would between turns. */

@@ -1,6 +1,9 @@
+import { once } from "node:events";
 import { createServer, type RequestListener } from "node:http";
-import type { AddressInfo } from "node:net";
+import type { AddressInfo, Socket } from "node:net";
 import { buffer } from "node:stream/consumers";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { gzipSync } from "node:zlib";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { tempFolder } from "../../../../test/support/games.js";
@@ -54,6 +57,8 @@ it("adds a host's secret to its requests alone, follows redirects only to listed
   expect(await ask("/")).toBe("POST Bearer k3y 1 hi");
   expect(await ask("/?status=302&to=/")).toBe("GET Bearer k3y 1 ");
   expect(await ask(`/?status=307&to=${second}`)).toBe("POST undefined undefined hi");
+  const detour = await http.request(`${second}/?status=307&to=${first}`, { body: "hi" });
+  expect(detour.body.toString()).toBe("POST undefined undefined hi");
   expect(await ask(`/?status=307&to=${unlisted}`)).toBe(
     `a redirect leads to ${unlisted}, which is not among "http.hosts"`,
   );
@@ -66,6 +71,23 @@ it("adds a host's secret to its requests alone, follows redirects only to listed
   expect(await ask("/")).toBe('the header Authorization in "http.hosts" is not one line of ASCII');
   vi.stubEnv("TEST_SHOP_KEY", "");
   expect(await ask("/")).toBe("the environment variable TEST_SHOP_KEY is not set");
+});
+
+it("closes the socket of a request that is cut short, even after a garbage collection", async () => {
+  let onRequest!: (socket: Socket) => void;
+  const reached = new Promise<Socket>((resolve) => (onRequest = resolve));
+  const silent = await listen(({ socket }) => onRequest(socket));
+  const server = await serve({
+    game: tempFolder({ "proto/game.proto": PROTO }),
+    port: 0,
+    settings: { http: { hosts: [silent], timeout: 60 } },
+    room: (room) => void room.http.request(silent).catch(() => undefined),
+  });
+  const closed = once(await reached, "close");
+  setFlagsFromString("--expose-gc");
+  (runInNewContext("gc") as () => void)();
+  await server.close();
+  expect(await closed).toEqual([false]);
 });
 
 it("gives Lua requests and signatures, and a test the means to stand for other servers", async () => {
