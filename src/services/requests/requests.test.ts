@@ -1,9 +1,10 @@
-import { expect, it } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
 import { luaTestReports } from "../../../test/support/lua-tests.js";
 import { blocks, namedScripts, SHOP } from "../../../test/support/manual.js";
 import { stageOf } from "../../../test/support/stage.js";
 import type { RequestError } from "../../core/js/typed.js";
 import { NetError } from "../../core/rpc/net-error.js";
+import { Inbox } from "../../server/room/inbox.js";
 import type { GameRoom } from "../../server/runtimes/typescript.js";
 import { recordedStage, replayOf } from "../../tools/replay/tests/rig.js";
 
@@ -83,6 +84,21 @@ it("keeps what comes for a room until it has loaded, and starts no request after
   ]);
   await stage.advance(0.1);
   expect([heard.slice(0, 2), heard.slice(-2), server.logs]).toEqual([[-2, 0], [9997, "missed"], []]);
+});
+
+it("tells a subscriber of a second gap while the notice of the first is still waiting", async () => {
+  const heard: unknown[] = [];
+  let main!: GameRoom;
+  const { stage } = stageOf({}, (room) => {
+    main = room;
+    room.topics.subscribe("news", (value) => heard.push(value), { onMissed: () => heard.push("missed") });
+  });
+  const hasSpace = vi.spyOn(Inbox.prototype, "hasSpace");
+  onTestFinished(() => hasSpace.mockRestore());
+  hasSpace.mockReturnValueOnce(false).mockReturnValueOnce(true).mockReturnValue(false);
+  for (const value of [1, 2, 3, 4]) main.topics.publish("news", value);
+  await stage.advance(0.1);
+  expect(heard).toEqual(["missed", 2, "missed"]);
 });
 
 it("replays rooms that have asked, answered, published and watched", async () => {

@@ -17,7 +17,7 @@ export type TopicListener = (bytes: Uint8Array | undefined) => void;
 
 interface Subscription {
   listener: TopicListener | undefined;
-  /** A notice of missed values is in the room's inbox. */
+  /** A notice of missed values is in the room's inbox, with no value of this topic after it. */
   isNoticeWaiting: boolean;
   readonly unsubscribe: () => void;
 }
@@ -77,6 +77,7 @@ export class Subscriptions {
     };
     const onMessage = (bytes: Uint8Array): void => {
       if (!inbox.hasSpace()) return onMissed();
+      subscription.isNoticeWaiting = false;
       inbox.post(() => (counts.delivered++, subscription.listener?.(bytes)), bytes.length);
     };
     const unsubscribe = server.bus.subscribe(channelOf(topic), { onMessage, onMissed });
