@@ -1,6 +1,6 @@
 import type { Guards } from "../core/settings.js";
 
-/** A client's message, as the cause of the timers and waits that its handler has left, and of those that they leave. */
+/** A client's message, join or leave, as the cause of the timers and waits that its handler has left, and of those that they leave. */
 interface Cause {
   uid: number;
   id: number;
@@ -10,6 +10,8 @@ interface Cause {
   timers: number;
 }
 
+/** The `id` of a cause that is a join or a leave. No message has it. */
+const JOIN_OR_LEAVE = 0;
 /** Once the clients' waits have filled half of their space, one player gets this many for each kind of message. */
 const SHARE_WHEN_CROWDED = 16;
 /** The part of a script's memory that the messages of waiting handlers may take. */
@@ -18,6 +20,7 @@ const MEMORY_SHARE = 1 / 4;
 /**
  * Counts a script's timers and its waits for the host, by the message that has caused each. What clients cause has
  * `limits.timers` to itself and is held to that by refusing messages, so no client can push a room over its own limit.
+ * Joins and leaves have the same again, and are held to it by refusing joins.
  * A key is a handle of Lua's, or the negated id of a call to the game's host.
  */
 export class PendingWork {
@@ -29,6 +32,7 @@ export class PendingWork {
   /** By message id and then by UID. An id is here once its handler has been seen to wait. */
   private readonly loads = new Map<number, Map<number, number>>();
   private load = 0;
+  private joinLoad = 0;
   private ownTimers = 0;
   private readonly bytesPerWait: number;
 
@@ -44,6 +48,16 @@ export class PendingWork {
     if (this.load < most && (loads.get(uid) ?? 0) + this.weightOf(bytes) < SHARE_WHEN_CROWDED)
       return undefined;
     return "too many handlers are waiting, or have set timers (limits.timers)";
+  }
+
+  /** Whether joins and leaves have left so many timers and waits that no more players may join. */
+  get refusesJoins(): boolean {
+    return this.joinLoad >= this.guards.timers;
+  }
+
+  /** What the script sets in `body` is the doing of this player's join or leave. */
+  runJoinOrLeave(uid: number, body: () => void): void {
+    this.runAs({ uid, id: JOIN_OR_LEAVE, weight: 0, waits: 0, timers: 0 }, body);
   }
 
   /** Until `endMessage`, what the script sets is this message's doing. */
@@ -74,18 +88,12 @@ export class PendingWork {
 
   /** Runs what a wait was for, with the cause that the wait had. */
   endWait(key: number, body?: () => void): void {
-    const outer = this.cause;
     const cause = this.causes.get(key);
     if (cause !== undefined) {
       this.causes.delete(key);
       this.addLoad(cause, --cause.waits === 0 ? -1 - cause.weight : -1);
     }
-    this.cause = cause;
-    try {
-      body?.();
-    } finally {
-      this.cause = outer;
-    }
+    this.runAs(cause, body);
   }
 
   endTimer(key: number, body?: () => void): void {
@@ -95,11 +103,22 @@ export class PendingWork {
     this.endWait(key, body);
   }
 
+  private runAs(cause: Cause | undefined, body?: () => void): void {
+    const outer = this.cause;
+    this.cause = cause;
+    try {
+      body?.();
+    } finally {
+      this.cause = outer;
+    }
+  }
+
   private weightOf(bytes: number): number {
     return Math.floor(bytes / this.bytesPerWait);
   }
 
   private addLoad({ uid, id }: Cause, change: number): void {
+    if (id === JOIN_OR_LEAVE) return void (this.joinLoad += change);
     const loads = this.loads.get(id) ?? new Map<number, number>();
     const load = (loads.get(uid) ?? 0) + change;
     if (load === 0) loads.delete(uid);

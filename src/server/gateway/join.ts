@@ -298,7 +298,7 @@ export class Join {
     const { name, kind } = room.lease;
     if (room.isOpen()) this.isKeptOut(uid, room.seats.has(uid));
     const refusal =
-      hello.kind && hello.kind !== kind ? `the room is of the kind "${kind}"` : room.seats.refusalOf(uid);
+      hello.kind && hello.kind !== kind ? `the room is of the kind "${kind}"` : room.refusalOf(uid);
     if (link.isOpen && room.isOpen() && refusal === undefined) return true;
     if (this.isMatch) this.server.directory.notify("updateRoom", { name, uid, ...room.occupancy() });
     else if (refusal !== undefined && room.isOpen()) link.close(refusal);

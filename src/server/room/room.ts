@@ -67,6 +67,7 @@ const START_GRACE_SECONDS = 3;
 const READING_SECONDS = 10;
 /** If `OnStart` fails later than this, going back to what the room had saved would lose more than it mends. */
 const ROLLBACK_SECONDS = 60;
+const OUT_OF_TIMERS = "joins and leaves have set too many timers (limits.timers)";
 
 /** One running room. Everything reaches it as an event, through `receive`. */
 export class Room implements RoomContext {
@@ -227,7 +228,17 @@ export class Room implements RoomContext {
   }
 
   takesStrangers(): boolean {
-    return !this.seats.isLocked && !this.isDraining && this.isOpen();
+    return !this.seats.isLocked && !this.isDraining && this.isOpen() && !this.isOutOfTimers();
+  }
+
+  /** The reason why this player may not join now, if there is one. */
+  refusalOf(uid: number): string | undefined {
+    const refusal = this.seats.refusalOf(uid);
+    if (refusal !== undefined || !this.isOutOfTimers()) return refusal;
+    this.log("warn", `Player ${uid} is refused, since ${OUT_OF_TIMERS}`);
+    // Timers that the game never stops would keep everyone out for good, so an empty room starts afresh.
+    if (this.members.isEmpty) this.receive({ type: "stop", reason: OUT_OF_TIMERS, manner: "close", isUrgent: false });
+    return "the room is too busy; try again later";
   }
 
   occupancy(): Occupancy {
@@ -328,6 +339,10 @@ export class Room implements RoomContext {
 
   private get callbacks(): Emitter<typeof lifecycle> {
     return this.runtime;
+  }
+
+  private isOutOfTimers(): boolean {
+    return this.isOpen() && this.runtime.script?.pendingWork.refusesJoins === true;
   }
 
   /** No client can open a room with a made-up name, and the directory keeps a room's plan only with a handoff. */

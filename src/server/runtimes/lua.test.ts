@@ -174,6 +174,38 @@ describe("the timers that clients cause", () => {
     expect(logs).toEqual(Array(2).fill(expect.stringContaining("limits.timers")));
   });
 
+  it.each(["OnPlayerJoin", "OnPlayerLeave"])("keep new players out, and the others in, when %s has set too many", async (callback) => {
+    const main = `${onAsk("Wait(1) reply(0)")} function ${callback}() for _ = 1, 30 do Timer.After(60, type, type) end end`;
+    const { stage, guarded, logs } = gameOf(main, { timers: 100 });
+    const honest = stage.addClient();
+    const visit = async (): Promise<string> => {
+      const client = stage.addClient();
+      const outcome = await stage.settle(client.joined.then(() => "joined", String));
+      await stage.settle(client.close());
+      await stage.advance(0.5);
+      return outcome;
+    };
+    for (let count = 0; count < 8; count++) await visit();
+    expect(await visit()).toContain("the room is too busy");
+    expect(logs.at(-1)).toContain("limits.timers");
+    expect(await stage.settle(codeOf(honest.request("E_ASK", {})))).toBe(0);
+    await stage.advance(60);
+    expect([await visit(), guarded]).toEqual(["joined", []]);
+  });
+
+  it("do not keep players out of an empty room, which starts afresh", async () => {
+    const main = `function OnStop(reason) print(reason) end
+      function OnPlayerJoin() print("joined") for _ = 1, 100 do Timer.Every(60, type, type) end end`;
+    const { stage, printed } = gameOf(main, { timers: 100 });
+    for (let count = 0; count < 2; count++) {
+      const client = stage.addClient();
+      await stage.advance(5);
+      await stage.settle(client.close());
+      await stage.advance(1);
+    }
+    expect(printed).toEqual(["joined", expect.stringContaining("limits.timers"), "joined"]);
+  });
+
   it("cannot fill the room's memory with the messages that they keep", async () => {
     const { stage, guarded } = gameOf(onAsk("Wait(50)"), { memoryBytes: 2 ** 24 });
     const client = stage.addClient();

@@ -28,6 +28,9 @@ export interface LuaRuntimeOptions {
 const MOST_INTERRUPTIONS = 5;
 const INTERRUPTION_WINDOW_MS = 60_000;
 
+/** The events that a client causes by joining. */
+const JOINS_AND_LEAVES = new Set(["onPlayerJoin", "onPlayerLeave", "onPlayerDropped"]);
+
 const snapshots = new WeakMap<Game, Snapshot>();
 
 function snapshotOf(game: Game): Snapshot {
@@ -120,11 +123,11 @@ class LuaRuntime implements RoomRuntime {
   }
 
   emit(name: string, ...args: unknown[]): void {
-    this.script.emit(name, ...args);
+    this.runEvent(name, args, () => this.script.emit(name, ...args));
   }
 
   emitAwaited(name: string, onEnded: OnEnded, ...args: unknown[]): void {
-    this.script.emitAwaited(name, onEnded, ...args);
+    this.runEvent(name, args, () => this.script.emitAwaited(name, onEnded, ...args));
   }
 
   cancel(onEnded: OnEnded): boolean {
@@ -155,6 +158,11 @@ class LuaRuntime implements RoomRuntime {
   dispose(): void {
     this.script.dispose();
     noteDroppedVm(this.script.vm.memory().length);
+  }
+
+  private runEvent(name: string, [uid]: unknown[], body: () => void): void {
+    if (JOINS_AND_LEAVES.has(name)) this.script.pendingWork.runJoinOrLeave(uid as number, body);
+    else body();
   }
 
   private budgets(): ReturnType<typeof budgetsOf> {
