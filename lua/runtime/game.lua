@@ -52,6 +52,8 @@ return function(host, addServices)
     raise = errors.raise,
     coordinates = types.coordinates,
     resume = handles.resume,
+    receive = handles.receive,
+    adoptReceiver = handles.adopt,
     wake = tasks.wake,
     cancel = callbacks.cancel,
     callGame = callbacks.start,

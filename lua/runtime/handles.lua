@@ -16,15 +16,38 @@ function handles.next()
 end
 
 ---@param receiver function
----@return integer handle One that the host may give any number of results, until the caller removes it from `held`.
+---@return integer handle A negative one, which gets any number of results until the caller removes it from `held`.
 function handles.keep(receiver)
-  local handle = handles.next()
-  local function receive(...)
-    held[handle] = receive
-    receiver(...)
-  end
-  held[handle] = receive
+  local handle = -handles.next()
+  held[handle] = receiver
   return handle
+end
+
+---What the running receiver has passed to `finishWith`.
+---@type function?, fun()?
+local lastFunction, lastOnError
+
+---The body of the coroutine in which the host gives a result to a handle from `keep`.
+---@param handle integer
+function handles.receive(handle, ...)
+  lastFunction, lastOnError = nil, nil
+  held[handle](...)
+end
+
+---Calls a function of the game's in the receiver's own coroutine, since a new one costs more than a small function.
+---The function may wait, so this must be the last thing that the receiver does.
+---@param onError? fun() Is called if the function fails, now or after a wait.
+---@param fn function
+function handles.finishWith(onError, fn, ...)
+  lastFunction, lastOnError = fn, onError
+  fn(...)
+end
+
+---For a receiver's coroutine that has failed or is waiting.
+---@param thread thread
+---@param problem any
+function handles.adopt(thread, problem)
+  tasks.adopt(thread, problem, lastFunction, lastOnError)
 end
 
 local function ignore() end

@@ -6,12 +6,14 @@ local errors = require("tidewire.runtime.errors")
 
 errors.allowInterruption()
 
-local pack, unpack = string.pack, string.unpack
+local byte, pack, unpack = string.byte, string.pack, string.unpack
 local VECTOR = getmetatable(Vector())
 
----What follows each tag. A table is its number, in order of first mention; each one's entries follow the first value.
-local LAYOUTS = { i = "<j", n = "<n", s = "<s4", t = "<I4", v = "<I4" }
-local CONSTANTS = { T = true, F = false }
+---What follows the tag of an integer, a float and a string.
+local LAYOUTS = { [byte("i")] = "<j", [byte("n")] = "<n", [byte("s")] = "<s4" }
+local CONSTANTS = { [byte("T")] = true, [byte("F")] = false }
+---A table is its number, in order of first mention; each one's entries follow the first value.
+local TABLE_TAG, VECTOR_TAG = byte("tv", 1, 2)
 local NIL = "-"
 local NOT_CARRIED = { ["function"] = true, thread = true, userdata = true }
 
@@ -84,31 +86,39 @@ function serializer.serializeArgument(value, label)
   return problem and errors.raise(problem) or bytes
 end
 
+---@param bytes string
+---@param at integer
+---@param tables table[] Those that have been mentioned so far.
+---@return any item
+---@return integer next
+local function decode(bytes, at, tables)
+  local tag = byte(bytes, at)
+  local layout = LAYOUTS[tag]
+  if layout then
+    return unpack(layout, bytes, at + 1)
+  elseif tag ~= TABLE_TAG and tag ~= VECTOR_TAG then
+    return CONSTANTS[tag], at + 1
+  end
+  local number, after = unpack("<I4", bytes, at + 1)
+  tables[number] = tables[number] or tag == VECTOR_TAG and Vector() or {}
+  return tables[number], after
+end
+
 ---@param bytes? string
 ---@return any
 function serializer.deserialize(bytes)
-  local tables, at = {}, 1
-
-  local function decode()
-    local tag = bytes and bytes:sub(at, at)
-    local layout = LAYOUTS[tag]
-    at = at + 1
-    if not layout then
-      return CONSTANTS[tag]
-    end
-    local item
-    item, at = unpack(layout, bytes --[[@as string]], at)
-    if tag ~= "t" and tag ~= "v" then
-      return item
-    end
-    tables[item] = tables[item] or tag == "v" and Vector() or {}
-    return tables[item]
+  if not bytes then
+    return nil
   end
-
-  local value = decode()
-  for _, parent in ipairs(tables) do
-    for key in decode do
-      parent[key] = decode()
+  local tables, number = {}, 1
+  local value, at = decode(bytes, 1, tables)
+  while tables[number] do
+    local key
+    key, at = decode(bytes, at, tables)
+    if key == nil then
+      number = number + 1
+    else
+      tables[number][key], at = decode(bytes, at, tables)
     end
   end
   return value

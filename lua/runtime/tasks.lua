@@ -120,17 +120,6 @@ function tasks.start(fn, ...)
   end
 end
 
----Starts `fn` at once. `onError` is called if it fails, now or after a wait.
----@param onError fun()
----@param fn function
-function tasks.startOr(onError, fn, ...)
-  local thread = create(fn)
-  local ok, problem = resume(thread, ...)
-  if not ok or status(thread) ~= "dead" then
-    tasks.adopt(thread, problem, fn, onError)
-  end
-end
-
 ---Starts `fn` at once, as a task of a group that may have ended.
 ---@param group table
 ---@param fn function

@@ -242,7 +242,8 @@ export class Script implements Caller {
   }
 
   resume(handle: number, values: unknown[]): void {
-    this.pendingWork.endWait(handle, () => this.ask("resume", [handle, ...values]));
+    if (handle < 0) this.receive(handle, values);
+    else this.pendingWork.endWait(handle, () => this.ask("resume", [handle, ...values]));
   }
 
   raise(text: string): never {
@@ -345,14 +346,7 @@ export class Script implements Caller {
    */
   startWithMessage(args: number, message: number): boolean {
     this.vm.api.lua_rotate(this.vm.L, message, -1);
-    try {
-      return !this.vm.start(args + 1);
-    } catch (error) {
-      this.halt(error as Halt);
-      return false;
-    } finally {
-      this.options.afterRun?.();
-    }
+    return this.start(args + 1);
   }
 
   /** As `enter`, with the decoded message that is under the function as the last argument. */
@@ -374,22 +368,46 @@ export class Script implements Caller {
     for (const disposer of this.disposers.splice(0)) disposer();
   }
 
-  /** Calls an entry with plain values. `read` looks at its result, on top of the stack. */
-  private ask<Result>(name: string, args: unknown[], read?: () => Result): Result | undefined {
-    if (!this.isRunning) return undefined;
-    const top = this.vm.api.lua_gettop(this.vm.L);
+  private start(args: number): boolean {
+    try {
+      return !this.vm.start(args);
+    } catch (error) {
+      this.halt(error as Halt);
+      return false;
+    } finally {
+      this.options.afterRun?.();
+    }
+  }
+
+  /** Gives values to a function from `handles.keep`, in lua/runtime/handles.lua. */
+  private receive(handle: number, values: unknown[]): void {
+    if (!this.pushCall("receive", [handle, ...values]) || !this.start(values.length + 1)) return;
+    this.push("adoptReceiver");
+    this.vm.api.lua_rotate(this.vm.L, -3, 1);
+    this.enter(2);
+  }
+
+  /** Pushes an entry and its plain arguments. Returns false if the script has ended. */
+  private pushCall(name: string, args: unknown[]): boolean {
+    if (!this.isRunning) return false;
+    const top = this.vm.top();
     try {
       this.vm.api.luaL_checkstack(this.vm.L, args.length + 2, 0);
       this.push(name);
       for (const arg of args) pushValue(this.vm, arg);
     } catch (error) {
       // Making a string or a table can run the game's finalizers.
-      if (error instanceof Halt) return void this.halt(error);
+      if (error instanceof Halt) return (this.halt(error), false);
       // A host passed something that Lua cannot hold.
       if (error instanceof TypeError) this.vm.api.lua_settop(this.vm.L, top);
       throw error;
     }
-    if (!this.enter(args.length, 1)) return undefined;
+    return true;
+  }
+
+  /** Calls an entry with plain values. `read` looks at its result, on top of the stack. */
+  private ask<Result>(name: string, args: unknown[], read?: () => Result): Result | undefined {
+    if (!this.pushCall(name, args) || !this.enter(args.length, 1)) return undefined;
     const result = read?.();
     this.vm.api.lua_settop(this.vm.L, -2);
     return result;

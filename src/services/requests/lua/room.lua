@@ -4,7 +4,6 @@ local effects = require("tidewire.runtime.effects")
 local errors = require("tidewire.runtime.errors")
 local handles = require("tidewire.runtime.handles")
 local port = require("tidewire.runtime.port")
-local tasks = require("tidewire.runtime.tasks")
 
 local E_NO_HANDLER, E_BAD_MESSAGE, E_HANDLER_ERROR, E_TOO_LARGE = -1003, -1004, -1005, -1006
 local E_BAD_REPLY = -1009
@@ -63,7 +62,7 @@ return function(host)
     local function onError()
       host.reply(ticket, E_HANDLER_ERROR)
     end
-    tasks.startOr(onError, handler.method, handler.scope, from, message, newReply(ticket, from))
+    handles.finishWith(onError, handler.method, handler.scope, from, message, newReply(ticket, from))
   end
 
   ---@type tidewire.RegistrationKind

@@ -29,10 +29,15 @@ end
 ---@param topic string
 ---@param bytes? string Nil if values may have been missed.
 local function deliver(list, topic, bytes)
-  -- A listener may subscribe or unsubscribe, so the loop goes over a copy.
-  for _, each in ipairs(table.move(list, 1, #list, 1, {})) do
+  -- A listener may subscribe or unsubscribe, so a loop over several needs a copy.
+  local count = #list
+  local subscriptions = count > 1 and table.move(list, 1, count, 1, {}) or list
+  for index = 1, count do
+    local each = subscriptions[index]
     if rawequal(list.byScope[keyOf(each.scope)], each) then
-      if bytes then
+      if bytes and index == count then
+        handles.finishWith(nil, each.method, each.scope, serializer.deserialize(bytes), topic)
+      elseif bytes then
         tasks.start(each.method, each.scope, serializer.deserialize(bytes), topic)
       elseif each.onMissed then
         tasks.start(each.onMissed, each.scope, topic)
