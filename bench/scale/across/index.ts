@@ -32,6 +32,8 @@ async function measure(
       host.call("start", system, redis, "host"),
       caller.call("start", system, redis, "caller"),
     ]);
+    // Every system needs some seconds of work before the compiler has optimised its code.
+    await caller.call("rate", "ask", Math.max(...IN_FLIGHT), 2 * seconds);
     const figures: Figures = {};
     for (const count of IN_FLIGHT.toReversed()) figures[`room-requests-${count}`] = await rate("ask", count);
     await host.call("openListeners", listeners);

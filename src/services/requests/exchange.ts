@@ -14,7 +14,22 @@ export interface Reply extends Partial<Encoded> {
   code: number;
 }
 
-const REQUEST: Subject<Request, Reply> = "requests.message";
+/** The bytes travel as Latin-1 text, which V8 serializes several times as fast as a typed array. */
+type SentRequest = [from: string, name: string, text: string];
+type SentReply = [code: number] | [code: number, name: string, text: string];
+
+const REQUEST: Subject<SentRequest, SentReply> = "requests.message";
+
+const toText = (bytes: Uint8Array): string => Buffer.from(bytes).toString("latin1");
+const toBytes = (text: string): Uint8Array => new Uint8Array(Buffer.from(text, "latin1"));
+
+function writeReply({ code, name, bytes }: Reply): SentReply {
+  return name === undefined ? [code] : [code, name, toText(bytes!)];
+}
+
+function readReply([code, name, text]: SentReply): Reply {
+  return name === undefined ? { code } : { code, name, bytes: toBytes(text!) };
+}
 
 const CODES: Record<RoomFailure, number> = {
   "no room": NetError.E_REFUSED,
@@ -37,8 +52,8 @@ export function sendRequest(
   room.server.router.request(
     to,
     REQUEST,
-    { from: room.lease.name, name, bytes },
-    (outcome) => done(outcome.failure === undefined ? outcome.answer : { code: CODES[outcome.failure] }),
+    [room.lease.name, name, toText(bytes)],
+    (outcome) => done(outcome.failure === undefined ? readReply(outcome.answer) : { code: CODES[outcome.failure] }),
     seconds,
   );
 }
@@ -48,10 +63,10 @@ export function handleRequests(
   room: RoomContext,
   handler: (request: Request, reply: (reply: Reply) => void) => (() => void) | void,
 ): void {
-  room.inbox.handle(REQUEST, (request, reply) => {
-    const onTimeout = handler(request, reply);
+  room.inbox.handle(REQUEST, ([from, name, text], reply) => {
+    const onTimeout = handler({ from, name, bytes: toBytes(text) }, (answer) => reply(writeReply(answer)));
     return () => {
-      room.log("error", `${request.name} from the room ${request.from} has timed out without a reply`);
+      room.log("error", `${name} from the room ${from} has timed out without a reply`);
       if (typeof onTimeout === "function") onTimeout();
     };
   });
