@@ -138,7 +138,8 @@ function total(checker: Checker, key: "heap" | "whole" | "cpuSeconds"): number {
 function judgeWorkers(checker: Checker): void {
   const workers = [...checker.usageByPid.values()].filter(({ isWorker }) => isWorker);
   checker.expect("workers", workers.length === WORKERS, `${workers.length} have run, and not ${WORKERS}`);
-  for (const { pid, joins } of workers) checker.expect("workers", joins > 0, `process ${pid} has had no player`);
+  for (const { pid, joins } of workers)
+    checker.expect("workers", joins > 0, `process ${pid} has had no player`);
 }
 
 function judgeBots(checker: Checker, project: Project): void {

@@ -8,7 +8,8 @@ local testing = assert(loadfile(LIBRARY, "t"))("tidewire.testing")
 
 local math = testing.math
 
-local T = { ASK = 1, ANSWER = 2, NEWS = 3, RAW = 4, builds = builds, load = testing.load, table = testing.table }
+local T =
+  { ASK = 1, ANSWER = 2, NEWS = 3, RAW = 4, builds = builds, load = testing.load, table = testing.table }
 
 local ticks, logs, now = {}, {}, 0
 

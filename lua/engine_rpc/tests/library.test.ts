@@ -22,13 +22,16 @@ describe("the Lua library", () => {
   });
 
   onEachLua(({ program, flags }) => {
-  describe.each(readdirSync(CASES))("%s", (file) => {
-    const source = readFileSync(join(CASES, file), "utf8");
-    it.each([...source.matchAll(/^test\(\s*"(.+)",/gm)].map(([, name]) => name))("%s", (name) => {
-      const args = [join(import.meta.dirname, "harness.lua"), folder(), join(CASES, file), name];
-      const { stdout, stderr } = spawnSync(program, [...flags, ...args], { encoding: "utf8", timeout: 50_000 });
-      expect((stderr + stdout).trim()).toBe("passed");
+    describe.each(readdirSync(CASES))("%s", (file) => {
+      const source = readFileSync(join(CASES, file), "utf8");
+      it.each([...source.matchAll(/^test\(\s*"(.+)",/gm)].map(([, name]) => name))("%s", (name) => {
+        const args = [join(import.meta.dirname, "harness.lua"), folder(), join(CASES, file), name];
+        const { stdout, stderr } = spawnSync(program, [...flags, ...args], {
+          encoding: "utf8",
+          timeout: 50_000,
+        });
+        expect((stderr + stdout).trim()).toBe("passed");
+      });
     });
-  });
   });
 });

@@ -22,7 +22,8 @@ export async function runRoute(
   const time = store.now();
   // A document's value is a player's data, which an erasure could not take out of the log.
   const logged = JSON.stringify({ ...details, value: undefined }).slice(0, LONGEST_LOGGED);
-  const note = (text: string): void => log("info", text, undefined, { event: "audit", uid: details.uid, address });
+  const note = (text: string): void =>
+    log("info", text, undefined, { event: "audit", uid: details.uid, address });
   const act = `${action} by the operator ${operator}`;
   note(`The operator ${operator} at ${address} asks for ${action} ${logged}`);
   let problem: string | null = null;
@@ -40,6 +41,8 @@ export async function runRoute(
     if (store.options.refusal === undefined)
       await store
         .write((sql) => addAuditEntry(sql, entry))
-        .catch((error: Error) => log("error", `The audit log has no entry for the act ${act}, since ${error.message}`));
+        .catch((error: Error) =>
+          log("error", `The audit log has no entry for the act ${act}, since ${error.message}`),
+        );
   }
 }

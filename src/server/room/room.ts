@@ -237,7 +237,8 @@ export class Room implements RoomContext {
     if (refusal !== undefined || !this.isOutOfTimers()) return refusal;
     this.log("warn", `Player ${uid} is refused, since ${OUT_OF_TIMERS}`);
     // Timers that the game never stops would keep everyone out for good, so an empty room starts afresh.
-    if (this.members.isEmpty) this.receive({ type: "stop", reason: OUT_OF_TIMERS, manner: "close", isUrgent: false });
+    if (this.members.isEmpty)
+      this.receive({ type: "stop", reason: OUT_OF_TIMERS, manner: "close", isUrgent: false });
     return "the room is too busy; try again later";
   }
 

@@ -174,24 +174,27 @@ describe("the timers that clients cause", () => {
     expect(logs).toEqual(Array(2).fill(expect.stringContaining("limits.timers")));
   });
 
-  it.each(["OnPlayerJoin", "OnPlayerLeave"])("keep new players out, and the others in, when %s has set too many", async (callback) => {
-    const main = `${onAsk("Wait(1) reply(0)")} function ${callback}() for _ = 1, 30 do Timer.After(60, type, type) end end`;
-    const { stage, guarded, logs } = gameOf(main, { timers: 100 });
-    const honest = stage.addClient();
-    const visit = async (): Promise<string> => {
-      const client = stage.addClient();
-      const outcome = await stage.settle(client.joined.then(() => "joined", String));
-      await stage.settle(client.close());
-      await stage.advance(0.5);
-      return outcome;
-    };
-    for (let count = 0; count < 8; count++) await visit();
-    expect(await visit()).toContain("the room is too busy");
-    expect(logs.at(-1)).toContain("limits.timers");
-    expect(await stage.settle(codeOf(honest.request("E_ASK", {})))).toBe(0);
-    await stage.advance(60);
-    expect([await visit(), guarded]).toEqual(["joined", []]);
-  });
+  it.each(["OnPlayerJoin", "OnPlayerLeave"])(
+    "keep new players out, and the others in, when %s has set too many",
+    async (callback) => {
+      const main = `${onAsk("Wait(1) reply(0)")} function ${callback}() for _ = 1, 30 do Timer.After(60, type, type) end end`;
+      const { stage, guarded, logs } = gameOf(main, { timers: 100 });
+      const honest = stage.addClient();
+      const visit = async (): Promise<string> => {
+        const client = stage.addClient();
+        const outcome = await stage.settle(client.joined.then(() => "joined", String));
+        await stage.settle(client.close());
+        await stage.advance(0.5);
+        return outcome;
+      };
+      for (let count = 0; count < 8; count++) await visit();
+      expect(await visit()).toContain("the room is too busy");
+      expect(logs.at(-1)).toContain("limits.timers");
+      expect(await stage.settle(codeOf(honest.request("E_ASK", {})))).toBe(0);
+      await stage.advance(60);
+      expect([await visit(), guarded]).toEqual(["joined", []]);
+    },
+  );
 
   it("do not keep players out of an empty room, which starts afresh", async () => {
     const main = `function OnStop(reason) print(reason) end

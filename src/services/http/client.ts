@@ -38,7 +38,9 @@ const MOST_AT_ONCE = 1000;
 function isOnHost(url: URL, host: string): boolean {
   const { origin, isWildcard } = readHost(host);
   const listed = new URL(origin);
-  const isNamed = isWildcard ? url.hostname.endsWith(`.${listed.hostname}`) : url.hostname === listed.hostname;
+  const isNamed = isWildcard
+    ? url.hostname.endsWith(`.${listed.hostname}`)
+    : url.hostname === listed.hostname;
   return isNamed && url.protocol === listed.protocol && url.port === listed.port;
 }
 

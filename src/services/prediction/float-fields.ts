@@ -35,13 +35,11 @@ function leadsToFloat(field: Field): boolean {
 }
 
 function fieldsOf(type: MessageType): FloatField[] {
-  return type.fields
-    .filter(leadsToFloat)
-    .map((field) => ({
-      name: field.name,
-      isRepeated: field.item !== undefined,
-      type: itemOf(field).message?.name,
-    }));
+  return type.fields.filter(leadsToFloat).map((field) => ({
+    name: field.name,
+    isRepeated: field.item !== undefined,
+    type: itemOf(field).message?.name,
+  }));
 }
 
 const known = new WeakMap<MessageType, FloatFields | undefined>();

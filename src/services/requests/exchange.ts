@@ -53,7 +53,8 @@ export function sendRequest(
     to,
     REQUEST,
     [room.lease.name, name, toText(bytes)],
-    (outcome) => done(outcome.failure === undefined ? readReply(outcome.answer) : { code: CODES[outcome.failure] }),
+    (outcome) =>
+      done(outcome.failure === undefined ? readReply(outcome.answer) : { code: CODES[outcome.failure] }),
     seconds,
   );
 }

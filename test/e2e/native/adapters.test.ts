@@ -29,7 +29,11 @@ describe.skipIf(LUAS.some(({ program }) => !program))("an engine's adapter", { t
     ["xlua", ["Lua 5.3", "Lua 5.3"]],
   ])("of docs/%s.md plays, resumes, and keeps its account", async (engine, luas) => {
     const files = blocks(`docs/${engine}.md`, "lua").map((code) => [/^-- (\S+)/.exec(code)![1], code]);
-    const [game, project, relay] = [tempFolder(GAME), tempFolder(Object.fromEntries(files)), await openRelay()];
+    const [game, project, relay] = [
+      tempFolder(GAME),
+      tempFolder(Object.fromEntries(files)),
+      await openRelay(),
+    ];
     const flags = ["--out", join(project, "package"), "--server-url", `ws://${relay.address}`];
     const building = tidewire("build", game, "--target", "native", ...flags);
     const server = await serve("serve", game);

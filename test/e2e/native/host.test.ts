@@ -191,7 +191,10 @@ describe.skipIf(!canBuild)("the native host, under AddressSanitizer", { timeout:
   });
 
   it("reports the error of a game that fails before it can join, with its release", async () => {
-    const { game, flags, relay } = await install({ "server/main.lua": "", "client/main.lua": 'error("early")' });
+    const { game, flags, relay } = await install({
+      "server/main.lua": "",
+      "client/main.lua": 'error("early")',
+    });
     const server = await serve("serve", game);
     relay.leadTo(server.tcpUrl);
     headless(...flags, game);

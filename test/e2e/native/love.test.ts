@@ -68,10 +68,19 @@ it.each<[Files, string[], string]>([
   [{ "tidewire.json": '{ "serverUrl": "wss://game.invalid" }' }, [], "LÖVE needs --server-url"],
   [{ "client/main.lua": "\nprint(7 // 2)" }, [], "client/main.lua:2: LuaJIT cannot parse this"],
 ])("refuses to build a game that LÖVE could not play safely: %j %j", async (files, flags, problem) => {
-  const game = tempFolder({ "proto/game.proto": PROTO, "server/main.lua": "", "client/main.lua": "", ...files });
+  const game = tempFolder({
+    "proto/game.proto": PROTO,
+    "server/main.lua": "",
+    "client/main.lua": "",
+    ...files,
+  });
   const out = join(tempFolder(), "game");
   const building = tidewire("build", game, "--target", "love", "--out", out, ...flags);
-  expect([await building.exited, building.stderr, existsSync(out)]).toEqual([1, expect.stringContaining(problem), false]);
+  expect([await building.exited, building.stderr, existsSync(out)]).toEqual([
+    1,
+    expect.stringContaining(problem),
+    false,
+  ]);
 });
 
 describe.skipIf(!programs.luaSocket)("the manual's client over LuaSocket", () => {
@@ -83,8 +92,22 @@ describe.skipIf(!programs.luaSocket)("the manual's client over LuaSocket", () =>
           "server/main.lua": "",
           "client/main.lua": 'function OnJoin() error("joined " .. Client.Room) end',
         });
-        const [server, folder] = [await serve("serve", game), tempFolder({ "host.lua": blocks("docs/love.md", "lua")[1] })];
-        await printedBy(tidewire("build", game, "--target", "native", "--out", join(folder, "package"), "--server-url", server.tcpUrl));
+        const [server, folder] = [
+          await serve("serve", game),
+          tempFolder({ "host.lua": blocks("docs/love.md", "lua")[1] }),
+        ];
+        await printedBy(
+          tidewire(
+            "build",
+            game,
+            "--target",
+            "native",
+            "--out",
+            join(folder, "package"),
+            "--server-url",
+            server.tcpUrl,
+          ),
+        );
         const host = start(lua.program, [...lua.flags, "host.lua", "package"], folder);
         expect((await host.waitFor(/joined (\w+)/))[1]).toBe("main");
       });
@@ -93,42 +116,59 @@ describe.skipIf(!programs.luaSocket)("the manual's client over LuaSocket", () =>
   );
 });
 
-describe.skipIf(!programs.love || !programs.xvfb || !programs.xdotool || !programs.chromium)("LÖVE", { timeout: 180_000 }, () => {
-  const openTab = useBrowser();
+describe.skipIf(!programs.love || !programs.xvfb || !programs.xdotool || !programs.chromium)(
+  "LÖVE",
+  { timeout: 180_000 },
+  () => {
+    const openTab = useBrowser();
 
-  it("plays a new game in a page's room, takes edits, and shows a mistake until it is mended", async () => {
-    const game = tempFolder();
-    await printedBy(tidewire("new", game, "--engine", "love"));
-    edit(game, "client/main.lua", (text) => `${text}function OnJoin() print("joined") end`);
-    const [built, server, computer] = await Promise.all([build(game), serve("dev", game, "--inspector-port", "0"), openComputer()]);
-    const love = await computer.play(built, "--dev", game, "--server", server.tcpUrl);
-    await love.waitFor(/joined/);
-    await computer.expectColor(150, 110, "161b3d");
-    computer.click(300, 200);
-    await computer.expectColor(300, 208, "ff7a85");
-    const { page, problems } = await openTab(server.url, { viewport: { width: 320, height: 240 } });
-    await expectText(page, "ol", "Coral");
-    expect(problems).toEqual([]);
-    await page.close();
+    it("plays a new game in a page's room, takes edits, and shows a mistake until it is mended", async () => {
+      const game = tempFolder();
+      await printedBy(tidewire("new", game, "--engine", "love"));
+      edit(game, "client/main.lua", (text) => `${text}function OnJoin() print("joined") end`);
+      const [built, server, computer] = await Promise.all([
+        build(game),
+        serve("dev", game, "--inspector-port", "0"),
+        openComputer(),
+      ]);
+      const love = await computer.play(built, "--dev", game, "--server", server.tcpUrl);
+      await love.waitFor(/joined/);
+      await computer.expectColor(150, 110, "161b3d");
+      computer.click(300, 200);
+      await computer.expectColor(300, 208, "ff7a85");
+      const { page, problems } = await openTab(server.url, { viewport: { width: 320, height: 240 } });
+      await expectText(page, "ol", "Coral");
+      expect(problems).toEqual([]);
+      await page.close();
 
-    const view = "client/love_view.lua";
-    edit(game, view, (text) => text.replace("#161b3d", "#204060").replace("if View.camera then", "print('clicked') $&"));
-    await computer.expectColor(150, 110, "204060");
-    edit(game, view, (text) => text.replace("drawField(width, depth)\n  drawR", "graphics.push() error('slip \\255') $&"));
-    await computer.expectColor(...NOTICE, ERROR_COLOR);
-    edit(game, view, (text) => text.replace("graphics.push() error('slip \\255') ", ""));
-    await computer.expectColor(150, 110, "204060");
-    computer.click(800, 500);
-    await computer.expectColor(800, 508, "ff7a85");
-    expect(computer.colorAt(...NOTICE)).not.toBe(ERROR_COLOR);
-    await quit(love);
-    expect(love.stdout).toBe("joined\nclicked\n");
-  });
+      const view = "client/love_view.lua";
+      edit(game, view, (text) =>
+        text.replace("#161b3d", "#204060").replace("if View.camera then", "print('clicked') $&"),
+      );
+      await computer.expectColor(150, 110, "204060");
+      edit(game, view, (text) =>
+        text.replace("drawField(width, depth)\n  drawR", "graphics.push() error('slip \\255') $&"),
+      );
+      await computer.expectColor(...NOTICE, ERROR_COLOR);
+      edit(game, view, (text) => text.replace("graphics.push() error('slip \\255') ", ""));
+      await computer.expectColor(150, 110, "204060");
+      computer.click(800, 500);
+      await computer.expectColor(800, 508, "ff7a85");
+      expect(computer.colorAt(...NOTICE)).not.toBe(ERROR_COLOR);
+      await quit(love);
+      expect(love.stdout).toBe("joined\nclicked\n");
+    });
 
-  it("plays the arena against a page, and keeps its seat when its link is cut", async () => {
-    const game = tempFolder();
-    cpSync(join(ROOT, "examples/arena"), game, { recursive: true, filter: (path) => !/\/\.\w+$/.test(path.slice(ROOT.length)) });
-    edit(game, "client/main.lua", (text) => `${text}
+    it("plays the arena against a page, and keeps its seat when its link is cut", async () => {
+      const game = tempFolder();
+      cpSync(join(ROOT, "examples/arena"), game, {
+        recursive: true,
+        filter: (path) => !/\/\.\w+$/.test(path.slice(ROOT.length)),
+      });
+      edit(
+        game,
+        "client/main.lua",
+        (text) => `${text}
       function OnJoin() print("joined", Client.Room) end
       function OnBack() print("back", Client.Room) end
       Timer.Every(0.2, function()
@@ -136,95 +176,102 @@ describe.skipIf(!programs.love || !programs.xvfb || !programs.xdotool || !progra
           if hero.Owner and hero.Owner ~= Client.UID and hero.State.shots > 0 then print("the other has fired") end
           if hero.Owner == Client.UID and hero.Position.Z > 3 then print("walked") end
         end
-      end)`);
-    // Bots could otherwise shoot the players before the players have done anything.
-    edit(game, "shared/rules.lua", (text) => text.replace(/(_DAMAGE =) \d+/g, "$1 0"));
-    const [relay, server, computer] = await Promise.all([openRelay(), serve("serve", game), openComputer()]);
-    relay.leadTo(server.tcpUrl);
-    const love = await computer.play(await build(game, "--server-url", `tcp://${relay.address}`));
-    const { page, problems } = await openTab(server.url, { viewport: { width: 480, height: 360 } });
-    const inPage: string[] = [];
-    page.on("console", (message) => inPage.push(message.text()));
+      end)`,
+      );
+      // Bots could otherwise shoot the players before the players have done anything.
+      edit(game, "shared/rules.lua", (text) => text.replace(/(_DAMAGE =) \d+/g, "$1 0"));
+      const [relay, server, computer] = await Promise.all([
+        openRelay(),
+        serve("serve", game),
+        openComputer(),
+      ]);
+      relay.leadTo(server.tcpUrl);
+      const love = await computer.play(await build(game, "--server-url", `tcp://${relay.address}`));
+      const { page, problems } = await openTab(server.url, { viewport: { width: 480, height: 360 } });
+      const inPage: string[] = [];
+      page.on("console", (message) => inPage.push(message.text()));
 
-    await computer.expectColor(130, 474, "ffd23f");
-    await computer.expectColor(...CHAT_TAB, "2fa8ff");
-    computer.enter("hello from love");
-    await expectText(page, "#chat", "hello from love");
-    computer.click(820, 126);
-    computer.enter((await page.textContent("#number"))!);
-    await page.click('[data-tab="friends"]');
-    await page.click("#contacts button >> text=Accept");
-    await computer.expectColor(...INVITE_BUTTON, "2fa8ff");
-    computer.click(900, 126);
-    computer.enter("a letter from love");
-    await page.click('[data-tab="mail"]');
-    await expectText(page, "#letters", "a letter from love");
-    computer.click(130, 474);
-    const [, room] = await love.waitFor(/joined\t(?!main)(\S+)/);
-    await page.click("#play");
-    await page.waitForSelector('#ammo[data-count="12"]');
-    await page.mouse.move(400, 150);
-    await page.mouse.down();
-    await love.waitFor(/the other has fired/);
+      await computer.expectColor(130, 474, "ffd23f");
+      await computer.expectColor(...CHAT_TAB, "2fa8ff");
+      computer.enter("hello from love");
+      await expectText(page, "#chat", "hello from love");
+      computer.click(820, 126);
+      computer.enter((await page.textContent("#number"))!);
+      await page.click('[data-tab="friends"]');
+      await page.click("#contacts button >> text=Accept");
+      await computer.expectColor(...INVITE_BUTTON, "2fa8ff");
+      computer.click(900, 126);
+      computer.enter("a letter from love");
+      await page.click('[data-tab="mail"]');
+      await expectText(page, "#letters", "a letter from love");
+      computer.click(130, 474);
+      const [, room] = await love.waitFor(/joined\t(?!main)(\S+)/);
+      await page.click("#play");
+      await page.waitForSelector('#ammo[data-count="12"]');
+      await page.mouse.move(400, 150);
+      await page.mouse.down();
+      await love.waitFor(/the other has fired/);
 
-    relay.cut();
-    await computer.expectColor(...NOTICE, STATUS_COLOR);
-    relay.leadTo(server.tcpUrl);
-    expect((await love.waitFor(/back\t(\S+)/))[1]).toBe(room);
-    expect(inPage.join()).not.toContain("has fired");
-    computer.xdotool("mousemove", "800", "300", "mousedown", "1", "keydown", "s");
-    await love.waitFor(/walked/);
-    await expect.poll(() => inPage.join(), POLLING).toContain("the other has fired");
-    await quit(love);
-    expect([problems, `${love.stderr}\n${server.stderr}`.match(/^error.*/gm)]).toEqual([[], null]);
-  });
-
-  it("takes pictures and sounds in a release, survives a kill in the download, and rolls a bad one back", async () => {
-    const main = `${blocks("docs/love.md", "lua")[0].replace("hero.png", "hero.tga").replace("jump.ogg", "jump.wav")}
-      function OnJoin() print(Client.UID, jump:getDuration()) end`;
-    const [cert, key] = certificate();
-    const [project, computer] = await Promise.all([
-      openProject({
-        "tidewire.json": '{ "accounts": true, "clientLua": "LuaJIT" }',
-        "client/main.lua": main,
-        "assets/hero.tga": picture("ff0000"),
-        "assets/jump.wav": sound(1),
-      }),
-      openComputer(),
-    ]);
-    const server = await serve("serve", project.game, "--tls-cert", cert, "--tls-key", key);
-    const updatesUrl = `http://127.0.0.1:${project.port}/releases/`;
-    const built = await build(project.game, "--server-url", server.tcpUrl, "--updates-url", updatesUrl);
-    const play = (...flags: string[]) => computer.play(built, "--ca", cert, ...flags);
-    const packaged = await play();
-    const [, uid] = await packaged.waitFor(/(\d{9})\t1\n/);
-    await computer.expectColor(104, 104, "ff0000");
-    await quit(packaged);
-
-    await project.release({ "assets/hero.tga": picture("00ff00"), "assets/jump.wav": sound(12) });
-    project.web.intercept = (response, bytes) => bytes.length > 700_000 && (response.write(bytes.subarray(0, 700_000)), true);
-    const killed = await play();
-    const stored = () => readdirSync(computer.home, { recursive: true }).join("\n");
-    await expect.poll(stored, POLLING).toMatch(/[\da-f]{64}\.0$/m);
-    killed.child.kill("SIGKILL");
-    await killed.exited;
-    project.web.intercept = () => false;
-    project.web.requests.length = 0;
-    const updated = await play();
-    await updated.waitFor(new RegExp(`${uid}\t12\n`));
-    await computer.expectColor(104, 104, "00ff00");
-    expect(project.web.requests.join()).toMatch(/bytes=[1-9]/);
-    await quit(updated);
-
-    const bad = await project.release({
-      "client/main.lua": `function love.load() love.graphics.setColor(0, 0, 0) error("broken") end
-        function love.update() print("left over") end`,
+      relay.cut();
+      await computer.expectColor(...NOTICE, STATUS_COLOR);
+      relay.leadTo(server.tcpUrl);
+      expect((await love.waitFor(/back\t(\S+)/))[1]).toBe(room);
+      expect(inPage.join()).not.toContain("has fired");
+      computer.xdotool("mousemove", "800", "300", "mousedown", "1", "keydown", "s");
+      await love.waitFor(/walked/);
+      await expect.poll(() => inPage.join(), POLLING).toContain("the other has fired");
+      await quit(love);
+      expect([problems, `${love.stderr}\n${server.stderr}`.match(/^error.*/gm)]).toEqual([[], null]);
     });
-    const rolledBack = await play();
-    await rolledBack.waitFor(new RegExp(`${uid}\t12\n`));
-    await computer.expectColor(104, 104, "00ff00");
-    await quit(rolledBack);
-    expect(rolledBack.stderr).toContain(`Release ${bad} did not start, and is rolled back`);
-    expect(rolledBack.stdout).toMatch(/\t12\n$/);
-  });
-});
+
+    it("takes pictures and sounds in a release, survives a kill in the download, and rolls a bad one back", async () => {
+      const main = `${blocks("docs/love.md", "lua")[0].replace("hero.png", "hero.tga").replace("jump.ogg", "jump.wav")}
+      function OnJoin() print(Client.UID, jump:getDuration()) end`;
+      const [cert, key] = certificate();
+      const [project, computer] = await Promise.all([
+        openProject({
+          "tidewire.json": '{ "accounts": true, "clientLua": "LuaJIT" }',
+          "client/main.lua": main,
+          "assets/hero.tga": picture("ff0000"),
+          "assets/jump.wav": sound(1),
+        }),
+        openComputer(),
+      ]);
+      const server = await serve("serve", project.game, "--tls-cert", cert, "--tls-key", key);
+      const updatesUrl = `http://127.0.0.1:${project.port}/releases/`;
+      const built = await build(project.game, "--server-url", server.tcpUrl, "--updates-url", updatesUrl);
+      const play = (...flags: string[]) => computer.play(built, "--ca", cert, ...flags);
+      const packaged = await play();
+      const [, uid] = await packaged.waitFor(/(\d{9})\t1\n/);
+      await computer.expectColor(104, 104, "ff0000");
+      await quit(packaged);
+
+      await project.release({ "assets/hero.tga": picture("00ff00"), "assets/jump.wav": sound(12) });
+      project.web.intercept = (response, bytes) =>
+        bytes.length > 700_000 && (response.write(bytes.subarray(0, 700_000)), true);
+      const killed = await play();
+      const stored = () => readdirSync(computer.home, { recursive: true }).join("\n");
+      await expect.poll(stored, POLLING).toMatch(/[\da-f]{64}\.0$/m);
+      killed.child.kill("SIGKILL");
+      await killed.exited;
+      project.web.intercept = () => false;
+      project.web.requests.length = 0;
+      const updated = await play();
+      await updated.waitFor(new RegExp(`${uid}\t12\n`));
+      await computer.expectColor(104, 104, "00ff00");
+      expect(project.web.requests.join()).toMatch(/bytes=[1-9]/);
+      await quit(updated);
+
+      const bad = await project.release({
+        "client/main.lua": `function love.load() love.graphics.setColor(0, 0, 0) error("broken") end
+        function love.update() print("left over") end`,
+      });
+      const rolledBack = await play();
+      await rolledBack.waitFor(new RegExp(`${uid}\t12\n`));
+      await computer.expectColor(104, 104, "00ff00");
+      await quit(rolledBack);
+      expect(rolledBack.stderr).toContain(`Release ${bad} did not start, and is rolled back`);
+      expect(rolledBack.stdout).toMatch(/\t12\n$/);
+    });
+  },
+);

@@ -67,7 +67,11 @@ function Room:OnAskHero(uid, message, reply)
   end
   player.isShoved = false
   local state = player.body.State
-  reply(MessageError.E_SUCCESS, MessageEnum.E_HERO, { last = state.last, steps = state.steps, hash = state.hash })
+  reply(
+    MessageError.E_SUCCESS,
+    MessageEnum.E_HERO,
+    { last = state.last, steps = state.steps, hash = state.hash }
+  )
 end
 
 function Room:OnVisitPublished(news)

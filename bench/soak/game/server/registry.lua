@@ -7,7 +7,14 @@ local Registry = { visitsByUid = {}, published = 0 }
 
 function Registry:OnVisit(_, visit, reply)
   local last = self.visitsByUid[visit.uid] or 0
-  checks.expect("services", visit.number == last + 1, "visit %d of %d came after %d", visit.number, visit.uid, last)
+  checks.expect(
+    "services",
+    visit.number == last + 1,
+    "visit %d of %d came after %d",
+    visit.number,
+    visit.uid,
+    last
+  )
   self.visitsByUid[visit.uid] = visit.number
   -- The room has used this key, perhaps in another worker.
   local repeated = purses.countVisit(visit.uid, { Once = visit.key })

@@ -43,7 +43,13 @@ function Effects.AddBeam(hero, length)
       Pen.Disc(muzzle, 0, 1.2 * width, Pen.WHITE)
     end)
   end)
-  Effects.Burst(hero.x + math.sin(hero.heading) * length, hero.z + math.cos(hero.heading) * length, Pen.WHITE, 5, 3)
+  Effects.Burst(
+    hero.x + math.sin(hero.heading) * length,
+    hero.z + math.cos(hero.heading) * length,
+    Pen.WHITE,
+    5,
+    3
+  )
   Sounds.Play("shot")
 end
 

@@ -57,7 +57,9 @@ local function drawRow(cells, y, size, colour)
 end
 
 local function drawResults(match)
-  local verdict = match.ours > match.theirs and "Victory!" or match.ours < match.theirs and "Defeat" or "A draw"
+  local verdict = match.ours > match.theirs and "Victory!"
+    or match.ours < match.theirs and "Defeat"
+    or "A draw"
   Widgets.Panel(-240, -160, 480, 320)
   Pen.Text(verdict, 0, -110, 44, Pen.GOLD)
   drawRow(nil, -50, 14, Widgets.DIM)

@@ -41,7 +41,12 @@ local function drawHome()
   local profile = Menu.profile
   Widgets.Panel(-290, -260, 580, 520)
   Pen.Text("Arena", 0, -200, 60, Pen.GOLD)
-  local record = ("%s   ·   %d coins   ·   %d kills   ·   %d wins"):format(Social.overview and Social.overview.name or "You", profile.coins, profile.kills, profile.wins)
+  local record = ("%s   ·   %d coins   ·   %d kills   ·   %d wins"):format(
+    Social.overview and Social.overview.name or "You",
+    profile.coins,
+    profile.kills,
+    profile.wins
+  )
   Pen.Text(record, 0, -135, 17, Pen.WHITE)
   for index, hat in ipairs(Menu.hats) do
     drawOffer(hat, 130 * index - 384)

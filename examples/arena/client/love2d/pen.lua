@@ -2,7 +2,8 @@
 
 local graphics = love.graphics
 
-local Pen = { INK = "#1d2140", GOLD = "#ffd23f", WHITE = "#ffffff", SHADOW = "#1d214033", alpha = 1, fonts = {} }
+local Pen =
+  { INK = "#1d2140", GOLD = "#ffd23f", WHITE = "#ffffff", SHADOW = "#1d214033", alpha = 1, fonts = {} }
 
 local OUTLINE = 0.07
 
@@ -36,7 +37,16 @@ end
 
 function Pen.Slab(x, y, width, height, corner, colour, isOutlined)
   if width > 0 then
-    paint(graphics.rectangle, colour, isOutlined, x, y, width, height, math.min(corner, width / 2, height / 2))
+    paint(
+      graphics.rectangle,
+      colour,
+      isOutlined,
+      x,
+      y,
+      width,
+      height,
+      math.min(corner, width / 2, height / 2)
+    )
   end
 end
 
@@ -86,7 +96,12 @@ function Pen.Text(text, x, y, size, colour, align, isOutlined)
   graphics.origin()
   Pen.Use(Pen.INK)
   for step = 1, isOutlined and 8 or 0 do
-    graphics.print(text, font, left + 2 * math.sin(step * math.pi / 4), top + 2 * math.cos(step * math.pi / 4))
+    graphics.print(
+      text,
+      font,
+      left + 2 * math.sin(step * math.pi / 4),
+      top + 2 * math.cos(step * math.pi / 4)
+    )
   end
   Pen.Use(colour)
   graphics.print(text, font, left, top)

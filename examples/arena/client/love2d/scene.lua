@@ -91,7 +91,12 @@ local function drawThing(thing, time)
   if thing.kind ~= "rocket" then
     return Sprites.Pickup(thing.kind, time)
   end
-  Effects.Puff(thing.x - 0.7 * math.sin(thing.heading), thing.z - 0.7 * math.cos(thing.heading), 0.22, "#ffffffaa")
+  Effects.Puff(
+    thing.x - 0.7 * math.sin(thing.heading),
+    thing.z - 0.7 * math.cos(thing.heading),
+    0.22,
+    "#ffffffaa"
+  )
   Sprites.Rocket(Pen.ColourOf(thing.isAlly), thing.heading)
 end
 

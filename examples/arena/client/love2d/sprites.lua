@@ -25,7 +25,10 @@ end
 
 function Hats.horns()
   for side = -1, 1, 2 do
-    polygon({ side * 0.16, -0.42, side * 0.42, -0.56, side * 0.52, -0.88, side * 0.64, -0.48, side * 0.42, -0.22 }, "#fff4dc")
+    polygon(
+      { side * 0.16, -0.42, side * 0.42, -0.56, side * 0.52, -0.88, side * 0.64, -0.48, side * 0.42, -0.22 },
+      "#fff4dc"
+    )
   end
 end
 
@@ -97,7 +100,8 @@ function Sprites.Bush(bush, time)
     Pen.Use(layer[3])
     for left = 0.5 - width / 2, width / 2 do
       for top = 0.5 - depth / 2, depth / 2 do
-        local sway = rise * (0.25 * math.sin(time * 1.7 + left + top * 2) + 0.7 * math.sin(left * 7 + top * 13))
+        local sway = rise
+          * (0.25 * math.sin(time * 1.7 + left + top * 2) + 0.7 * math.sin(left * 7 + top * 13))
         graphics.circle("fill", left + sway, top - rise, radius)
       end
     end

@@ -157,7 +157,10 @@ describe.skipIf(!programs.postgres)("while the database is down", () => {
     const [player, ban] = await Promise.all([call("player", { uid: 2 }), outcomeOf(call("ban", { uid: 3 }))]);
     expect(player).toMatchObject({ online: { room: "main" }, storeProblem: expect.any(String) });
     expect(ban).toContain("503 The store has failed, and ");
-    expect(await call("players", { search: "2" })).toMatchObject({ count: 1, storeProblem: expect.any(String) });
+    expect(await call("players", { search: "2" })).toMatchObject({
+      count: 1,
+      storeProblem: expect.any(String),
+    });
     expect([await call("kick", { uid: 2 }), await client.closed]).toEqual([{ wasOnline: true }, "kicked"]);
     expect(logs).toContainEqual(expect.stringMatching(/^The audit log has no entry for the act kick /));
     expect(logs).toContain("The act ban by the operator Zoë has failed");

@@ -134,7 +134,9 @@ describe.skipIf(!hasReleased || !programs.openssl)("clients of a server with wor
     const { other, pids } = await roomInEach(server.url);
     const { room } = other;
     // Each port gives one connection to each worker.
-    const clients = [server.url, server.url, server.tcpUrl, server.tcpUrl].map((url) => join(url, { room }, old));
+    const clients = [server.url, server.url, server.tcpUrl, server.tcpUrl].map((url) =>
+      join(url, { room }, old),
+    );
     expect(await Promise.all(clients.map(({ pid }) => pid()))).toEqual(Array(4).fill(pids[1]));
 
     process.kill(pids[1], "SIGKILL");
