@@ -56,6 +56,8 @@ export interface ScriptOptions {
   /** Takes a call's result on its way to `resume`. */
   onResult?: (handle: number, values: unknown[]) => void;
   onCall?: Caller["onCall"];
+  /** Whether a declared call neither reads the time nor does anything that a player sees before the next tick. */
+  isInside?: (service: string, key: string) => boolean;
   /** Runs an event's Lua, to time it. */
   measure?: (event: string, body: () => void) => void;
 }
@@ -100,6 +102,7 @@ export class Script implements Caller {
   /** The host's functions that Lua holds by a handle. */
   private readonly held = new Map<number, OnEnded>();
   private lastHandle = 0;
+  private insideCalls = 0;
   /** While `runTyped` runs, how many timers the script may have. */
   private mostTimersForTyped: number | undefined;
   private lastInterruption: string | undefined;
@@ -131,6 +134,11 @@ export class Script implements Caller {
     this.environment = { protocol, codec, scheduler, settings, log: output.log };
   }
 
+  /** How many calls Lua has made to the host, other than those that `isInside` names. */
+  get outsideCalls(): number {
+    return this.vm.hostCalls - this.insideCalls;
+  }
+
   /** Runs the library's entry module, which makes the globals. `openService` is asked once for each that is used. */
   boot(openService: (name: string) => object, more: Record<string, HostFunction> = {}): void {
     const { vm } = this;
@@ -143,8 +151,11 @@ export class Script implements Caller {
       if (call === undefined)
         return libraryFunctions(vm, runtime)[name] ?? (own ??= this.hostFunctions())[name];
       const [owner, key, parameters, results] = call;
-      if (results === "hand-written") return service(owner).handWritten![key];
-      return bindCall(this, `${owner}.${key}`, parameters, results, () => service(owner)[key] as never);
+      const body =
+        results === "hand-written"
+          ? service(owner).handWritten![key]
+          : bindCall(this, `${owner}.${key}`, parameters, results, () => service(owner)[key] as never);
+      return this.options.isInside?.(owner, key) === true ? () => (this.insideCalls++, body()) : body;
     };
     this.withStartBudget(() => {
       if (!this.isFromImage) loadLibrary(vm, runtime, Object.keys(this.hostFunctions()));

@@ -306,6 +306,7 @@ export class Rooms implements JoinServer {
       sessions: this.gateway.userClaims,
       createRuntime: this.options.createRuntime,
       observers: this.options.observers ?? [],
+      batchesMessages: !this.isDev,
       maySave: () => this.savesWithoutLease || this.directory.hasLease(),
       onChanged: (changed, uid) => {
         if (uid !== undefined)

@@ -101,6 +101,8 @@ export class Vm {
   mayKeep = true;
   /** Makes the function that was pushed by a name. */
   findFunction: ((name: string) => HostFunction) | undefined = undefined;
+  /** How often Lua has called a host function, or read the system's clock. */
+  hostCalls = 0;
   private readonly scratch: Pointer;
   private readonly globals: Pointer;
   private readonly hostFunctions: (HostFunction | string)[];
@@ -112,8 +114,8 @@ export class Vm {
   private byteView: Uint8Array;
   private wordView: Uint32Array;
 
-  constructor(module: WebAssembly.Module, limits?: VmLimits, unixTime?: () => number, image?: VmImage) {
-    this.guard = new Guard(module, limits, unixTime);
+  constructor(module: WebAssembly.Module, limits?: VmLimits, unixTime = Date.now, image?: VmImage) {
+    this.guard = new Guard(module, limits, () => (this.hostCalls++, unixTime()));
     const api = (this.api = this.guard.api);
     this.byteView = new Uint8Array(api.memory.buffer);
     this.wordView = new Uint32Array(api.memory.buffer);
@@ -469,6 +471,7 @@ export class Vm {
   private dispatch(L: State): number {
     const outer = this.L;
     this.L = L;
+    this.hostCalls++;
     this.guard.sampler?.enterHost();
     try {
       const index = firstUpvalueOf(this.words(), L);

@@ -19,6 +19,7 @@ import { MOVING, type RoomEvent, type SeatsEvent, type StopEvent } from "./event
 import { type Handoff, readHandoff, writeHandoff } from "./handoff.js";
 import { Dispatcher, Inbox } from "./inbox.js";
 import { ABANDON_SECONDS, Members, type Sessions, SLOW_SECONDS } from "./members.js";
+import { MessageBatch } from "./message-batch.js";
 import { combineObservers, type RoomObserver } from "./observer.js";
 import { RoomScheduler } from "./scheduler.js";
 import { Seats } from "./seats.js";
@@ -52,6 +53,8 @@ export interface RoomOptions {
   createRuntime: CreateRuntime;
   observers: Observe[];
   boundary?: RoomBoundary;
+  /** False where a tool looks into the room between events, or feeds it events that are in order already. */
+  batchesMessages?: boolean;
   /** False while another process may have this room or one of its players. A `resumeSaves` event follows. */
   maySave: () => boolean;
   /** Its occupancy has changed, perhaps by seating this player. */
@@ -103,6 +106,7 @@ export class Room implements RoomContext {
   /** Set while a debugger has the room stopped. It answers whether it has taken the event, to pass it on later. */
   hold: ((event: RoomEvent) => boolean) | undefined = undefined;
   private readonly ticker: RoomTicker;
+  private batch: MessageBatch | undefined = undefined;
   private ownInbox: Inbox | undefined;
   private seeds: number[] = [];
   /** Between `prepareReload` and `finishReload`. */
@@ -167,14 +171,18 @@ export class Room implements RoomContext {
 
   /** Only `prepareReload` and `seats` have a result: the problem, if there is one. */
   receive(event: RoomEvent): string | undefined {
-    if (this.state === "closed" || this.hold?.(event) === true) return undefined;
-    const { boundary } = this;
-    return boundary === undefined ? this.handle(event) : boundary.receive(event, this.handleFromBoundary);
+    return this.batch === undefined ? this.pass(event) : this.batch.receive(event);
   }
 
   /** False while the room's tick rests. */
   get isTicking(): boolean {
     return this.ticker.isRunning;
+  }
+
+  private pass(event: RoomEvent): string | undefined {
+    if (this.state === "closed" || this.hold?.(event) === true) return undefined;
+    const { boundary } = this;
+    return boundary === undefined ? this.handle(event) : boundary.receive(event, this.handleFromBoundary);
   }
 
   private readonly handleFromBoundary = (event: RoomEvent): string | undefined => this.handle(event);
@@ -357,6 +365,9 @@ export class Room implements RoomContext {
     this.seeds = [...seeds];
     try {
       this.runtime = this.options.createRuntime(this);
+      // What a handler in TypeScript does cannot be known.
+      if (this.options.batchesMessages === true && this.runtime.script !== undefined)
+        this.batch = new MessageBatch(this, (event) => this.pass(event));
       this.runtime.load(() => {
         if (this.state !== "new") return;
         this.setState("loading");

@@ -31,6 +31,13 @@ const INTERRUPTION_WINDOW_MS = 60_000;
 /** The events that a client causes by joining. */
 const JOINS_AND_LEAVES = new Set(["onPlayerJoin", "onPlayerLeave", "onPlayerDropped"]);
 
+/** These calls of the world rewind it, by how long ago a moment is now. */
+const REWINDING_CALLS = new Set(["firstHit", "pastPositionOf"]);
+
+function isInside(service: string, key: string): boolean {
+  return service === "tables" || (service === "world" && !REWINDING_CALLS.has(key));
+}
+
 const snapshots = new WeakMap<Game, Snapshot>();
 
 function snapshotOf(game: Game): Snapshot {
@@ -87,6 +94,7 @@ class LuaRuntime implements RoomRuntime {
       random: room.seed,
       unixTime: boundary === undefined ? unixTime : () => boundary.unixTime(unixTime ?? Date.now),
       readClock: boundary?.readClock,
+      isInside,
       afterRun: room.wakeForUpdate,
       measure: observer.onRun && room.measure,
       onCall: observer.onCall,
