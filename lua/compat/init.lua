@@ -45,7 +45,7 @@ if version.number >= 503 then
   return compat
 end
 
-local floor, format = math.floor, string.format
+local atan2, floor, format, log = math.atan2, math.floor, string.format, math.log
 local select, tostring, type, unpack = select, tostring, type, unpack
 
 ---All numbers are doubles here. Up to this one, each integer has a double of its own.
@@ -58,6 +58,13 @@ local function isInteger(value)
 end
 
 compat.math = extended(math, {
+  -- Lua's own `atan` would ignore the second argument, and so would the `log` of Lua 5.1.
+  atan = function(y, x)
+    return atan2(y, x or 1)
+  end,
+  log = not version.jit and function(value, base)
+    return base == 10 and math.log10(value) or base and log(value) / log(base) or log(value)
+  end or nil,
   maxinteger = MAX_INTEGER,
   mininteger = -MAX_INTEGER,
   tointeger = function(value)

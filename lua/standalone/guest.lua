@@ -108,6 +108,8 @@ local function addRandom(library, nextInteger)
     end
     if low % 1 ~= 0 or high % 1 ~= 0 or low > high then
       error("bad argument to 'random' (interval is empty, or its ends are no integers)", 2)
+    elseif high - low < 0 then
+      error("bad argument to 'random' (interval is too large)", 2)
     end
     return math.floor(low + math.floor(fraction * (high - low + 1.0)))
   end

@@ -65,6 +65,19 @@ describe.skipIf(LUAS.some(({ program }) => !program))(
         );
     });
 
+    it("gives a game's math 5.4's results, or an error", async () => {
+      const { installed } = await serveWithoutUpdates({
+        "client/main.lua": `print(("%.4f %.4f %.4f %.4f"):format(math.atan(1, -1), math.atan(1), math.log(8, 2), math.log(8)))
+        local isDrawn, drawn = pcall(math.random, math.mininteger, math.maxinteger)
+        print(not isDrawn or drawn ~= math.mininteger, math.floor(math.log(1000, 10)))
+        os.exit(0)`,
+      });
+      await expectEnd(
+        playOnEach({ Package: installed }, LEAST),
+        () => "2.3562 0.7854 3.0000 2.0794\ntrue\t3\n",
+      );
+    });
+
     it("without Guest, takes over the state of Lua 5.4", async () => {
       const { installed } = await serveWithoutUpdates({
         "client/main.lua": "function OnJoin() Joined = Client.Room Quit() end",

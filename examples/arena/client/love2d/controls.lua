@@ -32,7 +32,7 @@ function Controls.Read()
   return {
     x = held("d", "right") - held("a", "left"),
     z = held("s", "down") - held("w", "up"),
-    aim = math.atan2(x - Controls.heroX, y - Controls.heroY),
+    aim = math.atan(x - Controls.heroX, y - Controls.heroY),
     fire = fire,
     rocket = wasPressed("rocket"),
     dash = wasPressed("dash"),
