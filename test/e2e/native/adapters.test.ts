@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { startPipedHost } from "../../../bench/native/piped-host.js";
-import { tempFolder, tidewire } from "../../support/games.js";
+import { printedBy, start, tempFolder, tidewire } from "../../support/games.js";
 import { LUAS } from "../../support/luas.js";
 import { blocks } from "../../support/manual.js";
 import { openRelay } from "../../support/relay.js";
@@ -53,5 +53,22 @@ describe.skipIf(LUAS.some(({ program }) => !program))("an engine's adapter", { t
       uids.add(/joined\t(\d+)/.exec(output.printed)![1]);
     }
     expect(uids.size).toBe(1);
+  });
+
+  it("for Defold opens no wss:// where nothing would check the certificate", async () => {
+    const folder = tempFolder({
+      "primitives.lua": blocks("docs/defold.md", "lua")[0],
+      "test.lua": `local certificates
+      socket, websocket = { gettime = os.time }, { connect = function() end }
+      sys = { get_config_string = function(_, default) return certificates or default end }
+      local function try() print(dofile("primitives.lua").Connect("wss://game.invalid", true):Ending()) end
+      try()
+      html5 = {} try()
+      html5, certificates = nil, "/root.pem" try()`,
+    });
+    const { program } = LUAS.find(({ name }) => name === "Lua 5.1")!;
+    expect(await printedBy(start(program, ["test.lua"], folder))).toMatch(
+      /^set SSL Certificates.*\nnil\nnil\n$/,
+    );
   });
 });
