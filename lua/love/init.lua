@@ -29,14 +29,12 @@ local function remember(original)
   end
 end
 
----@param built { AllowCleartext: boolean } What `tidewire build` was told.
 ---@return fun(): integer? frame
-return function(built)
+return function()
   -- A pipe, such as an editor's console, would otherwise get what the game prints only when the game ends.
   io.stdout:setvbuf("no")
   local arguments = love.arg.parseGameArguments(arg)
   local options = readOptions(arguments)
-  options.AllowCleartext = built.AllowCleartext
   local primitives = createPrimitives(options)
   local client, isLoaded, exitStatus
   redirectAssets(function(path)

@@ -69,7 +69,6 @@ end
 ---@return tidewire.Primitives
 return function(options)
   local primitives = createSocketPrimitives({
-    AllowCleartext = options.AllowCleartext,
     Certificates = options.Certificates,
     Resolve = function(host)
       return streamOf(JOBS.resolve, host)

@@ -29,12 +29,6 @@ local Connection = {}
 Connection.__index = Connection
 
 ---@param address string
----@return boolean
-local function isLoopback(address)
-  return address:find("^127%.") ~= nil or address == "::1"
-end
-
----@param address string
 ---@param port integer
 ---@return userdata? attempt
 ---@return string? problem
@@ -97,9 +91,8 @@ end
 ---@param host string
 ---@param port integer
 ---@param isSecure boolean
----@param mustBeLocal boolean Refuses a host that is not this machine.
 ---@return tidewire.Connection
-function Connection.open(network, host, port, isSecure, mustBeLocal)
+function Connection.open(network, host, port, isSecure)
   local self =
     setmetatable({ attempts = {}, queue = {}, first = 1, last = 0, sentOfFirst = 0, unsent = 0 }, Connection)
   self.opening = task(function()
@@ -109,11 +102,6 @@ function Connection.open(network, host, port, isSecure, mustBeLocal)
     local addresses, problem = network.resolver.resolve(host)
     if not addresses then
       error(("%s was not found: %s"):format(host, problem), 0)
-    end
-    for _, address in ipairs(addresses) do
-      if mustBeLocal and not isLoopback(address) then
-        error("without TLS, others could read the player's token. Use tls://, or allow cleartext", 0)
-      end
     end
     problem = self:connect(addresses, port, network.now)
     if problem then

@@ -103,8 +103,7 @@ local function request(network, url, from)
   if not (PORTS[scheme] and parts.host and port) then
     error(url .. " is no http or https address", 0)
   end
-  -- A download needs no TLS: it carries no token, and the updater checks what it brings.
-  local connection = Connection.open(network, parts.host, port, scheme == "https", false)
+  local connection = Connection.open(network, parts.host, port, scheme == "https")
   connection:Send(
     ("GET %s HTTP/1.1\r\nHost: %s\r\nUser-Agent: tidewire\r\nAccept-Encoding: identity\r\nConnection: close\r\n%s\r\n"):format(
       urls.build({ path = parts.path or "/", params = parts.params, query = parts.query }),

@@ -12,7 +12,6 @@ local socket = _G.require("socket")
 local open, remove = io.open, os.remove
 
 ---@class tidewire.LuaSocketOptions
----@field AllowCleartext? boolean Lets `Connect` reach another machine without TLS.
 ---@field Certificates? string A file of the certificates to trust, in place of the system's.
 ---@field Resolve? fun(host: string): tidewire.Stream Its bytes are the host's IP addresses, with spaces between them.
 
@@ -46,13 +45,7 @@ return function(options)
     if not host then
       return task(error, "LuaSocket needs a server's tcp:// or tls:// address", 0)
     end
-    return Connection.open(
-      network,
-      host,
-      tonumber(port),
-      isSecure,
-      not isSecure and not options.AllowCleartext
-    )
+    return Connection.open(network, host, tonumber(port), isSecure)
   end
 
   function primitives.Download(url, from)

@@ -24,7 +24,7 @@ end
 
 ---@class tidewire.NativeGameOptions: tidewire.NativeScriptOptions
 ---@field chosen tidewire.NativeOptions
----@field serverUrl string
+---@field server tidewire.ServerAddress
 ---@field streams table
 ---@field credentials table The core's `CredentialStore`.
 ---@field releases table The core's `Releases`.
@@ -34,7 +34,7 @@ end
 ---@param options tidewire.NativeGameOptions
 ---@return table The core's `GameClientOptions`.
 local function clientOptions(script, options)
-  local chosen, notices, url = options.chosen, options.notices, options.serverUrl
+  local chosen, notices, server = options.chosen, options.notices, options.server
   local function show(status)
     if status and status ~= notices.Status then
       options.log("warn", status)
@@ -46,7 +46,7 @@ local function clientOptions(script, options)
     dialOptions = {
       context = clientCore.createLinkContext(options.scheduler, tools),
       dial = function(listener, address)
-        return options.streams.dial(address or url, listener, url)
+        return options.streams.dial(address or server.url, listener, server)
       end,
       connectTimeout = options.settings.connectTimeout,
       random = options.random,

@@ -194,7 +194,7 @@ return function(primitives, options)
     local accountFile = isByServer and "account-" .. serverUrl:gsub("%W", "_") or "account"
     game = createGame({
       chosen = options,
-      serverUrl = serverUrl,
+      server = { url = serverUrl, allowsCleartext = package.info.allowsCleartext },
       credentials = openCredentials(
         primitives,
         streams,

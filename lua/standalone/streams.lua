@@ -19,6 +19,10 @@ local LINGER_MS = 1000
 ---@field onEnd fun(problem: string)
 ---@field lingersUntil? number
 
+---@class tidewire.ServerAddress
+---@field url string
+---@field allowsCleartext? boolean Whether the client may join another machine without TLS.
+
 local function ignore() end
 
 ---@param url string
@@ -33,6 +37,27 @@ end
 ---@return boolean
 local function isSecure(url)
   return (url:find("^tls:") or url:find("^wss:")) ~= nil
+end
+
+---@param url string
+---@return boolean
+local function isLoopback(url)
+  local host = url:match("^%a+://([^/?]*)"):gsub(":%d+$", "")
+  return host == "localhost" or host == "[::1]" or host:find("^127%.%d+%.%d+%.%d+$") ~= nil
+end
+
+---A client's first message has the player's token in it, so that message must not be open to others on the way.
+---@param url string
+---@param server tidewire.ServerAddress
+---@return string? wanted What the address would have to be, if the client must not dial it.
+local function findObjection(url, server)
+  if isSecure(server.url) and not (addressOf(url) and isSecure(url)) then
+    return "tls://host:port or wss://host"
+  elseif not addressOf(url) then
+    return "tcp://host:port, tls://host:port, ws://host or wss://host"
+  elseif not (isSecure(url) or isLoopback(url) or server.allowsCleartext) then
+    return "tls:// or wss://, or others could read the player's token. To allow that, build with --allow-cleartext"
+  end
 end
 
 ---@param watch tidewire.Watch
@@ -129,18 +154,14 @@ return function(primitives, scheduler)
 
   ---@param url string
   ---@param listener table The core's `DialListener`.
-  ---@param firstUrl string The game's own server, which may have sent the client to `url`.
+  ---@param server tidewire.ServerAddress The game's own server, which may have sent the client to `url`.
   ---@return table socket The core's `Socket`.
-  function streams.dial(url, listener, firstUrl)
-    -- The Hello has the player's token in it, so a redirect must not lead out of TLS.
-    local address, mustBeSecure = addressOf(url), isSecure(firstUrl)
-    local watch = { status = 0 }
-    if address and (isSecure(url) or not mustBeSecure) then
-      watch.stream = primitives.Connect(address, isSecure(url))
+  function streams.dial(url, listener, server)
+    local watch, wanted = { status = 0 }, findObjection(url, server)
+    if not wanted then
+      watch.stream = primitives.Connect(addressOf(url), isSecure(url))
       table.insert(watches, watch)
     else
-      local wanted = mustBeSecure and "tls://host:port or wss://host"
-        or "tcp://host:port, tls://host:port, ws://host or wss://host"
       scheduler:soon(function()
         listener:violated(("the server's address %s is of no use: it must be %s"):format(url, wanted))
       end)

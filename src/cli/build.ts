@@ -12,7 +12,6 @@ import { standardLog } from "../script/node-output.js";
 
 interface Flags extends Addresses {
   target: "web" | "native" | "love" | "lua";
-  allowCleartext?: boolean;
   side: Sides;
   out: string;
 }
@@ -25,8 +24,8 @@ const ADDRESS_FLAGS = [
 function checkFlags(flags: Flags): void {
   if (flags.target !== "lua" && flags.side !== "client")
     throw new InputError(`--side ${flags.side} needs --target lua: a package holds the client only.`);
-  if (flags.target !== "love" && flags.allowCleartext === true)
-    throw new InputError("--allow-cleartext needs --target love.");
+  if (flags.target !== "native" && flags.target !== "love" && flags.allowCleartext === true)
+    throw new InputError("--allow-cleartext needs --target native or love.");
   for (const [name, flag] of ADDRESS_FLAGS) {
     if (flags.target === "lua" && flags[name] !== undefined)
       throw new InputError(`${flag} is for a package. Leave it out with --target lua.`);
@@ -39,10 +38,10 @@ function checkFlags(flags: Flags): void {
 
 function filesFor(
   folder: string,
-  { target, side, allowCleartext = false, ...addresses }: Omit<Flags, "out">,
+  { target, side, ...addresses }: Omit<Flags, "out">,
 ): Map<string, OutputFile> | Promise<Map<string, OutputFile>> {
   if (target === "lua") return luaLibrary(loadGame(folder, standardLog), side);
-  if (target === "love") return lovePackageFiles(folder, addresses, allowCleartext, standardLog);
+  if (target === "love") return lovePackageFiles(folder, addresses, standardLog);
   if (target === "native") return nativePackageFiles(scanGame(folder, standardLog), addresses, standardLog);
   return packageFiles(folder, addresses, standardLog);
 }

@@ -136,21 +136,6 @@ describe.skipIf(!programs.luaSocket || !programs.luaSec || !programs.openssl)(
           expect(heard).toEqual(["Play.Game.test play.game.test", "a.eu.game.test a.eu.game.test"]);
         });
 
-        it("opens no socket to another machine in the clear, unless the game allows that", async () => {
-          const code = `function socket.tcp() return nil, "a socket was asked for" end
-          socket.tcp6 = socket.tcp
-          for address in ("192.0.2.1:1 [2001:db8::1]:1 127.0.0.1.game.test:1"):gmatch("%S+") do
-            for _, isAllowed in ipairs({ false, true }) do
-              print(drain(create({ AllowCleartext = isAllowed, Resolve = resolvingTo("192.0.2.1") }).Connect(address, false)))
-            end
-          end`;
-          const pair = [
-            expect.stringContaining("others could read the player's token"),
-            "\ta socket was asked for",
-          ];
-          expect(await run(lua, code)).toEqual([...pair, ...pair, ...pair]);
-        });
-
         it("downloads over HTTP and HTTPS, however the body ends", async () => {
           const { path, options } = credentials();
           const big = noise(700_000, 2);

@@ -27,7 +27,7 @@ export function addPublishing(): void {
     .option("--updates-url <address>", "the folder of releases, in place of the setting updatesUrl")
     .option(
       "--allow-cleartext",
-      "for love: let it reach another machine without TLS, where others can read tokens",
+      "for native and love: let it reach another machine without TLS, where others can read tokens",
     );
 
   gameCommand("release", () => import("../release.js"))

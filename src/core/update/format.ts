@@ -83,6 +83,8 @@ export interface PackageInfo {
   /** What its library has beyond the first released one. */
   features?: string[];
   serverUrl?: string;
+  /** Whether a native client may join another machine without TLS. */
+  allowsCleartext?: boolean;
   updatesUrl?: string;
 }
 
@@ -277,6 +279,7 @@ export function readPackageInfo(text: string): Parsed<PackageInfo> {
     else if (keyword === "key") info.keys.push(fields.word());
     else if (keyword === "features") info.features = fields.words();
     else if (keyword === "server") info.serverUrl = fields.word();
+    else if (keyword === "cleartext") info.allowsCleartext = fields.word() === "allowed";
     else if (keyword === "updates") info.updatesUrl = fields.word();
   });
 }
@@ -288,6 +291,7 @@ export function writePackageInfo(info: PackageInfo): string {
   if (info.features !== undefined && info.features.length > 0)
     lines.push(`features ${info.features.join(" ")}`);
   if (info.serverUrl !== undefined) lines.push(`server ${info.serverUrl}`);
+  if (info.allowsCleartext === true) lines.push("cleartext allowed");
   if (info.updatesUrl !== undefined) lines.push(`updates ${info.updatesUrl}`);
   return writeLines("package", lines);
 }

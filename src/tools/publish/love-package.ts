@@ -14,7 +14,6 @@ export const LOVE_PACKAGE_FOLDER = "package";
 export const LOVE_DEV_PORT = 7778;
 
 const HEADING = "-- Written by `tidewire build`. The game's own scripts start at package/client/main.lua.";
-const IS_LOCAL = /^tcp:\/\/(localhost|127\.\d+\.\d+\.\d+|\[::1\]):/;
 
 function checkScripts({ settings, scripts }: ScannedGame): void {
   const problems = [...scripts].flatMap(([path, text]) =>
@@ -42,21 +41,14 @@ end
 `;
 }
 
-function main(allowsCleartext: boolean): string {
-  return `${HEADING}
+const MAIN = `${HEADING}
 function love.run()
-  return require("tidewire")({ AllowCleartext = ${allowsCleartext} })
+  return require("tidewire")()
 end
 `;
-}
 
 /** The files of `tidewire build --target love`, by path. */
-export function lovePackageFiles(
-  folder: string,
-  addresses: Addresses,
-  allowsCleartext: boolean,
-  log: Log,
-): Map<string, OutputFile> {
+export function lovePackageFiles(folder: string, addresses: Addresses, log: Log): Map<string, OutputFile> {
   const game = scanGame(folder, log);
   checkScripts(game);
   // The setting serverUrl is a page's address. A game that has one is deployed, and must name its server here too.
@@ -65,14 +57,9 @@ export function lovePackageFiles(
     throw new InputError(
       "LÖVE needs --server-url tcp://host:port or tls://host:port, with the server's --tcp-port.",
     );
-  if (serverUrl.startsWith("tcp:") && !IS_LOCAL.test(serverUrl) && !allowsCleartext) {
-    throw new InputError(
-      `On the way to ${serverUrl}, others could read a player's token. Use tls://, or pass --allow-cleartext.`,
-    );
-  }
   const files = [...nativePackageFiles(game, { ...addresses, serverUrl }, log)];
   return new Map<string, OutputFile>(files.map(([path, file]) => [`${LOVE_PACKAGE_FOLDER}/${path}`, file]))
     .set("conf.lua", Buffer.from(conf(basename(resolve(folder)), game.settings.gameId ?? "tidewire")))
-    .set("main.lua", Buffer.from(main(allowsCleartext)))
+    .set("main.lua", Buffer.from(MAIN))
     .set("tidewire.lua", readFileSync(builtFile("love.lua")));
 }

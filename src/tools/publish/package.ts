@@ -14,15 +14,20 @@ import { nameProblems } from "./names.js";
 import type { OutputFile } from "./output-folder.js";
 import { packageManifest, readFiles, type SourceFile, type ScannedGame, scanGame } from "./scan.js";
 
-export type Addresses = Pick<Settings, "serverUrl" | "updatesUrl">;
+export interface Addresses extends Pick<Settings, "serverUrl" | "updatesUrl"> {
+  /** Lets a native package join another machine without TLS. */
+  allowCleartext?: boolean;
+}
 
 /** The files of a package that a manifest's hashes or `game.bin`'s sizes describe. */
 export const HASHED_FILES = ["/tidewire/**", "/client/**", "/shared/**", "/assets/**"];
 
 const PACKAGE_TAG = `\n<meta name="tidewire-package" content="${PACKAGE_PATH}">`;
 const OWN_PAGE = "client/index.html";
+/** lua/standalone/streams.lua has the same rule, for the addresses that a client gets as it runs. */
+const IS_SAFE_FOR_TOKENS = /^(tls:|wss:|\w+:\/\/(localhost|127\.\d+\.\d+\.\d+|\[::1\])(:\d+)?([/?]|$))/;
 
-function describePackage(settings: Settings, manifest: Uint8Array, log: Log): Uint8Array {
+function describePackage(settings: Settings & Addresses, manifest: Uint8Array, log: Log): Uint8Array {
   const { gameId = "", releaseKeys = [], hostVersion, serverUrl, updatesUrl } = settings;
   if (releaseKeys.length === 0 || gameId === "")
     log(
@@ -40,6 +45,7 @@ function describePackage(settings: Settings, manifest: Uint8Array, log: Log): Ui
       keys: releaseKeys,
       features: libraryFeatures(),
       serverUrl,
+      allowsCleartext: settings.allowCleartext,
       updatesUrl: updatesUrl?.replace(/\/?$/, "/"),
     }),
   );
@@ -107,6 +113,12 @@ export function nativePackageFiles(
     throw new InputError(
       "A native package needs --server-url tcp://host:port or tls://host:port, with the server's --tcp-port. " +
         "For an engine that has WebSockets, it can be ws://host or wss://host.",
+    );
+  }
+  if (!IS_SAFE_FOR_TOKENS.test(serverUrl) && addresses.allowCleartext !== true) {
+    const secure = serverUrl.startsWith("ws:") ? "wss://" : "tls://";
+    throw new InputError(
+      `On the way to ${serverUrl}, others could read a player's token. Use ${secure}, or pass --allow-cleartext.`,
     );
   }
   if (updatesUrl !== undefined && !/^https?:/.test(updatesUrl))

@@ -209,7 +209,7 @@ describe.skipIf(!hasReleased)("the released version", { timeout: 120_000 }, () =
     expect(await play()).toBe("plain\n");
     const files = nativePackageFiles(
       scanGame(game, () => undefined),
-      { serverUrl: "tcp://a.invalid:1" },
+      { serverUrl: "tls://a.invalid:1" },
       () => undefined,
     );
     expect(String(files.get("tidewire/package.txt"))).toMatch(/^features (.* )?Clock\.Now\b/m);
