@@ -118,7 +118,7 @@ describe("a message without a callback", () => {
     await takeHandled();
     clients[1].send("E_ASK", { n: 7 });
     await cluster.advance(0.002);
-    clients[1].close();
+    void clients[1].close();
     await cluster.advance(0.1);
     expect(await takeHandled()).toBe("7");
 
