@@ -78,7 +78,7 @@ describe("the code", () => {
 
   it("that opens the page on scripts runs", async () => {
     const [code] = blocks("docs/lua.md", "lua");
-    const { stage, addBot, server } = stageOf(namedScripts(code));
+    const { stage, addBot, server } = stageOf({ ...namedScripts(code), "client/main.lua": "" });
     addBot();
     await stage.advance(2);
     expect(server.printed).toEqual(["1 playing in main"]);
