@@ -17,10 +17,11 @@ local CAST = {
 }
 
 ---Both sides in this state, joined by RPCs that deliver inside the call, as on a listen server.
+---@param options? table For the DS.
 ---@return table Tidewire
-local function listenServer()
+local function listenServer(options)
   local Tidewire = require("Tidewire")
-  Tidewire.StartDS()
+  Tidewire.StartDS(options)
   Tidewire.StartClient()
   local component = setmetatable({ UID = UID }, { __index = require("RPCComponent") })
   component.C2S_ReqMessageWithBytes = component.C2S_ReqMessageWithBytes_Lua
@@ -53,7 +54,8 @@ end
 ---@param batch integer
 ---@return number rate
 local function pushRate(message, batch)
-  listenServer()
+  -- Nothing ticks here, so a window that had filled would never open again.
+  listenServer({ SendWindow = math.huge })
   Client.Network:RegisterMessage(ID, nil, function()
     arrived = arrived + 1
   end)
