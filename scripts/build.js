@@ -52,7 +52,7 @@ for (const name of ["describe", "variables"])
 const room = bundleByModule(modules, "tidewire.runtime.room");
 const client = bundleInParts(modules, "tidewire.runtime.client");
 await checkPortable(modules, ["tidewire.engine_rpc", "tidewire.standalone", "tidewire.love"]);
-const engineLibrary = bundle(modules, "tidewire.engine_rpc", ENGINE_ENTRY);
+const engineLibrary = bundle(modules, "tidewire.engine_rpc", ENGINE_ENTRY, ["tidewire.reload"]);
 const nativeClient = bundle(modules, "tidewire.standalone", undefined, [
   "tidewire.reload",
   "tidewire.standalone.ed25519",

@@ -3,7 +3,6 @@
 local errors = require("tidewire.runtime.errors")
 local compile = require("tidewire.native.compile")
 local effects = require("tidewire.runtime.effects")
-local reload = require("tidewire.reload")
 local scripts = require("tidewire.runtime.scripts")
 
 local engineScripts = {}
@@ -34,7 +33,8 @@ function engineScripts.Reload()
   if not scripts.source or effects.loading then
     errors.raise("Reload needs Tidewire.UseScripts first, and cannot be called while a file loads")
   end
-  local commit, problem = reload.prepare()
+  -- The bundle compiles this module only here, since a shipped game never reloads.
+  local commit, problem = require("tidewire.reload").prepare()
   if commit then
     commit()
   end
