@@ -195,10 +195,13 @@ describe.skipIf(!canBuild)("the native host, under AddressSanitizer", { timeout:
       "server/main.lua": "",
       "client/main.lua": 'error("early")',
     });
-    const server = await serve("serve", game);
+    const server = await serve("serve", game, "--log-format", "json");
     relay.leadTo(server.tcpUrl);
-    headless(...flags, game);
-    await server.waitFor(/"release":\d+.*A client that has not joined reports: client\/main\.lua:1: early/);
+    await expectCleanExit(headless(...flags), 1);
+    const [line] = await server.waitFor(
+      /.*A client that has not joined reports: client\/main\.lua:1: early.*/,
+    );
+    expect(JSON.parse(line)).toMatchObject({ release: expect.any(Number) });
   });
 
   it("gives its entities' states the fields of an edited protocol", async () => {
