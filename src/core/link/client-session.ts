@@ -20,8 +20,11 @@ export interface JoinEvents<Bytes> {
   onMove?: (room: string) => void;
   onAway: () => void;
   onBack: () => void;
-  /** A session or a join has ended, and so have the requests that were waiting. This is the last event unless `willRejoin` is set. */
-  onEnded: (code: number, reason: string, willRejoin: boolean) => void;
+  /**
+   * A session or a join has ended, and so have the requests that were waiting. This is the last event unless
+   * `willRejoin` is set. `isTemporary` is set if the server has said that a later join may succeed.
+   */
+  onEnded: (code: number, reason: string, willRejoin: boolean, isTemporary: boolean) => void;
   /** Returns what went wrong, if anything did. */
   onReload?: (pack: Bytes) => string | undefined;
   onReloadFailed?: (problem: string) => void;
@@ -99,7 +102,7 @@ export class ClientSession<Value, Bytes, Callback> {
     const scheduler = this.dialOptions.context.scheduler;
     scheduler.cancel(pending.timer);
     this.pending = undefined;
-    scheduler.soon(() => pending.events.onEnded(NetError.E_DISCONNECTED, "left", false));
+    scheduler.soon(() => pending.events.onEnded(NetError.E_DISCONNECTED, "left", false, false));
   }
 
   private open(
@@ -151,7 +154,14 @@ export class ClientSession<Value, Bytes, Callback> {
           manager.disconnect(keepsClock);
           const isStopping = byServer && link.welcome !== undefined && reason === SERVER_STOPPING;
           const rejoins = isStopping ? this.policy.awaitsServer === true : mayRejoin;
-          this.onLinkEnded(events, link.welcome, rejoins ? rejoin : false, code, reason);
+          this.onLinkEnded(
+            events,
+            link.welcome,
+            rejoins ? rejoin : false,
+            code,
+            reason,
+            byServer && mayRejoin,
+          );
         },
       },
       kept,
@@ -166,6 +176,7 @@ export class ClientSession<Value, Bytes, Callback> {
     rejoin: Rejoin | undefined | false,
     code: number,
     reason: string,
+    isTemporary: boolean,
   ): void {
     const { context, random } = this.dialOptions;
     const now = context.scheduler.now();
@@ -175,7 +186,7 @@ export class ClientSession<Value, Bytes, Callback> {
     context.scheduler.soon(() => {
       // Sends are accepted again only now. Otherwise a script that had not yet heard of the end would send into the next session.
       if (this.pending !== undefined) this.manager.expectPeer();
-      if (lost !== undefined || !willRejoin) events.onEnded(code, reason, willRejoin);
+      if (lost !== undefined || !willRejoin) events.onEnded(code, reason, willRejoin, isTemporary);
     });
     if (!willRejoin) return;
     next.failures++;
