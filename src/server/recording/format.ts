@@ -79,6 +79,8 @@ export type Note =
   | [kind: "clock", reading: number, time: number]
   /** Something that the room reads from outside has a new value, from this step on. */
   | [kind: "state", key: string, value: unknown]
+  /** The room had been waiting this long for the step's timer or tick. A punctual one has no such note. */
+  | [kind: "waited", milliseconds: number]
   /** The declarations of `server/host.ts`. */
   | [kind: "host", description: unknown]
   | [kind: "error", text: string]

@@ -17,6 +17,7 @@ import { HostRecorder } from "./host-recorder.js";
 import { RecordedLink } from "./recorded-link.js";
 import { type Body, handleIndexOf, implementAcross, withMembers } from "./services.js";
 import { RecordedState, type RecordingSink, StepWriter } from "./step-writer.js";
+import { Waits } from "./waits.js";
 
 /** Writes down all that reaches one Lua room: its events, the time, and the answers to its calls. */
 export class Recorder implements RoomBoundary {
@@ -55,6 +56,7 @@ export class Recorder implements RoomBoundary {
         ...options.observers,
         (room) => {
           this.room = room;
+          steps.waits = new Waits(room);
           return {
             tap: (uid, peer) => steps.checksums.tap(uid, peer, steps),
             onGuard: (_, report) => steps.note(["guard", report]),

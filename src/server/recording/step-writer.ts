@@ -17,6 +17,7 @@ import {
 import { Secrets } from "./secrets.js";
 import { writeValue } from "./values.js";
 import { ownVersion } from "./version.js";
+import type { Waits } from "./waits.js";
 
 /** Where a recording's bytes go. */
 export interface RecordingSink {
@@ -46,6 +47,8 @@ export class StepWriter {
   count = 0;
   during: During = undefined;
   sends = 0;
+  /** Set once the room exists. */
+  waits: Waits | undefined;
   private readonly writer = new ByteWriter();
   private readonly scheduler: Scheduler;
   private readonly tickSeconds: number;
@@ -175,12 +178,15 @@ export class StepWriter {
 
   private beginStep(event: RecordedEvent): void {
     if (this.count++ > 0) this.time = Math.max(this.time, roundUp(this.scheduler.now()));
-    const elapsed = (this.time - this.stepTime) * STEPS_PER_MS;
+    const before = this.stepTime;
+    const elapsed = (this.time - before) * STEPS_PER_MS;
     this.stepTime = this.time;
     this.clockReadings = this.sends = 0;
     if (this.sink === undefined) return;
     try {
       writeEvent(this.writer, event, elapsed, this.tickSeconds, this.secrets);
+      const waited = this.waits?.measure(event, this.time, before);
+      if (waited !== undefined) writeNote(this.writer, ["waited", waited], this.secrets);
     } catch (error) {
       this.fail(error);
     }

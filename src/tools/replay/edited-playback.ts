@@ -1,4 +1,5 @@
 import { InputError } from "../../core/js/input-error.js";
+import { checksumOf } from "../../server/recording/checksums.js";
 import type { Answer, RecordedEvent, Step } from "../../server/recording/format.js";
 import { Playback } from "./playback.js";
 import type { Recording } from "./recording.js";
@@ -21,8 +22,8 @@ export class EditedPlayback extends Playback {
   private readonly answers = new Map<string, { time: number; answer: Answer }[]>();
   /** The events that have ended waits, by the name of their kind and their number. */
   private readonly results = new Map<string, RecordedEvent>();
-  /** When the recorded ticks were due and its timers came, the last one first. */
-  private readonly upcoming = { tick: [] as number[], timer: [] as number[] };
+  /** When the recorded ticks and timers were due, and since when the room had waited for each tick. The last comes first. */
+  private readonly upcoming = { tick: [] as number[], timer: [] as number[], awakeSince: [] as number[] };
   private lastTick: number;
 
   constructor(
@@ -33,8 +34,13 @@ export class EditedPlayback extends Playback {
     this.lastTick = this.time;
     let period = 0;
     for (const { time, event, notes } of recording.steps()) {
-      if (event.type === "tick") period = event.seconds * 1000;
-      if (event.type === "tick" || event.type === "timer") this.upcoming[event.type].push(time);
+      const waitedSince = time - (notes.find((note) => note[0] === "waited")?.[1] ?? 0);
+      if (event.type === "timer") this.upcoming.timer.push(waitedSince);
+      if (event.type === "tick") {
+        period = event.seconds * 1000;
+        this.upcoming.tick.push(time);
+        this.upcoming.awakeSince.push(waitedSince);
+      }
       this.noteResult(event);
       for (const note of notes) {
         if (note[0] === "event") this.noteResult(note[1]);
@@ -49,13 +55,17 @@ export class EditedPlayback extends Playback {
     for (let index = 1; index < ticks.length; index++)
       ticks[index] = Math.min(ticks[index], ticks[index - 1] - period);
     this.upcoming.timer.reverse();
+    this.upcoming.awakeSince.reverse();
   }
 
   override begin(step: Step): void {
     const { type } = step.event;
     if (type !== "start") this.catchUp(step.time);
     if (type === "timer") this.upcoming.timer.pop();
-    if (type === "tick") this.lastTick = this.upcoming.tick.pop()!;
+    if (type === "tick") {
+      this.lastTick = this.upcoming.tick.pop()!;
+      this.upcoming.awakeSince.pop();
+    }
     super.begin(step);
     // The record has only as many `timer` events as the recorded scripts needed.
     if (type === "timer" && this.hasParted) this.runDueTasks();
@@ -70,7 +80,8 @@ export class EditedPlayback extends Playback {
       const tickDue = Math.max(this.lastTick + seconds * 1000, this.time);
       const needsTimer = timerDue < end && (upcoming.timer.at(-1) ?? Infinity) > timerDue + TIMER_WAIT_MS;
       const nextTick = upcoming.tick.at(-1) ?? Infinity;
-      const wasResting = tickDue + seconds * 500 < nextTick;
+      const wasResting =
+        tickDue + seconds * 500 < nextTick && tickDue < (upcoming.awakeSince.at(-1) ?? Infinity);
       const needsTick = tickDue < end && wasResting && this.isTicking();
       if (needsTimer && tasks < MOST_TASKS_AT_ONCE && !(needsTick && tickDue < timerDue)) {
         tasks = timerDue > this.time ? 0 : tasks + 1;
@@ -103,6 +114,14 @@ export class EditedPlayback extends Playback {
     const isFromHost = this.host?.hasCalled(name) === true;
     if (isFromHost && promised !== undefined) this.room.scheduler.soon(() => this.deliver(promised));
     return !isFromHost && result?.type === "callback" ? { ...other, early: result.values } : other;
+  }
+
+  /** A replay saves nothing, so a transaction ends as the recorded one did, whether or not the edit makes it commit. */
+  protected override checksumOfCall(name: string, args: unknown[]): number {
+    const own = checksumOf(args);
+    if (name !== "store.finish" || this.answers.has(keyOf(name, own))) return own;
+    const [transaction, commits] = args;
+    return checksumOf([transaction, commits !== true]);
   }
 
   protected override onClose(uid: number, reason: string): void {

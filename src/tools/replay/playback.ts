@@ -129,6 +129,11 @@ export abstract class Playback implements RoomBoundary {
   /** The recorded answer to a call with this checksum of its arguments. It may throw, and so end the call. */
   protected abstract answer(name: string, args: number, hasResult: boolean): Answer;
 
+  /** The checksum of a call's arguments, under which its answer is looked for. */
+  protected checksumOfCall(_name: string, args: unknown[]): number {
+    return checksumOf(args);
+  }
+
   /** The script has ended a player's session. */
   protected onClose(uid: number, _reason: string): void {
     this.deliverDuring(`close ${uid}`);
@@ -167,7 +172,10 @@ export abstract class Playback implements RoomBoundary {
     return (...args) => {
       const answer = this.answer(
         name,
-        checksumOf(args.filter((_, at) => at !== handleAt)),
+        this.checksumOfCall(
+          name,
+          args.filter((_, at) => at !== handleAt),
+        ),
         effect === "waits" || results.length > 0,
       );
       if (answer.problem !== undefined) throw new InputError(answer.problem);

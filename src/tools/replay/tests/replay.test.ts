@@ -324,6 +324,14 @@ describe("edited scripts", () => {
     expect(replay.difference?.what).toMatch(/^E_ASK/);
   });
 
+  it.each([
+    ["saves where it has failed", "prices[7] = 1", ["0\t3", "0\t2", "0\t0"]],
+    ["fails where it has saved", "prices[2] = nil", ["0\t3"]],
+  ])("go on after a transaction that now %s", async (_, edit, expected) => {
+    const { replay, printed } = await replayOf(await recordShop(), gameWith(shop("", edit)));
+    expect([replay.unanswered, replay.errors, printed]).toEqual([0, 3 - expected.length, expected]);
+  });
+
   it("are not blamed for a call that the recording cannot answer", async () => {
     const fix = "if not prices[message.n] then return reply(1) end";
     const more = `Timer.After(0.1, function() Notes:Get("unseen") end)`;
@@ -338,6 +346,27 @@ describe("edited scripts", () => {
       Timer.After(2.05, function() print(ticks >= 39 and ticks <= 42, timers) end)`;
     const { printed } = await replayOf(await recordShop(), gameWith(shop("", more)));
     expect(printed.at(-1)).toBe("true\t20");
+  });
+
+  it("get no ticks or timers besides those of a room that has rested and stalled", async () => {
+    const files = {
+      "server/main.lua": `local it = DS.World:Spawn({ Kind = "a", StateType = "Note" })
+        DS.Network:RegisterMessage(MessageEnum.E_ASK, {}, function(_, _, _, reply)
+          it.State.n = it.State.n + 1
+          reply(0)
+          Timer.After(0.01, function() print(it.State.n) end)
+        end)`,
+    };
+    const { stage, bytesOf, server } = recordedStage(files, { delay: 0 });
+    const client = stage.addClient();
+    for (let round = 0; round < 12; round++) {
+      await stage.advance(0.313);
+      await stage.settle(client.request("E_ASK", {}));
+      if (round >= 6) stage.time.now += 40 * round;
+    }
+    await stage.advance(1);
+    const { replay, printed } = await replayOf(bytesOf(), gameWith(files));
+    expect([replay.difference, printed]).toEqual([undefined, server.printed]);
   });
 
   it("get an earlier answer again, and an error for a call that the record lacks", async () => {
