@@ -10,6 +10,10 @@ local LIBRARY_PLACE = library.short_src:gsub("%p", "%%%0") .. ":"
 ---How each Lua's traceback shows that there were tail calls. LuaJIT's does not.
 local IS_TAIL_CALL = { ["\n\t(...tail calls...)"] = true, ["\n\t(tail call): ?"] = true }
 
+---What each coroutine has last given to `raiseAgain`.
+---@type table<thread, { problem: any, report: string }>
+local raisedAgain = setmetatable({}, { __mode = "k" })
+
 local errors = {
   ---The `source` of every function of the library, whose chunks share one name.
   LIBRARY = library.source,
@@ -178,12 +182,26 @@ end
 ---@param problem any
 ---@return string
 function errors.report(thread, problem)
+  local earlier = raisedAgain[thread]
+  raisedAgain[thread] = nil
+  if earlier and rawequal(earlier.problem, problem) then
+    return earlier.report
+  end
   local text, trace = describe(problem), gameTraceback(thread, problem)
   -- Where the library passes a script's arguments on to one of Lua's functions, Lua blames the library's line.
   local mistake = text:match("^" .. LIBRARY_PLACE .. "%d+: (bad argument .*)")
     or text:match("^" .. LIBRARY_PLACE .. "%d+: (invalid value .*)")
   local place = mistake and trace:match("\n\t([^\n]-:%d+: )")
   return (place and place .. mistake or text) .. "\n" .. trace
+end
+
+---Raises an error that the library has caught. Unless the game catches it too, the log gets its first report, whose
+---traceback has the frames that are gone by now.
+---@param problem any
+---@param report? string
+function errors.raiseAgain(problem, report)
+  raisedAgain[coroutine.running()] = report and { problem = problem, report = report }
+  error(problem, 0)
 end
 
 ---Closes the variables of a coroutine that has failed, which Lua leaves open for the traceback.

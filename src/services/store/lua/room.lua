@@ -2,10 +2,11 @@
 
 local effects = require("tidewire.runtime.effects")
 local errors = require("tidewire.runtime.errors")
+local port = require("tidewire.runtime.port")
 local serializer = require("tidewire.runtime.serializer")
 local types = require("tidewire.runtime.types")
 
-local pack, pcall, unpack = table.pack, pcall, table.unpack
+local getinfo, pack, pcall, unpack, xpcall = debug.getinfo, table.pack, pcall, table.unpack, xpcall
 
 ---A collection and a leaderboard are plain tables, so a reload merges an edit into them like any other.
 ---@class tidewire.Collection
@@ -46,6 +47,39 @@ local function setRunning(thread)
   if effects.onTransaction then
     effects.onTransaction(thread ~= nil)
   end
+end
+
+---The report of the last error in the function of each coroutine's present transaction.
+---@type table<thread, string>
+local reports = setmetatable({}, { __mode = "k" })
+
+---@return boolean
+local function isCaughtByGame()
+  local isProtected = false
+  for level = 2, math.huge do
+    local frame = getinfo(level, "Sf")
+    if not frame then
+      break
+    elseif isProtected and frame.source ~= errors.LIBRARY then
+      return true
+    end
+    isProtected = frame.func == pcall or frame.func == xpcall
+  end
+  return false
+end
+
+---A message handler. The error is raised again only after a wait, when the log and a debugger could no longer see its place.
+---@param problem any
+---@return any problem
+local function keepReport(problem)
+  local thread = coroutine.running()
+  local report = errors.report(thread, problem)
+  -- The function may run several times, and fail in the same way each time.
+  if report ~= reports[thread] and port.onUncaughtError and not isCaughtByGame() then
+    port.onUncaughtError(thread, report)
+  end
+  reports[thread] = report
+  return problem
 end
 
 ---@param value any
@@ -256,11 +290,12 @@ return function(host)
     local once = options and options.once
     local id = host.begin(once)
     local step, results = not once or host.start(id), nil
+    reports[thread] = nil
     while step == true do
       local tx =
         setmetatable({ id = id, thread = thread, documents = {}, owners = {}, slots = 0 }, TRANSACTION)
       setRunning(thread)
-      results = pack(pcall(run, tx, once ~= nil, body))
+      results = pack(xpcall(run, keepReport, tx, once ~= nil, body))
       setRunning(nil)
       tx.id = nil
       -- An error may be due to a stale document too, so it is raised only once the host has checked them all.
@@ -270,7 +305,7 @@ return function(host)
       results = serializer.deserialize(step)
       return unpack(results, 1, results.n)
     elseif not results[1] then
-      error(results[2], 0)
+      errors.raiseAgain(results[2], reports[thread])
     end
     return unpack(results, 2, results.n)
   end

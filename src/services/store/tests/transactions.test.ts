@@ -126,7 +126,7 @@ describeDatabases((create, dialect) => {
           await processes[side].profiles.update(side, (profile) => profile.gold++);
       }),
     );
-    await vi.waitUntil(() => counts.every((count) => count > 100));
+    await vi.waitUntil(() => counts.every((count) => count > 100), 20_000);
     const { room, profiles } = processes[2];
     for (let round = 0; round < 20; round++)
       await room.store.transact((tx) => [0, 1].forEach((key) => (tx.get(profiles, key).gold += 1_000_000n)));

@@ -60,6 +60,28 @@ describe("a replay", () => {
     expect(running.stderr).toContain("The run equals the record");
   });
 
+  it("stops inside a transaction's function at an error that the game does not catch", async () => {
+    const main = `local Notes = DS.Store:Collection("notes", { Type = "Note", Default = { n = 5 } })
+      Timer.After(0.1, function()
+        pcall(Notes.Update, Notes, 1, function() error("caught") end)
+        Notes:Update(1, function(note)
+          note.n = note.n + note.missing -- @fails
+        end)
+      end)`;
+    const { stage, bytesOf } = recordedStage({ "server/main.lua": main });
+    await stage.advance(1);
+    const folder = tempFolder({ "server/main.lua": main });
+    const running = tidewire("replay", fileWith(bytesOf()), folder, "--debug-port", "0");
+    const [, port] = await whenMatched(running, /debugger at 127\.0\.0\.1:(\d+)/);
+    const { begin, stopped } = await attachEditor(Number(port), folder, ["uncaught"]);
+    await begin();
+    const stop = await stopped();
+    expect([stop.reason, stop.at, await stop.evaluate("note.n")]).toEqual(["exception", "fails", "5"]);
+    await (await stop.toNext()).run();
+    expect(await running.exited, running.stderr).toBe(0);
+    expect(running.stderr).toMatch(/traceback:\s+server\/main.lua:5: [^]*The run equals the record/);
+  });
+
   it("is profiled, and still equals the record", async () => {
     const file = `${tempFolder()}/a.cpuprofile`;
     const running = tidewire("replay", await recorded(), "--profile", file);
