@@ -134,6 +134,7 @@ describe("a CSV file", () => {
   });
 
   it.each([
+    ["id,name,nace\n1,a,2", 'has no field "nace"; did you mean "price"?'],
     ["id,prise\n1,2", 'a.csv, row 1, column B: Item has no field "prise"; did you mean "price"?'],
     ["\nid,price\n\n1,2\n1,3", "a.csv, row 5, column A (id): row 4 has the key 1 already"],
     ["id,price\n,2", "row 2, column A (id): the key is missing"],

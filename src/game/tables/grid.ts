@@ -29,14 +29,14 @@ function columnName(index: number): string {
   return index < 26 ? letter : columnName(Math.floor(index / 26) - 1) + letter;
 }
 
-/** Reads a heading such as `reward.gold`. Returns the problem if it names no field. */
-function fieldsNamed(type: MessageType, heading: string): Field[] | string {
+/** Reads a heading such as `reward.gold`. Returns the problem if it names no field, and then suggests none that is `taken`. */
+function fieldsNamed(type: MessageType, heading: string, taken?: Field[]): Field[] | string {
   const fields: Field[] = [];
   for (const name of heading.split(".")) {
     const owner = fields.length === 0 ? type : fields.at(-1)!.item ? undefined : fields.at(-1)!.message;
     if (owner === undefined) return `${fields.at(-1)!.name} is not one message, so it has no field "${name}"`;
     const field = findField(owner, name);
-    if (field === undefined) return noSuchField(owner, name);
+    if (field === undefined) return noSuchField(owner, name, taken);
     fields.push(field);
   }
   return fields;
@@ -69,11 +69,15 @@ function readHeader(cells: Written[], type: MessageType, place: string): [Column
   const notes = new Set<number>();
   const problems: string[] = [];
   const unknown: string[] = [];
+  const taken = cells
+    .map((cell) => (typeof cell === "string" ? fieldsNamed(type, cell) : ""))
+    .flatMap((fields) => (typeof fields === "string" || fields.length > 1 || fields[0].item ? [] : fields));
   cells.forEach((cell, index) => {
     if (cell === null) return;
     if (typeof cell === "string" && COMMENT.test(cell)) return void notes.add(index);
     const at = `${place}, column ${columnName(index)}`;
-    const fields = typeof cell === "string" ? fieldsNamed(type, cell) : "a heading must be a field's name";
+    const fields =
+      typeof cell === "string" ? fieldsNamed(type, cell, taken) : "a heading must be a field's name";
     if (typeof fields === "string") {
       unknown.push(`${at}: ${fields} (start the heading with # if the column holds notes)`);
       return void notes.add(index);

@@ -21,8 +21,8 @@ export function findField({ fields }: MessageType, name: string): Field | undefi
   );
 }
 
-export function noSuchField(type: MessageType, name: string): string {
-  const names = type.fields.map((field) => field.name);
+export function noSuchField(type: MessageType, name: string, taken: readonly Field[] = []): string {
+  const names = type.fields.filter((field) => !taken.includes(field)).map((field) => field.name);
   return `${type.name} has no field ${quoteText(name)}${didYouMean(name, names)}`;
 }
 

@@ -63,8 +63,12 @@ function failure(status: number, error: string): Answer {
   return { status, body: JSON.stringify({ error }) };
 }
 
+function describeIssue({ path, message }: z.core.$ZodIssue): string {
+  return path.length === 0 ? message : `"${path.join(".")}": ${message}`;
+}
+
 function describeFailure(error: Error, log: Log): Answer {
-  if (error instanceof z.ZodError) return failure(400, z.prettifyError(error));
+  if (error instanceof z.ZodError) return failure(400, error.issues.map(describeIssue).join("; "));
   if (error instanceof InputError || error instanceof Refused) return failure(400, error.message);
   if (error instanceof Unavailable) return failure(503, error.message);
   if (error instanceof StoreError) return failure(503, describeStoreProblem(error));

@@ -22,7 +22,7 @@ export function describeNewFeatures({ releases }: History, places: ReadonlyMap<s
   );
   if (added.length === 0) return "";
   return [
-    "\nIt needs a new package wherever the installed one lacks these parts of tidewire's library, and is not offered there:",
+    "\nA package that you build now can run it. An older package is not offered it if its library lacks any of these:",
     ...listPaths(
       "uses",
       added.map((name) => `${name}, in ${places.get(name)}`),

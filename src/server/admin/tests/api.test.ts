@@ -61,6 +61,9 @@ it("runs the game's commands, checks their arguments, and follows a reload", asy
   await expect(grant({ uid, golds: 5 })).rejects.toThrow(/no parameter golds.*did you mean/);
   await expect(grant({ uid, gold: 0 })).rejects.toThrow(/400 server.main.lua:6: attempt to divide by zero/);
   expect(logs).toContainEqual(expect.stringMatching(/^\[a\] server.main.lua:6.*traceback/s));
+  await expect(call("runCommand", { name: 5 })).rejects.toThrow(
+    /"name": .*expected string, received number$/,
+  );
   await expect(call("runCommand", { name: "gramt" })).rejects.toThrow(/did you mean "grant"/);
 
   const edited = MAIN.replace("made it", "set it to").replace("Gives a player gold.", "Adds gold.");

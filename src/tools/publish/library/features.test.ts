@@ -205,7 +205,7 @@ describe.skipIf(!hasReleased)("the released version", { timeout: 120_000 }, () =
       );
     }
     expect(releaseNew("new")).toContain("uses Clock.Now, in client/main.lua:2");
-    for (const word of ["a", "b", "c", "d"]) expect(releaseNew(word)).not.toContain("new package");
+    for (const word of ["a", "b", "c", "d"]) expect(releaseNew(word)).not.toContain("older package");
     expect(await play()).toBe("plain\n");
     const files = nativePackageFiles(
       scanGame(game, () => undefined),
