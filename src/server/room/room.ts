@@ -332,7 +332,7 @@ export class Room implements RoomContext {
     if (this.state === "closed") return;
     this.observer.onGuard?.("halted", report);
     if (this.loadedAt === undefined)
-      return this.fail("start", `the room could not start: ${summary}`, true, new InputError(report));
+      return this.fail("start", `${ROOM_COULD_NOT_START}: ${summary}`, true, new InputError(report));
     this.log("error", `The room has stopped: ${report}`);
     this.keepPlan();
     this.fail("crash", `the room has stopped: ${summary}`, false);

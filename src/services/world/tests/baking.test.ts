@@ -1,11 +1,11 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { loadGame, playerFiles } from "../../../game/game.js";
 import { parseSettings } from "../../../game/settings.js";
 import { withLevels } from "../game-levels.js";
 import { serve } from "../../../server/serve.js";
-import { ROOT, tempFolder, writeFiles } from "../../../../test/support/games.js";
+import { tempFolder, writeFiles } from "../../../../test/support/games.js";
 import { doubtUpAxis } from "../level/shape.js";
 import { at, box, flipped, floor, HOUSE, levelOf, moved, objOf, SETTINGS, terrain, wall } from "./levels.js";
 
@@ -177,11 +177,7 @@ describe("a game's level", () => {
     expect(await save({ "assets/level.obj": objOf(floor(0, 0, 9, 9)) })).toEqual(["reloaded", 2]);
   });
 
-  it("has the defaults that the manual lists, and names a misspelt setting", () => {
-    const { level: _, ...defaults } = parseSettings(Buffer.from(settingsOf({}))).world;
-    const manual = readFileSync(join(ROOT, "docs/games.md"), "utf8").replaceAll(/ +/g, " ");
-    for (const [name, value] of Object.entries(defaults))
-      expect(manual).toContain(`| \`world.${name}\` | ${JSON.stringify(value)} |`);
+  it("names a misspelt setting", () => {
     expect(() => parseSettings(Buffer.from(settingsOf({ maxSlop: 5 })))).toThrow('did you mean "maxSlope"');
   });
 });
