@@ -33,6 +33,7 @@ interface RoutedRoom {
   readonly inbox: Inbox;
   readonly isMoving: boolean;
   isOpen(): boolean;
+  flushMessages(): void;
   receive(event: SeatsEvent): string | undefined;
 }
 
@@ -112,6 +113,7 @@ export class RoomRouter {
 
   private receive([name, subject, message, seconds]: Routed, reply: (outcome: RoutedOutcome) => void): void {
     const room = this.server.find(name);
+    if (subject === ADD_SEATS) room?.flushMessages();
     if (room?.isOpen() !== true) {
       const isOver = room?.isMoving === false && !isAlwaysOpen(this.server.game.settings, name);
       reply({ failure: isOver ? "no room" : "gone" });

@@ -297,6 +297,7 @@ export class Join {
   private mayEnter(room: Room): boolean {
     const { uid, link, hello } = this.session;
     const { name, kind } = room.lease;
+    room.flushMessages();
     if (room.isOpen()) this.isKeptOut(uid, room.seats.has(uid));
     const refusal =
       hello.kind && hello.kind !== kind ? `the room is of the kind "${kind}"` : room.refusalOf(uid);

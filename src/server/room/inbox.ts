@@ -21,6 +21,7 @@ export type RequestHandler<Message, Answer> = (
 interface InboxRoom {
   readonly state: string;
   readonly log: Log;
+  flushMessages(): void;
 }
 
 interface Item {
@@ -132,6 +133,7 @@ export class Inbox {
 
   takeTurn(share: Share): void {
     const { waiting, room } = this;
+    room.flushMessages();
     for (let left = ITEMS_IN_A_ROW; left > 0 && waiting.size > 0 && room.state === "open"; left--) {
       const { bytes, run } = waiting.shift()!;
       this.waitingBytes -= bytes;

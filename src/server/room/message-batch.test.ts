@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it, vi } from "vitest";
 import { virtualCluster } from "../cluster/tests/rig.js";
+import { Room } from "./room.js";
 
 /** The message's text is Lua that its handler runs. A request for "News" lists the numbers that have been handled. */
 const GAME = `
@@ -15,6 +16,9 @@ const GAME = `
     fail = function() error("planted") end,
     rewind = function() entity:GetPositionAt(0) end,
     kick = function(n) DS:Kick(n) end,
+    subscribe = function() DS.Topics:Subscribe("news", DS, function() end) end,
+    unsubscribe = function() DS.Topics:Unsubscribe("news", DS) end,
+    close = function() DS:CloseRoom("over") end,
   }
   function OnStart() entity = DS.World:Spawn({ Kind = "npc", Radius = 1 }) end
   function Update() end
@@ -59,7 +63,14 @@ async function playing(players = 1, game = GAME) {
     await cluster.advance(0.01);
     return (await answer).message.text;
   }
-  return { cluster, clients, isPrompt, repeat, takeHandled };
+  return { cluster, clients, room, isPrompt, repeat, takeHandled };
+}
+
+/** A batch then waits for whatever else comes next. */
+function skipTicks(room: Room) {
+  vi.spyOn(room, "receive").mockImplementation((event) =>
+    event.type === "tick" ? undefined : Room.prototype.receive.call(room, event),
+  );
 }
 
 describe("a message without a callback", () => {
@@ -129,5 +140,46 @@ describe("a message without a callback", () => {
     clients[2].send("E_ASK", { n: 8 });
     await cluster.advance(0.1);
     expect(await takeHandled()).toBe(`0 ${uid}`);
+  });
+
+  it("is handled before a join is allowed, since it may close the room", async () => {
+    const { cluster, clients, room, isPrompt, repeat } = await playing();
+    await repeat("", 101);
+    expect(await isPrompt("")).toBe(false);
+    skipTicks(room);
+    clients[0].send("E_ASK", { text: "close" });
+    await cluster.advance(0.002);
+    const newcomer = cluster.join({ room: "a", delay: 0.001 });
+    await cluster.advance(5);
+    expect(room.state).toBe("closed");
+    expect(newcomer.events).toEqual(["join"]);
+  });
+
+  it("is handled before a topic's value is given to a listener, since it may unsubscribe", async () => {
+    const game = `${GAME}
+      function OnAnnouncement() DS.Topics:Publish("news", 1) end`;
+    const { cluster, clients, room, isPrompt, repeat } = await playing(1, game);
+    cluster.join({ room: "b" });
+    await repeat("subscribe", 1);
+    await repeat("", 101);
+    expect(await isPrompt("")).toBe(false);
+    skipTicks(room);
+    clients[0].send("E_ASK", { text: "unsubscribe" });
+    await cluster.advance(0.002);
+    cluster.owners("b")[0].rooms.find("b")!.receive({ type: "announcement", text: "" });
+    await cluster.advance(0.1);
+    expect(cluster.output.logs.filter((line) => line.includes("attempt to"))).toEqual([]);
+  });
+
+  it("does not wait if its player has lately made a handler slow, since others would pay for that", async () => {
+    const { cluster, clients, room, isPrompt, repeat } = await playing();
+    await repeat("", 101);
+    const { manager } = room.runtime;
+    vi.spyOn(manager, "receive").mockImplementationOnce(() => void (cluster.time.now += 20));
+    clients[0].send("E_ASK", {});
+    await repeat("", 110);
+    expect(await isPrompt("")).toBe(true);
+    await cluster.advance(20);
+    expect(await isPrompt("")).toBe(false);
   });
 });

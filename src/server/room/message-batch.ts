@@ -6,6 +6,7 @@ import { CLOCK_ID } from "../../core/rpc/calls.js";
 import { SLICE_MS } from "../../core/time/fair-queue.js";
 import type { Game } from "../../game/game.js";
 import type { MessageEvent, RoomEvent } from "./events.js";
+import type { Member } from "./members.js";
 import type { Room } from "./room.js";
 
 /** A kind of message is batched once its handler has run this often in a row without an outside call. */
@@ -15,6 +16,11 @@ const STREAK_GROWTH = 16;
 /** With slower ticks, even one late call could be felt. */
 const LEAST_TICK_RATE = 10;
 const LARGEST_BYTES = 256;
+/**
+ * Whoever ends a batch pays for its time. So after a slow handler, its player's messages do not wait for this many times
+ * as long as it took, and run in that player's own share.
+ */
+const PROMPT_TIME_FACTOR = 1000;
 
 interface History {
   streak: number;
@@ -32,6 +38,8 @@ const histories = new WeakMap<Game, Map<number, History>>();
 export class MessageBatch {
   /** A player has at most one, so it can no more hold up the process with a batch than without. */
   private messages: MessageEvent[] = [];
+  /** Made at the first slow handler, which most rooms never have. */
+  private promptUntil: WeakMap<Readonly<Member>, number> | undefined = undefined;
 
   constructor(
     private readonly room: Room,
@@ -55,18 +63,20 @@ export class MessageBatch {
     return void this.run(event, false);
   }
 
-  private mayWait({ id, bytes }: MessageEvent): boolean {
-    const { game, settings } = this.room;
-    const history = histories.get(game)?.get(id);
-    if (history === undefined || history.streak < history.neededStreak) return false;
-    return bytes !== undefined && bytes.length <= LARGEST_BYTES && settings.tickRate >= LEAST_TICK_RATE;
-  }
-
-  private flush(): void {
+  flush(): void {
     const { messages } = this;
     if (messages.length === 0) return;
     this.messages = [];
     for (const message of messages) this.run(message, true);
+  }
+
+  private mayWait({ uid, id, bytes }: MessageEvent): boolean {
+    const { game, members, server, settings } = this.room;
+    const history = histories.get(game)?.get(id);
+    if (history === undefined || history.streak < history.neededStreak) return false;
+    const promptUntil = this.promptUntil?.get(members.find(uid)!);
+    if (promptUntil !== undefined && server.scheduler.now() < promptUntil) return false;
+    return bytes !== undefined && bytes.length <= LARGEST_BYTES && settings.tickRate >= LEAST_TICK_RATE;
   }
 
   private run(message: MessageEvent, isLate: boolean): void {
@@ -86,8 +96,9 @@ export class MessageBatch {
     const hasCalledOut = script.outsideCalls !== callsBefore || (!hadTasks && scheduler.hasTasks());
     if (hasCalledOut && isLate && history.streak >= history.neededStreak)
       history.neededStreak *= STREAK_GROWTH;
-    // A slow handler has to run in its own player's share of the time.
-    const isSlow = server.scheduler.now() - startedAt > SLICE_MS;
+    const spentMs = server.scheduler.now() - startedAt;
+    const isSlow = spentMs > SLICE_MS;
+    if (isSlow) (this.promptUntil ??= new WeakMap()).set(member, startedAt + spentMs * PROMPT_TIME_FACTOR);
     history.streak = hasCalledOut || isSlow ? 0 : history.streak + 1;
   }
 }

@@ -175,6 +175,11 @@ export class Room implements RoomContext {
     return this.batch === undefined ? this.pass(event) : this.batch.receive(event);
   }
 
+  /** A handler may close or lock the room, so call this before deciding from the room's state which event it gets. */
+  flushMessages(): void {
+    this.batch?.flush();
+  }
+
   /** False while the room's tick rests. */
   get isTicking(): boolean {
     return this.ticker.isRunning;

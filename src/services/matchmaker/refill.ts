@@ -6,6 +6,7 @@ import type { RoomVacancy } from "./messages.js";
 export type MatchRoom = Pick<RoomContext, "lease" | "hooks" | "seats" | "receive"> & {
   /** False while it is locked, draining or closing. */
   takesStrangers(): boolean;
+  flushMessages(): void;
 };
 
 /** The list goes into the directory at each join. */
@@ -22,6 +23,7 @@ export function vacancyOf(room: MatchRoom, teamSize: number): RoomVacancy | unde
 
 /** Keeps seats for all of these players, who are listed by team, or for none. They replace those who have left. */
 export function refill(room: MatchRoom, teamSize: number, newcomers: number[][]): boolean {
+  room.flushMessages();
   const { seats } = room;
   const before = seats.match!;
   const vacancy = vacancyOf(room, teamSize);
