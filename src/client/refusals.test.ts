@@ -13,7 +13,7 @@ import { Stage } from "../tools/testing/stage.js";
 import { ClientScript } from "./client-script.js";
 
 /** A client that waits for its server, as a page and a native host do. The test decides how each sign-in goes. */
-function start(signIn: "works" | "fails" | "refuses", client = "", server = "") {
+function start(signIn: "works" | "fails" | "throws" | "refuses", client = "", server = "") {
   const files = {
     "proto/game.proto": PROTO,
     "server/main.lua": server,
@@ -28,6 +28,7 @@ function start(signIn: "works" | "fails" | "refuses", client = "", server = "") 
     output: rooms,
     authenticate() {
       if (service.signIn === "fails") throw new StoreError("transient", "the database is down");
+      if (service.signIn === "throws") throw new Error("the token is malformed");
       return service.signIn === "works" ? { uid: 7 } : { refused: "no" };
     },
   });
@@ -65,7 +66,7 @@ function start(signIn: "works" | "fails" | "refuses", client = "", server = "") 
 
 describe("a client that waits for its server", () => {
   it("joins once sign-ins work again, and tells its script of the first failure only", async () => {
-    expect(await start("fails").recover()).toEqual(["out\tsign-in has failed", "in\tmain"]);
+    expect(await start("fails").recover()).toEqual(["out\tthe server cannot reach its database", "in\tmain"]);
   });
 
   it("follows a move that has come during the outage", async () => {
@@ -75,11 +76,15 @@ describe("a client that waits for its server", () => {
     const { stage, service, recover } = start("works", "", server);
     await stage.advance(1);
     service.signIn = "fails";
-    expect((await recover()).slice(-2)).toEqual(["out\tsign-in has failed", "in\tnext"]);
+    expect((await recover()).slice(-2)).toEqual(["out\tthe server cannot reach its database", "in\tnext"]);
   });
 
   it("stays out after a refusal that is meant to last", async () => {
     expect(await start("refuses").recover()).toEqual(["out\tsign-in was refused: no"]);
+  });
+
+  it("stays out if the game's own sign-in throws, as a library does for a bad token", async () => {
+    expect(await start("throws").recover()).toEqual(["out\tsign-in has failed"]);
   });
 
   it("does not keep opening a room whose script is broken", async () => {
@@ -90,6 +95,6 @@ describe("a client that waits for its server", () => {
 
   it("leaves a join with a callback to its script", async () => {
     const client = `Client:Join({}, function(_, reason) print(reason) end)`;
-    expect(await start("fails", client).recover()).toEqual(["sign-in has failed"]);
+    expect(await start("fails", client).recover()).toEqual(["the server cannot reach its database"]);
   });
 });

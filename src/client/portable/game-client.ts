@@ -17,7 +17,7 @@ import type { client as worldEvents } from "../../services/world/declaration.js"
 import { ScriptWorld } from "../../services/world/portable/script-world.js";
 import { type DialOptions, retryDelay } from "../../core/link/client-link.js";
 import { ClientSession, type RejoinPolicy } from "../../core/link/client-session.js";
-import { type Hello, ROOM_COULD_NOT_START, SERVER_STOPPING } from "../../core/link/frames.js";
+import { DATABASE_DOWN, type Hello, SERVER_STOPPING } from "../../core/link/frames.js";
 import type { ClientManager } from "../../core/rpc/client-manager.js";
 import { NetError, SUCCESS } from "../../core/rpc/net-error.js";
 import type { ClientSettings } from "../../core/settings.js";
@@ -76,7 +76,7 @@ interface JoinCall {
   readonly choice: JoinChoice;
   /** Until the join has succeeded or failed for the first time. */
   callback: OnJoinEnded | undefined;
-  /** Whether another try follows if the server is down, or refuses only for now. This ends when the join has succeeded. */
+  /** Whether another try follows if the server or its database is down. This ends when the join has succeeded. */
   awaitsServer: boolean;
   /** Whether such a try fails without a call of `OnDisconnect`. */
   isSilent: boolean;
@@ -244,11 +244,10 @@ export class GameClient<Value, Bytes> {
         script.emit("onJoin", welcome.room, welcome.uid);
         this.answer(call, SUCCESS, undefined);
       },
-      onEnded: (code, given, willRejoin, isTemporary) => {
-        const isDown = code === NetError.E_DISCONNECTED || given === SERVER_STOPPING;
-        // Each try would run the room's broken script again.
-        const mayPass = isTemporary && given !== ROOM_COULD_NOT_START;
-        const awaits = call.awaitsServer && (isDown || mayPass);
+      onEnded: (code, given, willRejoin) => {
+        const isDown =
+          code === NetError.E_DISCONNECTED || given === SERVER_STOPPING || given === DATABASE_DOWN;
+        const awaits = call.awaitsServer && isDown;
         this.updates.unlessUpdating(given, (reason, willUpdate) => {
           if (!awaits || !call.isSilent || choices !== this.choices) this.reportEnd(call, code, reason);
           // `OnDisconnect` may just have joined or left.

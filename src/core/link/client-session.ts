@@ -20,11 +20,8 @@ export interface JoinEvents<Bytes> {
   onMove?: (room: string) => void;
   onAway: () => void;
   onBack: () => void;
-  /**
-   * A session or a join has ended, and so have the requests that were waiting. This is the last event unless
-   * `willRejoin` is set. `isTemporary` is set if the server has said that a later join may succeed.
-   */
-  onEnded: (code: number, reason: string, willRejoin: boolean, isTemporary: boolean) => void;
+  /** A session or a join has ended, and so have the requests that were waiting. This is the last event unless `willRejoin` is set. */
+  onEnded: (code: number, reason: string, willRejoin: boolean) => void;
   /** Returns what went wrong, if anything did. */
   onReload?: (pack: Bytes) => string | undefined;
   onReloadFailed?: (problem: string) => void;
@@ -102,7 +99,7 @@ export class ClientSession<Value, Bytes, Callback> {
     const scheduler = this.dialOptions.context.scheduler;
     scheduler.cancel(pending.timer);
     this.pending = undefined;
-    scheduler.soon(() => pending.events.onEnded(NetError.E_DISCONNECTED, "left", false, false));
+    scheduler.soon(() => pending.events.onEnded(NetError.E_DISCONNECTED, "left", false));
   }
 
   private open(
@@ -154,14 +151,7 @@ export class ClientSession<Value, Bytes, Callback> {
           manager.disconnect(keepsClock);
           const isStopping = byServer && link.welcome !== undefined && reason === SERVER_STOPPING;
           const rejoins = isStopping ? this.policy.awaitsServer === true : mayRejoin;
-          this.onLinkEnded(
-            events,
-            link.welcome,
-            rejoins ? rejoin : false,
-            code,
-            reason,
-            byServer && mayRejoin,
-          );
+          this.onLinkEnded(events, link.welcome, rejoins ? rejoin : false, code, reason);
         },
       },
       kept,
@@ -176,7 +166,6 @@ export class ClientSession<Value, Bytes, Callback> {
     rejoin: Rejoin | undefined | false,
     code: number,
     reason: string,
-    isTemporary: boolean,
   ): void {
     const { context, random } = this.dialOptions;
     const now = context.scheduler.now();
@@ -186,7 +175,7 @@ export class ClientSession<Value, Bytes, Callback> {
     context.scheduler.soon(() => {
       // Sends are accepted again only now. Otherwise a script that had not yet heard of the end would send into the next session.
       if (this.pending !== undefined) this.manager.expectPeer();
-      if (lost !== undefined || !willRejoin) events.onEnded(code, reason, willRejoin, isTemporary);
+      if (lost !== undefined || !willRejoin) events.onEnded(code, reason, willRejoin);
     });
     if (!willRejoin) return;
     next.failures++;

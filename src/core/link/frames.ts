@@ -8,8 +8,8 @@ export const LONGEST_REPORT = 2000;
 
 /** The reason in the Close of a server that stops. It may well be started again, so a player's client waits for it. */
 export const SERVER_STOPPING = "the server is stopping";
-/** Why a join is refused, or a session ends, when the room's script fails at its start. */
-export const ROOM_COULD_NOT_START = "the room could not start";
+/** The same for a sign-in that needs the database. Such a join has ended no other session, so to repeat it does no harm. */
+export const DATABASE_DOWN = "the server cannot reach its database";
 
 /** A client with its own copy of the game asks for this in place of a version. It then gets edits under `tidewire dev` only. */
 export const FOLLOWS_DEV = "dev";

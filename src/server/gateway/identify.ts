@@ -3,7 +3,7 @@
 import { inspect } from "node:util";
 import type { Authenticate, Identity, Refusal, ServiceIdentity } from "../../api/host/sign-in.js";
 import { logThrown } from "../../core/js/typed.js";
-import type { AccountRequest, AccountState } from "../../core/link/frames.js";
+import { type AccountRequest, type AccountState, DATABASE_DOWN } from "../../core/link/frames.js";
 import { INT32_MAX } from "../../core/settings.js";
 import { type Job, waitFor } from "../../core/update/job.js";
 import { Accounts, type Caller, SIGNED_OUT } from "../../services/accounts/accounts.js";
@@ -105,7 +105,8 @@ export class Identifier {
       if (error instanceof Refused) return link.close(prefix + error.message);
       if (error instanceof StoreError) this.context.warnOnce(`Sign-ins are failing: ${error.message}`);
       else logThrown(this.server.log, error);
-      link.close("sign-in has failed", true);
+      const isOutage = error instanceof StoreError && error.kind !== "permanent";
+      link.close(isOutage ? DATABASE_DOWN : "sign-in has failed", true);
     };
     return waitFor<Result | undefined>((resume) => void step().then(resume, fail));
   }

@@ -3,7 +3,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { deserialize, serialize } from "node:v8";
 import type { FrameWriter } from "../../core/link/frame-writer.js";
-import { ROOM_COULD_NOT_START } from "../../core/link/frames.js";
 import { type Job, waitFor } from "../../core/update/job.js";
 import type { ClientSettings } from "../../core/settings.js";
 import type { Share } from "../../core/time/fair-queue.js";
@@ -249,7 +248,7 @@ export class Join {
       if (room?.isOpen() === true) return room;
       if (room !== undefined) link.close("the room closed as it started");
       // A process that is stopping leaves the room to another.
-      else if (server.whyNoRoomOpens() === undefined) link.close(ROOM_COULD_NOT_START, true);
+      else if (server.whyNoRoomOpens() === undefined) link.close("the room could not start", true);
     } else if (placement?.status === "yours") return server.find(placement.name);
     else if (placement?.status === "elsewhere") this.redirect(placement.address);
     else if (placement?.status === "none" && !this.isMatch && this.isBackAfterRestart()) this.isMatch = true;

@@ -1,7 +1,6 @@
 import type { Emitter, OnEnded } from "../../api/implementation.js";
 import { serverClock } from "../../core/clock/clock.js";
 import { InputError } from "../../core/js/input-error.js";
-import { ROOM_COULD_NOT_START } from "../../core/link/frames.js";
 import type { Log } from "../../core/log.js";
 import type { ClientSettings } from "../../core/settings.js";
 import { Share } from "../../core/time/fair-queue.js";
@@ -337,7 +336,7 @@ export class Room implements RoomContext {
     if (this.state === "closed") return;
     this.observer.onGuard?.("halted", report);
     if (this.loadedAt === undefined)
-      return this.fail("start", `${ROOM_COULD_NOT_START}: ${summary}`, true, new InputError(report));
+      return this.fail("start", `the room could not start: ${summary}`, true, new InputError(report));
     this.log("error", `The room has stopped: ${report}`);
     this.keepPlan();
     this.fail("crash", `the room has stopped: ${summary}`, false);
@@ -425,7 +424,7 @@ export class Room implements RoomContext {
   /** A room that has not loaded must not play on, since its `OnStop` would save an empty room over the real one. */
   private failToLoad(problem: string): void {
     this.log("error", `The room could not start: ${problem}`);
-    this.fail(this.guardFailure === undefined ? "load" : "start", ROOM_COULD_NOT_START, true);
+    this.fail(this.guardFailure === undefined ? "load" : "start", "the room could not start", true);
   }
 
   private fail(failure: RoomEnd["failure"], reason: string, mayRejoin: boolean, error?: Error): void {
