@@ -50,16 +50,28 @@ function saveEdits(game: string, step: number): void {
 const commandsOf = (step: number) =>
   STEPS[step].flatMap(({ language, code }) => (language === "sh" ? code.trim().split("\n") : []));
 
-/** Crosses the field until an element has this text. */
+/** Runs in the page. Of the pixels that have a star's colour, it returns the nearest. */
+function findStar(canvas: HTMLCanvasElement, from: { x: number; y: number }) {
+  const { data, width } = canvas.getContext("2d")!.getImageData(0, 0, canvas.width, canvas.height);
+  let [nearest, least] = [from, Infinity];
+  for (let at = 0; at < data.length; at += 4) {
+    if (data[at] !== 0xff || data[at + 1] !== 0xd8 || data[at + 2] !== 0x66) continue;
+    const [x, y] = [(at / 4) % width, Math.floor(at / 4 / width)];
+    const distance = Math.hypot(x - from.x, y - from.y);
+    if (distance < least) [nearest, least] = [{ x, y }, distance];
+  }
+  return nearest;
+}
+
+/** Catches stars until an element has this text. */
 async function playUntil(page: Page, selector: string, text: RegExp): Promise<void> {
-  let clicks = 0;
+  let position = { x: 640, y: 360 };
   async function walkAndLook(): Promise<string | null> {
-    await page.click("canvas", {
-      position: { x: clicks++ % 2 === 0 ? 350 : 930, y: 100 + ((clicks * 170) % 400) },
-    });
+    position = await page.$eval("canvas", findStar, position);
+    await page.click("canvas", { position, force: true });
     return page.textContent(selector);
   }
-  await expect.poll(walkAndLook, { timeout: 60_000, interval: 1000 }).toMatch(text);
+  await expect.poll(walkAndLook, { timeout: 60_000, interval: 300 }).toMatch(text);
 }
 
 async function stop(server: Running): Promise<void> {
