@@ -6,8 +6,9 @@ local library, job, size, times = arg[1], arg[2], tonumber(arg[3]), tonumber(arg
 package.path = ("%s/?.lua;%s/?.lua"):format(library, arg[0]:gsub("engine%.lua$", "game/shared"))
 
 local Tidewire = require("Tidewire")
-Tidewire.StartDS()
-Tidewire.StartClient()
+-- No time passes here, so a send window that had filled would never open again.
+Tidewire.StartDS({ SendWindow = math.huge })
+Tidewire.StartClient({ SendWindow = math.huge })
 local component = setmetatable({ UID = 1 }, { __index = require("RPCComponent") })
 component.C2S_ReqMessageWithBytes = component.C2S_ReqMessageWithBytes_Lua
 component.S2C_RspMessageWithBytes = component.S2C_RspMessageWithBytes_Lua

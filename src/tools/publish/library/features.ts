@@ -42,6 +42,10 @@ function split(name: string): { owner: string | undefined; receiver: string | un
   return { owner, receiver: owner?.split(".").at(-1), word };
 }
 
+function patternOf(words: string[]): RegExp {
+  return new RegExp(`\\b(?:${words.join("|")})\\b`, "g");
+}
+
 const RELEASED = [...RELEASED_NAMES].map(split);
 const RELEASED_OWNERS = new Set([...RELEASED_NAMES, ...RELEASED.map(({ owner }) => owner), undefined]);
 const RELEASED_MEMBERS = new Set(RELEASED.filter(({ owner }) => owner !== undefined).map(({ word }) => word));
@@ -52,9 +56,16 @@ class Usage {
   private readonly hostNames: Set<string>;
   private readonly fieldNames: Set<string>;
 
-  constructor({ scripts, hostSources, schema }: GameCode) {
+  /** A large game has millions of mentions, so only those are kept that can tell something about these features. */
+  constructor({ scripts, hostSources, schema }: GameCode, features: string[]) {
+    const words = new Set(features.map((feature) => split(feature).word));
+    const receivers = new Set(features.flatMap((feature) => split(feature).receiver ?? []));
+    const anyName = patternOf([...words, ...receivers]);
     for (const [path, code] of scripts) {
+      if (code.search(anyName) < 0) continue;
       for (const mention of findMentions(code)) {
+        const { name, call = "", aliasOf = "" } = mention;
+        if (!words.has(name) && !receivers.has(call) && !receivers.has(aliasOf)) continue;
         if (!this.mentions.has(mention.name)) this.mentions.set(mention.name, []);
         const receiver = mention.receiver === "_G" ? undefined : mention.receiver;
         this.mentions.get(mention.name)!.push({ ...mention, receiver, path });
@@ -131,13 +142,13 @@ export function usedFeatures(game: GameCode, features: string[]): Map<string, st
   const requirePlace = features.includes(REQUIRE_PATHS) ? findRequireOfPath(game.scripts) : undefined;
   if (requirePlace !== undefined) used.set(REQUIRE_PATHS, requirePlace);
   if (game.hasTables === true) used.set(TABLES, "tidewire.json");
-  const texts = [...game.scripts.values()];
-  const mentioned = features.filter(
-    (feature) => !feature.includes(":") && texts.some((text) => text.includes(split(feature).word)),
-  );
+  const names = features.filter((feature) => !feature.includes(":"));
+  const anyWord = patternOf(names.map((feature) => split(feature).word));
+  const words = new Set([...game.scripts.values()].flatMap((code) => [...new Set(code.match(anyWord))]));
+  const mentioned = names.filter((feature) => words.has(split(feature).word));
   if (mentioned.length === 0) return used;
 
-  const usage = new Usage(game);
+  const usage = new Usage(game, mentioned);
   const found = mentioned.flatMap((feature) => {
     const mention = usage.find(feature);
     return mention === undefined ? [] : { feature, place: `${mention.path}:${mention.line}` };

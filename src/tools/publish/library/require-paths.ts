@@ -13,6 +13,7 @@ export function findRequireOfPath(scripts: ReadonlyMap<string, string>): string 
   const required: { name: string; place: string }[] = [];
   let setsPackagePath = false;
   for (const [path, code] of scripts) {
+    if (!/require|package/.test(code)) continue;
     const { texts, lines } = tokenize(code);
     for (const [at, text] of texts.entries()) {
       if (text === "package") setsPackagePath ||= texts.slice(at, at + 4).join("") === "package.path=";
