@@ -8,6 +8,11 @@ export const REQUIRE_PATHS = "require:paths";
 /** Matches a name that only today's `require` can find, such as `./a`, `a//b` or `a\b`. */
 const NEW_SPELLING = /^[./]|[./]{2}|\\/;
 
+/** For `client/a/b.lua` these are `a/b.lua` and `b.lua`. */
+function endingsOf(path: string): string[] {
+  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(index + 1));
+}
+
 /** The place of a `require` whose module the first released library would not find, if there is one. */
 export function findRequireOfPath(scripts: ReadonlyMap<string, string>): string | undefined {
   const required: { name: string; place: string }[] = [];
@@ -24,14 +29,13 @@ export function findRequireOfPath(scripts: ReadonlyMap<string, string>): string 
     }
   }
   const modules = new Modules(scripts, "client");
+  const endings = new Set(setsPackagePath ? [...scripts.keys()].flatMap(endingsOf) : []);
   // Libraries also ask for modules that are in no folder of the game, and do without them.
   function isInAnotherFolder(name: string): boolean {
-    const stem = `/${name.replaceAll(".", "/")}`;
+    const stem = name.replaceAll(".", "/");
     return (
-      modules.find(name) === undefined &&
-      [...scripts.keys()].some((path) => path.endsWith(`${stem}.lua`) || path.endsWith(`${stem}/init.lua`))
+      (endings.has(`${stem}.lua`) || endings.has(`${stem}/init.lua`)) && modules.find(name) === undefined
     );
   }
-  return required.find(({ name }) => NEW_SPELLING.test(name) || (setsPackagePath && isInAnotherFolder(name)))
-    ?.place;
+  return required.find(({ name }) => NEW_SPELLING.test(name) || isInAnotherFolder(name))?.place;
 }
