@@ -46,6 +46,7 @@ end
 
 files["examples/arena"] = { read_globals = { "View", "LobbyView" } }
 files["examples/arena/client"] = { globals = { "love", "View", "LobbyView" } }
+files["lua/engine_rpc/tests"] = { read_globals = { "jit", math = { fields = { "frexp" } } } }
 files["template-love"] = { globals = { "love" } }
 files["lua/love"] = { globals = { "love" } }
 -- A function that a test runs inside a room or a client sees that script's locals.

@@ -5,9 +5,9 @@ import { KEYFRAME_ACK_ID } from "../../core/replica/format.js";
 import { CLOCK_ID } from "../../core/rpc/calls.js";
 import { SLICE_MS } from "../../core/time/fair-queue.js";
 import type { Game } from "../../game/game.js";
+import type { RoomContext } from "./context.js";
 import type { MessageEvent, RoomEvent } from "./events.js";
 import type { Member } from "./members.js";
-import type { Room } from "./room.js";
 
 /** A kind of message is batched once its handler has run this often in a row without an outside call. */
 const FIRST_STREAK = 100;
@@ -42,7 +42,7 @@ export class MessageBatch {
   private promptUntil: WeakMap<Readonly<Member>, number> | undefined = undefined;
 
   constructor(
-    private readonly room: Room,
+    private readonly room: RoomContext & { readonly isTicking: boolean },
     private readonly pass: (event: RoomEvent) => string | undefined,
   ) {}
 

@@ -7,7 +7,7 @@
 import type { Scheduler } from "../../core/time/scheduler.js";
 import type { Cache } from "./cache.js";
 import type { Change, Database, Group } from "./database/database.js";
-import type { Address } from "./document.js";
+import { ONCE, type Address } from "./document.js";
 import { asStoreError, type StoreError } from "./store-error.js";
 import type { Entry } from "./values/format.js";
 
@@ -157,7 +157,11 @@ export class CommitQueue {
     if (failed.size > 0)
       this.rerun(groups.flatMap(({ members }, index) => (failed.has(index) ? members : [])));
     const committed = groups.flatMap(({ members }, index) => (failed.has(index) ? [] : members));
-    for (const { slots } of committed) for (const { current } of slots) current.isPending = false;
+    for (const { address, current } of committed.flatMap(({ slots }) => slots)) {
+      current.isPending = false;
+      // Few keys are ever used again, and their records would push the game's documents out of the cache.
+      if (address.collection === ONCE) this.cache.delete(address.id);
+    }
     // The next batch leaves first, so that the database works while the rooms get their results.
     this.sendNext();
     this.scheduler.soon(() => committed.forEach((transaction) => transaction.onCommitted()));

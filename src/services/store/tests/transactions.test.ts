@@ -161,6 +161,10 @@ describeDatabases((create, dialect) => {
     expect(await Promise.all(processes.map(({ run }) => run(pay(0))))).toEqual([paid, paid]);
     expect(await processes[1].run('print(DS.Store:Transact(error, { Once = "order/1" }))')).toEqual(paid);
     expect(await processes[0].run("print(Profiles:Get(1).gold)")).toEqual(["101"]);
+    const cached = ["profiles 1", "$once order/1"].map(
+      (id) => processes[1].store.cache.get(id) !== undefined,
+    );
+    expect(cached).toEqual([true, false]);
   });
 
   it("gives a TypeScript room the same calls, where a throw refuses", async () => {
