@@ -162,7 +162,7 @@ describeDatabases((create, dialect) => {
     expect(await processes[1].run('print(DS.Store:Transact(error, { Once = "order/1" }))')).toEqual(paid);
     expect(await processes[0].run("print(Profiles:Get(1).gold)")).toEqual(["101"]);
     const cached = ["profiles 1", "$once order/1"].map(
-      (id) => processes[1].store.cache.get(id) !== undefined,
+      (id) => processes[0].store.cache.get(id) !== undefined,
     );
     expect(cached).toEqual([true, false]);
   });
