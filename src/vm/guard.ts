@@ -45,6 +45,8 @@ const MOST_RUNAWAYS_IN_A_CALL = 5;
 const DEEP_STACK_BYTES = 512 * 1024;
 /** Reaching that limit takes a good part of a second. */
 const DEEP_STACK_MS = 1000;
+/** Lua's traceback walks such a stack some fifty times, and the library cannot be interrupted while it does. */
+const DEEP_STACK_GRACE_MS = 10_000;
 /** What such a stack must leave of the memory, so that its error can be reported. */
 const DEEP_STACK_RESERVE_BYTES = 1024 * 1024;
 
@@ -141,6 +143,11 @@ export class Guard implements Supervisor {
     } finally {
       this.startMs = startMs;
     }
+  }
+
+  /** The next call will report this coroutine's error, which takes long if its stack is deep. */
+  noteFailure(thread: State): void {
+    this.hasDeepStack ||= this.isStackDeep(thread);
   }
 
   /** The budget of a running coroutine, if one has its own. */
@@ -260,13 +267,13 @@ export class Guard implements Supervisor {
     else this.beginInterruption(offence, C_GRACE_MS);
   }
 
-  private isStackDeep(): boolean {
-    return stackBytesOf(this.api, this.threads.at(-1)!) > DEEP_STACK_BYTES;
+  private isStackDeep(thread = this.threads.at(-1)!): boolean {
+    return stackBytesOf(this.api, thread) > DEEP_STACK_BYTES;
   }
 
   private beginInterruption(offence: Offence, graceMs = 0): void {
     if (this.interrupter.isActive) return;
-    this.haltMs = this.stopwatch.ms + INTERRUPT_GRACE_MS;
+    this.haltMs = this.stopwatch.ms + (this.hasDeepStack ? DEEP_STACK_GRACE_MS : INTERRUPT_GRACE_MS);
     this.interruptCMs = this.stopwatch.ms + graceMs;
     this.interrupter.begin(offence);
     this.pressInterruption(this.stopwatch.ms);

@@ -396,7 +396,10 @@ export class Vm {
     }
     if (status !== LUA_OK) this.pushRetained(spare.reference);
     if (status === LUA_YIELD) api.lua_pushnil(L);
-    else if (status !== LUA_OK) api.lua_xmove(spare.thread, L, 1);
+    else if (status !== LUA_OK) {
+      api.lua_xmove(spare.thread, L, 1);
+      this.guard.noteFailure(spare.thread);
+    }
     api.luaL_unref(L, REGISTRY_INDEX, spare.reference);
     return status === LUA_OK;
   }

@@ -1,4 +1,4 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { luaModule } from "../node.js";
 import { Vm } from "../vm.js";
 import { ECHO, stageOf } from "../../../test/support/stage.js";
@@ -131,14 +131,35 @@ describe("endless recursion is an error, and the room goes on", () => {
   });
 });
 
-it.each([
-  [{ runSeconds: 0.05 }, "stack overflow"],
-  [{ memoryBytes: 16 * MIB }, "not enough memory"],
-])("gives endless recursion an ordinary error under %o too", async (limits, error) => {
-  const dive = "local function dive() return 1 + dive() end print(pcall(dive)) dive()";
-  const { reason, printed, logs, codes } = await runBeside(dive, limits);
-  expect([reason, (await codes)[1], printed]).toEqual([undefined, 0, [expect.stringContaining(error)]]);
-  expect(logs).toEqual([expect.stringMatching(`${error}[^]*server/main.lua:2`)]);
+describe("endless recursion under low limits", () => {
+  const DIVE = "local function dive() return 1 + dive() end print(pcall(dive)) dive()";
+
+  /** The guard reads the clock after each tank of fuel, so this makes time depend on the work and not on the machine. */
+  function runAtSpeed(msPerReading: number, limits: Record<string, number>) {
+    let ms = performance.now();
+    const clock = vi.spyOn(performance, "now").mockImplementation(() => (ms += msPerReading));
+    return runBeside(DIVE, limits).finally(() => clock.mockRestore());
+  }
+
+  it.each([
+    [{ runSeconds: 0.05 }, "stack overflow"],
+    [{ memoryBytes: 16 * MIB }, "not enough memory"],
+  ])("is an ordinary error under %o", async (limits, error) => {
+    const { reason, printed, logs, codes } = await runAtSpeed(0.02, limits);
+    expect([reason, (await codes)[1], printed]).toEqual([undefined, 0, [expect.stringContaining(error)]]);
+    expect(logs).toEqual([expect.stringMatching(`${error}[^]*server/main.lua:2`)]);
+  });
+
+  it.each([0.1, 0.15, 0.25, 0.45])(
+    "leaves its room running on a slow machine, at %d ms a reading",
+    async (ms) => {
+      const { reason, logs, codes } = await runAtSpeed(ms, { runSeconds: 0.05 });
+      expect([reason, (await codes)[1]]).toEqual([undefined, 0]);
+      expect(logs).toEqual([
+        expect.stringMatching(/server\/main\.lua:2: (stack overflow|.* was interrupted)/),
+      ]);
+    },
+  );
 });
 
 describe("a stack that Lua does not watch", () => {
