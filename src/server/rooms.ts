@@ -468,7 +468,8 @@ export class Rooms implements JoinServer {
       this.roomErrors.add({ source: "room", text, room, uid: fields?.uid }, this.store.now());
     }
     this.log(level, `[${room}] ${text}`, room, fields);
-    if (level === "error" && this.options.isDev) this.clientReloads.showRoomError(room, text, this.players());
+    if (level === "error" && this.options.isDev)
+      this.clientReloads.showRoomError(room, this.rooms.get(room)?.game ?? this.game, text, this.players());
   }
 
   private onClosed(lease: RoomLease, { handoff, failure, error, isUnsaved, reason }: RoomEnd): void {

@@ -28,6 +28,8 @@ export class ClientReloads {
   private problem: string | undefined;
   private hasLoggedFailure = false;
   private hasShownRoomError = false;
+  /** The latest error of each room that runs another version than the clients. */
+  private readonly errorsAhead = new Map<string, { report: string; game: Game }>();
 
   constructor(
     /** The version that the clients have been sent. It follows the server's once every room has taken an edit. */
@@ -52,7 +54,7 @@ export class ClientReloads {
     if (player.follows !== "" && this.problem !== undefined) player.link.reportFailedReload(this.problem);
   }
 
-  update(game: Game, players: Iterable<Player>): void {
+  update(game: Game, players: Player[]): void {
     const edit = editPack(this.published, game);
     // An edit with nothing in it for the clients still clears their notices of errors.
     const mustSend =
@@ -65,13 +67,18 @@ export class ClientReloads {
     this.served.add(edit.version);
     const frame = this.frame(edit);
     for (const player of mustSend ? players : []) if (player.follows !== "") player.link.sendReload(frame);
+    // Rooms take an edit before the clients do, so the notices that have just been cleared may be about the new code.
+    for (const [room, error] of this.errorsAhead)
+      if (error.game === game) this.showRoomError(room, game, error.report, players);
+    this.errorsAhead.clear();
   }
 
   /**
    * Sends a room's error to its players who have asked for that. The text quotes `server/`, so this is for `dev`
    * only.
    */
-  showRoomError(room: string, report: string, players: Iterable<Player>): void {
+  showRoomError(room: string, game: Game, report: string, players: Iterable<Player>): void {
+    if (game !== this.published) this.errorsAhead.set(room, { report, game });
     for (const { hello, roomName, link } of players) {
       if (hello.wantsErrors !== true || roomName !== room) continue;
       this.hasShownRoomError = true;

@@ -48,8 +48,23 @@ describe.skipIf(!programs.chromium)("under dev", () => {
     const { page } = await openTab(`${server.url}/?room=a`);
     await expectText(page, NOTICES, "main.lua:1: no good");
     await save({ "server/main.lua": `\n${broken}` });
-    await expect.poll(() => page.textContent(NOTICES), { timeout: 5000 }).toContain("main.lua:2: no good");
+    await expectText(page, NOTICES, "main.lua:2: no good");
     expect(other.problems).toEqual([]);
+  });
+
+  it("keeps the notice of an error that a room has before its clients have taken the edit", async () => {
+    const { server, save } = await develop({
+      "server/main.lua": "",
+      "client/main.lua": "function OnJoin() print(1) end",
+    });
+    const { page } = await openTab(server.url);
+    await expectText(page, OUTPUT, "1");
+    await save({
+      "server/main.lua": 'function OnReload() error("too soon") end',
+      "client/main.lua": "function OnReload() print(2) end",
+    });
+    await expectText(page, OUTPUT, "2");
+    await expectText(page, NOTICES, "main.lua:1: too soon");
   });
 
   it("shows a client's error in the terminal and the inspector, as text", async () => {
