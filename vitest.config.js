@@ -12,8 +12,10 @@ export default defineConfig({
       // Up to GCC 13, the leak check now and then crashes on a library's thread-local storage (google/sanitizers#1322).
       ASAN_OPTIONS: "intercept_tls_get_addr=0",
     },
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
+    // These only end a test that hangs, so they leave room for a machine that is several times slower.
+    testTimeout: 180_000,
+    hookTimeout: 180_000,
+    expect: { poll: { timeout: 20_000 } },
     globalSetup: "scripts/left-out.js",
     reporters: ["default", leftOutReporter],
   },

@@ -1,5 +1,7 @@
 import { once } from "node:events";
-import { type AddressInfo, createServer, type Server } from "node:net";
+import type { AddressInfo, Server } from "node:net";
+import { pathToFileURL } from "node:url";
+import { benchPath } from "./paths.js";
 
 export const HOST = "127.0.0.1";
 
@@ -9,10 +11,6 @@ export async function portOf(server: Server): Promise<number> {
   return (server.address() as AddressInfo).port;
 }
 
-/** For a server that must know its port before it listens. */
-export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, HOST);
-  const port = await portOf(server);
-  await once(server.close(), "close");
-  return port;
-}
+export const { freePort } = (await import(
+  pathToFileURL(benchPath("../scripts/free-port.js")).href
+)) as typeof import("../../scripts/free-port.js");

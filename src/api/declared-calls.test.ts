@@ -193,7 +193,7 @@ it("replays a room that makes every declared call, each with a copy of its resul
   expect(replayed.ending).toMatch(/^The run equals the record/);
   expect(replayed.printed).toEqual(printed.slice(0, replayed.printed.length));
   expect(replayed.printed.length).toBeGreaterThan(2 * calls.length);
-}, 60_000);
+});
 
 it("shows a dry run an empty room, so that a top level may loop over the players", async () => {
   const loop = "for _, uid in ipairs(DS:GetPlayers()) do local _ = DS:GetPlayer(uid).Account end";

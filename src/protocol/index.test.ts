@@ -59,7 +59,7 @@ describe("a game's files", () => {
     const start = performance.now();
     expect(load(files).ids).toHaveLength(16_004);
     expect(performance.now() - start).toBeLessThan(8000);
-  }, 30_000);
+  });
 });
 
 describe("the well-known types", () => {

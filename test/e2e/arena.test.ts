@@ -28,7 +28,7 @@ describe.skipIf(!programs.chromium)("in a browser", () => {
     await page.reload();
     await expectText(page, "#shop .worn", "cap");
     expect([problems, server.stderr.match(/^error.*/gm)]).toEqual([[], null]);
-  }, 120_000);
+  });
 
   it("takes two players from the chat to a party's rated match, and shows their text as text", async () => {
     const server = await serveGame(ARENA, "--store", join(tempFolder(), "arena.db"));
@@ -60,5 +60,5 @@ describe.skipIf(!programs.chromium)("in a browser", () => {
     await ann.click("#search");
     await bob.waitForSelector("#hud");
     expect([tabs.flatMap(({ problems }) => problems), server.stderr.match(/^error.*/gm)]).toEqual([[], null]);
-  }, 120_000);
+  });
 });

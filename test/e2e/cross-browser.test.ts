@@ -7,7 +7,8 @@ import { openProject } from "../../src/services/updates/tests/project.js";
 import { describeInEachBrowser } from "../support/cross-browser.js";
 import { serveGame, tempFolder } from "../support/games.js";
 import { blocks } from "../support/manual.js";
-import { freePort, openRelay } from "../support/relay.js";
+import { freePort } from "../../scripts/free-port.js";
+import { openRelay } from "../support/relay.js";
 import { ECHO, PROTO } from "../support/stage.js";
 
 const OUTPUT = "#tidewire-output";

@@ -11,7 +11,7 @@ import { programs } from "../support/programs.js";
 
 const HEIST = join(ROOT, "examples/heist");
 
-describe.skipIf(!programs.chromium)("Heist in Chromium", { timeout: 180_000 }, () => {
+describe.skipIf(!programs.chromium)("Heist in Chromium", () => {
   // WebGL without a graphics card.
   const openTab = useBrowser(["--use-gl=angle", "--use-angle=swiftshader"]);
   const POLLING = { timeout: 60_000, interval: 250 };

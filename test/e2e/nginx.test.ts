@@ -17,7 +17,7 @@ import { certificate } from "../support/certificate.js";
 import { start, tempFolder, toBytes } from "../support/games.js";
 import { blocks } from "../support/manual.js";
 import { programs } from "../support/programs.js";
-import { freePort } from "../support/relay.js";
+import { freePort } from "../../scripts/free-port.js";
 import { ECHO, PROTO } from "../support/stage.js";
 
 const GAME = { "proto/game.proto": PROTO, "server/main.lua": ECHO };

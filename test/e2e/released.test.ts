@@ -34,7 +34,7 @@ const version = (word: string) => ({
   "assets/word.txt": word,
 });
 
-describe.skipIf(!hasReleased)("the released version", { timeout: 120_000 }, () => {
+describe.skipIf(!hasReleased)("the released version", () => {
   const released = useReleased();
 
   it("joins a game that predicts its hero, and hears nothing of that", async () => {

@@ -51,26 +51,22 @@ it("replays heist with its bots and a reload, up to a SIGKILL", async () => {
   expect(stdout).toContain(printed);
   expect(stderr).toMatch(/^The run equals the record: \d+ events .* its process was killed/);
   expect(statSync(files()[0]).mode & 0o777).toBe(0o600);
-}, 120_000);
+});
 
 it.each([
   ["tricks", [], 150],
   ["arena", ["--kind", "match"], 8000],
-])(
-  "replays every room of %s, with its bots and its store",
-  async (example, flags, bytes) => {
-    const { game, files, grow } = copyOf(example);
-    const server = await serveGame(game, "--record", "*");
-    tidewire("bot", game, "--url", server.url, "--count", "2", ...flags);
-    await grow("match", bytes);
-    server.child.kill("SIGTERM");
-    expect(await server.exited).toBe(0);
-    expect(files().length).toBeGreaterThanOrEqual(2);
-    for (const file of files())
-      expect((await replay(file)).stderr).toMatch(/^The run equals the record: .*, until the room closed/);
-  },
-  120_000,
-);
+])("replays every room of %s, with its bots and its store", async (example, flags, bytes) => {
+  const { game, files, grow } = copyOf(example);
+  const server = await serveGame(game, "--record", "*");
+  tidewire("bot", game, "--url", server.url, "--count", "2", ...flags);
+  await grow("match", bytes);
+  server.child.kill("SIGTERM");
+  expect(await server.exited).toBe(0);
+  expect(files().length).toBeGreaterThanOrEqual(2);
+  for (const file of files())
+    expect((await replay(file)).stderr).toMatch(/^The run equals the record: .*, until the room closed/);
+});
 
 it("stops only the recording when the disk takes no more", async () => {
   const game = tempFolder({
@@ -88,4 +84,4 @@ it("stops only the recording when the disk takes no more", async () => {
   const folder = join(game, ".tidewire/recordings");
   const name = readdirSync(folder).find((each) => each.endsWith(".recording"))!;
   expect((await replay(join(folder, name))).stderr).toMatch(/^The run equals the record/);
-}, 120_000);
+});

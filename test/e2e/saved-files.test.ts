@@ -42,7 +42,7 @@ describe.each([
   ["CRLF", "\r\n"],
   ["CR", "\r"],
 ])("a game with byte-order marks and %s", (_, lineEnd) => {
-  it("goes through every command, under any path", { timeout: 120_000 }, async () => {
+  it("goes through every command, under any path", async () => {
     const base = join(tempFolder(), "copy (2) #1 100% %20");
     const [game, key] = [join(base, "game"), join(base, "钥匙.PEM")];
     const spell = (path: string) => SPELLINGS.find((other) => other.toLowerCase() === path) ?? path;

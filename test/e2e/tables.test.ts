@@ -32,7 +32,7 @@ it("runs the example of the tables' page", () => {
   expect(server.printed).toEqual(["100", "1001\tSword\t2", "1002\tShield\t0"]);
 });
 
-describe.skipIf(!programs.chromium)("under dev", { timeout: 90_000 }, () => {
+describe.skipIf(!programs.chromium)("under dev", () => {
   const openTab = useBrowser();
 
   it("a saved table reaches pages and TypeScript clients, and one with a mistake does not", async () => {
@@ -65,7 +65,7 @@ describe.skipIf(!programs.chromium)("under dev", { timeout: 90_000 }, () => {
   });
 });
 
-describe.skipIf(!hasReleased)("a release with a table", { timeout: 90_000 }, () => {
+describe.skipIf(!hasReleased)("a release with a table", () => {
   const released = useReleased();
 
   it("reaches today's packages and not the released ones, and has no table of the server's", async () => {
@@ -101,7 +101,7 @@ describe.skipIf(!hasReleased)("a release with a table", { timeout: 90_000 }, () 
   });
 });
 
-describe("a table's types", { timeout: 90_000 }, () => {
+describe("a table's types", () => {
   it("let tsc find a wrong field and a wrong key", async () => {
     const game = tempFolder({
       ...GAME,

@@ -70,5 +70,5 @@ describe.skipIf(!programs.chromium)("Tricks in Chromium", () => {
     await expectText(page, "#status", "the password is wrong");
     await signIn(page, "ZOË", "zoë's secret");
     await expectText(page, "#standings", standings);
-  }, 120_000);
+  });
 });

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { describe, expect, it } from "vitest";
-import { freePort } from "../../src/server/cluster/tests/redis.js";
+import { freePort } from "../../scripts/free-port.js";
 import { expectText, useBrowser } from "../support/browser.js";
 import {
   printedBy,

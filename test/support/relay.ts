@@ -2,8 +2,6 @@ import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { onTestFinished } from "vitest";
 
-export { freePort } from "../../src/server/cluster/tests/redis.js";
-
 /** Stands between clients and a port, so that a test can cut their links, or put another server behind them. */
 export async function openRelay() {
   const sockets = new Set<Socket>();

@@ -6,7 +6,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { vi } from "vitest";
-import { freePort } from "./relay.js";
+import { freePort } from "../../scripts/free-port.js";
 
 export interface DrivenTab {
   goto(url: string): Promise<unknown>;

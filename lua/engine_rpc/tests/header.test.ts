@@ -22,7 +22,7 @@ describe.skipIf(!hasCxx)("the C++ header", () => {
       (link) => link !== undefined,
     );
     hosts.push(...compile(SOURCE, folder(), links));
-  }, 120_000);
+  });
 
   it.each(NAMES)("%s", (name) => {
     for (const host of hosts) {

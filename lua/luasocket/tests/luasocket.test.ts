@@ -13,7 +13,7 @@ import { certificate } from "../../../test/support/certificate.js";
 import { type Files, printedBy, start, tempFolder } from "../../../test/support/games.js";
 import { type Lua, onEachLua } from "../../../test/support/luas.js";
 import { programs } from "../../../test/support/programs.js";
-import { freePort } from "../../../test/support/relay.js";
+import { freePort } from "../../../scripts/free-port.js";
 
 const MODULE = fileURLToPath(builtFile("luasocket.lua"));
 

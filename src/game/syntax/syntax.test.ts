@@ -67,7 +67,7 @@ onEachLua(
   ({ name, flags }) => name !== "Lua 5.4" && flags.length === 0,
 );
 
-describe("the setting clientLua", { timeout: 60_000 }, () => {
+describe("the setting clientLua", () => {
   const BAD = "\uFEFF#!/usr/bin/env lua\r\nreturn 7 // 2\r\n";
   const REFUSAL = "shared/rules.lua:2: LuaJIT cannot parse this: write math.floor(a / b) in place of a // b";
   const files = { "tidewire.json": '{ "clientLua": "LuaJIT" }', "server/main.lua": "return 7 // 2" };

@@ -20,7 +20,7 @@ function flaggedIn(game: Files): Promise<string[]> {
   return flaggedLines(folder);
 }
 
-describe.skipIf(!programs.luaLanguageServer)("lua-language-server", { timeout: 60_000 }, () => {
+describe.skipIf(!programs.luaLanguageServer)("lua-language-server", () => {
   const game = { "proto/shop.proto": fixture("shop.proto"), "shared/shop.lua": script };
 
   it("flags the wrong lines and no others", async () => {

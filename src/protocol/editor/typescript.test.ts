@@ -42,7 +42,7 @@ saved.score.toFixed(); // wrong
 const unsaved: P.SaveInit_ = {}; // wrong
 `;
 
-it("tsc flags the wrong lines and no others", { timeout: 30_000 }, () => {
+it("tsc flags the wrong lines and no others", () => {
   const schema = load({
     "proto/shop.proto": fixture("shop.proto"),
     "proto/awkward.proto": fixture("awkward.proto"),

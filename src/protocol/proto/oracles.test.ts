@@ -22,7 +22,7 @@ function generated(dialect: Dialect): Files {
   );
 }
 
-describe.skipIf(!programs.protoc)("the schema equals protoc's", { timeout: 30_000 }, () => {
+describe.skipIf(!programs.protoc)("the schema equals protoc's", () => {
   it("for proto2 and proto3 written to be awkward", () => {
     expect(expectSameAs("protoc", fixture("classic")).messages.length).toBeGreaterThan(20);
   });
@@ -33,7 +33,7 @@ describe.skipIf(!programs.protoc)("the schema equals protoc's", { timeout: 30_00
   });
 });
 
-describe("the schema equals buf's", { timeout: 30_000 }, () => {
+describe("the schema equals buf's", () => {
   it("for editions 2023 and 2024", () => {
     expect(expectSameAs("buf", fixture("editions")).messages.length).toBeGreaterThan(5);
   });

@@ -91,7 +91,7 @@ describe("a mistake in a .proto file", () => {
     expect(message).toContain(advice);
   });
 
-  it.skipIf(!programs.protoc)("is one that protoc refuses too", { timeout: 30_000 }, () => {
+  it.skipIf(!programs.protoc)("is one that protoc refuses too", () => {
     for (const [first, second] of MISTAKES.filter(([start]) => start !== EDITION)) {
       expect(() => compile("protoc", game(first, second)), second).toThrow(/\.proto/);
     }

@@ -37,7 +37,7 @@ async function expectSameBothWays(name: string, message: Message) {
   await expectRead(name, bytes);
 }
 
-describe("every adapter against @bufbuild/protobuf", { timeout: 60_000 }, () => {
+describe("every adapter against @bufbuild/protobuf", () => {
   describe.each([...DIALECTS, "known.All"])("%s", (name) => {
     test("writes the same bytes, and reads the same values", () =>
       forAll(messages(name, 1), 60, (message) => expectSameBothWays(name, message)));
@@ -199,7 +199,7 @@ describe("every adapter against @bufbuild/protobuf", { timeout: 60_000 }, () => 
 
 onEachHost((host) => {
   describe.skipIf(!programs.protoc).each(["two", "three"])("against protoc: %s.proto", (file) => {
-    test("protoc reads what we write, and we read what it writes", { timeout: 60_000 }, async () => {
+    test("protoc reads what we write, and we read what it writes", async () => {
       const name = `${file}.Batch`;
       const cwd = join(tempFolder(PROTOS), "proto");
       const protoc = (mode: string, input: Uint8Array) =>

@@ -10,7 +10,7 @@ describe.skipIf(!hasCxx)("a C++ program, with a Lua state for each end", () => {
   const folder = suiteFolder();
   beforeAll(() => {
     [program] = compile(join(SCENARIOS, "hosts/native.cpp"), folder());
-  }, 120_000);
+  });
 
   scenarioSuite((scenario) =>
     execFileSync(program, nativeArguments(scenario), { encoding: "utf8" }).split("\n"),

@@ -23,7 +23,7 @@ const GAME = {
     function OnStop(reason) print(reason) end`,
 };
 
-describe.skipIf(LUAS.some(({ program }) => !program))("an engine's adapter", { timeout: 120_000 }, () => {
+describe.skipIf(LUAS.some(({ program }) => !program))("an engine's adapter", () => {
   it.each([
     ["defold", ["Lua 5.1", "LuaJIT"]],
     ["xlua", ["Lua 5.3", "Lua 5.3"]],

@@ -15,7 +15,8 @@ import { FrameWriter } from "../../../src/core/link/frame-writer.js";
 import { PROTOCOL_PATH } from "../../../src/core/update/format.js";
 import { loadGame } from "../../../src/game/game.js";
 import { expectText, useBrowser } from "../../support/browser.js";
-import { freePort, startRedis } from "../../../src/server/cluster/tests/redis.js";
+import { freePort } from "../../../scripts/free-port.js";
+import { startRedis } from "../../../src/server/cluster/tests/redis.js";
 import { ROOT, type Running, start, tempFolder, tidewire, writeFiles } from "../../support/games.js";
 import { programs } from "../../support/programs.js";
 import { openRelay } from "../../support/relay.js";
@@ -53,7 +54,7 @@ function runShell(folder: string, code: string): Promise<string> {
   return printedBy(start(join(folder, "host"), []));
 }
 
-describe.skipIf(!canBuild)("the native host, under AddressSanitizer", { timeout: 120_000 }, () => {
+describe.skipIf(!canBuild)("the native host, under AddressSanitizer", () => {
   it("predicts its hero", async () => {
     const { game, flags, relay } = await install(LUA_GAME);
     const server = await serve("dev", game, "--inspector-port", "0");

@@ -3,7 +3,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { freePort, startRedis } from "../../../src/server/cluster/tests/redis.js";
+import { freePort } from "../../../scripts/free-port.js";
+import { startRedis } from "../../../src/server/cluster/tests/redis.js";
 import { certificate } from "../../support/certificate.js";
 import { tempFolder, tidewire } from "../../support/games.js";
 import { LUAS } from "../../support/luas.js";

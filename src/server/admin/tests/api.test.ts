@@ -243,7 +243,7 @@ describeDatabases((create) => {
     expect((await here.call("players", { search: "aN" })).accounts).toEqual([{ uid, name: "Ann" }]);
     expect(JSON.stringify([await here.call("audit", {}), here.logs])).not.toContain(password);
     await expect(here.call("revoke", { uid: 5 })).rejects.toThrow("400 no account has the UID 5");
-  }, 60_000);
+  });
 
   it("opens version 1 of the bans and the audit log", async () => {
     const [game, store] = [gameWith(), await create()];

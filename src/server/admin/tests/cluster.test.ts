@@ -2,7 +2,8 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { programs } from "../../../../test/support/programs.js";
 import { newDevice } from "../../../services/accounts/tests/rig.js";
 import { newSqlite } from "../../../services/store/tests/rig.js";
-import { freePort, startRedis } from "../../cluster/tests/redis.js";
+import { freePort } from "../../../../scripts/free-port.js";
+import { startRedis } from "../../cluster/tests/redis.js";
 import { gameWith, POLLING, start } from "./rig.js";
 
 describe.skipIf(!programs.redis)("a cluster", () => {
@@ -78,5 +79,5 @@ describe.skipIf(!programs.redis)("a cluster", () => {
     await later.call("endMaintenance", {});
     await expect.poll(async () => (await there.join(device)).outcome, POLLING).toBe("ok");
     await Promise.all([here, there, later].map(({ server }) => server.close()));
-  }, 90_000);
+  });
 });

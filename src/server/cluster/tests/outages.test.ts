@@ -9,7 +9,8 @@ import { runSql, usePostgres } from "../../../services/store/tests/rig.js";
 import { connect } from "../../../client/node.js";
 import { loadSchema } from "../../../protocol/index.js";
 import { startProxy } from "./proxy.js";
-import { freePort, startRedis } from "./redis.js";
+import { freePort } from "../../../../scripts/free-port.js";
+import { startRedis } from "./redis.js";
 
 const LEASE = 2;
 const SOON = { timeout: 30_000, interval: 50 };
@@ -73,7 +74,7 @@ async function startCluster(moreFlags: Record<string, string> = {}) {
   return { redis, startProcess, join };
 }
 
-describe.skipIf(!programs.redis)("real processes and a Redis", { timeout: 120_000 }, () => {
+describe.skipIf(!programs.redis)("real processes and a Redis", () => {
   it("save nothing old when a process wakes from SIGSTOP", async () => {
     const { startProcess, join } = await startCluster();
     const [stalled, other] = await Promise.all([startProcess(), startProcess()]);

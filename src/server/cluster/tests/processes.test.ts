@@ -4,7 +4,8 @@ import { serveGame, tempFolder, tidewire } from "../../../../test/support/games.
 import { programs } from "../../../../test/support/programs.js";
 import { PROTO } from "../../../../test/support/stage.js";
 import { startProxy } from "./proxy.js";
-import { freePort, startRedis } from "./redis.js";
+import { freePort } from "../../../../scripts/free-port.js";
+import { startRedis } from "./redis.js";
 
 const LEASE = 3;
 const SOON = { timeout: 30_000, interval: 50 };
@@ -126,7 +127,7 @@ async function startCluster() {
   return { redis, url, game, processes, startProcess, starts, join };
 }
 
-describe.skipIf(!programs.redis)("three processes and a Redis", { timeout: 120_000 }, () => {
+describe.skipIf(!programs.redis)("three processes and a Redis", () => {
   it("seat many clients at once, of either transport, and outlive the death of one process", async () => {
     const { processes, starts, join } = await startCluster();
     const clients = Array.from({ length: 100 }, (_, n) =>

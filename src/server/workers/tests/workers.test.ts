@@ -3,7 +3,8 @@ import { join as joinPath } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { WebSocket } from "ws";
-import { freePort, startRedis } from "../../cluster/tests/redis.js";
+import { freePort } from "../../../../scripts/free-port.js";
+import { startRedis } from "../../cluster/tests/redis.js";
 import {
   printedBy,
   ROOT,

@@ -6,7 +6,8 @@ import { printedBy, serveGame, tempFolder, tidewire } from "../../../../test/sup
 import { blocks } from "../../../../test/support/manual.js";
 import { programs } from "../../../../test/support/programs.js";
 import { connect, fetchSchema, fileCredentials } from "../../../client/node.js";
-import { freePort, startRedis } from "../../../server/cluster/tests/redis.js";
+import { freePort } from "../../../../scripts/free-port.js";
+import { startRedis } from "../../../server/cluster/tests/redis.js";
 import { newSqlite } from "../../store/tests/rig.js";
 import { ANN, filesWith, outcomeOf } from "./rig.js";
 
@@ -40,7 +41,7 @@ it("works in a game's tests, with the manual's script", async () => {
     end)`,
   });
   expect(await printedBy(tidewire("test", game))).toMatch(/3 passed/);
-}, 60_000);
+});
 
 it("keeps each bot's account from run to run, and holds the first join for a sign-in", async () => {
   const game = tempFolder({
@@ -58,7 +59,7 @@ it("keeps each bot's account from run to run, and holds the first join for a sig
   expect(await uids()).toEqual(first);
   expect(await run("--script", join(game, "named.lua"), "--from", "3")).toBe("Ann\n");
   expect(readFileSync(join(game, ".store/bots/.gitignore"), "utf8")).toBe("*\n");
-}, 60_000);
+});
 
 it.skipIf(!programs.redis)(
   "is one account in every process of a cluster, which must share a store",
@@ -89,7 +90,6 @@ it.skipIf(!programs.redis)(
     expect(second.uid).toBe(first.uid);
     await second.close();
   },
-  90_000,
 );
 
 describe.skipIf(!programs.chromium)("a page in Chromium", () => {
@@ -125,5 +125,5 @@ describe.skipIf(!programs.chromium)("a page in Chromium", () => {
     await second.goto(`${url}?player=2&room=name`);
     await expectText(second, OUTPUT, `${uid}\t李`);
     await expectText(page, "#tidewire-notices", "signed in somewhere else");
-  }, 90_000);
+  });
 });

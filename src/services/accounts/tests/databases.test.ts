@@ -19,14 +19,14 @@ describeDatabases((create) => {
       twins.map((client, index) => outcomeOf(client.signIn({ name: "李", password: `password ${index}` }))),
     );
     expect(outcomes.toSorted()).toEqual(["ok", "the password is wrong"]);
-  }, 60_000);
+  });
 
   it("counts one address's new accounts over all processes", async () => {
     const location = await create();
     const servers = [realServer(location, { newPerHour: 3 }), realServer(location, { newPerHour: 3 })];
     const clients = await Promise.all(Array.from({ length: 8 }, (_, at) => servers[at % 2]({}, "school")));
     expect(clients.filter(({ uid }) => uid > 0)).toHaveLength(3);
-  }, 60_000);
+  });
 
   it("opens version 1 of the tables and of a device's credential, and exports and erases a player", async () => {
     const [location, game] = [await create(), tempFolder(filesWith(true))];
@@ -57,5 +57,5 @@ describeDatabases((create) => {
     await run("erase", "--player", `${ann.uid}`, "--yes");
     expect(await outcomeOf(client.join())).toMatch("signed out");
     expect(await outcomeOf(client.signIn({ ...ANN, create: false }))).toBe("no account has that name");
-  }, 60_000);
+  });
 });

@@ -39,7 +39,7 @@ it.each([false, true])("predicts a Lua game in a bot, with datagrams: %s", async
   expect([...bot.printed, ...bot.logs, ...server.logs]).toEqual([LUA_GAME_PRINTS]);
 });
 
-it("predicts under `tidewire test`, across a cut", { timeout: 60_000 }, async () => {
+it("predicts under `tidewire test`, across a cut", async () => {
   const game = tempFolder({
     ...withHero(walking(6)),
     "proto/game.proto": PROTO,

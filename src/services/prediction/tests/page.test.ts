@@ -4,7 +4,7 @@ import { serveGame, tempFolder } from "../../../../test/support/games.js";
 import { programs } from "../../../../test/support/programs.js";
 import { LUA_GAME, LUA_GAME_PRINTS } from "./lua-game.js";
 
-describe.skipIf(!programs.chromium)("prediction in Chromium", { timeout: 60_000 }, () => {
+describe.skipIf(!programs.chromium)("prediction in Chromium", () => {
   const openTab = useBrowser();
 
   it("predicts a Lua game, and sends its inputs as datagrams", async () => {

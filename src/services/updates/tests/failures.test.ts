@@ -34,7 +34,7 @@ const fail = (response: ServerResponse): boolean => !!response.destroy();
 
 const expectOutput = (page: Page, text: string) => expectText(page, OUTPUT, new RegExp(`^${text}$`));
 
-describe.skipIf(!programs.chromium)("a shipped game", { timeout: 120_000 }, () => {
+describe.skipIf(!programs.chromium)("a shipped game", () => {
   const openTab = useBrowser();
 
   /** A game whose package `cli` has built, and whose releases today's publisher makes. */

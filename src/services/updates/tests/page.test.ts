@@ -40,7 +40,7 @@ const GAME = {
   "client/main.lua": 'function OnJoin() print("points", require("rules").POINTS) end',
 };
 
-describe.skipIf(!programs.chromium)("a built package in Chromium", { timeout: 120_000 }, () => {
+describe.skipIf(!programs.chromium)("a built package in Chromium", () => {
   const openTab = useBrowser(["--disable-gpu", `--host-resolver-rules=MAP ${PLAIN_HOST} 127.0.0.1`]);
   const appAt = (port: number) => `http://${PLAIN_HOST}:${port}/app/`;
 

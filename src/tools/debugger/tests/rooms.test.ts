@@ -231,7 +231,7 @@ function OnStart() Async(patrol, "north") Async(patrol, "south") end`,
     await stop.run();
     expect(await Promise.all(answers)).toEqual([1, 2, 3, 4]);
     expect(logs.filter((line) => /timed out|unanswered/.test(line))).toEqual([]);
-  }, 60_000);
+  });
 
   it("loses no request from another room, nor the player's request that waits for it", async () => {
     const { breakAt, stopped, join, logs } = await debugGame(
@@ -256,7 +256,7 @@ function OnStart() Async(patrol, "north") Async(patrol, "south") end`,
     expect(await Promise.all(answers)).toEqual([1, 2, 3]);
     expect(logs.filter((line) => /timed out|unanswered/.test(line))).toEqual([]);
     await expect(first.ask(0)).rejects.toThrow("E_TIMEOUT");
-  }, 60_000);
+  });
 
   it("stops at the next line that can, where Lua cannot yield", async () => {
     const { breakAt, stopped, join } = await debugGame(
@@ -371,5 +371,5 @@ end`,
     await stop.evaluate("answer.n = 42");
     await stop.run();
     await expect.poll(() => running.child.exitCode, POLLING).toBe(42);
-  }, 60_000);
+  });
 });

@@ -76,5 +76,5 @@ describe.skipIf(!programs.chromium)("the admin console", () => {
     await page.click("#sign-out");
     await expectText(page, "dialog", "Sign in");
     expect(await page.textContent("#page")).toBe("");
-  }, 90_000);
+  });
 });

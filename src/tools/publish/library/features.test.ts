@@ -151,7 +151,7 @@ it("lists every name that a client's editor shows", () => {
   expect(shown.filter((name) => !libraryNames().includes(name))).toEqual(["Removable.Remove"]);
 });
 
-describe.skipIf(!hasReleased)("the released version", { timeout: 120_000 }, () => {
+describe.skipIf(!hasReleased)("the released version", () => {
   const released = useReleased();
 
   it("has the names that are listed for it, and its own examples use no others", async () => {

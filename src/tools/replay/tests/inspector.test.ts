@@ -124,5 +124,5 @@ describe.skipIf(!programs.chromium)("in a browser", () => {
       .poll(() => printed, { timeout: 60_000 })
       .toEqual(expect.arrayContaining(["as 7, recorded", "news 1", "news 26", "far"]));
     expect(problems).toEqual([]);
-  }, 120_000);
+  });
 });

@@ -46,4 +46,4 @@ it("starts a Lua test from a recording, with the present scripts", async () => {
     "passed",
     "passed",
   ]);
-}, 60_000);
+});

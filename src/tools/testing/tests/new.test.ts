@@ -53,7 +53,7 @@ it("writes a game whose tests pass, with those of the manual, here and under vit
     game,
   );
   expect([await vitest.exited, vitest.stdout]).toEqual([0, expect.stringContaining('"numPassedTests":13,')]);
-}, 180_000);
+});
 
 it("writes into a folder that has other files, and never over one", async () => {
   const folder = tempFolder({ "notes.txt": "mine", ".gitignore": "mine", file: "mine" });
