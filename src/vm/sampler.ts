@@ -1,7 +1,7 @@
 import { type RunningLua, type SampledFunction, sampleStack } from "./stack-sample.js";
 
 /** Each sample stands for at least this much time. */
-const SAMPLE_MS = 0.5;
+const SAMPLE_MS = 1;
 
 /**
  * Samples one VM's stack. Nothing can stop WebAssembly from outside, so Lua's time is sampled where its fuel runs out,

@@ -32,7 +32,7 @@ describe.skipIf(!programs.wine || !programs.windowsNode)("on Windows", { timeout
     await bot.waitFor(/before/);
     writeFiles(hostPath(GAME), { "client/main.lua": script("after") });
     expect(await printedBy(bot)).toBe("before\nafter\n");
-    expect(readdirSync(hostPath(`${GAME}\\.tidewire`))).toContain("navmesh.v8.gz");
+    expect(readdirSync(hostPath(`${GAME}\\.tidewire`))).toContain("navmesh.v8");
     dev.child.kill("SIGKILL");
 
     await command("keygen", GAME, "--out", String.raw`C:\keys\release.key`);

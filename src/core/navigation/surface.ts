@@ -1,10 +1,13 @@
+/** A server has typed arrays, which it reads from its cache without parsing. Lua has none. */
+export type Numbers = number[] | Float64Array | Uint32Array;
+
 /**
  * The ground under one polygon of a navmesh: triangles that do not overlap, and a grid that finds them.
  * It is plain data, and `heightAt` uses only arithmetic, so that every host would compute the same heights.
  */
 export interface Surface {
   /** Nine numbers for each triangle: x, y and z of its vertices. */
-  readonly triangles: number[];
+  readonly triangles: Numbers;
   /** Whether all of the ground lies in the plane of the first triangle. */
   readonly isPlanar: boolean;
   readonly minX: number;
@@ -13,9 +16,9 @@ export interface Surface {
   readonly columns: number;
   readonly rows: number;
   /** For each cell, row by row, the offsets in `triangles` of those that reach it. One more cell at the end lists them all. */
-  readonly offsets: number[];
+  readonly offsets: Numbers;
   /** Where each cell's part of `offsets` starts, and where the last part ends. */
-  readonly starts: number[];
+  readonly starts: Numbers;
 }
 
 /** A point on an edge may come out this far outside its triangle, in barycentric coordinates. */

@@ -79,11 +79,11 @@ function isSame(first: Portal[], second: Portal[]): boolean {
 
 function writeList<Item>(
   writer: Writer<Uint8Array>,
-  items: readonly Item[],
+  items: ArrayLike<Item> & Iterable<Item>,
   writeItem: (item: Item) => void,
 ): void {
   writer.varint(0, items.length);
-  items.forEach(writeItem);
+  for (const item of items) writeItem(item);
 }
 
 /** Triangles share most of their coordinates, so each number is sent once. */

@@ -179,7 +179,8 @@ function indexSurface(
   }
   const starts = [0];
   for (const cell of cells) starts.push(starts.at(-1)! + cell.length);
-  return { triangles, isPlanar, minX, minZ, cellSize, columns, rows, offsets: cells.flat(), starts };
+  const index = { offsets: Uint32Array.from(cells.flat()), starts: Uint32Array.from(starts) };
+  return { triangles: Float64Array.from(triangles), isPlanar, minX, minZ, cellSize, columns, rows, ...index };
 }
 
 /** The ground under a polygon, from the `patches` of its tile. It is undefined if there is none. */

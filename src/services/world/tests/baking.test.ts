@@ -140,7 +140,7 @@ describe("a game's level", () => {
     expect([...playerFiles(second).keys()]).toEqual(["assets/level.obj"]);
     writeFiles(folder, { "tidewire.json": settingsOf({ agentRadius: 0.5 }) });
     await load();
-    writeFileSync(join(folder, ".tidewire/navmesh.v8.gz"), "damaged");
+    writeFileSync(join(folder, ".tidewire/navmesh.v8"), "damaged");
     await load();
     expect(bakes()).toBe(3);
   });
