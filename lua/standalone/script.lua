@@ -143,10 +143,10 @@ function Script:host(client)
     memoryBytes = function()
       return math.huge
     end,
-    findModule = function(name)
+    findModule = function(name, isOptional)
       local module = self.snapshot.modules:find(name)
       if not module then
-        return nil, self.snapshot.modules:explainMissing(name)
+        return nil, isOptional and "" or self.snapshot.modules:explainMissing(name)
       end
       return module.path .. " " .. module.code, module.path
     end,

@@ -6,8 +6,9 @@ export function editDistance(from: string, to: string): number {
   for (let column = 0; column <= to.length; column++) above.push(column);
   for (let row = 0; row < from.length; row++) {
     const current = [row + 1];
+    const letter = from.charCodeAt(row);
     for (let column = 0; column < to.length; column++) {
-      const change = from.charCodeAt(row) === to.charCodeAt(column) ? 0 : 1;
+      const change = letter === to.charCodeAt(column) ? 0 : 1;
       current.push(Math.min(above[column] + change, above[column + 1] + 1, current[column] + 1));
     }
     above = current;
@@ -21,6 +22,7 @@ export function didYouMean(wrong: string, names: readonly string[]): string {
   let nearest: string | undefined = undefined;
   let least = Infinity;
   for (const name of names) {
+    if (Math.abs(name.length - folded.length) >= least) continue;
     const distance = editDistance(folded, name.toLowerCase());
     if (distance < least) {
       least = distance;

@@ -43,3 +43,8 @@ export function parseJsonFile(text: string, refuse: (line: number, problem: stri
   visit(text, visitor, DIALECT);
   return parse(text, [], DIALECT) ?? {};
 }
+
+/** A schema's complaint, after the place in the JSON to which it applies. */
+export function describeAtPath({ path, message }: { path: PropertyKey[]; message: string }): string {
+  return path.length === 0 ? message : `"${path.join(".")}": ${message}`;
+}

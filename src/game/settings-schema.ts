@@ -6,6 +6,7 @@ import { didYouMean } from "../core/nearest.js";
 import { DEFAULT_SETTINGS, INT32_MAX, MOST_DEPTH } from "../core/settings.js";
 import { matchmakerSettings, seatsOf } from "../services/matchmaker/settings.js";
 import { httpSettings, listedHost } from "../services/http/settings.js";
+import { describeAtPath } from "./json-file.js";
 
 const seconds = z.number().positive().max(2_000_000);
 const count = z.int().min(1).max(INT32_MAX);
@@ -347,7 +348,7 @@ export function describeIssue(issue: z.core.$ZodIssue): string {
   const nested = inner.filter((each) => each.path.length > 0 || each.code === "unrecognized_keys");
   if (nested.length > 0)
     return nested.map((each) => describeIssue({ ...each, path: [...issue.path, ...each.path] })).join(" ");
-  if (issue.code !== "unrecognized_keys") return path === "" ? issue.message : `"${path}": ${issue.message}`;
+  if (issue.code !== "unrecognized_keys") return describeAtPath(issue);
   const groups: Record<string, z.ZodObject> = {
     accounts,
     limits,

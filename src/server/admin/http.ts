@@ -7,6 +7,7 @@ import { InputError } from "../../core/js/input-error.js";
 import { logThrown } from "../../core/js/typed.js";
 import type { Log } from "../../core/log.js";
 import { MinuteCount } from "../../core/time/minute-count.js";
+import { describeAtPath } from "../../game/json-file.js";
 import { Refused } from "../../services/accounts/refusal.js";
 import { StoreError } from "../../services/store/store-error.js";
 import { builtFile } from "../../vm/node.js";
@@ -63,12 +64,8 @@ function failure(status: number, error: string): Answer {
   return { status, body: JSON.stringify({ error }) };
 }
 
-function describeIssue({ path, message }: z.core.$ZodIssue): string {
-  return path.length === 0 ? message : `"${path.join(".")}": ${message}`;
-}
-
 function describeFailure(error: Error, log: Log): Answer {
-  if (error instanceof z.ZodError) return failure(400, error.issues.map(describeIssue).join("; "));
+  if (error instanceof z.ZodError) return failure(400, error.issues.map(describeAtPath).join("; "));
   if (error instanceof InputError || error instanceof Refused) return failure(400, error.message);
   if (error instanceof Unavailable) return failure(503, error.message);
   if (error instanceof StoreError) return failure(503, describeStoreProblem(error));

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { z } from "zod";
-import { parseJsonFile } from "../../game/json-file.js";
+import { describeAtPath, parseJsonFile } from "../../game/json-file.js";
 import { isLuaName } from "../../api/host/lua-names.js";
 import { BindError } from "./bind-error.js";
 
@@ -57,7 +57,7 @@ function describeIssue(issue: z.core.$ZodIssue): string {
   if (issue.code === "unrecognized_keys" && issue.path.length === 0) {
     return `there is no setting "${issue.keys[0]}"; choose from ${Object.keys(schema.shape).join(", ")}`;
   }
-  return issue.path.length === 0 ? issue.message : `"${issue.path.join(".")}": ${issue.message}`;
+  return describeAtPath(issue);
 }
 
 export function readJson<Schema extends z.ZodType>(file: string, expected: Schema): z.output<Schema> {
