@@ -1,9 +1,10 @@
-import { defineConfig } from "vitest/config";
-import { leftOutReporter } from "./scripts/left-out.js";
+import { configDefaults, defineConfig } from "vitest/config";
+import { leftOutReporter, longSuitesLeftOut } from "./scripts/left-out.js";
 
 export default defineConfig({
   test: {
     include: ["{src,lua,test,examples,bench}/**/*.test.ts"],
+    exclude: [...configDefaults.exclude, ...longSuitesLeftOut],
     maxWorkers: 2,
     env: {
       // The servers that tests start write to pipes, and would otherwise log in JSON.

@@ -1,6 +1,43 @@
-import { missingPrograms } from "./programs.js";
+import { existsSync } from "node:fs";
+import { parseCLI } from "vitest/node";
+import { missingPrograms, SET_UP_MARK } from "./programs.js";
 
 /** @import { Reporter, TestCase, TestModule, TestSuite } from "vitest/node" */
+
+/** These need no system program, but take about ten seconds or more each, and together half of a first run. */
+const LONG_SUITES = [
+  "lua/reload/tests/commands.test.ts",
+  "lua/reload/tests/rules.test.ts",
+  "src/cli/output.test.ts",
+  "src/script/host/tests/commands.test.ts",
+  "src/server/admin/tests/api.test.ts",
+  "src/server/workers/tests/workers.test.ts",
+  "src/services/store/tests/commands.test.ts",
+  "src/services/store/tests/crashes.test.ts",
+  "src/services/updates/tests/bot.test.ts",
+  "src/tools/debugger/tests/rooms.test.ts",
+  "src/tools/publish/tests/platforms.test.ts",
+  "src/tools/publish/tests/release.test.ts",
+  "src/tools/testing/tests/lua-tests.test.ts",
+  "src/tools/testing/tests/new.test.ts",
+  "src/transport/tests/transports.test.ts",
+  "src/vm/tests/memory.test.ts",
+  "src/vm/tests/serve.test.ts",
+  "src/vm/tests/time.test.ts",
+  "test/e2e/bots.test.ts",
+  "test/e2e/heist.test.ts",
+  "test/e2e/package.test.ts",
+  "test/e2e/released.test.ts",
+  "test/e2e/replay.test.ts",
+  "test/e2e/saved-files.test.ts",
+];
+
+const runsLongSuites =
+  process.env.CI === "true" ||
+  existsSync(SET_UP_MARK) ||
+  parseCLI(["vitest", ...process.argv.slice(2)]).filter.length > 0;
+
+export const longSuitesLeftOut = runsLongSuites ? [] : LONG_SUITES;
 
 function missingNames() {
   return missingPrograms()
@@ -30,6 +67,8 @@ function skippedIn(entry) {
 /** @type {Reporter} */
 export const leftOutReporter = {
   onTestRunEnd(modules) {
+    if (longSuitesLeftOut.length > 0)
+      console.log(`Left out as long, until \`npm run setup\` has run:\n  ${longSuitesLeftOut.join("\n  ")}`);
     const missing = missingNames();
     const skipped = modules.flatMap(skippedIn);
     if (missing === "" || skipped.length === 0) return;

@@ -6,6 +6,8 @@ import { root } from "./tree.js";
 const FOLDERS = [join(root, ".tools/bin"), ...(process.env.PATH ?? "").split(delimiter)];
 /** Where the programs are that run under Wine. */
 export const WINDOWS_TOOLS = ".tools/windows";
+/** `npm run setup` writes this file. */
+export const SET_UP_MARK = join(root, ".tools/is-set-up");
 const SUFFIX = process.platform === "win32" ? ".exe" : "";
 const INSTALLED_CHROMES = [
   "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",

@@ -1,9 +1,9 @@
 // Installs the system programs that the tests and the checks use, where they are missing.
 
 import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { find, missingPrograms, WINDOWS_TOOLS } from "./programs.js";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { find, missingPrograms, SET_UP_MARK, WINDOWS_TOOLS } from "./programs.js";
 import { root } from "./tree.js";
 
 /** @type {import("./programs.js").Source} */
@@ -57,6 +57,9 @@ for (const [program, kind, install] of INSTALLERS) {
   const packages = new Set(missing().flatMap((source) => source[kind] ?? []));
   if (packages.size > 0 && find(program) !== undefined) install([...packages]);
 }
+
+mkdirSync(dirname(SET_UP_MARK), { recursive: true });
+writeFileSync(SET_UP_MARK, "");
 
 const left = missing();
 if (left.length === 0) {
