@@ -211,6 +211,8 @@ export class Guard implements Supervisor {
 
   onLongJump(): void {
     if (this.verdict !== undefined) this.carryOut(this.verdict);
+    // A coroutine may fail before any check has seen its stack, and its resumer then writes the traceback.
+    if (this.threads.length > 0) this.hasDeepStack ||= this.isStackDeep();
     // An error takes much time and little fuel, as a host function does.
     this.afterHostCall();
   }

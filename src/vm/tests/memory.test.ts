@@ -135,10 +135,10 @@ describe("endless recursion under low limits", () => {
   const DIVE = "local function dive() return 1 + dive() end print(pcall(dive)) dive()";
 
   /** The guard reads the clock after each tank of fuel, so this makes time depend on the work and not on the machine. */
-  function runAtSpeed(msPerReading: number, limits: Record<string, number>) {
+  function runAtSpeed(msPerReading: number, limits: Record<string, number>, code = DIVE) {
     let ms = performance.now();
     const clock = vi.spyOn(performance, "now").mockImplementation(() => (ms += msPerReading));
-    return runBeside(DIVE, limits).finally(() => clock.mockRestore());
+    return runBeside(code, limits).finally(() => clock.mockRestore());
   }
 
   it.each([
@@ -160,6 +160,12 @@ describe("endless recursion under low limits", () => {
       ]);
     },
   );
+
+  it("leaves its room running on a slow machine if it fails just after a wait", async () => {
+    const dive = `local function dive(n) if n % 2000 == 0 then Wait(0) end if n == 450000 then error("deep") end return 1 + dive(n + 1) end dive(1)`;
+    const { reason, logs } = await runAtSpeed(0.25, {}, dive);
+    expect([reason, logs]).toEqual([undefined, [expect.stringContaining("server/main.lua:2: deep")]]);
+  });
 });
 
 describe("a stack that Lua does not watch", () => {
