@@ -1,10 +1,9 @@
 import { existsSync } from "node:fs";
-import { parseCLI } from "vitest/node";
 import { missingPrograms, SET_UP_MARK } from "./programs.js";
 
 /** @import { Reporter, TestCase, TestModule, TestSuite } from "vitest/node" */
 
-/** These need no system program, but take about ten seconds or more each, and together half of a first run. */
+/** Even without any system program, each of these takes about ten seconds or more. Together they are half of a first run. */
 const LONG_SUITES = [
   "lua/reload/tests/commands.test.ts",
   "lua/reload/tests/rules.test.ts",
@@ -32,10 +31,8 @@ const LONG_SUITES = [
   "test/e2e/saved-files.test.ts",
 ];
 
-const runsLongSuites =
-  process.env.CI === "true" ||
-  existsSync(SET_UP_MARK) ||
-  parseCLI(["vitest", ...process.argv.slice(2)]).filter.length > 0;
+const isPlainRun = process.argv.slice(2).join(" ") === "run";
+const runsLongSuites = process.env.CI === "true" || existsSync(SET_UP_MARK) || !isPlainRun;
 
 export const longSuitesLeftOut = runsLongSuites ? [] : LONG_SUITES;
 

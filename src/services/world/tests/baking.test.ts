@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { loadGame, playerFiles } from "../../../game/game.js";
@@ -140,7 +140,10 @@ describe("a game's level", () => {
     expect([...playerFiles(second).keys()]).toEqual(["assets/level.obj"]);
     writeFiles(folder, { "tidewire.json": settingsOf({ agentRadius: 0.5 }) });
     await load();
-    writeFileSync(join(folder, ".tidewire/navmesh.v8"), "damaged");
+    const file = join(folder, ".tidewire/navmesh.v8");
+    const bytes = readFileSync(file);
+    bytes[bytes.lastIndexOf(new Uint8Array(Float64Array.of(20).buffer))] ^= 1;
+    writeFileSync(file, bytes);
     await load();
     expect(bakes()).toBe(3);
   });

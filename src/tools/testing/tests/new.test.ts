@@ -32,6 +32,16 @@ async function manualsGame(): Promise<string> {
   return game;
 }
 
+it("writes what VS Code needs to attach to the debugger", async () => {
+  const folder = join(await newGame(), ".vscode");
+  const { configurations } = JSON.parse(read(folder, "launch.json"));
+  expect(configurations).toMatchObject([
+    { request: "attach", debugServer: 7791 },
+    { request: "attach", debugServer: 7792 },
+  ]);
+  expect(read(ROOT, "docs/debugging.md")).toMatch(/dev --debug-port 7791[^]*bot --debug-port 7792/);
+});
+
 it("writes a game whose tests pass, with those of the manual, here and under vitest", async () => {
   const game = await manualsGame();
   const testing = tidewire("test", game);
