@@ -149,10 +149,20 @@ it("mails the prizes when the week ends, once, and starts an empty board", funct
     Weekly:Submit(uid, points)
   end
   ann:Await(E.E_CHANGED)
-  require("lobby.board"):PayOut()
+  require("lobby.board"):PayOut((Weekly:GetPeriod()))
   local overview = overviewOf(ann)
   assert.same({ 1, 300, {} }, { #overview.letters, overview.letters[1].coins, overview.standings })
   assert.same({ 75, {} }, { Mail.Boxes:Get(3).letters[1].coins, Mail.Boxes:Get(4).letters })
+end)
+
+it("mails a week's prizes even if the job runs weeks late", function()
+  Test.SetTime("2030-01-06T12:00:00Z")
+  Test.Room("treasurer")
+  Weekly:Submit(7, 9)
+  Test.SetTime("2030-01-29T12:00:00Z")
+  Wait(120)
+  local letters = Mail.Boxes:Get(7).letters
+  assert.same({ 1, 300 }, { #letters, letters[1].coins })
 end)
 
 it("refuses a forged or malformed payment, and pays a repeated one once", function()

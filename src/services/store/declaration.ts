@@ -32,7 +32,14 @@ const PERIOD_OPTIONS = [
   {
     optional: {
       record: "DS.PeriodOptions",
-      fields: [["previous", "boolean?", "The period before the present one."]],
+      fields: [
+        [
+          "at",
+          "number?",
+          "The period that has this moment, in Unix milliseconds. By default the present one.",
+        ],
+        ["previous", "boolean?", "The period before that."],
+      ],
     },
   },
 ] as const;

@@ -17,6 +17,13 @@ export interface LeaderboardOptions {
   reset?: string;
 }
 
+export interface PeriodOptions {
+  /** The period that has this moment, in Unix milliseconds. By default the present one. */
+  at?: number;
+  /** The period before that. */
+  previous?: boolean;
+}
+
 export interface Standing {
   /** From 1. Of equal scores, the one that was reached first is ahead. */
   rank: number;
@@ -33,8 +40,8 @@ export interface Period {
   expiresAt?: number;
 }
 
-/** Scores outlast the following period by this much, for a machine whose clock is behind. */
-const SPARE_MS = 86_400_000;
+/** Scores outlast the following period by this much, so that a job that runs late can still pay their winners. */
+const SPARE_MS = 30 * 86_400_000;
 
 const TOP = `SELECT key, integer_key, value FROM tidewire_documents
   WHERE collection = $1 AND sort_key IS NOT NULL ORDER BY sort_key LIMIT $2`;
@@ -100,13 +107,19 @@ export class Leaderboard implements Declared {
     );
   }
 
-  periodAt(now: number, isPrevious = false): Period {
+  choosePeriod(now: number, { at = now, previous = false }: PeriodOptions = {}): Period {
+    if (typeof at !== "number" || Number.isNaN(new Date(at).getTime()))
+      throw new InputError(`At must be a time in Unix milliseconds, not ${at}`);
+    const period = this.periodAt(at);
+    if (!previous) return period;
+    if (period.startsAt === undefined)
+      throw new InputError(`${this.name} has no Reset, and so no previous period`);
+    return this.periodAt(period.startsAt - 1);
+  }
+
+  periodAt(now: number): Period {
     const { cron } = this;
-    if (cron === undefined) {
-      if (isPrevious) throw new InputError(`${this.name} has no Reset, and so no previous period`);
-      return { name: SCORES + this.name };
-    }
-    if (isPrevious) return this.periodAt(this.periodAt(now).startsAt! - 1);
+    if (cron === undefined) return { name: SCORES + this.name };
     const known = this.periods.find(({ startsAt, endsAt }) => startsAt! <= now && now < endsAt!);
     if (known !== undefined) return known;
     const end = cron.nextRun(new Date(now));

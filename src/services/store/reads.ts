@@ -3,8 +3,9 @@
 import { InputError } from "../../core/js/input-error.js";
 import { type DocumentRow, entryOf, storedOf } from "./cache.js";
 import type { Collection } from "./collection.js";
+import type { Sql } from "./database/database.js";
 import { addressOf, checkCount, type Key, keyOfText, LIMITS, textOfKey } from "./document.js";
-import type { Leaderboard, Standing } from "./leaderboard.js";
+import type { Leaderboard, Period, PeriodOptions, Standing } from "./leaderboard.js";
 import type { Store } from "./store.js";
 import type { Encoded, Entry } from "./values/format.js";
 
@@ -15,11 +16,6 @@ export interface ListOptions {
   after?: Key;
   /** By default 100. */
   most?: number;
-}
-
-export interface PeriodOptions {
-  /** The period before the present one. */
-  previous?: boolean;
 }
 
 /** Every key that starts with a prefix comes before the prefix followed by this. */
@@ -86,6 +82,15 @@ export function listDocuments(
     });
 }
 
+/** An expired period is deleted bit by bit, and what is left of it would give wrong ranks. */
+function readPeriod(
+  store: Store,
+  { expiresAt = Infinity }: Period,
+  read: (sql: Sql) => Promise<Standing[]>,
+): Promise<Standing[]> {
+  return store.read(async (sql) => (expiresAt <= store.now() ? [] : read(sql)));
+}
+
 export function readTop(
   store: Store,
   board: Leaderboard,
@@ -93,8 +98,8 @@ export function readTop(
   options?: PeriodOptions,
 ): () => Promise<Standing[]> {
   checkCount(count, "the count", 1);
-  const period = board.periodAt(store.now(), options?.previous);
-  return () => store.read((sql) => board.top(sql, period, count));
+  const period = board.choosePeriod(store.now(), options);
+  return () => readPeriod(store, period, (sql) => board.top(sql, period, count));
 }
 
 export function readAround(
@@ -105,6 +110,6 @@ export function readAround(
   options?: PeriodOptions,
 ): () => Promise<Standing[]> {
   checkCount(count, "the count", 0, LIMITS.items / 2);
-  const [text, period] = [textOfKey(key), board.periodAt(store.now(), options?.previous)];
-  return () => store.read((sql) => board.around(sql, period, text, count));
+  const [text, period] = [textOfKey(key), board.choosePeriod(store.now(), options)];
+  return () => readPeriod(store, period, (sql) => board.around(sql, period, text, count));
 }

@@ -87,7 +87,7 @@ function implementForLua(room: RoomContext): Implementation<typeof declaration> 
       const read = readAround(store, board(id), key, 0, options);
       return later(async () => (await read()).at(0));
     },
-    period: (id, options) => board(id).periodAt(store.now(), options?.previous),
+    period: (id, options) => board(id).choosePeriod(store.now(), options),
 
     begin(once) {
       transactions.set(lastTransaction + 1, calls.begin(once));

@@ -7,15 +7,13 @@ import type { Game } from "../../game/game.js";
 import type { RoomContext } from "../../server/room/context.js";
 import { Collection as Definition } from "./collection.js";
 import type { Key } from "./document.js";
-import { Leaderboard as Board, type LeaderboardOptions, type Standing } from "./leaderboard.js";
 import {
-  getDocument,
-  listDocuments,
-  type ListOptions,
+  Leaderboard as Board,
+  type LeaderboardOptions,
   type PeriodOptions,
-  readAround,
-  readTop,
-} from "./reads.js";
+  type Standing,
+} from "./leaderboard.js";
+import { getDocument, listDocuments, type ListOptions, readAround, readTop } from "./reads.js";
 import { RoomCalls } from "./room-calls.js";
 import type { Transaction as Attempts } from "./transaction.js";
 import { DocumentCodec } from "./values/document-codec.js";
@@ -275,7 +273,7 @@ export class Leaderboard {
 
   /** In Unix milliseconds. Both are undefined without a `reset`. */
   getPeriod(options?: PeriodOptions): { startsAt: number | undefined; endsAt: number | undefined } {
-    const { startsAt, endsAt } = this.#board.periodAt(this.#runner.store.now(), options?.previous);
+    const { startsAt, endsAt } = this.#board.choosePeriod(this.#runner.store.now(), options);
     return { startsAt, endsAt };
   }
 }

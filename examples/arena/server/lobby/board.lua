@@ -30,10 +30,12 @@ function Board.Describe(uid)
   return standings
 end
 
----Mails last week's prizes. A job can run twice, so the week is the transaction's key.
-function Board:PayOut()
-  local startedAt, endedAt = Weekly:GetPeriod({ Previous = true })
-  local winners = Weekly:Top(#Rules.PRIZES, { Previous = true })
+---Mails a week's prizes. A job can run twice, so the week is the transaction's key.
+---@param dueTime integer When the week has ended, which is long ago if the job runs late.
+function Board:PayOut(dueTime)
+  local week = { At = dueTime, Previous = true }
+  local startedAt, endedAt = Weekly:GetPeriod(week)
+  local winners = Weekly:Top(#Rules.PRIZES, week)
   DS.Store:Transact(function(tx)
     for _, winner in ipairs(winners) do
       Mail.Put(tx:Get(Mail.Boxes, winner.Key), {

@@ -94,7 +94,7 @@ describeDatabases((create) => {
   });
 });
 
-it("starts a period at each time of its cron expression, keeps the last one, and deletes older ones", async () => {
+it("starts a period at each time of its cron expression, keeps the last ones, and deletes older ones", async () => {
   const output = recorder();
   const main = `${SHOW}
     local Weekly = DS.Store:Leaderboard("weekly", { Reset = "0 0 * * 1" })
@@ -108,11 +108,16 @@ it("starts a period at each time of its cron expression, keeps the last one, and
         Wait(1)
       end
       print(Weekly:Rank(3, { Previous = true }))
+      local secondWeek = Clock:Now() - 8 * 86400e3
+      Show(Weekly:Top(5, { At = secondWeek })) Show(Weekly:Top(5, { At = secondWeek, Previous = true }))
+      print(pcall(Weekly.Top, Weekly, 5, { At = 1e18 }))
+      Wait(31 * 86400)
+      Show(Weekly:Top(5, { At = secondWeek }))
     end)`;
   const stage = new Stage(createGame(toBytes({ "proto/game.proto": PROTO, "server/main.lua": main })), {
     output,
   });
-  await stage.advance(23 * 86_400);
+  await stage.advance(53 * 86_400);
   expect(output.printed).toEqual([
     expect.stringMatching(/main.lua:7: Reset takes a cron expression.*five/),
     expect.stringMatching(/it does not repeat/),
@@ -126,6 +131,10 @@ it("starts a period at each time of its cron expression, keeps the last one, and
     "1:3=3",
     "1:2=2",
     "1\t3",
+    "1:2=2",
+    "1:1=1",
+    expect.stringContaining("At must be a time in Unix milliseconds"),
+    "",
   ]);
   const rows = stage.rooms.store.read((sql) =>
     sql.query("SELECT collection FROM tidewire_documents WHERE sort_key IS NOT NULL"),
