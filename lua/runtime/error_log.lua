@@ -68,5 +68,7 @@ return function(report, uid, messageId)
       uid,
       messageId
     )
+  elseif port.countError then
+    port.countError(report, uid)
   end
 end

@@ -40,7 +40,7 @@ local ID_TABLES = { "MessageEnum", "MessageName", "MessageError" }
 ---@return table<string, function> entries What the host calls: the functions below, and each declared event.
 return function(host, addServices)
   port.log, port.now, port.invoke, port.useBudget = host.log, host.now, host.invoke, host.useBudget
-  port.onUncaughtError = host.onUncaughtError
+  port.onUncaughtError, port.countError = host.onUncaughtError, host.countError
   graph.locate, graph.isFlat = host.locate or graph.locate, host.isFlat or graph.isFlat
   sandbox(host)
   tasks.watchGameCoroutines()

@@ -3,6 +3,7 @@
 
 ---@class tidewire.Port
 ---@field log fun(level: "info"|"warn"|"error", text: string, uid?: integer, messageId?: integer)
+---@field countError? fun(report: string, uid?: integer) Hears of a repeated error that is not logged.
 ---@field now fun(): number In milliseconds, from any start.
 ---@field invoke fun(fn: any, ...) Calls a function that the host has given to Lua. Only the first call counts.
 ---@field useBudget? fun(callback?: string) Gives the running coroutine the time of the named callback, or the usual time again.

@@ -26,6 +26,8 @@ export interface Output {
   print: (bytes: Uint8Array, room?: string) => void;
   printError: (bytes: Uint8Array, room?: string) => void;
   log: Log;
+  /** Hears of a repeated error that is not logged. */
+  countError?: (report: string, uid: number | undefined) => void;
 }
 
 export interface ScriptOptions {
@@ -463,6 +465,7 @@ export class Script implements Caller {
     const { output } = options;
     return {
       log: () => (this.logFromLua(vm.textAt(1) as LogLevel, vm.textAt(2), vm.numberAt(3), vm.numberAt(4)), 0),
+      countError: () => (output.countError?.(vm.textAt(1), vm.numberAt(2)), 0),
       now: () => (vm.api.lua_pushnumber(vm.L, this.now()), 1),
       invoke: () => {
         const handle = vm.numberAt(1)!;

@@ -38,6 +38,8 @@ export interface ServerContext {
   claim(name: string, done?: () => void): void;
   /** As `claim`, but in the least busy of the server's workers. */
   place(name: string, done?: () => void): void;
+  /** Adds a room's error to the metrics and the console. One that the room logs is counted without this. */
+  countError(room: string, text: string, uid: number | undefined): void;
   /** A large message of this player has taken so long to decode. */
   noteDecode(uid: number, milliseconds: number): void;
   /** The process's one instance of a service's class, which is made at its first use. */

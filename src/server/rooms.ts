@@ -234,6 +234,11 @@ export class Rooms implements JoinServer {
     return this.rooms.get(name);
   }
 
+  countError(room: string, text: string, uid: number | undefined): void {
+    this.counters.errors++;
+    this.roomErrors.add({ source: "room", text, room, uid }, this.store.now());
+  }
+
   noteDecode(uid: number, milliseconds: number): void {
     this.gateway.noteDecode(uid, milliseconds);
   }
@@ -463,10 +468,7 @@ export class Rooms implements JoinServer {
   }
 
   private logIn(room: string, level: LogLevel, text: string, fields?: LogFields): void {
-    if (level === "error") {
-      this.counters.errors++;
-      this.roomErrors.add({ source: "room", text, room, uid: fields?.uid }, this.store.now());
-    }
+    if (level === "error") this.countError(room, text, fields?.uid);
     this.log(level, `[${room}] ${text}`, room, fields);
     if (level === "error" && this.options.isDev)
       this.clientReloads.showRoomError(room, this.rooms.get(room)?.game ?? this.game, text, this.players());

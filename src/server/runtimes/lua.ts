@@ -90,6 +90,7 @@ class LuaRuntime implements RoomRuntime {
         print: (bytes) => (boundary?.notePrint(bytes), options.output.print(bytes, room.lease.name)),
         printError: (bytes) => options.output.printError(bytes, room.lease.name),
         log: room.log,
+        countError: (report, uid) => room.server.countError(room.lease.name, report, uid),
       },
       random: room.seed,
       unixTime: boundary === undefined ? unixTime : () => boundary.unixTime(unixTime ?? Date.now),

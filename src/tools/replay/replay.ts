@@ -111,6 +111,7 @@ export class Replay {
       log,
       isDev: header.isDev,
       shared: () => INERT,
+      countError: () => undefined,
       noteDecode: () => undefined,
     };
     const own: Observe = (room) => ({

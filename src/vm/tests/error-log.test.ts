@@ -18,6 +18,16 @@ it.each(['error("broken")', 'error("at tick " .. tick)', "error({})"])(
   },
 );
 
+it("counts the errors that it does not log", () => {
+  const { stage, server } = stageOf({
+    "server/main.lua": "local tick = 0 function Update() tick = tick + 1 assert(tick > 100) end",
+  });
+  stage.time.advance(8);
+  const { counters, roomErrors } = stage.rooms;
+  expect([server.logs.length, counters.errors]).toEqual([3, 100]);
+  expect(roomErrors.all()).toMatchObject([{ place: "server/main.lua:1", count: 100 }]);
+});
+
 it("is no flood when the text is new each time", () => {
   const word = '(tostring(tick):gsub("%d", function(digit) return string.char(97 + digit) end))';
   expect(logsOf(`error(${word})`)).toHaveLength(30 + 6);

@@ -134,6 +134,19 @@ it("counts the store's transactions in the metrics", async () => {
   );
 });
 
+it("counts a topic's values in the metrics", async () => {
+  const main = `function OnStart() DS.Topics:Subscribe("news", {}, type) DS.Topics:Publish("news", 1) DS.Topics:Publish("other", 2) end`;
+  const { server } = await start(gameWith({ "server/main.lua": main }), { metricsPort: 0 });
+  await expect
+    .poll(async () => (await (await fetch(server.metricsUrl!)).text()).match(/^tidewire_topic_.*/gm), POLLING)
+    .toEqual([
+      "tidewire_topic_published_total 2",
+      "tidewire_topic_delivered_total 1",
+      "tidewire_topic_missed_total 0",
+      "tidewire_topic_subscriptions 1",
+    ]);
+});
+
 it.skipIf(!programs.openssl)("speaks TLS off loopback if the server has a certificate", async () => {
   const [cert, key] = certificate().map((path) => readFileSync(path, "utf8"));
   const { server } = await start(gameWith(), { tls: { cert, key }, adminHost: "0.0.0.0" });
