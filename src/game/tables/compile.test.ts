@@ -100,6 +100,7 @@ describe("a CSV file", () => {
   });
 
   it.each([
+    ["id,price,weight\n1,5.000,0.250", [{ price: 5, weight: 0.25 }]],
     ["\uFEFFsep=;\r\nID;Weight\r\n1;1,5\r\n2;1.234\r\n", [{ weight: 1.5 }, { weight: 1234 }]],
     [
       'id,price,weight\n1,"1,200",1.234\n2,1 200,15%',
@@ -144,6 +145,7 @@ describe("a CSV file", () => {
       "id;weight\n1;1.234",
       'row 2, column B (weight): "1.234" could have a thousands separator or a decimal mark. Write 1234 or 1.2340',
     ],
+    ["id,price\n1,1.000", '"1.000" could have a thousands separator or a decimal mark. Write 1000 or'],
     ["id;curve\n1;1,5", "a comma could be part of a number"],
     ["id;costs\n1;1,000", "a comma could be part of a number"],
     ["id,big_id\n1,1.23457E+11", "has lost digits"],

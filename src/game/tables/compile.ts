@@ -74,8 +74,8 @@ export async function compileTable(source: TableSource, protocol: Protocol): Pro
   const type = findStateType(protocol, source.type, "a row's type");
   if (typeof type === "string") throw new InputError(`tidewire.json: "tables.${source.name}.type": ${type}`);
   const keyField = keyFieldOf(source, type);
-  const { where = source.file, rows, mark, placeOf } = await read(source, type);
-  const values = new ValueReader(mark);
+  const { where = source.file, rows, mark, isMarkAssumed, placeOf } = await read(source, type);
+  const values = new ValueReader(mark, isMarkAssumed);
   const codec = createCodec(objectAdapter, "error", () => undefined);
   const writer = new ByteWriter();
   const byKey = new Map<string, WrittenRow>();

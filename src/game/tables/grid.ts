@@ -140,14 +140,19 @@ function readRow(cells: Written[], columns: Column[], isNamed: (index: number) =
 }
 
 /** The mark that the file's other numbers show. It is `usual` if they show none, and unknown if they show both. */
-function decimalMark(rows: Grid, columns: Column[], usual: DecimalMark | undefined): DecimalMark | undefined {
+function decimalMark(
+  rows: Grid,
+  columns: Column[],
+  usual: DecimalMark | undefined,
+): Pick<WrittenTable, "mark" | "isMarkAssumed"> {
   const marks = new Set<DecimalMark | undefined>();
   for (const { index, fields } of columns) {
     if (fields.at(-1)!.kind > Kind.Double) continue;
     for (const cells of rows) if (typeof cells[index] === "string") marks.add(markOf(cells[index]));
   }
   marks.delete(undefined);
-  return marks.size > 1 ? undefined : ([...marks].at(0) ?? usual);
+  if (marks.size === 0) return { mark: usual, isMarkAssumed: true };
+  return { mark: marks.size > 1 ? undefined : [...marks][0] };
 }
 
 /** `where` names the file in errors. */
@@ -184,7 +189,7 @@ export function readGrid(
   return {
     where,
     rows,
-    mark: decimalMark(data, columns, usualMark),
+    ...decimalMark(data, columns, usualMark),
     placeOf(path) {
       const own = columns.filter((column) => `${path}.`.replaceAll("[", ".").startsWith(`${column.path}.`));
       const names = own.map(({ index }) => columnName(index)).join(" or ");

@@ -54,13 +54,20 @@ function within<Result>(step: string, read: () => Result): Result {
   }
 }
 
+function isFraction({ kind }: Field): boolean {
+  return kind === Kind.Float || kind === Kind.Double;
+}
+
 function asText(value: Written): string | undefined {
   if (typeof value === "string") return value;
   return value instanceof Numeral ? value.text : undefined;
 }
 
 export class ValueReader {
-  constructor(private readonly mark?: DecimalMark) {}
+  constructor(
+    private readonly mark?: DecimalMark,
+    private readonly isMarkAssumed = false,
+  ) {}
 
   message(type: MessageType, written: Written): Record<string, unknown> {
     let value = openJson(written);
@@ -97,7 +104,13 @@ export class ValueReader {
     if (field.kind === Kind.String) return readString(value);
     if (field.kind === Kind.Bytes) return new TextEncoder().encode(readString(value));
     if (typeof value !== "string" && !(value instanceof Numeral)) expected("a number", value);
-    return readNumber(field, value, this.mark);
+    // A whole number is seldom written as 1.000, so a mere assumption must not turn a thousand into one.
+    const isDoubtful =
+      this.isMarkAssumed &&
+      !isFraction(field) &&
+      typeof value === "string" &&
+      value.includes(`${this.mark}000`);
+    return readNumber(field, value, isDoubtful ? undefined : this.mark);
   }
 
   private list(item: Field, value: Written): unknown[] {
@@ -131,8 +144,7 @@ export class ValueReader {
 
   private split(item: Field, text: string): string[] {
     const separator = SEPARATORS.find((each) => each.test(text)) ?? SEPARATORS[0];
-    const isFraction = item.kind === Kind.Float || item.kind === Kind.Double;
-    const mayBeOneNumber = isFraction && this.mark !== "." ? /\d,\d/ : /\d,0\d\d/;
+    const mayBeOneNumber = isFraction(item) && this.mark !== "." ? /\d,\d/ : /\d,0\d\d/;
     if (separator === SEPARATORS.at(-1) && item.kind <= Kind.Double && mayBeOneNumber.test(text))
       throw new Mistake(`in ${quoteText(text)} a comma could be part of a number. Put | after each item`);
     // A list that has a line for each item may also end each line with a comma.

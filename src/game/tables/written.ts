@@ -50,4 +50,6 @@ export interface WrittenTable {
   /** Where the value at a `Mistake`'s path is in a row, such as `column C (price)`. */
   placeOf?: (path: string) => string | undefined;
   mark?: "." | ",";
+  /** No number in the file shows the decimal mark. */
+  isMarkAssumed?: boolean;
 }
