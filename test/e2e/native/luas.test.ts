@@ -65,6 +65,29 @@ describe.skipIf(LUAS.some(({ program }) => !program))(
         );
     });
 
+    it("refuses a change to a design table's row, and sends and copies the row", async () => {
+      const { installed } = await serveWithoutUpdates({
+        ...TABLES_GAME,
+        "server/main.lua": `DS.Network:RegisterMessage(MessageEnum.E_ITEM, {}, function(_, _, item, reply)
+          reply(0, MessageEnum.E_ITEM, item)
+        end)`,
+        "client/main.lua": `function OnJoin()
+          local sword, fields = Tables.items[1001], 0
+          print(select(2, pcall(function() sword.price = 1 end)):match("read%-only"))
+          for _ in pairs(sword) do fields = fields + 1 end
+          print(fields, next(sword) ~= nil, table.concat(sword.tags, "+"), Json.Encode(sword))
+          print(Json.Encode((select(2, Client.Network:Request(MessageEnum.E_ITEM, sword)))))
+          os.exit(0)
+        end`,
+      });
+      const json = '{"id":1001,"name":"Sword","price":100,"tags":["sharp","metal"]}';
+      await expectEnd(
+        playOnEach({ Package: installed }, LEAST),
+        () => `read-only\n4\ttrue\tsharp+metal\t${json}\n${json}\n`,
+        0,
+      );
+    });
+
     it("gives a game's math 5.4's results, or an error", async () => {
       const { installed } = await serveWithoutUpdates({
         "client/main.lua": `print(("%.4f %.4f %.4f %.4f"):format(math.atan(1, -1), math.atan(1), math.log(8, 2), math.log(8)))

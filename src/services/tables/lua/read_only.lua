@@ -8,8 +8,8 @@ local next, setmetatable, type = next, setmetatable, type
 
 local readOnly = {}
 
----Lua 5.1 and LuaJIT would find a proxy empty with `#`, `pairs` and `ipairs`, so there a script gets the data itself.
-local HAS_PROXIES = _VERSION > "Lua 5.2"
+---Lua 5.1 and LuaJIT would find a proxy empty with `#` and `table.concat`, so there a script gets a list itself.
+local HAS_LIST_PROXIES = _VERSION > "Lua 5.2"
 
 ---What `getmetatable` gives. A deep copy that sets this on its result is then a plain table, and not another proxy.
 local PUBLIC_METATABLE = {}
@@ -21,7 +21,8 @@ end
 ---@param value table
 ---@return table data
 local function dataOf(value)
-  return HAS_PROXIES and getRawMetatable(value).__index or value
+  local metatable = getRawMetatable(value)
+  return metatable and metatable.__index or value
 end
 
 local function nextField(proxy, key)
@@ -41,7 +42,7 @@ end
 ---@return table
 function readOnly.wrap(data, parent)
   local result = data
-  if HAS_PROXIES then
+  if HAS_LIST_PROXIES or data[1] == nil and next(data) ~= nil then
     result = setmetatable({}, {
       __index = data,
       __newindex = readOnly.refuse,
@@ -88,7 +89,7 @@ end
 ---@return table
 function readOnly.newProxy(metamethods)
   metamethods.__newindex, metamethods.__metatable = readOnly.refuse, PUBLIC_METATABLE
-  local proxy = HAS_PROXIES and {} or newproxy() -- luacheck: read globals newproxy
+  local proxy = HAS_LIST_PROXIES and {} or newproxy() -- luacheck: read globals newproxy
   setRawMetatable(proxy, metamethods)
   graph.foreign[proxy] = true
   return proxy
@@ -117,7 +118,7 @@ function readOnly.iterators(globals)
     end
     return ownNext(container, key)
   end
-  if not HAS_PROXIES then
+  if not HAS_LIST_PROXIES then
     function replacements.ipairs(list)
       if isProxy(list) then
         return nextItem, list, 0
