@@ -3,9 +3,10 @@
 
 local effects = require("tidewire.runtime.effects")
 local graph = require("tidewire.reload.graph")
+local version = require("tidewire.runtime.lua_version")
 
 local getRawMetatable = debug.getmetatable
-local next, rawget, rawset, type = next, rawget, rawset, type
+local collectgarbage, next, rawget, rawset, type = collectgarbage, next, rawget, rawset, type
 
 ---A class is an empty table, so that every write to it is seen. This is its metatable.
 ---@class tidewire.ClassDefinition
@@ -243,7 +244,26 @@ end
 inheritance.isClass, inheritance.classOf = isClass, classOf
 inheritance.flattenedOf, inheritance.deepCopy = flattenedOf, deepCopy
 
+---Lua 5.1 and LuaJIT never collect a weak key that its own value leads to, and each reload makes copies of the classes.
+---So for one collection each cache is held by its class alone. That cannot last, since a reload would find the cache there.
+local function collectClasses()
+  local weak = setmetatable({}, { __mode = "kv" })
+  for class, flat in next, foreign[FLATTENED] do
+    weak[class], getRawMetatable(class)[flat] = flat, true
+  end
+  foreign[FLATTENED] = weak
+  collectgarbage()
+  local kept = setmetatable({}, WEAK_KEYS)
+  for class, flat in next, weak do
+    kept[class], getRawMetatable(class)[flat] = flat, nil
+  end
+  foreign[FLATTENED] = kept
+end
+
 table.insert(effects.afterReload, function()
+  if version.number == 501 then
+    collectClasses()
+  end
   invalidateAll()
   for class in next, foreign[FLATTENED] do
     flattenedOf(class)

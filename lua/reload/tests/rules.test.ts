@@ -639,6 +639,28 @@ function suite(host: Host): void {
       [/^refused: server\/late\.lua cannot be reloaded.*late\.lua:1:/s],
     );
 
+    it("keeps a class whole through collections, and frees the copies that reloads make", async () => {
+      const version = (n: number) => ({
+        game: `local Base = Class("Base") Base.items = {} function Base:Get() return ${n} end
+          local Door = Class("Door", Base) function Door:Open() return self:Get() + #self.items end
+          ${n > 3 ? 'Late = Class("Late", Door)' : ""}
+          First, NewDoor = Door:New(), function() return Door:New() end`,
+      });
+      const measure = 'collectgarbage() collectgarbage() print(math.floor(collectgarbage("count")))';
+      const edits = (from: number) =>
+        Array.from({ length: 40 }, (_, n) => [version(from + n), "collectgarbage()"]).flat();
+      const use = "print(First:Open(), NewDoor():Open(), Late:New():Open())";
+      const [early, last, results] = await host(version(0), [
+        ...edits(1),
+        measure,
+        ...edits(41),
+        measure,
+        use,
+      ]);
+      expect(results).toBe("80\t80\t80");
+      expect(Number(last) - Number(early)).toBeLessThan(150);
+    });
+
     it("memory is flat after 1,000 reloads", async () => {
       const version = (n: number) => ({
         game: `local M = { value = ${n}, list = { ${n} } } function M.Get() return M.value end Timer.Every(${n + 100}, M, M.Get)
