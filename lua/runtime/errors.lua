@@ -188,9 +188,11 @@ function errors.report(thread, problem)
     return earlier.report
   end
   local text, trace = describe(problem), gameTraceback(thread, problem)
-  -- Where the library passes a script's arguments on to one of Lua's functions, Lua blames the library's line.
+  -- Where the library passes a script's arguments on to one of Lua's functions, or makes the last call of a
+  -- script's endless recursion, Lua blames the library's line.
   local mistake = text:match("^" .. LIBRARY_PLACE .. "%d+: (bad argument .*)")
     or text:match("^" .. LIBRARY_PLACE .. "%d+: (invalid value .*)")
+    or text:match("^" .. LIBRARY_PLACE .. "%d+: (stack overflow.*)")
   local place = mistake and trace:match("\n\t([^\n]-:%d+: )")
   return (place and place .. mistake or text) .. "\n" .. trace
 end

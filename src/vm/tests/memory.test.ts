@@ -112,6 +112,7 @@ describe("a bomb of the host's things", () => {
 describe("endless recursion is an error, and the room goes on", () => {
   it.each([
     "local function dive() return 1 + dive() end dive()",
+    "local function dive() return Clock:Now() + dive() end dive()",
     "local function nest() assert(pcall(nest)) end nest()",
     "local function nest() coroutine.wrap(nest)() end nest()",
     "local function nest() string.gsub('a', '.', nest) end nest()",
@@ -128,6 +129,7 @@ describe("endless recursion is an error, and the room goes on", () => {
     const { reason, logs } = await runBeside(code, { runSeconds: 30 });
     expect(reason).toBeUndefined();
     expect(logs).toEqual([expect.stringMatching(/^(?=.*server\/main\.lua:2).*(overflow|too complex)/s)]);
+    expect(logs[0]).not.toMatch(/^\[bad] tidewire:/);
   });
 });
 

@@ -33,7 +33,11 @@ function scenariosIn(file: string): Scenario[] {
 
 /** One side's game. Every host gets the same limits and the same queue, whatever its own defaults. */
 export function gameFor({ settings }: Scenario, side: "server" | "client", files: Files = {}): Game {
-  const uniform = { maxInFlight: 0, ...settings, limits: { rpcBytes: 2 ** 21, ...settings.limits } };
+  const uniform = {
+    maxInFlight: 0,
+    ...settings,
+    limits: { rpcBytes: 2 ** 21, runSeconds: 60, ...settings.limits },
+  };
   return createGame(
     toBytes({
       "proto/game.proto": read(`proto/${side}.proto`),
