@@ -1,11 +1,13 @@
-// The store, requests between rooms, topics and rays: the jobs of services/server/main.lua, and the same in TypeScript.
+// The store, requests between rooms, topics, HTTP, players and rays: the jobs of services/server/main.lua, and the same in TypeScript.
 
 import assert from "node:assert/strict";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { connect } from "../../src/client/node.js";
 import { loadGame } from "../../src/game/game.js";
 import { type GameRoom, serve } from "../../src/server/index.js";
 import { benchPath } from "../lib/paths.js";
+import { freePort, HOST } from "../lib/ports.js";
 import { each, list, makeItems, repeat } from "./jobs.js";
 import { type Figures, quiet, timed, type Trial } from "./scale.js";
 
@@ -18,7 +20,7 @@ type Step = () => unknown;
 
 const GAME = benchPath("sizes/services");
 
-/** The small sizes, in items, documents, scores or entities. */
+/** The small sizes, in items, documents, scores, bytes, players or entities. */
 const SIZES = {
   get: 500,
   update: 500,
@@ -27,6 +29,8 @@ const SIZES = {
   top: 100,
   request: 500,
   topic: 40,
+  http: 50_000,
+  find: 100,
   trace: 100,
 };
 
@@ -35,7 +39,7 @@ const MORE_TIMES = 10;
 
 const earn = (profile: Profile): void => void profile.gold++;
 
-function jobsOf(room: GameRoom): Record<string, (size: number) => Step | Promise<Step>> {
+function jobsOf(room: GameRoom): Record<string, (size: number, url: string) => Step | Promise<Step>> {
   const profiles = room.store.collection<Profile>("profiles", { type: "Profile" });
   const scores = room.store.leaderboard("scores");
   const save = (key: string, size: number): Promise<void> =>
@@ -76,6 +80,14 @@ function jobsOf(room: GameRoom): Record<string, (size: number) => Step | Promise
         assert.equal((await received).length, size);
       };
     },
+    http(size, url) {
+      const body = "x".repeat(size);
+      return async () => assert.equal((await room.http.request(url, { body })).body.length, size);
+    },
+    find(size) {
+      const uids = list(size, (index) => room.players()[0] + index - 1);
+      return async () => assert.equal((await room.findPlayers(uids)).size, 1);
+    },
     trace(size) {
       list(size, (x) => room.world.spawn({ kind: "target", position: { x, y: 0, z: 10 }, radius: 0.4 }));
       return () =>
@@ -85,22 +97,30 @@ function jobsOf(room: GameRoom): Record<string, (size: number) => Step | Promise
 }
 
 function setUpRoom(room: GameRoom): void {
-  if (room.kind === "echo")
+  if (room.kind === "echo") {
+    room.http.registerRoute("POST", "/echo", ({ body }) => ({ body }));
     return void room.rooms.handle("E_PROFILE", (profile) => profile, { reply: "E_PROFILE" });
+  }
   const jobs = jobsOf(room);
   const steps: Record<string, Step> = {};
   room.handle("E_ORDER", async (order) => {
-    const { job, size, times } = order as { job: string; size: number; times: number };
-    await repeat(times, (steps[job] ??= await jobs[job](size)));
+    const { job, size, times, url } = order as { job: string; size: number; times: number; url: string };
+    await repeat(times, (steps[job] ??= await jobs[job](size, url)));
   });
 }
 
 async function measure({ scale, rounds, folder }: Trial, room?: typeof setUpRoom): Promise<Figures> {
-  const server = await serve({ game: GAME, port: 0, log: quiet, store: join(folder, "game.db"), room });
+  const [game, port] = [join(folder, "services"), await freePort()];
+  const host = `http://${HOST}:${port}`;
+  const settings = JSON.parse(readFileSync(join(GAME, "tidewire.json"), "utf8")) as object;
+  cpSync(GAME, game, { recursive: true });
+  writeFileSync(join(game, "tidewire.json"), JSON.stringify({ ...settings, http: { hosts: [host] } }));
+  const server = await serve({ game, host: HOST, port, log: quiet, store: join(folder, "game.db"), room });
   const client = connect(server.url, { schema: loadGame(GAME, quiet).protocol.schema });
   try {
     return await each(SIZES, scale, async (job, size, times) => {
-      const order = () => client.request("E_ORDER", { job, size, times: times * MORE_TIMES });
+      const order = () =>
+        client.request("E_ORDER", { job, size, times: times * MORE_TIMES, url: `${host}/echo` });
       return (await timed(rounds, order)) / MORE_TIMES;
     });
   } finally {

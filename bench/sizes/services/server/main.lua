@@ -26,7 +26,7 @@ local function earn(profile)
   profile.gold = profile.gold + 1
 end
 
----@type table<string, fun(size: integer): fun()>
+---@type table<string, fun(size: integer, url: string): fun()>
 local jobs = {}
 
 function jobs.get(size)
@@ -94,6 +94,23 @@ function jobs.topic(size)
   end
 end
 
+function jobs.http(size, url)
+  local body = ("x"):rep(size)
+  return function()
+    assert(#DS.Http:Request(url, { Body = body }).Body == size)
+  end
+end
+
+function jobs.find(size)
+  local uids = DS:GetPlayers()
+  for index = 2, size do
+    uids[index] = uids[1] + index - 1
+  end
+  return function()
+    assert(DS.Players:FindAll(uids)[uids[1]] == "main")
+  end
+end
+
 function jobs.trace(size)
   for index = 1, size do
     DS.World:Spawn({ Kind = "target", Position = Vector(index, 0, 10), Radius = 0.4 })
@@ -108,7 +125,7 @@ end
 local steps = {}
 
 DS.Network:RegisterMessage(MessageEnum.E_ORDER, nil, function(_, _, order, reply)
-  steps[order.job] = steps[order.job] or jobs[order.job](order.size)
+  steps[order.job] = steps[order.job] or jobs[order.job](order.size, order.url)
   for _ = 1, order.times do
     steps[order.job]()
   end
