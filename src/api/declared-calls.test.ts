@@ -95,6 +95,17 @@ function statement(call: Call, values = parametersOf(call).map(rightValue)): str
   return isInstance ? `for _, it in ipairs(${instancesOf(owner)}) do ${text} end` : text;
 }
 
+it("names no option after a member of Array, since an empty table of options reaches the host as one", () => {
+  const names = declared.flatMap(({ call }) =>
+    parametersOf(call).flatMap(([, declaredType]) => {
+      const { type } = unwrap(declaredType);
+      return typeof type === "object" && "record" in type ? type.fields.map(([name]) => name) : [];
+    }),
+  );
+  expect(names).toContain("previous");
+  expect(names.filter((name) => name in [])).toEqual([]);
+});
+
 const isChecked = (type: Type) => !["any", "text"].includes(unwrap(type).type as string);
 
 const baked = await withLevels(gameOf(FLOOR), undefined, () => undefined);

@@ -445,9 +445,13 @@ export class Script implements Caller {
   }
 
   /** An interruption has been reported already, with a better traceback than its error has. */
-  private logFromLua(level: LogLevel, text: string, uid?: number, id?: number): void {
+  private isInterruption(report: string): boolean {
     const { error } = this.vm.guard.interrupter;
-    if (error !== undefined && text.includes(error)) return;
+    return error !== undefined && report.includes(error);
+  }
+
+  private logFromLua(level: LogLevel, text: string, uid?: number, id?: number): void {
+    if (this.isInterruption(text)) return;
     if (uid === undefined) return this.options.output.log(level, text);
     const message = id === undefined ? undefined : this.snapshot.protocol.route(id)?.constant;
     this.options.output.log(level, text, undefined, { uid, message });
@@ -465,7 +469,11 @@ export class Script implements Caller {
     const { output } = options;
     return {
       log: () => (this.logFromLua(vm.textAt(1) as LogLevel, vm.textAt(2), vm.numberAt(3), vm.numberAt(4)), 0),
-      countError: () => (output.countError?.(vm.textAt(1), vm.numberAt(2)), 0),
+      countError: () => {
+        const report = vm.textAt(1);
+        if (!this.isInterruption(report)) output.countError?.(report, vm.numberAt(2));
+        return 0;
+      },
       now: () => (vm.api.lua_pushnumber(vm.L, this.now()), 1),
       invoke: () => {
         const handle = vm.numberAt(1)!;

@@ -34,7 +34,7 @@ const PERIOD_OPTIONS = [
       record: "DS.PeriodOptions",
       fields: [
         [
-          "at",
+          "time",
           "number?",
           "The period that has this moment, in Unix milliseconds. By default the present one.",
         ],

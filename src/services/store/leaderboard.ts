@@ -19,7 +19,7 @@ export interface LeaderboardOptions {
 
 export interface PeriodOptions {
   /** The period that has this moment, in Unix milliseconds. By default the present one. */
-  at?: number;
+  time?: number;
   /** The period before that. */
   previous?: boolean;
 }
@@ -107,10 +107,10 @@ export class Leaderboard implements Declared {
     );
   }
 
-  choosePeriod(now: number, { at = now, previous = false }: PeriodOptions = {}): Period {
-    if (typeof at !== "number" || Number.isNaN(new Date(at).getTime()))
-      throw new InputError(`At must be a time in Unix milliseconds, not ${at}`);
-    const period = this.periodAt(at);
+  choosePeriod(now: number, { time = now, previous = false }: PeriodOptions = {}): Period {
+    if (typeof time !== "number" || Number.isNaN(new Date(time).getTime()))
+      throw new InputError(`Time must be in Unix milliseconds, not ${time}`);
+    const period = this.periodAt(time);
     if (!previous) return period;
     if (period.startsAt === undefined)
       throw new InputError(`${this.name} has no Reset, and so no previous period`);

@@ -33,7 +33,7 @@ end
 ---Mails a week's prizes. A job can run twice, so the week is the transaction's key.
 ---@param dueTime integer When the week has ended, which is long ago if the job runs late.
 function Board:PayOut(dueTime)
-  local week = { At = dueTime, Previous = true }
+  local week = { Time = dueTime, Previous = true }
   local startedAt, endedAt = Weekly:GetPeriod(week)
   local winners = Weekly:Top(#Rules.PRIZES, week)
   DS.Store:Transact(function(tx)

@@ -109,10 +109,10 @@ it("starts a period at each time of its cron expression, keeps the last ones, an
       end
       print(Weekly:Rank(3, { Previous = true }))
       local secondWeek = Clock:Now() - 8 * 86400e3
-      Show(Weekly:Top(5, { At = secondWeek })) Show(Weekly:Top(5, { At = secondWeek, Previous = true }))
-      print(pcall(Weekly.Top, Weekly, 5, { At = 1e18 }))
+      Show(Weekly:Top(5, { Time = secondWeek })) Show(Weekly:Top(5, { Time = secondWeek, Previous = true }))
+      print(pcall(Weekly.Top, Weekly, 5, { Time = 1e18 }))
       Wait(31 * 86400)
-      Show(Weekly:Top(5, { At = secondWeek }))
+      Show(Weekly:Top(5, { Time = secondWeek }))
     end)`;
   const stage = new Stage(createGame(toBytes({ "proto/game.proto": PROTO, "server/main.lua": main })), {
     output,
@@ -133,7 +133,7 @@ it("starts a period at each time of its cron expression, keeps the last ones, an
     "1\t3",
     "1:2=2",
     "1:1=1",
-    expect.stringContaining("At must be a time in Unix milliseconds"),
+    expect.stringContaining("Time must be in Unix milliseconds"),
     "",
   ]);
   const rows = stage.rooms.store.read((sql) =>
