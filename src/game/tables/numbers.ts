@@ -34,6 +34,10 @@ function plainText(written: string, mark: DecimalMark | undefined): string {
   return joined.replace(",", ".") + (percent === "" ? "" : "e-2");
 }
 
+export function isFraction({ kind }: Field): boolean {
+  return kind === Kind.Float || kind === Kind.Double;
+}
+
 export function readNumber(
   field: Field,
   written: string | Numeral,
@@ -41,7 +45,7 @@ export function readNumber(
 ): number | bigint {
   const text = written instanceof Numeral ? written.text : plainText(written, mark);
   const number = Number(text);
-  if (field.kind === Kind.Float || field.kind === Kind.Double) {
+  if (isFraction(field)) {
     if (Number.isFinite(field.kind === Kind.Float ? Math.fround(number) : number)) return number;
     throw new Mistake(`${text} is too large for a ${field.typeName}`);
   }

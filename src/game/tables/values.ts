@@ -4,7 +4,7 @@ import { type Field, Kind, type MessageType } from "../../core/codec/protocol.js
 import { quoteText } from "../../core/js/quote.js";
 import { didYouMean } from "../../core/nearest.js";
 import { parseJson } from "./json.js";
-import { type DecimalMark, readNumber } from "./numbers.js";
+import { type DecimalMark, isFraction, readNumber } from "./numbers.js";
 import { Mistake, Numeral, type Written } from "./written.js";
 
 /** Names match whatever their letter case, spaces and underscores. */
@@ -52,10 +52,6 @@ function within<Result>(step: string, read: () => Result): Result {
     if (error instanceof Mistake) error.path = `${step}${error.path}`;
     throw error;
   }
-}
-
-function isFraction({ kind }: Field): boolean {
-  return kind === Kind.Float || kind === Kind.Double;
 }
 
 function asText(value: Written): string | undefined {

@@ -157,10 +157,12 @@ export class CommitQueue {
     if (failed.size > 0)
       this.rerun(groups.flatMap(({ members }, index) => (failed.has(index) ? members : [])));
     const committed = groups.flatMap(({ members }, index) => (failed.has(index) ? [] : members));
-    for (const { address, current } of committed.flatMap(({ slots }) => slots)) {
-      current.isPending = false;
-      // Few keys are ever used again, and their records would push the game's documents out of the cache.
-      if (address.collection === ONCE) this.cache.delete(address.id);
+    for (const { slots } of committed) {
+      for (const { address, current } of slots) {
+        current.isPending = false;
+        // Few keys are ever used again, and their records would push the game's documents out of the cache.
+        if (address.collection === ONCE) this.cache.delete(address.id);
+      }
     }
     // The next batch leaves first, so that the database works while the rooms get their results.
     this.sendNext();
